@@ -1,0 +1,60 @@
+# `make` builds build/gctrace and installs nothing. The targets that say so install what they need.
+VERSION := 0.1.0
+BUILD := build
+ARCH := $(patsubst x86_64,x86,$(shell uname -m))
+
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+CFLAGS ?= -O2 -g
+
+PACKAGES := libbpf libelf libdw yaml-0.1 jansson zlib liblzma
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -Iinclude \
+	-isystem $(BUILD)/generated -pthread
+HARDENING := -fstack-protector-strong -Wl,-z,relro,-z,now
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lm
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Iinclude -Ivmlinux/$(ARCH) \
+	-idirafter /usr/include/$(shell $(CC) -dumpmachine)
+
+PROFILES := $(sort $(wildcard user/runtimes/*.yaml))
+SOURCES := $(sort $(wildcard user/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+GENERATED := $(BUILD)/generated/gctrace.skel.h $(BUILD)/generated/profiles.inc
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
+
+.DELETE_ON_ERROR:
+.PHONY: all clean
+
+all: $(BUILD)/gctrace
+
+$(BUILD)/gctrace: $(OBJECTS)
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(HARDENING) -pthread $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/user/%.o: user/%.c | $(GENERATED)
+	$(call say,CC)
+	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/bpf/gctrace.o: bpf/gctrace.bpf.c
+	$(call say,BPF)
+	$(Q)$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror) \
+		-MD -MP -c -o $@ $<
+
+# Linking the one object drops its DWARF and keeps its BTF.
+$(BUILD)/generated/gctrace.skel.h: $(BUILD)/bpf/gctrace.o
+	$(call say,SKEL)
+	$(Q)$(BPFTOOL) gen object $(<:.o=.linked.o) $<
+	$(Q)$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name gctrace_bpf > $@
+
+$(BUILD)/generated/profiles.inc: scripts/embed $(PROFILES)
+	$(call say,EMBED)
+	$(Q)$^ > $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(BUILD)/bpf/gctrace.d
+-include tests/tests.mk

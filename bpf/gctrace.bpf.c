@@ -1,0 +1,91 @@
+/*
+ * The one program behind every probe. It knows no runtime: the cookie leads to a run of ops, which
+ * the code in include/gctrace interprets.
+ */
+#include "gctrace/interpret.h"
+#include "lifecycle.h"
+#include "maps.h"
+#include "registers.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value)
+{
+    *value = 0;
+    return bpf_probe_read_user(value, (__u32)gct_index(size - 1, sizeof(*value)) + 1,
+                               (const void *)address) == 0;
+}
+
+GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss)
+{
+    __u32 slot = thread->target;
+    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
+    if (target)
+        __sync_fetch_and_add(&target->lost[loss], 1);
+}
+
+GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struct gct_cell_key *key)
+{
+    struct gct_cell *cell = bpf_map_lookup_elem(&cells, key);
+    if (cell)
+        return cell;
+    bpf_map_update_elem(&cells, key, &thread->blank, BPF_NOEXIST);
+    cell = bpf_map_lookup_elem(&cells, key);
+    if (!cell)
+        gct_host_lose(thread, GCT_MAP_FULL);
+    return cell;
+}
+
+/* The state of the current thread, or NULL if it is not the target's. */
+GCT_INLINE struct gct_thread *current_thread(struct gct_target *target, __u32 slot)
+{
+    struct gct_thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL,
+                                                     BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!thread) {
+        __sync_fetch_and_add(&target->lost[GCT_MAP_FULL], 1);
+        return NULL;
+    }
+    if (thread->serial == target->serial)
+        return thread;
+    /* The kernel's filter lets others through: a vfork child shares the target's memory. */
+    if (current_pid() != target->pid)
+        return NULL;
+    thread->serial = target->serial;
+    thread->target = slot;
+    thread->depth = thread->record_count = thread->unpushed = 0;
+    thread->pause_start = 0;
+    return thread;
+}
+
+SEC("uprobe")
+int on_site(struct pt_regs *regs)
+{
+    __u64 cookie = bpf_get_attach_cookie(regs);
+    __u32 first = (__u32)cookie;
+    struct gct_op *op = bpf_map_lookup_elem(&ops, &first);
+    /* Links close in the background, so a probe can outlive its ops. */
+    if (!op || op->serial != cookie >> 32)
+        return 0;
+    if (op->action == GCT_LOADER)
+        return notify(GCT_NOTICE_LOADER);
+
+    __u32 slot = op->target;
+    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
+    if (!target || !target->live)
+        return 0;
+    struct gct_thread *thread = current_thread(target, slot);
+    if (!thread)
+        return 0;
+    __sync_fetch_and_add(&op->hits, 1);
+    thread->now = bpf_ktime_get_ns();
+    load_registers(thread, regs, op->address);
+
+    for (__u32 next = 1; op && next <= GCT_MAX_SITE_OPS; next++) {
+        gct_run(thread, op);
+        if (op->flags & GCT_LAST)
+            break;
+        __u32 index = first + next;
+        op = bpf_map_lookup_elem(&ops, &index);
+    }
+    return 0;
+}

@@ -1,0 +1,53 @@
+/* Tells userspace when a watched process changes its code. */
+#pragma once
+
+#include "maps.h"
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+
+#define SIGSTOP 19
+#define MAX_PID_NS_LEVEL 32
+
+/* The number that gctrace knows a pid by, or 0 if that lies outside its namespace. */
+GCT_FUNCTION __u32 visible_number(__u64 address)
+{
+    const struct pid *pid = (const struct pid *)address;
+    __u32 deepest = BPF_CORE_READ(pid, level);
+    const char *numbers = (const char *)pid + bpf_core_field_offset(struct pid, numbers);
+    for (__u64 level = 0; level <= MAX_PID_NS_LEVEL && level <= deepest; level++) {
+        const struct upid *upid = (const void *)(numbers + level * bpf_core_type_size(struct upid));
+        if (BPF_CORE_READ(upid, ns, ns.inum) == pid_namespace)
+            return (__u32)BPF_CORE_READ(upid, nr);
+    }
+    return 0;
+}
+
+GCT_INLINE __u32 current_pid(void)
+{
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    return visible_number((__u64)BPF_CORE_READ(task, group_leader, thread_pid));
+}
+
+GCT_FUNCTION int notify(__u32 type)
+{
+    __u32 pid = current_pid();
+    const __u32 *watch = bpf_map_lookup_elem(&watched, &pid);
+    if (!watch)
+        return 0;
+    /* Reserve first: a process must not be stopped without someone being told to continue it. */
+    struct gct_notice *notice = bpf_ringbuf_reserve(&notices, sizeof(*notice), 0);
+    if (!notice)
+        return 0;
+    notice->type = type;
+    notice->pid = pid;
+    notice->stopped = (*watch & GCT_WATCH_STOP) && bpf_send_signal_thread(SIGSTOP) == 0;
+    bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
+    return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(void *context)
+{
+    return notify(GCT_NOTICE_EXEC);
+}

@@ -1,0 +1,165 @@
+/* Runs one op against a thread's state. */
+#pragma once
+
+#include "gctrace/spans.h"
+
+/* Leaves the operand's value in thread->value. Returns false, and counts a loss, if it cannot. */
+GCT_FUNCTION int gct_evaluate(struct gct_thread *thread, const struct gct_operand *operand)
+{
+    if (!thread || !operand)
+        return false;
+    __u64 value = thread->regs[gct_index(operand->reg, GCT_REG_SLOTS)] + (__u64)operand->offset;
+    bool readable = true;
+    if (operand->loads > 1) {
+        readable = gct_host_read(value, sizeof(value), &value);
+        value += (__u64)(__s64)operand->inner_offset;
+    }
+    if (operand->loads && !(readable && gct_host_read(value, operand->size, &value))) {
+        gct_host_lose(thread, GCT_UNREADABLE);
+        return false;
+    }
+    __u32 spare = (64U - 8U * operand->size) & 63;
+    value <<= spare;
+    thread->value = operand->is_signed ? (__u64)((__s64)value >> spare) : value >> spare;
+    return true;
+}
+
+GCT_FUNCTION int gct_applies(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op || (op->skip_flags >> (thread->flag_state & 31) & 1))
+        return false;
+    if (op->test == GCT_ALWAYS)
+        return true;
+    if (!gct_evaluate(thread, &op->left))
+        return false;
+    __u64 left = thread->value - (op->test == GCT_RETURNS_TO ? thread->regs[GCT_REG_BIAS] : 0);
+    return gct_evaluate(thread, &op->right) && (left == thread->value) == (op->test != GCT_UNEQUAL);
+}
+
+GCT_FUNCTION __u32 gct_label(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op)
+        return 0;
+    if (op->choices) {
+        bool known = gct_evaluate(thread, &op->value) && thread->value < op->choices;
+        return op->label + (known ? (__u32)thread->value : op->choices);
+    }
+    if ((op->flags & GCT_NAMED_BY_POINTER) && gct_evaluate(thread, &op->value)) {
+        __u64 address = thread->value - thread->regs[GCT_REG_BIAS];
+        if (address < GCT_LABEL_ADDRESS)
+            return GCT_LABEL_ADDRESS | (__u32)address;
+    }
+    return op->label;
+}
+
+GCT_INLINE __u64 gct_frame(const struct gct_thread *thread, const struct gct_op *op)
+{
+    return thread->regs[gct_index(op->frame_reg, GCT_REG_SLOTS)] + (__u64)(__s64)op->frame_offset;
+}
+
+/* Serves GCT_BEGIN and GCT_STEP. */
+GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op)
+        return 0;
+    struct gct_span next = {.start = thread->now,
+                            .frame = gct_frame(thread, op),
+                            .name = gct_label(thread, op),
+                            .other_name = op->other_label,
+                            .rule = op->rule,
+                            .flags = op->flags,
+                            .role = op->role};
+    if (op->return_distance)
+        next.return_address = thread->regs[GCT_REG_BIAS] + op->address + (__u32)op->return_distance;
+    else if (next.frame && op->action == GCT_BEGIN)
+        gct_host_read(next.frame - sizeof(__u64), sizeof(__u64), &next.return_address);
+
+    gct_drop_stale(thread, &next);
+    if (op->within && !gct_depth_of(thread, op->within))
+        return 0;
+    if ((op->flags & GCT_OUTERMOST) && gct_depth_of(thread, op->rule))
+        return 0;
+    if (op->action == GCT_STEP) {
+        __u32 depth = gct_find(thread, op->rule, 0, next.frame);
+        if (depth && gct_span_at(thread, depth - 1)->name == next.name)
+            return 0;
+        if (depth)
+            gct_complete(thread, depth - 1);
+    }
+    return next.name ? gct_push(thread, &next) : 0;
+}
+
+GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op)
+        return 0;
+    __u64 frame = gct_frame(thread, op);
+    if (!frame && thread->unpushed) {
+        thread->unpushed--;
+        return 0;
+    }
+    __u32 depth = gct_find(thread, op->rule, gct_label(thread, op), frame);
+    if (depth)
+        return gct_complete(thread, depth - 1);
+    /* A span that was too deep has been counted as lost already. */
+    if (!(op->flags & GCT_QUIET) && thread->depth < GCT_MAX_DEPTH)
+        gct_host_lose(thread, GCT_UNMATCHED_END);
+    return 0;
+}
+
+/* Serves the actions that say something about the open span of op->within. */
+GCT_INLINE void gct_annotate(struct gct_thread *thread, const struct gct_op *op, __u32 depth)
+{
+    struct gct_span *span = gct_span_at(thread, depth - 1);
+    if (op->action == GCT_CONFIRM)
+        span->flags &= (__u16)~GCT_TENTATIVE;
+    else if (op->action == GCT_NOTE_KIND)
+        span->kind = gct_label(thread, op);
+    else
+        span->cause = gct_label(thread, op);
+}
+
+GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op || !gct_applies(thread, op))
+        return 0;
+    if (op->action == GCT_BEGIN || op->action == GCT_STEP)
+        return gct_begin(thread, op);
+    __u32 depth = op->within ? gct_depth_of(thread, op->within) : 0;
+    if (op->within && !depth)
+        return 0;
+
+    switch (op->action) {
+    case GCT_END:
+        return gct_end(thread, op);
+    case GCT_PAUSE_BEGIN:
+        if (thread->pause_start)
+            gct_host_lose(thread, GCT_ABANDONED);
+        gct_pause_begin(thread);
+        thread->pause_depth = depth;
+        return 0;
+    case GCT_PAUSE_END:
+        gct_pause_end(thread);
+        gct_commit_unless_held(thread);
+        return 0;
+    case GCT_CONFIRM:
+    case GCT_NOTE_KIND:
+    case GCT_NOTE_CAUSE:
+        if (depth)
+            gct_annotate(thread, op, depth);
+        return 0;
+    case GCT_COLLECTION: {
+        __u32 kind = gct_label(thread, op);
+        gct_record(thread, GCT_CELL_COLLECTION, thread->now)->kind = kind;
+        gct_commit_unless_held(thread);
+        return 0;
+    }
+    case GCT_COUNT:
+        if (op->value.size && !gct_evaluate(thread, &op->value))
+            return 0;
+        return gct_tally(thread, GCT_CELL_COUNTER, op->label, 0,
+                         op->value.size ? thread->value : 1);
+    default:
+        return 0;
+    }
+}

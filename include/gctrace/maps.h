@@ -1,0 +1,74 @@
+/* The layouts of the kernel maps that userspace reads or writes. */
+#pragma once
+
+#include "gctrace/buckets.h"
+
+#define GCT_PATH_SLOTS 16
+/* One slot stays free for the pause or collection that the deepest span stands for. */
+#define GCT_MAX_DEPTH (GCT_PATH_SLOTS - 1)
+
+enum gct_loss {
+    GCT_ABANDONED,     /* began, but the function was left without passing an exit */
+    GCT_UNMATCHED_END, /* ended with no known beginning, such as one before we attached */
+    GCT_TOO_DEEP,
+    GCT_MAP_FULL,
+    GCT_EVENTS_DROPPED,
+    GCT_UNREADABLE, /* an operand was in memory that was not resident */
+    GCT_LOSSES,
+};
+
+/* One program image of one process. */
+struct gct_target {
+    __u64 lost[GCT_LOSSES];
+    __u32 serial; /* never reused, unlike pids and the slots of this array */
+    __u32 pid;    /* in gctrace's pid namespace */
+    __u32 live;   /* set once all probes are in place, so that no span misses its end */
+    __u32 unused;
+};
+
+enum gct_cell_type {
+    GCT_CELL_PHASE,
+    GCT_CELL_PAUSE,
+    GCT_CELL_COLLECTION, /* the path is the cause */
+    GCT_CELL_COUNTER,
+    GCT_CELL_NONE, /* in a record: gives its children their path, and is not counted itself */
+};
+
+/*
+ * A cell is one octave of one histogram. A series touches only a few, so small preallocated cells
+ * cover every duration with one lookup and no allocation inside a pause.
+ */
+struct gct_cell_key {
+    __u64 path_hash;
+    __u32 serial;
+    __u32 kind;
+    __u8 type;
+    __u8 role;
+    __u8 octave;
+    __u8 unused[5];
+};
+
+struct gct_cell {
+    __u64 slots[GCT_OCTAVE_SLOTS];
+    __u64 total, self, max;
+    __u64 first; /* when the first span began, which puts phases in the order that they run */
+    __u32 path[GCT_PATH_SLOTS];
+    __u32 depth; /* the labels of the path that are in use */
+    __u32 unused;
+};
+
+/* Flags of a process in the map of watched pids. */
+enum gct_watch {
+    GCT_WATCH_STOP = 1 << 0, /* stop it at each notice, so that probes precede its next step */
+};
+
+enum gct_notice_type {
+    GCT_NOTICE_EXEC,
+    GCT_NOTICE_LOADER,
+};
+
+struct gct_notice {
+    __u32 type;
+    __u32 pid;
+    __u32 stopped; /* the process waits for SIGCONT */
+};

@@ -1,0 +1,98 @@
+/*
+ * What the BPF program does when a probe fires. A site is a run of ops in one array, and the attach
+ * cookie points at the first. The planner writes ops; the program only interprets them.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define GCT_MAX_SITE_OPS 32
+
+/* Registers 0 to 15 are the general ones, in the architecture's own encoding order. */
+#define GCT_GENERAL_REGS 16
+#define GCT_REG_BIAS 16 /* where the file is loaded, less where it was linked */
+#define GCT_REG_NONE 17 /* reads as 0 */
+#define GCT_REG_SLOTS 32
+
+/* register + offset, then up to two loads from the target's memory. */
+struct gct_operand {
+    __s64 offset;
+    __s32 inner_offset; /* added between the first load and the second */
+    __u8 reg;
+    __u8 loads;
+    __u8 size; /* of the result in bytes; 0 means that there is no operand */
+    __u8 is_signed;
+};
+
+/*
+ * A label names a phase, kind, cause or counter. It is an index into userspace's table of strings
+ * or, with this bit, the link-time address of a string in the runtime's file. 0 is no label.
+ */
+#define GCT_LABEL_ADDRESS 0x80000000U
+
+/* The ops of one site run in this order. */
+enum gct_action {
+    GCT_PAUSE_END,
+    GCT_END,
+    GCT_BEGIN,
+    GCT_PAUSE_BEGIN,
+    GCT_STEP, /* ends this frame's step of the same rule, and begins the labelled one, if any */
+    GCT_CONFIRM,
+    GCT_NOTE_KIND,
+    GCT_NOTE_CAUSE,
+    GCT_COLLECTION,
+    GCT_COUNT,
+    GCT_LOADER, /* the dynamic loader has changed the set of mapped files */
+};
+
+enum gct_role {
+    GCT_ROLE_NONE,
+    GCT_ROLE_PAUSE,
+    GCT_ROLE_CONCURRENT,
+    GCT_ROLE_ASSIST,
+    GCT_ROLE_STALL,
+    GCT_ROLE_OTHER, /* not the collector's time, such as a safepoint for another purpose */
+    GCT_ROLES,
+};
+
+enum gct_test {
+    GCT_ALWAYS,
+    GCT_EQUAL,
+    GCT_UNEQUAL,
+    GCT_RETURNS_TO, /* left, less the load bias, equals right */
+};
+
+enum gct_flag {
+    GCT_LAST = 1 << 0,      /* the last op of its site */
+    GCT_QUIET = 1 << 1,     /* an end that often has no beginning, which is then no loss */
+    GCT_HOLD = 1 << 2,      /* what happens inside is committed when the span ends */
+    GCT_TENTATIVE = 1 << 3, /* the span counts only if GCT_CONFIRM runs inside it */
+    GCT_COLLECTS = 1 << 4,  /* each span is one collection */
+    GCT_OUTERMOST = 1 << 5, /* do nothing inside a span of the same rule */
+    GCT_IS_STEP = 1 << 6,   /* the span ends with its parent at the latest */
+    GCT_LINGERS = 1 << 7,   /* a step that outlives its function, until the caller's next step */
+    GCT_NAMED_BY_POINTER = 1 << 8, /* the value is the address of the label's text */
+};
+
+struct gct_op {
+    __u64 hits;    /* of the site; counted in its first op */
+    __u64 address; /* of the site, at link time */
+    struct gct_operand value;
+    struct gct_operand left, right; /* of the test */
+    /* The frame is the stack pointer just before the call that made it. */
+    __s32 frame_offset;
+    __s32 return_distance; /* from the site to the return address, where the site is the call */
+    __u32 skip_flags;      /* a bit for each state of the CPU's flags in which to do nothing */
+    __u32 label;
+    __u32 choices;     /* if not 0, the value is added to the label, up to this limit */
+    __u32 other_label; /* of a tentative span that was not confirmed; 0 drops it */
+    __u32 serial;      /* of the target that owns this op */
+    __u16 target;
+    __u16 rule;
+    __u16 within; /* a rule that must have an open span, or 0 */
+    __u16 flags;
+    __u8 action;
+    __u8 role;
+    __u8 test;
+    __u8 frame_reg; /* GCT_REG_NONE where spans are matched by name alone */
+};

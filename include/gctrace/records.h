@@ -1,0 +1,139 @@
+/*
+ * From completed spans to histogram cells.
+ *
+ * A collection's phases wait as records until the collection ends. By then its kind is known, and
+ * whether it was a collection at all; and a parent and its children reach the maps together.
+ */
+#pragma once
+
+#include "gctrace/thread.h"
+
+GCT_INLINE __u64 gct_hash(__u64 hash, __u32 label)
+{
+    hash = (hash ^ label) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ (hash >> 29);
+}
+
+GCT_INLINE void gct_raise(__u64 *max, __u64 value)
+{
+    for (int tries = 0; tries < 8; tries++) {
+        __u64 seen = *(volatile __u64 *)max;
+        if (seen >= value || __sync_val_compare_and_swap(max, seen, value) == seen)
+            return;
+    }
+}
+
+/* Adds to a cell whose path is the one label. */
+GCT_FUNCTION int gct_tally(struct gct_thread *thread, __u32 type, __u32 label, __u32 kind,
+                           __u64 amount)
+{
+    if (!thread)
+        return 0;
+    struct gct_cell_key key = {
+        .path_hash = label, .serial = thread->serial, .kind = kind, .type = (__u8)type};
+    __u32 root = thread->blank.path[0];
+    thread->blank.path[0] = label;
+    thread->blank.depth = 1;
+    struct gct_cell *cell = gct_host_cell(thread, &key);
+    thread->blank.path[0] = root;
+    if (cell)
+        __sync_fetch_and_add(&cell->total, amount);
+    return 0;
+}
+
+GCT_FUNCTION int gct_observe(struct gct_thread *thread, const struct gct_record *record,
+                             __u64 path_hash)
+{
+    if (!thread || !record)
+        return 0;
+    __u32 slot = gct_slot_of(record->duration);
+    thread->blank.first = record->start;
+    struct gct_cell_key key = {.path_hash = path_hash,
+                               .serial = thread->serial,
+                               .kind = record->kind,
+                               .type = record->type,
+                               .role = record->role,
+                               .octave = (__u8)(slot / GCT_OCTAVE_SLOTS)};
+    struct gct_cell *cell = gct_host_cell(thread, &key);
+    if (!cell)
+        return 0;
+    __sync_fetch_and_add(&cell->slots[gct_index(slot, GCT_OCTAVE_SLOTS)], 1);
+    __sync_fetch_and_add(&cell->total, record->duration);
+    __sync_fetch_and_add(&cell->self, record->self);
+    gct_raise(&cell->max, record->duration);
+    return 0;
+}
+
+/* Makes the span at this depth the parent of the records that follow. */
+GCT_INLINE struct gct_level *gct_descend(struct gct_thread *thread, __u32 depth, __u32 name)
+{
+    struct gct_level *level = &thread->levels[gct_index(depth + 1, GCT_PATH_SLOTS)];
+    level->path_hash = gct_hash(thread->levels[gct_index(depth, GCT_PATH_SLOTS)].path_hash, name);
+    thread->blank.path[gct_index(depth, GCT_PATH_SLOTS)] = name;
+    return level;
+}
+
+GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
+{
+    if (!thread)
+        return 0;
+    struct gct_record *record = &thread->records[gct_index(index, GCT_RECORDS)];
+    const struct gct_level *parent = &thread->levels[gct_index(record->depth, GCT_PATH_SLOTS)];
+    if (!record->kind)
+        record->kind = parent->kind;
+    if (!record->cause)
+        record->cause = parent->cause;
+    if (parent->not_gc)
+        record->role = GCT_ROLE_OTHER;
+
+    if (record->type == GCT_CELL_COLLECTION)
+        return gct_tally(thread, GCT_CELL_COLLECTION, record->cause, record->kind, 1);
+    if (record->type == GCT_CELL_PAUSE) {
+        thread->blank.depth = 0;
+        return gct_observe(thread, record, 0);
+    }
+    struct gct_level *level = gct_descend(thread, record->depth, record->name);
+    level->kind = record->kind;
+    level->cause = record->cause;
+    level->not_gc = record->role == GCT_ROLE_OTHER;
+    thread->blank.depth = record->depth + 1U;
+    return record->type == GCT_CELL_PHASE ? gct_observe(thread, record, level->path_hash) : 0;
+}
+
+/* Commits the waiting records. Walking them backwards meets every parent before its children. */
+GCT_FUNCTION int gct_commit(struct gct_thread *thread)
+{
+    if (!thread)
+        return 0;
+    for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++) {
+        struct gct_span *span = gct_span_at(thread, depth);
+        struct gct_level *level = gct_descend(thread, depth, span->name);
+        level->kind = span->kind;
+        level->cause = span->cause;
+        level->not_gc = span->role == GCT_ROLE_OTHER;
+        span->first_record = 0;
+    }
+    for (__u32 done = 0; done < GCT_RECORDS && done < thread->record_count; done++)
+        gct_commit_record(thread, thread->record_count - 1 - done);
+    thread->record_count = 0;
+    return 0;
+}
+
+/* Appends a record as a child of the innermost open span. */
+GCT_INLINE struct gct_record *gct_record(struct gct_thread *thread, __u8 type, __u64 start)
+{
+    if (thread->record_count >= GCT_RECORDS)
+        gct_commit(thread);
+    struct gct_record *record = &thread->records[gct_index(thread->record_count++, GCT_RECORDS)];
+    *record = (struct gct_record){.start = start,
+                                  .duration = thread->now - start,
+                                  .type = type,
+                                  .depth = (__u8)thread->depth};
+    return record;
+}
+
+GCT_INLINE void gct_commit_unless_held(struct gct_thread *thread)
+{
+    if (!thread->depth || !(gct_span_at(thread, thread->depth - 1)->flags & GCT_HOLD))
+        gct_commit(thread);
+}

@@ -1,0 +1,191 @@
+/*
+ * The stack of open spans.
+ *
+ * There are no return probes, so an end can be missed: an exception, longjmp or a fiber switch
+ * leaves a function without passing its exits. A span that belongs to a call therefore keeps that
+ * call's frame. An end must name the same frame, and a beginning in a frame above it proves that
+ * the span was abandoned. Spans between two unrelated sites have no frame, and are matched by name.
+ */
+#pragma once
+
+#include "gctrace/records.h"
+
+/* How many spans are open up to the innermost one of this rule; 0 if there is none. */
+GCT_FUNCTION __u32 gct_depth_of(struct gct_thread *thread, __u32 rule)
+{
+    if (!thread)
+        return 0;
+    for (__u32 above = 0; above < GCT_MAX_DEPTH && above < thread->depth; above++)
+        if (gct_span_at(thread, thread->depth - 1 - above)->rule == rule)
+            return thread->depth - above;
+    return 0;
+}
+
+GCT_INLINE void gct_pause_begin(struct gct_thread *thread)
+{
+    thread->pause_start = thread->now;
+    thread->pause_depth = thread->depth;
+}
+
+GCT_FUNCTION int gct_pause_end(struct gct_thread *thread)
+{
+    if (!thread || !thread->pause_start)
+        return 0;
+    gct_record(thread, GCT_CELL_PAUSE, thread->pause_start)->role = GCT_ROLE_PAUSE;
+    thread->pause_start = 0;
+    return 0;
+}
+
+/* Records the span that was just popped. */
+GCT_FUNCTION int gct_record_span(struct gct_thread *thread, __u32 completed)
+{
+    if (!thread)
+        return 0;
+    const struct gct_span *span = gct_span_at(thread, thread->depth);
+    struct gct_record *record =
+        gct_record(thread, completed ? GCT_CELL_PHASE : GCT_CELL_NONE, span->start);
+    record->name = span->name;
+    record->kind = span->kind;
+    record->cause = span->cause;
+    record->role = span->role;
+    record->self = record->duration > span->children ? record->duration - span->children : 0;
+    if (completed && thread->depth) {
+        struct gct_span *parent = gct_span_at(thread, thread->depth - 1);
+        parent->children += record->duration;
+        if (!parent->kind && (parent->flags & GCT_HOLD)) {
+            parent->kind = span->kind;
+            parent->cause = span->cause;
+        }
+    }
+    gct_commit_unless_held(thread);
+    return 0;
+}
+
+GCT_FUNCTION int gct_pop(struct gct_thread *thread, __u32 completed)
+{
+    if (!thread || !thread->depth)
+        return 0;
+    /* Room for a pause, a collection and the span, so that they are committed together. */
+    if (thread->record_count > GCT_RECORDS - 3)
+        gct_commit(thread);
+    struct gct_span *span = gct_span_at(thread, thread->depth - 1);
+    bool confirmed = !(span->flags & GCT_TENTATIVE);
+    if (completed && confirmed) {
+        if (span->owns_pause)
+            gct_pause_end(thread);
+        if (span->flags & GCT_COLLECTS)
+            gct_record(thread, GCT_CELL_COLLECTION, thread->now);
+    }
+    bool pause_cut = thread->pause_start && thread->pause_depth >= thread->depth;
+    if (!completed || (pause_cut && !span->owns_pause))
+        gct_host_lose(thread, GCT_ABANDONED);
+    if (pause_cut)
+        thread->pause_start = 0;
+    thread->depth--;
+    thread->unpushed = 0;
+
+    if (!confirmed) {
+        if (!span->other_name) {
+            thread->record_count = span->first_record;
+            return 0;
+        }
+        span->name = span->other_name;
+        span->role = GCT_ROLE_OTHER;
+    }
+    return gct_record_span(thread, completed);
+}
+
+/*
+ * Completes the span at this depth. Of those inside it, steps and tail-called functions end with
+ * it, and any other has missed its end.
+ */
+GCT_FUNCTION int gct_complete(struct gct_thread *thread, __u32 depth)
+{
+    if (!thread)
+        return 0;
+    __u64 frame = gct_span_at(thread, depth)->frame;
+    for (__u32 i = 0; i < GCT_MAX_DEPTH && thread->depth > depth + 1; i++) {
+        const struct gct_span *inner = gct_span_at(thread, thread->depth - 1);
+        gct_pop(thread, (inner->flags & GCT_IS_STEP) || (frame && inner->frame == frame));
+    }
+    return gct_pop(thread, true);
+}
+
+/* Whether the span at this depth cannot still be running, given that `next` begins now. */
+GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const struct gct_span *next)
+{
+    if (!thread || !next)
+        return false;
+    const struct gct_span *span = gct_span_at(thread, depth);
+    bool again = span->rule == next->rule && span->name == next->name;
+    if (!span->frame)
+        return again && !(next->flags & GCT_OUTERMOST);
+    if (span->frame < (next->frame ? next->frame : thread->stack_pointer))
+        return true;
+    if (!next->frame || ((span->flags | next->flags) & GCT_IS_STEP))
+        return false;
+    /* A tail call reuses the frame and keeps the return address. A new call has its own. */
+    if (span->frame == next->frame)
+        return again || span->return_address != next->return_address;
+    /* Recursion, unless deeper calls have since overwritten the earlier frame. */
+    __u64 saved = 0;
+    return again && gct_host_read(span->frame - sizeof(saved), sizeof(saved), &saved) &&
+           saved != span->return_address;
+}
+
+GCT_FUNCTION int gct_drop_stale(struct gct_thread *thread, const struct gct_span *next)
+{
+    if (!thread || !next)
+        return 0;
+    __u32 depth = 0;
+    while (depth < GCT_MAX_DEPTH && depth < thread->depth && !gct_is_stale(thread, depth, next))
+        depth++;
+    if (depth >= thread->depth)
+        return 0;
+    if (gct_span_at(thread, depth)->flags & GCT_LINGERS)
+        return gct_complete(thread, depth);
+    for (__u32 i = 0; i < GCT_MAX_DEPTH && thread->depth > depth; i++)
+        gct_pop(thread, false);
+    return 0;
+}
+
+GCT_FUNCTION int gct_push(struct gct_thread *thread, const struct gct_span *next)
+{
+    if (!thread || !next)
+        return 0;
+    if (thread->depth >= GCT_MAX_DEPTH) {
+        thread->unpushed += !next->frame;
+        gct_host_lose(thread, GCT_TOO_DEEP);
+        return 0;
+    }
+    struct gct_span *span = gct_span_at(thread, thread->depth);
+    *span = *next;
+    span->first_record = (__u8)thread->record_count;
+    if (!span->role && thread->pause_start)
+        span->role = GCT_ROLE_PAUSE;
+    if (thread->depth) {
+        const struct gct_span *parent = gct_span_at(thread, thread->depth - 1);
+        span->flags |= parent->flags & GCT_HOLD;
+        if (!span->role)
+            span->role = parent->role;
+    }
+    thread->depth++;
+    if (next->role == GCT_ROLE_PAUSE && !thread->pause_start) {
+        span->owns_pause = true;
+        gct_pause_begin(thread);
+    }
+    return 0;
+}
+
+/* Like gct_depth_of(), for the span that an end or a step refers to. A name of 0 matches any. */
+GCT_FUNCTION __u32 gct_find(struct gct_thread *thread, __u32 rule, __u32 name, __u64 frame)
+{
+    if (!thread)
+        return 0;
+    for (__u32 above = 0; above < GCT_MAX_DEPTH && above < thread->depth; above++) {
+        const struct gct_span *span = gct_span_at(thread, thread->depth - 1 - above);
+        if (span->rule == rule && span->frame == frame && (!name || span->name == name))
+            return thread->depth - above;
+    }
+    return 0;
+}

@@ -1,0 +1,92 @@
+/*
+ * The state of one traced thread, and what the code that works on it needs from its host. That code
+ * is plain C: it runs in the BPF program, and in unit tests under sanitizers.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "gctrace/maps.h"
+#include "gctrace/ops.h"
+
+/*
+ * In BPF each GCT_FUNCTION is global, so the verifier checks it once instead of on every path that
+ * calls it. In return it must yield an integer, and test its pointers for NULL.
+ */
+#ifdef __bpf__
+#define GCT_FUNCTION __attribute__((noinline))
+#else
+#define GCT_FUNCTION static inline
+#endif
+#define GCT_INLINE static inline __attribute__((always_inline))
+
+#define GCT_RECORDS 64
+
+struct gct_span {
+    __u64 start;
+    __u64 children; /* time in the completed ones */
+    __u64 frame;    /* 0 if the span is not tied to a function call */
+    __u64 return_address;
+    __u32 name, other_name, kind, cause;
+    __u16 rule;
+    __u16 flags;
+    __u8 role;
+    __u8 first_record;
+    __u8 owns_pause;
+};
+
+/* Something that is complete, and waits for the span that holds it. Children precede parents. */
+struct gct_record {
+    __u64 start, duration, self;
+    __u32 name, kind, cause;
+    __u8 type;
+    __u8 depth;
+    __u8 role;
+};
+
+struct gct_thread {
+    __u32 serial; /* of the target that the rest describes */
+    __u32 target;
+    __u32 depth;
+    __u32 record_count;
+    __u32 unpushed;    /* frameless spans that were too deep, and whose ends are still to come */
+    __u32 pause_depth; /* the open pause lies inside this many spans */
+    __u64 pause_start; /* 0 outside pauses */
+
+    /* The hit in progress. */
+    __u64 now;
+    __u64 stack_pointer;
+    __u64 value;      /* of the last operand read */
+    __u32 flag_state; /* which bit of skip_flags applies */
+    __u64 regs[GCT_REG_SLOTS];
+
+    struct gct_span spans[GCT_PATH_SLOTS];
+    struct gct_record records[GCT_RECORDS];
+
+    /* While records are committed: what each depth passes on to the one below it. */
+    struct gct_level {
+        __u64 path_hash;
+        __u32 kind, cause;
+        __u32 not_gc;
+    } levels[GCT_PATH_SLOTS];
+    struct gct_cell blank; /* all zero but for the path and the time */
+};
+
+/* The host defines these. */
+GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value);
+GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
+/* Finds the cell, or creates it as a copy of thread->blank. */
+GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
+                                          const struct gct_cell_key *key);
+
+/* An index that the verifier can see is in range. The size is a power of two. */
+GCT_INLINE __u64 gct_index(__u64 index, __u64 size)
+{
+    __asm__ volatile("" : "+r"(index));
+    return index & (size - 1);
+}
+
+GCT_INLINE struct gct_span *gct_span_at(struct gct_thread *thread, __u32 depth)
+{
+    return &thread->spans[gct_index(depth, GCT_PATH_SLOTS)];
+}

@@ -1,0 +1,74 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Trades an O_PATH handle, which runs no driver code, for a readable descriptor. */
+static int reopen_regular(int handle)
+{
+    if (handle < 0)
+        return -errno;
+    struct stat status;
+    int fd;
+    if (fstat(handle, &status) < 0) {
+        fd = -errno;
+    } else if (!S_ISREG(status.st_mode)) {
+        fd = S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
+    } else {
+        char path[32];
+        snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+        /* Without O_NONBLOCK, the holder of a lease could make this wait. */
+        fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        fd = fd < 0 ? -errno : fd;
+    }
+    close(handle);
+    return fd;
+}
+
+int file_open_regular(int directory, const char *path)
+{
+    return reopen_regular(openat(directory, path, O_PATH | O_CLOEXEC));
+}
+
+int file_open_in_root(int root, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return reopen_regular((int)syscall(SYS_openat2, root, path, &how, sizeof(how)));
+}
+
+char *file_read(struct arena *arena, int directory, const char *path, size_t limit, size_t *size)
+{
+    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    size_t used = 0, cap = 4096;
+    char *data = arena_alloc(arena, cap, 1);
+    ssize_t got;
+    while ((got = read(fd, data + used, cap - used)) > 0 && used + (size_t)got <= limit) {
+        used += (size_t)got;
+        data = vec_reserve(arena, data, used, &cap, 1);
+    }
+    int code = got > 0 ? EFBIG : errno;
+    close(fd);
+    if (got) {
+        arena_drop(arena, data);
+        errno = code;
+        return NULL;
+    }
+    if (size)
+        *size = used;
+    return data;
+}
+
+void file_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}

@@ -1,0 +1,18 @@
+/* Reading files, some of them at paths that other people control. */
+#pragma once
+
+#include "base/arena.h"
+
+/*
+ * Opens a regular file for reading. Anything else, such as a FIFO or a device, is refused without
+ * being opened. Both return a descriptor or a negative errno value.
+ */
+int file_open_regular(int directory, const char *path);
+/* Resolves the path, its symlinks included, as if root were "/". */
+int file_open_in_root(int root, const char *path);
+
+/* Returns the contents with a NUL after them, or NULL with errno set (EFBIG beyond the limit). */
+char *file_read(struct arena *arena, int directory, const char *path, size_t limit, size_t *size);
+
+/* Closes *fd if it is open, and sets it to -1. */
+void file_close(int *fd);

@@ -1,0 +1,31 @@
+/* A single-threaded event loop over descriptors and timers. */
+#pragma once
+
+#include "base/error.h"
+
+/* The caller owns a watch and keeps it in place until loop_remove(). Zeroed, it is idle. */
+struct watch {
+    void (*ready)(void *context);
+    void *context;
+    int fd;
+    bool active, timer;
+};
+
+struct loop {
+    int epoll;
+};
+
+int loop_init(struct loop *loop, struct error *error);
+void loop_release(struct loop *loop);
+
+/* Calls ready() whenever the descriptor, which stays the caller's, is readable. */
+int loop_add(struct loop *loop, struct watch *watch, int fd, void (*ready)(void *), void *context,
+             struct error *error);
+/* Calls ready() once in every period. */
+int loop_every(struct loop *loop, struct watch *watch, uint64_t period_ns, void (*ready)(void *),
+               void *context, struct error *error);
+/* Safe inside any callback, and on an idle watch. */
+void loop_remove(struct loop *loop, struct watch *watch);
+
+/* Runs at most one callback, waiting for it up to the timeout (-1: without limit). */
+void loop_step(struct loop *loop, int timeout_ms);

@@ -1,0 +1,124 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool text_equal(const char *a, const char *b)
+{
+    return text_order(a, b) == 0;
+}
+
+int text_order(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
+}
+
+bool text_starts(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+const char *text_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *text_join(struct arena *arena, const string_vec *parts, const char *separator)
+{
+    size_t size = 1;
+    vec_each(part, parts)
+        size += strlen(*part) + strlen(separator);
+    char *joined = arena_alloc(arena, size, 1), *end = joined;
+    vec_each(part, parts)
+        end = stpcpy(stpcpy(end, part == parts->at ? "" : separator), *part);
+    return joined;
+}
+
+/* Returns the length of the UTF-8 sequence at text, or 0 if it is not valid. */
+static size_t decode(const char *text, uint32_t *code)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    *code &= 0xffU >> (length + 1);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    bool surrogate = *code >= 0xd800 && *code < 0xe000;
+    return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+static char *escape(struct arena *arena, const char *text, bool controls)
+{
+    char *escaped = arena_alloc(arena, strlen(text) + 1, 4), *end = escaped;
+    while (*text) {
+        uint32_t code;
+        size_t length = decode(text, &code);
+        if (!length || (controls && is_control(code))) {
+            end += sprintf(end, "\\x%02x", (unsigned char)*text++);
+        } else {
+            end = mempcpy(end, text, length);
+            text += length;
+        }
+    }
+    return escaped;
+}
+
+char *text_printable(struct arena *arena, const char *text)
+{
+    return escape(arena, text, true);
+}
+
+char *text_valid(struct arena *arena, const char *text)
+{
+    return escape(arena, text, false);
+}
+
+/* Steps over one character and returns its columns. Wide scripts and emoji take two. */
+static size_t advance(const char **text)
+{
+    uint32_t code;
+    size_t length = decode(*text, &code);
+    *text += length ? length : 1;
+    return (code >= 0x2e80 && code < 0xd7a4) || (code >= 0xf900 && code < 0xff61) || code >= 0x1f300
+               ? 2
+               : 1;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    while (*text)
+        width += advance(&text);
+    return width;
+}
+
+char *text_fit(struct arena *arena, const char *text, size_t width)
+{
+    if (text_width(text) <= width)
+        return arena_strdup(arena, text);
+    const char *end = text, *next = text;
+    for (size_t used = strlen("...") + advance(&next); used <= width; used += advance(&next))
+        end = next;
+    return arena_printf(arena, "%.*s...", (int)(end - text), text);
+}

@@ -1,0 +1,13 @@
+/* The JSON recording. docs/recording.md describes it. */
+#pragma once
+
+#include "export/format.h"
+
+#define RECORDING_VERSION 1
+
+void recording_write(FILE *out, const struct snapshot *snapshot, const struct style *style);
+
+/* Each fills an empty snapshot, which the caller releases after a failure too. */
+int recording_parse(struct snapshot *snapshot, const char *text, size_t size, struct error *error);
+/* The path "-" is standard input. */
+int recording_load(struct snapshot *snapshot, const char *path, struct error *error);

@@ -1,0 +1,29 @@
+/* A sparse latency histogram over the slots of gctrace/buckets.h. Zeroed, it is empty. */
+#pragma once
+
+#include "base/arena.h"
+
+struct bucket {
+    uint32_t slot;
+    uint64_t count;
+};
+
+struct histogram {
+    VEC(struct bucket) buckets; /* ascending, and none is empty */
+    uint64_t count;             /* the sum of the buckets */
+    uint64_t total_ns, max_ns;
+};
+
+/* Adds to one bucket and to the count. The total and the maximum are the caller's to keep. */
+void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32_t slot,
+                        uint64_t count);
+void histogram_observe(struct arena *arena, struct histogram *histogram, uint64_t ns);
+void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from);
+/* What `now` has gained since `earlier`. Its maximum is exact if it is a new one, else a bound. */
+struct histogram histogram_since(struct arena *arena, const struct histogram *now,
+                                 const struct histogram *earlier);
+
+/* The nearest-rank quantile, within 2.2% and never above the maximum; 0 if there are no spans. */
+uint64_t histogram_quantile(const struct histogram *histogram, double quantile);
+/* The spans in this slot and all below it. */
+uint64_t histogram_count_through(const struct histogram *histogram, uint32_t slot);

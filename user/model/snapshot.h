@@ -1,0 +1,87 @@
+/*
+ * Cumulative numbers with labels: all that the exporters see, and all that a recording holds.
+ * Strings are raw bytes from the target, so every exporter escapes them.
+ */
+#pragma once
+
+#include "gctrace/maps.h"
+#include "gctrace/ops.h"
+#include "model/histogram.h"
+
+struct collection_count {
+    const char *kind;  /* NULL if the runtime did not show it */
+    const char *cause; /* likewise */
+    uint64_t count;
+};
+
+struct phase_stats {
+    const char *path; /* names joined by '/', which no name contains */
+    const char *kind; /* of the collection, or NULL; a path has one row for each */
+    enum gct_role role;
+    double coverage; /* the share of the traced time in which its probes were armed */
+    uint64_t self_ns;
+    struct histogram spans;
+};
+
+struct counter_stats {
+    const char *name;
+    uint64_t count;
+    double coverage;
+    bool lower_bound;
+};
+
+struct missing_site {
+    const char *name;
+    const char *reason; /* with the remedy, where there is one */
+};
+
+struct process_stats {
+    int pid;
+    const char *name;     /* short, as in /proc/PID/comm */
+    const char *command;  /* the arguments, joined by spaces */
+    const char *runtime;  /* NULL if only --phase functions were traced */
+    uint64_t duration_ns; /* for which this process was traced */
+
+    /* False where they could not be measured, which is not the same as none. */
+    bool has_collections, has_pauses;
+    VEC(struct collection_count) collections;
+    struct histogram pauses;
+
+    /*
+     * Parents come before their children, and siblings in the order that they first ran. A parent
+     * that never completed has no row.
+     */
+    VEC(struct phase_stats) phases;
+    VEC(struct counter_stats) counters;
+    VEC(struct missing_site) missing;
+    uint64_t lost[GCT_LOSSES];
+    uint64_t hits, overhead_ns;
+};
+
+/* Zeroed, it is empty. Its arena owns everything that it points to. */
+struct snapshot {
+    struct arena arena;
+    uint64_t started_unix_ns;
+    uint64_t duration_ns;
+    bool is_interval; /* a difference between two snapshots, not a whole trace */
+    VEC(struct process_stats) processes;
+};
+
+void snapshot_release(struct snapshot *snapshot);
+/* Fills an empty snapshot with what happened between two snapshots of one trace. */
+void snapshot_since(struct snapshot *interval, const struct snapshot *now,
+                    const struct snapshot *earlier);
+
+/* Each finds the row, or appends an empty one with copies of the strings. */
+struct collection_count *process_collections(struct arena *arena, struct process_stats *process,
+                                             const char *kind, const char *cause);
+struct phase_stats *process_phase(struct arena *arena, struct process_stats *process,
+                                  const char *path, const char *kind);
+struct counter_stats *process_counter(struct arena *arena, struct process_stats *process,
+                                      const char *name);
+
+uint64_t process_collection_total(const struct process_stats *process);
+
+/* The names in recordings, metrics and profiles. GCT_ROLE_NONE has NULL. */
+extern const char *const role_names[GCT_ROLES];
+extern const char *const loss_names[GCT_LOSSES];
