@@ -4,6 +4,7 @@
 #include "export/format.h"
 
 #define RECORDING_VERSION 1
+#define RECORDING_SIZE_LIMIT (64UL << 20)
 
 void recording_write(FILE *out, const struct snapshot *snapshot, const struct style *style);
 

@@ -14,6 +14,12 @@ struct histogram {
     uint64_t total_ns, max_ns;
 };
 
+/* What a cumulative number has gained. Reads race with the kernel, so it stops at 0. */
+static inline uint64_t gained(uint64_t now, uint64_t earlier)
+{
+    return now > earlier ? now - earlier : 0;
+}
+
 /* Adds to one bucket and to the count. The total and the maximum are the caller's to keep. */
 void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32_t slot,
                         uint64_t count);
@@ -23,7 +29,10 @@ void histogram_merge(struct arena *arena, struct histogram *into, const struct h
 struct histogram histogram_since(struct arena *arena, const struct histogram *now,
                                  const struct histogram *earlier);
 
-/* The nearest-rank quantile, within 2.2% and never above the maximum; 0 if there are no spans. */
+/*
+ * The nearest-rank quantile, within 2.2% (or 1 ns) and never above the maximum, which is the answer
+ * for the top rank; 0 if there are no spans.
+ */
 uint64_t histogram_quantile(const struct histogram *histogram, double quantile);
 /* The spans in this slot and all below it. */
 uint64_t histogram_count_through(const struct histogram *histogram, uint32_t slot);

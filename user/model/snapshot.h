@@ -68,11 +68,14 @@ struct snapshot {
 };
 
 void snapshot_release(struct snapshot *snapshot);
-/* Fills an empty snapshot with what happened between two snapshots of one trace. */
+/*
+ * Fills an empty snapshot with what happened between two snapshots of one trace, in which a process
+ * keeps its index. Phases and collections that did not occur in between have no row.
+ */
 void snapshot_since(struct snapshot *interval, const struct snapshot *now,
                     const struct snapshot *earlier);
 
-/* Each finds the row, or appends an empty one with copies of the strings. */
+/* Each finds the row, or appends an empty one with copies of the strings and coverage 1. */
 struct collection_count *process_collections(struct arena *arena, struct process_stats *process,
                                              const char *kind, const char *cause);
 struct phase_stats *process_phase(struct arena *arena, struct process_stats *process,
@@ -81,6 +84,16 @@ struct counter_stats *process_counter(struct arena *arena, struct process_stats 
                                       const char *name);
 
 uint64_t process_collection_total(const struct process_stats *process);
+
+struct tally {
+    const char *name; /* valid UTF-8; "unknown" stands for NULL */
+    uint64_t count;
+};
+typedef VEC(struct tally) tally_vec;
+
+/* Both put the most frequent first. There are no causes unless at least one is known. */
+tally_vec process_kinds(struct arena *arena, const struct process_stats *process);
+tally_vec process_causes(struct arena *arena, const struct process_stats *process);
 
 /* The names in recordings, metrics and profiles. GCT_ROLE_NONE has NULL. */
 extern const char *const role_names[GCT_ROLES];

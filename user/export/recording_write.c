@@ -1,0 +1,165 @@
+#include "export/recording.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+/* Both take the value over and return it. Jansson fails here only when memory runs out. */
+static json_t *put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) < 0)
+        abort();
+    return value;
+}
+
+static json_t *append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) < 0)
+        abort();
+    return value;
+}
+
+/* Jansson's integers are signed, so the upper half of the range is written as a string. */
+static json_t *number(uint64_t value)
+{
+    return value <= INT64_MAX ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
+}
+
+static json_t *string(const char *text)
+{
+    struct arena arena = {0};
+    json_t *value = text ? json_string(text_valid(&arena, text)) : json_null();
+    arena_release(&arena);
+    return value;
+}
+
+static json_t *with_spans(json_t *object, const struct histogram *spans)
+{
+    put(object, "count", number(spans->count));
+    put(object, "total_ns", number(spans->total_ns));
+    put(object, "max_ns", spans->count ? number(spans->max_ns) : json_null());
+    put(object, "p50_ns", spans->count ? number(histogram_quantile(spans, 0.5)) : json_null());
+    put(object, "p99_ns", spans->count ? number(histogram_quantile(spans, 0.99)) : json_null());
+
+    json_t *histogram = put(object, "histogram", json_object());
+    put(histogram, "schema", number(GCT_SCHEMA));
+    put(histogram, "zero_count", number(histogram_count_through(spans, 0)));
+    json_t *buckets = put(histogram, "buckets", json_array());
+    vec_each(bucket, &spans->buckets) {
+        if (!bucket->slot)
+            continue;
+        json_t *pair = append(buckets, json_array());
+        append(pair, json_integer((json_int_t)bucket->slot + GCT_INDEX_OF_SLOT_0));
+        append(pair, number(bucket->count));
+    }
+    return object;
+}
+
+static json_t *tallies_json(tally_vec tallies)
+{
+    json_t *object = json_object();
+    vec_each(tally, &tallies)
+        put(object, tally->name, number(tally->count));
+    return object;
+}
+
+static json_t *collections_json(const struct process_stats *process)
+{
+    struct arena arena = {0};
+    json_t *object = json_object();
+    put(object, "total", number(process_collection_total(process)));
+    put(object, "by_kind", tallies_json(process_kinds(&arena, process)));
+    put(object, "by_cause", tallies_json(process_causes(&arena, process)));
+    json_t *rows = put(object, "rows", json_array());
+    vec_each(collections, &process->collections) {
+        json_t *row = append(rows, json_object());
+        put(row, "kind", string(collections->kind));
+        put(row, "cause", string(collections->cause));
+        put(row, "count", number(collections->count));
+    }
+    arena_release(&arena);
+    return object;
+}
+
+static json_t *phases_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(phase, &process->phases) {
+        json_t *row = append(rows, json_object());
+        put(row, "path", string(phase->path));
+        put(row, "kind", string(phase->kind));
+        put(row, "role", string(role_names[phase->role]));
+        put(row, "coverage", json_real(phase->coverage));
+        put(row, "self_ns", number(phase->self_ns));
+        with_spans(row, &phase->spans);
+    }
+    return rows;
+}
+
+static json_t *counters_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(counter, &process->counters) {
+        json_t *row = append(rows, json_object());
+        put(row, "name", string(counter->name));
+        put(row, "count", number(counter->count));
+        put(row, "coverage", json_real(counter->coverage));
+        put(row, "lower_bound", json_boolean(counter->lower_bound));
+    }
+    return rows;
+}
+
+static json_t *missing_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(site, &process->missing) {
+        json_t *row = append(rows, json_object());
+        put(row, "name", string(site->name));
+        put(row, "reason", string(site->reason));
+    }
+    return rows;
+}
+
+static json_t *process_json(const struct process_stats *process)
+{
+    json_t *object = json_object();
+    put(object, "pid", json_integer(process->pid));
+    put(object, "name", string(process->name));
+    put(object, "command", string(process->command));
+    put(object, "runtime", string(process->runtime));
+    put(object, "duration_ns", number(process->duration_ns));
+    put(object, "collections", process->has_collections ? collections_json(process) : json_null());
+    put(object, "pauses",
+        process->has_pauses ? with_spans(json_object(), &process->pauses) : json_null());
+    put(object, "phases", phases_json(process));
+    put(object, "counters", counters_json(process));
+    put(object, "allocations", json_array());
+    put(object, "types", json_array());
+    put(object, "missing", missing_json(process));
+    json_t *lost = put(object, "lost", json_object());
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+        put(lost, loss_names[loss], number(process->lost[loss]));
+    json_t *overhead = put(object, "overhead", json_object());
+    put(overhead, "hits", number(process->hits));
+    put(overhead, "estimated_ns", number(process->overhead_ns));
+    return object;
+}
+
+void recording_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
+{
+    json_t *root = json_object();
+    put(root, "format", string("gctrace"));
+    put(root, "version", number(RECORDING_VERSION));
+    put(root, "started", string(human_time(snapshot->started_unix_ns, 9).text));
+    put(root, "duration_ns", number(snapshot->duration_ns));
+    put(root, "interval", json_boolean(snapshot->is_interval));
+    json_t *processes = put(root, "processes", json_array());
+    vec_each(process, &snapshot->processes)
+        append(processes, process_json(process));
+    json_dumpf(root, out, style->one_line ? JSON_COMPACT : JSON_INDENT(2));
+    fputc('\n', out);
+    json_decref(root);
+}

@@ -1,0 +1,245 @@
+#include "export/table.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+
+/* Where the text beside a caption starts, and how much of a name from the target is shown there. */
+#define MARGIN 13
+#define NAME_WIDTH 56
+
+static const char *const loss_meanings[GCT_LOSSES] = {
+    [GCT_ABANDONED] = "began and never ended, as when an exception unwinds the collector",
+    [GCT_UNMATCHED_END] = "ended with no beginning, as when tracing starts inside a collection",
+    [GCT_TOO_DEEP] = "nested too deeply to be timed",
+    [GCT_MAP_FULL] = "did not fit in the kernel's tables, so the figures above are too low",
+    [GCT_EVENTS_DROPPED] = "came faster than gctrace could read",
+    [GCT_UNREADABLE] = "could not be read from the process's memory",
+};
+
+static const char *const loss_nouns[GCT_LOSSES] = {
+    [GCT_ABANDONED] = "span",       [GCT_UNMATCHED_END] = "span",   [GCT_TOO_DEEP] = "span",
+    [GCT_MAP_FULL] = "measurement", [GCT_EVENTS_DROPPED] = "event", [GCT_UNREADABLE] = "value",
+};
+
+static const char *shown(struct page *page, const char *name, size_t width)
+{
+    return text_fit(page->arena, text_printable(page->arena, name), width);
+}
+
+static const char *counted(struct page *page, uint64_t count, const char *noun)
+{
+    return arena_printf(page->arena, "%s %s%s", human_count(count).text, noun,
+                        count == 1 ? "" : "s");
+}
+
+static void write_caption(struct page *page, enum ink ink, const char *caption)
+{
+    page_put(page, ink, "%s", caption);
+    page_skip_to(page, MARGIN);
+}
+
+static void write_line(struct page *page, const char *caption, const char *text)
+{
+    write_caption(page, INK_BOLD, caption);
+    page_paragraph(page, INK_PLAIN, MARGIN, text);
+}
+
+static void write_heading(struct page *page, const struct snapshot *snapshot,
+                          const struct process_stats *process)
+{
+    const char *command = process->command && *process->command ? process->command : process->name;
+    const char *runtime = process->runtime ? shown(page, process->runtime, 20) : "no runtime";
+    struct human traced = narrow_duration(process->duration_ns);
+    const char *facts = arena_printf(page->arena, "  (%s, traced for %s)", runtime, traced.text);
+    if (snapshot->is_interval)
+        facts = arena_printf(page->arena, "  (%s, %s from %s)", runtime, traced.text,
+                             human_time(snapshot->started_unix_ns, 1).text);
+    page_put(page, INK_BOLD, "PID %d", process->pid);
+    if (command)
+        page_put(page, INK_BOLD, "  %s",
+                 shown(page, command, PAGE_WIDTH - page->column - 2 - text_width(facts)));
+    page_put(page, INK_PLAIN, "%s", facts);
+    page_end_line(page);
+    page_end_line(page);
+}
+
+static void write_tallies(struct page *page, const tally_vec *tallies)
+{
+    string_vec items = {0};
+    vec_each(tally, tallies)
+        vec_push(page->arena, &items,
+                 arena_printf(page->arena, "%s %s", human_count(tally->count).text,
+                              shown(page, tally->name, NAME_WIDTH)));
+    page_list(page, INK_PLAIN, MARGIN, &items);
+}
+
+static void write_collections(struct page *page, const struct process_stats *process)
+{
+    uint64_t total = process_collection_total(process);
+    if (!process->has_collections || !total) {
+        write_line(page, "Collections", process->has_collections ? "none seen" : "not measured");
+        return;
+    }
+    tally_vec kinds = process_kinds(page->arena, process);
+    if (kinds.len == 1 && text_equal(kinds.at[0].name, "unknown")) {
+        write_line(page, "Collections", human_count(total).text);
+    } else {
+        write_caption(page, INK_BOLD, "Collections");
+        page_put(page, INK_PLAIN, "%s:", human_count(total).text);
+        write_tallies(page, &kinds);
+    }
+    tally_vec causes = process_causes(page->arena, process);
+    if (causes.len) {
+        write_caption(page, INK_BOLD, "Causes");
+        write_tallies(page, &causes);
+    }
+}
+
+static void write_pauses(struct page *page, const struct process_stats *process)
+{
+    const struct histogram *pauses = &process->pauses;
+    if (!process->has_pauses || !pauses->count) {
+        write_line(page, "Pauses", process->has_pauses ? "none seen" : "not measured");
+        return;
+    }
+    write_caption(page, INK_BOLD, "Pauses");
+    page_put(page, INK_PLAIN, "%s, taking ", narrow_count(pauses->count).text);
+    if (process->duration_ns)
+        page_put(page, INK_ACCENT, "%s of the time",
+                 narrow_share(pauses->total_ns, process->duration_ns).text);
+    page_put(page, INK_PLAIN, process->duration_ns ? " (%s)" : "%s",
+             narrow_duration(pauses->total_ns).text);
+    page_paragraph(page, INK_PLAIN, MARGIN,
+                   arena_printf(page->arena, "with p50 %s, p99 %s, max %s",
+                                narrow_duration(histogram_quantile(pauses, 0.5)).text,
+                                narrow_duration(histogram_quantile(pauses, 0.99)).text,
+                                narrow_duration(pauses->max_ns).text));
+}
+
+/* Self times add up without counting a nested phase, or a pause inside one, twice. */
+static void write_other_roles(struct page *page, const struct process_stats *process)
+{
+    uint64_t totals[GCT_ROLES] = {0};
+    vec_each(phase, &process->phases)
+        totals[phase->role] += phase->self_ns;
+    string_vec items = {0};
+    for (size_t role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++)
+        if (totals[role])
+            vec_push(page->arena, &items,
+                     arena_printf(page->arena, "%s %s (%s)", role_names[role],
+                                  narrow_duration(totals[role]).text,
+                                  narrow_share(totals[role], process->duration_ns).text));
+    if (!items.len)
+        return;
+    write_caption(page, INK_BOLD, "Not pauses");
+    page_list(page, INK_PLAIN, MARGIN, &items);
+}
+
+static void write_counters(struct page *page, const struct process_stats *process)
+{
+    if (!process->counters.len)
+        return;
+    size_t names = 20, counts = sizeof("COUNT");
+    vec_each(counter, &process->counters) {
+        names = MAX(names, text_width(shown(page, counter->name, NAME_WIDTH)));
+        counts = MAX(counts, text_width(narrow_count(counter->count).text));
+    }
+    size_t edge = names + 2 + counts;
+    page_end_line(page);
+    page_put(page, INK_DIM, "COUNTER");
+    page_put_right(page, INK_DIM, edge, "COUNT");
+    page_end_line(page);
+    vec_each(counter, &process->counters) {
+        page_put(page, INK_PLAIN, "%s", shown(page, counter->name, NAME_WIDTH));
+        page_put_right(page, INK_PLAIN, edge, narrow_count(counter->count).text);
+        if (counter->lower_bound)
+            page_put(page, INK_WARNING, " or more");
+        if (counter->coverage < 1)
+            page_put(page, INK_WARNING, " [%s coverage]", narrow_coverage(counter->coverage).text);
+        page_end_line(page);
+    }
+}
+
+static void write_missing(struct page *page, const struct process_stats *process)
+{
+    struct group {
+        const char *reason;
+        string_vec names;
+    };
+    VEC(struct group) groups = {0};
+    vec_each(site, &process->missing) {
+        const char *reason = text_printable(page->arena, site->reason);
+        size_t i = 0;
+        while (i < groups.len && !text_equal(groups.at[i].reason, reason))
+            i++;
+        struct group *group =
+            i < groups.len ? &groups.at[i] : vec_push(page->arena, &groups, {.reason = reason});
+        vec_push(page->arena, &group->names, shown(page, site->name, PAGE_WIDTH - MARGIN - 1));
+    }
+    vec_each(group, &groups) {
+        write_caption(page, INK_WARNING, group == groups.at ? "Missing" : "");
+        page_list(page, INK_PLAIN, MARGIN, &group->names);
+        page_paragraph(page, INK_DIM, MARGIN + 2, group->reason);
+    }
+}
+
+static void write_losses(struct page *page, const struct process_stats *process)
+{
+    const char *caption = "Lost";
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
+        if (!process->lost[loss])
+            continue;
+        write_caption(page, INK_WARNING, caption);
+        page_put(page, INK_PLAIN, "%s", counted(page, process->lost[loss], loss_nouns[loss]));
+        page_paragraph(page, INK_PLAIN, MARGIN, loss_meanings[loss]);
+        caption = "";
+    }
+}
+
+static void write_overhead(struct page *page, const struct process_stats *process)
+{
+    const char *text = counted(page, process->hits, "probe hit");
+    if (process->overhead_ns)
+        text = arena_printf(page->arena, "%s, about %s", text,
+                            narrow_duration(process->overhead_ns).text);
+    if (process->overhead_ns && process->duration_ns)
+        text = arena_printf(page->arena, "%s (%s of the time)", text,
+                            narrow_share(process->overhead_ns, process->duration_ns).text);
+    write_line(page, "Overhead", text);
+}
+
+static void write_process(struct page *page, const struct snapshot *snapshot,
+                          const struct process_stats *process)
+{
+    write_heading(page, snapshot, process);
+    write_collections(page, process);
+    write_pauses(page, process);
+    write_other_roles(page, process);
+    table_phases(page, process);
+    if (process->has_pauses)
+        table_histogram(page, "PAUSE LENGTH", &process->pauses);
+    write_counters(page, process);
+    page_end_line(page);
+    write_missing(page, process);
+    write_losses(page, process);
+    write_overhead(page, process);
+}
+
+void table_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
+{
+    struct arena arena = {0};
+    struct page page = {.out = out, .arena = &arena, .color = style->color};
+    if (!snapshot->processes.len)
+        page_paragraph(&page, INK_PLAIN, 0, "No process was traced.");
+    vec_each(process, &snapshot->processes) {
+        if (process != snapshot->processes.at)
+            page_end_line(&page);
+        write_process(&page, snapshot, process);
+        arena_release(&arena);
+    }
+    /* Another report follows an interval. */
+    if (snapshot->is_interval)
+        page_end_line(&page);
+    arena_release(&arena);
+}

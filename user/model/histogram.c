@@ -1,0 +1,109 @@
+#include "model/histogram.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "gctrace/buckets.h"
+
+/* The index of the first bucket at or above the slot. */
+static size_t position(const struct histogram *histogram, uint32_t slot)
+{
+    size_t index = histogram->buckets.len;
+    while (index && histogram->buckets.at[index - 1].slot >= slot)
+        index--;
+    return index;
+}
+
+static uint64_t count_in(const struct histogram *histogram, uint32_t slot)
+{
+    size_t index = position(histogram, slot);
+    bool found = index < histogram->buckets.len && histogram->buckets.at[index].slot == slot;
+    return found ? histogram->buckets.at[index].count : 0;
+}
+
+static uint64_t shortest_in(uint32_t slot)
+{
+    return slot ? gct_slot_bound(slot - 1) + 1 : 0;
+}
+
+void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32_t slot,
+                        uint64_t count)
+{
+    if (!count)
+        return;
+    size_t index = position(histogram, slot), after = histogram->buckets.len - index;
+    if (!after || histogram->buckets.at[index].slot != slot) {
+        vec_push(arena, &histogram->buckets, {0});
+        struct bucket *gap = &histogram->buckets.at[index];
+        memmove(gap + 1, gap, after * sizeof(*gap));
+        *gap = (struct bucket){.slot = slot};
+    }
+    histogram->buckets.at[index].count += count;
+    histogram->count += count;
+}
+
+void histogram_observe(struct arena *arena, struct histogram *histogram, uint64_t ns)
+{
+    histogram_add_slot(arena, histogram, gct_slot_of(ns), 1);
+    histogram->total_ns += ns;
+    if (ns > histogram->max_ns)
+        histogram->max_ns = ns;
+}
+
+void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from)
+{
+    vec_each(bucket, &from->buckets)
+        histogram_add_slot(arena, into, bucket->slot, bucket->count);
+    into->total_ns += from->total_ns;
+    if (from->max_ns > into->max_ns)
+        into->max_ns = from->max_ns;
+}
+
+/* The tightest limit on the longest span, given that it broke no record. */
+static uint64_t bound_maximum(const struct histogram *gain, uint64_t record)
+{
+    uint32_t slot = gain->buckets.at[gain->buckets.len - 1].slot;
+    uint64_t bound = gct_slot_bound(slot) < record ? gct_slot_bound(slot) : record;
+    return gain->total_ns >= shortest_in(slot) && gain->total_ns < bound ? gain->total_ns : bound;
+}
+
+struct histogram histogram_since(struct arena *arena, const struct histogram *now,
+                                 const struct histogram *earlier)
+{
+    struct histogram gain = {0};
+    vec_each(bucket, &now->buckets)
+        histogram_add_slot(arena, &gain, bucket->slot,
+                           gained(bucket->count, count_in(earlier, bucket->slot)));
+    if (!gain.buckets.len)
+        return gain;
+    gain.total_ns = gained(now->total_ns, earlier->total_ns);
+    gain.max_ns = now->max_ns > earlier->max_ns ? now->max_ns : bound_maximum(&gain, now->max_ns);
+    return gain;
+}
+
+uint64_t histogram_quantile(const struct histogram *histogram, double quantile)
+{
+    /* The small factor keeps 0.07 * 100 from becoming rank 8. */
+    double rank = fmax(1, ceil(quantile * (double)histogram->count * (1 - 1e-15)));
+    if (rank >= (double)histogram->count)
+        return histogram->count ? histogram->max_ns : 0;
+    uint64_t seen = 0;
+    vec_each(bucket, &histogram->buckets) {
+        seen += bucket->count;
+        if ((double)seen < rank)
+            continue;
+        /* The geometric middle is at most 2^(1/32) from either edge. */
+        double low = (double)shortest_in(bucket->slot), high = (double)gct_slot_bound(bucket->slot);
+        uint64_t middle = (uint64_t)round(sqrt(low * high));
+        return middle < histogram->max_ns ? middle : histogram->max_ns;
+    }
+    return histogram->max_ns;
+}
+
+uint64_t histogram_count_through(const struct histogram *histogram, uint32_t slot)
+{
+    uint64_t count = 0;
+    vec_each(bucket, &histogram->buckets)
+        count += bucket->slot <= slot ? bucket->count : 0;
+    return count;
+}
