@@ -1,0 +1,133 @@
+/* Every way to name a site, on the test collector built in several ways. */
+#include "support/toy.h"
+
+SUITE(sites);
+
+#define CLANG_TOY compile_fixture("toy.c", WORDS("clang", "-g", "-O2", TOY_EXPORT))
+
+static void check_profile(struct way way, const char *toy)
+{
+    struct trace trace = trace_workload(way, WORDS(TOY_PROFILE), WORDS(toy));
+
+    cr_assert_str_eq(string_at(trace.process, "runtime"), "toy");
+    assert_toy_collections(trace.process, trace.oracle);
+    for (words name = WORDS("mark", "young", "old", "roots"); *name; name++)
+        assert_toy_span(trace.process, format("collect/%s", *name), trace.oracle, *name);
+    assert_count("visits", number_at(named_row(trace.process, "counters", "visits"), "count"),
+                 number_at(trace.oracle, "young.count") + number_at(trace.oracle, "old.count"));
+}
+
+static void check_phase_option(struct way way, const char *toy)
+{
+    struct trace trace =
+        trace_workload(way, WORDS("--phase", "toy_collect", "--phase", "toy_mark"), WORDS(toy));
+
+    assert_toy_span(trace.process, "toy_collect", trace.oracle, "collect");
+    assert_toy_span(trace.process, "toy_collect/toy_mark", trace.oracle, "mark");
+    assert_count("self time", phase_sum(trace.process, "toy_collect", "self_ns"),
+                 phase_sum(trace.process, "toy_collect", "total_ns") -
+                     phase_sum(trace.process, "toy_collect/toy_mark", "total_ns"));
+    for (words key = WORDS("runtime", "collections", "pauses"); *key; key++)
+        cr_assert(json_is_null(value_at(trace.process, *key)), "%s should be null", *key);
+    assert_nothing_lost(trace.process);
+}
+
+#define TEST_BUILD(name, toy)                                                  \
+    TEST_ONE_WAY(sites, profile_times_##name, check_profile, false, NULL, toy) \
+    TEST_ONE_WAY(sites, phase_option_times_##name, check_phase_option, true, NULL, toy)
+
+TEST_BUILD(unoptimised, TOY("-O0"))
+TEST_BUILD(optimised, TOY("-O2"))
+TEST_BUILD(endbr64, TOY("-O2", "-fcf-protection"))
+TEST_BUILD(no_pie, TOY("-O2", "-fno-pie", "-no-pie"))
+TEST_BUILD(clang, CLANG_TOY)
+TEST_EVERY_WAY(sites, usdt_comes_first, check_profile, TOY("-O2", "-DWITH_USDT"))
+
+static void check_usdt_alone(struct way way, const char *toy)
+{
+    const char *profile = toy_profile("  - phase: collect\n"
+                                      "    role: pause\n"
+                                      "    collection: true\n"
+                                      "    find:\n"
+                                      "      - begin: {usdt: 'toy:gc_begin'}\n"
+                                      "        end: {usdt: 'toy:gc_end'}\n"
+                                      "        kind: {from: arg1, names: [minor, major]}\n");
+    struct trace trace = trace_workload(way, WORDS("--profile", profile), WORDS(toy));
+
+    assert_toy_collections(trace.process, trace.oracle);
+}
+
+/* Unoptimised, the argument is in memory. */
+TEST_EVERY_WAY(sites, usdt_semaphore_is_raised, check_usdt_alone, TOY("-O0", "-DWITH_USDT"))
+
+Test(sites, recursive_phase_nests)
+{
+    struct trace trace =
+        trace_workload(BY_ATTACH, WORDS("--phase", "toy_descend"), WORDS(TOY("-O2")));
+
+    assert_count("outermost", phase_sum(trace.process, "toy_descend", "count"), 1);
+    assert_count("second", phase_sum(trace.process, "toy_descend/toy_descend", "count"), 1);
+    assert_count("at any depth", phase_sum(trace.process, "/toy_descend", "count"), 3);
+}
+
+/* Where inlined code begins and ends is known only to within a few instructions. */
+static void assert_sweep(struct trace trace, const char *phase)
+{
+    assert_count(phase, phase_sum(trace.process, phase, "count"),
+                 number_at(trace.oracle, "sweep.count"));
+    assert_near(phase, phase_sum(trace.process, phase, "total_ns"),
+                number_at(trace.oracle, "sweep.outside_ns"), 0.10, 0);
+}
+
+static void check_inlined_step(struct way way, const char *toy)
+{
+    const char *profile = toy_profile("  - phase: collect\n"
+                                      "    find: [{function: toy_collect}]\n"
+                                      "    inside:\n"
+                                      "      - {step: mark, find: [{function: toy_mark}]}\n"
+                                      "      - {step: sweep, find: [{function: toy_sweep}]}\n");
+    struct trace trace = trace_workload(way, WORDS("--profile", profile), WORDS(toy));
+
+    assert_sweep(trace, "collect/sweep");
+    /* The loop turns many thousands of times in each collection. */
+    cr_assert_lt(number_at(trace.process, "overhead.hits"),
+                 20 * number_at(trace.oracle, "collect.count"));
+}
+
+TEST_ONE_WAY(sites, inlined_step_is_timed_gcc, check_inlined_step, false, NULL, TOY("-O2"))
+TEST_ONE_WAY(sites, inlined_step_is_timed_lto, check_inlined_step, false, NULL, TOY("-O2", "-flto"))
+TEST_ONE_WAY(sites, inlined_step_is_timed_clang, check_inlined_step, false, NULL, CLANG_TOY)
+
+Test(sites, phase_option_accepts_an_inlined_function)
+{
+    assert_sweep(trace_workload(BY_ATTACH, WORDS("--phase", "toy_sweep"), WORDS(TOY("-O2"))),
+                 "/toy_sweep");
+}
+
+static void check_stripped(struct way way, const char *built)
+{
+    const char *toy = scratch_copy(built, "toy");
+
+    run_ok(WORDS("strip", toy));
+    struct trace trace = trace_workload(way, WORDS(TOY_PROFILE), WORDS(toy));
+
+    assert_toy_span(trace.process, "collect", trace.oracle, "collect");
+    cr_assert(!has_phase(trace.process, "/mark"));
+    assert_contains(string_at(named_row(trace.process, "missing", "mark"), "reason"), "toy_mark");
+}
+
+TEST_ONE_WAY(sites, string_finds_a_stripped_function_pie, check_stripped, false, NULL, TOY("-O2"))
+TEST_ONE_WAY(sites, string_finds_a_stripped_function_no_pie, check_stripped, false, NULL,
+             TOY("-O2", "-fno-pie", "-no-pie"))
+
+Test(sites, string_in_two_functions_is_missing_and_a_prefix_matches)
+{
+    const char *profile = toy_profile("  - {phase: collect, find: [{string: 'toy: collec*'}]}\n"
+                                      "  - {phase: twice, find: [{string: 'toy: said twice'}]}\n");
+    struct trace trace = trace_workload(BY_ATTACH, WORDS("--profile", profile), WORDS(TOY("-O2")));
+
+    assert_toy_span(trace.process, "collect", trace.oracle, "collect");
+    cr_assert(!has_phase(trace.process, "/twice"));
+    assert_contains(string_at(named_row(trace.process, "missing", "twice"), "reason"),
+                    "said twice");
+}

@@ -1,0 +1,115 @@
+#include "support/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+
+const char *gctrace_path(void)
+{
+    const char *path = getenv("GCTRACE");
+
+    return path ? path : "build/gctrace";
+}
+
+struct child *workload_start(words command)
+{
+    struct child *workload = child_start(command);
+
+    child_await_line(workload, workload->out, "ready", 1);
+    return workload;
+}
+
+json_t *workload_work(struct child *workload, unsigned nth)
+{
+    child_nudge(workload);
+    return parse_json(child_await_line(workload, workload->out, "{", nth));
+}
+
+struct child *tracer_attach(const struct child *workload, words options)
+{
+    struct child *tracer =
+        child_start(words_join(GCTRACE("-p", format("%d", workload->pid)), options));
+
+    child_await_line(tracer, tracer->err, "Tracing", 1);
+    return tracer;
+}
+
+json_t *tracer_recording(struct child *tracer)
+{
+    struct outcome outcome = child_wait(tracer);
+
+    assert_status(outcome, 0);
+    return parse_json(outcome.out);
+}
+
+/* Multi links came in 6.6, but filtered by thread instead of process until 6.10. */
+const char *usable_link(struct way way)
+{
+    struct utsname system;
+
+    cr_assert(uname(&system) == 0);
+    if (text_equal(way.link, "multi") && strverscmp(system.release, "6.10") < 0) {
+        cr_log_warn("%s/%s is skipped: multi links need Linux 6.10, and this is %s",
+                    criterion_current_suite->name, criterion_current_test->name, system.release);
+        cr_skip_test("no multi links");
+    }
+    return way.link ? way.link : "auto";
+}
+
+struct trace trace_workload(struct way way, words options, words command)
+{
+    struct trace trace = {.way = way, .file = scratch_path("recording.json")};
+    struct child *workload, *tracer;
+
+    options = words_join(
+        options, WORDS("--max-overhead", "none", "-o", trace.file, "--link", usable_link(way)));
+    if (way.launch) {
+        words before_command = words_join(WORDS(gctrace_path()), words_join(options, WORDS("--")));
+
+        tracer = workload = workload_start(words_join(before_command, command));
+    } else {
+        workload = workload_start(command);
+        tracer = tracer_attach(workload, options);
+    }
+    trace.oracle = workload_work(workload, 1);
+    assert_status(child_finish(workload), 0);
+    assert_status(child_wait(tracer), 0);
+    trace.process = only_process(parse_json(read_text(trace.file)));
+    return trace;
+}
+
+json_t *list_sites(words arguments)
+{
+    return parse_json(run_ok(words_join(GCTRACE("list", "-f", "json"), arguments)));
+}
+
+/* The kinds of the collections before the workload was ready are not known. */
+static void assert_kinds(json_t *process, json_t *by_kind, uint64_t unknown)
+{
+    json_t *seen = value_at(process, "collections.by_kind"), *count;
+    const char *kind;
+
+    json_object_foreach(by_kind, kind, count) {
+        json_int_t least = json_integer_value(count), most = least + (json_int_t)unknown;
+        json_int_t got = json_integer_value(json_object_get(seen, kind));
+
+        cr_assert(least <= got && got <= most, "%s collections: got %lld, expected %lld to %lld",
+                  kind, got, least, most);
+    }
+}
+
+void assert_agrees_with_runtime(struct trace trace, const char *runtime, const char *root)
+{
+    uint64_t before = trace.way.launch ? number_at(trace.oracle, "before") : 0;
+    uint64_t collections = before + number_at(trace.oracle, "collections");
+
+    cr_assert_str_eq(string_at(trace.process, "runtime"), runtime);
+    assert_count("collections", number_at(trace.process, "collections.total"), collections);
+    assert_count(root, phase_sum(trace.process, root, "count"), collections);
+    assert_kinds(trace.process, value_at(trace.oracle, "by_kind"), before);
+    assert_near(root, phase_sum(trace.process, root, "total_ns"),
+                number_at(trace.oracle, "total_ns"), 0.10, 0);
+    assert_nothing_lost(trace.process);
+}
