@@ -104,14 +104,14 @@ static void write_pauses(struct page *page, const struct process_stats *process)
         return;
     }
     write_caption(page, INK_BOLD, "Pauses");
-    page_put(page, INK_PLAIN, "%s, taking ", narrow_count(pauses->count).text);
-    if (process->duration_ns)
-        page_put(page, INK_ACCENT, "%s of the time",
-                 narrow_share(pauses->total_ns, process->duration_ns).text);
-    page_put(page, INK_PLAIN, process->duration_ns ? " (%s)" : "%s",
+    page_put(page, INK_PLAIN, "%s, taking %s", human_count(pauses->count).text,
              narrow_duration(pauses->total_ns).text);
+    if (process->duration_ns)
+        page_put(page, INK_ACCENT, " (%s of the time)",
+                 narrow_share(pauses->total_ns, process->duration_ns).text);
+    page_end_line(page);
     page_paragraph(page, INK_PLAIN, MARGIN,
-                   arena_printf(page->arena, "with p50 %s, p99 %s, max %s",
+                   arena_printf(page->arena, "p50 %s, p99 %s, max %s",
                                 narrow_duration(histogram_quantile(pauses, 0.5)).text,
                                 narrow_duration(histogram_quantile(pauses, 0.99)).text,
                                 narrow_duration(pauses->max_ns).text));

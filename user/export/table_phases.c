@@ -79,7 +79,6 @@ static void fill_cells(struct row *row, const struct histogram *spans, uint64_t 
 }
 
 /* Shares are of `root`, the outermost measured phase around this one. */
-// NOLINTNEXTLINE(misc-no-recursion): paths have a limited depth
 static void add_rows(struct grid *grid, const struct phase_node *node, size_t indent,
                      const struct phase_stats *root)
 {
