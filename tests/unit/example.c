@@ -1,0 +1,110 @@
+#include "unit/example.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+
+struct snapshot example;
+
+void example_release(void)
+{
+    snapshot_release(&example);
+}
+
+struct process_stats *example_process(int pid)
+{
+    example.started_unix_ns = 1767268800 * NS_PER_S + 123456789;
+    example.duration_ns = 10 * NS_PER_S;
+    return vec_push(&example.arena, &example.processes,
+                    {.pid = pid,
+                     .name = "python3",
+                     .command = "python3 app.py",
+                     .runtime = "cpython",
+                     .duration_ns = example.duration_ns,
+                     .has_collections = true,
+                     .has_pauses = true});
+}
+
+struct phase_stats *example_span(struct process_stats *process, const char *path, const char *kind,
+                                 uint64_t ns)
+{
+    struct phase_stats *phase = process_phase(&example.arena, process, path, kind);
+    histogram_observe(&example.arena, &phase->spans, ns);
+    phase->self_ns += ns;
+    return phase;
+}
+
+struct process_stats *example_busy_process(void)
+{
+    struct arena *arena = &example.arena;
+    struct process_stats *process = example_process(4242);
+    for (int i = 0; i < 3; i++) {
+        example_span(process, "collect", "gen0", NS_PER_MS)->role = GCT_ROLE_PAUSE;
+        histogram_observe(arena, &process->pauses, NS_PER_MS);
+    }
+    example_span(process, "collect", "gen2", 100 * NS_PER_MS)->self_ns = 10 * NS_PER_MS;
+    example_span(process, "collect/mark", "gen2", 30 * NS_PER_MS);
+    example_span(process, "collect/sweep", "gen2", 60 * NS_PER_MS)->coverage = 1.0 / 3;
+    vec_each(phase, &process->phases)
+        phase->role = GCT_ROLE_PAUSE;
+    histogram_observe(arena, &process->pauses, 100 * NS_PER_MS);
+    example_span(process, "scavenge", NULL, 0);
+    example_span(process, "scavenge", NULL, 5 * NS_PER_S)->role = GCT_ROLE_CONCURRENT;
+    process_collections(arena, process, "gen0", NULL)->count = 2;
+    process_collections(arena, process, "gen2", "explicit")->count = 1;
+    process_collections(arena, process, "gen0", "explicit")->count = 1;
+    vec_push(arena, &process->counters, {"visit_reachable", 80000, 0.25, true});
+    vec_push(arena, &process->missing, {"subtract_refs", "inlined: install python3.11-dbg"});
+    vec_push(arena, &process->missing, {"move_unreachable", "inlined: install python3.11-dbg"});
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+        process->lost[loss] = loss + 1;
+    process->hits = 1540;
+    process->overhead_ns = 2 * NS_PER_MS;
+    return process;
+}
+
+struct process_stats *example_uniform_process(const char *text, uint64_t number)
+{
+    struct arena *arena = &example.arena;
+    struct process_stats *process = example_process(INT32_MAX);
+    process->name = process->command = process->runtime = text = arena_strdup(arena, text);
+    process->duration_ns = process->hits = process->overhead_ns = number;
+    process_collections(arena, process, text, text)->count = number;
+    histogram_add_slot(arena, &process->pauses, gct_slot_of(number), number);
+    process->pauses.total_ns = process->pauses.max_ns = number;
+    const char *path = text;
+    for (int depth = 0; depth < GCT_MAX_DEPTH; depth++) {
+        vec_push(arena, &process->phases,
+                 {path, text, (enum gct_role)(depth % GCT_ROLES), 0.1, number, process->pauses});
+        path = arena_printf(arena, "%s/%s", path, text);
+    }
+    vec_push(arena, &process->counters, {text, number, 0.1, true});
+    vec_push(arena, &process->missing, {text, text});
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+        process->lost[loss] = number;
+    return process;
+}
+
+char *render_styled(const struct snapshot *snapshot, const char *format, struct style style)
+{
+    struct error error;
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    format_choose(format, NULL, &error)->write(out, snapshot, &style);
+    cr_assert_eq(fclose(out), 0);
+    char *copy = arena_strdup(&example.arena, text);
+    free(text);
+    return copy;
+}
+
+char *render(const char *format)
+{
+    return render_styled(&example, format, (struct style){0});
+}
+
+uint64_t next_random(uint64_t *seed)
+{
+    *seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
+    return *seed >> 32;
+}

@@ -1,0 +1,31 @@
+/* Snapshots for tests, and their renderings. */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "export/format.h"
+
+/* Released after each test of a suite that has `.fini = example_release`. */
+extern struct snapshot example;
+void example_release(void);
+
+/* Appends a process that was traced for 10 s, and in which nothing happened. */
+struct process_stats *example_process(int pid);
+/* Adds one span, all of it self time. */
+struct phase_stats *example_span(struct process_stats *process, const char *path, const char *kind,
+                                 uint64_t ns);
+/* Appends a process with something in every field. */
+struct process_stats *example_busy_process(void);
+/* Appends a process whose strings are all this one, and whose numbers are all that one. */
+struct process_stats *example_uniform_process(const char *text, uint64_t number);
+
+/* The result lives as long as the example. */
+char *render_styled(const struct snapshot *snapshot, const char *format, struct style style);
+char *render(const char *format);
+
+/* The same sequence for the same seed. */
+uint64_t next_random(uint64_t *seed);
+
+#define assert_has(text, part) cr_assert(strstr(text, part), "no '%s' in:\n%s", part, text)
+#define assert_lacks(text, part) cr_assert(!strstr(text, part), "'%s' in:\n%s", part, text)

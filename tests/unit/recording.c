@@ -1,0 +1,178 @@
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "export/recording.h"
+#include "unit/example.h"
+
+static struct snapshot reread;
+static struct error error;
+
+static void release(void)
+{
+    snapshot_release(&reread);
+    example_release();
+}
+
+TestSuite(recording, .fini = release);
+
+static int parse(const char *text, size_t size)
+{
+    snapshot_release(&reread);
+    return recording_parse(&reread, text, size, &error);
+}
+
+static void assert_renders_like_example(void)
+{
+    const char *formats[] = {"json", "table", "prometheus"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        cr_assert_str_eq(render_styled(&reread, formats[i], (struct style){0}), render(formats[i]));
+}
+
+static void assert_reads_as_example(const char *text)
+{
+    cr_assert_eq(parse(text, strlen(text)), 0, "%s", error.what);
+    assert_renders_like_example();
+}
+
+static void assert_refused(const char *text, const char *complaint)
+{
+    cr_assert_eq(parse(text, strlen(text)), -1, "expected: %s", complaint);
+    assert_has(error.what, complaint);
+    cr_assert_str_not_empty(error.remedy);
+}
+
+static const char *compact(void)
+{
+    return render_styled(&example, "json", (struct style){.one_line = true});
+}
+
+static const char *edited(const char *from, const char *to)
+{
+    const char *text = compact(), *at = strstr(text, from);
+    cr_assert(at, "no %s", from);
+    return arena_printf(&example.arena, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from));
+}
+
+Test(recording, every_format_is_the_same_after_a_round_trip)
+{
+    struct process_stats *process = example_busy_process();
+    const char *alike[] = {NULL, "unknown", "", "\xff", "\\xff", "a"};
+    for (size_t i = 0; i < COUNT_OF(alike); i++) {
+        process_collections(&example.arena, process, alike[i], alike[i])->count = 1;
+        example_span(process, "root", alike[i], 5)->coverage = 0.1 * (double)i;
+        example_span(process, "root/child", alike[i], 3);
+    }
+    example_uniform_process("\"\\\n\033\xff\xc2\x9b漢\xe6", UINT64_MAX);
+    example_uniform_process("", 0);
+    *example_process(0) = (struct process_stats){0};
+    example.is_interval = true;
+    assert_reads_as_example(render("json"));
+    assert_reads_as_example(compact());
+}
+
+Test(recording, key_order_bom_crlf_and_unknown_fields_make_no_difference)
+{
+    example_busy_process();
+    json_t *json = json_loads(edited("\"pid\"", "\"later\":{\"a\":[1]},\"pid\""), 0, NULL);
+    char *sorted = json_dumps(json, JSON_SORT_KEYS | JSON_INDENT(1));
+    char *text = arena_alloc(&example.arena, strlen(sorted) + 2, 2);
+    char *end = stpcpy(text, "\xef\xbb\xbf");
+    for (const char *c = sorted; *c; c++)
+        end = *c == '\n' ? stpcpy(end, "\r\n") : mempcpy(end, c, 1);
+    free(sorted);
+    json_decref(json);
+    assert_reads_as_example(text);
+}
+
+Test(recording, the_version_1_sample_opens_whole)
+{
+    example_busy_process();
+    cr_assert_eq(recording_load(&reread, "tests/samples/recording-v1.json", &error), 0, "%s",
+                 error.what);
+    assert_renders_like_example();
+}
+
+Test(recording, what_is_absent_is_null)
+{
+    example_process(1)->has_collections = false;
+    assert_has(compact(), "\"collections\":null,\"pauses\":{\"count\":0,\"total_ns\":0,"
+                          "\"max_ns\":null,\"p50_ns\":null,\"p99_ns\":null");
+}
+
+Test(recording, buckets_have_prometheus_indexes)
+{
+    struct process_stats *process = example_process(1);
+    histogram_observe(&example.arena, &process->pauses, 0);
+    histogram_observe(&example.arena, &process->pauses, 500000000);
+    histogram_observe(&example.arena, &process->pauses, 8000000000);
+    assert_has(compact(), "{\"schema\":4,\"zero_count\":1,\"buckets\":[[-16,1],[48,1]]}");
+}
+
+Test(recording, a_mistake_is_named_by_its_field)
+{
+    const char *cases[][3] = {
+        {"\"pid\":4242", "\"pid\":\"4242\"", "processes[0].pid must be a whole number"},
+        {"\"version\":1", "\"version\":0", "version must be"},
+        {"2026-01-01T", "", "started must be a time"},
+        {"\"self_ns\"", "\"self\"", "processes[0].phases[0].self_ns is missing"},
+        {"\"pauses\"", "\"pause\"", "processes[0].pauses is missing"},
+        {"\"hits\":1540", "\"hits\":-1", "overhead.hits must be a whole number"},
+        {"\"coverage\":0.25", "\"coverage\":1.5", "counters[0].coverage must be"},
+        {"\"role\":\"pause\"", "\"role\":\"nap\"", "phases[0].role must be"},
+        {"\"total\":4", "\"total\":5", "collections.total is not the sum"},
+        {"\"gen0\":3", "\"gen0\":2", "by_kind.gen0 does not agree"},
+        {"\"count\":4", "\"count\":9", "pauses.count is not the sum"},
+        {"\"schema\":4", "\"schema\":3", "histogram.schema must be 4"},
+        {"[[-159,", "[[544,", "buckets[0][0] must be"},
+        {"[[-159,", "[[0,", "buckets[1][0] must be"},
+        {"\"lost\":{", "\"lost\":1,\"x\":{", "lost must be an object"},
+        {"\"pid\"", "\"pid\":1,\"pid\"", "duplicate object key"},
+    };
+    example_busy_process();
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(edited(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+Test(recording, a_cut_at_any_byte_is_called_truncated)
+{
+    example_busy_process()->command = "漢😀\033\"";
+    const char *text = compact();
+    for (size_t size = 1; size < strlen(text) - 1; size++) {
+        cr_assert_eq(parse(text, size), -1);
+        cr_assert(strstr(error.what, "truncated"), "at %zu: %s", size, error.what);
+    }
+}
+
+Test(recording, foreign_newer_and_repeated_recordings_are_told_apart)
+{
+    example_busy_process();
+    const char *foreign[] = {"", "[1]", "{\"format\":\"other\"}", "\177ELF", render("table")};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        assert_refused(foreign[i], "not a gctrace recording");
+    assert_refused("{\"format\":\"gctrace\",\"version\":2}", "format version 2");
+    assert_refused(arena_printf(&example.arena, "%s%s", compact(), compact()), "more follows");
+}
+
+Test(recording, an_endless_or_unreadable_file_is_refused)
+{
+    cr_assert_eq(recording_load(&reread, "/dev/zero", &error), -1);
+    assert_has(error.what, "/dev/zero: larger than the 64 MiB");
+    cr_assert_eq(recording_load(&reread, "tests", &error), -1);
+    assert_has(error.what, "is a directory");
+}
+
+Test(recording, damaged_bytes_are_refused_or_rendered)
+{
+    example_busy_process();
+    const char *text = compact();
+    uint64_t seed = 1, accepted = 0;
+    for (int round = 0; round < 1000; round++) {
+        char *damaged = arena_strdup(&example.arena, text);
+        damaged[next_random(&seed) % strlen(text)] = "09-/\"[{,e"[next_random(&seed) % 9];
+        if (parse(damaged, strlen(text)) == 0) {
+            accepted++;
+            assert_has(render_styled(&reread, "table", (struct style){0}), "Overhead");
+        }
+    }
+    cr_assert(accepted > 0 && accepted < 1000);
+}

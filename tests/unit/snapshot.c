@@ -1,0 +1,55 @@
+#include "base/units.h"
+#include "unit/example.h"
+
+TestSuite(snapshot, .fini = example_release);
+
+Test(snapshot, a_row_is_found_again_and_null_is_a_kind_of_its_own)
+{
+    struct process_stats *process = example_process(1);
+    example_span(process, "collect", NULL, 1);
+    example_span(process, "collect", "gen0", 2);
+    cr_assert_eq(example_span(process, "collect", NULL, 4)->spans.total_ns, 5);
+    cr_assert_eq(process->phases.len, 2);
+}
+
+Test(snapshot, kinds_are_summed_over_causes_with_the_most_frequent_first)
+{
+    struct process_stats *process = example_busy_process();
+    tally_vec kinds = process_kinds(&example.arena, process);
+    cr_assert(kinds.len == 2 && kinds.at[0].count == 3 && kinds.at[1].count == 1);
+    cr_assert_str_eq(kinds.at[0].name, "gen0");
+    cr_assert_eq(process_collection_total(process), 4);
+}
+
+Test(snapshot, an_interval_holds_only_what_is_new_and_outlives_its_sources)
+{
+    example_busy_process();
+    struct snapshot earlier = example, interval = {0};
+    example = (struct snapshot){0};
+    struct process_stats *process = example_busy_process();
+    process->duration_ns = 20 * NS_PER_S;
+    example_span(process, "collect", "gen0", 700);
+    process_collections(&example.arena, process, "gen0", NULL)->count += 1;
+    process->counters.at[0] = (struct counter_stats){"visit_reachable", 80005, 0.5, true};
+    process->lost[GCT_TOO_DEEP] += 2;
+    example_process(7)->hits = 9;
+    example.duration_ns = 20 * NS_PER_S;
+
+    snapshot_since(&interval, &example, &earlier);
+    cr_assert_eq(interval.started_unix_ns, earlier.started_unix_ns + 10 * NS_PER_S);
+    snapshot_release(&earlier);
+    example_release();
+    example = interval;
+
+    cr_assert(interval.is_interval && interval.duration_ns == 10 * NS_PER_S);
+    cr_assert(interval.processes.len == 2 && interval.processes.at[1].hits == 9);
+    process = &interval.processes.at[0];
+    cr_assert(process->phases.len == 1 && process->phases.at[0].self_ns == 700);
+    cr_assert_eq(process->phases.at[0].coverage, 1);
+    cr_assert(process_collection_total(process) == 1 && !process->pauses.count && !process->hits);
+    cr_assert(process->lost[GCT_TOO_DEEP] == 2 && !process->lost[GCT_ABANDONED]);
+    /* Armed for 2.5 s of the first 10, and for 10 s of all 20. */
+    cr_assert_float_eq(process->counters.at[0].coverage, 0.75, 1e-9);
+    cr_assert_eq(process->counters.at[0].count, 5);
+    assert_has(render("table"), "10.0 s from 2026-01-01T12:00:10.1Z");
+}

@@ -1,0 +1,142 @@
+#include <locale.h>
+#include <stdlib.h>
+#include <wchar.h>
+
+#include "base/units.h"
+#include "unit/example.h"
+
+TestSuite(table, .fini = example_release);
+
+/* The table with one space between words. Indentation stays. */
+static const char *squeezed(void)
+{
+    char *text = render("table"), *end = text;
+    bool indenting = true;
+    for (const char *c = text; *c; c++) {
+        indenting = *c == '\n' || (indenting && *c == ' ');
+        if (*c != ' ' || indenting || c[1] != ' ')
+            *end++ = *c;
+    }
+    *end = '\0';
+    return text;
+}
+
+static void assert_shows(const char *part)
+{
+    const char *text = squeezed();
+    assert_has(text, part);
+}
+
+Test(table, the_summary_gives_kinds_causes_and_the_share_of_time_paused)
+{
+    example_busy_process();
+    assert_shows("PID 4242 python3 app.py (cpython, traced for 10.0 s)\n");
+    assert_shows("Collections 4: 3 gen0, 1 gen2\nCauses 2 explicit, 2 unknown\n");
+    assert_shows("Pauses 4, taking 103 ms (1.0% of the time)");
+    assert_shows("Not pauses concurrent 5.00 s (50.0%)\n");
+}
+
+Test(table, each_kind_has_a_tree_that_adds_up_and_the_largest_comes_first)
+{
+    example_busy_process();
+    assert_shows("collect (gen2) 1 100 ms 100.0% 100 ms 100 ms 100 ms\n"
+                 "  mark 1 30.0 ms 30.0% 30.0 ms 30.0 ms 30.0 ms\n"
+                 "  sweep [33.3% coverage] 1 60.0 ms 60.0% 60.0 ms 60.0 ms 60.0 ms\n"
+                 "  (unexplained) 10.0 ms 10.0%\n\n"
+                 "collect (gen0) 3 3.00 ms");
+    assert_shows("scavenge [concurrent] 2 5.00 s");
+    assert_shows("[concurrent] is not a pause");
+}
+
+Test(table, a_child_of_another_kind_goes_under_the_parent_that_held_it)
+{
+    struct process_stats *process = example_process(1);
+    example_span(process, "safepoint", "old", 500);
+    example_span(process, "safepoint", "young", 100)->self_ns = 0;
+    example_span(process, "safepoint/copy", "young", 60);
+    example_span(process, "safepoint/compact", "full", 40);
+    assert_shows("  copy 1 60 ns 60.0% 60 ns 60 ns 60 ns\n  compact (full) 1 40 ns 40.0%");
+}
+
+Test(table, children_of_a_parent_without_a_row_are_shown)
+{
+    example_span(example_process(1), "main/collect/mark", NULL, 60);
+    assert_shows("main [no completed span]\n  collect [no completed span]\n    mark 1 60 ns");
+}
+
+Test(table, a_long_name_at_depth_3_is_whole_beside_wide_numbers)
+{
+    struct process_stats *process = example_process(1);
+    struct phase_stats *phase = example_span(process, "a/b/c/gc_mark_alive_from_roots", NULL, 1000);
+    histogram_add_slot(&example.arena, &phase->spans, gct_slot_of(1000), 123456788);
+    phase->role = GCT_ROLE_CONCURRENT;
+    phase->coverage = 0.99999;
+    assert_shows("      gc_mark_alive_from_roots 123,456,789 1.00 us");
+    assert_shows("[concurrent, 99.9% coverage]");
+}
+
+Test(table, histogram_rows_include_their_upper_bound)
+{
+    struct process_stats *process = example_process(1);
+    const uint64_t pauses[] = {600000000, NS_PER_S, NS_PER_S + 1, 100 * NS_PER_S};
+    for (size_t i = 0; i < COUNT_OF(pauses); i++)
+        histogram_observe(&example.arena, &process->pauses, pauses[i]);
+    assert_shows("500 ms .. 1.00 s 2 |****************************************|\n");
+    assert_shows("1.00 s .. 2.00 s 1 |******************** |\n");
+    assert_shows("2.00 s .. 64.0 s 0 | |\n");
+    assert_shows("64.0 s .. 128 s 1 |");
+}
+
+Test(table, not_measured_differs_from_none_seen)
+{
+    example_process(1)->has_pauses = false;
+    assert_shows("Collections none seen\nPauses not measured\n");
+}
+
+Test(table, doubts_and_costs_are_spelled_out)
+{
+    example_busy_process();
+    assert_shows("visit_reachable 80,000 or more [25.0% coverage]\n");
+    assert_shows("Missing subtract_refs, move_unreachable\n               inlined: install");
+    assert_shows("Lost 1 span began and never ended");
+    assert_shows("Overhead 1,540 probe hits, about 2.00 ms (<0.1% of the time)\n");
+}
+
+Test(table, no_line_is_wider_than_100_columns)
+{
+    const char *pieces[] = {"x", "漢", "a b", "\033\xff"};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+        const char *text = "";
+        for (unsigned length = 0; length < 128; length++) {
+            if (length % 7 == i)
+                example_uniform_process(text, length < 64 ? UINT64_MAX >> length : length - 64);
+            text = arena_printf(&example.arena, "%s%s", text, pieces[i]);
+        }
+    }
+    cr_assert(setlocale(LC_CTYPE, "C.UTF-8"));
+    for (int interval = 0; interval < 2; interval++) {
+        example.is_interval = interval;
+        for (char *rest = render("table"), *line; (line = strsep(&rest, "\n"));) {
+            wchar_t wide[200];
+            size_t length = mbstowcs(wide, line, COUNT_OF(wide));
+            cr_assert(length < COUNT_OF(wide), "%s", line);
+            int width = wcswidth(wide, length);
+            cr_assert(width >= 0 && width <= 100, "%s", line);
+        }
+    }
+}
+
+Test(table, color_adds_only_escape_sequences)
+{
+    example_busy_process();
+    char *colored = render_styled(&example, "table", (struct style){.color = true}), *end = colored;
+    assert_has(colored, "\033[1m");
+    for (const char *c = colored; *c; c++) {
+        if (*c == '\033')
+            c = strchrnul(c, 'm');
+        else
+            *end++ = *c;
+    }
+    *end = '\0';
+    cr_assert_str_eq(colored, render("table"));
+}
