@@ -52,7 +52,7 @@ static json_t *with_spans(json_t *object, const struct histogram *spans)
         if (!bucket->slot)
             continue;
         json_t *pair = append(buckets, json_array());
-        append(pair, json_integer((json_int_t)bucket->slot + GCT_INDEX_OF_SLOT_0));
+        append(pair, json_integer((int)bucket->slot + GCT_INDEX_OF_SLOT_0));
         append(pair, number(bucket->count));
     }
     return object;

@@ -32,7 +32,7 @@ void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32
     if (!count)
         return;
     size_t index = position(histogram, slot), after = histogram->buckets.len - index;
-    if (!after || histogram->buckets.at[index].slot != slot) {
+    if (!count_in(histogram, slot)) {
         vec_push(arena, &histogram->buckets, {0});
         struct bucket *gap = &histogram->buckets.at[index];
         memmove(gap + 1, gap, after * sizeof(*gap));
