@@ -10,7 +10,7 @@ SUITE(cpython);
 #define CONDA_314 cached("py314/bin/python3")
 #define FREE_THREADED cached("py314t/bin/python3")
 
-#define SCRIPT(name) "-B", "tests/fixtures/cpython_" name ".py"
+#define SCRIPT(name) "-B", ("tests/fixtures/cpython_" name ".py")
 
 static void check_churn(struct way way, const char *python)
 {

@@ -85,6 +85,7 @@ const char *read_text(const char *path)
 
 const char *compile_fixture(const char *source, words compiler)
 {
+    const char *output_flag = strcmp(compiler[0], "ldc2") == 0 ? "-of" : "-o";
     const char *build = source;
 
     for (words word = compiler; *word; word++)
@@ -93,9 +94,10 @@ const char *compile_fixture(const char *source, words compiler)
 
     if (access(program, X_OK) != 0) {
         const char *path = format("tests/fixtures/%s", source);
-        bool is_ldc = strcmp(compiler[0], "ldc2") == 0;
+        const char *unfinished = scratch_path("unfinished");
 
-        run_ok(words_join(compiler, WORDS(path, is_ldc ? "-of" : "-o", program)));
+        run_ok(words_join(compiler, WORDS(path, output_flag, unfinished)));
+        cr_assert(rename(unfinished, program) == 0, "%s: %s", program, strerror(errno));
     }
     return program;
 }
