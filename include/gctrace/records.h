@@ -108,9 +108,8 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
     for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++) {
         struct gct_span *span = gct_span_at(thread, depth);
         struct gct_level *level = gct_descend(thread, depth, span->name);
-        level->kind = span->kind;
-        level->cause = span->cause;
-        level->not_gc = span->role == GCT_ROLE_OTHER;
+        const struct gct_level *outer = &thread->levels[gct_index(depth, GCT_PATH_SLOTS)];
+level->kind = span->kind ?: outer->kind; level->cause = span->cause ?: outer->cause; level->not_gc = span->role == GCT_ROLE_OTHER || outer->not_gc;
         span->first_record = 0;
     }
     for (__u32 done = 0; done < GCT_RECORDS && done < thread->record_count; done++)

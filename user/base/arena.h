@@ -53,7 +53,7 @@ void vec_qsort(void *elements, size_t len, size_t size, int (*compare)(const voi
     })
 
 #define vec_each(item, vec)                                                                 \
-    for (__typeof__(&(vec)->at[0]) item = (vec)->at; (item) && (item) < (vec)->at + (vec)->len; \
+    for (__typeof__(*(vec)->at) *item = (vec)->at; (item) && (item) < (vec)->at + (vec)->len; \
          (item)++)
 
 #define vec_sort(vec, compare) vec_qsort((vec)->at, (vec)->len, sizeof(*(vec)->at), compare)

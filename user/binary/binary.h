@@ -1,0 +1,51 @@
+/* A program or library with all that is known about it. Each part is read when it is first needed. */
+#pragma once
+
+#include "binary/debugfile.h"
+#include "binary/frames.h"
+#include "binary/imports.h"
+#include "binary/insn.h"
+#include "binary/symbols.h"
+
+struct binary {
+    struct arena arena;
+    struct elf_file *file; /* borrowed */
+    const struct debug_search *search;
+
+    struct elf_file *debug, *shared_debug, *embedded_debug;
+    const char *refused_debug; /* a debug file that was made for another build */
+    bool stripped;             /* no symbol table was found, only the exported names */
+    struct symbols symbols;
+    struct frames frames;
+    import_vec imports;
+    Dwarf *dwarf, *shared_dwarf;
+    bool has_debug, has_frames, has_imports, has_dwarf;
+
+    VEC(struct code *) functions; /* decoded so far; see code.h */
+    u64_vec returning, not_returning;
+    size_t instructions;
+};
+
+/* The file and the search must outlive the binary. */
+void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search);
+void binary_release(struct binary *binary);
+
+/* binary->symbols starts with the file's own tables. This adds those of its debug files. */
+struct symbols *binary_symbols(struct binary *binary);
+const struct frames *binary_frames(struct binary *binary);
+const import_vec *binary_imports(struct binary *binary);
+/* NULL if there is none. */
+Dwarf *binary_dwarf(struct binary *binary);
+
+/* The function, or the part of one, around the address. */
+bool binary_range(struct binary *binary, uint64_t address, struct range *range);
+
+struct callee {
+    uint64_t address; /* 0 if it is in another file, or not known */
+    const char *import; /* its name, if the call goes through the GOT */
+};
+
+/* Where a call or a jump leads. */
+struct callee binary_callee(struct binary *binary, const struct insn *insn);
+/* A name for messages: the function's, or the address in hex. */
+const char *binary_describe(struct binary *binary, uint64_t address);

@@ -1,0 +1,105 @@
+#include "binary/names.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* The demanglers recurse on their input, which is not ours. */
+#define MAX_MANGLED 1024
+
+static size_t length_without_suffixes(const char *symbol)
+{
+    static const char *const suffixes[] = {".lto_priv.", ".llvm.", ".isra.", ".constprop.", ".localalias", ".__uniq.", ".cold", ".part.", "@"};
+    size_t length = strlen(symbol);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *at = strstr(symbol, suffixes[i]);
+        if (at && (size_t)(at - symbol) < length)
+            length = (size_t)(at - symbol);
+    }
+    return length;
+}
+
+static char *demangle(struct arena *arena, const char *symbol)
+{
+    char *plain = arena_strndup(arena, symbol, length_without_suffixes(symbol));
+    char *demangled = NULL;
+    if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_Z"))
+        demangled = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_RET_DROP);
+    else if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_D"))
+        demangled = dlang_demangle(plain, 0);
+    if (demangled)
+        plain = arena_strdup(arena, demangled);
+    free(demangled);
+    return plain;
+}
+
+/* Cuts a final "(...)" and any qualifiers after it. Go's "(*T).method" has none. */
+static void drop_parameters(char *name)
+{
+    char *at = strrchr(name, ')');
+    if (!at || (at[1] && at[1] != ' '))
+        return;
+    for (int open = 1; at > name;) {
+        at--;
+        open += (*at == ')') - (*at == '(');
+        if (!open) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+char *name_demangle(struct arena *arena, const char *symbol)
+{
+    char *name = demangle(arena, symbol);
+    drop_parameters(name);
+    return name;
+}
+
+enum name_match name_match(const char *symbol, const char *wanted)
+{
+    if (strcmp(symbol, wanted) == 0)
+        return NAME_EQUALS;
+    size_t length = length_without_suffixes(symbol);
+    if (strstr(symbol + length, ".cold") || strstr(symbol + length, ".part."))
+        return NAME_DIFFERS;
+    if (length == strlen(wanted) && strncmp(symbol, wanted, length) == 0)
+        return NAME_EQUALS;
+
+    struct arena scratch = {0};
+    const char *name = text_ends(wanted, ")") ? demangle(&scratch, symbol) : name_demangle(&scratch, symbol);
+    enum name_match match = NAME_DIFFERS;
+    if (strcmp(name, wanted) == 0)
+        match = NAME_EQUALS;
+    else if (text_ends(name, wanted) && strchr(".:/", name[strlen(name) - strlen(wanted) - 1]))
+        match = NAME_ENDS_WITH;
+    arena_release(&scratch);
+    return match;
+}
+
+bool name_is_clone(const char *symbol)
+{
+    return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.");
+}
+
+char *name_stem(struct arena *arena, const char *wanted)
+{
+    /* The longest identifier outside any parameter list: mangling keeps identifiers whole. */
+    char *name = arena_strdup(arena, wanted);
+    drop_parameters(name);
+    size_t best = 0, best_length = 0;
+    for (size_t at = 0; name[at] && name[at] != '<' && name[at] != '!';) {
+        size_t length = 0;
+        while (isalnum((unsigned char)name[at + length]) || name[at + length] == '_')
+            length++;
+        if (length >= best_length) {
+            best = at;
+            best_length = length;
+        }
+        at += length ? length : 1;
+    }
+    return arena_strndup(arena, name + best, best_length);
+}

@@ -1,0 +1,66 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+
+void print_notice(const char *format, ...)
+{
+    struct arena scratch = {0};
+    va_list args;
+    va_start(args, format);
+    fprintf(stderr, "%s\n", text_printable(&scratch, arena_vprintf(&scratch, format, args)));
+    va_end(args);
+    arena_release(&scratch);
+}
+
+int print_failure(const struct error *error)
+{
+    print_notice("gctrace: %s", error->what);
+    if (*error->remedy)
+        print_notice("  %s", error->remedy);
+    return STATUS_FAILED;
+}
+
+int print_misuse(const struct error *error)
+{
+    print_failure(error);
+    if (!*error->remedy)
+        print_notice("  see gctrace --help");
+    return STATUS_USAGE;
+}
+
+int misuse(const char *format, ...)
+{
+    struct error error = {0};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(error.what, sizeof(error.what), format, args);
+    va_end(args);
+    return print_misuse(&error);
+}
+
+int planning_init(struct planning *planning, const struct options *options)
+{
+    struct error error;
+    *planning = (struct planning){.planner = {.catalog = &planning->catalog, .phases = options->phases, .debug_directories = options->debug_directories}};
+    if (catalog_load(&planning->catalog, &options->profiles, options->runtime, &error) == 0)
+        return STATUS_OK;
+    return error.code == EINVAL ? print_misuse(&error) : print_failure(&error);
+}
+
+void planning_release(struct planning *planning)
+{
+    labels_release(&planning->planner.labels);
+    catalog_release(&planning->catalog);
+}
+
+int write_snapshot(struct output *output, const struct format *format, const struct snapshot *snapshot, bool one_line, struct error *error)
+{
+    struct style style = {.one_line = one_line};
+    FILE *out = output_begin(output, &style, error);
+    if (!out)
+        return -1;
+    format->write(out, snapshot, &style);
+    return output_commit(output, error);
+}

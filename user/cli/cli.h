@@ -1,0 +1,35 @@
+/* The subcommands, and what they share. Each returns the exit status. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/output.h"
+#include "plan/planner.h"
+
+enum {
+    STATUS_OK,
+    STATUS_FAILED,
+    STATUS_USAGE,
+};
+
+int run_trace(const struct options *options);
+int run_list(const struct options *options);
+int run_report(const struct options *options);
+int run_check(const struct options *options);
+
+/* These print to stderr, escaping what they print, and return the status that fits. */
+int print_failure(const struct error *error);
+int print_misuse(const struct error *error);
+PRINTF(1, 2) int misuse(const char *format, ...);
+PRINTF(1, 2) void print_notice(const char *format, ...);
+
+/* The profiles and the planner that the options describe. */
+struct planning {
+    struct catalog catalog;
+    struct planner planner;
+};
+
+/* Returns a status, having printed any error. Release it either way. */
+int planning_init(struct planning *planning, const struct options *options);
+void planning_release(struct planning *planning);
+
+int write_snapshot(struct output *output, const struct format *format, const struct snapshot *snapshot, bool one_line, struct error *error);

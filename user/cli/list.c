@@ -1,0 +1,102 @@
+#include <jansson.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "trace/survey.h"
+
+static void print_text(FILE *out, struct arena *arena, const struct survey *survey)
+{
+    finding_vec findings = survey_findings(arena, survey);
+    int width = 0;
+    vec_each(finding, &findings) {
+        int own = (int)text_width(text_printable(arena, finding->path));
+        width = own > width ? own : width;
+    }
+    vec_each(use, &survey->uses) {
+        size_t emulated = 0;
+        vec_each(site, &use->plan->sites)
+            emulated += site->emulated;
+        fprintf(out, "%s in %s: %zu probes, %zu of them on instructions that the kernel emulates\n",
+                text_printable(arena, use->plan->runtime ?: "functions"), text_printable(arena, use->plan->file), use->plan->sites.len, emulated);
+    }
+    fprintf(out, "\n%-*s  PROBES  FOUND BY\n", width, "SITE");
+    vec_each(finding, &findings)
+        if (finding->how)
+            fprintf(out, "%-*s  %6zu  %s\n", width, text_printable(arena, finding->path), finding->probes, text_printable(arena, finding->how));
+
+    const char *last = NULL;
+    vec_each(finding, &findings) {
+        if (!finding->reason)
+            continue;
+        if (!last)
+            fputs("\nMissing\n", out);
+        if (!text_equal(last, finding->reason))
+            fprintf(out, "  %s:\n", text_printable(arena, finding->reason));
+        fprintf(out, "    %s\n", text_printable(arena, finding->path));
+        last = finding->reason;
+    }
+}
+
+static void print_json(FILE *out, struct arena *arena, const struct survey *survey)
+{
+    json_t *sites = json_array(), *missing = json_array();
+    finding_vec findings = survey_findings(arena, survey);
+    vec_each(finding, &findings) {
+        const char *name = text_valid(arena, finding->path);
+        if (finding->how)
+            json_array_append_new(sites, json_pack("{ss ss sI}", "name", name, "how", text_valid(arena, finding->how), "probes", (json_int_t)finding->probes));
+        if (finding->reason)
+            json_array_append_new(missing, json_pack("{ss ss}", "name", name, "reason", text_valid(arena, finding->reason)));
+    }
+    json_t *root = json_pack("{ss? ss so so}", "runtime", survey->profile ? text_valid(arena, survey->profile->name) : NULL, "file",
+                             text_valid(arena, survey->uses.at->plan->file), "sites", sites, "missing", missing);
+    json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(root);
+}
+
+static int look(struct survey *survey, const struct options *options, struct error *error)
+{
+    struct process process = {.pidfd = -1};
+    if (options->pids.len && process_open(&process, (int)*options->pids.at, error) < 0)
+        return -1;
+    int status = options->pids.len ? survey_process(survey, &process, error) : survey_file(survey, options->operands[0], error);
+    process_close(&process);
+    if (status == 0 && !survey->uses.len)
+        status = survey_explain(survey, error);
+    if (status < 0 && options->pids.len)
+        error_prefix(error, "process %d", process.pid);
+    return status;
+}
+
+static int list(struct survey *survey, const struct options *options, bool as_json, struct error *error)
+{
+    struct output *output = look(survey, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
+    FILE *out = output ? output_begin(output, &(struct style){0}, error) : NULL;
+    if (out)
+        (as_json ? print_json : print_text)(out, &survey->arena, survey);
+    int status = out ? output_commit(output, error) : -1;
+    output_free(output);
+    return status;
+}
+
+int run_list(const struct options *options)
+{
+    if (options->pids.len + options->operand_count != 1)
+        return misuse("list takes one file, or one -p PID");
+    struct error error;
+    const struct format *format = format_choose(options->format, options->output, &error);
+    if (!format || (!text_equal(format->name, "table") && !text_equal(format->name, "json")))
+        return misuse("list writes a table or json");
+    struct planning planning;
+    int status = planning_init(&planning, options);
+    struct modules modules = {.planner = &planning.planner};
+    struct survey survey;
+    survey_init(&survey, &modules);
+    if (status == STATUS_OK && list(&survey, options, text_equal(format->name, "json"), &error) < 0)
+        status = print_failure(&error);
+    survey_release(&survey);
+    modules_release(&modules);
+    planning_release(&planning);
+    return status;
+}

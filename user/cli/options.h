@@ -1,0 +1,33 @@
+/* The command line of every subcommand. */
+#pragma once
+
+#include "base/error.h"
+#include "kernel/features.h"
+
+enum command {
+    COMMAND_TRACE = 1 << 0,
+    COMMAND_LIST = 1 << 1,
+    COMMAND_REPORT = 1 << 2,
+    COMMAND_CHECK = 1 << 3,
+};
+
+struct options {
+    struct arena arena;
+    bool help, version;
+    u64_vec pids;
+    uint64_t duration_ns, interval_ns;
+    const char *output, *format;
+    const char *runtime;
+    string_vec profiles, phases, debug_directories;
+    enum link_type link;
+    double max_overhead; /* a fraction; 0 if it was not given, and infinite for none */
+    char **operands;     /* what is left; ends with NULL */
+    size_t operand_count;
+    bool after_dashes; /* the operands follow "--" */
+};
+
+/* argv[0] is skipped. Every error is one of usage. */
+int options_parse(struct options *options, enum command command, int argc, char **argv, struct error *error);
+void options_release(struct options *options);
+/* Prints the options that any of the commands takes. */
+void options_print_help(unsigned commands);

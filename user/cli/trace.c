@@ -1,0 +1,214 @@
+/* gctrace -p PID, and gctrace -- COMMAND. */
+#include <errno.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/cli.h"
+#include "proc/launch.h"
+#include "trace/session.h"
+
+struct tracing {
+    const struct options *options;
+    const struct format *format;
+    struct output *output;
+    struct loop loop;
+    struct session *session;
+    struct child child;
+    struct watch signals, deadline, ticks;
+    int signal_fd;
+    struct snapshot previous; /* as of the last interval */
+    bool announced, done, failed;
+    struct error error;
+};
+
+static void finish(void *context)
+{
+    ((struct tracing *)context)->done = true;
+}
+
+static void on_signal(void *context)
+{
+    struct tracing *tracing = context;
+    struct signalfd_siginfo signal;
+    if (read(tracing->signal_fd, &signal, sizeof(signal)) != sizeof(signal))
+        return;
+    /* A terminal signals the whole process group; anything else was meant for the command too. */
+    if (tracing->child.pid > 0 && signal.ssi_code != SI_KERNEL)
+        kill(tracing->child.pid, (int)signal.ssi_signo);
+    tracing->done = true;
+}
+
+/* A file is kept up to date with the whole trace. A stream gets each interval by itself. */
+static void on_interval(void *context)
+{
+    struct tracing *tracing = context;
+    struct snapshot now = {0}, interval = {0};
+    bool whole = output_replaces(tracing->output) || text_equal(tracing->format->name, "prometheus");
+    int status = session_snapshot(tracing->session, &now, &tracing->error);
+    if (status == 0 && !whole)
+        snapshot_since(&interval, &now, &tracing->previous);
+    if (status < 0 || write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, !whole, &tracing->error) < 0)
+        tracing->done = tracing->failed = true;
+    snapshot_release(&interval);
+    snapshot_release(&tracing->previous);
+    tracing->previous = now;
+}
+
+/* Says once that probes are live, and starts the clocks. */
+static void announce(struct tracing *tracing, const struct target *target)
+{
+    const struct options *options = tracing->options;
+    struct arena scratch = {0};
+    const char *what = options->pids.len > 1 ? arena_printf(&scratch, "%zu processes", options->pids.len)
+                       : arena_printf(&scratch, "%u (%s), %s", target->shared->pid, target->name, target->survey.profile ? target->survey.profile->name : "named functions");
+    if (options->duration_ns)
+        print_notice("Tracing %s, for %s.", what, human_duration(options->duration_ns).text);
+    else
+        print_notice("Tracing %s.%s", what, options->pids.len ? " Ctrl-C ends the trace." : "");
+    arena_release(&scratch);
+    tracing->announced = true;
+    loop_remove(&tracing->loop, &tracing->deadline);
+    if ((options->duration_ns && loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing, &tracing->error) < 0) ||
+        (options->interval_ns && loop_every(&tracing->loop, &tracing->ticks, options->interval_ns, on_interval, tracing, &tracing->error) < 0))
+        tracing->done = tracing->failed = true;
+}
+
+static void on_tracing(void *context, const struct target *target)
+{
+    struct tracing *tracing = context;
+    if (!tracing->announced && session_count_targets(tracing->session) >= tracing->options->pids.len)
+        announce(tracing, target);
+}
+
+static void on_failure(void *context, const struct error *error)
+{
+    const struct tracing *tracing = context;
+    /* Otherwise it is the final error. */
+    if (session_count_targets(tracing->session))
+        print_failure(error);
+}
+
+static int catch_signals(struct tracing *tracing, sigset_t *original)
+{
+    sigset_t caught;
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
+        sigaddset(&caught, SIGHUP);
+    sigprocmask(SIG_BLOCK, &caught, original);
+    tracing->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+    return loop_add(&tracing->loop, &tracing->signals, tracing->signal_fd, on_signal, tracing, &tracing->error);
+}
+
+/* A wrong pid is the likeliest mistake, and finding it takes no privileges. */
+static int check_pids(const struct options *options, struct error *error)
+{
+    vec_each(pid, &options->pids) {
+        struct process process;
+        if (process_open(&process, (int)*pid, error) < 0)
+            return -1;
+        process_close(&process);
+    }
+    return 0;
+}
+
+static int start(struct tracing *tracing, struct planner *planner)
+{
+    const struct options *options = tracing->options;
+    struct error *error = &tracing->error;
+    bool launching = options->operand_count;
+    sigset_t mask;
+    tracing->output = output_open(options->output, launching && !text_equal(options->output, "-") ? stderr : stdout, error);
+    if (!tracing->output || check_pids(options, error) < 0 || loop_init(&tracing->loop, error) < 0 || catch_signals(tracing, &mask) < 0 ||
+        (launching && child_fork(&tracing->child, options->operands, &mask, -1, error) < 0))
+        return -1;
+
+    struct session_options session = {.link = options->link, .limits = {256, 8192, 8192}, .on_tracing = on_tracing, .on_failure = on_failure, .context = tracing};
+    tracing->session = session_open(&tracing->loop, planner, &session, error);
+    if (!tracing->session)
+        return -1;
+    vec_each(pid, &options->pids)
+        if (session_add(tracing->session, (int)*pid, options->runtime ? WAIT_RUNNING : MUST_MATCH_NOW, error) < 0)
+            return -1;
+    if (launching)
+        return session_add(tracing->session, tracing->child.pid, WAIT_STOPPED, error) < 0 ? -1 : child_release(&tracing->child, options->operands[0], error);
+    if (!tracing->announced)
+        print_notice("Waiting for %s to be loaded.", options->runtime);
+    if (!tracing->announced && options->duration_ns)
+        return loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing, error);
+    return 0;
+}
+
+static int trace(struct tracing *tracing, struct planner *planner)
+{
+    if (start(tracing, planner) < 0)
+        return -1;
+    while (!tracing->done && session_is_active(tracing->session))
+        loop_step(&tracing->loop, -1);
+    session_stop(tracing->session);
+
+    struct snapshot snapshot = {0};
+    bool one_line = tracing->options->interval_ns && !output_replaces(tracing->output);
+    bool ok = !tracing->failed && session_snapshot(tracing->session, &snapshot, &tracing->error) == 0 &&
+              write_snapshot(tracing->output, tracing->format, &snapshot, one_line, &tracing->error) == 0;
+    snapshot_release(&snapshot);
+    return ok ? 0 : -1;
+}
+
+/* After -d or a signal the command may run on, untraced. Signals still reach it. */
+static int wait_for_command(struct tracing *tracing)
+{
+    struct process command;
+    struct watch exit = {0};
+    struct error ignored;
+    file_close(&tracing->child.channel);
+    if (process_open(&command, tracing->child.pid, &ignored) == 0 && loop_add(&tracing->loop, &exit, command.pidfd, finish, tracing, &ignored) == 0)
+        while (!process_has_exited(&command))
+            loop_step(&tracing->loop, -1);
+    process_close(&command);
+    return child_wait(&tracing->child);
+}
+
+static int check_usage(const struct options *options)
+{
+    if (options->operand_count && !options->after_dashes)
+        return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it", options->operands[0]);
+    if (options->operand_count && options->pids.len)
+        return misuse("give -p PID or -- COMMAND, not both");
+    if (!options->operand_count && !options->pids.len)
+        return misuse("nothing to trace: give -p PID or -- COMMAND");
+    return STATUS_OK;
+}
+
+int run_trace(const struct options *options)
+{
+    if (check_usage(options) != STATUS_OK)
+        return STATUS_USAGE;
+    struct tracing tracing = {.options = options, .loop.epoll = -1, .child = {.pid = -1, .channel = -1}, .signal_fd = -1};
+    tracing.format = format_choose(options->format, options->output, &tracing.error);
+    if (!tracing.format)
+        return print_misuse(&tracing.error);
+    struct planning planning;
+    int status = planning_init(&planning, options);
+    if (status == STATUS_OK && trace(&tracing, &planning.planner) < 0)
+        status = print_failure(&tracing.error);
+
+    loop_remove(&tracing.loop, &tracing.deadline);
+    loop_remove(&tracing.loop, &tracing.ticks);
+    session_free(tracing.session);
+    bool started = tracing.child.running;
+    int command_status = tracing.child.pid > 0 ? wait_for_command(&tracing) : 0;
+    if (started && command_status)
+        status = command_status;
+    snapshot_release(&tracing.previous);
+    output_free(tracing.output);
+    file_close(&tracing.signal_fd);
+    loop_release(&tracing.loop);
+    planning_release(&planning);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* Closes links on other threads: the kernel takes up to a tenth of a second over each. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/arena.h"
+
+struct closer {
+    pthread_mutex_t lock;
+    pthread_cond_t idle;
+    struct arena arena;
+    VEC(int) waiting;
+    unsigned workers;
+};
+
+void closer_init(struct closer *closer);
+void closer_add(struct closer *closer, int fd);
+/* Returns when all descriptors so far are closed. */
+void closer_wait(struct closer *closer);
+void closer_release(struct closer *closer);

@@ -1,0 +1,155 @@
+#include "kernel/engine.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <gctrace.skel.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "kernel/links.h"
+
+#define BATCH 256
+
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args) PRINTF(2, 0);
+
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+{
+    return level != LIBBPF_DEBUG && getenv("GCTRACE_DEBUG") ? vfprintf(stderr, format, args) : 0;
+}
+
+static int deliver_notice(void *context, void *data, size_t size)
+{
+    struct engine *engine = context;
+    if (engine->on_notice && size >= sizeof(struct gct_notice))
+        engine->on_notice(engine->context, data);
+    return 0;
+}
+
+static void *share(const struct bpf_map *map)
+{
+    void *memory = mmap(NULL, (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int refuse(struct error *error, int code, const char *action)
+{
+    error_set(error, code, "cannot %s", action);
+    if (code == EPERM)
+        return advise(error, "run with sudo outside any user namespace; a seccomp filter, kernel lockdown or security module can also forbid BPF");
+    return advise(error, "`gctrace check` tests this kernel, and GCTRACE_DEBUG=1 shows the kernel's own message");
+}
+
+static int load(struct engine *engine, struct error *error)
+{
+    struct stat pid_namespace;
+    if (stat("/proc/self/ns/pid", &pid_namespace) < 0)
+        return fail_errno(error, errno, "cannot read /proc/self/ns/pid");
+    struct gctrace_bpf *skeleton = engine->skeleton = gctrace_bpf__open();
+    if (!skeleton)
+        return refuse(error, errno, "open the BPF programs");
+    skeleton->rodata->pid_namespace = (uint32_t)pid_namespace.st_ino;
+    bpf_map__set_max_entries(skeleton->maps.ops, engine->limits.ops);
+    bpf_map__set_max_entries(skeleton->maps.targets, engine->limits.targets);
+    bpf_map__set_max_entries(skeleton->maps.watched, engine->limits.targets);
+    bpf_map__set_max_entries(skeleton->maps.cells, engine->limits.cells);
+    if (engine->link == LINK_MULTI)
+        bpf_program__set_expected_attach_type(skeleton->progs.on_site, UPROBE_MULTI_ATTACH_TYPE);
+    if (gctrace_bpf__load(skeleton) < 0 || gctrace_bpf__attach(skeleton) < 0)
+        return refuse(error, errno, "load the BPF programs");
+
+    engine->site_program = bpf_program__fd(skeleton->progs.on_site);
+    engine->ops = share(skeleton->maps.ops);
+    engine->targets = share(skeleton->maps.targets);
+    engine->notices = ring_buffer__new(bpf_map__fd(skeleton->maps.notices), deliver_notice, engine, NULL);
+    return engine->ops && engine->targets && engine->notices ? 0 : refuse(error, errno, "map the BPF maps");
+}
+
+/* Each perf link is a descriptor. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error)
+{
+    libbpf_set_print(log_libbpf);
+    if (features_check_privileges(link, error) < 0 || features_check_kernel(error) < 0 || features_choose_link(&link, error) < 0)
+        return NULL;
+    raise_descriptor_limit();
+    struct arena arena = {0};
+    struct engine *engine = arena_new(&arena, struct engine);
+    *engine = (struct engine){.arena = arena, .limits = limits, .link = link};
+    closer_init(&engine->closer);
+    if (load(engine, error) == 0)
+        return engine;
+    engine_free(engine);
+    return NULL;
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    ring_buffer__free(engine->notices);
+    if (engine->ops)
+        munmap(engine->ops, engine->limits.ops * sizeof(*engine->ops));
+    if (engine->targets)
+        munmap(engine->targets, engine->limits.targets * sizeof(*engine->targets));
+    gctrace_bpf__destroy(engine->skeleton);
+    closer_release(&engine->closer);
+    arena_release(&engine->arena);
+}
+
+struct gct_target *engine_add_target(struct engine *engine, int pid)
+{
+    for (struct gct_target *target = engine->targets; target < engine->targets + engine->limits.targets; target++) {
+        if (!target->serial) {
+            *target = (struct gct_target){.serial = ++engine->last_serial, .pid = (uint32_t)pid};
+            return target;
+        }
+    }
+    return NULL;
+}
+
+int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *error)
+{
+    if (bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.watched), &pid, &flags, BPF_ANY) < 0)
+        return fail_errno(error, errno, "cannot watch process %d", pid);
+    return 0;
+}
+
+void engine_unwatch(struct engine *engine, int pid)
+{
+    bpf_map_delete_elem(bpf_map__fd(engine->skeleton->maps.watched), &pid);
+}
+
+int engine_notice_fd(const struct engine *engine)
+{
+    return ring_buffer__epoll_fd(engine->notices);
+}
+
+void engine_read_notices(struct engine *engine)
+{
+    ring_buffer__consume(engine->notices);
+}
+
+int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells, struct error *error)
+{
+    struct gct_cell_key *keys = arena_array(arena, struct gct_cell_key, BATCH);
+    struct gct_cell *values = arena_array(arena, struct gct_cell, BATCH);
+    uint32_t position = 0;
+    int status = 0;
+    for (uint32_t *from = NULL; status == 0; from = &position) {
+        uint32_t count = BATCH;
+        status = bpf_map_lookup_batch(bpf_map__fd(engine->skeleton->maps.cells), from, &position, keys, values, &count, NULL);
+        if (status < 0 && status != -ENOENT)
+            return fail_errno(error, -status, "cannot read the histograms");
+        for (uint32_t i = 0; i < count; i++)
+            vec_push(arena, cells, {keys[i], values[i]});
+    }
+    return 0;
+}

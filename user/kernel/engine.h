@@ -1,0 +1,50 @@
+/* The loaded BPF programs and their maps. */
+#pragma once
+
+#include "gctrace/maps.h"
+#include "gctrace/ops.h"
+#include "kernel/closer.h"
+#include "kernel/features.h"
+
+struct engine_limits {
+    uint32_t targets, ops, cells;
+};
+
+struct engine {
+    struct arena arena;
+    struct engine_limits limits;
+    enum link_type link;
+    struct gctrace_bpf *skeleton;
+    int site_program;
+    struct gct_op *ops;         /* shared with the kernel; a serial of 0 marks a free entry */
+    struct gct_target *targets; /* likewise */
+    uint32_t last_serial;
+    struct closer closer;
+
+    struct ring_buffer *notices;
+    void (*on_notice)(void *context, const struct gct_notice *notice);
+    void *context;
+};
+
+struct cell {
+    struct gct_cell_key key;
+    struct gct_cell value;
+};
+
+typedef VEC(struct cell) cell_vec;
+
+struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error);
+void engine_free(struct engine *engine);
+
+/* Claims an entry, not yet live. Returns NULL if all are taken. */
+struct gct_target *engine_add_target(struct engine *engine, int pid);
+
+/* Starts or stops notices about a process. The flags are enum gct_watch. */
+int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *error);
+void engine_unwatch(struct engine *engine, int pid);
+/* When this is readable, engine_read_notices() has something for on_notice. */
+int engine_notice_fd(const struct engine *engine);
+void engine_read_notices(struct engine *engine);
+
+/* The cells of all targets. */
+int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells, struct error *error);

@@ -1,0 +1,114 @@
+#include "kernel/probes.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "kernel/links.h"
+
+#define KERNEL_ENOTSUPP 524
+
+struct probes {
+    struct arena arena;
+    struct engine *engine;
+    struct link_request request;
+    bool *emulated;
+    uint32_t first_op, op_count;
+    VEC(int) links;
+};
+
+static bool find_room(const struct engine *engine, uint32_t count, uint32_t *first)
+{
+    uint32_t run = 0;
+    for (uint32_t i = 0; i < engine->limits.ops && run < count; i++) {
+        run = engine->ops[i].serial ? 0 : run + 1;
+        *first = i + 1 - run;
+    }
+    return run == count;
+}
+
+struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file, const struct site *sites, size_t count, struct error *error)
+{
+    uint32_t op_count = 0, next = 0;
+    for (size_t i = 0; i < count; i++)
+        op_count += (uint32_t)sites[i].ops.len;
+    if (!find_room(engine, op_count, &next)) {
+        error_set(error, 0, "no room for %u more probe actions; the limit is %u", op_count, engine->limits.ops);
+        error_advise(error, "trace fewer processes or functions at once");
+        return NULL;
+    }
+    struct arena arena = {0};
+    struct probes *probes = arena_new(&arena, struct probes);
+    uint64_t *offsets = arena_array(&arena, uint64_t, 3 * count), *semaphores = offsets + count, *cookies = semaphores + count;
+    *probes = (struct probes){
+        .engine = engine,
+        .request = {engine->site_program, (int)target->pid, arena_printf(&arena, "/proc/self/fd/%d", file), count, offsets, semaphores, cookies},
+        .emulated = arena_array(&arena, bool, count),
+        .first_op = next,
+        .op_count = op_count,
+    };
+    probes->arena = arena;
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = sites[i].offset;
+        semaphores[i] = sites[i].semaphore;
+        cookies[i] = (uint64_t)target->serial << 32 | next;
+        probes->emulated[i] = sites[i].emulated;
+        vec_each(op, &sites[i].ops) {
+            engine->ops[next] = *op;
+            engine->ops[next].target = (uint16_t)(target - engine->targets);
+            engine->ops[next++].serial = target->serial;
+        }
+    }
+    return probes;
+}
+
+void probes_free(struct probes *probes)
+{
+    if (!probes)
+        return;
+    probes_disarm(probes);
+    for (uint32_t i = 0; i < probes->op_count; i++)
+        probes->engine->ops[probes->first_op + i].serial = 0;
+    arena_release(&probes->arena);
+}
+
+static int explain(struct error *error, int code)
+{
+    if (code == KERNEL_ENOTSUPP)
+        return fail(error, "the kernel refuses to probe one of the instructions");
+    error_set(error, code, "cannot place probes");
+    if (code == EACCES || code == EPERM)
+        return advise(error, "run with sudo, or grant CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE; `gctrace check` shows what is missing");
+    if (code == EINVAL)
+        return advise(error, "another tracer may hold the same USDT probe without its semaphore; stop that one first");
+    return code == EMFILE ? advise(error, "raise the limit on open files (ulimit -n)") : -1;
+}
+
+int probes_arm(struct probes *probes, int thread, struct error *error)
+{
+    struct link_request request = probes->request;
+    bool multi = probes->engine->link == LINK_MULTI;
+    if (!multi)
+        request.pid = thread;
+    while (request.count && probes->links.len < (multi ? 1 : request.count)) {
+        int link = multi ? links_create_multi(&request) : links_create_perf(&request, probes->links.len);
+        if (link < 0) {
+            probes_disarm(probes);
+            return explain(error, -link);
+        }
+        vec_push(&probes->arena, &probes->links, link);
+    }
+    return 0;
+}
+
+void probes_disarm(struct probes *probes)
+{
+    vec_each(link, &probes->links)
+        closer_add(&probes->engine->closer, *link);
+    probes->links.len = 0;
+}
+
+void probes_count_hits(const struct probes *probes, struct hit_counts *hits)
+{
+    for (size_t i = 0; i < probes->request.count; i++)
+        *(probes->emulated[i] ? &hits->emulated : &hits->stepped) += probes->engine->ops[(uint32_t)probes->request.cookies[i]].hits;
+}

@@ -1,0 +1,34 @@
+/*
+ * Which step each piece of work in a function belongs to. Work is a loop or a call: the straight code
+ * between them takes nanoseconds, so it does not matter whose it is.
+ */
+#pragma once
+
+#include "binary/inlines.h"
+#include "plan/locate.h"
+
+#define CLAIM_BY_CALL (~0U) /* the depth of a claim on a call, which any inlined step overrides */
+
+struct step {
+    const struct rule *rule;
+    const char *how; /* set once any function has yielded work for it */
+    bool swallowed;  /* it was seen, but inside a loop that it does not own */
+    size_t probes;
+};
+
+typedef VEC(struct step) step_vec;
+
+struct claim {
+    const char *name;  /* of the row; NULL for the parent's own time */
+    struct step *step; /* NULL for a loop that no step owns */
+    const void *instance; /* tells the repeats of a step apart */
+    unsigned depth;       /* of inlining; the outermost claim wins */
+    uint32_t loop;
+    bool is_work;
+};
+
+/*
+ * Returns a claim for each node, or NULL if no step has work here. With `lone`, the one step is an
+ * inlined function that may sit inside a loop of its caller, and all other work is left unnamed.
+ */
+struct claim *claims_of(struct code *code, step_vec *steps, bool lone);

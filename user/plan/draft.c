@@ -1,0 +1,113 @@
+#include "plan/draft.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
+{
+    op.address = point->insn->address;
+    op.skip_flags = point->skip_flags;
+    op.frame_reg = point->frame.reg;
+    op.frame_offset = point->frame.offset;
+    op.return_distance = point->return_distance;
+    op.left = point->operands.at[SLOT_LEFT];
+    op.right = point->operands.at[SLOT_RIGHT];
+    if (point->shared)
+        op.flags |= GCT_QUIET;
+    vec_push(&draft->binary->arena, &draft->ops, {*point, op, draft->ops.len});
+}
+
+size_t draft_count_sites(const struct draft *draft, size_t first)
+{
+    u64_vec addresses = {0};
+    for (size_t i = first; i < draft->ops.len; i++)
+        u64_vec_add(&draft->binary->arena, &addresses, draft->ops.at[i].op.address);
+    return addresses.len;
+}
+
+void draft_report(struct draft *draft, struct finding finding)
+{
+    struct arena *arena = &draft->plan->arena;
+    finding.path = arena_strdup(arena, finding.path);
+    finding.how = arena_strdup(arena, finding.how);
+    finding.reason = arena_strdup(arena, finding.reason);
+    vec_push(arena, &draft->plan->findings, finding);
+}
+
+static const char *package_name(const struct draft *draft)
+{
+    const char *pattern = draft->debug_package, *slot = pattern ? strstr(pattern, "{file}") : NULL;
+    if (!slot)
+        return pattern;
+    return arena_printf(&draft->binary->arena, "%.*s%s%s", (int)(slot - pattern), pattern, text_basename(draft->binary->file->path), slot + strlen("{file}"));
+}
+
+const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf)
+{
+    struct binary *binary = draft->binary;
+    const char *path = binary->file->path, *package = package_name(draft);
+    binary_symbols(binary);
+    if (needs_dwarf ? binary_dwarf(binary) != NULL : !binary->stripped)
+        return reason;
+    if (binary->refused_debug)
+        return arena_printf(&binary->arena, "%s; %s was refused, because its build id or checksum is another build's: install the matching one", reason, binary->refused_debug);
+    bool packaged = package && text_starts(path, "/usr/") && !text_starts(path, "/usr/local/");
+    return arena_printf(&binary->arena, "%s; %s %s: %s%s", reason, text_basename(path), binary->stripped ? "is stripped" : "has no debug info",
+                        packaged ? "install " : "use a build that keeps it, or give its debug file with --debug-dir", packaged ? package : "");
+}
+
+static int by_site_and_turn(const void *left, const void *right)
+{
+    const struct draft_op *a = left, *b = right;
+    if (a->op.address != b->op.address)
+        return ORDER(a->op.address, b->op.address);
+    if (a->point.early != b->point.early)
+        return ORDER(a->point.early, b->point.early);
+    if (a->op.action != b->op.action)
+        return ORDER(a->op.action, b->op.action);
+    /* Parents are drafted before their children: they begin first and end last. */
+    if (a->op.action != GCT_END)
+        return ORDER(a->sequence, b->sequence);
+    bool comparable = a->op.frame_reg == b->op.frame_reg && a->op.frame_offset != b->op.frame_offset;
+    return comparable ? ORDER(a->op.frame_offset, b->op.frame_offset) : ORDER(b->sequence, a->sequence);
+}
+
+static int add_to_site(struct draft *draft, struct site *site, const struct draft_op *next, struct error *error)
+{
+    if (next->point.semaphore && !elf_file_offset(draft->binary->file, next->point.semaphore, &site->semaphore))
+        return fail(error, "the semaphore of the USDT probe at %#" PRIx64 " is not in the file", site->address);
+    struct gct_op op = next->op;
+    vec_each(earlier, &site->ops) {
+        if (memcmp(earlier, &next->op, sizeof(op)) == 0)
+            return 0;
+        /* A function that ends takes its tail callee along, whose own end then finds nothing. */
+        if (earlier->action == GCT_END && op.action == GCT_END)
+            op.flags |= GCT_QUIET;
+    }
+    if (site->ops.len == GCT_MAX_SITE_OPS)
+        return fail(error, "more than %d probes share the instruction at %#" PRIx64, GCT_MAX_SITE_OPS, site->address);
+    vec_push(&draft->plan->arena, &site->ops, op);
+    return 0;
+}
+
+int draft_finish(struct draft *draft, struct error *error)
+{
+    struct plan *plan = draft->plan;
+    struct site *site = NULL;
+    vec_sort(&draft->ops, by_site_and_turn);
+    vec_each(next, &draft->ops) {
+        if (!site || site->address != next->op.address) {
+            site = vec_push(&plan->arena, &plan->sites, {.address = next->op.address, .emulated = next->point.insn->cost == PROBE_EMULATED});
+            elf_file_offset(draft->binary->file, site->address, &site->offset);
+        }
+        if (add_to_site(draft, site, next, error) < 0)
+            return -1;
+        plan->has_collections |= next->op.action == GCT_COLLECTION || (next->op.flags & GCT_COLLECTS);
+        plan->has_pauses |= next->op.action == GCT_PAUSE_BEGIN || next->op.role == GCT_ROLE_PAUSE;
+    }
+    vec_each(done, &plan->sites)
+        done->ops.at[done->ops.len - 1].flags |= GCT_LAST;
+    return 0;
+}

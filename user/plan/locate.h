@@ -1,0 +1,34 @@
+/* From a profile's locator to places in the code. An ambiguous match is an error, never a guess. */
+#pragma once
+
+#include "binary/code.h"
+#include "binary/usdt.h"
+#include "profile/profile.h"
+
+typedef VEC(struct code *) code_vec;
+
+enum spot_type {
+    SPOT_FUNCTION,
+    SPOT_CALL,
+    SPOT_USDT,
+};
+
+struct spot {
+    enum spot_type type;
+    struct code *code;
+    struct node *node; /* the entry, the call or the probe */
+    struct usdt usdt;
+    bool clone; /* of a function that may take other arguments than its source says */
+};
+
+struct located {
+    VEC(struct spot) spots;
+    const char *how;
+};
+
+/* Allocates from the binary. `parent` holds the functions of the enclosing phase. */
+int locate(struct binary *binary, const struct locator *locator, const code_vec *parent, struct located *found, struct error *error);
+/* The calls in one function that go to the locator's names and pass its `with` and `nth`. */
+node_vec locate_calls_in(struct code *code, const struct locator *locator);
+/* Appends the calls of a function from anywhere in its file. */
+int locate_callers(struct code *function, struct located *found, struct error *error);

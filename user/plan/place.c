@@ -1,0 +1,273 @@
+#include "plan/place.h"
+
+#include <inttypes.h>
+
+#include "binary/values.h"
+
+#define MAX_SLIDE 32    /* instructions between a probe and the moment that it stands for */
+#define MAX_TAIL_CALLS 8 /* functions whose exits one span may need */
+
+static bool survive(const struct operands *operands, const struct insn *insn)
+{
+    for (size_t i = 0; i < SLOTS; i++)
+        if (!value_survives(insn, &operands->at[i]))
+            return false;
+    return true;
+}
+
+static void add(const struct code *code, struct placement *placement, struct point point)
+{
+    vec_push(&code->binary->arena, &placement->points, point);
+}
+
+static int no_safe_place(struct error *error, const struct node *node)
+{
+    return fail(error, "no instruction near %#" PRIx64 " is safe to probe", node->insn.address);
+}
+
+uint32_t place_edge_flags(const struct node *from, const struct node *to)
+{
+    if (!from->insn.taken || from->insn.target == insn_end(&from->insn))
+        return 0;
+    return to->insn.address == from->insn.target ? ~from->insn.taken : from->insn.taken;
+}
+
+/* Moves a point forward from `node` to the cheapest instruction of the straight run there. */
+static bool slide(const struct code *code, const struct node *node, struct point *point)
+{
+    struct point here = *point;
+    bool found = false;
+    for (int steps = 0; steps < MAX_SLIDE; steps++) {
+        const struct insn *insn = here.insn = &node->insn;
+        if (insn->cost == PROBE_EMULATED || (insn->cost == PROBE_STEPPED && !found)) {
+            *point = here;
+            found = true;
+        }
+        const struct node *next = node_falls_to(node);
+        if (insn->cost == PROBE_EMULATED || insn->flow != FLOW_NEXT || insn->slow || insn->moves_stack || !next ||
+            node_is_join(code, next) || !survive(&here.operands, insn))
+            break;
+        here.frame.offset -= insn->stack_delta;
+        node = next;
+    }
+    return found;
+}
+
+static struct frame frame_on_entry(void)
+{
+    return (struct frame){arch.stack_pointer, arch.call_pushes};
+}
+
+/* A point on a call or a tail call, whose frame is the callee's. */
+static struct point at_call(const struct node *node, struct operands operands)
+{
+    struct point point = {.insn = &node->insn, .operands = operands, .frame = frame_on_entry()};
+    if (node->leaves) {
+        point.skip_flags = node->insn.taken ? ~node->insn.taken : 0;
+    } else {
+        point.frame.offset = 0;
+        point.return_distance = node->insn.length;
+    }
+    return point;
+}
+
+int place_start(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error)
+{
+    struct point point = {.insn = &spot->node->insn, .operands = operands, .frame = frame_on_entry(), .semaphore = spot->usdt.semaphore};
+    if (spot->type == SPOT_CALL)
+        point = at_call(spot->node, operands);
+    if (spot->type == SPOT_FUNCTION && spot->node->previous.len)
+        return fail(error, "its first instruction is inside a loop, and no call of it was found");
+    if (spot->type == SPOT_FUNCTION ? !slide(spot->code, spot->node, &point) : point.insn->cost == PROBE_UNSAFE)
+        return no_safe_place(error, spot->node);
+    add(spot->code, placement, point);
+    return 0;
+}
+
+/* Covers every way into `node` with an emulated instruction before it, or fails. */
+static bool hoist(const struct code *code, const struct node *node, struct point point, int *steps, struct placement *placement)
+{
+    if (node == code->entry || !node->previous.len)
+        return false;
+    vec_each(previous, &node->previous) {
+        const struct insn *insn = &(*previous)->insn;
+        if (++*steps > MAX_SLIDE || (*previous)->loop || insn_is_work(insn) || !survive(&point.operands, insn))
+            return false;
+        struct point before = point;
+        before.insn = insn;
+        before.frame.offset += insn->stack_delta;
+        if (insn->moves_stack || point.frame.reg != arch.stack_pointer)
+            before.frame = frames_at(binary_frames(code->binary), insn->address);
+        if (before.frame.reg == GCT_REG_NONE || (insn->cost != PROBE_EMULATED && (*previous)->next.len > 1))
+            return false;
+        before.skip_flags = place_edge_flags(*previous, node);
+        if (insn->cost == PROBE_EMULATED)
+            add(code, placement, before);
+        else if (!hoist(code, *previous, before, steps, placement))
+            return false;
+    }
+    return true;
+}
+
+struct exits {
+    struct operands operands;
+    struct placement *placement;
+    u64_vec visited;
+    VEC(struct point) unfollowed; /* tail calls that lead out of sight */
+    struct error *error;
+};
+
+static int place_return(struct exits *exits, const struct code *code, const struct node *node, bool shared)
+{
+    struct point point = {.insn = &node->insn, .operands = exits->operands, .frame = frame_on_entry(), .shared = shared, .early = true};
+    size_t before = exits->placement->points.len;
+    int steps = 0;
+    if (!code->opaque && hoist(code, node, point, &steps, exits->placement))
+        return 0;
+    exits->placement->points.len = before;
+    if (node->insn.cost == PROBE_UNSAFE)
+        return no_safe_place(exits->error, node);
+    add(code, exits->placement, point);
+    return 0;
+}
+
+/* A tail-called function returns on its caller's behalf, so its exits are the span's too. */
+static int place_exits_of(struct exits *exits, const struct code *code, bool shared)
+{
+    struct binary *binary = code->binary;
+    if (!u64_vec_add(&binary->arena, &exits->visited, code->entry->insn.address))
+        return 0;
+    vec_each(node, &code->nodes) {
+        if (node->insn.flow == FLOW_RETURN && place_return(exits, code, node, shared) < 0)
+            return -1;
+        if (!node->leaves)
+            continue;
+        uint64_t target = binary_callee(binary, &node->insn).address;
+        struct error ignored;
+        const struct code *callee = target && exits->visited.len < MAX_TAIL_CALLS ? code_at(binary, target, &ignored) : NULL;
+        if (callee && place_exits_of(exits, callee, true) < 0)
+            return -1;
+        if (!callee) {
+            struct point point = at_call(node, exits->operands);
+            point.shared = shared;
+            point.early = true;
+            vec_push(&binary->arena, &exits->unfollowed, point);
+        }
+    }
+    return 0;
+}
+
+/* The first cheap instruction after the call returns. False if that would be inside a new loop. */
+static bool place_after_call(const struct code *code, const struct node *call, struct operands operands, bool shared, struct placement *placement)
+{
+    const struct node *next = node_falls_to(call);
+    if (!next)
+        return true; /* it never returns */
+    struct point point = {.operands = operands, .frame = {arch.stack_pointer, 0}, .shared = shared || node_is_join(code, next)};
+    if ((next->loop && next->loop != call->loop) || !slide(code, next, &point))
+        return false;
+    add(code, placement, point);
+    return true;
+}
+
+/* Where the function's callers in this file carry on. False if there are none, or one has no place. */
+static bool place_in_callers(struct code *code, struct operands operands, int depth, struct placement *placement)
+{
+    struct located callers = {0};
+    struct error ignored;
+    if (depth > 2 || locate_callers(code, &callers, &ignored) < 0 || !callers.spots.len)
+        return false;
+    vec_each(call, &callers.spots)
+        if (call->node->leaves ? !place_in_callers(call->code, operands, depth + 1, placement)
+                               : !place_after_call(call->code, call->node, operands, true, placement))
+            return false;
+    return true;
+}
+
+/* The last resort for a tail call into another file: end the span at the jump, and say so. */
+static int end_at_jump(const struct code *code, struct point jump, struct placement *placement, struct error *error)
+{
+    if (jump.insn->cost == PROBE_UNSAFE)
+        return fail(error, "it ends in a tail call at %#" PRIx64 " that is not safe to probe", jump.insn->address);
+    const char *callee = binary_callee(code->binary, jump.insn).import ?: "an unknown function";
+    placement->caveat = arena_printf(&code->binary->arena, "it ends in a tail call to %s, whose time is not included", callee);
+    add(code, placement, jump);
+    return 0;
+}
+
+static int place_exits(struct code *code, struct operands operands, bool shared, struct placement *placement, struct error *error)
+{
+    struct exits exits = {.operands = operands, .placement = placement, .error = error};
+    if (place_exits_of(&exits, code, shared) < 0)
+        return -1;
+    size_t before = placement->points.len;
+    if (!exits.unfollowed.len || place_in_callers(code, operands, 0, placement))
+        return 0;
+    placement->points.len = before;
+    vec_each(jump, &exits.unfollowed)
+        if (end_at_jump(code, *jump, placement, error) < 0)
+            return -1;
+    return 0;
+}
+
+int place_finish(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error)
+{
+    if (spot->type == SPOT_USDT)
+        return place_start(spot, operands, placement, error);
+    if (spot->type == SPOT_FUNCTION)
+        return place_exits(spot->code, operands, false, placement, error);
+    if (!spot->node->leaves && place_after_call(spot->code, spot->node, operands, false, placement))
+        return 0;
+
+    uint64_t target = binary_callee(spot->code->binary, &spot->node->insn).address;
+    struct code *callee = target ? code_at(spot->code->binary, target, error) : NULL;
+    if (callee)
+        return place_exits(callee, operands, true, placement, error);
+    if (!spot->node->leaves)
+        return fail(error, "the call at %#" PRIx64 " returns straight into a loop", spot->node->insn.address);
+    size_t before = placement->points.len;
+    if (place_in_callers(spot->code, operands, 0, placement))
+        return 0;
+    placement->points.len = before;
+    struct point jump = at_call(spot->node, operands);
+    jump.early = true;
+    return end_at_jump(spot->code, jump, placement, error);
+}
+
+/* Walks back to the branches that decide whether `node` runs, carrying the operands along. */
+static int guard_of(const struct code *code, const struct node *node, struct operands operands, int *steps, struct placement *placement, struct error *error)
+{
+    if (node == code->entry || !node->previous.len)
+        return fail(error, "the call is not behind a branch");
+    vec_each(previous, &node->previous) {
+        const struct insn *insn = &(*previous)->insn;
+        struct operands before = operands;
+        if (++*steps > 4 * MAX_SLIDE)
+            return fail(error, "the call is too far from any branch");
+        if (insn->flow == FLOW_BRANCH && insn->cost == PROBE_UNSAFE)
+            return no_safe_place(error, *previous);
+        if (insn->flow == FLOW_BRANCH) {
+            bool known = false;
+            vec_each(point, &placement->points)
+                known |= point->insn == insn;
+            if (!known)
+                add(code, placement, (struct point){.insn = insn, .operands = operands});
+            continue;
+        }
+        for (size_t i = 0; i < SLOTS; i++)
+            if (!value_before(insn, &before.at[i]))
+                return fail(error, "an argument of the call is computed after its guard");
+        if (guard_of(code, *previous, before, steps, placement, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int place_guard(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error)
+{
+    int steps = 0;
+    if (spot->node->insn.flow != FLOW_BRANCH)
+        return guard_of(spot->code, spot->node, operands, &steps, placement, error);
+    add(spot->code, placement, (struct point){.insn = &spot->node->insn, .operands = operands});
+    return 0;
+}

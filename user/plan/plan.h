@@ -1,0 +1,36 @@
+/* What to probe in one file, as plain data, and the account of how each rule was found or why not. */
+#pragma once
+
+#include "base/arena.h"
+#include "gctrace/ops.h"
+
+struct site {
+    uint64_t address;
+    uint64_t offset;    /* in the file */
+    uint64_t semaphore; /* its offset in the file, or 0 */
+    bool emulated;
+    VEC(struct gct_op) ops;
+};
+
+struct finding {
+    const char *path;   /* of a phase; the plain name of anything else */
+    const char *how;    /* NULL if it is missing */
+    const char *reason; /* why it is missing or, beside `how`, what it leaves out */
+    size_t probes;
+    bool is_counter;
+    bool expected; /* it should fire when its parent does, and have a row under this path */
+};
+
+typedef VEC(struct finding) finding_vec;
+
+struct plan {
+    struct arena arena;
+    const char *file;
+    const char *runtime; /* NULL if the file has only --phase functions */
+    VEC(struct site) sites;
+    finding_vec findings;
+    bool has_collections, has_pauses;
+};
+
+struct plan *plan_new(const char *file);
+void plan_free(struct plan *plan);

@@ -1,0 +1,70 @@
+#include "plan/planner.h"
+
+#include "binary/references.h"
+#include "plan/rules.h"
+
+/* Debug files are not consulted: this runs on every file that a process maps. */
+static bool matches(const struct detector *detector, struct binary *binary, bool is_executable)
+{
+    GElf_Shdr header;
+    if (detector->symbol)
+        return symbols_find(&binary->arena, &binary->symbols, detector->symbol).len;
+    if (detector->section)
+        return elf_file_section(binary->file, detector->section, &header);
+    return is_executable && references_strings(&binary->arena, binary->file, detector->string).len;
+}
+
+static bool has_sites(struct planner *planner, struct binary *binary, const struct profile *profile)
+{
+    struct draft draft = {.binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
+    rules_draft_profile(&draft, profile);
+    plan_free(draft.plan);
+    return draft.ops.len;
+}
+
+const struct profile *planner_detect(struct planner *planner, struct binary *binary, bool is_executable)
+{
+    /* An executable that is stripped of the very names that identify it may have them elsewhere. */
+    for (int pass = 0; pass < (is_executable && binary->stripped ? 2 : 1); pass++) {
+        if (pass)
+            binary_symbols(binary);
+        vec_each(profile, &planner->catalog->profiles)
+            vec_each(detector, &(*profile)->detect)
+                if (matches(detector, binary, is_executable))
+                    return *profile;
+    }
+    const struct profile *named = planner->catalog->forced ? *planner->catalog->profiles.at : NULL;
+    return named && has_sites(planner, binary, named) ? named : NULL;
+}
+
+static struct plan *finish(struct draft *draft, struct error *error)
+{
+    if (draft_finish(draft, error) == 0)
+        return draft->plan;
+    plan_free(draft->plan);
+    return NULL;
+}
+
+struct plan *planner_plan(struct planner *planner, struct binary *binary, const struct profile *profile, uint64_t *wanted, struct error *error)
+{
+    struct draft draft = {.binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
+    if (profile)
+        rules_draft_profile(&draft, profile);
+    for (size_t i = 0; i < planner->phases.len; i++)
+        if ((*wanted >> i & 1) && rules_draft_function(&draft, planner->phases.at[i], i))
+            *wanted &= ~(1ULL << i);
+    return finish(&draft, error);
+}
+
+struct plan *planner_plan_loader(struct binary *binary)
+{
+    symbol_vec hooks = symbols_find(&binary->arena, &binary->symbols, "_dl_debug_state");
+    struct error ignored;
+    struct code *code = hooks.len ? code_at(binary, hooks.at->address, &ignored) : NULL;
+    struct placement placement = {0};
+    if (!code || place_start(&(struct spot){.code = code, .node = code->entry}, (struct operands){0}, &placement, &ignored) < 0)
+        return NULL;
+    struct draft draft = {.binary = binary, .plan = plan_new(binary->file->path)};
+    draft_add(&draft, placement.points.at, (struct gct_op){.action = GCT_LOADER});
+    return finish(&draft, &ignored);
+}

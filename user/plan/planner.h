@@ -1,0 +1,29 @@
+/* Profile + binary -> plan. */
+#pragma once
+
+#include "binary/binary.h"
+#include "plan/labels.h"
+#include "plan/plan.h"
+#include "profile/catalog.h"
+
+#define MAX_USER_PHASES 64
+
+/* What the user asked for; the same for every file of a run. */
+struct planner {
+    const struct catalog *catalog;
+    string_vec phases; /* --phase */
+    string_vec debug_directories;
+    struct labels labels;
+};
+
+/* The first profile that recognises the file, or the one that was named if it fits. Else NULL. */
+const struct profile *planner_detect(struct planner *planner, struct binary *binary, bool is_executable);
+
+/*
+ * Plans the profile, if any, and those of planner->phases that have their bit in *wanted. Clears the
+ * bits of the ones that this file has.
+ */
+struct plan *planner_plan(struct planner *planner, struct binary *binary, const struct profile *profile, uint64_t *wanted, struct error *error);
+
+/* The hook that a dynamic loader offers debuggers, or NULL if the file is not a loader. */
+struct plan *planner_plan_loader(struct binary *binary);

@@ -1,0 +1,212 @@
+#include "plan/rules.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "plan/alternative.h"
+#include "plan/steps.h"
+
+/* A profile numbers its rules from 1. The user's functions take two numbers each from here. */
+#define FIRST_USER_RULE 0x8000
+
+struct scope {
+    const char *path; /* of the enclosing phase, or NULL */
+    uint16_t rule;
+    code_vec functions;
+    uint16_t *rules_used;
+};
+
+static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope, const char **reason);
+
+static bool has_symbol(struct binary *binary, const char *name)
+{
+    return symbols_find(&binary->arena, binary_symbols(binary), name).len;
+}
+
+static bool applies(struct binary *binary, const struct rule *rule)
+{
+    return (!rule->if_symbol || has_symbol(binary, rule->if_symbol)) && (!rule->unless_symbol || !has_symbol(binary, rule->unless_symbol));
+}
+
+static const char *path_of(struct draft *draft, const struct scope *scope, const struct rule *rule)
+{
+    if (!scope->path || rule->type == RULE_COUNTER)
+        return rule->name;
+    return arena_printf(&draft->binary->arena, "%s/%s", scope->path, rule->name);
+}
+
+static void report_missing(struct draft *draft, const struct scope *scope, const struct rule *rule, const char *reason)
+{
+    if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft->binary, rule))
+        return;
+    struct scope inner = {.path = path_of(draft, scope, rule)};
+    draft_report(draft, (struct finding){.path = inner.path, .reason = reason});
+    vec_each(child, &rule->inside)
+        report_missing(draft, &inner, child, arena_printf(&draft->binary->arena, "it lies inside %s, which is missing", rule->name));
+}
+
+static const char *step_reason(struct draft *draft, const struct step *step)
+{
+    if (step->swallowed)
+        return "it shares a loop with other work, and a probe inside the loop would distort it";
+    if (binary_dwarf(draft->binary))
+        return "this build neither calls nor inlines it there";
+    return draft_with_remedy(draft, "inlined or unnamed", true);
+}
+
+static void draft_steps(struct draft *draft, const struct rule *parent, const struct scope *scope)
+{
+    struct cutting cutting = {.draft = draft, .through = parent->through, .model = {.rule = ++*scope->rules_used, .within = scope->rule}};
+    vec_each(rule, &parent->inside)
+        if (rule->type == RULE_STEP && applies(draft->binary, rule))
+            vec_push(&draft->binary->arena, &cutting.steps, {.rule = rule});
+    size_t before = draft->ops.len;
+    struct error error;
+    int status = 0;
+    for (size_t i = 0; cutting.steps.len && status == 0 && i < scope->functions.len; i++)
+        status = steps_cut(&cutting, scope->functions.at[i], &error);
+    if (status < 0)
+        draft->ops.len = before;
+    vec_each(step, &cutting.steps) {
+        if (status == 0 && step->how)
+            draft_report(draft, (struct finding){.path = path_of(draft, scope, step->rule), .how = step->how, .probes = step->probes, .expected = !step->rule->optional});
+        else
+            report_missing(draft, scope, step->rule, status < 0 ? error.what : step_reason(draft, step));
+    }
+}
+
+static bool needs_confirming(struct binary *binary, const struct rule *rule, const struct alternative *alternative)
+{
+    vec_each(child, &rule->inside)
+        if (child->type == RULE_CONFIRM && applies(binary, child))
+            return !alternative->confirmed;
+    return false;
+}
+
+/* Without any of its confirming sites, a span would count calls that collected nothing. */
+static int draft_confirmations(struct draft *draft, const struct rule *rule, const struct scope *inner, struct error *error)
+{
+    bool any = false;
+    vec_each(child, &rule->inside) {
+        const char *reason;
+        if (child->type != RULE_CONFIRM || !applies(draft->binary, child))
+            continue;
+        if (draft_rule(draft, child, inner, &reason))
+            any = true;
+        else if (!child->optional)
+            return fail(error, "cannot tell which of its calls count: %s", reason);
+    }
+    return any ? 0 : fail(error, "cannot tell which of its calls count: no confirming site was found");
+}
+
+static void draft_rules(struct draft *draft, const rule_vec *rules, const struct scope *scope)
+{
+    vec_each(rule, rules) {
+        const char *reason;
+        if (rule->type != RULE_STEP && rule->type != RULE_CONFIRM && applies(draft->binary, rule) && !draft_rule(draft, rule, scope, &reason))
+            report_missing(draft, scope, rule, reason);
+    }
+}
+
+static struct gct_op model_of(struct draft *draft, const struct rule *rule, const struct scope *scope, bool tentative)
+{
+    return (struct gct_op){
+        .rule = ++*scope->rules_used,
+        .within = scope->rule,
+        .role = (uint8_t)rule->role,
+        .other_label = labels_add(draft->labels, rule->otherwise),
+        .flags = GCT_HOLD | (tentative ? GCT_TENTATIVE : 0) | (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),
+    };
+}
+
+static int try_alternative(struct draft *draft, const struct rule *rule, const struct alternative *alternative, const struct scope *scope, struct error *error)
+{
+    bool tentative = needs_confirming(draft->binary, rule, alternative);
+    struct attempt attempt = {.rule = rule, .parent = &scope->functions, .model = model_of(draft, rule, scope, tentative)};
+    size_t ops = draft->ops.len, findings = draft->plan->findings.len;
+    if (alternative_draft(draft, alternative, &attempt, error) < 0)
+        return -1;
+    struct scope inner = {path_of(draft, scope, rule), attempt.model.rule, attempt.functions, scope->rules_used};
+    draft_report(draft, (struct finding){
+        .path = inner.path, .how = attempt.how, .reason = attempt.caveat, .probes = draft_count_sites(draft, ops),
+        .is_counter = rule->type == RULE_COUNTER,
+        .expected = rule->type == RULE_PHASE && scope->path && !rule->optional && !alternative->name.from.base});
+    if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
+        draft->ops.len = ops;
+        draft->plan->findings.len = findings;
+        return -1;
+    }
+    draft_steps(draft, rule, &inner);
+    draft_rules(draft, &rule->inside, &inner);
+    return 0;
+}
+
+static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope, const char **reason)
+{
+    struct arena *arena = &draft->binary->arena;
+    string_vec reasons = {0};
+    bool lacks_name = false;
+    vec_each(alternative, &rule->find) {
+        struct error error;
+        if (try_alternative(draft, rule, alternative, scope, &error) == 0)
+            return true;
+        if (!reasons.len || !text_equal(reasons.at[reasons.len - 1], error.what))
+            vec_push(arena, &reasons, arena_strdup(arena, error.what));
+        lacks_name |= error.code == ENOENT;
+    }
+    *reason = text_join(arena, &reasons, ", ");
+    if (lacks_name)
+        *reason = draft_with_remedy(draft, *reason, false);
+    return false;
+}
+
+void rules_draft_profile(struct draft *draft, const struct profile *profile)
+{
+    uint16_t rules_used = 0;
+    draft->plan->runtime = arena_strdup(&draft->plan->arena, profile->name);
+    draft->debug_package = profile->debug_package;
+    draft_rules(draft, &profile->rules, &(struct scope){.rules_used = &rules_used});
+}
+
+/* Sets the finding's `how` if the function has inlined copies, or its `reason` if they cannot be timed. */
+static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name, uint16_t number, struct finding *finding)
+{
+    struct binary *binary = draft->binary;
+    struct cutting cutting = {.draft = draft, .lone = true, .model.rule = number};
+    const struct step *step = vec_push(&binary->arena, &cutting.steps, {.rule = rule});
+    u64_vec copies = inlines_copies(&binary->arena, binary, name);
+    vec_each(copy, &copies) {
+        struct error error;
+        struct code *host = elf_file_segment(binary->file, *copy) && *copy ? code_around(binary, *copy, &error) : NULL;
+        if (host && steps_cut(&cutting, host, &error) < 0)
+            finding->reason = arena_printf(&binary->arena, "an inlined copy is left out: %s", error.what);
+    }
+    if (step->probes)
+        finding->how = finding->how ? arena_printf(&binary->arena, "%s, and %s", finding->how, step->how) : step->how;
+    else if (copies.len && !finding->reason)
+        finding->reason = step->swallowed ? "an inlined copy shares a loop with other work, and is left out"
+                                          : "an inlined copy has no loop and no call, and is too small to time";
+}
+
+bool rules_draft_function(struct draft *draft, const char *name, size_t index)
+{
+    struct binary *binary = draft->binary;
+    struct alternative alternative = {.begin = {.type = LOCATE_FUNCTION, .names = {&name, 1, 1}}};
+    struct rule rule = {.type = RULE_PHASE, .name = name, .find = {&alternative, 1, 1}};
+    uint16_t number = (uint16_t)(FIRST_USER_RULE + 2 * index);
+    struct attempt attempt = {.rule = &rule, .parent = &(code_vec){0}, .model.rule = number};
+    struct error error;
+    size_t before = draft->ops.len;
+    bool found = alternative_draft(draft, &alternative, &attempt, &error) == 0;
+
+    struct finding finding = {.path = name, .how = attempt.how, .reason = attempt.caveat};
+    if (!found && error.code != ENOENT)
+        finding.reason = error.what;
+    else if (!found || inlines_may_exist(binary, attempt.functions.at[0]->entry->insn.address))
+        draft_inlined_copies(draft, &rule, name, number + 1, &finding);
+    if (!finding.how && !finding.reason)
+        return false;
+    finding.probes = draft_count_sites(draft, before);
+    draft_report(draft, finding);
+    return true;
+}

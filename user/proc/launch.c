@@ -1,0 +1,62 @@
+#include "proc/launch.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static _Noreturn void run_child(int channel, char *const *argv, const sigset_t *mask, int output)
+{
+    /* Probes stop the command while it loads code. If gctrace dies just then, it must go on. */
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    char go;
+    if (read(channel, &go, 1) == 1 && (output < 0 || dup2(output, STDOUT_FILENO) >= 0)) {
+        execvp(argv[0], argv);
+        int code = errno;
+        send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+    }
+    _exit(127);
+}
+
+int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output, struct error *error)
+{
+    int ends[2];
+    *child = (struct child){.pid = -1, .channel = -1};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(error, errno, "cannot run %s", argv[0]);
+    *child = (struct child){.pid = fork(), .channel = ends[0]};
+    if (child->pid == 0) {
+        close(ends[0]);
+        run_child(ends[1], argv, mask, output);
+    }
+    int code = errno;
+    close(ends[1]);
+    return child->pid < 0 ? fail_errno(error, code, "cannot run %s", argv[0]) : 0;
+}
+
+int child_release(struct child *child, const char *program, struct error *error)
+{
+    int code = 0;
+    if (send(child->channel, "", 1, MSG_NOSIGNAL) < 0 || read(child->channel, &code, sizeof(code)) < 0)
+        code = errno;
+    file_close(&child->channel);
+    child->running = !code;
+    if (!code)
+        return 0;
+    error_set(error, code, "cannot run %s", program);
+    return advise(error, code == ENOENT ? "check the name, or give the full path: sudo resets PATH" : "check that it is an executable file");
+}
+
+int child_wait(struct child *child)
+{
+    int status = 0;
+    file_close(&child->channel);
+    while (child->pid > 0 && waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    child->pid = -1;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

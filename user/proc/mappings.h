@@ -1,0 +1,26 @@
+/* The files that a process runs code from. */
+#pragma once
+
+#include "proc/process.h"
+
+struct mapping {
+    uint64_t start, end, offset;
+    uint64_t device, inode;
+    const char *path; /* as the kernel prints it, for messages and for finding debug files */
+    bool is_executable; /* the program itself, not a library */
+};
+
+typedef VEC(struct mapping) mapping_vec;
+
+/* The executable mappings of files, the program's own first. */
+int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings, struct error *error);
+/* The same from the text of /proc/PID/maps, which is changed and must outlive the result. */
+mapping_vec mappings_parse(struct arena *arena, char *text);
+
+/* Opens the very file that is mapped, also if it was since deleted or replaced. */
+int mapping_open(const struct process *process, const struct mapping *mapping, struct error *error);
+
+static inline bool mapping_same_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}

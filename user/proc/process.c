@@ -1,0 +1,146 @@
+#include "proc/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+
+#define MAX_PROC_FILE (64 << 20)
+#define MAX_COMMAND 4096
+
+static char *read_proc(struct arena *arena, int id, const char *name, size_t *size)
+{
+    return file_read(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/%s", id, name), MAX_PROC_FILE, size);
+}
+
+/* The first word of a field of /proc/ID/status. The kernel escapes newlines in the name. */
+static char *status_field(struct arena *arena, int id, const char *field)
+{
+    const char *status = read_proc(arena, id, "status", NULL), *key = arena_printf(arena, "\n%s:\t", field);
+    const char *value = status ? strstr(status, key) : NULL;
+    value = value ? value + strlen(key) : "";
+    return arena_strndup(arena, value, strcspn(value, " \t\n"));
+}
+
+static char thread_state(int id)
+{
+    struct arena scratch = {0};
+    char state = *status_field(&scratch, id, "State");
+    arena_release(&scratch);
+    return state;
+}
+
+static bool proc_is_ours(void)
+{
+    char self[16] = "";
+    return readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
+int process_open(struct process *process, int pid, struct error *error)
+{
+    *process = (struct process){pid, -1};
+    if (!proc_is_ours()) {
+        error_set(error, 0, "/proc does not show gctrace's own pid namespace");
+        return advise(error, "mount a new /proc, for example with unshare --mount-proc");
+    }
+    process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (process->pidfd >= 0 && !process_has_exited(process))
+        return 0;
+    int code = process->pidfd >= 0 ? ESRCH : errno;
+    process_close(process);
+
+    struct arena scratch = {0};
+    long leader = strtol(status_field(&scratch, pid, "Tgid"), NULL, 10);
+    arena_release(&scratch);
+    if (leader && leader != pid) {
+        error_set(error, 0, "%d is a thread of process %ld", pid, leader);
+        return advise(error, "use -p %ld, which covers all of its threads", leader);
+    }
+    error_set(error, code, "cannot attach to %d", pid);
+    return advise(error, code == ENOSYS ? "gctrace needs Linux 6.1 or later" : "check the pid with ps or pgrep; in a container, use the pid that gctrace's namespace sees");
+}
+
+void process_close(struct process *process)
+{
+    file_close(&process->pidfd);
+}
+
+bool process_has_exited(const struct process *process)
+{
+    return process->pidfd < 0 || poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
+}
+
+static bool is_live(int thread)
+{
+    char state = thread_state(thread);
+    return state && state != 'Z' && state != 'X';
+}
+
+int process_live_thread(const struct process *process)
+{
+    if (is_live(process->pid))
+        return process->pid;
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/%d/task", process->pid);
+    DIR *tasks = opendir(path);
+    uint64_t thread = 0;
+    bool found = false;
+    for (const struct dirent *entry; !found && tasks && (entry = readdir(tasks));)
+        found = parse_number(entry->d_name, 1, INT_MAX, &thread) && is_live((int)thread);
+    if (tasks)
+        closedir(tasks);
+    return found ? (int)thread : process->pid;
+}
+
+int process_open_file(const struct process *process, const char *name, int flags)
+{
+    char path[96];
+    snprintf(path, sizeof(path), "/proc/%d/%s", process_live_thread(process), name);
+    return open(path, flags | O_CLOEXEC);
+}
+
+char *process_read_file(struct arena *arena, const struct process *process, const char *name, size_t *size)
+{
+    return read_proc(arena, process_live_thread(process), name, size);
+}
+
+const char *process_name(struct arena *arena, const struct process *process)
+{
+    size_t size = 0;
+    const char *name = read_proc(arena, process->pid, "comm", &size);
+    return name && size ? arena_strndup(arena, name, size - 1) : "";
+}
+
+const char *process_command(struct arena *arena, const struct process *process)
+{
+    size_t size = 0;
+    char *command = process_read_file(arena, process, "cmdline", &size);
+    if (!command)
+        return "";
+    size = size > MAX_COMMAND ? MAX_COMMAND : size;
+    while (size && !command[size - 1])
+        size--;
+    for (size_t i = 0; i < size; i++)
+        command[i] = command[i] ?: ' ';
+    const char *joined = arena_strndup(arena, command, size);
+    arena_drop(arena, command);
+    return joined;
+}
+
+void process_resume(const struct process *process)
+{
+    /* The kernel may defer a probe's signal, and a SIGSTOP that came after ours would be for ever. */
+    for (int i = 0; i < 200 && !process_has_exited(process) && !strchr("Tt", thread_state(process_live_thread(process))); i++)
+        usleep(500);
+    syscall(SYS_pidfd_send_signal, process->pidfd, SIGCONT, NULL, 0);
+}

@@ -1,0 +1,27 @@
+/* One process, held by a pidfd so that its pid cannot come to mean another. */
+#pragma once
+
+#include "base/error.h"
+
+struct process {
+    int pid;
+    int pidfd; /* readable once all its threads have exited */
+};
+
+int process_open(struct process *process, int pid, struct error *error);
+void process_close(struct process *process);
+bool process_has_exited(const struct process *process);
+
+/* The main thread or, once that has exited and its /proc entry is empty, another. */
+int process_live_thread(const struct process *process);
+/* Opens a file in the /proc directory of a live thread. Returns -1 with errno set on failure. */
+int process_open_file(const struct process *process, const char *name, int flags);
+/* Reads such a file. Returns NULL with errno set on failure. */
+char *process_read_file(struct arena *arena, const struct process *process, const char *name, size_t *size);
+
+/* Both are raw bytes that the process chose, and are empty if it is gone. */
+const char *process_name(struct arena *arena, const struct process *process);
+const char *process_command(struct arena *arena, const struct process *process);
+
+/* Continues a process that a probe has stopped. */
+void process_resume(const struct process *process);

@@ -1,0 +1,17 @@
+/* The profiles that a run chooses from: the user's files first, then the embedded ones. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct catalog {
+    struct arena arena;
+    VEC(struct profile *) profiles;
+    bool forced; /* the user named the one profile that is left */
+};
+
+/* A file replaces the embedded profile of the same name. With `only`, that profile alone is kept. */
+int catalog_load(struct catalog *catalog, const string_vec *files, const char *only, struct error *error);
+void catalog_release(struct catalog *catalog);
+
+/* "cpython, d, ..." */
+const char *catalog_names(struct arena *arena, const struct catalog *catalog);

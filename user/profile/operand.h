@@ -1,0 +1,30 @@
+/* Operands as profiles write them: arg2:i32, [arg1+16], rax, ret, 5. */
+#pragma once
+
+#include "gctrace/ops.h"
+
+#include <stdbool.h>
+
+enum operand_base {
+    OPERAND_ABSENT,
+    OPERAND_FIXED,     /* a register or a constant */
+    OPERAND_ARGUMENT,  /* of the function, call or USDT probe */
+    OPERAND_RESULT,
+    OPERAND_NEXT_LOAD, /* whatever the instruction after the call loads */
+};
+
+struct operand_spec {
+    enum operand_base base;
+    unsigned argument; /* from 0 */
+    bool typed;        /* the profile gave the size */
+    struct gct_operand operand; /* its register stands for the base */
+};
+
+struct condition {
+    enum gct_test test;
+    struct operand_spec left, right;
+};
+
+bool operand_parse(const char *text, struct operand_spec *spec);
+/* "A == B" or "A != B". */
+bool condition_parse(const char *text, struct condition *condition);

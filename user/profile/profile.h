@@ -1,0 +1,99 @@
+/* How to recognise one runtime and find its sites. docs/profiles.md explains each key. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/operand.h"
+
+enum locator_type {
+    LOCATE_NOTHING,
+    LOCATE_USDT,
+    LOCATE_FUNCTION,
+    LOCATE_CALL,
+    LOCATE_STRING,
+};
+
+enum string_use {
+    USE_FUNCTION, /* the function that refers to the string */
+    USE_CALL,     /* the calls that get it as an argument */
+    USE_CALLEE,   /* the function that those calls go to */
+};
+
+enum moment {
+    MOMENT_ENTRY,
+    MOMENT_EXIT,
+    MOMENT_GUARD, /* the branch that decides whether a call is made */
+};
+
+struct constant_argument {
+    unsigned argument;
+    const char *function; /* whose address it is; NULL for a plain number */
+    uint64_t number;
+};
+
+struct locator {
+    enum locator_type type;
+    string_vec names; /* all that exist are used */
+    enum string_use use;
+    enum moment at;
+    const char *in; /* a function, or "parent" */
+    unsigned nth;
+    VEC(struct constant_argument) with;
+    bool each; /* several matches are expected, not ambiguous */
+};
+
+/* A fixed text; or an operand that picks one of the names or, without names, points to the text. */
+struct label_spec {
+    const char *text;
+    struct operand_spec from;
+    string_vec names;
+};
+
+struct alternative {
+    struct locator begin;
+    struct locator end; /* LOCATE_NOTHING if the span is the function or call of `begin` */
+    struct label_spec name, kind, cause;
+    struct operand_spec value;
+    struct condition when;
+    bool confirmed; /* it needs no `confirm` rule */
+};
+
+enum rule_type {
+    RULE_PHASE,
+    RULE_STEP,
+    RULE_PAUSE,
+    RULE_CONFIRM,
+    RULE_NOTE,
+    RULE_COLLECTION,
+    RULE_COUNTER,
+};
+
+struct rule;
+typedef VEC(struct rule) rule_vec;
+
+struct rule {
+    enum rule_type type;
+    const char *name;
+    enum gct_role role;
+    bool collection, outermost, optional, numbered;
+    const char *otherwise; /* the name of a span that was not confirmed */
+    const char *if_symbol, *unless_symbol;
+    string_vec through; /* callees that are cut into steps too */
+    VEC(struct alternative) find;
+    rule_vec inside;
+};
+
+struct detector {
+    const char *symbol, *section, *string; /* one of them */
+};
+
+struct profile {
+    struct arena arena;
+    const char *name;
+    const char *debug_package; /* {file} stands for the file's name */
+    VEC(struct detector) detect;
+    rule_vec rules;
+};
+
+/* Errors start with "origin:line". */
+struct profile *profile_parse(const char *origin, const char *text, size_t size, struct error *error);
+void profile_free(struct profile *profile);

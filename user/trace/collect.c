@@ -1,0 +1,153 @@
+#include "trace/collect.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define EMULATED_HIT_NS 1100
+#define STEPPED_HIT_NS 4600
+
+struct collecting {
+    struct arena *arena; /* the snapshot's */
+    struct arena scratch;
+    const struct target *target;
+    struct process_stats *process;
+};
+
+/* By target; then by time, so that rows are made in the order in which they first ran. */
+static int by_target_and_time(const void *left, const void *right)
+{
+    const struct cell *a = left, *b = right;
+    if (a->key.serial != b->key.serial)
+        return ORDER(a->key.serial, b->key.serial);
+    return a->value.first != b->value.first ? ORDER(a->value.first, b->value.first) : ORDER(a->value.depth, b->value.depth);
+}
+
+void collect_prepare(cell_vec *cells)
+{
+    vec_sort(cells, by_target_and_time);
+}
+
+static const char *label_text(const struct collecting *collecting, uint32_t label)
+{
+    const struct survey *survey = &collecting->target->survey;
+    if (!(label & GCT_LABEL_ADDRESS))
+        return labels_text(&survey->modules->planner->labels, label);
+    /* From the file, not from memory: the target may never have touched that page. */
+    const char *text = NULL;
+    vec_each(use, &survey->uses)
+        if (use->plan->runtime)
+            text = elf_file_string(use->module->file, label & ~GCT_LABEL_ADDRESS);
+    return text && *text ? text : "unknown";
+}
+
+static const char *path_text(struct collecting *collecting, const struct gct_cell *cell)
+{
+    string_vec names = {0};
+    for (uint32_t i = 0; i < cell->depth && i < GCT_PATH_SLOTS; i++) {
+        char *name = arena_strdup(&collecting->scratch, label_text(collecting, cell->path[i]) ?: "unknown");
+        for (char *slash; (slash = strchr(name, '/'));)
+            *slash = '|';
+        vec_push(&collecting->scratch, &names, name);
+    }
+    return text_join(&collecting->scratch, &names, "/");
+}
+
+static void add_spans(struct arena *arena, struct histogram *histogram, const struct cell *cell)
+{
+    for (uint32_t i = 0; i < GCT_OCTAVE_SLOTS; i++)
+        if (cell->value.slots[i])
+            histogram_add_slot(arena, histogram, cell->key.octave * GCT_OCTAVE_SLOTS + i, cell->value.slots[i]);
+    histogram->total_ns += cell->value.total;
+    if (cell->value.max > histogram->max_ns)
+        histogram->max_ns = cell->value.max;
+}
+
+static void add_cell(struct collecting *collecting, const struct cell *cell)
+{
+    struct arena *arena = collecting->arena;
+    struct process_stats *process = collecting->process;
+    const char *kind = label_text(collecting, cell->key.kind);
+    if (cell->key.type == GCT_CELL_PHASE) {
+        struct phase_stats *phase = process_phase(arena, process, path_text(collecting, &cell->value), kind);
+        phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
+        phase->coverage = 1;
+        phase->self_ns += cell->value.self;
+        add_spans(arena, &phase->spans, cell);
+    } else if (cell->key.type == GCT_CELL_PAUSE) {
+        add_spans(arena, &process->pauses, cell);
+    } else if (cell->key.type == GCT_CELL_COLLECTION) {
+        process_collections(arena, process, kind, label_text(collecting, cell->value.path[0]))->count += cell->value.total;
+    } else if (cell->key.type == GCT_CELL_COUNTER) {
+        process_counter(arena, process, label_text(collecting, cell->value.path[0]))->count += cell->value.total;
+    }
+}
+
+/* Whether a row's path ends in the finding's, give or take a number or a name that shares the row. */
+static bool has_row(const struct process_stats *process, const char *name, size_t length)
+{
+    vec_each(phase, &process->phases)
+        for (const char *at = text_basename(phase->path); at; at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
+            if (strncmp(at, name, length) == 0 && strchr("#+", at[length]))
+                return true;
+    return false;
+}
+
+static bool never_fired(const struct process_stats *process, const char *path)
+{
+    const char *name = text_basename(path), *parent = name - 1;
+    while (parent > path && parent[-1] != '/')
+        parent--;
+    return has_row(process, parent, (size_t)(name - 1 - parent)) && !has_row(process, name, strlen(name));
+}
+
+static void add_findings(struct collecting *collecting)
+{
+    struct arena *arena = collecting->arena;
+    struct process_stats *process = collecting->process;
+    finding_vec findings = survey_findings(&collecting->scratch, &collecting->target->survey);
+    vec_each(finding, &findings) {
+        const char *reason = finding->reason;
+        if (finding->how && finding->is_counter)
+            process_counter(arena, process, finding->path)->coverage = 1;
+        if (finding->expected && never_fired(process, finding->path))
+            reason = "probed, but it never fired while its parent did: it had no work, or this build goes round it";
+        if (reason)
+            vec_push(arena, &process->missing, {arena_strdup(arena, finding->path), arena_strdup(arena, reason)});
+    }
+}
+
+void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells, uint64_t now)
+{
+    struct arena *arena = &snapshot->arena;
+    struct hit_counts hits = target_hits(target);
+    struct process_stats *process = vec_push(arena, &snapshot->processes, {
+        .pid = (int)target->shared->pid,
+        .name = arena_strdup(arena, target->name),
+        .command = arena_strdup(arena, target->command),
+        .runtime = target->survey.profile ? arena_strdup(arena, target->survey.profile->name) : NULL,
+        .duration_ns = (target->ended ?: now) - target->began,
+        .hits = hits.emulated + hits.stepped,
+        .overhead_ns = hits.emulated * EMULATED_HIT_NS + hits.stepped * STEPPED_HIT_NS,
+    });
+    for (size_t i = 0; i < GCT_LOSSES; i++)
+        process->lost[i] = target->shared->lost[i];
+    vec_each(use, &target->survey.uses) {
+        process->has_collections |= use->plan->has_collections;
+        process->has_pauses |= use->plan->has_pauses;
+    }
+
+    struct collecting collecting = {.arena = arena, .target = target, .process = process};
+    size_t low = 0;
+    for (size_t high = cells->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (cells->at[middle].key.serial < target->shared->serial)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < cells->len && cells->at[low].key.serial == target->shared->serial; low++)
+        add_cell(&collecting, &cells->at[low]);
+    add_findings(&collecting);
+    arena_release(&collecting.scratch);
+}

@@ -1,0 +1,259 @@
+#include "trace/survey.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/needed.h"
+
+/* A file's plan depends on what the files before it left to be found. */
+struct variant {
+    bool with_profile;
+    uint64_t wanted_before, wanted_after;
+    struct plan *plan; /* NULL if it has nothing to show */
+};
+
+/* One look at a file. The binary is parsed only if the module does not have the answers yet. */
+struct visit {
+    int fd;
+    const struct mapping *mapping;
+    struct debug_search search;
+    struct module *module;
+    struct binary binary;
+    struct error *error;
+};
+
+static void module_free(struct module *module)
+{
+    vec_each(variant, &module->variants)
+        plan_free(variant->plan);
+    plan_free(module->loader);
+    elf_file_free(module->file);
+    arena_release(&module->arena);
+}
+
+void modules_release(struct modules *modules)
+{
+    vec_each(module, &modules->known)
+        module_free(*module);
+    arena_release(&modules->arena);
+}
+
+static bool same_contents(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+static struct binary *parse(struct visit *visit)
+{
+    struct module *module = visit->module;
+    if (!module->file)
+        module->file = elf_file_open(fcntl(visit->fd, F_DUPFD_CLOEXEC, 0), visit->mapping->path, visit->error);
+    if (module->file && !visit->binary.file)
+        binary_init(&visit->binary, module->file, &visit->search);
+    return module->file ? &visit->binary : NULL;
+}
+
+static int find_module(struct modules *modules, struct visit *visit)
+{
+    struct stat identity;
+    if (fstat(visit->fd, &identity) < 0)
+        return fail_errno(visit->error, errno, "cannot examine %s", visit->mapping->path);
+    vec_each(known, &modules->known) {
+        if (same_contents(&(*known)->identity, &identity)) {
+            visit->module = *known;
+            return 0;
+        }
+    }
+    struct arena arena = {0};
+    struct module *module = visit->module = arena_new(&arena, struct module);
+    *module = (struct module){.arena = arena, .identity = identity};
+    struct binary *binary = parse(visit);
+    if (!binary) {
+        module_free(module);
+        visit->module = NULL;
+        return -1;
+    }
+    vec_push(&modules->arena, &modules->known, module);
+    module->profile = planner_detect(modules->planner, binary, visit->mapping->is_executable);
+    if (!visit->mapping->is_executable)
+        module->loader = planner_plan_loader(binary);
+    return 0;
+}
+
+static const struct variant *find_variant(struct survey *survey, struct visit *visit)
+{
+    struct module *module = visit->module;
+    struct variant wanted = {module->profile && !survey->profile, survey->phases_wanted, survey->phases_wanted, NULL};
+    vec_each(variant, &module->variants)
+        if (variant->with_profile == wanted.with_profile && variant->wanted_before == wanted.wanted_before)
+            return variant;
+    if (wanted.with_profile || (wanted.wanted_before && !module->loader)) {
+        struct binary *binary = parse(visit);
+        wanted.plan = binary ? planner_plan(survey->modules->planner, binary, wanted.with_profile ? module->profile : NULL, &wanted.wanted_after, visit->error) : NULL;
+        if (!wanted.plan)
+            return NULL;
+    }
+    if (wanted.plan && !wanted.with_profile && !wanted.plan->findings.len) {
+        plan_free(wanted.plan);
+        wanted.plan = NULL;
+    }
+    return vec_push(&module->arena, &module->variants, wanted);
+}
+
+static void end_visit(struct visit *visit)
+{
+    struct module *module = visit->module;
+    close(visit->fd);
+    if (!visit->binary.file)
+        return;
+    binary_release(&visit->binary);
+    bool needed = module->loader;
+    vec_each(variant, &module->variants)
+        needed |= variant->plan != NULL;
+    if (needed) {
+        elf_file_rest(module->file);
+    } else {
+        elf_file_free(module->file);
+        module->file = NULL;
+    }
+}
+
+/* Takes over the descriptor. */
+static int add_file(struct survey *survey, int fd, const struct mapping *mapping, int root, struct error *error)
+{
+    struct visit visit = {.fd = fd, .mapping = mapping, .search = {root, survey->modules->planner->debug_directories}, .error = error};
+    const struct variant *variant = find_module(survey->modules, &visit) == 0 ? find_variant(survey, &visit) : NULL;
+    if (variant) {
+        struct use use = {visit.module, variant->plan, *mapping};
+        use.mapping.path = arena_strdup(&survey->arena, mapping->path);
+        if (variant->with_profile)
+            survey->profile = visit.module->profile;
+        survey->phases_wanted = variant->wanted_after;
+        if (use.plan)
+            vec_push(&survey->arena, &survey->uses, use);
+        if (visit.module->loader && !survey->loader.plan)
+            survey->loader = (struct use){visit.module, visit.module->loader, use.mapping};
+    }
+    end_visit(&visit);
+    return variant ? 0 : -1;
+}
+
+void survey_init(struct survey *survey, struct modules *modules)
+{
+    size_t phases = modules->planner->phases.len;
+    *survey = (struct survey){.modules = modules, .phases_wanted = phases ? UINT64_MAX >> (MAX_USER_PHASES - phases) : 0};
+}
+
+void survey_release(struct survey *survey)
+{
+    arena_release(&survey->arena);
+}
+
+bool survey_is_complete(const struct survey *survey)
+{
+    return survey->profile && !survey->phases_wanted;
+}
+
+static bool is_new(struct survey *survey, const struct mapping *mapping)
+{
+    vec_each(seen, &survey->seen)
+        if (mapping_same_file(seen, mapping))
+            return false;
+    vec_push(&survey->arena, &survey->seen, {.device = mapping->device, .inode = mapping->inode});
+    return true;
+}
+
+int survey_process(struct survey *survey, const struct process *process, struct error *error)
+{
+    struct arena scratch = {0};
+    mapping_vec mappings = {0};
+    int status = mappings_read(&scratch, process, &mappings, error);
+    int root = process_open_file(process, "root", O_PATH | O_DIRECTORY);
+    vec_each(mapping, &mappings) {
+        if (survey_is_complete(survey) || !is_new(survey, mapping))
+            continue;
+        struct error problem;
+        int fd = mapping_open(process, mapping, &problem);
+        if ((fd < 0 || add_file(survey, fd, mapping, root, &problem) < 0) && !*survey->skipped.what)
+            survey->skipped = problem;
+    }
+    file_close(&root);
+    arena_release(&scratch);
+    return status;
+}
+
+static int add_path(struct survey *survey, const char *path, bool is_executable, string_vec *needed, struct error *error)
+{
+    int fd = file_open_regular(AT_FDCWD, path);
+    if (fd < 0) {
+        error_set(error, -fd, "cannot read %s", path);
+        return advise(error, "name the runtime's executable or shared library, or use -p PID");
+    }
+    char *real = realpath(path, NULL);
+    struct mapping mapping = {.path = real ?: path, .is_executable = is_executable};
+    struct elf_file *file = needed ? elf_file_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), mapping.path, error) : NULL;
+    if (file)
+        *needed = needed_libraries(&survey->arena, file);
+    elf_file_free(file);
+    int root = open("/", O_PATH | O_CLOEXEC);
+    int status = add_file(survey, fd, &mapping, root, error);
+    file_close(&root);
+    free(real);
+    return status;
+}
+
+int survey_file(struct survey *survey, const char *path, struct error *error)
+{
+    string_vec needed = {0};
+    if (add_path(survey, path, true, &needed, error) < 0)
+        return -1;
+    struct error ignored;
+    for (size_t i = 0; i < needed.len && !survey_is_complete(survey); i++)
+        add_path(survey, needed.at[i], false, NULL, &ignored);
+    return 0;
+}
+
+bool survey_has_sites(const struct survey *survey)
+{
+    vec_each(use, &survey->uses)
+        if (use->plan->sites.len)
+            return true;
+    return false;
+}
+
+finding_vec survey_findings(struct arena *arena, const struct survey *survey)
+{
+    finding_vec findings = {0};
+    vec_each(use, &survey->uses)
+        vec_each(finding, &use->plan->findings)
+            vec_push(arena, &findings, *finding);
+    const string_vec *phases = &survey->modules->planner->phases;
+    for (size_t i = 0; i < phases->len; i++)
+        if (survey->phases_wanted >> i & 1)
+            vec_push(arena, &findings, {.path = phases->at[i],
+                     .reason = "no symbol or inlined function has this name; if the program is stripped, install its debug symbols or give --debug-dir"});
+    return findings;
+}
+
+int survey_explain(const struct survey *survey, struct error *error)
+{
+    struct arena scratch = {0};
+    finding_vec findings = survey_findings(&scratch, survey);
+    if (*survey->skipped.what && !survey->uses.len && (survey->skipped.code || !survey->loader.plan)) {
+        *error = survey->skipped;
+    } else if (findings.len) {
+        error_set(error, 0, "%s%scannot probe %s", survey->profile ? survey->profile->name : "", survey->profile ? " was recognised, but " : "", findings.at->path);
+        error_advise(error, "%s", findings.at->reason);
+    } else {
+        error_set(error, 0, "no known runtime: looked for %s in the program and its libraries", catalog_names(&scratch, survey->modules->planner->catalog));
+        error_advise(error, "time any function with --phase SYMBOL, or describe the runtime with --profile FILE");
+    }
+    arena_release(&scratch);
+    return -1;
+}

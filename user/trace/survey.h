@@ -1,0 +1,57 @@
+/* Goes through the files of one process, and decides which plan each gets. Plans are made once. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "plan/planner.h"
+#include "proc/mappings.h"
+
+/* What is known about one file, for all the processes that map it. */
+struct module {
+    struct arena arena;
+    struct stat identity;
+    struct elf_file *file; /* open while it has plans */
+    const struct profile *profile;
+    struct plan *loader;
+    VEC(struct variant) variants;
+};
+
+struct modules {
+    struct arena arena;
+    struct planner *planner;
+    VEC(struct module *) known;
+};
+
+struct use {
+    struct module *module;
+    const struct plan *plan;
+    struct mapping mapping; /* zero for a file that was named, not mapped */
+};
+
+struct survey {
+    struct arena arena;
+    struct modules *modules;
+    const struct profile *profile; /* the runtime: that of the first file to have one */
+    uint64_t phases_wanted;        /* a bit for each --phase that no file has had yet */
+    VEC(struct use) uses;
+    struct use loader;
+    mapping_vec seen;
+    struct error skipped; /* why the first file that could not be examined was passed over */
+};
+
+void modules_release(struct modules *modules);
+
+void survey_init(struct survey *survey, struct modules *modules);
+void survey_release(struct survey *survey);
+/* Looks at the files that the process has mapped since the last call. */
+int survey_process(struct survey *survey, const struct process *process, struct error *error);
+/* Looks at a file, and at the libraries that it needs. */
+int survey_file(struct survey *survey, const char *path, struct error *error);
+
+/* Nothing that was asked for is still to be found. */
+bool survey_is_complete(const struct survey *survey);
+bool survey_has_sites(const struct survey *survey);
+/* Says what was looked for, or why what was found cannot be probed. Returns -1. */
+int survey_explain(const struct survey *survey, struct error *error);
+/* All the plans' findings, and one for each --phase that no file had. */
+finding_vec survey_findings(struct arena *arena, const struct survey *survey);
