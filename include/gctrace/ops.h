@@ -86,7 +86,7 @@ struct gct_op {
     __u32 label;
     __u32 choices;     /* if not 0, the value is added to the label, up to this limit */
     __u32 other_label; /* of a tentative span that was not confirmed; 0 drops it */
-    __u32 serial;      /* of the target that owns this op */
+    __u32 serial;      /* of its set of probes; the cookie must agree, because entries are reused */
     __u16 target;
     __u16 rule;
     __u16 within; /* a rule that must have an open span, or 0 */

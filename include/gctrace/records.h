@@ -109,7 +109,9 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
         struct gct_span *span = gct_span_at(thread, depth);
         struct gct_level *level = gct_descend(thread, depth, span->name);
         const struct gct_level *outer = &thread->levels[gct_index(depth, GCT_PATH_SLOTS)];
-level->kind = span->kind ?: outer->kind; level->cause = span->cause ?: outer->cause; level->not_gc = span->role == GCT_ROLE_OTHER || outer->not_gc;
+        level->kind = span->kind ?: outer->kind;
+        level->cause = span->cause ?: outer->cause;
+        level->not_gc = span->role == GCT_ROLE_OTHER || outer->not_gc;
         span->first_record = 0;
     }
     for (__u32 done = 0; done < GCT_RECORDS && done < thread->record_count; done++)

@@ -87,7 +87,7 @@ Test(errors, mistake_in_a_profile_gives_its_line)
         {"  - {phase: b, fnid: [{function: toy_mark}]}\n", "fnid"},
         {"  - {phase: b, find: [{funktion: toy_mark}]}\n", "funktion"},
         {"  - {phase: b, role: nap, find: [{function: toy_mark}]}\n", "nap"},
-        {"  - {phase: b}\n", "find"},
+        {"  - {pause: b}\n", "find"},
         {"  - {phase: b, find: ]}\n", "profile.yaml"},
     };
     const char *pid = toy_pid();

@@ -109,7 +109,9 @@ void assert_agrees_with_runtime(struct trace trace, const char *runtime, const c
     assert_count("collections", number_at(trace.process, "collections.total"), collections);
     assert_count(root, phase_sum(trace.process, root, "count"), collections);
     assert_kinds(trace.process, value_at(trace.oracle, "by_kind"), before);
-    assert_near(root, phase_sum(trace.process, root, "total_ns"),
-                number_at(trace.oracle, "total_ns"), 0.10, 0);
+    uint64_t expected_ns = number_at(trace.oracle, "total_ns");
+    if (trace.way.launch && json_object_get(trace.oracle, "before_ns"))
+        expected_ns += number_at(trace.oracle, "before_ns");
+    assert_near(root, phase_sum(trace.process, root, "total_ns"), expected_ns, 0.10, 0);
     assert_nothing_lost(trace.process);
 }

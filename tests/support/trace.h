@@ -61,7 +61,8 @@ struct trace trace_workload(struct way way, words options, words command);
 json_t *list_sites(words arguments);
 
 /*
- * For an oracle with "before", the collections before it was ready, and with "collections",
- * "by_kind" and "total_ns" for those after. Counts must be equal, and the root phase within 10%.
+ * For an oracle with "before", the collections before it was ready ("before_ns", if it knows their
+ * time), and with "collections", "by_kind" and "total_ns" for those after. Counts must be equal,
+ * and the root phase within 10%.
  */
 void assert_agrees_with_runtime(struct trace trace, const char *runtime, const char *root);

@@ -52,7 +52,7 @@ void vec_qsort(void *elements, size_t len, size_t size, int (*compare)(const voi
         &vec_->at[vec_->len++];                                                        \
     })
 
-#define vec_each(item, vec)                                                                 \
+#define vec_each(item, vec)                                                                   \
     for (__typeof__(*(vec)->at) *item = (vec)->at; (item) && (item) < (vec)->at + (vec)->len; \
          (item)++)
 

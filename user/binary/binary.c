@@ -25,7 +25,8 @@ void binary_release(struct binary *binary)
 static bool has_dwarf(const struct elf_file *file)
 {
     GElf_Shdr header;
-    return elf_file_section(file, ".debug_info", &header) || elf_file_section(file, ".zdebug_info", &header);
+    return elf_file_section(file, ".debug_info", &header) ||
+           elf_file_section(file, ".zdebug_info", &header);
 }
 
 struct symbols *binary_symbols(struct binary *binary)
@@ -34,7 +35,8 @@ struct symbols *binary_symbols(struct binary *binary)
         return &binary->symbols;
     binary->has_debug = true;
     if (binary->stripped || !has_dwarf(binary->file))
-        binary->debug = debug_file_find(&binary->arena, binary->file, binary->search, &binary->refused_debug);
+        binary->debug =
+            debug_file_find(&binary->arena, binary->file, binary->search, &binary->refused_debug);
     if (binary->debug && symbols_add(&binary->symbols, binary->debug, ".symtab"))
         binary->stripped = false;
     if (binary->stripped)
@@ -102,11 +104,13 @@ bool binary_range(struct binary *binary, uint64_t address, struct range *range)
 struct callee binary_callee(struct binary *binary, const struct insn *insn)
 {
     const struct import *import = imports_at(binary_imports(binary), insn->target ?: insn->refers);
-    return import ? (struct callee){import->definition, import->name} : (struct callee){insn->target, NULL};
+    return import ? (struct callee){import->definition, import->name}
+                  : (struct callee){insn->target, NULL};
 }
 
 const char *binary_describe(struct binary *binary, uint64_t address)
 {
     const struct symbol *symbol = symbols_function_at(binary_symbols(binary), address);
-    return symbol ? name_demangle(&binary->arena, symbol->name) : arena_printf(&binary->arena, "%#" PRIx64, address);
+    return symbol ? name_demangle(&binary->arena, symbol->name)
+                  : arena_printf(&binary->arena, "%#" PRIx64, address);
 }

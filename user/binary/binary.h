@@ -1,4 +1,5 @@
-/* A program or library with all that is known about it. Each part is read when it is first needed. */
+/* A program or library with all that is known about it. Each part is read when it is first needed.
+ */
 #pragma once
 
 #include "binary/debugfile.h"
@@ -41,7 +42,7 @@ Dwarf *binary_dwarf(struct binary *binary);
 bool binary_range(struct binary *binary, uint64_t address, struct range *range);
 
 struct callee {
-    uint64_t address; /* 0 if it is in another file, or not known */
+    uint64_t address;   /* 0 if it is in another file, or not known */
     const char *import; /* its name, if the call goes through the GOT */
 };
 

@@ -23,7 +23,9 @@ static int locate_node(const void *key, const void *element)
 
 struct node *code_node(const struct code *code, uint64_t address)
 {
-    return code->nodes.len ? bsearch(&address, code->nodes.at, code->nodes.len, sizeof(struct node), locate_node) : NULL;
+    return code->nodes.len ? bsearch(&address, code->nodes.at, code->nodes.len, sizeof(struct node),
+                                     locate_node)
+                           : NULL;
 }
 
 struct node *node_falls_to(const struct node *node)
@@ -39,9 +41,12 @@ static bool is_jump(const struct insn *insn)
     return insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH;
 }
 
-static bool decode_in(const struct binary *binary, struct range range, uint64_t address, struct insn *insn)
+static bool decode_in(const struct binary *binary, struct range range, uint64_t address,
+                      struct insn *insn)
 {
-    return address < range.end && insn_decode(elf_file_bytes(binary->file, address), address, insn) && insn_end(insn) <= range.end;
+    return address < range.end &&
+           insn_decode(elf_file_bytes(binary->file, address), address, insn) &&
+           insn_end(insn) <= range.end;
 }
 
 /* A cold part is entered with its function's frame in place, or else is known by its name. */
@@ -56,17 +61,20 @@ static bool is_cold(struct binary *binary, struct range range)
 }
 
 /* Whether the jump stays within the function although it leaves the parts that are known so far. */
-static bool leads_to_new_part(struct binary *binary, const range_vec *parts, const struct insn *jump, struct range *part)
+static bool leads_to_new_part(struct binary *binary, const range_vec *parts,
+                              const struct insn *jump, struct range *part)
 {
     vec_each(known, parts)
         if (range_has(*known, jump->target))
             return false;
-    if (!jump->target || binary_callee(binary, jump).import || !binary_range(binary, jump->target, part))
+    if (!jump->target || binary_callee(binary, jump).import ||
+        !binary_range(binary, jump->target, part))
         return false;
     vec_each(known, parts)
         if (part->start < known->end && known->start < part->end)
             return false;
-    return jump->target != part->start || is_cold(binary, *part) || frames_is_set_up(binary_frames(binary), jump->address);
+    return jump->target != part->start || is_cold(binary, *part) ||
+           frames_is_set_up(binary_frames(binary), jump->address);
 }
 
 static int by_address(const void *a, const void *b)
@@ -83,8 +91,10 @@ static int decode_parts(struct code *code, struct range first, struct error *err
         struct insn insn;
         struct range part;
         for (uint64_t at = parts.at[i].start; at < parts.at[i].end; at = insn_end(&insn)) {
-            if (code->nodes.len >= CODE_MAX_INSTRUCTIONS || ++binary->instructions > CODE_MAX_ALL_INSTRUCTIONS || parts.len > MAX_PARTS)
-                return fail(error, "the function at %#" PRIx64 " is beyond the limits on size", first.start);
+            if (code->nodes.len >= CODE_MAX_INSTRUCTIONS ||
+                ++binary->instructions > CODE_MAX_ALL_INSTRUCTIONS || parts.len > MAX_PARTS)
+                return fail(error, "the function at %#" PRIx64 " is beyond the limits on size",
+                            first.start);
             if (!decode_in(binary, parts.at[i], at, &insn))
                 return fail(error, "the bytes at %#" PRIx64 " are not an instruction", at);
             vec_push(&binary->arena, &code->nodes, {.insn = insn});
@@ -105,7 +115,8 @@ static bool has_way_out(struct binary *binary, uint64_t entry)
     if (!binary_range(binary, entry, &range) || range.end - range.start > 4096)
         return true;
     for (uint64_t at = range.start; at < range.end; at = insn_end(&insn))
-        if (!decode_in(binary, range, at, &insn) || insn.flow == FLOW_RETURN || (is_jump(&insn) && !range_has(range, insn.target)))
+        if (!decode_in(binary, range, at, &insn) || insn.flow == FLOW_RETURN ||
+            (is_jump(&insn) && !range_has(range, insn.target)))
             return true;
     return false;
 }
@@ -113,8 +124,11 @@ static bool has_way_out(struct binary *binary, uint64_t entry)
 /* What follows a call to abort() is unrelated code, and an edge to it would make false loops. */
 static bool call_returns(struct binary *binary, const struct insn *call)
 {
-    static const char *const never[] = {"abort", "exit", "_exit", "_Exit", "__stack_chk_fail", "__assert_fail", "__chk_fail",
-        "_Unwind_Resume", "__cxa_throw", "__cxa_rethrow", "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "pthread_exit", "_ZSt9terminatev"};
+    static const char *const never[] = {
+        "abort",          "exit",       "_exit",          "_Exit",         "__stack_chk_fail",
+        "__assert_fail",  "__chk_fail", "_Unwind_Resume", "__cxa_throw",   "__cxa_rethrow",
+        "longjmp",        "_longjmp",   "siglongjmp",     "__longjmp_chk", "pthread_exit",
+        "_ZSt9terminatev"};
     struct callee callee = binary_callee(binary, call);
     for (size_t i = 0; i < COUNT_OF(never); i++)
         if (text_equal(callee.import, never[i]))
@@ -144,7 +158,8 @@ static void connect_onward(struct code *code, struct node *node)
     struct node *after = code_node(code, insn_end(insn));
     /* Nothing runs the padding after a jump, so it must not look like a way into the next block. */
     bool dead = insn->padding && !node->previous.len && node != code->entry;
-    bool continues = insn->flow == FLOW_NEXT || insn->flow == FLOW_BRANCH || (insn->flow == FLOW_CALL && call_returns(code->binary, insn));
+    bool continues = insn->flow == FLOW_NEXT || insn->flow == FLOW_BRANCH ||
+                     (insn->flow == FLOW_CALL && call_returns(code->binary, insn));
     if (after && continues && !dead)
         connect(code, node, after);
 }
@@ -153,7 +168,8 @@ static int connect_jump(struct code *code, struct node *node, struct error *erro
 {
     struct node *to = code_node(code, node->insn.target);
     if (to && to->insn.address != node->insn.target)
-        return fail(error, "the jump at %#" PRIx64 " lands inside an instruction", node->insn.address);
+        return fail(error, "the jump at %#" PRIx64 " lands inside an instruction",
+                    node->insn.address);
     if (to)
         connect(code, node, to);
     node->leaves = !to;
@@ -165,7 +181,8 @@ static void connect_table(struct code *code, struct node *node, const struct jum
 {
     for (uint64_t i = 0; i < MAX_TABLE_ENTRIES; i++) {
         uint64_t target = 0;
-        if (!elf_file_read(code->binary->file, table->address + i * table->entry_size, &target, table->entry_size))
+        if (!elf_file_read(code->binary->file, table->address + i * table->entry_size, &target,
+                           table->entry_size))
             return;
         if (table->entry_size == sizeof(int32_t))
             target = table->address + (uint64_t)(int64_t)(int32_t)target;
@@ -186,7 +203,8 @@ static void connect_computed(struct code *code, struct node *node)
 
     struct jump_table table;
     bool is_switch = insn_jump_table(code->binary->file, run, count, &table);
-    if (is_switch && (table.address || value_constant(code, first + table.base_index, table.base_register, &table.address)))
+    if (is_switch && (table.address || value_constant(code, first + table.base_index,
+                                                      table.base_register, &table.address)))
         connect_table(code, node, &table);
     if (node->next.len)
         return;
@@ -232,11 +250,13 @@ static int build_graph(struct code *code, struct error *error)
     return 0;
 }
 
-static int range_around(struct binary *binary, uint64_t address, struct range *range, struct error *error)
+static int range_around(struct binary *binary, uint64_t address, struct range *range,
+                        struct error *error)
 {
     if (binary_range(binary, address, range))
         return 0;
-    return fail(error, "neither .eh_frame nor a symbol says which function %#" PRIx64 " is in", address);
+    return fail(error, "neither .eh_frame nor a symbol says which function %#" PRIx64 " is in",
+                address);
 }
 
 struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
@@ -282,7 +302,8 @@ struct code *code_around(struct binary *binary, uint64_t address, struct error *
     /* A cold part usually jumps back into its function. Otherwise, look for who jumps to it. */
     struct code *owner = NULL;
     struct insn insn;
-    for (uint64_t at = range.start; !owner && decode_in(binary, range, at, &insn); at = insn_end(&insn))
+    for (uint64_t at = range.start; !owner && decode_in(binary, range, at, &insn);
+         at = insn_end(&insn))
         if (is_jump(&insn) && !range_has(range, insn.target))
             owner = owner_at(binary, insn.target, range);
     u64_vec places = {0};

@@ -3,7 +3,7 @@
 
 #include "binary/binary.h"
 
-#define CODE_MAX_INSTRUCTIONS 250000       /* in one function */
+#define CODE_MAX_INSTRUCTIONS 250000      /* in one function */
 #define CODE_MAX_ALL_INSTRUCTIONS 2000000 /* decoded in one file */
 
 struct node;

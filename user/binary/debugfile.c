@@ -30,10 +30,12 @@ static struct elf_file *accept_file(struct wanted *wanted, int fd, const char *p
     struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, path, &ignored);
     if (!file)
         return NULL;
-    bool belongs = wanted->build_id ? text_equal(file->build_id, wanted->build_id)
-                                    : crc32_z(0, file->image.at, file->image.size) == wanted->checksum;
+    bool belongs = wanted->build_id
+                       ? text_equal(file->build_id, wanted->build_id)
+                       : crc32_z(0, file->image.at, file->image.size) == wanted->checksum;
     GElf_Shdr header;
-    if (belongs && (elf_file_section(file, ".symtab", &header) || elf_file_section(file, ".debug_str", &header)))
+    if (belongs && (elf_file_section(file, ".symtab", &header) ||
+                    elf_file_section(file, ".debug_str", &header)))
         return file;
     if (!belongs)
         wanted->refused = arena_strdup(wanted->arena, path);
@@ -66,7 +68,8 @@ static struct elf_file *by_build_id(struct wanted *wanted)
 {
     if (!wanted->build_id)
         return NULL;
-    const char *name = arena_printf(wanted->arena, ".build-id/%.2s/%s.debug", wanted->build_id, wanted->build_id + 2);
+    const char *name = arena_printf(wanted->arena, ".build-id/%.2s/%s.debug", wanted->build_id,
+                                    wanted->build_id + 2);
     return try_given_directories(wanted, name)
                ?: try_in_target(wanted, arena_printf(wanted->arena, SYSTEM_DEBUG "/%s", name))
                ?: try_in_ours(wanted, SYSTEM_DEBUG, name);
@@ -83,7 +86,8 @@ static struct elf_file *by_link(struct wanted *wanted, const struct elf_file *bi
     const char *name = bytes_take_string(&link);
     if (!name || strchr(name, '/') || link.size < sizeof(wanted->checksum))
         return NULL;
-    memcpy(&wanted->checksum, link.at + link.size - sizeof(wanted->checksum), sizeof(wanted->checksum));
+    memcpy(&wanted->checksum, link.at + link.size - sizeof(wanted->checksum),
+           sizeof(wanted->checksum));
     struct arena *arena = wanted->arena;
     const char *beside = directory_of(arena, binary->path);
     return try_given_directories(wanted, name)
@@ -96,7 +100,8 @@ static struct elf_file *by_link(struct wanted *wanted, const struct elf_file *bi
 static struct elf_file *by_debuginfod(struct wanted *wanted)
 {
     const char *urls = getenv("DEBUGINFOD_URLS");
-    void *library = urls && *urls && wanted->build_id ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
+    void *library =
+        urls && *urls && wanted->build_id ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
     if (!library)
         return NULL;
     __typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
@@ -112,7 +117,8 @@ static struct elf_file *by_debuginfod(struct wanted *wanted)
     return accept_file(wanted, fd, "debuginfod");
 }
 
-struct elf_file *debug_file_find(struct arena *arena, const struct elf_file *binary, const struct debug_search *search, const char **refused)
+struct elf_file *debug_file_find(struct arena *arena, const struct elf_file *binary,
+                                 const struct debug_search *search, const char **refused)
 {
     struct wanted wanted = {.arena = arena, .search = search, .build_id = binary->build_id};
     const char *usual_name = arena_printf(arena, "%s.debug", text_basename(binary->path));
@@ -122,10 +128,12 @@ struct elf_file *debug_file_find(struct arena *arena, const struct elf_file *bin
     return file;
 }
 
-struct elf_file *debug_file_find_shared(const struct elf_file *dwarf, const struct debug_search *search, bool *needed)
+struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
+                                        const struct debug_search *search, bool *needed)
 {
     GElf_Shdr header;
-    *needed = elf_file_section(dwarf, ".gnu_debugaltlink", &header) || elf_file_section(dwarf, ".zgnu_debugaltlink", &header);
+    *needed = elf_file_section(dwarf, ".gnu_debugaltlink", &header) ||
+              elf_file_section(dwarf, ".zgnu_debugaltlink", &header);
     struct bytes link = elf_file_section_bytes(dwarf, ".gnu_debugaltlink", NULL);
     const char *path = bytes_take_string(&link);
     if (!path || link.size < 2 || link.size > 64)
@@ -134,10 +142,13 @@ struct elf_file *debug_file_find_shared(const struct elf_file *dwarf, const stru
     struct wanted wanted = {.arena = &arena, .search = search, .build_id = bytes_hex(&arena, link)};
     if (*path != '/')
         path = arena_printf(&arena, "%s%s", directory_of(&arena, dwarf->path), path);
-    const char *system_part = text_starts(path, SYSTEM_DEBUG "/.dwz/") && !strstr(path, "..") ? path + strlen(SYSTEM_DEBUG "/") : NULL;
+    const char *system_part = text_starts(path, SYSTEM_DEBUG "/.dwz/") && !strstr(path, "..")
+                                  ? path + strlen(SYSTEM_DEBUG "/")
+                                  : NULL;
     struct elf_file *file = by_build_id(&wanted) ?: try_given_directories(&wanted, text_basename(path)) ?: try_in_target(&wanted, path);
     if (!file && system_part)
-        file = try_given_directories(&wanted, system_part) ?: try_in_ours(&wanted, SYSTEM_DEBUG, system_part);
+        file = try_given_directories(&wanted, system_part)
+                   ?: try_in_ours(&wanted, SYSTEM_DEBUG, system_part);
     file = file ?: by_debuginfod(&wanted);
     arena_release(&arena);
     return file;

@@ -26,7 +26,8 @@ static void read_segments(struct elf_file *file)
         struct bytes bytes = slice(file->image, header.p_offset, header.p_filesz);
         if (header.p_type == PT_LOAD && bytes.size && header.p_vaddr < UINT64_MAX - bytes.size)
             vec_push(&file->arena, &file->segments,
-                     {header.p_vaddr, header.p_offset, bytes, header.p_flags & PF_X, header.p_flags & PF_W});
+                     {header.p_vaddr, header.p_offset, bytes, header.p_flags & PF_X,
+                      header.p_flags & PF_W});
     }
 }
 
@@ -48,7 +49,8 @@ static int load(struct elf_file *file, struct error *error)
     }
     if (header.e_machine != arch.elf_machine || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return fail(error, "%s is not an %s program, the only kind that this gctrace can probe", file->path, arch.name);
+        return fail(error, "%s is not an %s program, the only kind that this gctrace can probe",
+                    file->path, arch.name);
     file->image.at = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
     if (!file->image.at)
         return fail(error, "cannot read %s: %s", file->path, elf_errmsg(-1));
@@ -97,7 +99,8 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     return NULL;
 }
 
-struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name, uint64_t *address)
+struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name,
+                                    uint64_t *address)
 {
     GElf_Shdr header;
     if (!elf_file_section(file, name, &header))

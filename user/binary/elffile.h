@@ -40,7 +40,8 @@ void elf_file_rest(struct elf_file *file);
 /* NULL if the section is absent or has no contents in this file. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* Empty in the same cases. The address is optional. */
-struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name, uint64_t *address);
+struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name,
+                                    uint64_t *address);
 
 const struct segment *elf_file_segment(const struct elf_file *file, uint64_t address);
 /* From the address to the end of its segment; empty if the file holds nothing there. */

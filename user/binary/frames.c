@@ -34,7 +34,8 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
     if (cie->augmentation[0] != 'z')
         return DW_EH_PE_absptr;
     size_t used = 0;
-    for (const char *letter = cie->augmentation + 1; *letter && used < cie->augmentation_data_size; letter++) {
+    for (const char *letter = cie->augmentation + 1; *letter && used < cie->augmentation_data_size;
+         letter++) {
         if (*letter == 'R')
             return cie->augmentation_data[used];
         if (*letter == 'P')
@@ -64,7 +65,9 @@ static void read_ranges(struct frames *frames, struct arena *arena, const struct
             continue;
         if (entry.fde.CIE_pointer != cie_offset) {
             cie_offset = entry.fde.CIE_pointer;
-            bool found = cie_offset < section.size && dwarf_next_cfi(file->image.at, &data, true, cie_offset, &unused, &cie) == 0;
+            bool found =
+                cie_offset < section.size &&
+                dwarf_next_cfi(file->image.at, &data, true, cie_offset, &unused, &cie) == 0;
             encoding = found && dwarf_cfi_cie_p(&cie) ? address_encoding(&cie.cie) : DW_EH_PE_omit;
         }
         size_t size = encoded_size(encoding);
@@ -101,7 +104,10 @@ static int locate(const void *key, const void *element)
 
 bool frames_range(const struct frames *frames, uint64_t address, struct range *range)
 {
-    const struct range *found = frames->ranges.len ? bsearch(&address, frames->ranges.at, frames->ranges.len, sizeof(*range), locate) : NULL;
+    const struct range *found =
+        frames->ranges.len
+            ? bsearch(&address, frames->ranges.at, frames->ranges.len, sizeof(*range), locate)
+            : NULL;
     if (found)
         *range = *found;
     return found;
@@ -112,7 +118,8 @@ struct frame frames_at(const struct frames *frames, uint64_t address)
     struct frame frame = {.reg = GCT_REG_NONE};
     struct range range;
     Dwarf_Frame *row;
-    if (!frames->cfi || !frames_range(frames, address, &range) || dwarf_cfi_addrframe(frames->cfi, address, &row) != 0)
+    if (!frames->cfi || !frames_range(frames, address, &range) ||
+        dwarf_cfi_addrframe(frames->cfi, address, &row) != 0)
         return frame;
     Dwarf_Op *ops;
     size_t count;
@@ -126,5 +133,6 @@ struct frame frames_at(const struct frames *frames, uint64_t address)
 bool frames_is_set_up(const struct frames *frames, uint64_t address)
 {
     struct frame frame = frames_at(frames, address);
-    return frame.reg != GCT_REG_NONE && (frame.reg != arch.stack_pointer || frame.offset != arch.call_pushes);
+    return frame.reg != GCT_REG_NONE &&
+           (frame.reg != arch.stack_pointer || frame.offset != arch.call_pushes);
 }

@@ -19,7 +19,8 @@ const struct import *imports_at(const import_vec *imports, uint64_t address)
     return imports->len ? bsearch(&key, imports->at, imports->len, sizeof(key), by_address) : NULL;
 }
 
-static void read_slots(struct arena *arena, import_vec *slots, struct bytes relocations, const struct symbol_table *table)
+static void read_slots(struct arena *arena, import_vec *slots, struct bytes relocations,
+                       const struct symbol_table *table)
 {
     for (size_t i = 0; i < relocations.size / sizeof(Elf64_Rela); i++) {
         Elf64_Rela relocation;
@@ -34,14 +35,18 @@ static void read_slots(struct arena *arena, import_vec *slots, struct bytes relo
     }
 }
 
-/* A stub starts after the previous one's last jump or padding, and ends in a jump through a slot. */
-static void read_stubs(struct arena *arena, import_vec *stubs, const import_vec *slots, const struct elf_file *file, const char *section)
+/* A stub starts after the previous one's last jump or padding, and ends in a jump through a slot.
+ */
+static void read_stubs(struct arena *arena, import_vec *stubs, const import_vec *slots,
+                       const struct elf_file *file, const char *section)
 {
     uint64_t base = 0;
     struct bytes code = elf_file_section_bytes(file, section, &base);
     struct insn insn;
     uint64_t start = base;
-    for (size_t at = 0; at < code.size && insn_decode((struct bytes){code.at + at, code.size - at}, base + at, &insn); at += insn.length) {
+    for (size_t at = 0; at < code.size &&
+                        insn_decode((struct bytes){code.at + at, code.size - at}, base + at, &insn);
+         at += insn.length) {
         const struct import *slot = insn.flow == FLOW_JUMP ? imports_at(slots, insn.refers) : NULL;
         if (slot)
             vec_push(arena, stubs, {start, slot->name, slot->definition});

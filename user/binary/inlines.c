@@ -7,14 +7,16 @@
 
 #define MAX_NESTING 256
 
-#define each_child(child, parent) \
-    for (int more_ = dwarf_child(parent, child) == 0; more_; more_ = dwarf_siblingof(child, child) == 0)
+#define each_child(child, parent)                            \
+    for (int more_ = dwarf_child(parent, child) == 0; more_; \
+         more_ = dwarf_siblingof(child, child) == 0)
 
 static bool next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
 {
     Dwarf_Off start = *offset;
     size_t header;
-    return dwarf_nextcu(dwarf, start, offset, &header, NULL, NULL, NULL) == 0 && dwarf_offdie(dwarf, start + header, unit);
+    return dwarf_nextcu(dwarf, start, offset, &header, NULL, NULL, NULL) == 0 &&
+           dwarf_offdie(dwarf, start + header, unit);
 }
 
 static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *function, int depth)
@@ -26,7 +28,8 @@ static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *functio
             *function = child;
             return true;
         }
-        bool is_scope = tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+        bool is_scope = tag == DW_TAG_namespace || tag == DW_TAG_module ||
+                        tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
         if (is_scope && depth < MAX_NESTING && find_function(&child, address, function, depth + 1))
             return true;
     }
@@ -62,7 +65,8 @@ bool inlined_is(const struct inlined *inlined, const char *name)
 {
     if (strcmp(inlined->name, name) == 0)
         return true;
-    return inlined->linkage_name && strstr(name, inlined->name) && name_match(inlined->linkage_name, name) != NAME_DIFFERS;
+    return inlined->linkage_name && strstr(name, inlined->name) &&
+           name_match(inlined->linkage_name, name) != NAME_DIFFERS;
 }
 
 struct labelling {
@@ -71,17 +75,20 @@ struct labelling {
     const struct inlined **origins;
 };
 
-static void label_ranges(const struct labelling *labelling, Dwarf_Die *die, const struct inlined *inlined)
+static void label_ranges(const struct labelling *labelling, Dwarf_Die *die,
+                         const struct inlined *inlined)
 {
     const struct code *code = labelling->code;
     const struct node *last = code->nodes.at + code->nodes.len;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        for (const struct node *node = code_node(code, start); node && node < last && node->insn.address < end; node++)
+        for (const struct node *node = code_node(code, start);
+             node && node < last && node->insn.address < end; node++)
             labelling->origins[node->index] = inlined;
 }
 
-static void label_scope(const struct labelling *labelling, Dwarf_Die *scope, const struct inlined *parent, int depth)
+static void label_scope(const struct labelling *labelling, Dwarf_Die *scope,
+                        const struct inlined *parent, int depth)
 {
     Dwarf_Die child;
     each_child(&child, scope) {
@@ -105,12 +112,14 @@ const struct inlined **inlines_of(struct arena *arena, const struct code *code)
     Dwarf_Die function;
     if (!function_at(code->binary, code->entry->insn.address, &function))
         return NULL;
-    struct labelling labelling = {arena, code, arena_array(arena, const struct inlined *, code->nodes.len)};
+    struct labelling labelling = {arena, code,
+                                  arena_array(arena, const struct inlined *, code->nodes.len)};
     label_scope(&labelling, &function, NULL, 0);
     return labelling.origins;
 }
 
-static void collect_copies(struct arena *arena, Dwarf_Die *scope, const char *name, u64_vec *copies, int depth)
+static void collect_copies(struct arena *arena, Dwarf_Die *scope, const char *name, u64_vec *copies,
+                           int depth)
 {
     Dwarf_Die child;
     each_child(&child, scope) {
@@ -126,7 +135,9 @@ static void collect_copies(struct arena *arena, Dwarf_Die *scope, const char *na
                 }
             }
         }
-        bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module;
+        bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+                        tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
+                        tag == DW_TAG_module;
         if (has_code && depth < MAX_NESTING)
             collect_copies(arena, &child, name, copies, depth + 1);
     }

@@ -8,7 +8,7 @@
 
 struct inlined {
     const char *name;
-    const char *linkage_name; /* or NULL */
+    const char *linkage_name;     /* or NULL */
     const struct inlined *parent; /* NULL if it is inlined straight into the function */
 };
 

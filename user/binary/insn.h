@@ -11,7 +11,7 @@ struct arch {
     uint16_t elf_machine;
     uint8_t stack_pointer, result;
     uint8_t arguments[ARCH_ARGUMENTS];
-    int32_t call_pushes;    /* the frame, less the stack pointer at a function's entry */
+    int32_t call_pushes; /* the frame, less the stack pointer at a function's entry */
     uint8_t from_dwarf[GCT_GENERAL_REGS];
     uint32_t slot_relocations[2]; /* the types that put a symbol's address in the GOT */
     uint8_t breakpoint;           /* the first byte of an armed site */
@@ -61,10 +61,12 @@ struct jump_table {
     uint8_t base_register;
     uint8_t entry_size; /* 4: relative to the table; 8: absolute */
 };
-bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t count, struct jump_table *table);
+bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t count,
+                     struct jump_table *table);
 
 /* Appends the address of every place in the code whose bytes could encode the target. */
-void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target, bool absolute_too, u64_vec *places);
+void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target,
+                          bool absolute_too, u64_vec *places);
 
 /* Reads a register's name, of any width, from the front of *text. */
 bool insn_parse_register(const char **text, struct gct_operand *operand);

@@ -5,10 +5,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
+enum {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15
+};
 
 #define BIT(reg) (1U << (reg))
-#define CALLER_SAVED (BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
+#define CALLER_SAVED \
+    (BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
 
 const struct arch arch = {
     .name = "x86-64",
@@ -31,14 +49,17 @@ static bool decode(struct bytes bytes, struct decoded *decoded)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return bytes.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.at, bytes.size, &decoded->info, decoded->operands));
+    return bytes.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.at, bytes.size,
+                                                             &decoded->info, decoded->operands));
 }
 
 /* The number of the general register that this one is a part of, or GCT_REG_NONE. */
 static uint8_t general(ZydisRegister reg)
 {
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? (uint8_t)(whole - ZYDIS_REGISTER_RAX) : GCT_REG_NONE;
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? (uint8_t)(whole - ZYDIS_REGISTER_RAX)
+               : GCT_REG_NONE;
 }
 
 static bool is_high_byte(ZydisRegister reg)
@@ -59,6 +80,7 @@ static bool has_safe_prefixes(const ZydisDecodedInstruction *info)
     for (size_t i = 0; i < info->raw.prefix_count; i++) {
         uint8_t prefix = info->raw.prefixes[i].value;
         bool safe = (prefix & 0xf0) == 0x40 || info->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+                    (prefix == 0x66 && info->mnemonic == ZYDIS_MNEMONIC_NOP) ||
                     (transfers && (prefix == 0xf2 || prefix == 0xf3)) ||
                     (prefix == 0x67 && info->opcode == 0xe8); /* from linker relaxation */
         if (!safe)
@@ -79,19 +101,22 @@ static enum probe_cost probe_cost(const struct decoded *decoded)
         info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
         return PROBE_UNSAFE;
     for (size_t i = 0; i < info->operand_count_visible; i++)
-        if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER && general(decoded->operands[i].reg.value) == GCT_REG_NONE)
+        if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            general(decoded->operands[i].reg.value) == GCT_REG_NONE)
             return PROBE_UNSAFE;
     if (is_jcc(info))
         return PROBE_EMULATED;
 
     switch (info->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
-        return info->length == 1 ? PROBE_EMULATED : PROBE_UNSAFE;
+        /* Longer ones are emulated only by recent kernels, which optimise five and ten bytes. */
+        return info->length == 1 ? PROBE_EMULATED : info->length % 5 ? PROBE_STEPPED : PROBE_UNSAFE;
     case ZYDIS_MNEMONIC_PUSH:
         return (info->opcode & 0xf8) == 0x50 ? PROBE_EMULATED : PROBE_STEPPED;
     case ZYDIS_MNEMONIC_CALL:
     case ZYDIS_MNEMONIC_JMP:
-        return decoded->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? PROBE_EMULATED : PROBE_STEPPED;
+        return decoded->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? PROBE_EMULATED
+                                                                         : PROBE_STEPPED;
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_AND:
     case ZYDIS_MNEMONIC_CMP:
@@ -125,7 +150,8 @@ static enum probe_cost probe_cost(const struct decoded *decoded)
 /* States are numbered by CF, PF, ZF, SF and OF as bits 0 to 4, as in vmlinux/x86/registers.h. */
 static uint32_t truth_table(unsigned condition)
 {
-    const uint32_t cf = 0xaaaaaaaa, pf = 0xcccccccc, zf = 0xf0f0f0f0, sf = 0xff00ff00, of = 0xffff0000;
+    const uint32_t cf = 0xaaaaaaaa, pf = 0xcccccccc, zf = 0xf0f0f0f0, sf = 0xff00ff00,
+                   of = 0xffff0000;
     const uint32_t tables[] = {of, cf, zf, cf | zf, sf, pf, sf ^ of, zf | (sf ^ of)};
     return condition & 1 ? ~tables[condition / 2] : tables[condition / 2];
 }
@@ -142,7 +168,10 @@ static enum flow flow_of(const ZydisDecodedInstruction *info)
     case ZYDIS_CATEGORY_RET:
         return FLOW_RETURN;
     default:
-        return info->mnemonic == ZYDIS_MNEMONIC_UD2 || info->mnemonic == ZYDIS_MNEMONIC_INT3 || info->mnemonic == ZYDIS_MNEMONIC_HLT ? FLOW_TRAP : FLOW_NEXT;
+        return info->mnemonic == ZYDIS_MNEMONIC_UD2 || info->mnemonic == ZYDIS_MNEMONIC_INT3 ||
+                       info->mnemonic == ZYDIS_MNEMONIC_HLT
+                   ? FLOW_TRAP
+                   : FLOW_NEXT;
     }
 }
 
@@ -177,10 +206,12 @@ static void describe_stack(const struct decoded *decoded, struct insn *insn)
         insn->stack_delta = mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : 8;
     } else if (insn->writes & BIT(RSP)) {
         bool by_constant = (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
-                           operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && labs(operands[1].imm.value.s) < 1 << 20;
+                           operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+                           labs(operands[1].imm.value.s) < 1 << 20;
         insn->moves_stack = !by_constant;
         if (by_constant)
-            insn->stack_delta = (int32_t)operands[1].imm.value.s * (mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1);
+            insn->stack_delta =
+                (int32_t)operands[1].imm.value.s * (mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1);
     }
 }
 
@@ -198,7 +229,8 @@ static void describe_copy(const struct decoded *decoded, struct insn *insn)
     if (mnemonic == ZYDIS_MNEMONIC_XOR) {
         if (from->type != ZYDIS_OPERAND_TYPE_REGISTER || from->reg.value != to->reg.value)
             return;
-    } else if (!is_lea && !source.is_signed && mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_MOVZX) {
+    } else if (!is_lea && !source.is_signed && mnemonic != ZYDIS_MNEMONIC_MOV &&
+               mnemonic != ZYDIS_MNEMONIC_MOVZX) {
         return;
     } else if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         source.offset = from->imm.value.s;
@@ -208,7 +240,8 @@ static void describe_copy(const struct decoded *decoded, struct insn *insn)
         if (source.reg == GCT_REG_NONE || is_high_byte(from->reg.value))
             return;
     } else {
-        if (from->mem.index != ZYDIS_REGISTER_NONE || (decoded->info.attributes & ZYDIS_ATTRIB_HAS_SEGMENT))
+        if (from->mem.index != ZYDIS_REGISTER_NONE ||
+            (decoded->info.attributes & ZYDIS_ATTRIB_HAS_SEGMENT))
             return;
         bool relative = from->mem.base == ZYDIS_REGISTER_RIP;
         source.reg = relative ? GCT_REG_BIAS : general(from->mem.base);
@@ -233,7 +266,8 @@ bool insn_decode(struct bytes bytes, uint64_t address, struct insn *insn)
         .flow = (uint8_t)flow_of(info),
         .cost = (uint8_t)probe_cost(&decoded),
         .taken = is_jcc(info) ? truth_table(info->opcode & 0xf) : 0,
-        .slow = info->meta.category == ZYDIS_CATEGORY_SYSCALL || info->meta.category == ZYDIS_CATEGORY_STRINGOP,
+        .slow = info->meta.category == ZYDIS_CATEGORY_SYSCALL ||
+                info->meta.category == ZYDIS_CATEGORY_STRINGOP,
         .padding = info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_INT3,
     };
     describe_operands(&decoded, insn);
@@ -242,22 +276,27 @@ bool insn_decode(struct bytes bytes, uint64_t address, struct insn *insn)
     return true;
 }
 
-/* Finds `movslq (base,index,4)` before the jump, or an absolute `table(,index,8)` in or before it. */
-bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t count, struct jump_table *table)
+/* Finds `movslq (base,index,4)` before the jump, or an absolute `table(,index,8)` in or before it.
+ */
+bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t count,
+                     struct jump_table *table)
 {
     for (size_t i = count; i-- > 0;) {
         struct decoded decoded;
-        if (!decode(elf_file_bytes(file, run[i].address), &decoded) || !decoded.info.operand_count_visible)
+        if (!decode(elf_file_bytes(file, run[i].address), &decoded) ||
+            !decoded.info.operand_count_visible)
             continue;
         const ZydisDecodedOperand *last = &decoded.operands[decoded.info.operand_count_visible - 1];
         if (last->type != ZYDIS_OPERAND_TYPE_MEMORY)
             continue;
         if (last->mem.scale == 8 && last->mem.base == ZYDIS_REGISTER_NONE) {
-            *table = (struct jump_table){.address = (uint64_t)last->mem.disp.value, .entry_size = 8};
+            *table =
+                (struct jump_table){.address = (uint64_t)last->mem.disp.value, .entry_size = 8};
             return true;
         }
         if (last->mem.scale == 4 && decoded.info.mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
-            *table = (struct jump_table){.base_index = i, .base_register = general(last->mem.base), .entry_size = 4};
+            *table = (struct jump_table){
+                .base_index = i, .base_register = general(last->mem.base), .entry_size = 4};
             return table->base_register != GCT_REG_NONE;
         }
         if (i + 1 == count)
@@ -267,13 +306,16 @@ bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t
 }
 
 /* Appends each place from `start` whose four bytes equal `value`, less its distance if relative. */
-static void scan_window(struct arena *arena, const struct segment *code, size_t start, size_t end, uint32_t value, bool relative, u64_vec *places)
+static void scan_window(struct arena *arena, const struct segment *code, size_t start, size_t end,
+                        uint32_t value, bool relative, u64_vec *places)
 {
     /* Across a window the third byte has at most two values, which memchr finds at memory speed. */
-    uint8_t thirds[2] = {(uint8_t)(value >> 16), (uint8_t)((value - (relative ? end - start - 1 : 0)) >> 16)};
+    uint8_t thirds[2] = {(uint8_t)(value >> 16),
+                         (uint8_t)((value - (relative ? end - start - 1 : 0)) >> 16)};
     const uint8_t *base = code->bytes.at, *stop = base + end + 2;
     for (size_t i = 0; i < (thirds[0] == thirds[1] ? 1U : 2U); i++) {
-        for (const uint8_t *at = base + start + 2; (at = memchr(at, thirds[i], (size_t)(stop - at))); at++) {
+        for (const uint8_t *at = base + start + 2;
+             (at = memchr(at, thirds[i], (size_t)(stop - at))); at++) {
             size_t place = (size_t)(at - 2 - base);
             uint32_t found;
             memcpy(&found, base + place, sizeof(found));
@@ -283,12 +325,14 @@ static void scan_window(struct arena *arena, const struct segment *code, size_t 
     }
 }
 
-void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target, bool absolute_too, u64_vec *places)
+void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target,
+                          bool absolute_too, u64_vec *places)
 {
     const size_t window = 16384, size = code->bytes.size < 4 ? 0 : code->bytes.size - 3;
     for (size_t start = 0; start < size; start += window) {
         size_t end = size - start < window ? size : start + window;
-        scan_window(arena, code, start, end, (uint32_t)(target - (code->address + start + 4)), true, places);
+        scan_window(arena, code, start, end, (uint32_t)(target - (code->address + start + 4)), true,
+                    places);
         if (absolute_too && target <= UINT32_MAX)
             scan_window(arena, code, start, end, (uint32_t)target, false, places);
     }
@@ -302,7 +346,9 @@ bool insn_parse_register(const char **text, struct gct_operand *operand)
     for (ZydisRegister reg = ZYDIS_REGISTER_AL; reg <= ZYDIS_REGISTER_R15; reg++) {
         const char *name = ZydisRegisterGetString(reg);
         if (!is_high_byte(reg) && strlen(name) == length && strncmp(name, *text, length) == 0) {
-            *operand = (struct gct_operand){.reg = general(reg), .size = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, reg) / 8)};
+            *operand = (struct gct_operand){
+                .reg = general(reg),
+                .size = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, reg) / 8)};
             *text += length;
             return true;
         }

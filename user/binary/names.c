@@ -12,7 +12,9 @@
 
 static size_t length_without_suffixes(const char *symbol)
 {
-    static const char *const suffixes[] = {".lto_priv.", ".llvm.", ".isra.", ".constprop.", ".localalias", ".__uniq.", ".cold", ".part.", "@"};
+    static const char *const suffixes[] = {".lto_priv.",  ".llvm.",      ".isra.",
+                                           ".constprop.", ".localalias", ".__uniq.",
+                                           ".cold",       ".part.",      "@"};
     size_t length = strlen(symbol);
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         const char *at = strstr(symbol, suffixes[i]);
@@ -70,7 +72,8 @@ enum name_match name_match(const char *symbol, const char *wanted)
         return NAME_EQUALS;
 
     struct arena scratch = {0};
-    const char *name = text_ends(wanted, ")") ? demangle(&scratch, symbol) : name_demangle(&scratch, symbol);
+    const char *name =
+        text_ends(wanted, ")") ? demangle(&scratch, symbol) : name_demangle(&scratch, symbol);
     enum name_match match = NAME_DIFFERS;
     if (strcmp(name, wanted) == 0)
         match = NAME_EQUALS;

@@ -15,19 +15,22 @@ u64_vec references_strings(struct arena *arena, const struct elf_file *file, con
     struct bytes data = elf_file_section_bytes(file, ".rodata", &base);
     const uint8_t *at;
     /* The linker merges a string into the tail of a longer one, so what precedes it is no guide. */
-    for (size_t done = 0; length && done < data.size && found.len < MAX_STRINGS && (at = memmem(data.at + done, data.size - done, text, length));) {
+    for (size_t done = 0; length && done < data.size && found.len < MAX_STRINGS &&
+                          (at = memmem(data.at + done, data.size - done, text, length));) {
         done = (size_t)(at - data.at);
         vec_push(arena, &found, base + done++);
     }
     return found;
 }
 
-int references_to(struct arena *arena, struct binary *binary, uint64_t address, reference_vec *found, struct error *error)
+int references_to(struct arena *arena, struct binary *binary, uint64_t address,
+                  reference_vec *found, struct error *error)
 {
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (segment->executable)
-            insn_scan_references(arena, segment, address, !binary->file->position_independent, &places);
+            insn_scan_references(arena, segment, address, !binary->file->position_independent,
+                                 &places);
     if (places.len > MAX_REFERENCES)
         return fail(error, "it is used in more than %d places", MAX_REFERENCES);
     vec_each(place, &places) {
@@ -43,7 +46,8 @@ int references_to(struct arena *arena, struct binary *binary, uint64_t address, 
     return 0;
 }
 
-static int calls_to(struct arena *arena, struct binary *binary, uint64_t address, reference_vec *found, struct error *error)
+static int calls_to(struct arena *arena, struct binary *binary, uint64_t address,
+                    reference_vec *found, struct error *error)
 {
     reference_vec uses = {0};
     if (references_to(arena, binary, address, &uses, error) < 0)
@@ -54,18 +58,22 @@ static int calls_to(struct arena *arena, struct binary *binary, uint64_t address
     return 0;
 }
 
-int references_calls(struct arena *arena, struct binary *binary, uint64_t function, reference_vec *found, struct error *error)
+int references_calls(struct arena *arena, struct binary *binary, uint64_t function,
+                     reference_vec *found, struct error *error)
 {
     vec_each(import, binary_imports(binary))
-        if (import->definition == function && calls_to(arena, binary, import->address, found, error) < 0)
+        if (import->definition == function &&
+            calls_to(arena, binary, import->address, found, error) < 0)
             return -1;
     return calls_to(arena, binary, function, found, error);
 }
 
-int references_import_calls(struct arena *arena, struct binary *binary, const char *name, reference_vec *found, struct error *error)
+int references_import_calls(struct arena *arena, struct binary *binary, const char *name,
+                            reference_vec *found, struct error *error)
 {
     vec_each(import, binary_imports(binary))
-        if (text_equal(import->name, name) && calls_to(arena, binary, import->address, found, error) < 0)
+        if (text_equal(import->name, name) &&
+            calls_to(arena, binary, import->address, found, error) < 0)
             return -1;
     return 0;
 }

@@ -13,9 +13,12 @@ typedef VEC(struct reference) reference_vec;
 /* The addresses of string constants with this text, or with this start if it ends in '*'. */
 u64_vec references_strings(struct arena *arena, const struct elf_file *file, const char *text);
 /* The instructions that use the address as a constant, or call or jump to it. */
-int references_to(struct arena *arena, struct binary *binary, uint64_t address, reference_vec *found, struct error *error);
+int references_to(struct arena *arena, struct binary *binary, uint64_t address,
+                  reference_vec *found, struct error *error);
 
 /* The calls and tail calls of a function, directly or through the GOT. */
-int references_calls(struct arena *arena, struct binary *binary, uint64_t function, reference_vec *found, struct error *error);
+int references_calls(struct arena *arena, struct binary *binary, uint64_t function,
+                     reference_vec *found, struct error *error);
 /* The same for a function in another file. */
-int references_import_calls(struct arena *arena, struct binary *binary, const char *name, reference_vec *found, struct error *error);
+int references_import_calls(struct arena *arena, struct binary *binary, const char *name,
+                            reference_vec *found, struct error *error);

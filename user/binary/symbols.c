@@ -14,9 +14,11 @@ bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, 
     Elf_Data *entries = found ? elf_getdata(found, NULL) : NULL;
     Elf_Data *names = entries ? elf_getdata(elf_getscn(file->elf, header.sh_link), NULL) : NULL;
     if (!names || !names->d_buf || !names->d_size || entries->d_type != ELF_T_SYM ||
-        (uintptr_t)entries->d_buf % alignof(Elf64_Sym) || ((const char *)names->d_buf)[names->d_size - 1])
+        (uintptr_t)entries->d_buf % alignof(Elf64_Sym) ||
+        ((const char *)names->d_buf)[names->d_size - 1])
         return false;
-    *table = (struct symbol_table){entries->d_buf, entries->d_size / sizeof(Elf64_Sym), {names->d_buf, names->d_size}};
+    *table = (struct symbol_table){
+        entries->d_buf, entries->d_size / sizeof(Elf64_Sym), {names->d_buf, names->d_size}};
     return true;
 }
 
@@ -45,7 +47,8 @@ bool symbols_add(struct symbols *symbols, const struct elf_file *file, const cha
 static bool read_symbol(const struct symbol_table *table, size_t index, struct symbol *symbol)
 {
     const Elf64_Sym *entry = &table->entries[index];
-    *symbol = (struct symbol){symbol_table_name(table, index), entry->st_value, entry->st_size, ELF64_ST_TYPE(entry->st_info)};
+    *symbol = (struct symbol){symbol_table_name(table, index), entry->st_value, entry->st_size,
+                              ELF64_ST_TYPE(entry->st_info)};
     return symbol->name && entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS &&
            symbol->type != STT_SECTION && symbol->type != STT_TLS;
 }
@@ -88,7 +91,8 @@ symbol_vec symbols_find(struct arena *arena, const struct symbols *symbols, cons
         for (size_t i = 0; marks && i < table->count; i++) {
             size_t offset = table->entries[i].st_name;
             struct symbol symbol;
-            if (offset >= table->names.size || !(marks[offset / 8] >> offset % 8 & 1) || !read_symbol(table, i, &symbol))
+            if (offset >= table->names.size || !(marks[offset / 8] >> offset % 8 & 1) ||
+                !read_symbol(table, i, &symbol))
                 continue;
             enum name_match match = name_match(symbol.name, name);
             if (match > best) {
@@ -114,7 +118,8 @@ static void index_functions(struct symbols *symbols)
     vec_each(table, &symbols->tables) {
         for (size_t i = 0; i < table->count; i++) {
             struct symbol symbol;
-            if (read_symbol(table, i, &symbol) && (symbol.type == STT_FUNC || symbol.type == STT_NOTYPE))
+            if (read_symbol(table, i, &symbol) &&
+                (symbol.type == STT_FUNC || symbol.type == STT_NOTYPE))
                 vec_push(symbols->arena, &symbols->functions, symbol);
         }
     }

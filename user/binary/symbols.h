@@ -26,7 +26,8 @@ struct symbols {
 /* Adds the file's .symtab or .dynsym, and says whether it had one. The file must stay open. */
 bool symbols_add(struct symbols *symbols, const struct elf_file *file, const char *section);
 void symbols_add_table(struct symbols *symbols, struct symbol_table table);
-bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, const char *section);
+bool symbol_table_read(struct symbol_table *table, const struct elf_file *file,
+                       const char *section);
 /* NULL if the entry's name is out of bounds. */
 const char *symbol_table_name(const struct symbol_table *table, size_t index);
 

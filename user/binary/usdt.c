@@ -35,7 +35,8 @@ static void consider(struct bytes note, void *context)
         return;
     /* Prelinking moves the sections but not the notes. */
     uint64_t moved = search->base && head.base ? search->base - head.base : 0;
-    vec_push(search->arena, &search->found, {head.address + moved, head.semaphore ? head.semaphore + moved : 0, arguments});
+    vec_push(search->arena, &search->found,
+             {head.address + moved, head.semaphore ? head.semaphore + moved : 0, arguments});
 }
 
 usdt_vec usdt_find(struct arena *arena, const struct elf_file *file, const char *name)
@@ -59,7 +60,8 @@ bool usdt_argument(const char *arguments, size_t index, struct gct_operand *oper
         return false;
     memcpy(word, text, length);
     long size = strtol(word, &at, 10);
-    if (*at != '@' || size < -8 || size > 8 || __builtin_popcountl((unsigned long)labs(size)) != 1 ||
+    if (*at != '@' || size < -8 || size > 8 ||
+        __builtin_popcountl((unsigned long)labs(size)) != 1 ||
         !insn_parse_usdt_operand(at + 1, operand))
         return false;
     operand->size = (uint8_t)labs(size);

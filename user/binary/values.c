@@ -30,7 +30,8 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
             const struct gct_operand *source = &insn->source;
             if (!is_written(insn, question.reg)) {
                 vec_push(&scratch, &pending, {*previous, question.reg});
-            } else if (!source->size || source->loads || (source->reg < GCT_GENERAL_REGS && source->offset)) {
+            } else if (!source->size || source->loads ||
+                       (source->reg < GCT_GENERAL_REGS && source->offset)) {
                 agreed = false;
             } else if (source->reg < GCT_GENERAL_REGS) {
                 vec_push(&scratch, &pending, {*previous, source->reg});
@@ -78,5 +79,6 @@ bool value_substitute(struct gct_operand *operand, const struct gct_operand *sou
 
 bool value_before(const struct insn *insn, struct gct_operand *operand)
 {
-    return !operand->size || !is_written(insn, operand->reg) || value_substitute(operand, &insn->source);
+    return !operand->size || !is_written(insn, operand->reg) ||
+           value_substitute(operand, &insn->source);
 }

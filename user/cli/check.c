@@ -14,7 +14,8 @@ static bool report(const char *subject, bool ok, const char *detail, const struc
 
 static void report_capability(const char *name, int capability, const char *purpose)
 {
-    printf("%-4s%-24sneeded for %s\n", features_has_capability(capability) ? "ok" : "no", name, purpose);
+    printf("%-4s%-24sneeded for %s\n", features_has_capability(capability) ? "ok" : "no", name,
+           purpose);
 }
 
 static bool try_link(const char *subject, enum link_type link)
@@ -39,7 +40,8 @@ int run_check(const struct options *options)
     report_capability("CAP_SYS_ADMIN", CAP_SYS_ADMIN, "perf links");
     report_capability("CAP_SYS_PTRACE", CAP_SYS_PTRACE, "other users' processes");
     report_capability("CAP_DAC_READ_SEARCH", CAP_DAC_READ_SEARCH, "other users' files");
-    report_capability("CAP_CHECKPOINT_RESTORE", CAP_CHECKPOINT_RESTORE, "deleted and replaced libraries, and chroots");
+    report_capability("CAP_CHECKPOINT_RESTORE", CAP_CHECKPOINT_RESTORE,
+                      "deleted and replaced libraries, and chroots");
     if (usable) {
         bool multi = options->link != LINK_PERF && try_link("multi links", LINK_MULTI);
         bool perf = options->link != LINK_MULTI && try_link("perf links", LINK_PERF);

@@ -43,7 +43,9 @@ int misuse(const char *format, ...)
 int planning_init(struct planning *planning, const struct options *options)
 {
     struct error error;
-    *planning = (struct planning){.planner = {.catalog = &planning->catalog, .phases = options->phases, .debug_directories = options->debug_directories}};
+    *planning = (struct planning){.planner = {.catalog = &planning->catalog,
+                                              .phases = options->phases,
+                                              .debug_directories = options->debug_directories}};
     if (catalog_load(&planning->catalog, &options->profiles, options->runtime, &error) == 0)
         return STATUS_OK;
     return error.code == EINVAL ? print_misuse(&error) : print_failure(&error);
@@ -55,7 +57,8 @@ void planning_release(struct planning *planning)
     catalog_release(&planning->catalog);
 }
 
-int write_snapshot(struct output *output, const struct format *format, const struct snapshot *snapshot, bool one_line, struct error *error)
+int write_snapshot(struct output *output, const struct format *format,
+                   const struct snapshot *snapshot, bool one_line, struct error *error)
 {
     struct style style = {.one_line = one_line};
     FILE *out = output_begin(output, &style, error);

@@ -32,4 +32,5 @@ struct planning {
 int planning_init(struct planning *planning, const struct options *options);
 void planning_release(struct planning *planning);
 
-int write_snapshot(struct output *output, const struct format *format, const struct snapshot *snapshot, bool one_line, struct error *error);
+int write_snapshot(struct output *output, const struct format *format,
+                   const struct snapshot *snapshot, bool one_line, struct error *error);

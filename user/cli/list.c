@@ -17,12 +17,14 @@ static void print_text(FILE *out, struct arena *arena, const struct survey *surv
         vec_each(site, &use->plan->sites)
             emulated += site->emulated;
         fprintf(out, "%s in %s: %zu probes, %zu of them on instructions that the kernel emulates\n",
-                text_printable(arena, use->plan->runtime ?: "functions"), text_printable(arena, use->plan->file), use->plan->sites.len, emulated);
+                text_printable(arena, use->plan->runtime ?: "functions"),
+                text_printable(arena, use->plan->file), use->plan->sites.len, emulated);
     }
     fprintf(out, "\n%-*s  PROBES  FOUND BY\n", width, "SITE");
     vec_each(finding, &findings)
         if (finding->how)
-            fprintf(out, "%-*s  %6zu  %s\n", width, text_printable(arena, finding->path), finding->probes, text_printable(arena, finding->how));
+            fprintf(out, "%-*s  %6zu  %s\n", width, text_printable(arena, finding->path),
+                    finding->probes, text_printable(arena, finding->how));
 
     const char *last = NULL;
     vec_each(finding, &findings) {
@@ -44,12 +46,17 @@ static void print_json(FILE *out, struct arena *arena, const struct survey *surv
     vec_each(finding, &findings) {
         const char *name = text_valid(arena, finding->path);
         if (finding->how)
-            json_array_append_new(sites, json_pack("{ss ss sI}", "name", name, "how", text_valid(arena, finding->how), "probes", (json_int_t)finding->probes));
+            json_array_append_new(sites, json_pack("{ss ss sI}", "name", name, "how",
+                                                   text_valid(arena, finding->how), "probes",
+                                                   (json_int_t)finding->probes));
         if (finding->reason)
-            json_array_append_new(missing, json_pack("{ss ss}", "name", name, "reason", text_valid(arena, finding->reason)));
+            json_array_append_new(missing, json_pack("{ss ss}", "name", name, "reason",
+                                                     text_valid(arena, finding->reason)));
     }
-    json_t *root = json_pack("{ss? ss so so}", "runtime", survey->profile ? text_valid(arena, survey->profile->name) : NULL, "file",
-                             text_valid(arena, survey->uses.at->plan->file), "sites", sites, "missing", missing);
+    json_t *root = json_pack("{ss? ss so so}", "runtime",
+                             survey->profile ? text_valid(arena, survey->profile->name) : NULL,
+                             "file", text_valid(arena, survey->uses.at->plan->file), "sites", sites,
+                             "missing", missing);
     json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     fputc('\n', out);
     json_decref(root);
@@ -60,7 +67,8 @@ static int look(struct survey *survey, const struct options *options, struct err
     struct process process = {.pidfd = -1};
     if (options->pids.len && process_open(&process, (int)*options->pids.at, error) < 0)
         return -1;
-    int status = options->pids.len ? survey_process(survey, &process, error) : survey_file(survey, options->operands[0], error);
+    int status = options->pids.len ? survey_process(survey, &process, error)
+                                   : survey_file(survey, options->operands[0], error);
     process_close(&process);
     if (status == 0 && !survey->uses.len)
         status = survey_explain(survey, error);
@@ -69,15 +77,18 @@ static int look(struct survey *survey, const struct options *options, struct err
     return status;
 }
 
-static int list(struct survey *survey, const struct options *options, bool as_json, struct error *error)
+static int list(struct survey *survey, const struct options *options, bool as_json,
+                struct error *error)
 {
-    struct output *output = look(survey, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
+    struct output *output =
+        look(survey, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
     FILE *out = output ? output_begin(output, &(struct style){0}, error) : NULL;
     if (out)
         (as_json ? print_json : print_text)(out, &survey->arena, survey);
     int status = out ? output_commit(output, error) : -1;
     output_free(output);
-    return status;
+    /* The list is shown even so, but a script must be able to tell that tracing would fail. */
+    return status == 0 && !survey_has_sites(survey) ? survey_explain(survey, error) : status;
 }
 
 int run_list(const struct options *options)

@@ -10,9 +10,12 @@ static const struct subcommand {
     int (*run)(const struct options *options);
     const char *usage, *purpose;
 } subcommands[] = {
-    {NULL, COMMAND_TRACE, run_trace, "-p PID [OPTION]...", "trace until Ctrl-C, -d, or the target's exit"},
-    {NULL, COMMAND_TRACE, run_trace, "[OPTION]... -- COMMAND...", "run a command, traced from its first collection"},
-    {"list", COMMAND_LIST, run_list, "list (-p PID | FILE)", "what would be probed, and what is missing"},
+    {NULL, COMMAND_TRACE, run_trace, "-p PID [OPTION]...",
+     "trace until Ctrl-C, -d, or the target's exit"},
+    {NULL, COMMAND_TRACE, run_trace, "[OPTION]... -- COMMAND...",
+     "run a command, traced from its first collection"},
+    {"list", COMMAND_LIST, run_list, "list (-p PID | FILE)",
+     "what would be probed, and what is missing"},
     {"report", COMMAND_REPORT, run_report, "report RECORDING", "render a recording in any format"},
     {"check", COMMAND_CHECK, run_check, "check", "what this kernel and these privileges allow"},
 };
@@ -20,9 +23,11 @@ static const struct subcommand {
 static void print_help(const struct subcommand *chosen)
 {
     if (!chosen->name)
-        puts("gctrace shows where a garbage collector's time goes, in a running, unmodified program.\n");
+        puts("gctrace shows where a garbage collector's time goes, in a running, unmodified "
+             "program.\n");
     puts("Usage:");
-    for (const struct subcommand *row = subcommands; row < subcommands + COUNT_OF(subcommands); row++)
+    for (const struct subcommand *row = subcommands; row < subcommands + COUNT_OF(subcommands);
+         row++)
         if (!chosen->name || row == chosen)
             printf("  gctrace %-32s%s\n", row->usage, row->purpose);
     puts("\nOptions:");

@@ -47,7 +47,8 @@ static const char *add_text(struct arena *arena, void *field, const char *text)
 static const char *add_directory(struct arena *arena, void *field, const char *text)
 {
     struct stat status;
-    return stat(text, &status) == 0 && S_ISDIR(status.st_mode) ? add_text(arena, field, text) : "a directory that exists";
+    return stat(text, &status) == 0 && S_ISDIR(status.st_mode) ? add_text(arena, field, text)
+                                                               : "a directory that exists";
 }
 
 static const char *add_pids(struct arena *arena, void *field, const char *text)
@@ -65,12 +66,15 @@ static const char *add_pids(struct arena *arena, void *field, const char *text)
 static const char *set_period(struct arena *arena, void *field, const char *text)
 {
     (void)arena;
-    return parse_duration(text, field) && *(uint64_t *)field >= NS_PER_MS ? NULL : "a time of at least 1ms, such as 10 (seconds), 100ms or 5m";
+    return parse_duration(text, field) && *(uint64_t *)field >= NS_PER_MS
+               ? NULL
+               : "a time of at least 1ms, such as 10 (seconds), 100ms or 5m";
 }
 
 static const char *set_link(struct arena *arena, void *field, const char *text)
 {
-    static const char *const names[] = {[LINK_AUTO] = "auto", [LINK_MULTI] = "multi", [LINK_PERF] = "perf"};
+    static const char *const names[] = {
+        [LINK_AUTO] = "auto", [LINK_MULTI] = "multi", [LINK_PERF] = "perf"};
     (void)arena;
     for (unsigned link = 0; link < COUNT_OF(names); link++) {
         *(enum link_type *)field = link;
@@ -87,7 +91,9 @@ static const char *set_budget(struct arena *arena, void *field, const char *text
     double percent = strtod(text, &end);
     bool none = text_equal(text, "none");
     *(double *)field = none ? INFINITY : percent / 100;
-    return none || (percent > 0 && percent <= 100 && (!*end || text_equal(end, "%"))) ? NULL : "a percentage above 0 and up to 100, or none";
+    return none || (percent > 0 && percent <= 100 && (!*end || text_equal(end, "%")))
+               ? NULL
+               : "a percentage above 0 and up to 100, or none";
 }
 
 static const struct option_row {
@@ -99,16 +105,25 @@ static const struct option_row {
     const char *help;
 } rows[] = {
     {'p', "pid", "PID", PLANNING, add_pids, FIELD(pids), "a running process; repeatable"},
-    {'d', "duration", "TIME", COMMAND_TRACE, set_period, FIELD(duration_ns), "stop after this long: 10 (seconds), 100ms, 5m"},
-    {'i', "interval", "TIME", COMMAND_TRACE, set_period, FIELD(interval_ns), "also report on each interval"},
+    {'d', "duration", "TIME", COMMAND_TRACE, set_period, FIELD(duration_ns),
+     "stop after this long: 10 (seconds), 100ms, 5m"},
+    {'i', "interval", "TIME", COMMAND_TRACE, set_period, FIELD(interval_ns),
+     "also report on each interval"},
     {'o', "output", "FILE", REPORTING, set_text, FIELD(output), "write the result to FILE"},
-    {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format), "table, json or prometheus; by default FILE's extension decides"},
-    {0, "phase", "SYMBOL", PLANNING, add_text, FIELD(phases), "also time this function, real or inlined; repeatable"},
-    {0, "max-overhead", "PERCENT", PROBING, set_budget, FIELD(max_overhead), "the budget for the probes' cost, or none"},
-    {0, "runtime", "NAME", PLANNING, set_text, FIELD(runtime), "look for this runtime only, and wait for it to be loaded"},
-    {0, "profile", "FILE", PLANNING, add_text, FIELD(profiles), "load a runtime's profile; repeatable"},
-    {0, "debug-dir", "DIR", PLANNING, add_directory, FIELD(debug_directories), "also look here for debug files; repeatable"},
-    {0, "link", "TYPE", PROBING | COMMAND_CHECK, set_link, FIELD(link), "attach with auto (the default), multi or perf links"},
+    {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format),
+     "table, json or prometheus; by default FILE's extension decides"},
+    {0, "phase", "SYMBOL", PLANNING, add_text, FIELD(phases),
+     "also time this function, real or inlined; repeatable"},
+    {0, "max-overhead", "PERCENT", PROBING, set_budget, FIELD(max_overhead),
+     "the budget for the probes' cost, or none"},
+    {0, "runtime", "NAME", PLANNING, set_text, FIELD(runtime),
+     "look for this runtime only, and wait for it to be loaded"},
+    {0, "profile", "FILE", PLANNING, add_text, FIELD(profiles),
+     "load a runtime's profile; repeatable"},
+    {0, "debug-dir", "DIR", PLANNING, add_directory, FIELD(debug_directories),
+     "also look here for debug files; repeatable"},
+    {0, "link", "TYPE", PROBING | COMMAND_CHECK, set_link, FIELD(link),
+     "attach with auto (the default), multi or perf links"},
     {'h', "help", NULL, UINT_MAX, set_flag, FIELD(help), "show this help"},
     {'V', "version", NULL, UINT_MAX, set_flag, FIELD(version), "show the version"},
 };
@@ -118,7 +133,8 @@ static int code_of(const struct option_row *row)
     return row->letter ?: FIRST_LONG_CODE + (int)(row - rows);
 }
 
-static int apply(struct options *options, enum command command, int code, const char *word, struct error *error)
+static int apply(struct options *options, enum command command, int code, const char *word,
+                 struct error *error)
 {
     if (code == ':')
         return fail(error, "%s needs a value", word);
@@ -130,16 +146,21 @@ static int apply(struct options *options, enum command command, int code, const 
         const char *expected = row->set(&options->arena, (char *)options + row->field, optarg);
         return expected ? fail(error, "--%s takes %s, not \"%s\"", row->name, expected, optarg) : 0;
     }
-    return optopt > 0 && optopt < FIRST_LONG_CODE && !text_starts(word, "--") ? fail(error, "unknown option -%c", optopt) : fail(error, "unknown option %s", word);
+    return optopt > 0 && optopt < FIRST_LONG_CODE && !text_starts(word, "--")
+               ? fail(error, "unknown option -%c", optopt)
+               : fail(error, "unknown option %s", word);
 }
 
-int options_parse(struct options *options, enum command command, int argc, char **argv, struct error *error)
+int options_parse(struct options *options, enum command command, int argc, char **argv,
+                  struct error *error)
 {
     struct option longs[COUNT_OF(rows) + 1] = {0};
     /* A command's own options follow it, so tracing stops at the first operand. */
-    char shorts[2 * COUNT_OF(rows) + 3] = "", *end = stpcpy(shorts, command == COMMAND_TRACE ? "+:" : ":");
+    char shorts[2 * COUNT_OF(rows) + 3] = "",
+                                     *end = stpcpy(shorts, command == COMMAND_TRACE ? "+:" : ":");
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        longs[i] = (struct option){rows[i].name, rows[i].argument ? required_argument : no_argument, NULL, code_of(&rows[i])};
+        longs[i] = (struct option){rows[i].name, rows[i].argument ? required_argument : no_argument,
+                                   NULL, code_of(&rows[i])};
         if (rows[i].letter)
             end += sprintf(end, "%c%s", rows[i].letter, rows[i].argument ? ":" : "");
     }
@@ -151,7 +172,8 @@ int options_parse(struct options *options, enum command command, int argc, char 
     options->operand_count = (size_t)(argc - optind);
     options->after_dashes = text_equal(argv[optind - 1], "--");
     if (options->phases.len > MAX_USER_PHASES)
-        return fail(error, "--phase can be given at most %d times; a profile can have more", MAX_USER_PHASES);
+        return fail(error, "--phase can be given at most %d times; a profile can have more",
+                    MAX_USER_PHASES);
     return 0;
 }
 
@@ -164,7 +186,8 @@ void options_print_help(unsigned commands)
 {
     for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
         char left[64];
-        snprintf(left, sizeof(left), "%c%c%c --%s %s", row->letter ? '-' : ' ', row->letter ?: ' ', row->letter ? ',' : ' ', row->name, row->argument ?: "");
+        snprintf(left, sizeof(left), "%c%c%c --%s %s", row->letter ? '-' : ' ', row->letter ?: ' ',
+                 row->letter ? ',' : ' ', row->name, row->argument ?: "");
         if (row->commands & commands)
             printf("  %-28s%s\n", left, row->help);
     }

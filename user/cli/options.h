@@ -27,7 +27,8 @@ struct options {
 };
 
 /* argv[0] is skipped. Every error is one of usage. */
-int options_parse(struct options *options, enum command command, int argc, char **argv, struct error *error);
+int options_parse(struct options *options, enum command command, int argc, char **argv,
+                  struct error *error);
 void options_release(struct options *options);
 /* Prints the options that any of the commands takes. */
 void options_print_help(unsigned commands);

@@ -10,8 +10,12 @@ int run_report(const struct options *options)
     if (!format)
         return print_misuse(&error);
     struct snapshot snapshot = {0};
-    struct output *output = recording_load(&snapshot, options->operands[0], &error) == 0 ? output_open(options->output, stdout, &error) : NULL;
-    int status = output && write_snapshot(output, format, &snapshot, false, &error) == 0 ? STATUS_OK : print_failure(&error);
+    struct output *output = recording_load(&snapshot, options->operands[0], &error) == 0
+                                ? output_open(options->output, stdout, &error)
+                                : NULL;
+    int status = output && write_snapshot(output, format, &snapshot, false, &error) == 0
+                     ? STATUS_OK
+                     : print_failure(&error);
     output_free(output);
     snapshot_release(&snapshot);
     return status;

@@ -46,11 +46,13 @@ static void on_interval(void *context)
 {
     struct tracing *tracing = context;
     struct snapshot now = {0}, interval = {0};
-    bool whole = output_replaces(tracing->output) || text_equal(tracing->format->name, "prometheus");
+    bool whole =
+        output_replaces(tracing->output) || text_equal(tracing->format->name, "prometheus");
     int status = session_snapshot(tracing->session, &now, &tracing->error);
     if (status == 0 && !whole)
         snapshot_since(&interval, &now, &tracing->previous);
-    if (status < 0 || write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, !whole, &tracing->error) < 0)
+    if (status < 0 || write_snapshot(tracing->output, tracing->format, whole ? &now : &interval,
+                                     !whole, &tracing->error) < 0)
         tracing->done = tracing->failed = true;
     snapshot_release(&interval);
     snapshot_release(&tracing->previous);
@@ -62,8 +64,12 @@ static void announce(struct tracing *tracing, const struct target *target)
 {
     const struct options *options = tracing->options;
     struct arena scratch = {0};
-    const char *what = options->pids.len > 1 ? arena_printf(&scratch, "%zu processes", options->pids.len)
-                       : arena_printf(&scratch, "%u (%s), %s", target->shared->pid, target->name, target->survey.profile ? target->survey.profile->name : "named functions");
+    const char *what =
+        options->pids.len > 1
+            ? arena_printf(&scratch, "%zu processes", options->pids.len)
+            : arena_printf(&scratch, "%u (%s), %s", target->shared->pid, target->name,
+                           target->survey.profile ? target->survey.profile->name
+                                                  : "named functions");
     if (options->duration_ns)
         print_notice("Tracing %s, for %s.", what, human_duration(options->duration_ns).text);
     else
@@ -71,15 +77,19 @@ static void announce(struct tracing *tracing, const struct target *target)
     arena_release(&scratch);
     tracing->announced = true;
     loop_remove(&tracing->loop, &tracing->deadline);
-    if ((options->duration_ns && loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing, &tracing->error) < 0) ||
-        (options->interval_ns && loop_every(&tracing->loop, &tracing->ticks, options->interval_ns, on_interval, tracing, &tracing->error) < 0))
+    if ((options->duration_ns &&
+         loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing,
+                    &tracing->error) < 0) ||
+        (options->interval_ns && loop_every(&tracing->loop, &tracing->ticks, options->interval_ns,
+                                            on_interval, tracing, &tracing->error) < 0))
         tracing->done = tracing->failed = true;
 }
 
 static void on_tracing(void *context, const struct target *target)
 {
     struct tracing *tracing = context;
-    if (!tracing->announced && session_count_targets(tracing->session) >= tracing->options->pids.len)
+    if (!tracing->announced &&
+        session_count_targets(tracing->session) >= tracing->options->pids.len)
         announce(tracing, target);
 }
 
@@ -102,7 +112,8 @@ static int catch_signals(struct tracing *tracing, sigset_t *original)
         sigaddset(&caught, SIGHUP);
     sigprocmask(SIG_BLOCK, &caught, original);
     tracing->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-    return loop_add(&tracing->loop, &tracing->signals, tracing->signal_fd, on_signal, tracing, &tracing->error);
+    return loop_add(&tracing->loop, &tracing->signals, tracing->signal_fd, on_signal, tracing,
+                    &tracing->error);
 }
 
 /* A wrong pid is the likeliest mistake, and finding it takes no privileges. */
@@ -123,24 +134,34 @@ static int start(struct tracing *tracing, struct planner *planner)
     struct error *error = &tracing->error;
     bool launching = options->operand_count;
     sigset_t mask;
-    tracing->output = output_open(options->output, launching && !text_equal(options->output, "-") ? stderr : stdout, error);
-    if (!tracing->output || check_pids(options, error) < 0 || loop_init(&tracing->loop, error) < 0 || catch_signals(tracing, &mask) < 0 ||
+    tracing->output = output_open(
+        options->output, launching && !text_equal(options->output, "-") ? stderr : stdout, error);
+    if (!tracing->output || check_pids(options, error) < 0 ||
+        loop_init(&tracing->loop, error) < 0 || catch_signals(tracing, &mask) < 0 ||
         (launching && child_fork(&tracing->child, options->operands, &mask, -1, error) < 0))
         return -1;
 
-    struct session_options session = {.link = options->link, .limits = {256, 8192, 8192}, .on_tracing = on_tracing, .on_failure = on_failure, .context = tracing};
+    struct session_options session = {.link = options->link,
+                                      .limits = {256, 8192, 8192},
+                                      .on_tracing = on_tracing,
+                                      .on_failure = on_failure,
+                                      .context = tracing};
     tracing->session = session_open(&tracing->loop, planner, &session, error);
     if (!tracing->session)
         return -1;
     vec_each(pid, &options->pids)
-        if (session_add(tracing->session, (int)*pid, options->runtime ? WAIT_RUNNING : MUST_MATCH_NOW, error) < 0)
+        if (session_add(tracing->session, (int)*pid,
+                        options->runtime ? WAIT_RUNNING : MUST_MATCH_NOW, error) < 0)
             return -1;
     if (launching)
-        return session_add(tracing->session, tracing->child.pid, WAIT_STOPPED, error) < 0 ? -1 : child_release(&tracing->child, options->operands[0], error);
+        return session_add(tracing->session, tracing->child.pid, WAIT_STOPPED, error) < 0
+                   ? -1
+                   : child_release(&tracing->child, options->operands[0], error);
     if (!tracing->announced)
         print_notice("Waiting for %s to be loaded.", options->runtime);
     if (!tracing->announced && options->duration_ns)
-        return loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing, error);
+        return loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing,
+                          error);
     return 0;
 }
 
@@ -154,8 +175,9 @@ static int trace(struct tracing *tracing, struct planner *planner)
 
     struct snapshot snapshot = {0};
     bool one_line = tracing->options->interval_ns && !output_replaces(tracing->output);
-    bool ok = !tracing->failed && session_snapshot(tracing->session, &snapshot, &tracing->error) == 0 &&
-              write_snapshot(tracing->output, tracing->format, &snapshot, one_line, &tracing->error) == 0;
+    bool ok =
+        !tracing->failed && session_snapshot(tracing->session, &snapshot, &tracing->error) == 0 &&
+        write_snapshot(tracing->output, tracing->format, &snapshot, one_line, &tracing->error) == 0;
     snapshot_release(&snapshot);
     return ok ? 0 : -1;
 }
@@ -167,7 +189,8 @@ static int wait_for_command(struct tracing *tracing)
     struct watch exit = {0};
     struct error ignored;
     file_close(&tracing->child.channel);
-    if (process_open(&command, tracing->child.pid, &ignored) == 0 && loop_add(&tracing->loop, &exit, command.pidfd, finish, tracing, &ignored) == 0)
+    if (process_open(&command, tracing->child.pid, &ignored) == 0 &&
+        loop_add(&tracing->loop, &exit, command.pidfd, finish, tracing, &ignored) == 0)
         while (!process_has_exited(&command))
             loop_step(&tracing->loop, -1);
     process_close(&command);
@@ -177,7 +200,8 @@ static int wait_for_command(struct tracing *tracing)
 static int check_usage(const struct options *options)
 {
     if (options->operand_count && !options->after_dashes)
-        return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it", options->operands[0]);
+        return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it",
+                      options->operands[0]);
     if (options->operand_count && options->pids.len)
         return misuse("give -p PID or -- COMMAND, not both");
     if (!options->operand_count && !options->pids.len)
@@ -189,7 +213,8 @@ int run_trace(const struct options *options)
 {
     if (check_usage(options) != STATUS_OK)
         return STATUS_USAGE;
-    struct tracing tracing = {.options = options, .loop.epoll = -1, .child = {.pid = -1, .channel = -1}, .signal_fd = -1};
+    struct tracing tracing = {
+        .options = options, .loop.epoll = -1, .child = {.pid = -1, .channel = -1}, .signal_fd = -1};
     tracing.format = format_choose(options->format, options->output, &tracing.error);
     if (!tracing.format)
         return print_misuse(&tracing.error);

@@ -29,7 +29,8 @@ static int deliver_notice(void *context, void *data, size_t size)
 
 static void *share(const struct bpf_map *map)
 {
-    void *memory = mmap(NULL, (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+    void *memory = mmap(NULL, (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map),
+                        PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
@@ -37,8 +38,11 @@ static int refuse(struct error *error, int code, const char *action)
 {
     error_set(error, code, "cannot %s", action);
     if (code == EPERM)
-        return advise(error, "run with sudo outside any user namespace; a seccomp filter, kernel lockdown or security module can also forbid BPF");
-    return advise(error, "`gctrace check` tests this kernel, and GCTRACE_DEBUG=1 shows the kernel's own message");
+        return advise(error, "run with sudo outside any user namespace; a seccomp filter, kernel "
+                             "lockdown or security module can also forbid BPF");
+    return advise(
+        error,
+        "`gctrace check` tests this kernel, and GCTRACE_DEBUG=1 shows the kernel's own message");
 }
 
 static int load(struct engine *engine, struct error *error)
@@ -62,8 +66,11 @@ static int load(struct engine *engine, struct error *error)
     engine->site_program = bpf_program__fd(skeleton->progs.on_site);
     engine->ops = share(skeleton->maps.ops);
     engine->targets = share(skeleton->maps.targets);
-    engine->notices = ring_buffer__new(bpf_map__fd(skeleton->maps.notices), deliver_notice, engine, NULL);
-    return engine->ops && engine->targets && engine->notices ? 0 : refuse(error, errno, "map the BPF maps");
+    engine->notices =
+        ring_buffer__new(bpf_map__fd(skeleton->maps.notices), deliver_notice, engine, NULL);
+    return engine->ops && engine->targets && engine->notices
+               ? 0
+               : refuse(error, errno, "map the BPF maps");
 }
 
 /* Each perf link is a descriptor. */
@@ -77,7 +84,8 @@ static void raise_descriptor_limit(void)
 struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error)
 {
     libbpf_set_print(log_libbpf);
-    if (features_check_privileges(link, error) < 0 || features_check_kernel(error) < 0 || features_choose_link(&link, error) < 0)
+    if (features_check_privileges(link, error) < 0 || features_check_kernel(error) < 0 ||
+        features_choose_link(&link, error) < 0)
         return NULL;
     raise_descriptor_limit();
     struct arena arena = {0};
@@ -106,7 +114,8 @@ void engine_free(struct engine *engine)
 
 struct gct_target *engine_add_target(struct engine *engine, int pid)
 {
-    for (struct gct_target *target = engine->targets; target < engine->targets + engine->limits.targets; target++) {
+    for (struct gct_target *target = engine->targets;
+         target < engine->targets + engine->limits.targets; target++) {
         if (!target->serial) {
             *target = (struct gct_target){.serial = ++engine->last_serial, .pid = (uint32_t)pid};
             return target;
@@ -137,7 +146,8 @@ void engine_read_notices(struct engine *engine)
     ring_buffer__consume(engine->notices);
 }
 
-int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells, struct error *error)
+int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells,
+                      struct error *error)
 {
     struct gct_cell_key *keys = arena_array(arena, struct gct_cell_key, BATCH);
     struct gct_cell *values = arena_array(arena, struct gct_cell, BATCH);
@@ -145,7 +155,8 @@ int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cell
     int status = 0;
     for (uint32_t *from = NULL; status == 0; from = &position) {
         uint32_t count = BATCH;
-        status = bpf_map_lookup_batch(bpf_map__fd(engine->skeleton->maps.cells), from, &position, keys, values, &count, NULL);
+        status = bpf_map_lookup_batch(bpf_map__fd(engine->skeleton->maps.cells), from, &position,
+                                      keys, values, &count, NULL);
         if (status < 0 && status != -ENOENT)
             return fail_errno(error, -status, "cannot read the histograms");
         for (uint32_t i = 0; i < count; i++)

@@ -47,4 +47,5 @@ int engine_notice_fd(const struct engine *engine);
 void engine_read_notices(struct engine *engine);
 
 /* The cells of all targets. */
-int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells, struct error *error);
+int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells,
+                      struct error *error);

@@ -15,7 +15,8 @@ bool features_has_capability(int capability)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-    return syscall(SYS_capget, &header, sets) == 0 && (sets[CAP_TO_INDEX(capability)].effective >> (capability & 31) & 1);
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           (sets[CAP_TO_INDEX(capability)].effective >> (capability & 31) & 1);
 }
 
 int features_check_privileges(enum link_type link, struct error *error)
@@ -25,8 +26,13 @@ int features_check_privileges(enum link_type link, struct error *error)
     bool bpf = features_has_capability(CAP_BPF), perfmon = features_has_capability(CAP_PERFMON);
     if (link != LINK_PERF && bpf && perfmon)
         return 0;
-    error_set(error, EACCES, link == LINK_PERF ? "cannot use perf links" : "cannot load BPF programs");
-    return advise(error, "run with sudo, or grant %s", link == LINK_PERF ? "CAP_SYS_ADMIN" : bpf ? "CAP_PERFMON" : perfmon ? "CAP_BPF" : "CAP_BPF and CAP_PERFMON");
+    error_set(error, EACCES,
+              link == LINK_PERF ? "cannot use perf links" : "cannot load BPF programs");
+    return advise(error, "run with sudo, or grant %s",
+                  link == LINK_PERF ? "CAP_SYS_ADMIN"
+                  : bpf             ? "CAP_PERFMON"
+                  : perfmon         ? "CAP_BPF"
+                                    : "CAP_BPF and CAP_PERFMON");
 }
 
 static const char *missing_feature(void)
@@ -48,18 +54,24 @@ int features_check_kernel(struct error *error)
     if (!missing)
         return 0;
     uname(&system);
-    error_set(error, 0, "this kernel (%s) is too old, or was built without %s", system.release, missing);
-    return advise(error, "gctrace needs Linux " OLDEST_KERNEL " or later with CONFIG_DEBUG_INFO_BTF and CONFIG_UPROBE_EVENTS, and /sys mounted");
+    error_set(error, 0, "this kernel (%s) is too old, or was built without %s", system.release,
+              missing);
+    return advise(
+        error, "gctrace needs Linux " OLDEST_KERNEL
+               " or later with CONFIG_DEBUG_INFO_BTF and CONFIG_UPROBE_EVENTS, and /sys mounted");
 }
 
 /* The first kernels with multi links filter by thread, not process. The fix also refuses pid -1. */
 static bool has_sound_multi_links(void)
 {
-    const struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+    const struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                       {.code = BPF_JMP | BPF_EXIT}};
     LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = UPROBE_MULTI_ATTACH_TYPE);
-    int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", nothing, COUNT_OF(nothing), &options);
+    int program =
+        bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", nothing, COUNT_OF(nothing), &options);
     const uint64_t zero = 0;
-    struct link_request request = {.program = program, .pid = 0, .path = "/", .count = 1, .offsets = &zero};
+    struct link_request request = {
+        .program = program, .pid = 0, .path = "/", .count = 1, .offsets = &zero};
     /* A directory is no place for a probe, and only a kernel that knows the link type says so. */
     bool known = program >= 0 && links_create_multi(&request) == -EBADF;
     request.pid = -1;

@@ -52,7 +52,8 @@ int links_create_perf(const struct link_request *request, size_t site)
         .uprobe_path = (uintptr_t)request->path,
         .probe_offset = request->offsets[site],
     };
-    int event = (int)syscall(SYS_perf_event_open, &attributes, request->pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int event =
+        (int)syscall(SYS_perf_event_open, &attributes, request->pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (event < 0)
         return -errno;
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = request->cookies[site]);

@@ -26,36 +26,42 @@ static bool find_room(const struct engine *engine, uint32_t count, uint32_t *fir
     return run == count;
 }
 
-struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file, const struct site *sites, size_t count, struct error *error)
+struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
+                          const struct site *sites, size_t count, struct error *error)
 {
     uint32_t op_count = 0, next = 0;
     for (size_t i = 0; i < count; i++)
         op_count += (uint32_t)sites[i].ops.len;
     if (!find_room(engine, op_count, &next)) {
-        error_set(error, 0, "no room for %u more probe actions; the limit is %u", op_count, engine->limits.ops);
+        error_set(error, 0, "no room for %u more probe actions; the limit is %u", op_count,
+                  engine->limits.ops);
         error_advise(error, "trace fewer processes or functions at once");
         return NULL;
     }
     struct arena arena = {0};
     struct probes *probes = arena_new(&arena, struct probes);
-    uint64_t *offsets = arena_array(&arena, uint64_t, 3 * count), *semaphores = offsets + count, *cookies = semaphores + count;
+    uint64_t *offsets = arena_array(&arena, uint64_t, 3 * count), *semaphores = offsets + count,
+             *cookies = semaphores + count;
     *probes = (struct probes){
         .engine = engine,
-        .request = {engine->site_program, (int)target->pid, arena_printf(&arena, "/proc/self/fd/%d", file), count, offsets, semaphores, cookies},
+        .request = {engine->site_program, (int)target->pid,
+                    arena_printf(&arena, "/proc/self/fd/%d", file), count, offsets, semaphores,
+                    cookies},
         .emulated = arena_array(&arena, bool, count),
         .first_op = next,
         .op_count = op_count,
     };
     probes->arena = arena;
+    uint32_t serial = ++engine->last_serial;
     for (size_t i = 0; i < count; i++) {
         offsets[i] = sites[i].offset;
         semaphores[i] = sites[i].semaphore;
-        cookies[i] = (uint64_t)target->serial << 32 | next;
+        cookies[i] = (uint64_t)serial << 32 | next;
         probes->emulated[i] = sites[i].emulated;
         vec_each(op, &sites[i].ops) {
             engine->ops[next] = *op;
             engine->ops[next].target = (uint16_t)(target - engine->targets);
-            engine->ops[next++].serial = target->serial;
+            engine->ops[next++].serial = serial;
         }
     }
     return probes;
@@ -77,9 +83,11 @@ static int explain(struct error *error, int code)
         return fail(error, "the kernel refuses to probe one of the instructions");
     error_set(error, code, "cannot place probes");
     if (code == EACCES || code == EPERM)
-        return advise(error, "run with sudo, or grant CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE; `gctrace check` shows what is missing");
+        return advise(error, "run with sudo, or grant CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE; "
+                             "`gctrace check` shows what is missing");
     if (code == EINVAL)
-        return advise(error, "another tracer may hold the same USDT probe without its semaphore; stop that one first");
+        return advise(error, "another tracer may hold the same USDT probe without its semaphore; "
+                             "stop that one first");
     return code == EMFILE ? advise(error, "raise the limit on open files (ulimit -n)") : -1;
 }
 
@@ -90,7 +98,8 @@ int probes_arm(struct probes *probes, int thread, struct error *error)
     if (!multi)
         request.pid = thread;
     while (request.count && probes->links.len < (multi ? 1 : request.count)) {
-        int link = multi ? links_create_multi(&request) : links_create_perf(&request, probes->links.len);
+        int link =
+            multi ? links_create_multi(&request) : links_create_perf(&request, probes->links.len);
         if (link < 0) {
             probes_disarm(probes);
             return explain(error, -link);
@@ -110,5 +119,6 @@ void probes_disarm(struct probes *probes)
 void probes_count_hits(const struct probes *probes, struct hit_counts *hits)
 {
     for (size_t i = 0; i < probes->request.count; i++)
-        *(probes->emulated[i] ? &hits->emulated : &hits->stepped) += probes->engine->ops[(uint32_t)probes->request.cookies[i]].hits;
+        *(probes->emulated[i] ? &hits->emulated : &hits->stepped) +=
+            probes->engine->ops[(uint32_t)probes->request.cookies[i]].hits;
 }

@@ -1,4 +1,5 @@
-/* A set of sites in one file, armed and disarmed together for one process. It hides the link type. */
+/* A set of sites in one file, armed and disarmed together for one process. It hides the link type.
+ */
 #pragma once
 
 #include "kernel/engine.h"
@@ -11,7 +12,8 @@ struct hit_counts {
 };
 
 /* Copies the sites' ops to the kernel. The file must stay open. */
-struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file, const struct site *sites, size_t count, struct error *error);
+struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
+                          const struct site *sites, size_t count, struct error *error);
 void probes_free(struct probes *probes);
 
 /* `thread` is any live thread of the process. */

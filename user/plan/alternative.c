@@ -2,28 +2,34 @@
 
 #include "binary/values.h"
 
-static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at, struct gct_operand *base, struct error *error)
+static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at,
+                     struct gct_operand *base, struct error *error)
 {
     *base = (struct gct_operand){.reg = arch.result, .size = 8};
     if ((spec->base == OPERAND_RESULT) != (at == MOMENT_EXIT))
         return fail(error, "a result can be read only at an exit, and an argument only before it");
     if (spec->base == OPERAND_NEXT_LOAD) {
         const struct node *next = spot->type == SPOT_CALL ? node_falls_to(spot->node) : NULL;
-        if (!next || !next->insn.source.loads || !value_survives(&spot->node->insn, &(struct gct_operand){.reg = next->insn.source.reg, .size = 8}))
+        if (!next || !next->insn.source.loads ||
+            !value_survives(&spot->node->insn,
+                            &(struct gct_operand){.reg = next->insn.source.reg, .size = 8}))
             return fail(error, "the call is not followed by a load");
         *base = next->insn.source;
     } else if (spec->base == OPERAND_ARGUMENT && spot->type == SPOT_USDT) {
         if (!usdt_argument(spot->usdt.arguments, spec->argument, base))
-            return fail(error, "cannot read argument %u of the USDT probe, whose note says \"%s\"", spec->argument + 1, spot->usdt.arguments);
+            return fail(error, "cannot read argument %u of the USDT probe, whose note says \"%s\"",
+                        spec->argument + 1, spot->usdt.arguments);
     } else if (spec->base == OPERAND_ARGUMENT) {
         if (spot->clone || spec->argument >= ARCH_ARGUMENTS)
-            return fail(error, spot->clone ? "only a clone of it exists, whose arguments may differ" : "the argument is not passed in a register");
+            return fail(error, spot->clone ? "only a clone of it exists, whose arguments may differ"
+                                           : "the argument is not passed in a register");
         base->reg = arch.arguments[spec->argument];
     }
     return 0;
 }
 
-static int bind(const struct operand_spec *spec, const struct spot *spot, enum moment at, struct gct_operand *operand, struct error *error)
+static int bind(const struct operand_spec *spec, const struct spot *spot, enum moment at,
+                struct gct_operand *operand, struct error *error)
 {
     *operand = spec->operand;
     struct gct_operand base;
@@ -31,10 +37,12 @@ static int bind(const struct operand_spec *spec, const struct spot *spot, enum m
         return 0;
     if (find_base(spec, spot, at, &base, error) < 0)
         return -1;
-    return value_substitute(operand, &base) ? 0 : fail(error, "an operand needs more than two loads");
+    return value_substitute(operand, &base) ? 0
+                                            : fail(error, "an operand needs more than two loads");
 }
 
-static int bind_all(const struct alternative *alternative, const struct spot *spot, enum moment at, struct operands *operands, struct error *error)
+static int bind_all(const struct alternative *alternative, const struct spot *spot, enum moment at,
+                    struct operands *operands, struct error *error)
 {
     const struct operand_spec *specs[SLOTS] = {
         [SLOT_VALUE] = alternative->value.base ? &alternative->value : &alternative->name.from,
@@ -43,7 +51,8 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
         [SLOT_LEFT] = &alternative->when.left,
         [SLOT_RIGHT] = &alternative->when.right,
     };
-    const bool is_index[SLOTS] = {[SLOT_KIND] = alternative->kind.names.len, [SLOT_CAUSE] = alternative->cause.names.len};
+    const bool is_index[SLOTS] = {
+        [SLOT_KIND] = alternative->kind.names.len, [SLOT_CAUSE] = alternative->cause.names.len};
     for (size_t i = 0; i < SLOTS; i++) {
         struct operand_spec spec = *specs[i];
         /* The upper half of a register that passes an int is undefined. */
@@ -56,13 +65,17 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
 }
 
 /* Places the moment of every spot, with the alternative's operands if it is given. */
-static int place_all(const struct located *found, enum moment at, const struct alternative *alternative, struct placement *placement, struct error *error)
+static int place_all(const struct located *found, enum moment at,
+                     const struct alternative *alternative, struct placement *placement,
+                     struct error *error)
 {
     vec_each(spot, &found->spots) {
         struct operands operands = {0};
         if (alternative && bind_all(alternative, spot, at, &operands, error) < 0)
             return -1;
-        if ((at == MOMENT_ENTRY ? place_start : at == MOMENT_EXIT ? place_finish : place_guard)(spot, operands, placement, error) < 0)
+        if ((at == MOMENT_ENTRY  ? place_start
+             : at == MOMENT_EXIT ? place_finish
+                                 : place_guard)(spot, operands, placement, error) < 0)
             return -1;
     }
     return 0;
@@ -74,7 +87,8 @@ static int replace_loop_entries(struct binary *binary, struct located *found, st
     struct located result = {.how = found->how};
     vec_each(spot, &found->spots) {
         size_t before = result.spots.len;
-        if (spot->type == SPOT_FUNCTION && spot->node->previous.len && locate_callers(spot->code, &result, error) < 0)
+        if (spot->type == SPOT_FUNCTION && spot->node->previous.len &&
+            locate_callers(spot->code, &result, error) < 0)
             return -1;
         if (result.spots.len == before)
             vec_push(&binary->arena, &result.spots, *spot);
@@ -83,7 +97,8 @@ static int replace_loop_entries(struct binary *binary, struct located *found, st
     return 0;
 }
 
-static void set_label(struct draft *draft, struct gct_op *op, const struct label_spec *label, struct gct_operand operand)
+static void set_label(struct draft *draft, struct gct_op *op, const struct label_spec *label,
+                      struct gct_operand operand)
 {
     op->value = operand;
     op->choices = (uint32_t)label->names.len;
@@ -100,19 +115,26 @@ static bool is_given(const struct label_spec *label)
     return label->text || label->from.base;
 }
 
-static void add_note(struct draft *draft, const struct point *point, struct gct_op op, const struct label_spec *label, enum operand_slot slot)
+static void add_note(struct draft *draft, const struct point *point, struct gct_op op,
+                     const struct label_spec *label, enum operand_slot slot)
 {
     if (!is_given(label))
         return;
-    op = (struct gct_op){.action = slot == SLOT_KIND ? GCT_NOTE_KIND : GCT_NOTE_CAUSE, .within = op.action == GCT_BEGIN ? op.rule : op.within, .test = op.test};
+    op = (struct gct_op){.action = slot == SLOT_KIND ? GCT_NOTE_KIND : GCT_NOTE_CAUSE,
+                         .within = op.action == GCT_BEGIN ? op.rule : op.within,
+                         .test = op.test};
     set_label(draft, &op, label, point->operands.at[slot]);
     draft_add(draft, point, op);
 }
 
-static void add_beginning(struct draft *draft, const struct alternative *alternative, const struct attempt *attempt, const struct point *point)
+static void add_beginning(struct draft *draft, const struct alternative *alternative,
+                          const struct attempt *attempt, const struct point *point)
 {
-    static const uint8_t actions[] = {[RULE_PHASE] = GCT_BEGIN, [RULE_PAUSE] = GCT_PAUSE_BEGIN, [RULE_CONFIRM] = GCT_CONFIRM,
-                                      [RULE_COLLECTION] = GCT_COLLECTION, [RULE_COUNTER] = GCT_COUNT};
+    static const uint8_t actions[] = {[RULE_PHASE] = GCT_BEGIN,
+                                      [RULE_PAUSE] = GCT_PAUSE_BEGIN,
+                                      [RULE_CONFIRM] = GCT_CONFIRM,
+                                      [RULE_COLLECTION] = GCT_COLLECTION,
+                                      [RULE_COUNTER] = GCT_COUNT};
     enum rule_type type = attempt->rule->type;
     struct gct_op op = attempt->model;
     op.action = actions[type];
@@ -131,28 +153,37 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     }
 }
 
-static void add_end(struct draft *draft, const struct alternative *alternative, const struct attempt *attempt, const struct point *point)
+static void add_end(struct draft *draft, const struct alternative *alternative,
+                    const struct attempt *attempt, const struct point *point)
 {
     const struct gct_op *model = &attempt->model;
     bool may_skip = alternative->when.test || model->within || (model->flags & GCT_OUTERMOST);
-    draft_add(draft, point, (struct gct_op){.action = attempt->rule->type == RULE_PHASE ? GCT_END : GCT_PAUSE_END,
-                                            .rule = model->rule, .within = model->within, .flags = may_skip ? GCT_QUIET : 0});
+    draft_add(draft, point,
+              (struct gct_op){.action = attempt->rule->type == RULE_PHASE ? GCT_END : GCT_PAUSE_END,
+                              .rule = model->rule,
+                              .within = model->within,
+                              .flags = may_skip ? GCT_QUIET : 0});
 }
 
-static void note_functions(struct binary *binary, const struct located *found, bool is_pair, struct attempt *attempt)
+static void note_functions(struct binary *binary, const struct located *found, bool is_pair,
+                           struct attempt *attempt)
 {
     vec_each(spot, &found->spots) {
         struct error ignored;
-        uint64_t callee = spot->type == SPOT_CALL && !is_pair ? binary_callee(binary, &spot->node->insn).address : 0;
+        uint64_t callee = spot->type == SPOT_CALL && !is_pair
+                              ? binary_callee(binary, &spot->node->insn).address
+                              : 0;
         struct code *code = callee ? code_at(binary, callee, &ignored) : spot->code;
         if (code)
             vec_push(&binary->arena, &attempt->functions, code);
     }
 }
 
-static const char *describe(struct binary *binary, const struct locator *locator, const struct located *found)
+static const char *describe(struct binary *binary, const struct locator *locator,
+                            const struct located *found)
 {
-    static const char *const moments[] = {[MOMENT_ENTRY] = "", [MOMENT_EXIT] = "exit of the ", [MOMENT_GUARD] = "guard of the "};
+    static const char *const moments[] = {
+        [MOMENT_ENTRY] = "", [MOMENT_EXIT] = "exit of the ", [MOMENT_GUARD] = "guard of the "};
     return arena_printf(&binary->arena, "%s%s", moments[locator->at], found->how);
 }
 
@@ -162,17 +193,20 @@ static void forget_frames(struct placement *placement)
         point->frame = (struct frame){.reg = GCT_REG_NONE};
 }
 
-int alternative_draft(struct draft *draft, const struct alternative *alternative, struct attempt *attempt, struct error *error)
+int alternative_draft(struct draft *draft, const struct alternative *alternative,
+                      struct attempt *attempt, struct error *error)
 {
     struct binary *binary = draft->binary;
-    bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE, is_pair = alternative->end.type;
+    bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
+         is_pair = alternative->end.type;
     struct located begin = {0}, end = {0};
     struct placement starts = {0}, ends = {0};
     if (locate(binary, &alternative->begin, attempt->parent, &begin, error) < 0 ||
         (is_pair && locate(binary, &alternative->end, attempt->parent, &end, error) < 0) ||
         replace_loop_entries(binary, &begin, error) < 0 ||
         place_all(&begin, alternative->begin.at, alternative, &starts, error) < 0 ||
-        (is_span && place_all(is_pair ? &end : &begin, is_pair ? alternative->end.at : MOMENT_EXIT, NULL, &ends, error) < 0))
+        (is_span && place_all(is_pair ? &end : &begin, is_pair ? alternative->end.at : MOMENT_EXIT,
+                              NULL, &ends, error) < 0))
         return -1;
     if (!starts.points.len || (is_span && !ends.points.len))
         return fail(error, "it never returns");
@@ -190,7 +224,8 @@ int alternative_draft(struct draft *draft, const struct alternative *alternative
         add_end(draft, alternative, attempt, point);
     attempt->how = describe(binary, &alternative->begin, &begin);
     if (is_pair)
-        attempt->how = arena_printf(&binary->arena, "%s to %s", attempt->how, describe(binary, &alternative->end, &end));
+        attempt->how = arena_printf(&binary->arena, "%s to %s", attempt->how,
+                                    describe(binary, &alternative->end, &end));
     attempt->caveat = is_pair ? NULL : ends.caveat;
     note_functions(binary, &begin, is_pair, attempt);
     return 0;

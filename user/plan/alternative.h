@@ -13,4 +13,5 @@ struct attempt {
 };
 
 /* After a failure the draft is as it was. */
-int alternative_draft(struct draft *draft, const struct alternative *alternative, struct attempt *attempt, struct error *error);
+int alternative_draft(struct draft *draft, const struct alternative *alternative,
+                      struct attempt *attempt, struct error *error);

@@ -16,7 +16,8 @@ struct claiming {
 static void claim(struct claim *slot, struct step *step, const void *instance, unsigned depth)
 {
     if (!slot->step || depth < slot->depth)
-        *slot = (struct claim){.name = step->rule->name, .step = step, .instance = instance, .depth = depth};
+        *slot = (struct claim){
+            .name = step->rule->name, .step = step, .instance = instance, .depth = depth};
 }
 
 static bool claim_inlined(struct claiming *claiming, struct step *step, const char *name)
@@ -53,7 +54,8 @@ static void claim_step(struct claiming *claiming, struct step *step, bool lone)
     }
 }
 
-/* Cuts the loops that lie around the step: those that are closed by a branch that is not its own. */
+/* Cuts the loops that lie around the step: those that are closed by a branch that is not its own.
+ */
 static bool cut_outer_loops(struct claiming *claiming, const uint32_t *loops, bool *cut)
 {
     const struct code *code = claiming->code;
@@ -97,11 +99,13 @@ static void find_work(struct claiming *claiming, bool lone)
 /* The innermost inlined function that most of the loop came from. */
 static const char *loop_origin(const struct claiming *claiming, const node_vec *loop)
 {
-    const struct inlined *at = claiming->origins ? claiming->origins[loop->at[loop->len / 2]->index] : NULL;
+    const struct inlined *at =
+        claiming->origins ? claiming->origins[loop->at[loop->len / 2]->index] : NULL;
     for (; at; at = at->parent) {
         size_t covered = 0;
         vec_each(node, loop)
-            for (const struct inlined *origin = claiming->origins[(*node)->index]; origin; origin = origin->parent)
+            for (const struct inlined *origin = claiming->origins[(*node)->index]; origin;
+                 origin = origin->parent)
                 covered += origin == at;
         if (covered * 4 >= loop->len * 3)
             return at->name;
@@ -109,7 +113,8 @@ static const char *loop_origin(const struct claiming *claiming, const node_vec *
     return binary_describe(claiming->code->binary, claiming->code->entry->insn.address);
 }
 
-/* A step owns a loop if most of it is inlined from the step, or if the step is all that it calls. */
+/* A step owns a loop if most of it is inlined from the step, or if the step is all that it calls.
+ */
 static struct claim loop_owner(const struct claiming *claiming, const node_vec *loop)
 {
     struct claim leader = {0};
@@ -145,7 +150,8 @@ static void settle_loops(struct claiming *claiming, bool lone)
             continue;
         struct claim owner = loop_owner(claiming, &loops[number]);
         if (!owner.step && !lone)
-            owner.name = arena_printf(claiming->arena, "loop in %s", loop_origin(claiming, &loops[number]));
+            owner.name =
+                arena_printf(claiming->arena, "loop in %s", loop_origin(claiming, &loops[number]));
         owner.loop = number;
         owner.is_work = true;
         vec_each(node, &loops[number]) {
@@ -167,7 +173,8 @@ static void number_repeats(struct claiming *claiming, const struct step *step)
         if (own->step != step)
             continue;
         uint8_t group = 1;
-        while (group + 1 < ORDER_MAX_GROUPS && instances[group] && instances[group] != own->instance)
+        while (group + 1 < ORDER_MAX_GROUPS && instances[group] &&
+               instances[group] != own->instance)
             group++;
         instances[group] = own->instance;
         group_of[i] = own->is_work ? group : 0;
@@ -175,15 +182,18 @@ static void number_repeats(struct claiming *claiming, const struct step *step)
     unsigned ranks[ORDER_MAX_GROUPS] = {0};
     order_rank(claiming->code, group_of, ranks);
     for (size_t i = 0; i < count; i++)
-        for (size_t group = 1; claiming->claims[i].step == step && group < ORDER_MAX_GROUPS; group++)
+        for (size_t group = 1; claiming->claims[i].step == step && group < ORDER_MAX_GROUPS;
+             group++)
             if (instances[group] == claiming->claims[i].instance)
-                claiming->claims[i].name = arena_printf(claiming->arena, "%s#%u", step->rule->name, ranks[group] ?: 1);
+                claiming->claims[i].name =
+                    arena_printf(claiming->arena, "%s#%u", step->rule->name, ranks[group] ?: 1);
 }
 
 struct claim *claims_of(struct code *code, step_vec *steps, bool lone)
 {
     struct arena *arena = &code->binary->arena;
-    struct claiming claiming = {arena, code, inlines_of(arena, code), arena_array(arena, struct claim, code->nodes.len)};
+    struct claiming claiming = {arena, code, inlines_of(arena, code),
+                                arena_array(arena, struct claim, code->nodes.len)};
     vec_each(step, steps)
         claim_step(&claiming, step, lone);
     find_work(&claiming, lone);
@@ -196,8 +206,9 @@ struct claim *claims_of(struct code *code, step_vec *steps, bool lone)
             continue;
         any = true;
         if (!own->step->how)
-            own->step->how = arena_printf(arena, "%s %s", own->depth == CLAIM_BY_CALL ? "called from" : "inlined in",
-                                          binary_describe(code->binary, code->entry->insn.address));
+            own->step->how = arena_printf(
+                arena, "%s %s", own->depth == CLAIM_BY_CALL ? "called from" : "inlined in",
+                binary_describe(code->binary, code->entry->insn.address));
     }
     vec_each(step, steps)
         if (step->rule->numbered)

@@ -1,6 +1,6 @@
 /*
- * Which step each piece of work in a function belongs to. Work is a loop or a call: the straight code
- * between them takes nanoseconds, so it does not matter whose it is.
+ * Which step each piece of work in a function belongs to. Work is a loop or a call: the straight
+ * code between them takes nanoseconds, so it does not matter whose it is.
  */
 #pragma once
 
@@ -19,8 +19,8 @@ struct step {
 typedef VEC(struct step) step_vec;
 
 struct claim {
-    const char *name;  /* of the row; NULL for the parent's own time */
-    struct step *step; /* NULL for a loop that no step owns */
+    const char *name;     /* of the row; NULL for the parent's own time */
+    struct step *step;    /* NULL for a loop that no step owns */
     const void *instance; /* tells the repeats of a step apart */
     unsigned depth;       /* of inlining; the outermost claim wins */
     uint32_t loop;

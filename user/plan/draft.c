@@ -41,7 +41,8 @@ static const char *package_name(const struct draft *draft)
     const char *pattern = draft->debug_package, *slot = pattern ? strstr(pattern, "{file}") : NULL;
     if (!slot)
         return pattern;
-    return arena_printf(&draft->binary->arena, "%.*s%s%s", (int)(slot - pattern), pattern, text_basename(draft->binary->file->path), slot + strlen("{file}"));
+    return arena_printf(&draft->binary->arena, "%.*s%s%s", (int)(slot - pattern), pattern,
+                        text_basename(draft->binary->file->path), slot + strlen("{file}"));
 }
 
 const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf)
@@ -52,10 +53,20 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
     if (needs_dwarf ? binary_dwarf(binary) != NULL : !binary->stripped)
         return reason;
     if (binary->refused_debug)
-        return arena_printf(&binary->arena, "%s; %s was refused, because its build id or checksum is another build's: install the matching one", reason, binary->refused_debug);
-    bool packaged = package && text_starts(path, "/usr/") && !text_starts(path, "/usr/local/");
-    return arena_printf(&binary->arena, "%s; %s %s: %s%s", reason, text_basename(path), binary->stripped ? "is stripped" : "has no debug info",
-                        packaged ? "install " : "use a build that keeps it, or give its debug file with --debug-dir", packaged ? package : "");
+        return arena_printf(&binary->arena,
+                            "%s; %s was refused, because its build id or checksum is another "
+                            "build's: install the matching one",
+                            reason, binary->refused_debug);
+    return arena_printf(&binary->arena,
+                        "%s; %s %s: install %s, or give its debug file with --debug-dir", reason,
+                        text_basename(path), binary->stripped ? "is stripped" : "has no debug info",
+                        package ?: "its debug symbols");
+}
+
+/* A pause and a phase that begin together do so in the profile's order. */
+static int turn(const struct gct_op *op)
+{
+    return op->action == GCT_PAUSE_BEGIN ? GCT_BEGIN : op->action;
 }
 
 static int by_site_and_turn(const void *left, const void *right)
@@ -65,19 +76,24 @@ static int by_site_and_turn(const void *left, const void *right)
         return ORDER(a->op.address, b->op.address);
     if (a->point.early != b->point.early)
         return ORDER(a->point.early, b->point.early);
-    if (a->op.action != b->op.action)
-        return ORDER(a->op.action, b->op.action);
+    if (turn(&a->op) != turn(&b->op))
+        return ORDER(turn(&a->op), turn(&b->op));
     /* Parents are drafted before their children: they begin first and end last. */
     if (a->op.action != GCT_END)
         return ORDER(a->sequence, b->sequence);
-    bool comparable = a->op.frame_reg == b->op.frame_reg && a->op.frame_offset != b->op.frame_offset;
-    return comparable ? ORDER(a->op.frame_offset, b->op.frame_offset) : ORDER(b->sequence, a->sequence);
+    bool comparable =
+        a->op.frame_reg == b->op.frame_reg && a->op.frame_offset != b->op.frame_offset;
+    return comparable ? ORDER(a->op.frame_offset, b->op.frame_offset)
+                      : ORDER(b->sequence, a->sequence);
 }
 
-static int add_to_site(struct draft *draft, struct site *site, const struct draft_op *next, struct error *error)
+static int add_to_site(struct draft *draft, struct site *site, const struct draft_op *next,
+                       struct error *error)
 {
-    if (next->point.semaphore && !elf_file_offset(draft->binary->file, next->point.semaphore, &site->semaphore))
-        return fail(error, "the semaphore of the USDT probe at %#" PRIx64 " is not in the file", site->address);
+    if (next->point.semaphore &&
+        !elf_file_offset(draft->binary->file, next->point.semaphore, &site->semaphore))
+        return fail(error, "the semaphore of the USDT probe at %#" PRIx64 " is not in the file",
+                    site->address);
     struct gct_op op = next->op;
     vec_each(earlier, &site->ops) {
         if (memcmp(earlier, &next->op, sizeof(op)) == 0)
@@ -87,7 +103,8 @@ static int add_to_site(struct draft *draft, struct site *site, const struct draf
             op.flags |= GCT_QUIET;
     }
     if (site->ops.len == GCT_MAX_SITE_OPS)
-        return fail(error, "more than %d probes share the instruction at %#" PRIx64, GCT_MAX_SITE_OPS, site->address);
+        return fail(error, "more than %d probes share the instruction at %#" PRIx64,
+                    GCT_MAX_SITE_OPS, site->address);
     vec_push(&draft->plan->arena, &site->ops, op);
     return 0;
 }
@@ -99,12 +116,15 @@ int draft_finish(struct draft *draft, struct error *error)
     vec_sort(&draft->ops, by_site_and_turn);
     vec_each(next, &draft->ops) {
         if (!site || site->address != next->op.address) {
-            site = vec_push(&plan->arena, &plan->sites, {.address = next->op.address, .emulated = next->point.insn->cost == PROBE_EMULATED});
+            site = vec_push(&plan->arena, &plan->sites,
+                            {.address = next->op.address,
+                             .emulated = next->point.insn->cost == PROBE_EMULATED});
             elf_file_offset(draft->binary->file, site->address, &site->offset);
         }
         if (add_to_site(draft, site, next, error) < 0)
             return -1;
-        plan->has_collections |= next->op.action == GCT_COLLECTION || (next->op.flags & GCT_COLLECTS);
+        plan->has_collections |=
+            next->op.action == GCT_COLLECTION || (next->op.flags & GCT_COLLECTS);
         plan->has_pauses |= next->op.action == GCT_PAUSE_BEGIN || next->op.role == GCT_ROLE_PAUSE;
     }
     vec_each(done, &plan->sites)

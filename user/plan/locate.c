@@ -27,16 +27,20 @@ static void add_spot(struct binary *binary, struct located *found, struct spot s
     vec_push(&binary->arena, &found->spots, spot);
 }
 
-static int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found, struct error *error)
+static int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found,
+                        struct error *error)
 {
     struct code *code = code_at(binary, entry, error);
     if (!code)
         return -1;
-    add_spot(binary, found, (struct spot){.type = SPOT_FUNCTION, .code = code, .node = code->entry, .clone = clone});
+    add_spot(
+        binary, found,
+        (struct spot){.type = SPOT_FUNCTION, .code = code, .node = code->entry, .clone = clone});
     return 0;
 }
 
-static int locate_usdt(struct binary *binary, const char *name, struct located *found, struct error *error)
+static int locate_usdt(struct binary *binary, const char *name, struct located *found,
+                       struct error *error)
 {
     usdt_vec probes = usdt_find(&binary->arena, binary->file, name);
     vec_each(probe, &probes) {
@@ -44,27 +48,34 @@ static int locate_usdt(struct binary *binary, const char *name, struct located *
         if (!code)
             return -1;
         struct node *node = code_node(code, probe->address);
-        if (!node || node->insn.address != probe->address || !node->insn.padding || node->insn.cost == PROBE_UNSAFE)
+        if (!node || node->insn.address != probe->address || !node->insn.padding ||
+            node->insn.cost != PROBE_EMULATED)
             return fail(error, "the note of USDT %s does not point at a one-byte NOP", name);
-        add_spot(binary, found, (struct spot){.type = SPOT_USDT, .code = code, .node = node, .usdt = *probe});
+        add_spot(binary, found,
+                 (struct spot){.type = SPOT_USDT, .code = code, .node = node, .usdt = *probe});
     }
     return 0;
 }
 
-static int locate_function(struct binary *binary, const char *name, bool each, struct located *found, struct error *error)
+static int locate_function(struct binary *binary, const char *name, bool each,
+                           struct located *found, struct error *error)
 {
     symbol_vec symbols = find_symbols(binary, name);
     string_vec originals = {0};
     vec_each(symbol, &symbols) {
         if (symbol->type == STT_GNU_IFUNC)
-            return fail(error, "%s is an ifunc: its symbol is only the resolver, so name the implementation", name);
+            return fail(
+                error,
+                "%s is an ifunc: its symbol is only the resolver, so name the implementation",
+                name);
         const struct segment *segment = elf_file_segment(binary->file, symbol->address);
         if (symbol->type == STT_OBJECT || !segment || !segment->executable)
             continue;
         if (!name_is_clone(symbol->name))
             vec_push(&binary->arena, &originals, symbol->name);
         if (originals.len > 1 && !each)
-            return fail(error, "%s is ambiguous: it matches %s and %s", name, originals.at[0], originals.at[1]);
+            return fail(error, "%s is ambiguous: it matches %s and %s", name, originals.at[0],
+                        originals.at[1]);
         if (add_function(binary, symbol->address, name_is_clone(symbol->name), found, error) < 0)
             return -1;
     }
@@ -79,13 +90,15 @@ static bool is_symbol_at(const symbol_vec *symbols, uint64_t address)
     return false;
 }
 
-static bool has_constants(const struct code *code, const struct node *call, const struct locator *locator)
+static bool has_constants(const struct code *code, const struct node *call,
+                          const struct locator *locator)
 {
     vec_each(wanted, &locator->with) {
         uint64_t value;
         if (!value_constant(code, call, arch.arguments[wanted->argument], &value))
             return false;
-        symbol_vec symbols = wanted->function ? find_symbols(code->binary, wanted->function) : (symbol_vec){0};
+        symbol_vec symbols =
+            wanted->function ? find_symbols(code->binary, wanted->function) : (symbol_vec){0};
         if (wanted->function ? !is_symbol_at(&symbols, value) : value != wanted->number)
             return false;
     }
@@ -99,7 +112,8 @@ static void keep_nth(struct code *code, node_vec *calls, unsigned nth, bool by_c
     uint8_t *group_of = arena_array(arena, uint8_t, code->nodes.len);
     u64_vec keys = {0};
     vec_each(call, calls) {
-        uint64_t key = by_callee ? binary_callee(code->binary, &(*call)->insn).address : (*call)->insn.address;
+        uint64_t key =
+            by_callee ? binary_callee(code->binary, &(*call)->insn).address : (*call)->insn.address;
         u64_vec_add(arena, &keys, key);
         for (size_t i = 0; i < keys.len && i + 1 < ORDER_MAX_GROUPS; i++)
             if (keys.at[i] == key)
@@ -126,8 +140,10 @@ node_vec locate_calls_in(struct code *code, const struct locator *locator)
     vec_each(name, &locator->names) {
         symbol_vec symbols = find_symbols(binary, *name);
         vec_each(node, &code->nodes) {
-            struct callee callee = is_call(node) ? binary_callee(binary, &node->insn) : (struct callee){0};
-            bool matches = callee.address ? is_symbol_at(&symbols, callee.address) : text_equal(callee.import, *name);
+            struct callee callee =
+                is_call(node) ? binary_callee(binary, &node->insn) : (struct callee){0};
+            bool matches = callee.address ? is_symbol_at(&symbols, callee.address)
+                                          : text_equal(callee.import, *name);
             if (matches && has_constants(code, node, locator))
                 vec_push(&binary->arena, &calls, node);
         }
@@ -148,7 +164,8 @@ static void add_hosts(struct binary *binary, const reference_vec *references, co
     }
 }
 
-static int find_callers(struct binary *binary, const string_vec *names, code_vec *hosts, struct error *error)
+static int find_callers(struct binary *binary, const string_vec *names, code_vec *hosts,
+                        struct error *error)
 {
     reference_vec references = {0};
     vec_each(name, names) {
@@ -156,15 +173,18 @@ static int find_callers(struct binary *binary, const string_vec *names, code_vec
         vec_each(symbol, &symbols)
             if (references_calls(&binary->arena, binary, symbol->address, &references, error) < 0)
                 return -1;
-        if (!symbols.len && references_import_calls(&binary->arena, binary, *name, &references, error) < 0)
+        if (!symbols.len &&
+            references_import_calls(&binary->arena, binary, *name, &references, error) < 0)
             return -1;
     }
     add_hosts(binary, &references, hosts);
     return 0;
 }
 
-/* The functions that `in` restricts calls to. *restricted says whether there is such a restriction. */
-static int find_scope(struct binary *binary, const struct locator *locator, const code_vec *parent, code_vec *scope, bool *restricted, struct error *error)
+/* The functions that `in` restricts calls to. *restricted says whether there is such a restriction.
+ */
+static int find_scope(struct binary *binary, const struct locator *locator, const code_vec *parent,
+                      code_vec *scope, bool *restricted, struct error *error)
 {
     bool by_default = !locator->in && locator->nth && locator->type == LOCATE_CALL && parent->len;
     *restricted = by_default || locator->in;
@@ -183,17 +203,21 @@ static int find_scope(struct binary *binary, const struct locator *locator, cons
 static void add_calls(struct code *code, const node_vec *calls, struct located *found)
 {
     vec_each(call, calls)
-        add_spot(code->binary, found, (struct spot){.type = SPOT_CALL, .code = code, .node = *call});
+        add_spot(code->binary, found,
+                 (struct spot){.type = SPOT_CALL, .code = code, .node = *call});
 }
 
-static int locate_calls(struct binary *binary, const struct locator *locator, const code_vec *parent, struct located *found, struct error *error)
+static int locate_calls(struct binary *binary, const struct locator *locator,
+                        const code_vec *parent, struct located *found, struct error *error)
 {
     code_vec hosts = {0};
     bool restricted;
-    if (find_scope(binary, locator, parent, &hosts, &restricted, error) < 0 || (!restricted && find_callers(binary, &locator->names, &hosts, error) < 0))
+    if (find_scope(binary, locator, parent, &hosts, &restricted, error) < 0 ||
+        (!restricted && find_callers(binary, &locator->names, &hosts, error) < 0))
         return -1;
     if (!restricted && locator->nth && hosts.len > 1)
-        return fail(error, "\"nth\" is ambiguous: %zu functions call %s", hosts.len, locator->names.at[0]);
+        return fail(error, "\"nth\" is ambiguous: %zu functions call %s", hosts.len,
+                    locator->names.at[0]);
     vec_each(host, &hosts) {
         node_vec calls = locate_calls_in(*host, locator);
         add_calls(*host, &calls, found);
@@ -208,18 +232,21 @@ int locate_callers(struct code *function, struct located *found, struct error *e
     if (references_calls(&binary->arena, binary, function->entry->insn.address, &calls, error) < 0)
         return -1;
     vec_each(call, &calls)
-        add_spot(binary, found, (struct spot){.type = SPOT_CALL, .code = call->code, .node = call->node});
+        add_spot(binary, found,
+                 (struct spot){.type = SPOT_CALL, .code = call->code, .node = call->node});
     return 0;
 }
 
-static node_vec calls_given(struct code *code, const u64_vec *strings, const struct locator *locator)
+static node_vec calls_given(struct code *code, const u64_vec *strings,
+                            const struct locator *locator)
 {
     node_vec calls = {0};
     vec_each(node, &code->nodes) {
         bool given = false;
         uint64_t value;
         for (size_t i = 0; is_call(node) && !given && i < ARCH_ARGUMENTS; i++)
-            given = value_constant(code, node, arch.arguments[i], &value) && u64_vec_has(strings, value);
+            given = value_constant(code, node, arch.arguments[i], &value) &&
+                    u64_vec_has(strings, value);
         if (given && has_constants(code, node, locator))
             vec_push(&code->binary->arena, &calls, node);
     }
@@ -228,7 +255,8 @@ static node_vec calls_given(struct code *code, const u64_vec *strings, const str
     return calls;
 }
 
-static int use_string(struct code *host, const u64_vec *strings, const struct locator *locator, struct located *found, struct error *error)
+static int use_string(struct code *host, const u64_vec *strings, const struct locator *locator,
+                      struct located *found, struct error *error)
 {
     if (locator->use == USE_FUNCTION)
         return add_function(host->binary, host->entry->insn.address, false, found, error);
@@ -243,7 +271,8 @@ static int use_string(struct code *host, const u64_vec *strings, const struct lo
     return 0;
 }
 
-static int locate_string(struct binary *binary, const char *text, const struct locator *locator, const code_vec *parent, struct located *found, struct error *error)
+static int locate_string(struct binary *binary, const char *text, const struct locator *locator,
+                         const code_vec *parent, struct located *found, struct error *error)
 {
     u64_vec strings = references_strings(&binary->arena, binary->file, text);
     code_vec hosts = {0};
@@ -265,29 +294,37 @@ static int locate_string(struct binary *binary, const char *text, const struct l
     }
     size_t matches = locator->use == USE_CALLEE ? found->spots.len - before : contributors;
     if (matches > 1 && !locator->each)
-        return fail(error, "the string %s is ambiguous: it leads to %zu functions", quoted(binary, text), matches);
+        return fail(error, "the string %s is ambiguous: it leads to %zu functions",
+                    quoted(binary, text), matches);
     return 0;
 }
 
 static const char *describe(struct binary *binary, const struct locator *locator)
 {
-    static const char *const types[] = {[LOCATE_USDT] = "USDT", [LOCATE_FUNCTION] = "symbol", [LOCATE_CALL] = "call of"};
-    static const char *const uses[] = {"function with the string", "call given the string", "function given the string"};
+    static const char *const types[] = {
+        [LOCATE_USDT] = "USDT", [LOCATE_FUNCTION] = "symbol", [LOCATE_CALL] = "call of"};
+    static const char *const uses[] = {"function with the string", "call given the string",
+                                       "function given the string"};
     struct arena *arena = &binary->arena;
     bool is_string = locator->type == LOCATE_STRING;
     string_vec names = {0};
     vec_each(name, &locator->names)
         vec_push(arena, &names, is_string ? quoted(binary, *name) : *name);
-    const char *text = arena_printf(arena, "%s %s", is_string ? uses[locator->use] : types[locator->type], text_join(arena, &names, " or "));
+    const char *text =
+        arena_printf(arena, "%s %s", is_string ? uses[locator->use] : types[locator->type],
+                     text_join(arena, &names, " or "));
     vec_each(constant, &locator->with)
-        text = constant->function ? arena_printf(arena, "%s with %s", text, constant->function)
-                                  : arena_printf(arena, "%s with %lld", text, (long long)constant->number);
+        text = constant->function
+                   ? arena_printf(arena, "%s with %s", text, constant->function)
+                   : arena_printf(arena, "%s with %lld", text, (long long)constant->number);
     return locator->nth ? arena_printf(arena, "%s (#%u)", text, locator->nth) : text;
 }
 
-int locate(struct binary *binary, const struct locator *locator, const code_vec *parent, struct located *found, struct error *error)
+int locate(struct binary *binary, const struct locator *locator, const code_vec *parent,
+           struct located *found, struct error *error)
 {
-    int status = locator->type == LOCATE_CALL ? locate_calls(binary, locator, parent, found, error) : 0;
+    int status =
+        locator->type == LOCATE_CALL ? locate_calls(binary, locator, parent, found, error) : 0;
     for (size_t i = 0; status == 0 && i < locator->names.len; i++) {
         const char *name = locator->names.at[i];
         if (locator->type == LOCATE_USDT)

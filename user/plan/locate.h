@@ -27,7 +27,8 @@ struct located {
 };
 
 /* Allocates from the binary. `parent` holds the functions of the enclosing phase. */
-int locate(struct binary *binary, const struct locator *locator, const code_vec *parent, struct located *found, struct error *error);
+int locate(struct binary *binary, const struct locator *locator, const code_vec *parent,
+           struct located *found, struct error *error);
 /* The calls in one function that go to the locator's names and pass its `with` and `nth`. */
 node_vec locate_calls_in(struct code *code, const struct locator *locator);
 /* Appends the calls of a function from anywhere in its file. */

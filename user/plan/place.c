@@ -4,7 +4,7 @@
 
 #include "binary/values.h"
 
-#define MAX_SLIDE 32    /* instructions between a probe and the moment that it stands for */
+#define MAX_SLIDE 32     /* instructions between a probe and the moment that it stands for */
 #define MAX_TAIL_CALLS 8 /* functions whose exits one span may need */
 
 static bool survive(const struct operands *operands, const struct insn *insn)
@@ -44,8 +44,9 @@ static bool slide(const struct code *code, const struct node *node, struct point
             found = true;
         }
         const struct node *next = node_falls_to(node);
-        if (insn->cost == PROBE_EMULATED || insn->flow != FLOW_NEXT || insn->slow || insn->moves_stack || !next ||
-            node_is_join(code, next) || !survive(&here.operands, insn))
+        if (insn->cost == PROBE_EMULATED || insn->flow != FLOW_NEXT || insn->slow ||
+            insn->moves_stack || !next || node_is_join(code, next) ||
+            !survive(&here.operands, insn))
             break;
         here.frame.offset -= insn->stack_delta;
         node = next;
@@ -71,34 +72,42 @@ static struct point at_call(const struct node *node, struct operands operands)
     return point;
 }
 
-int place_start(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error)
+int place_start(const struct spot *spot, struct operands operands, struct placement *placement,
+                struct error *error)
 {
-    struct point point = {.insn = &spot->node->insn, .operands = operands, .frame = frame_on_entry(), .semaphore = spot->usdt.semaphore};
+    struct point point = {.insn = &spot->node->insn,
+                          .operands = operands,
+                          .frame = frame_on_entry(),
+                          .semaphore = spot->usdt.semaphore};
     if (spot->type == SPOT_CALL)
         point = at_call(spot->node, operands);
     if (spot->type == SPOT_FUNCTION && spot->node->previous.len)
         return fail(error, "its first instruction is inside a loop, and no call of it was found");
-    if (spot->type == SPOT_FUNCTION ? !slide(spot->code, spot->node, &point) : point.insn->cost == PROBE_UNSAFE)
+    if (spot->type == SPOT_FUNCTION ? !slide(spot->code, spot->node, &point)
+                                    : point.insn->cost == PROBE_UNSAFE)
         return no_safe_place(error, spot->node);
     add(spot->code, placement, point);
     return 0;
 }
 
 /* Covers every way into `node` with an emulated instruction before it, or fails. */
-static bool hoist(const struct code *code, const struct node *node, struct point point, int *steps, struct placement *placement)
+static bool hoist(const struct code *code, const struct node *node, struct point point, int *steps,
+                  struct placement *placement)
 {
     if (node == code->entry || !node->previous.len)
         return false;
     vec_each(previous, &node->previous) {
         const struct insn *insn = &(*previous)->insn;
-        if (++*steps > MAX_SLIDE || (*previous)->loop || insn_is_work(insn) || !survive(&point.operands, insn))
+        if (++*steps > MAX_SLIDE || (*previous)->loop || insn_is_work(insn) ||
+            !survive(&point.operands, insn))
             return false;
         struct point before = point;
         before.insn = insn;
         before.frame.offset += insn->stack_delta;
         if (insn->moves_stack || point.frame.reg != arch.stack_pointer)
             before.frame = frames_at(binary_frames(code->binary), insn->address);
-        if (before.frame.reg == GCT_REG_NONE || (insn->cost != PROBE_EMULATED && (*previous)->next.len > 1))
+        if (before.frame.reg == GCT_REG_NONE ||
+            (insn->cost != PROBE_EMULATED && (*previous)->next.len > 1))
             return false;
         before.skip_flags = place_edge_flags(*previous, node);
         if (insn->cost == PROBE_EMULATED)
@@ -117,9 +126,14 @@ struct exits {
     struct error *error;
 };
 
-static int place_return(struct exits *exits, const struct code *code, const struct node *node, bool shared)
+static int place_return(struct exits *exits, const struct code *code, const struct node *node,
+                        bool shared)
 {
-    struct point point = {.insn = &node->insn, .operands = exits->operands, .frame = frame_on_entry(), .shared = shared, .early = true};
+    struct point point = {.insn = &node->insn,
+                          .operands = exits->operands,
+                          .frame = frame_on_entry(),
+                          .shared = shared,
+                          .early = true};
     size_t before = exits->placement->points.len;
     int steps = 0;
     if (!code->opaque && hoist(code, node, point, &steps, exits->placement))
@@ -144,7 +158,9 @@ static int place_exits_of(struct exits *exits, const struct code *code, bool sha
             continue;
         uint64_t target = binary_callee(binary, &node->insn).address;
         struct error ignored;
-        const struct code *callee = target && exits->visited.len < MAX_TAIL_CALLS ? code_at(binary, target, &ignored) : NULL;
+        const struct code *callee = target && exits->visited.len < MAX_TAIL_CALLS
+                                        ? code_at(binary, target, &ignored)
+                                        : NULL;
         if (callee && place_exits_of(exits, callee, true) < 0)
             return -1;
         if (!callee) {
@@ -158,44 +174,54 @@ static int place_exits_of(struct exits *exits, const struct code *code, bool sha
 }
 
 /* The first cheap instruction after the call returns. False if that would be inside a new loop. */
-static bool place_after_call(const struct code *code, const struct node *call, struct operands operands, bool shared, struct placement *placement)
+static bool place_after_call(const struct code *code, const struct node *call,
+                             struct operands operands, bool shared, struct placement *placement)
 {
     const struct node *next = node_falls_to(call);
     if (!next)
         return true; /* it never returns */
-    struct point point = {.operands = operands, .frame = {arch.stack_pointer, 0}, .shared = shared || node_is_join(code, next)};
+    struct point point = {.operands = operands,
+                          .frame = {arch.stack_pointer, 0},
+                          .shared = shared || node_is_join(code, next)};
     if ((next->loop && next->loop != call->loop) || !slide(code, next, &point))
         return false;
     add(code, placement, point);
     return true;
 }
 
-/* Where the function's callers in this file carry on. False if there are none, or one has no place. */
-static bool place_in_callers(struct code *code, struct operands operands, int depth, struct placement *placement)
+/* Where the function's callers in this file carry on. False if there are none, or one has no place.
+ */
+static bool place_in_callers(struct code *code, struct operands operands, int depth,
+                             struct placement *placement)
 {
     struct located callers = {0};
     struct error ignored;
     if (depth > 2 || locate_callers(code, &callers, &ignored) < 0 || !callers.spots.len)
         return false;
     vec_each(call, &callers.spots)
-        if (call->node->leaves ? !place_in_callers(call->code, operands, depth + 1, placement)
-                               : !place_after_call(call->code, call->node, operands, true, placement))
+        if (call->node->leaves
+                ? !place_in_callers(call->code, operands, depth + 1, placement)
+                : !place_after_call(call->code, call->node, operands, true, placement))
             return false;
     return true;
 }
 
 /* The last resort for a tail call into another file: end the span at the jump, and say so. */
-static int end_at_jump(const struct code *code, struct point jump, struct placement *placement, struct error *error)
+static int end_at_jump(const struct code *code, struct point jump, struct placement *placement,
+                       struct error *error)
 {
     if (jump.insn->cost == PROBE_UNSAFE)
-        return fail(error, "it ends in a tail call at %#" PRIx64 " that is not safe to probe", jump.insn->address);
+        return fail(error, "it ends in a tail call at %#" PRIx64 " that is not safe to probe",
+                    jump.insn->address);
     const char *callee = binary_callee(code->binary, jump.insn).import ?: "an unknown function";
-    placement->caveat = arena_printf(&code->binary->arena, "it ends in a tail call to %s, whose time is not included", callee);
+    placement->caveat = arena_printf(
+        &code->binary->arena, "it ends in a tail call to %s, whose time is not included", callee);
     add(code, placement, jump);
     return 0;
 }
 
-static int place_exits(struct code *code, struct operands operands, bool shared, struct placement *placement, struct error *error)
+static int place_exits(struct code *code, struct operands operands, bool shared,
+                       struct placement *placement, struct error *error)
 {
     struct exits exits = {.operands = operands, .placement = placement, .error = error};
     if (place_exits_of(&exits, code, shared) < 0)
@@ -210,7 +236,8 @@ static int place_exits(struct code *code, struct operands operands, bool shared,
     return 0;
 }
 
-int place_finish(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error)
+int place_finish(const struct spot *spot, struct operands operands, struct placement *placement,
+                 struct error *error)
 {
     if (spot->type == SPOT_USDT)
         return place_start(spot, operands, placement, error);
@@ -224,7 +251,8 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
     if (callee)
         return place_exits(callee, operands, true, placement, error);
     if (!spot->node->leaves)
-        return fail(error, "the call at %#" PRIx64 " returns straight into a loop", spot->node->insn.address);
+        return fail(error, "the call at %#" PRIx64 " returns straight into a loop",
+                    spot->node->insn.address);
     size_t before = placement->points.len;
     if (place_in_callers(spot->code, operands, 0, placement))
         return 0;
@@ -235,7 +263,8 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
 }
 
 /* Walks back to the branches that decide whether `node` runs, carrying the operands along. */
-static int guard_of(const struct code *code, const struct node *node, struct operands operands, int *steps, struct placement *placement, struct error *error)
+static int guard_of(const struct code *code, const struct node *node, struct operands operands,
+                    int *steps, struct placement *placement, struct error *error)
 {
     if (node == code->entry || !node->previous.len)
         return fail(error, "the call is not behind a branch");
@@ -263,7 +292,8 @@ static int guard_of(const struct code *code, const struct node *node, struct ope
     return 0;
 }
 
-int place_guard(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error)
+int place_guard(const struct spot *spot, struct operands operands, struct placement *placement,
+                struct error *error)
 {
     int steps = 0;
     if (spot->node->insn.flow != FLOW_BRANCH)

@@ -1,9 +1,9 @@
 /*
  * From a spot to the instructions that carry its probes.
  *
- * The kernel emulates a few instructions (push, direct calls and jumps, branches) and single-steps the
- * rest at about four times the cost. So a probe moves to an emulated instruction wherever no work, no
- * other path and no change to its operands lies in between.
+ * The kernel emulates a few instructions (push, direct calls and jumps, branches) and single-steps
+ * the rest at about four times the cost. So a probe moves to an emulated instruction wherever no
+ * work, no other path and no change to its operands lies in between.
  */
 #pragma once
 
@@ -30,7 +30,8 @@ struct point {
     uint32_t skip_flags;
     int32_t return_distance;
     bool shared; /* it also fires on paths that did not come from the spot */
-    bool early;  /* it stands for a return that is still to come, so it runs after the site's other ops */
+    bool early;  /* it stands for a return that is still to come, so it runs after the site's other
+                    ops */
 };
 
 struct placement {
@@ -39,9 +40,12 @@ struct placement {
 };
 
 /* Each appends to the placement, from the binary's arena. */
-int place_start(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error);
-int place_finish(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error);
-int place_guard(const struct spot *spot, struct operands operands, struct placement *placement, struct error *error);
+int place_start(const struct spot *spot, struct operands operands, struct placement *placement,
+                struct error *error);
+int place_finish(const struct spot *spot, struct operands operands, struct placement *placement,
+                 struct error *error);
+int place_guard(const struct spot *spot, struct operands operands, struct placement *placement,
+                struct error *error);
 
 /* The skip_flags of a probe on `from` that is to act only if control goes on to `to`. */
 uint32_t place_edge_flags(const struct node *from, const struct node *to);

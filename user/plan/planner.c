@@ -16,13 +16,15 @@ static bool matches(const struct detector *detector, struct binary *binary, bool
 
 static bool has_sites(struct planner *planner, struct binary *binary, const struct profile *profile)
 {
-    struct draft draft = {.binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
+    struct draft draft = {
+        .binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
     rules_draft_profile(&draft, profile);
     plan_free(draft.plan);
     return draft.ops.len;
 }
 
-const struct profile *planner_detect(struct planner *planner, struct binary *binary, bool is_executable)
+const struct profile *planner_detect(struct planner *planner, struct binary *binary,
+                                     bool is_executable)
 {
     /* An executable that is stripped of the very names that identify it may have them elsewhere. */
     for (int pass = 0; pass < (is_executable && binary->stripped ? 2 : 1); pass++) {
@@ -45,9 +47,11 @@ static struct plan *finish(struct draft *draft, struct error *error)
     return NULL;
 }
 
-struct plan *planner_plan(struct planner *planner, struct binary *binary, const struct profile *profile, uint64_t *wanted, struct error *error)
+struct plan *planner_plan(struct planner *planner, struct binary *binary,
+                          const struct profile *profile, uint64_t *wanted, struct error *error)
 {
-    struct draft draft = {.binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
+    struct draft draft = {
+        .binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
     if (profile)
         rules_draft_profile(&draft, profile);
     for (size_t i = 0; i < planner->phases.len; i++)
@@ -62,7 +66,8 @@ struct plan *planner_plan_loader(struct binary *binary)
     struct error ignored;
     struct code *code = hooks.len ? code_at(binary, hooks.at->address, &ignored) : NULL;
     struct placement placement = {0};
-    if (!code || place_start(&(struct spot){.code = code, .node = code->entry}, (struct operands){0}, &placement, &ignored) < 0)
+    if (!code || place_start(&(struct spot){.code = code, .node = code->entry},
+                             (struct operands){0}, &placement, &ignored) < 0)
         return NULL;
     struct draft draft = {.binary = binary, .plan = plan_new(binary->file->path)};
     draft_add(&draft, placement.points.at, (struct gct_op){.action = GCT_LOADER});

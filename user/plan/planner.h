@@ -17,13 +17,15 @@ struct planner {
 };
 
 /* The first profile that recognises the file, or the one that was named if it fits. Else NULL. */
-const struct profile *planner_detect(struct planner *planner, struct binary *binary, bool is_executable);
+const struct profile *planner_detect(struct planner *planner, struct binary *binary,
+                                     bool is_executable);
 
 /*
- * Plans the profile, if any, and those of planner->phases that have their bit in *wanted. Clears the
- * bits of the ones that this file has.
+ * Plans the profile, if any, and those of planner->phases that have their bit in *wanted. Clears
+ * the bits of the ones that this file has.
  */
-struct plan *planner_plan(struct planner *planner, struct binary *binary, const struct profile *profile, uint64_t *wanted, struct error *error);
+struct plan *planner_plan(struct planner *planner, struct binary *binary,
+                          const struct profile *profile, uint64_t *wanted, struct error *error);
 
 /* The hook that a dynamic loader offers debuggers, or NULL if the file is not a loader. */
 struct plan *planner_plan_loader(struct binary *binary);

@@ -16,7 +16,8 @@ struct scope {
     uint16_t *rules_used;
 };
 
-static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope, const char **reason);
+static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope,
+                       const char **reason);
 
 static bool has_symbol(struct binary *binary, const char *name)
 {
@@ -25,7 +26,8 @@ static bool has_symbol(struct binary *binary, const char *name)
 
 static bool applies(struct binary *binary, const struct rule *rule)
 {
-    return (!rule->if_symbol || has_symbol(binary, rule->if_symbol)) && (!rule->unless_symbol || !has_symbol(binary, rule->unless_symbol));
+    return (!rule->if_symbol || has_symbol(binary, rule->if_symbol)) &&
+           (!rule->unless_symbol || !has_symbol(binary, rule->unless_symbol));
 }
 
 static const char *path_of(struct draft *draft, const struct scope *scope, const struct rule *rule)
@@ -35,14 +37,17 @@ static const char *path_of(struct draft *draft, const struct scope *scope, const
     return arena_printf(&draft->binary->arena, "%s/%s", scope->path, rule->name);
 }
 
-static void report_missing(struct draft *draft, const struct scope *scope, const struct rule *rule, const char *reason)
+static void report_missing(struct draft *draft, const struct scope *scope, const struct rule *rule,
+                           const char *reason)
 {
     if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft->binary, rule))
         return;
     struct scope inner = {.path = path_of(draft, scope, rule)};
     draft_report(draft, (struct finding){.path = inner.path, .reason = reason});
     vec_each(child, &rule->inside)
-        report_missing(draft, &inner, child, arena_printf(&draft->binary->arena, "it lies inside %s, which is missing", rule->name));
+        report_missing(
+            draft, &inner, child,
+            arena_printf(&draft->binary->arena, "it lies inside %s, which is missing", rule->name));
 }
 
 static const char *step_reason(struct draft *draft, const struct step *step)
@@ -56,7 +61,9 @@ static const char *step_reason(struct draft *draft, const struct step *step)
 
 static void draft_steps(struct draft *draft, const struct rule *parent, const struct scope *scope)
 {
-    struct cutting cutting = {.draft = draft, .through = parent->through, .model = {.rule = ++*scope->rules_used, .within = scope->rule}};
+    struct cutting cutting = {.draft = draft,
+                              .through = parent->through,
+                              .model = {.rule = ++*scope->rules_used, .within = scope->rule}};
     vec_each(rule, &parent->inside)
         if (rule->type == RULE_STEP && applies(draft->binary, rule))
             vec_push(&draft->binary->arena, &cutting.steps, {.rule = rule});
@@ -69,13 +76,18 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
         draft->ops.len = before;
     vec_each(step, &cutting.steps) {
         if (status == 0 && step->how)
-            draft_report(draft, (struct finding){.path = path_of(draft, scope, step->rule), .how = step->how, .probes = step->probes, .expected = !step->rule->optional});
+            draft_report(draft, (struct finding){.path = path_of(draft, scope, step->rule),
+                                                 .how = step->how,
+                                                 .probes = step->probes,
+                                                 .expected = !step->rule->optional});
         else
-            report_missing(draft, scope, step->rule, status < 0 ? error.what : step_reason(draft, step));
+            report_missing(draft, scope, step->rule,
+                           status < 0 ? error.what : step_reason(draft, step));
     }
 }
 
-static bool needs_confirming(struct binary *binary, const struct rule *rule, const struct alternative *alternative)
+static bool needs_confirming(struct binary *binary, const struct rule *rule,
+                             const struct alternative *alternative)
 {
     vec_each(child, &rule->inside)
         if (child->type == RULE_CONFIRM && applies(binary, child))
@@ -84,7 +96,8 @@ static bool needs_confirming(struct binary *binary, const struct rule *rule, con
 }
 
 /* Without any of its confirming sites, a span would count calls that collected nothing. */
-static int draft_confirmations(struct draft *draft, const struct rule *rule, const struct scope *inner, struct error *error)
+static int draft_confirmations(struct draft *draft, const struct rule *rule,
+                               const struct scope *inner, struct error *error)
 {
     bool any = false;
     vec_each(child, &rule->inside) {
@@ -96,41 +109,54 @@ static int draft_confirmations(struct draft *draft, const struct rule *rule, con
         else if (!child->optional)
             return fail(error, "cannot tell which of its calls count: %s", reason);
     }
-    return any ? 0 : fail(error, "cannot tell which of its calls count: no confirming site was found");
+    return any ? 0
+               : fail(error, "cannot tell which of its calls count: no confirming site was found");
 }
 
 static void draft_rules(struct draft *draft, const rule_vec *rules, const struct scope *scope)
 {
     vec_each(rule, rules) {
         const char *reason;
-        if (rule->type != RULE_STEP && rule->type != RULE_CONFIRM && applies(draft->binary, rule) && !draft_rule(draft, rule, scope, &reason))
+        if (rule->type != RULE_STEP && rule->type != RULE_CONFIRM && applies(draft->binary, rule) &&
+            !draft_rule(draft, rule, scope, &reason))
             report_missing(draft, scope, rule, reason);
     }
 }
 
-static struct gct_op model_of(struct draft *draft, const struct rule *rule, const struct scope *scope, bool tentative)
+static struct gct_op model_of(struct draft *draft, const struct rule *rule,
+                              const struct scope *scope, bool tentative)
 {
     return (struct gct_op){
         .rule = ++*scope->rules_used,
         .within = scope->rule,
         .role = (uint8_t)rule->role,
         .other_label = labels_add(draft->labels, rule->otherwise),
-        .flags = GCT_HOLD | (tentative ? GCT_TENTATIVE : 0) | (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),
+        .flags = GCT_HOLD | (tentative ? GCT_TENTATIVE : 0) |
+                 (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),
     };
 }
 
-static int try_alternative(struct draft *draft, const struct rule *rule, const struct alternative *alternative, const struct scope *scope, struct error *error)
+static int try_alternative(struct draft *draft, const struct rule *rule,
+                           const struct alternative *alternative, const struct scope *scope,
+                           struct error *error)
 {
     bool tentative = needs_confirming(draft->binary, rule, alternative);
-    struct attempt attempt = {.rule = rule, .parent = &scope->functions, .model = model_of(draft, rule, scope, tentative)};
+    struct attempt attempt = {.rule = rule,
+                              .parent = &scope->functions,
+                              .model = model_of(draft, rule, scope, tentative)};
     size_t ops = draft->ops.len, findings = draft->plan->findings.len;
     if (alternative_draft(draft, alternative, &attempt, error) < 0)
         return -1;
-    struct scope inner = {path_of(draft, scope, rule), attempt.model.rule, attempt.functions, scope->rules_used};
-    draft_report(draft, (struct finding){
-        .path = inner.path, .how = attempt.how, .reason = attempt.caveat, .probes = draft_count_sites(draft, ops),
-        .is_counter = rule->type == RULE_COUNTER,
-        .expected = rule->type == RULE_PHASE && scope->path && !rule->optional && !alternative->name.from.base});
+    struct scope inner = {path_of(draft, scope, rule), attempt.model.rule, attempt.functions,
+                          scope->rules_used};
+    draft_report(draft,
+                 (struct finding){.path = inner.path,
+                                  .how = attempt.how,
+                                  .reason = attempt.caveat,
+                                  .probes = draft_count_sites(draft, ops),
+                                  .is_counter = rule->type == RULE_COUNTER,
+                                  .expected = rule->type == RULE_PHASE && scope->path &&
+                                              !rule->optional && !alternative->name.from.base});
     if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
         draft->ops.len = ops;
         draft->plan->findings.len = findings;
@@ -141,7 +167,8 @@ static int try_alternative(struct draft *draft, const struct rule *rule, const s
     return 0;
 }
 
-static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope, const char **reason)
+static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope,
+                       const char **reason)
 {
     struct arena *arena = &draft->binary->arena;
     string_vec reasons = {0};
@@ -168,8 +195,10 @@ void rules_draft_profile(struct draft *draft, const struct profile *profile)
     draft_rules(draft, &profile->rules, &(struct scope){.rules_used = &rules_used});
 }
 
-/* Sets the finding's `how` if the function has inlined copies, or its `reason` if they cannot be timed. */
-static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name, uint16_t number, struct finding *finding)
+/* Sets the finding's `how` if the function has inlined copies, or its `reason` if they cannot be
+ * timed. */
+static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name,
+                                 uint16_t number, struct finding *finding)
 {
     struct binary *binary = draft->binary;
     struct cutting cutting = {.draft = draft, .lone = true, .model.rule = number};
@@ -177,15 +206,21 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
     u64_vec copies = inlines_copies(&binary->arena, binary, name);
     vec_each(copy, &copies) {
         struct error error;
-        struct code *host = elf_file_segment(binary->file, *copy) && *copy ? code_around(binary, *copy, &error) : NULL;
+        struct code *host = elf_file_segment(binary->file, *copy) && *copy
+                                ? code_around(binary, *copy, &error)
+                                : NULL;
         if (host && steps_cut(&cutting, host, &error) < 0)
-            finding->reason = arena_printf(&binary->arena, "an inlined copy is left out: %s", error.what);
+            finding->reason =
+                arena_printf(&binary->arena, "an inlined copy is left out: %s", error.what);
     }
     if (step->probes)
-        finding->how = finding->how ? arena_printf(&binary->arena, "%s, and %s", finding->how, step->how) : step->how;
+        finding->how = finding->how
+                           ? arena_printf(&binary->arena, "%s, and %s", finding->how, step->how)
+                           : step->how;
     else if (copies.len && !finding->reason)
-        finding->reason = step->swallowed ? "an inlined copy shares a loop with other work, and is left out"
-                                          : "an inlined copy has no loop and no call, and is too small to time";
+        finding->reason = step->swallowed
+                              ? "an inlined copy shares a loop with other work, and is left out"
+                              : "an inlined copy has no loop and no call, and is too small to time";
 }
 
 bool rules_draft_function(struct draft *draft, const char *name, size_t index)

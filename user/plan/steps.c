@@ -24,7 +24,7 @@ struct marking {
     struct code *code;
     struct claim *claims;
     node_vec order;
-    bool *passes_through; /* a call of a function that has steps of its own */
+    bool *passes_through;        /* a call of a function that has steps of its own */
     const struct claim **marked; /* by an unconditional mark on the node */
     const char **running;        /* after each node */
     u64_vec settled;             /* edges that a mark elsewhere takes care of */
@@ -52,36 +52,42 @@ static void propagate(struct marking *marking)
         changed = false;
         vec_each(node, &marking->order) {
             uint32_t i = (*node)->index;
-            const char *state = marking->passes_through[i] ? varies
+            const char *state = marking->passes_through[i]   ? varies
                                 : marking->claims[i].is_work ? marking->claims[i].name
-                                : marking->marked[i]       ? marking->marked[i]->name
-                                                           : running_before(marking, *node);
+                                : marking->marked[i]         ? marking->marked[i]->name
+                                                             : running_before(marking, *node);
             changed |= !text_equal(state, marking->running[i]);
             marking->running[i] = state;
         }
     }
 }
 
-static bool add_mark(struct marking *marking, const struct node *node, const struct claim *claim, uint32_t skip_flags)
+static bool add_mark(struct marking *marking, const struct node *node, const struct claim *claim,
+                     uint32_t skip_flags)
 {
     struct frame frame = frames_at(binary_frames(marking->code->binary), node->insn.address);
     if (frame.reg == GCT_REG_NONE || node->insn.cost == PROBE_UNSAFE)
         return false;
-    vec_push(marking->arena, &marking->marks, {{.insn = &node->insn, .frame = frame, .skip_flags = skip_flags}, claim, GCT_ALWAYS});
+    vec_push(marking->arena, &marking->marks,
+             {{.insn = &node->insn, .frame = frame, .skip_flags = skip_flags}, claim, GCT_ALWAYS});
     if (!skip_flags)
         marking->marked[node->index] = claim;
     return true;
 }
 
-/* Marks the way from `from`, which is no work, to `to`: on an emulated instruction if one is near. */
-static bool mark_before(struct marking *marking, const struct node *from, const struct node *to, const struct claim *claim)
+/* Marks the way from `from`, which is no work, to `to`: on an emulated instruction if one is near.
+ */
+static bool mark_before(struct marking *marking, const struct node *from, const struct node *to,
+                        const struct claim *claim)
 {
     const struct node *stepped = NULL;
     for (int i = 0; i < MAX_HOIST && !marking->claims[from->index].is_work; i++) {
         const struct insn *insn = &from->insn;
         if (insn->cost == PROBE_EMULATED && insn->flow == FLOW_BRANCH) {
-            /* The step's own test for an empty list starts it too, so an idle step still has a row. */
-            bool own = claim->name && !marking->marked[from->index] && text_equal(marking->claims[from->index].name, claim->name);
+            /* The step's own test for an empty list starts it too, so an idle step still has a row.
+             */
+            bool own = claim->name && !marking->marked[from->index] &&
+                       text_equal(marking->claims[from->index].name, claim->name);
             return add_mark(marking, from, claim, own ? 0 : place_edge_flags(from, to));
         }
         if (marking->marked[from->index] || from->next.len > 1)
@@ -98,16 +104,20 @@ static bool mark_before(struct marking *marking, const struct node *from, const 
     return stepped && add_mark(marking, stepped, claim, 0);
 }
 
-/* A call that falls straight into a loop leaves no room, so the callee's returns to it are the mark. */
-static bool mark_in_callee(struct marking *marking, const struct node *call, const struct claim *claim)
+/* A call that falls straight into a loop leaves no room, so the callee's returns to it are the
+ * mark. */
+static bool mark_in_callee(struct marking *marking, const struct node *call,
+                           const struct claim *claim)
 {
     struct binary *binary = marking->code->binary;
     struct error ignored;
     uint64_t address = binary_callee(binary, &call->insn).address;
     /* Any other callee may also run once for each object. */
-    bool is_rare = marking->claims[call->index].depth == CLAIM_BY_CALL || marking->passes_through[call->index];
+    bool is_rare =
+        marking->claims[call->index].depth == CLAIM_BY_CALL || marking->passes_through[call->index];
     const struct code *callee = address && is_rare ? code_at(binary, address, &ignored) : NULL;
-    struct point point = {.frame = frames_at(binary_frames(binary), insn_end(&call->insn)), .early = true};
+    struct point point = {.frame = frames_at(binary_frames(binary), insn_end(&call->insn)),
+                          .early = true};
     if (!callee || point.frame.reg == GCT_REG_NONE)
         return false;
     vec_each(node, &callee->nodes)
@@ -115,8 +125,10 @@ static bool mark_in_callee(struct marking *marking, const struct node *call, con
             return false;
     if (point.frame.reg == arch.stack_pointer)
         point.frame.offset += arch.call_pushes;
-    point.operands.at[SLOT_LEFT] = (struct gct_operand){.reg = arch.stack_pointer, .loads = 1, .size = 8};
-    point.operands.at[SLOT_RIGHT] = (struct gct_operand){.reg = GCT_REG_NONE, .offset = (int64_t)insn_end(&call->insn), .size = 8};
+    point.operands.at[SLOT_LEFT] =
+        (struct gct_operand){.reg = arch.stack_pointer, .loads = 1, .size = 8};
+    point.operands.at[SLOT_RIGHT] = (struct gct_operand){
+        .reg = GCT_REG_NONE, .offset = (int64_t)insn_end(&call->insn), .size = 8};
     vec_each(node, &callee->nodes) {
         point.insn = &node->insn;
         if (node->insn.flow == FLOW_RETURN)
@@ -128,33 +140,52 @@ static bool mark_in_callee(struct marking *marking, const struct node *call, con
 /* No mark fits between two pieces of work, so they share a row whose name says so. */
 static void merge(struct marking *marking, const struct node *first, const struct node *second)
 {
-    struct claim a = marking->claims[first->index], b = marking->claims[second->index];
-    const char *name = arena_printf(marking->arena, "%s+%s", a.name ?: "other", b.name ?: "other");
+    struct claim *before = &marking->claims[first->index], *after = &marking->claims[second->index];
+    if (!after->loop)
+        after->loop = second->index + 1;
+    /* Plain code that cannot carry a mark joins the work after it, and the search moves back. */
+    if (!before->is_work) {
+        *before = *after;
+        return;
+    }
+    const char *name = arena_printf(marking->arena, "%.100s+%.100s", before->name ?: "other",
+                                    after->name ?: "other");
+    uint32_t first_loop = before->loop, second_loop = after->loop;
     vec_each(node, &marking->code->nodes) {
         struct claim *own = &marking->claims[node->index];
-        if (node == first || node == second || (own->loop && (own->loop == a.loop || own->loop == b.loop)))
+        if (node == first || (own->loop && (own->loop == first_loop || own->loop == second_loop))) {
             own->name = name;
+            own->loop = second_loop;
+        }
     }
     marking->passes_through[first->index] = false;
 }
 
-enum progress { COMPLETE, MARKED, MERGED };
+enum progress {
+    COMPLETE,
+    MARKED,
+    MERGED
+};
 
 static enum progress mark_work(struct marking *marking, const struct node *node)
 {
     const struct claim *claim = &marking->claims[node->index];
-    if (!claim->loop && (marking->marked[node->index] || text_equal(running_before(marking, node), claim->name)))
+    if (!claim->loop &&
+        (marking->marked[node->index] || text_equal(running_before(marking, node), claim->name)))
         return COMPLETE;
     if (!claim->loop && add_mark(marking, node, claim, 0))
         return MARKED;
     vec_each(previous, &node->previous) {
         const struct node *from = *previous;
         const char *state = marking->running[from->index];
-        if (state == unreached || text_equal(state, claim->name) || (claim->loop && marking->claims[from->index].loop == claim->loop) ||
-            !u64_vec_add(marking->arena, &marking->settled, (uint64_t)from->index << 32 | node->index))
+        if (state == unreached || text_equal(state, claim->name) ||
+            (claim->loop && marking->claims[from->index].loop == claim->loop) ||
+            !u64_vec_add(marking->arena, &marking->settled,
+                         (uint64_t)from->index << 32 | node->index))
             continue;
         bool is_call = from->insn.flow == FLOW_CALL && !marking->claims[from->index].loop;
-        if (is_call ? mark_in_callee(marking, from, claim) : mark_before(marking, from, node, claim))
+        if (is_call ? mark_in_callee(marking, from, claim)
+                    : mark_before(marking, from, node, claim))
             return MARKED;
         merge(marking, from, node);
         return MERGED;
@@ -179,7 +210,9 @@ static int place_marks(struct marking *marking, struct error *error)
             memset(marking->marked, 0, marking->code->nodes.len * sizeof(const struct claim *));
         }
     }
-    return fail(error, "the function at %#" PRIx64 " cannot be cut into steps with at most %d probes", marking->code->entry->insn.address, MAX_MARKS);
+    return fail(error,
+                "the function at %#" PRIx64 " cannot be cut into steps with at most %d probes",
+                marking->code->entry->insn.address, MAX_MARKS);
 }
 
 static void emit(struct cutting *cutting, const struct marking *marking, bool is_callee)
@@ -228,8 +261,10 @@ static int cut(struct cutting *cutting, struct code *code, bool is_callee, struc
     }
     if (!marking.claims)
         return 0;
-    if (code->entry->loop && marking.claims[code->entry->index].loop && marking.claims[code->entry->index].name)
-        return fail(error, "its loop starts at the first instruction of its function, which leaves no place for a probe");
+    if (code->entry->loop && marking.claims[code->entry->index].loop &&
+        marking.claims[code->entry->index].name)
+        return fail(error, "its loop starts at the first instruction of its function, which leaves "
+                           "no place for a probe");
     if (place_marks(&marking, error) < 0)
         return -1;
     emit(cutting, &marking, is_callee);

@@ -22,7 +22,8 @@ static _Noreturn void run_child(int channel, char *const *argv, const sigset_t *
     _exit(127);
 }
 
-int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output, struct error *error)
+int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output,
+               struct error *error)
 {
     int ends[2];
     *child = (struct child){.pid = -1, .channel = -1};
@@ -41,14 +42,16 @@ int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int
 int child_release(struct child *child, const char *program, struct error *error)
 {
     int code = 0;
-    if (send(child->channel, "", 1, MSG_NOSIGNAL) < 0 || read(child->channel, &code, sizeof(code)) < 0)
+    if (send(child->channel, "", 1, MSG_NOSIGNAL) < 0 ||
+        read(child->channel, &code, sizeof(code)) < 0)
         code = errno;
     file_close(&child->channel);
     child->running = !code;
     if (!code)
         return 0;
     error_set(error, code, "cannot run %s", program);
-    return advise(error, code == ENOENT ? "check the name, or give the full path: sudo resets PATH" : "check that it is an executable file");
+    return advise(error, code == ENOENT ? "check the name, or give the full path: sudo resets PATH"
+                                        : "check that it is an executable file");
 }
 
 int child_wait(struct child *child)

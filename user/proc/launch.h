@@ -7,12 +7,13 @@
 
 struct child {
     int pid;
-    int channel; /* releases the child, and brings back the errno of a failed exec */
+    int channel;  /* releases the child, and brings back the errno of a failed exec */
     bool running; /* the exec succeeded */
 };
 
 /* The command starts with this signal mask. If `output` is not -1, its stdout goes there. */
-int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output, struct error *error);
+int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output,
+               struct error *error);
 /* Lets it exec. error->code says why that failed. */
 int child_release(struct child *child, const char *program, struct error *error);
 /* Waits, and returns the status as a shell gives it. A child that was never released just exits. */

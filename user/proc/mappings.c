@@ -28,7 +28,8 @@ static bool take_number(char **text, int base, char after, uint64_t *number)
 static bool parse_line(char *line, struct mapping *mapping)
 {
     uint64_t major, minor;
-    if (!take_number(&line, 16, '-', &mapping->start) || !take_number(&line, 16, ' ', &mapping->end) || strnlen(line, 5) < 5 || line[2] != 'x')
+    if (!take_number(&line, 16, '-', &mapping->start) ||
+        !take_number(&line, 16, ' ', &mapping->end) || strnlen(line, 5) < 5 || line[2] != 'x')
         return false;
     line += 5;
     if (!take_number(&line, 16, ' ', &mapping->offset) || !take_number(&line, 16, ':', &major) ||
@@ -57,17 +58,20 @@ static int program_first(const void *left, const void *right)
 {
     const struct mapping *a = left, *b = right;
     /* Libraries are mapped downwards, so this is the order in which they were loaded. */
-    return a->is_executable != b->is_executable ? ORDER(b->is_executable, a->is_executable) : ORDER(b->start, a->start);
+    return a->is_executable != b->is_executable ? ORDER(b->is_executable, a->is_executable)
+                                                : ORDER(b->start, a->start);
 }
 
 static int advise_privileges(struct error *error)
 {
     if (error->code == EACCES || error->code == EPERM)
-        error_advise(error, "run with sudo, or grant CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE");
+        error_advise(error, "run with sudo, or grant CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and "
+                            "CAP_CHECKPOINT_RESTORE");
     return -1;
 }
 
-int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings, struct error *error)
+int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings,
+                  struct error *error)
 {
     char *text = process_read_file(arena, process, "maps", NULL);
     if (!text) {
@@ -99,11 +103,13 @@ int mapping_open(const struct process *process, const struct mapping *mapping, s
 {
     char path[96];
     int thread = process_live_thread(process);
-    snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start, mapping->end);
+    snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
+             mapping->end);
     int fd = file_open_regular(AT_FDCWD, path), code = -fd;
     snprintf(path, sizeof(path), "/proc/%d/exe", thread);
     if (fd < 0)
-        fd = mapping->is_executable ? file_open_regular(AT_FDCWD, path) : open_by_path(process, mapping);
+        fd = mapping->is_executable ? file_open_regular(AT_FDCWD, path)
+                                    : open_by_path(process, mapping);
     if (fd >= 0)
         return fd;
     error_set(error, code, "cannot open %s", mapping->path);

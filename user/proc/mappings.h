@@ -6,14 +6,15 @@
 struct mapping {
     uint64_t start, end, offset;
     uint64_t device, inode;
-    const char *path; /* as the kernel prints it, for messages and for finding debug files */
+    const char *path;   /* as the kernel prints it, for messages and for finding debug files */
     bool is_executable; /* the program itself, not a library */
 };
 
 typedef VEC(struct mapping) mapping_vec;
 
 /* The executable mappings of files, the program's own first. */
-int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings, struct error *error);
+int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings,
+                  struct error *error);
 /* The same from the text of /proc/PID/maps, which is changed and must outlive the result. */
 mapping_vec mappings_parse(struct arena *arena, char *text);
 

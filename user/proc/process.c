@@ -20,13 +20,15 @@
 
 static char *read_proc(struct arena *arena, int id, const char *name, size_t *size)
 {
-    return file_read(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/%s", id, name), MAX_PROC_FILE, size);
+    return file_read(arena, AT_FDCWD, arena_printf(arena, "/proc/%d/%s", id, name), MAX_PROC_FILE,
+                     size);
 }
 
 /* The first word of a field of /proc/ID/status. The kernel escapes newlines in the name. */
 static char *status_field(struct arena *arena, int id, const char *field)
 {
-    const char *status = read_proc(arena, id, "status", NULL), *key = arena_printf(arena, "\n%s:\t", field);
+    const char *status = read_proc(arena, id, "status", NULL),
+               *key = arena_printf(arena, "\n%s:\t", field);
     const char *value = status ? strstr(status, key) : NULL;
     value = value ? value + strlen(key) : "";
     return arena_strndup(arena, value, strcspn(value, " \t\n"));
@@ -67,7 +69,9 @@ int process_open(struct process *process, int pid, struct error *error)
         return advise(error, "use -p %ld, which covers all of its threads", leader);
     }
     error_set(error, code, "cannot attach to %d", pid);
-    return advise(error, code == ENOSYS ? "gctrace needs Linux 6.1 or later" : "check the pid with ps or pgrep; in a container, use the pid that gctrace's namespace sees");
+    return advise(error, code == ENOSYS ? "gctrace needs Linux 6.1 or later"
+                                        : "check the pid with ps or pgrep; in a container, use the "
+                                          "pid that gctrace's namespace sees");
 }
 
 void process_close(struct process *process)
@@ -77,7 +81,8 @@ void process_close(struct process *process)
 
 bool process_has_exited(const struct process *process)
 {
-    return process->pidfd < 0 || poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
+    return process->pidfd < 0 ||
+           poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
 }
 
 static bool is_live(int thread)
@@ -109,7 +114,8 @@ int process_open_file(const struct process *process, const char *name, int flags
     return open(path, flags | O_CLOEXEC);
 }
 
-char *process_read_file(struct arena *arena, const struct process *process, const char *name, size_t *size)
+char *process_read_file(struct arena *arena, const struct process *process, const char *name,
+                        size_t *size)
 {
     return read_proc(arena, process_live_thread(process), name, size);
 }
@@ -139,8 +145,11 @@ const char *process_command(struct arena *arena, const struct process *process)
 
 void process_resume(const struct process *process)
 {
-    /* The kernel may defer a probe's signal, and a SIGSTOP that came after ours would be for ever. */
-    for (int i = 0; i < 200 && !process_has_exited(process) && !strchr("Tt", thread_state(process_live_thread(process))); i++)
+    /* The kernel may defer a probe's signal, and a SIGSTOP that came after ours would be for ever.
+     */
+    for (int i = 0; i < 200 && !process_has_exited(process) &&
+                    !strchr("Tt", thread_state(process_live_thread(process)));
+         i++)
         usleep(500);
     syscall(SYS_pidfd_send_signal, process->pidfd, SIGCONT, NULL, 0);
 }

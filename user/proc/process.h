@@ -17,7 +17,8 @@ int process_live_thread(const struct process *process);
 /* Opens a file in the /proc directory of a live thread. Returns -1 with errno set on failure. */
 int process_open_file(const struct process *process, const char *name, int flags);
 /* Reads such a file. Returns NULL with errno set on failure. */
-char *process_read_file(struct arena *arena, const struct process *process, const char *name, size_t *size);
+char *process_read_file(struct arena *arena, const struct process *process, const char *name,
+                        size_t *size);
 
 /* Both are raw bytes that the process chose, and are empty if it is gone. */
 const char *process_name(struct arena *arena, const struct process *process);

@@ -53,16 +53,19 @@ static int keep_only(struct catalog *catalog, const char *name, struct error *er
     }
     error_set(error, 0, "there is no runtime called \"%s\"", name);
     error->code = EINVAL;
-    return advise(error, "choose from %s, or load another with --profile", catalog_names(&catalog->arena, catalog));
+    return advise(error, "choose from %s, or load another with --profile",
+                  catalog_names(&catalog->arena, catalog));
 }
 
-int catalog_load(struct catalog *catalog, const string_vec *files, const char *only, struct error *error)
+int catalog_load(struct catalog *catalog, const string_vec *files, const char *only,
+                 struct error *error)
 {
     vec_each(path, files)
         if (add_file(catalog, *path, error) < 0)
             return -1;
     for (size_t i = 0; i < COUNT_OF(embedded); i++)
-        if (add(catalog, profile_parse(embedded[i].name, embedded[i].text, strlen(embedded[i].text), error)) < 0)
+        if (add(catalog, profile_parse(embedded[i].name, embedded[i].text, strlen(embedded[i].text),
+                                       error)) < 0)
             return -1;
     return only ? keep_only(catalog, only, error) : 0;
 }

@@ -66,18 +66,21 @@ static bool take_base(const char **text, struct operand_spec *spec)
 
 static bool take_operand(const char **text, struct operand_spec *spec)
 {
-    *spec = (struct operand_spec){.base = OPERAND_FIXED, .operand = {.reg = GCT_REG_NONE, .size = 8}};
+    *spec =
+        (struct operand_spec){.base = OPERAND_FIXED, .operand = {.reg = GCT_REG_NONE, .size = 8}};
     uint8_t loads = take(text, "[");
     loads += take(text, "[");
     int64_t inner = 0, bits;
-    if (!take_base(text, spec) || (loads == 2 && !(take(text, "]") && take_offset(text, &inner))) || (loads && !take(text, "]")))
+    if (!take_base(text, spec) || (loads == 2 && !(take(text, "]") && take_offset(text, &inner))) ||
+        (loads && !take(text, "]")))
         return false;
     spec->operand.loads = loads;
     spec->operand.inner_offset = (int32_t)inner;
     if (!take(text, ":"))
         return true;
     spec->operand.is_signed = take(text, "i");
-    if ((!spec->operand.is_signed && !take(text, "u")) || !take_number(text, &bits) || (bits != 8 && bits != 16 && bits != 32 && bits != 64))
+    if ((!spec->operand.is_signed && !take(text, "u")) || !take_number(text, &bits) ||
+        (bits != 8 && bits != 16 && bits != 32 && bits != 64))
         return false;
     spec->operand.size = (uint8_t)(bits / 8);
     spec->typed = true;

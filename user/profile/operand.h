@@ -7,16 +7,16 @@
 
 enum operand_base {
     OPERAND_ABSENT,
-    OPERAND_FIXED,     /* a register or a constant */
-    OPERAND_ARGUMENT,  /* of the function, call or USDT probe */
+    OPERAND_FIXED,    /* a register or a constant */
+    OPERAND_ARGUMENT, /* of the function, call or USDT probe */
     OPERAND_RESULT,
     OPERAND_NEXT_LOAD, /* whatever the instruction after the call loads */
 };
 
 struct operand_spec {
     enum operand_base base;
-    unsigned argument; /* from 0 */
-    bool typed;        /* the profile gave the size */
+    unsigned argument;          /* from 0 */
+    bool typed;                 /* the profile gave the size */
     struct gct_operand operand; /* its register stands for the base */
 };
 

@@ -31,7 +31,8 @@ static void read_operand(struct reader *reader, const yaml_node_t *node, struct 
 {
     const char *text = reader_text(reader, node);
     if (text && !operand_parse(text, spec))
-        reader_fail(reader, node, "\"%s\" is not an operand, such as arg2:i32, ret, r14 or \"[arg1+8]\"", text);
+        reader_fail(reader, node,
+                    "\"%s\" is not an operand, such as arg2:i32, ret, r14 or \"[arg1+8]\"", text);
 }
 
 static void read_label(struct reader *reader, const yaml_node_t *node, struct label_spec *label)
@@ -51,7 +52,8 @@ static void read_constants(struct reader *reader, const yaml_node_t *node, struc
     if (!node || !reader_mapping(reader, node, "\"with\"", "arg1 arg2 arg3 arg4 arg5 arg6"))
         return;
     for (unsigned i = 0; i < ARCH_ARGUMENTS; i++) {
-        const char *text = reader_text(reader, reader_get(reader, node, arena_printf(reader->arena, "arg%u", i + 1)));
+        const char *text = reader_text(
+            reader, reader_get(reader, node, arena_printf(reader->arena, "arg%u", i + 1)));
         char *end;
         if (text) {
             uint64_t number = (uint64_t)strtoll(text, &end, 0);
@@ -62,7 +64,10 @@ static void read_constants(struct reader *reader, const yaml_node_t *node, struc
 
 static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator)
 {
-    static const char *const keys[] = {[LOCATE_USDT] = "usdt", [LOCATE_FUNCTION] = "function", [LOCATE_CALL] = "call", [LOCATE_STRING] = "string"};
+    static const char *const keys[] = {[LOCATE_USDT] = "usdt",
+                                       [LOCATE_FUNCTION] = "function",
+                                       [LOCATE_CALL] = "call",
+                                       [LOCATE_STRING] = "string"};
     unsigned given = 0;
     for (unsigned type = LOCATE_USDT; type < COUNT_OF(keys); type++) {
         const yaml_node_t *names = reader_get(reader, node, keys[type]);
@@ -90,19 +95,25 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
     bool of_calls = locator->type == LOCATE_CALL || locator->use != USE_FUNCTION;
     if (locator->use && locator->type != LOCATE_STRING)
         reader_fail(reader, node, "\"use\" goes with \"string\"");
-    if (!of_calls && (locator->nth || locator->with.len || locator->in || locator->at == MOMENT_GUARD))
-        reader_fail(reader, node, "\"nth\", \"with\", \"in\" and \"at: guard\" apply to calls only");
+    if (!of_calls &&
+        (locator->nth || locator->with.len || locator->in || locator->at == MOMENT_GUARD))
+        reader_fail(reader, node,
+                    "\"nth\", \"with\", \"in\" and \"at: guard\" apply to calls only");
 }
 
-static void read_ends(struct reader *reader, const yaml_node_t *node, struct alternative *alternative)
+static void read_ends(struct reader *reader, const yaml_node_t *node,
+                      struct alternative *alternative)
 {
-    const yaml_node_t *begin = reader_get(reader, node, "begin"), *end = reader_get(reader, node, "end");
+    const yaml_node_t *begin = reader_get(reader, node, "begin"),
+                      *end = reader_get(reader, node, "end");
     if (!begin && !end) {
         read_locator(reader, node, &alternative->begin);
     } else if (!begin || !end) {
         reader_fail(reader, node, "\"begin\" and \"end\" go together");
-    } else if (reader_mapping(reader, node, "a pair of sites", "begin end when name kind cause confirmed") &&
-               reader_mapping(reader, begin, "\"begin\"", LOCATOR_KEYS " at") && reader_mapping(reader, end, "\"end\"", LOCATOR_KEYS " at")) {
+    } else if (reader_mapping(reader, node, "a pair of sites",
+                              "begin end when name kind cause confirmed") &&
+               reader_mapping(reader, begin, "\"begin\"", LOCATOR_KEYS " at") &&
+               reader_mapping(reader, end, "\"end\"", LOCATOR_KEYS " at")) {
         read_locator(reader, begin, &alternative->begin);
         read_locator(reader, end, &alternative->end);
     }
@@ -139,10 +150,13 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
         rule->type = type;
     }
     if (!name)
-        reader_fail(reader, node, "a probe starts with one of: phase step pause confirm note collection counter");
+        reader_fail(reader, node,
+                    "a probe starts with one of: phase step pause confirm note collection counter");
     const struct rule_schema *schema = &schemas[rule->type];
     rule->name = reader_text(reader, name);
-    if (!rule->name || !reader_mapping(reader, node, arena_printf(reader->arena, "a %s", schema->key), schema->keys))
+    if (!rule->name ||
+        !reader_mapping(reader, node, arena_printf(reader->arena, "a %s", schema->key),
+                        schema->keys))
         return;
     if (strchr(rule->name, '/'))
         reader_fail(reader, name, "a name cannot contain \"/\", which joins the names of a path");
@@ -151,8 +165,10 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
     if (depth >= GCT_MAX_DEPTH)
         reader_fail(reader, node, "phases nest more than %d deep", GCT_MAX_DEPTH);
 
-    rule->role = reader_choice(reader, reader_get(reader, node, "role"), "none pause concurrent assist stall other");
-    rule->collection = rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
+    rule->role = reader_choice(reader, reader_get(reader, node, "role"),
+                               "none pause concurrent assist stall other");
+    rule->collection =
+        rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
     rule->outermost = reader_flag(reader, reader_get(reader, node, "outermost"));
     rule->optional = reader_flag(reader, reader_get(reader, node, "optional"));
     rule->numbered = reader_flag(reader, reader_get(reader, node, "numbered"));
@@ -165,11 +181,13 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
     for (const yaml_node_t *item; (item = reader_item(reader, find, rule->find.len));)
         read_alternative(reader, item, rule);
     if (!find && rule->type != RULE_PAUSE && rule->type != RULE_COLLECTION) {
-        struct locator *by_name = &vec_push(reader->arena, &rule->find, {.begin.type = LOCATE_FUNCTION})->begin;
+        struct locator *by_name =
+            &vec_push(reader->arena, &rule->find, {.begin.type = LOCATE_FUNCTION})->begin;
         vec_push(reader->arena, &by_name->names, rule->name);
     }
     if (!rule->find.len)
-        reader_fail(reader, node, "\"%s\" needs at least one alternative under \"find\"", rule->name);
+        reader_fail(reader, node, "\"%s\" needs at least one alternative under \"find\"",
+                    rule->name);
     read_rules(reader, reader_get(reader, node, "inside"), &rule->inside, depth + 1);
 }
 
@@ -184,7 +202,8 @@ static void read_detectors(struct reader *reader, const yaml_node_t *list, struc
     for (const yaml_node_t *item; (item = reader_item(reader, list, profile->detect.len));) {
         if (!reader_mapping(reader, item, "a detector", "symbol section string"))
             return;
-        struct detector detector = {reader_text(reader, reader_get(reader, item, "symbol")), reader_text(reader, reader_get(reader, item, "section")),
+        struct detector detector = {reader_text(reader, reader_get(reader, item, "symbol")),
+                                    reader_text(reader, reader_get(reader, item, "section")),
                                     reader_text(reader, reader_get(reader, item, "string"))};
         if (!!detector.symbol + !!detector.section + !!detector.string != 1)
             reader_fail(reader, item, "expected exactly one of: symbol section string");
@@ -192,7 +211,8 @@ static void read_detectors(struct reader *reader, const yaml_node_t *list, struc
     }
 }
 
-struct profile *profile_parse(const char *origin, const char *text, size_t size, struct error *error)
+struct profile *profile_parse(const char *origin, const char *text, size_t size,
+                              struct error *error)
 {
     struct arena arena = {0};
     struct profile *profile = arena_new(&arena, struct profile);

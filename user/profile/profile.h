@@ -95,5 +95,6 @@ struct profile {
 };
 
 /* Errors start with "origin:line". */
-struct profile *profile_parse(const char *origin, const char *text, size_t size, struct error *error);
+struct profile *profile_parse(const char *origin, const char *text, size_t size,
+                              struct error *error);
 void profile_free(struct profile *profile);

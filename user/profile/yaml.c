@@ -24,7 +24,10 @@ void reader_fail(struct reader *reader, const yaml_node_t *node, const char *for
 static void fail_syntax(struct reader *reader, const yaml_parser_t *parser)
 {
     yaml_node_t place = {.start_mark = parser->problem_mark};
-    const char *context = parser->context ? arena_printf(reader->arena, " (%s from line %zu)", parser->context, parser->context_mark.line + 1) : "";
+    const char *context = parser->context
+                              ? arena_printf(reader->arena, " (%s from line %zu)", parser->context,
+                                             parser->context_mark.line + 1)
+                              : "";
     reader_fail(reader, &place, "not valid YAML: %s%s", parser->problem ?: "unreadable", context);
 }
 
@@ -107,16 +110,19 @@ static const char *scalar(const yaml_node_t *node)
     return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
 }
 
-bool reader_mapping(struct reader *reader, const yaml_node_t *node, const char *what, const char *keys)
+bool reader_mapping(struct reader *reader, const yaml_node_t *node, const char *what,
+                    const char *keys)
 {
     if (node->type != YAML_MAPPING_NODE)
         reader_fail(reader, node, "%s must be a mapping, with keys from: %s", what, keys);
     uint64_t seen = 0;
-    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start; !reader->failed && pair < node->data.mapping.pairs.top; pair++) {
+    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+         !reader->failed && pair < node->data.mapping.pairs.top; pair++) {
         const yaml_node_t *key = yaml_document_get_node(&reader->document, pair->key);
         int index = position(keys, scalar(key));
         if (index < 0)
-            reader_fail(reader, key, "unknown key \"%s\" in %s; it takes: %s", scalar(key), what, keys);
+            reader_fail(reader, key, "unknown key \"%s\" in %s; it takes: %s", scalar(key), what,
+                        keys);
         else if (seen >> index & 1)
             reader_fail(reader, key, "\"%s\" is given twice", scalar(key));
         else
@@ -129,7 +135,8 @@ yaml_node_t *reader_get(struct reader *reader, const yaml_node_t *mapping, const
 {
     if (!mapping || mapping->type != YAML_MAPPING_NODE)
         return NULL;
-    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start; pair < mapping->data.mapping.pairs.top; pair++)
+    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+         pair < mapping->data.mapping.pairs.top; pair++)
         if (text_equal(scalar(yaml_document_get_node(&reader->document, pair->key)), key))
             return visit(reader, pair->value);
     return NULL;
@@ -139,7 +146,8 @@ yaml_node_t *reader_item(struct reader *reader, const yaml_node_t *sequence, siz
 {
     if (sequence && sequence->type != YAML_SEQUENCE_NODE)
         reader_fail(reader, sequence, "expected a list");
-    if (!sequence || reader->failed || (ptrdiff_t)index >= sequence->data.sequence.items.top - sequence->data.sequence.items.start)
+    if (!sequence || reader->failed ||
+        (ptrdiff_t)index >= sequence->data.sequence.items.top - sequence->data.sequence.items.start)
         return NULL;
     return visit(reader, sequence->data.sequence.items.start[index]);
 }

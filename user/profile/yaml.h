@@ -20,10 +20,13 @@ struct reader {
 /* Returns the root, or NULL after an error. */
 yaml_node_t *reader_load(struct reader *reader, const char *text, size_t size);
 void reader_release(struct reader *reader);
-PRINTF(3, 4) void reader_fail(struct reader *reader, const yaml_node_t *node, const char *format, ...);
+PRINTF(3, 4)
+void reader_fail(struct reader *reader, const yaml_node_t *node, const char *format, ...);
 
-/* Checks that the node is a mapping whose keys, each used once, are among the space-separated ones. */
-bool reader_mapping(struct reader *reader, const yaml_node_t *node, const char *what, const char *keys);
+/* Checks that the node is a mapping whose keys, each used once, are among the space-separated ones.
+ */
+bool reader_mapping(struct reader *reader, const yaml_node_t *node, const char *what,
+                    const char *keys);
 /* NULL if the key is absent. The getters below accept NULL. */
 yaml_node_t *reader_get(struct reader *reader, const yaml_node_t *mapping, const char *key);
 /* The item of a sequence, or NULL past its end. */

@@ -1,8 +1,8 @@
 name: d
 detect:
   - symbol: thread_processGCMarks
-  - string: core.internal.gc.impl.conservative.gc
-debug_package: the -dbgsym package of its druntime
+  - string: " - select gc implementation (default = conservative)*"
+debug_package: the -dbgsym package of its druntime or of the program
 
 probes:
   - phase: fullcollect
@@ -17,18 +17,24 @@ probes:
       # As druntime counts it: the sweep runs with the other threads resumed.
       - pause: world_stopped
         find:
+          - begin: {call: thread_suspendAll, in: parent}
+            end: {call: thread_resumeAll, in: parent, at: exit}
           - begin: {function: thread_suspendAll}
             end: {function: thread_resumeAll, at: exit}
       - phase: stop_the_world
         find:
+          - {call: thread_suspendAll, in: parent}
           - function: thread_suspendAll
       # Which function marks depends on the options, and ldc inlines some of them.
       - phase: mark
         find:
-          - begin: {function: thread_suspendAll, at: exit}
-            end: {function: thread_resumeAll}
+          - begin: {call: thread_suspendAll, in: parent, at: exit}
+            end: {call: thread_resumeAll, in: parent}
+          - begin: {call: Gcx.prepare, in: parent}
+            end: {call: thread_resumeAll, in: parent}
       - phase: start_the_world
         find:
+          - {call: thread_resumeAll, in: parent}
           - function: thread_resumeAll
       - phase: sweep
         find:

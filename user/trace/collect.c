@@ -20,7 +20,8 @@ static int by_target_and_time(const void *left, const void *right)
     const struct cell *a = left, *b = right;
     if (a->key.serial != b->key.serial)
         return ORDER(a->key.serial, b->key.serial);
-    return a->value.first != b->value.first ? ORDER(a->value.first, b->value.first) : ORDER(a->value.depth, b->value.depth);
+    return a->value.first != b->value.first ? ORDER(a->value.first, b->value.first)
+                                            : ORDER(a->value.depth, b->value.depth);
 }
 
 void collect_prepare(cell_vec *cells)
@@ -45,7 +46,8 @@ static const char *path_text(struct collecting *collecting, const struct gct_cel
 {
     string_vec names = {0};
     for (uint32_t i = 0; i < cell->depth && i < GCT_PATH_SLOTS; i++) {
-        char *name = arena_strdup(&collecting->scratch, label_text(collecting, cell->path[i]) ?: "unknown");
+        char *name =
+            arena_strdup(&collecting->scratch, label_text(collecting, cell->path[i]) ?: "unknown");
         for (char *slash; (slash = strchr(name, '/'));)
             *slash = '|';
         vec_push(&collecting->scratch, &names, name);
@@ -57,7 +59,8 @@ static void add_spans(struct arena *arena, struct histogram *histogram, const st
 {
     for (uint32_t i = 0; i < GCT_OCTAVE_SLOTS; i++)
         if (cell->value.slots[i])
-            histogram_add_slot(arena, histogram, cell->key.octave * GCT_OCTAVE_SLOTS + i, cell->value.slots[i]);
+            histogram_add_slot(arena, histogram, cell->key.octave * GCT_OCTAVE_SLOTS + i,
+                               cell->value.slots[i]);
     histogram->total_ns += cell->value.total;
     if (cell->value.max > histogram->max_ns)
         histogram->max_ns = cell->value.max;
@@ -69,7 +72,8 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
     struct process_stats *process = collecting->process;
     const char *kind = label_text(collecting, cell->key.kind);
     if (cell->key.type == GCT_CELL_PHASE) {
-        struct phase_stats *phase = process_phase(arena, process, path_text(collecting, &cell->value), kind);
+        struct phase_stats *phase =
+            process_phase(arena, process, path_text(collecting, &cell->value), kind);
         phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
         phase->coverage = 1;
         phase->self_ns += cell->value.self;
@@ -77,17 +81,21 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
     } else if (cell->key.type == GCT_CELL_PAUSE) {
         add_spans(arena, &process->pauses, cell);
     } else if (cell->key.type == GCT_CELL_COLLECTION) {
-        process_collections(arena, process, kind, label_text(collecting, cell->value.path[0]))->count += cell->value.total;
+        process_collections(arena, process, kind, label_text(collecting, cell->value.path[0]))
+            ->count += cell->value.total;
     } else if (cell->key.type == GCT_CELL_COUNTER) {
-        process_counter(arena, process, label_text(collecting, cell->value.path[0]))->count += cell->value.total;
+        process_counter(arena, process, label_text(collecting, cell->value.path[0]))->count +=
+            cell->value.total;
     }
 }
 
-/* Whether a row's path ends in the finding's, give or take a number or a name that shares the row. */
+/* Whether a row's path ends in the finding's, give or take a number or a name that shares the row.
+ */
 static bool has_row(const struct process_stats *process, const char *name, size_t length)
 {
     vec_each(phase, &process->phases)
-        for (const char *at = text_basename(phase->path); at; at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
+        for (const char *at = text_basename(phase->path); at;
+             at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
             if (strncmp(at, name, length) == 0 && strchr("#+", at[length]))
                 return true;
     return false;
@@ -98,7 +106,8 @@ static bool never_fired(const struct process_stats *process, const char *path)
     const char *name = text_basename(path), *parent = name - 1;
     while (parent > path && parent[-1] != '/')
         parent--;
-    return has_row(process, parent, (size_t)(name - 1 - parent)) && !has_row(process, name, strlen(name));
+    return has_row(process, parent, (size_t)(name - 1 - parent)) &&
+           !has_row(process, name, strlen(name));
 }
 
 static void add_findings(struct collecting *collecting)
@@ -111,25 +120,31 @@ static void add_findings(struct collecting *collecting)
         if (finding->how && finding->is_counter)
             process_counter(arena, process, finding->path)->coverage = 1;
         if (finding->expected && never_fired(process, finding->path))
-            reason = "probed, but it never fired while its parent did: it had no work, or this build goes round it";
+            reason = "probed, but it never fired while its parent did: it had no work, or this "
+                     "build goes round it";
         if (reason)
-            vec_push(arena, &process->missing, {arena_strdup(arena, finding->path), arena_strdup(arena, reason)});
+            vec_push(arena, &process->missing,
+                     {arena_strdup(arena, finding->path), arena_strdup(arena, reason)});
     }
 }
 
-void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells, uint64_t now)
+void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
+                    uint64_t now)
 {
     struct arena *arena = &snapshot->arena;
     struct hit_counts hits = target_hits(target);
-    struct process_stats *process = vec_push(arena, &snapshot->processes, {
-        .pid = (int)target->shared->pid,
-        .name = arena_strdup(arena, target->name),
-        .command = arena_strdup(arena, target->command),
-        .runtime = target->survey.profile ? arena_strdup(arena, target->survey.profile->name) : NULL,
-        .duration_ns = (target->ended ?: now) - target->began,
-        .hits = hits.emulated + hits.stepped,
-        .overhead_ns = hits.emulated * EMULATED_HIT_NS + hits.stepped * STEPPED_HIT_NS,
-    });
+    struct process_stats *process = vec_push(
+        arena, &snapshot->processes,
+        {
+            .pid = (int)target->shared->pid,
+            .name = arena_strdup(arena, target->name),
+            .command = arena_strdup(arena, target->command),
+            .runtime =
+                target->survey.profile ? arena_strdup(arena, target->survey.profile->name) : NULL,
+            .duration_ns = (target->ended ?: now) - target->began,
+            .hits = hits.emulated + hits.stepped,
+            .overhead_ns = hits.emulated * EMULATED_HIT_NS + hits.stepped * STEPPED_HIT_NS,
+        });
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
     vec_each(use, &target->survey.uses) {

@@ -7,4 +7,5 @@
 /* Sorts the cells for collect_target(). */
 void collect_prepare(cell_vec *cells);
 /* Appends the target's numbers as of `now` to the snapshot. */
-void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells, uint64_t now);
+void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
+                    uint64_t now);

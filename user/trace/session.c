@@ -27,7 +27,8 @@ struct session {
 
 static void describe(struct error *error, const struct subject *subject)
 {
-    error_prefix(error, "cannot attach to %d (%s)", subject->process.pid, subject->target ? subject->target->name : "?");
+    error_prefix(error, "cannot attach to %d (%s)", subject->process.pid,
+                 subject->target ? subject->target->name : "?");
 }
 
 static void end_image(struct subject *subject)
@@ -119,14 +120,17 @@ static void read_notices(void *context)
     engine_read_notices(((struct session *)context)->engine);
 }
 
-struct session *session_open(struct loop *loop, struct planner *planner, const struct session_options *options, struct error *error)
+struct session *session_open(struct loop *loop, struct planner *planner,
+                             const struct session_options *options, struct error *error)
 {
     struct arena arena = {0};
     struct session *session = arena_new(&arena, struct session);
-    *session = (struct session){.arena = arena, .loop = loop, .options = *options, .modules.planner = planner};
+    *session = (struct session){
+        .arena = arena, .loop = loop, .options = *options, .modules.planner = planner};
     error_set(&session->disappointment, 0, "the command ended before it could be probed");
     session->engine = engine_open(options->link, options->limits, error);
-    if (session->engine && loop_add(loop, &session->notices, engine_notice_fd(session->engine), read_notices, session, error) == 0) {
+    if (session->engine && loop_add(loop, &session->notices, engine_notice_fd(session->engine),
+                                    read_notices, session, error) == 0) {
         session->engine->on_notice = on_notice;
         session->engine->context = session;
         return session;
@@ -173,7 +177,8 @@ int session_add(struct session *session, int pid, enum patience patience, struct
     *subject = (struct subject){.session = session, .process = process, .patience = patience};
     vec_push(&session->arena, &session->subjects, subject);
     if (loop_add(session->loop, &subject->exit, process.pidfd, drop_subject, subject, error) == 0 &&
-        engine_watch(session->engine, pid, patience == WAIT_STOPPED ? GCT_WATCH_STOP : 0, error) == 0 &&
+        engine_watch(session->engine, pid, patience == WAIT_STOPPED ? GCT_WATCH_STOP : 0, error) ==
+            0 &&
         (patience == WAIT_STOPPED || begin_image(subject, patience != MUST_MATCH_NOW, error) == 0))
         return 0;
     drop_subject(subject);

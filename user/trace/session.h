@@ -16,15 +16,16 @@ struct session_options {
 };
 
 enum patience {
-    MUST_MATCH_NOW,  /* it is an error if there is nothing to probe */
-    WAIT_RUNNING,    /* probe whatever it loads later, as soon as possible */
-    WAIT_STOPPED,    /* for our own child: stop it while it is probed, so that nothing is missed */
+    MUST_MATCH_NOW, /* it is an error if there is nothing to probe */
+    WAIT_RUNNING,   /* probe whatever it loads later, as soon as possible */
+    WAIT_STOPPED,   /* for our own child: stop it while it is probed, so that nothing is missed */
 };
 
 struct session;
 
 /* The loop and the planner must outlive the session. */
-struct session *session_open(struct loop *loop, struct planner *planner, const struct session_options *options, struct error *error);
+struct session *session_open(struct loop *loop, struct planner *planner,
+                             const struct session_options *options, struct error *error);
 void session_free(struct session *session);
 
 int session_add(struct session *session, int pid, enum patience patience, struct error *error);

@@ -53,7 +53,8 @@ static struct binary *parse(struct visit *visit)
 {
     struct module *module = visit->module;
     if (!module->file)
-        module->file = elf_file_open(fcntl(visit->fd, F_DUPFD_CLOEXEC, 0), visit->mapping->path, visit->error);
+        module->file =
+            elf_file_open(fcntl(visit->fd, F_DUPFD_CLOEXEC, 0), visit->mapping->path, visit->error);
     if (module->file && !visit->binary.file)
         binary_init(&visit->binary, module->file, &visit->search);
     return module->file ? &visit->binary : NULL;
@@ -89,13 +90,18 @@ static int find_module(struct modules *modules, struct visit *visit)
 static const struct variant *find_variant(struct survey *survey, struct visit *visit)
 {
     struct module *module = visit->module;
-    struct variant wanted = {module->profile && !survey->profile, survey->phases_wanted, survey->phases_wanted, NULL};
+    struct variant wanted = {module->profile && !survey->profile, survey->phases_wanted,
+                             survey->phases_wanted, NULL};
     vec_each(variant, &module->variants)
-        if (variant->with_profile == wanted.with_profile && variant->wanted_before == wanted.wanted_before)
+        if (variant->with_profile == wanted.with_profile &&
+            variant->wanted_before == wanted.wanted_before)
             return variant;
     if (wanted.with_profile || (wanted.wanted_before && !module->loader)) {
         struct binary *binary = parse(visit);
-        wanted.plan = binary ? planner_plan(survey->modules->planner, binary, wanted.with_profile ? module->profile : NULL, &wanted.wanted_after, visit->error) : NULL;
+        wanted.plan = binary ? planner_plan(survey->modules->planner, binary,
+                                            wanted.with_profile ? module->profile : NULL,
+                                            &wanted.wanted_after, visit->error)
+                             : NULL;
         if (!wanted.plan)
             return NULL;
     }
@@ -125,10 +131,15 @@ static void end_visit(struct visit *visit)
 }
 
 /* Takes over the descriptor. */
-static int add_file(struct survey *survey, int fd, const struct mapping *mapping, int root, struct error *error)
+static int add_file(struct survey *survey, int fd, const struct mapping *mapping, int root,
+                    struct error *error)
 {
-    struct visit visit = {.fd = fd, .mapping = mapping, .search = {root, survey->modules->planner->debug_directories}, .error = error};
-    const struct variant *variant = find_module(survey->modules, &visit) == 0 ? find_variant(survey, &visit) : NULL;
+    struct visit visit = {.fd = fd,
+                          .mapping = mapping,
+                          .search = {root, survey->modules->planner->debug_directories},
+                          .error = error};
+    const struct variant *variant =
+        find_module(survey->modules, &visit) == 0 ? find_variant(survey, &visit) : NULL;
     if (variant) {
         struct use use = {visit.module, variant->plan, *mapping};
         use.mapping.path = arena_strdup(&survey->arena, mapping->path);
@@ -147,7 +158,8 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
 void survey_init(struct survey *survey, struct modules *modules)
 {
     size_t phases = modules->planner->phases.len;
-    *survey = (struct survey){.modules = modules, .phases_wanted = phases ? UINT64_MAX >> (MAX_USER_PHASES - phases) : 0};
+    *survey = (struct survey){
+        .modules = modules, .phases_wanted = phases ? UINT64_MAX >> (MAX_USER_PHASES - phases) : 0};
 }
 
 void survey_release(struct survey *survey)
@@ -188,7 +200,8 @@ int survey_process(struct survey *survey, const struct process *process, struct 
     return status;
 }
 
-static int add_path(struct survey *survey, const char *path, bool is_executable, string_vec *needed, struct error *error)
+static int add_path(struct survey *survey, const char *path, bool is_executable, string_vec *needed,
+                    struct error *error)
 {
     int fd = file_open_regular(AT_FDCWD, path);
     if (fd < 0) {
@@ -197,7 +210,8 @@ static int add_path(struct survey *survey, const char *path, bool is_executable,
     }
     char *real = realpath(path, NULL);
     struct mapping mapping = {.path = real ?: path, .is_executable = is_executable};
-    struct elf_file *file = needed ? elf_file_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), mapping.path, error) : NULL;
+    struct elf_file *file =
+        needed ? elf_file_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), mapping.path, error) : NULL;
     if (file)
         *needed = needed_libraries(&survey->arena, file);
     elf_file_free(file);
@@ -236,8 +250,10 @@ finding_vec survey_findings(struct arena *arena, const struct survey *survey)
     const string_vec *phases = &survey->modules->planner->phases;
     for (size_t i = 0; i < phases->len; i++)
         if (survey->phases_wanted >> i & 1)
-            vec_push(arena, &findings, {.path = phases->at[i],
-                     .reason = "no symbol or inlined function has this name; if the program is stripped, install its debug symbols or give --debug-dir"});
+            vec_push(arena, &findings,
+                     {.path = phases->at[i],
+                      .reason = "no symbol or inlined function has this name; if the program is "
+                                "stripped, install its debug symbols or give --debug-dir"});
     return findings;
 }
 
@@ -245,14 +261,19 @@ int survey_explain(const struct survey *survey, struct error *error)
 {
     struct arena scratch = {0};
     finding_vec findings = survey_findings(&scratch, survey);
-    if (*survey->skipped.what && !survey->uses.len && (survey->skipped.code || !survey->loader.plan)) {
+    if (*survey->skipped.what && !survey->uses.len &&
+        (survey->skipped.code || !survey->loader.plan)) {
         *error = survey->skipped;
     } else if (findings.len) {
-        error_set(error, 0, "%s%scannot probe %s", survey->profile ? survey->profile->name : "", survey->profile ? " was recognised, but " : "", findings.at->path);
+        error_set(error, 0, "%s%scannot probe %s", survey->profile ? survey->profile->name : "",
+                  survey->profile ? " was recognised, but " : "", findings.at->path);
         error_advise(error, "%s", findings.at->reason);
     } else {
-        error_set(error, 0, "no known runtime: looked for %s in the program and its libraries", catalog_names(&scratch, survey->modules->planner->catalog));
-        error_advise(error, "time any function with --phase SYMBOL, or describe the runtime with --profile FILE");
+        error_set(error, 0, "no known runtime: looked for %s in the program and its libraries",
+                  catalog_names(&scratch, survey->modules->planner->catalog));
+        error_advise(
+            error,
+            "time any function with --phase SYMBOL, or describe the runtime with --profile FILE");
     }
     arena_release(&scratch);
     return -1;

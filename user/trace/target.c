@@ -6,7 +6,8 @@
 #include "base/file.h"
 #include "base/units.h"
 
-struct target *target_new(struct engine *engine, struct modules *modules, int pid, struct error *error)
+struct target *target_new(struct engine *engine, struct modules *modules, int pid,
+                          struct error *error)
 {
     struct gct_target *shared = engine_add_target(engine, pid);
     if (!shared) {
@@ -16,7 +17,8 @@ struct target *target_new(struct engine *engine, struct modules *modules, int pi
     }
     struct arena arena = {0};
     struct target *target = arena_new(&arena, struct target);
-    *target = (struct target){.arena = arena, .engine = engine, .shared = shared, .name = "", .command = ""};
+    *target = (struct target){
+        .arena = arena, .engine = engine, .shared = shared, .name = "", .command = ""};
     survey_init(&target->survey, modules);
     return target;
 }
@@ -42,21 +44,30 @@ static int verify(const struct use *use, const struct process *process, struct e
     vec_each(site, &use->plan->sites) {
         uint64_t address = mapping->start + (site->offset - mapping->offset);
         uint8_t byte;
-        if (memory >= 0 && address >= mapping->start && address < mapping->end && pread(memory, &byte, 1, (off_t)address) == 1)
+        if (memory >= 0 && address >= mapping->start && address < mapping->end &&
+            pread(memory, &byte, 1, (off_t)address) == 1)
             placed &= byte == arch.breakpoint;
     }
     file_close(&memory);
     if (placed || process_has_exited(process))
         return 0;
-    error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process", mapping->path);
-    return advise(error, "%s", process_live_thread(process) != process->pid ? "its main thread has exited, which multi links cannot handle: use --link perf"
-                                : "the file was probably changed in an overlay filesystem after the process started; restart the process");
+    error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
+              mapping->path);
+    return advise(
+        error, "%s",
+        process_live_thread(process) != process->pid
+            ? "its main thread has exited, which multi links cannot handle: use --link perf"
+            : "the file was probably changed in an overlay filesystem after the process started; "
+              "restart the process");
 }
 
-static struct probes *attach(struct target *target, const struct use *use, const struct process *process, struct error *error)
+static struct probes *attach(struct target *target, const struct use *use,
+                             const struct process *process, struct error *error)
 {
-    struct probes *probes = probes_new(target->engine, target->shared, use->module->file->fd, use->plan->sites.at, use->plan->sites.len, error);
-    if (probes && probes_arm(probes, process_live_thread(process), error) == 0 && verify(use, process, error) == 0)
+    struct probes *probes = probes_new(target->engine, target->shared, use->module->file->fd,
+                                       use->plan->sites.at, use->plan->sites.len, error);
+    if (probes && probes_arm(probes, process_live_thread(process), error) == 0 &&
+        verify(use, process, error) == 0)
         return probes;
     probes_free(probes);
     return NULL;
@@ -68,7 +79,8 @@ static void drop_loader(struct target *target)
     target->loader = NULL;
 }
 
-int target_refresh(struct target *target, const struct process *process, bool patient, struct error *error)
+int target_refresh(struct target *target, const struct process *process, bool patient,
+                   struct error *error)
 {
     struct survey *survey = &target->survey;
     if (!target->began) {
@@ -87,7 +99,8 @@ int target_refresh(struct target *target, const struct process *process, bool pa
         drop_loader(target);
 
     while (target->probes.len < survey->uses.len) {
-        struct probes *probes = attach(target, &survey->uses.at[target->probes.len], process, error);
+        struct probes *probes =
+            attach(target, &survey->uses.at[target->probes.len], process, error);
         if (!probes)
             return -1;
         vec_push(&target->arena, &target->probes, probes);

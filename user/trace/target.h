@@ -15,14 +15,16 @@ struct target {
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
 
-struct target *target_new(struct engine *engine, struct modules *modules, int pid, struct error *error);
+struct target *target_new(struct engine *engine, struct modules *modules, int pid,
+                          struct error *error);
 void target_free(struct target *target);
 
 /*
- * Probes what the process has mapped since the last call. With `patient`, a notice follows whenever it
- * loads a library, for as long as something is still to be found.
+ * Probes what the process has mapped since the last call. With `patient`, a notice follows whenever
+ * it loads a library, for as long as something is still to be found.
  */
-int target_refresh(struct target *target, const struct process *process, bool patient, struct error *error);
+int target_refresh(struct target *target, const struct process *process, bool patient,
+                   struct error *error);
 /* Removes the probes, and keeps the numbers. */
 void target_end(struct target *target);
 struct hit_counts target_hits(const struct target *target);
