@@ -36,6 +36,29 @@ GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struc
     return cell;
 }
 
+GCT_INLINE bool gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+{
+    bool replaces = bpf_map_lookup_elem(&roaming, key);
+    bpf_map_update_elem(&roaming, key, span, BPF_ANY);
+    return replaces;
+}
+
+GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
+{
+    const struct gct_roaming *parked = bpf_map_lookup_elem(&roaming, key);
+    if (!parked)
+        return false;
+    *span = *parked;
+    return bpf_map_delete_elem(&roaming, key) == 0;
+}
+
+GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
+{
+    __u32 slot = thread->target;
+    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
+    return target ? &target->cause : NULL;
+}
+
 /* The state of the current thread, or NULL if it is not the target's. */
 GCT_INLINE struct gct_thread *current_thread(struct gct_target *target, __u32 slot)
 {

@@ -38,6 +38,14 @@ struct {
     __type(value, struct gct_cell);
 } cells SEC(".maps");
 
+/* A span whose end never comes is evicted in time. */
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 8192);
+    __type(key, struct gct_roaming_key);
+    __type(value, struct gct_roaming);
+} roaming SEC(".maps");
+
 /* From a pid to enum gct_watch. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);

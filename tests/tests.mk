@@ -2,9 +2,10 @@
 # make test        all tests; likewise
 # make test-unit   the tests that need no root, under ASan and UBSan; installs nothing
 # make test-bpf    the tests under real BPF; needs root and installs nothing
+# make bench       the speed and memory targets; installs what is missing. PARTS= picks some.
 # make lint        formatting, clang-tidy, shellcheck and a build with -Werror
 # FILTER='cpython/*' runs only the tests whose suite/name matches.
-.PHONY: demo test test-unit test-bpf test-programs lint lint-files need-root
+.PHONY: bench demo test test-unit test-bpf test-programs lint lint-files need-root
 
 # A sub-make inherits the job server if there is one, and otherwise uses every core.
 PARALLEL = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -36,6 +37,11 @@ test: need-root
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(MAKE) --no-print-directory test-unit
 	$(Q)$(MAKE) --no-print-directory test-bpf
+
+bench: need-root
+	$(Q)scripts/setup build test bench
+	$(Q)$(MAKE) $(PARALLEL) all
+	$(Q)GCTRACE=$(abspath $(BUILD)/gctrace) /usr/bin/python3 tests/bench/run.py $(PARTS)
 
 test-programs: $(BUILD)/gctrace $(BUILD)/unit-tests $(BUILD)/bpf-tests
 

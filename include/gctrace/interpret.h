@@ -1,6 +1,7 @@
 /* Runs one op against a thread's state. */
 #pragma once
 
+#include "gctrace/roaming.h"
 #include "gctrace/spans.h"
 
 /* Leaves the operand's value in thread->value. Returns false, and counts a loss, if it cannot. */
@@ -93,14 +94,28 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op)
         return 0;
+    if (op->key.size) {
+        if (gct_evaluate(thread, &op->key) && !gct_roaming_end(thread, op->rule, thread->value) &&
+            !(op->flags & GCT_QUIET))
+            gct_host_lose(thread, GCT_UNMATCHED_END);
+        return 0;
+    }
     __u64 frame = gct_frame(thread, op);
     if (!frame && thread->unpushed) {
         thread->unpushed--;
         return 0;
     }
     __u32 depth = gct_find(thread, op->rule, gct_label(thread, op), frame);
-    if (depth)
-        return gct_complete(thread, depth - 1);
+    if (depth) {
+        /* The runtime's clock is ours unless it is in a time namespace, which the bounds catch. */
+        __u64 now = thread->now;
+        if ((op->flags & GCT_ENDS_AT_VALUE) && gct_evaluate(thread, &op->value) &&
+            thread->value <= now && thread->value >= gct_span_at(thread, depth - 1)->start)
+            thread->now = thread->value;
+        gct_complete(thread, depth - 1);
+        thread->now = now;
+        return 0;
+    }
     /* A span that was too deep has been counted as lost already. */
     if (!(op->flags & GCT_QUIET) && thread->depth < GCT_MAX_DEPTH)
         gct_host_lose(thread, GCT_UNMATCHED_END);
@@ -111,7 +126,11 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
 GCT_INLINE void gct_annotate(struct gct_thread *thread, const struct gct_op *op, __u32 depth)
 {
     struct gct_span *span = gct_span_at(thread, depth - 1);
-    if (op->action == GCT_CONFIRM)
+    if (!depth) {
+        __u32 label = gct_label(thread, op), *cause = gct_host_cause(thread);
+        if (cause && op->action == GCT_NOTE_CAUSE)
+            *cause = label;
+    } else if (op->action == GCT_CONFIRM)
         span->flags &= (__u16)~GCT_TENTATIVE;
     else if (op->action == GCT_NOTE_KIND)
         span->kind = gct_label(thread, op);
@@ -123,7 +142,7 @@ GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op || !gct_applies(thread, op))
         return 0;
-    if (op->action == GCT_BEGIN || op->action == GCT_STEP)
+    if ((op->action == GCT_BEGIN && !op->key.size) || op->action == GCT_STEP)
         return gct_begin(thread, op);
     __u32 depth = op->within ? gct_depth_of(thread, op->within) : 0;
     if (op->within && !depth)
@@ -132,6 +151,17 @@ GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
     switch (op->action) {
     case GCT_END:
         return gct_end(thread, op);
+    case GCT_BEGIN: {
+        __u32 name = gct_label(thread, op);
+        return gct_evaluate(thread, &op->key) ? gct_roaming_begin(thread, op, name, thread->value)
+                                              : 0;
+    }
+    case GCT_NEXT_KIND:
+        thread->next_kind = gct_label(thread, op);
+        return 0;
+    case GCT_NEXT_CAUSE:
+        thread->next_cause = gct_label(thread, op);
+        return 0;
     case GCT_PAUSE_BEGIN:
         if (thread->pause_start)
             gct_host_lose(thread, GCT_ABANDONED);
@@ -145,20 +175,22 @@ GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
     case GCT_CONFIRM:
     case GCT_NOTE_KIND:
     case GCT_NOTE_CAUSE:
-        if (depth)
-            gct_annotate(thread, op, depth);
+        gct_annotate(thread, op, depth);
         return 0;
     case GCT_COLLECTION: {
-        __u32 kind = gct_label(thread, op);
-        gct_record(thread, GCT_CELL_COLLECTION, thread->now)->kind = kind;
+        struct gct_record *record = gct_record(thread, GCT_CELL_COLLECTION, thread->now);
+        record->kind = thread->next_kind;
+        record->cause = thread->next_cause;
+        thread->next_kind = thread->next_cause = 0;
         gct_commit_unless_held(thread);
         return 0;
     }
     case GCT_COUNT:
+    case GCT_GAUGE:
         if (op->value.size && !gct_evaluate(thread, &op->value))
             return 0;
-        return gct_tally(thread, GCT_CELL_COUNTER, op->label, 0,
-                         op->value.size ? thread->value : 1);
+        return gct_tally(thread, op->action == GCT_COUNT ? GCT_CELL_COUNTER : GCT_CELL_GAUGE,
+                         op->label, 0, op->value.size ? thread->value : 1);
     default:
         return 0;
     }

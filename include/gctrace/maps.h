@@ -23,7 +23,7 @@ struct gct_target {
     __u32 serial; /* never reused, unlike pids and the slots of this array */
     __u32 pid;    /* in gctrace's pid namespace */
     __u32 live;   /* set once all probes are in place, so that no span misses its end */
-    __u32 unused;
+    __u32 cause;  /* of its next collection */
 };
 
 enum gct_cell_type {
@@ -31,6 +31,7 @@ enum gct_cell_type {
     GCT_CELL_PAUSE,
     GCT_CELL_COLLECTION, /* the path is the cause */
     GCT_CELL_COUNTER,
+    GCT_CELL_GAUGE,
     GCT_CELL_NONE, /* in a record: gives its children their path, and is not counted itself */
 };
 
@@ -55,6 +56,19 @@ struct gct_cell {
     __u32 path[GCT_PATH_SLOTS];
     __u32 depth; /* the labels of the path that are in use */
     __u32 unused;
+};
+
+struct gct_roaming_key {
+    __u64 key;
+    __u32 serial, rule;
+};
+
+struct gct_roaming {
+    __u64 start;
+    __u32 name, kind, cause;
+    __u16 flags;
+    __u8 role;
+    __u8 unused;
 };
 
 /* Flags of a process in the map of watched pids. */

@@ -30,18 +30,21 @@ struct gct_operand {
  */
 #define GCT_LABEL_ADDRESS 0x80000000U
 
-/* The ops of one site run in this order. */
+/* The ops of one site run in this order; those from GCT_BEGIN to GCT_COLLECTION as drafted. */
 enum gct_action {
     GCT_PAUSE_END,
     GCT_END,
     GCT_BEGIN,
     GCT_PAUSE_BEGIN,
+    GCT_NEXT_KIND, /* for the collection or roaming span that comes next */
+    GCT_NEXT_CAUSE,
+    GCT_COLLECTION,
     GCT_STEP, /* ends this frame's step of the same rule, and begins the labelled one, if any */
     GCT_CONFIRM,
     GCT_NOTE_KIND,
-    GCT_NOTE_CAUSE,
-    GCT_COLLECTION,
+    GCT_NOTE_CAUSE, /* outside any span: of the process's next collection */
     GCT_COUNT,
+    GCT_GAUGE,
     GCT_LOADER, /* the dynamic loader has changed the set of mapped files */
 };
 
@@ -72,6 +75,7 @@ enum gct_flag {
     GCT_IS_STEP = 1 << 6,   /* the span ends with its parent at the latest */
     GCT_LINGERS = 1 << 7,   /* a step that outlives its function, until the caller's next step */
     GCT_NAMED_BY_POINTER = 1 << 8, /* the value is the address of the label's text */
+    GCT_ENDS_AT_VALUE = 1 << 9,    /* the value is the time of the end */
 };
 
 struct gct_op {
@@ -79,6 +83,7 @@ struct gct_op {
     __u64 address; /* of the site, at link time */
     struct gct_operand value;
     struct gct_operand left, right; /* of the test */
+    struct gct_operand key;         /* of a roaming span */
     /* The frame is the stack pointer just before the call that made it. */
     __s32 frame_offset;
     __s32 return_distance; /* from the site to the return address, where the site is the call */

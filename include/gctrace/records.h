@@ -23,7 +23,7 @@ GCT_INLINE void gct_raise(__u64 *max, __u64 value)
     }
 }
 
-/* Adds to a cell whose path is the one label. */
+/* Adds to a cell whose path is the one label, or sets it if it is a gauge. */
 GCT_FUNCTION int gct_tally(struct gct_thread *thread, __u32 type, __u32 label, __u32 kind,
                            __u64 amount)
 {
@@ -33,10 +33,13 @@ GCT_FUNCTION int gct_tally(struct gct_thread *thread, __u32 type, __u32 label, _
         .path_hash = label, .serial = thread->serial, .kind = kind, .type = (__u8)type};
     __u32 root = thread->blank.path[0];
     thread->blank.path[0] = label;
+    thread->blank.first = thread->now;
     thread->blank.depth = 1;
     struct gct_cell *cell = gct_host_cell(thread, &key);
     thread->blank.path[0] = root;
-    if (cell)
+    if (cell && type == GCT_CELL_GAUGE)
+        cell->total = amount;
+    else if (cell)
         __sync_fetch_and_add(&cell->total, amount);
     return 0;
 }
@@ -86,8 +89,11 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
     if (parent->not_gc)
         record->role = GCT_ROLE_OTHER;
 
-    if (record->type == GCT_CELL_COLLECTION)
-        return gct_tally(thread, GCT_CELL_COLLECTION, record->cause, record->kind, 1);
+    if (record->type == GCT_CELL_COLLECTION) {
+        const __u32 *announced = record->cause ? 0 : gct_host_cause(thread);
+        return gct_tally(thread, GCT_CELL_COLLECTION, announced ? *announced : record->cause,
+                         record->kind, 1);
+    }
     if (record->type == GCT_CELL_PAUSE) {
         thread->blank.depth = 0;
         return gct_observe(thread, record, 0);

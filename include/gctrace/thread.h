@@ -52,6 +52,7 @@ struct gct_thread {
     __u32 unpushed;    /* frameless spans that were too deep, and whose ends are still to come */
     __u32 pause_depth; /* the open pause lies inside this many spans */
     __u64 pause_start; /* 0 outside pauses */
+    __u32 next_kind, next_cause;
 
     /* The hit in progress. */
     __u64 now;
@@ -78,6 +79,11 @@ GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
 /* Finds the cell, or creates it as a copy of thread->blank. */
 GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
                                           const struct gct_cell_key *key);
+/* Returns whether it replaced a span. */
+GCT_INLINE bool gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
+GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span);
+/* Where the thread's process keeps the cause of its next collection, or NULL. */
+GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
 
 /* An index that the verifier can see is in range. The size is a power of two. */
 GCT_INLINE __u64 gct_index(__u64 index, __u64 size)

@@ -52,6 +52,29 @@ GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struc
     return &entries[entry_count++].cell;
 }
 
+static struct gct_roaming parked[4];
+static __u32 process_cause;
+
+GCT_INLINE bool gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+{
+    bool replaces = parked[key->key].start;
+    parked[key->key] = *span;
+    return replaces;
+}
+
+GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
+{
+    *span = parked[key->key];
+    parked[key->key].start = 0;
+    return span->start;
+}
+
+GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
+{
+    (void)thread;
+    return &process_cause;
+}
+
 /* Runs an op at a time, in the function at a level of the stack; level 0 is for no frame. */
 static void run(uint64_t time, unsigned level, struct gct_op op)
 {
@@ -357,4 +380,32 @@ Test(spans, a_counter_adds_its_operand_and_an_unreadable_one_is_lost)
     OP(0, .action = GCT_COUNT, .label = A, .value = {9999, 0, GCT_REG_NONE, .loads = 1, .size = 8});
     cr_assert_eq(sum_of(GCT_CELL_COUNTER, "A", 0).total, 41);
     assert_lost(GCT_UNREADABLE, 1);
+}
+
+#define CONSTANT(number)                                   \
+    {                                                      \
+        .reg = GCT_REG_NONE, .offset = (number), .size = 8 \
+    }
+
+Test(spans, roaming_spans_overlap_and_are_matched_by_key)
+{
+    BEGIN(0, 0, A, .key = CONSTANT(1));
+    BEGIN(10, 0, A, .key = CONSTANT(2));
+    END(30, 0, A, .key = CONSTANT(1));
+    END(100, 0, A, .key = CONSTANT(2));
+    END(110, 0, A, .key = CONSTANT(3));
+
+    assert_phase("A", 0, 2, 30 + 90, 30 + 90);
+    cr_assert_eq(lost[GCT_UNMATCHED_END], 1);
+}
+
+Test(spans, an_end_time_from_the_runtime_is_used_only_if_it_lies_within_the_span)
+{
+    BEGIN(0, 0, A);
+    END(50, 0, A, .flags = GCT_ENDS_AT_VALUE, .value = CONSTANT(1020));
+    BEGIN(100, 0, B);
+    END(150, 0, B, .flags = GCT_ENDS_AT_VALUE, .value = CONSTANT(7));
+
+    assert_phase("A", 0, 1, 20, 20);
+    assert_phase("B", 0, 1, 50, 50);
 }

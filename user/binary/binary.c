@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "binary/gotable.h"
 #include "binary/names.h"
 
 void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search)
@@ -9,6 +10,7 @@ void binary_init(struct binary *binary, struct elf_file *file, const struct debu
     *binary = (struct binary){.file = file, .search = search, .symbols.arena = &binary->arena};
     binary->stripped = !symbols_add(&binary->symbols, file, ".symtab");
     symbols_add(&binary->symbols, file, ".dynsym");
+    binary->is_go = gotable_is_go(file);
 }
 
 void binary_release(struct binary *binary)
@@ -39,6 +41,12 @@ struct symbols *binary_symbols(struct binary *binary)
             debug_file_find(&binary->arena, binary->file, binary->search, &binary->refused_debug);
     if (binary->debug && symbols_add(&binary->symbols, binary->debug, ".symtab"))
         binary->stripped = false;
+    struct symbol_table go_functions;
+    if (binary->stripped && binary->is_go &&
+        gotable_read(&binary->arena, binary->file, &go_functions)) {
+        symbols_add_table(&binary->symbols, go_functions);
+        binary->stripped = false;
+    }
     if (binary->stripped)
         binary->embedded_debug = debug_file_embedded(binary->file);
     if (binary->embedded_debug && symbols_add(&binary->symbols, binary->embedded_debug, ".symtab"))

@@ -16,6 +16,7 @@ struct binary {
     struct elf_file *debug, *shared_debug, *embedded_debug;
     const char *refused_debug; /* a debug file that was made for another build */
     bool stripped;             /* no symbol table was found, only the exported names */
+    bool is_go; /* its stacks move, and its functions start with a check that can run twice */
     struct symbols symbols;
     struct frames frames;
     import_vec imports;

@@ -209,7 +209,8 @@ static void connect_computed(struct code *code, struct node *node)
     if (node->next.len)
         return;
     bool relative = is_switch && table.entry_size == sizeof(int32_t);
-    if (relative || frames_is_set_up(binary_frames(code->binary), node->insn.address))
+    if (relative || code->is_go ||
+        frames_is_set_up(binary_frames(code->binary), node->insn.address))
         code->opaque = true;
     else
         node->leaves = true;
@@ -274,6 +275,8 @@ struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
         error_set(error, 0, "%#" PRIx64 " is not the start of an instruction", entry);
         return NULL;
     }
+    /* Go has no .eh_frame entries, but the C code in a cgo program does. */
+    code->is_go = binary->is_go && !frames_range(binary_frames(binary), entry, &range);
     if (build_graph(code, error) < 0)
         return NULL;
     vec_push(&binary->arena, &binary->functions, code);

@@ -21,7 +21,8 @@ struct code {
     struct binary *binary;
     struct node *entry;
     VEC(struct node) nodes; /* ascending */
-    bool opaque;            /* it has a computed jump whose targets are not known */
+    bool is_go;
+    bool opaque; /* it has a computed jump whose targets are not known */
 };
 
 /* The results belong to the binary. */

@@ -7,4 +7,5 @@
  * For a function that maps a small number in its first argument to a string constant: appends its
  * result for 0, 1, 2 and so on. The function is only read, never run. The names belong to the file.
  */
-int enums_read(struct arena *arena, const struct code *code, string_vec *names, struct error *error);
+int enums_read(struct arena *arena, const struct code *code, string_vec *names,
+               struct error *error);

@@ -10,6 +10,7 @@ struct arch {
     const char *name;
     uint16_t elf_machine;
     uint8_t stack_pointer, result;
+    uint8_t goroutine;
     uint8_t arguments[ARCH_ARGUMENTS];
     int32_t call_pushes; /* the frame, less the stack pointer at a function's entry */
     uint8_t from_dwarf[GCT_GENERAL_REGS];
@@ -48,6 +49,7 @@ struct insn {
     uint8_t cost;
     uint8_t destination;
     bool stores;
+    bool increments;  /* it adds 1 to the variable that it refers to */
     bool moves_stack; /* by an unknown amount */
     bool slow;        /* can take any time: a system call, a string instruction */
     bool padding;

@@ -33,6 +33,7 @@ const struct arch arch = {
     .elf_machine = EM_X86_64,
     .stack_pointer = RSP,
     .result = RAX,
+    .goroutine = R14,
     .arguments = {RDI, RSI, RDX, RCX, R8, R9},
     .call_pushes = 8,
     .from_dwarf = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15},
@@ -196,6 +197,16 @@ static void describe_operands(const struct decoded *decoded, struct insn *insn)
     }
 }
 
+static bool increments_global(const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *to = &decoded->operands[0], *by = &decoded->operands[1];
+    ZydisMnemonic mnemonic = decoded->info.mnemonic;
+    bool by_one = mnemonic == ZYDIS_MNEMONIC_INC ||
+                  (mnemonic == ZYDIS_MNEMONIC_ADD && by->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+                   by->imm.value.u == 1);
+    return by_one && to->type == ZYDIS_OPERAND_TYPE_MEMORY && to->mem.base == ZYDIS_REGISTER_RIP;
+}
+
 static void describe_stack(const struct decoded *decoded, struct insn *insn)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
@@ -268,6 +279,7 @@ bool insn_decode(struct bytes bytes, uint64_t address, struct insn *insn)
         .taken = is_jcc(info) ? truth_table(info->opcode & 0xf) : 0,
         .slow = info->meta.category == ZYDIS_CATEGORY_SYSCALL ||
                 info->meta.category == ZYDIS_CATEGORY_STRINGOP,
+        .increments = increments_global(&decoded),
         .padding = info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_INT3,
     };
     describe_operands(&decoded, insn);

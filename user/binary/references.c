@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 #define MAX_STRINGS 16
-#define MAX_REFERENCES 256
+#define MAX_REFERENCES 1024
 
 u64_vec references_strings(struct arena *arena, const struct elf_file *file, const char *text)
 {

@@ -99,7 +99,7 @@ static const char *set_budget(struct arena *arena, void *field, const char *text
 static const struct option_row {
     char letter;
     const char *name, *argument;
-    unsigned commands;
+    size_t commands;
     setter *set;
     size_t field;
     const char *help;

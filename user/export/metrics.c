@@ -17,6 +17,8 @@ enum metric {
     CALLS,
     CALL_COVERAGE,
     CALLS_LOWER_BOUND,
+    HEAP,
+    GAUGES,
     MISSING,
     LOST,
     HITS,
@@ -47,6 +49,11 @@ static const struct family catalog[METRICS] = {
     [CALLS_LOWER_BOUND] = {"gctrace_calls_lower_bound",
                            "1 if some calls of a counted site cannot be seen.",
                            .type = METRIC_GAUGE},
+    [HEAP] = {"gctrace_heap_bytes",
+              "Size of the heap at the latest collection: before, after or live.",
+              .type = METRIC_GAUGE},
+    [GAUGES] = {"gctrace_site_value", "The latest value at any other gauge of the profile.",
+                .type = METRIC_GAUGE},
     [MISSING] = {"gctrace_missing_site", "1 for each site that could not be probed.",
                  .type = METRIC_GAUGE},
     [LOST] = {"gctrace_lost_total", "Measurements that were lost.", .type = METRIC_COUNTER},
@@ -153,6 +160,17 @@ static void add_collections(struct builder *builder)
     }
 }
 
+static void add_gauge(struct builder *builder, const struct gauge *gauge)
+{
+    const char *name = gauge->name;
+    bool is_heap = text_starts(name, "heap_") && text_ends(name + strlen("heap_"), "_bytes");
+    if (is_heap)
+        name = arena_strndup(builder->arena, name + strlen("heap_"),
+                             strlen(name) - strlen("heap__bytes"));
+    add_value(builder, is_heap ? HEAP : GAUGES,
+              &(struct own_labels){{{is_heap ? "state" : "site", name}}}, (double)gauge->value);
+}
+
 static void add_sites(struct builder *builder)
 {
     vec_each(phase, &builder->process->phases) {
@@ -168,6 +186,8 @@ static void add_sites(struct builder *builder)
         add_value(builder, CALL_COVERAGE, &own, counter->coverage);
         add_value(builder, CALLS_LOWER_BOUND, &own, counter->lower_bound);
     }
+    vec_each(gauge, &builder->process->gauges)
+        add_gauge(builder, gauge);
     vec_each(site, &builder->process->missing)
         add_value(builder, MISSING, &(struct own_labels){{{"site", site->name}}}, 1);
 }

@@ -137,6 +137,13 @@ static void read_phase(struct process_stats *process, const struct field *row)
               .spans = read_spans(row)});
 }
 
+static void read_optional_rows(struct process_stats *process, struct field rows,
+                               row_reader *read_row)
+{
+    if (field_given(rows))
+        read_rows(process, rows, read_row);
+}
+
 static void read_counter(struct process_stats *process, const struct field *row)
 {
     vec_push(row->reader->arena, &process->counters,
@@ -144,6 +151,12 @@ static void read_counter(struct process_stats *process, const struct field *row)
               .count = field_count(field_member(row, "count")),
               .coverage = field_share(field_member(row, "coverage")),
               .lower_bound = field_bool(field_member(row, "lower_bound"))});
+}
+
+static void read_gauge(struct process_stats *process, const struct field *row)
+{
+    vec_push(row->reader->arena, &process->gauges,
+             {field_string(field_member(row, "name")), field_count(field_member(row, "value"))});
 }
 
 static void read_missing(struct process_stats *process, const struct field *row)
@@ -192,6 +205,7 @@ static struct process_stats read_process(struct field object, uint64_t trace_ns)
         process.pauses = read_spans(&pauses);
     read_rows(&process, field_member(&object, "phases"), read_phase);
     read_rows(&process, field_member(&object, "counters"), read_counter);
+    read_optional_rows(&process, field_member(&object, "gauges"), read_gauge);
     read_rows(&process, field_member(&object, "missing"), read_missing);
     read_costs(&process, &object);
     return process;

@@ -112,6 +112,17 @@ static json_t *counters_json(const struct process_stats *process)
     return rows;
 }
 
+static json_t *gauges_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(gauge, &process->gauges) {
+        json_t *row = append(rows, json_object());
+        put(row, "name", string(gauge->name));
+        put(row, "value", number(gauge->value));
+    }
+    return rows;
+}
+
 static json_t *missing_json(const struct process_stats *process)
 {
     json_t *rows = json_array();
@@ -136,6 +147,7 @@ static json_t *process_json(const struct process_stats *process)
         process->has_pauses ? with_spans(json_object(), &process->pauses) : json_null());
     put(object, "phases", phases_json(process));
     put(object, "counters", counters_json(process));
+    put(object, "gauges", gauges_json(process));
     put(object, "allocations", json_array());
     put(object, "types", json_array());
     put(object, "missing", missing_json(process));

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include <string.h>
+
 #include "base/text.h"
 
 /* Where the text beside a caption starts, and how much of a name from the target is shown there. */
@@ -209,6 +211,23 @@ static void write_overhead(struct page *page, const struct process_stats *proces
     write_line(page, "Overhead", text);
 }
 
+static void write_gauges(struct page *page, const struct process_stats *process)
+{
+    string_vec items = {0};
+    vec_each(gauge, &process->gauges) {
+        char *name = text_printable(page->arena, gauge->name);
+        bool is_size = text_ends(name, "_bytes");
+        name[strlen(name) - (is_size ? strlen("_bytes") : 0)] = '\0';
+        for (char *at; (at = strchr(name, '_'));)
+            *at = ' ';
+        vec_push(page->arena, &items,
+                 arena_printf(page->arena, "%s %s", name,
+                              (is_size ? human_bytes : human_count)(gauge->value).text));
+    }
+    if (items.len)
+        write_line(page, "Latest", text_join(page->arena, &items, ", "));
+}
+
 static void write_process(struct page *page, const struct snapshot *snapshot,
                           const struct process_stats *process)
 {
@@ -216,6 +235,7 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_collections(page, process);
     write_pauses(page, process);
     write_other_roles(page, process);
+    write_gauges(page, process);
     table_phases(page, process);
     if (process->has_pauses)
         table_histogram(page, "PAUSE LENGTH", &process->pauses);

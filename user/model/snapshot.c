@@ -203,6 +203,8 @@ static struct process_stats process_since(struct arena *arena, const struct proc
     collections_since(&change);
     phases_since(&change);
     counters_since(&change);
+    vec_each(gauge, &now->gauges)
+        vec_push(arena, &gain.gauges, {arena_strdup(arena, gauge->name), gauge->value});
     vec_each(site, &now->missing)
         vec_push(arena, &gain.missing,
                  {arena_strdup(arena, site->name), arena_strdup(arena, site->reason)});

@@ -30,6 +30,11 @@ struct counter_stats {
     bool lower_bound;
 };
 
+struct gauge {
+    const char *name; /* with its unit, as in heap_after_bytes */
+    uint64_t value;   /* the latest */
+};
+
 struct missing_site {
     const char *name;
     const char *reason; /* with the remedy, where there is one */
@@ -53,6 +58,7 @@ struct process_stats {
      */
     VEC(struct phase_stats) phases;
     VEC(struct counter_stats) counters;
+    VEC(struct gauge) gauges;
     VEC(struct missing_site) missing;
     uint64_t lost[GCT_LOSSES];
     uint64_t hits, overhead_ns;

@@ -1,5 +1,6 @@
 #include "plan/alternative.h"
 
+#include "binary/enums.h"
 #include "binary/values.h"
 
 static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at,
@@ -50,6 +51,7 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
         [SLOT_CAUSE] = &alternative->cause.from,
         [SLOT_LEFT] = &alternative->when.left,
         [SLOT_RIGHT] = &alternative->when.right,
+        [SLOT_KEY] = &alternative->key,
     };
     const bool is_index[SLOTS] = {
         [SLOT_KIND] = alternative->kind.names.len, [SLOT_CAUSE] = alternative->cause.names.len};
@@ -64,14 +66,14 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
     return 0;
 }
 
-/* Places the moment of every spot, with the alternative's operands if it is given. */
+/* Places the moment of every spot, with the alternative's operands. */
 static int place_all(const struct located *found, enum moment at,
                      const struct alternative *alternative, struct placement *placement,
                      struct error *error)
 {
     vec_each(spot, &found->spots) {
         struct operands operands = {0};
-        if (alternative && bind_all(alternative, spot, at, &operands, error) < 0)
+        if (bind_all(alternative, spot, at, &operands, error) < 0)
             return -1;
         if ((at == MOMENT_ENTRY  ? place_start
              : at == MOMENT_EXIT ? place_finish
@@ -87,7 +89,7 @@ static int replace_loop_entries(struct binary *binary, struct located *found, st
     struct located result = {.how = found->how};
     vec_each(spot, &found->spots) {
         size_t before = result.spots.len;
-        if (spot->type == SPOT_FUNCTION && spot->node->previous.len &&
+        if (spot->type == SPOT_FUNCTION && spot->node->previous.len && !spot->code->is_go &&
             locate_callers(spot->code, &result, error) < 0)
             return -1;
         if (result.spots.len == before)
@@ -115,26 +117,28 @@ static bool is_given(const struct label_spec *label)
     return label->text || label->from.base;
 }
 
-static void add_note(struct draft *draft, const struct point *point, struct gct_op op,
-                     const struct label_spec *label, enum operand_slot slot)
+/* `action` is for the kind; the one for the cause follows it. */
+static void add_notes(struct draft *draft, const struct alternative *alternative,
+                      const struct point *point, enum gct_action action, uint16_t within)
 {
-    if (!is_given(label))
-        return;
-    op = (struct gct_op){.action = slot == SLOT_KIND ? GCT_NOTE_KIND : GCT_NOTE_CAUSE,
-                         .within = op.action == GCT_BEGIN ? op.rule : op.within,
-                         .test = op.test};
-    set_label(draft, &op, label, point->operands.at[slot]);
-    draft_add(draft, point, op);
+    const struct label_spec *labels[] = {&alternative->kind, &alternative->cause};
+    for (unsigned i = 0; i < COUNT_OF(labels); i++) {
+        struct gct_op op = {.action = (uint8_t)(action + i),
+                            .within = within,
+                            .test = (uint8_t)alternative->when.test};
+        set_label(draft, &op, labels[i], point->operands.at[SLOT_KIND + i]);
+        if (is_given(labels[i]))
+            draft_add(draft, point, op);
+    }
 }
 
 static void add_beginning(struct draft *draft, const struct alternative *alternative,
                           const struct attempt *attempt, const struct point *point)
 {
-    static const uint8_t actions[] = {[RULE_PHASE] = GCT_BEGIN,
-                                      [RULE_PAUSE] = GCT_PAUSE_BEGIN,
-                                      [RULE_CONFIRM] = GCT_CONFIRM,
-                                      [RULE_COLLECTION] = GCT_COLLECTION,
-                                      [RULE_COUNTER] = GCT_COUNT};
+    static const uint8_t actions[] = {
+        [RULE_PHASE] = GCT_BEGIN,     [RULE_PAUSE] = GCT_PAUSE_BEGIN,
+        [RULE_CONFIRM] = GCT_CONFIRM, [RULE_COLLECTION] = GCT_COLLECTION,
+        [RULE_COUNTER] = GCT_COUNT,   [RULE_GAUGE] = GCT_GAUGE};
     enum rule_type type = attempt->rule->type;
     struct gct_op op = attempt->model;
     op.action = actions[type];
@@ -143,14 +147,15 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     op.value = point->operands.at[SLOT_VALUE];
     if (type == RULE_PHASE)
         set_label(draft, &op, &alternative->name, op.value);
-    if (type == RULE_COLLECTION)
-        set_label(draft, &op, &alternative->kind, point->operands.at[SLOT_KIND]);
+    /* These two have no place on the stack that a note could find later. */
+    bool labels_first = type == RULE_COLLECTION || alternative->key.base;
+    if (labels_first)
+        add_notes(draft, alternative, point, GCT_NEXT_KIND, op.within);
     if (type != RULE_NOTE)
         draft_add(draft, point, op);
-    if (type != RULE_COLLECTION) {
-        add_note(draft, point, op, &alternative->kind, SLOT_KIND);
-        add_note(draft, point, op, &alternative->cause, SLOT_CAUSE);
-    }
+    if (!labels_first)
+        add_notes(draft, alternative, point, GCT_NOTE_KIND,
+                  type == RULE_PHASE ? op.rule : op.within);
 }
 
 static void add_end(struct draft *draft, const struct alternative *alternative,
@@ -161,8 +166,10 @@ static void add_end(struct draft *draft, const struct alternative *alternative,
     draft_add(draft, point,
               (struct gct_op){.action = attempt->rule->type == RULE_PHASE ? GCT_END : GCT_PAUSE_END,
                               .rule = model->rule,
-                              .within = model->within,
-                              .flags = may_skip ? GCT_QUIET : 0});
+                              .within = alternative->key.base ? 0 : model->within,
+                              .value = point->operands.at[SLOT_VALUE],
+                              .flags = (may_skip ? GCT_QUIET : 0) |
+                                       (alternative->end_time.base ? GCT_ENDS_AT_VALUE : 0)});
 }
 
 static void note_functions(struct binary *binary, const struct located *found, bool is_pair,
@@ -193,27 +200,43 @@ static void forget_frames(struct placement *placement)
         point->frame = (struct frame){.reg = GCT_REG_NONE};
 }
 
-int alternative_draft(struct draft *draft, const struct alternative *alternative,
-                      struct attempt *attempt, struct error *error)
+static int read_names(struct binary *binary, struct label_spec *label, struct error *error)
+{
+    struct locator locator = {.type = LOCATE_FUNCTION, .names = {&label->names_from, 1, 1}};
+    struct located found = {0};
+    if (!label->names_from)
+        return 0;
+    label->names = (string_vec){0};
+    return locate(binary, &locator, &(code_vec){0}, &found, error) < 0
+               ? -1
+               : enums_read(&binary->arena, found.spots.at->code, &label->names, error);
+}
+
+int alternative_draft(struct draft *draft, const struct alternative *given, struct attempt *attempt,
+                      struct error *error)
 {
     struct binary *binary = draft->binary;
+    struct alternative resolved = *given, *alternative = &resolved;
+    const struct alternative ending = {.value = given->end_time, .key = given->key};
     bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
          is_pair = alternative->end.type;
     struct located begin = {0}, end = {0};
     struct placement starts = {0}, ends = {0};
     if (locate(binary, &alternative->begin, attempt->parent, &begin, error) < 0 ||
         (is_pair && locate(binary, &alternative->end, attempt->parent, &end, error) < 0) ||
+        read_names(binary, &resolved.kind, error) < 0 ||
+        read_names(binary, &resolved.cause, error) < 0 ||
         replace_loop_entries(binary, &begin, error) < 0 ||
         place_all(&begin, alternative->begin.at, alternative, &starts, error) < 0 ||
         (is_span && place_all(is_pair ? &end : &begin, is_pair ? alternative->end.at : MOMENT_EXIT,
-                              NULL, &ends, error) < 0))
+                              &ending, &ends, error) < 0))
         return -1;
     if (!starts.points.len || (is_span && !ends.points.len))
         return fail(error, "it never returns");
     vec_each(point, &starts.points)
         if (point->shared)
             return fail(error, "other paths also lead to its exit");
-    if (is_pair) {
+    if (is_pair || begin.spots.at->code->is_go) {
         forget_frames(&starts);
         forget_frames(&ends);
     }

@@ -14,6 +14,7 @@ void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
     op.return_distance = point->return_distance;
     op.left = point->operands.at[SLOT_LEFT];
     op.right = point->operands.at[SLOT_RIGHT];
+    op.key = point->operands.at[SLOT_KEY];
     if (point->shared)
         op.flags |= GCT_QUIET;
     vec_push(&draft->binary->arena, &draft->ops, {*point, op, draft->ops.len});
@@ -63,10 +64,10 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
                         package ?: "its debug symbols");
 }
 
-/* A pause and a phase that begin together do so in the profile's order. */
+/* Pauses, phases and collections that begin together do so in the profile's order. */
 static int turn(const struct gct_op *op)
 {
-    return op->action == GCT_PAUSE_BEGIN ? GCT_BEGIN : op->action;
+    return op->action >= GCT_BEGIN && op->action <= GCT_COLLECTION ? GCT_BEGIN : op->action;
 }
 
 static int by_site_and_turn(const void *left, const void *right)

@@ -133,24 +133,47 @@ static bool is_call(const struct node *node)
     return node->insn.flow == FLOW_CALL || node->leaves;
 }
 
-node_vec locate_calls_in(struct code *code, const struct locator *locator)
+/* The functions in this file that a locator's calls may go to. */
+static int find_callees(struct binary *binary, const struct locator *locator, u64_vec *addresses,
+                        struct error *error)
 {
-    struct binary *binary = code->binary;
-    node_vec calls = {0};
+    struct located inner = {0};
+    if (locator->callee && locate(binary, locator->callee, &(code_vec){0}, &inner, error) < 0)
+        return -1;
+    vec_each(spot, &inner.spots)
+        u64_vec_add(&binary->arena, addresses, spot->node->insn.address);
     vec_each(name, &locator->names) {
         symbol_vec symbols = find_symbols(binary, *name);
-        vec_each(node, &code->nodes) {
-            struct callee callee =
-                is_call(node) ? binary_callee(binary, &node->insn) : (struct callee){0};
-            bool matches = callee.address ? is_symbol_at(&symbols, callee.address)
-                                          : text_equal(callee.import, *name);
-            if (matches && has_constants(code, node, locator))
-                vec_push(&binary->arena, &calls, node);
-        }
+        vec_each(symbol, &symbols)
+            u64_vec_add(&binary->arena, addresses, symbol->address);
+    }
+    return 0;
+}
+
+static node_vec calls_to(struct code *code, const u64_vec *addresses, const struct locator *locator)
+{
+    node_vec calls = {0};
+    vec_each(node, &code->nodes) {
+        struct callee callee =
+            is_call(node) ? binary_callee(code->binary, &node->insn) : (struct callee){0};
+        bool matches = callee.address && u64_vec_has(addresses, callee.address);
+        vec_each(name, &locator->names)
+            matches |= !callee.address && text_equal(callee.import, *name);
+        if (matches && has_constants(code, node, locator))
+            vec_push(&code->binary->arena, &calls, node);
     }
     if (locator->nth)
         keep_nth(code, &calls, locator->nth, false);
     return calls;
+}
+
+node_vec locate_calls_in(struct code *code, const struct locator *locator)
+{
+    u64_vec addresses = {0};
+    struct error ignored;
+    return find_callees(code->binary, locator, &addresses, &ignored) < 0
+               ? (node_vec){0}
+               : calls_to(code, &addresses, locator);
 }
 
 static void add_hosts(struct binary *binary, const reference_vec *references, code_vec *hosts)
@@ -164,19 +187,17 @@ static void add_hosts(struct binary *binary, const reference_vec *references, co
     }
 }
 
-static int find_callers(struct binary *binary, const string_vec *names, code_vec *hosts,
-                        struct error *error)
+static int find_callers(struct binary *binary, const struct locator *locator,
+                        const u64_vec *callees, code_vec *hosts, struct error *error)
 {
     reference_vec references = {0};
-    vec_each(name, names) {
-        symbol_vec symbols = find_symbols(binary, *name);
-        vec_each(symbol, &symbols)
-            if (references_calls(&binary->arena, binary, symbol->address, &references, error) < 0)
-                return -1;
-        if (!symbols.len &&
-            references_import_calls(&binary->arena, binary, *name, &references, error) < 0)
+    vec_each(callee, callees)
+        if (references_calls(&binary->arena, binary, *callee, &references, error) < 0)
             return -1;
-    }
+    for (size_t i = 0; !callees->len && i < locator->names.len; i++)
+        if (references_import_calls(&binary->arena, binary, locator->names.at[i], &references,
+                                    error) < 0)
+            return -1;
     add_hosts(binary, &references, hosts);
     return 0;
 }
@@ -187,41 +208,53 @@ static int find_scope(struct binary *binary, const struct locator *locator, cons
                       code_vec *scope, bool *restricted, struct error *error)
 {
     bool by_default = !locator->in && locator->nth && locator->type == LOCATE_CALL && parent->len;
-    *restricted = by_default || locator->in;
-    if (by_default || text_equal(locator->in, "parent")) {
+    *restricted = by_default || locator->in_parent || locator->in;
+    if (by_default || locator->in_parent)
         *scope = *parent;
-        return 0;
-    }
     struct located named = {0};
-    if (locator->in && locate_function(binary, locator->in, locator->each, &named, error) < 0)
+    if (locator->in && locate(binary, locator->in, parent, &named, error) < 0)
         return -1;
     vec_each(spot, &named.spots)
         vec_push(&binary->arena, scope, spot->code);
-    return locator->in && !scope->len ? fail(error, "no symbol %s", locator->in) : 0;
+    return 0;
 }
 
-static void add_calls(struct code *code, const node_vec *calls, struct located *found)
+/* Adds the calls themselves, the function that they are in, or those that they go to. */
+static int use_calls(struct code *host, const node_vec *calls, enum locator_use use,
+                     struct located *found, struct error *error)
 {
-    vec_each(call, calls)
-        add_spot(code->binary, found,
-                 (struct spot){.type = SPOT_CALL, .code = code, .node = *call});
+    vec_each(call, calls) {
+        uint64_t function = use == USE_FUNCTION
+                                ? host->entry->insn.address
+                                : binary_callee(host->binary, &(*call)->insn).address;
+        if (use == USE_CALL)
+            add_spot(host->binary, found,
+                     (struct spot){.type = SPOT_CALL, .code = host, .node = *call});
+        else if (function && add_function(host->binary, function, false, found, error) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int locate_calls(struct binary *binary, const struct locator *locator,
                         const code_vec *parent, struct located *found, struct error *error)
 {
     code_vec hosts = {0};
+    u64_vec callees = {0};
     bool restricted;
-    if (find_scope(binary, locator, parent, &hosts, &restricted, error) < 0 ||
-        (!restricted && find_callers(binary, &locator->names, &hosts, error) < 0))
+    if (find_callees(binary, locator, &callees, error) < 0 ||
+        find_scope(binary, locator, parent, &hosts, &restricted, error) < 0 ||
+        (!restricted && find_callers(binary, locator, &callees, &hosts, error) < 0))
         return -1;
-    if (!restricted && locator->nth && hosts.len > 1)
-        return fail(error, "\"nth\" is ambiguous: %zu functions call %s", hosts.len,
-                    locator->names.at[0]);
+    if (!restricted && locator->nth && hosts.len > 1 && !locator->each)
+        return fail(error, "the %s is ambiguous: it is in %zu functions", found->how, hosts.len);
     vec_each(host, &hosts) {
-        node_vec calls = locate_calls_in(*host, locator);
-        add_calls(*host, &calls, found);
+        node_vec calls = calls_to(*host, &callees, locator);
+        if (use_calls(*host, &calls, locator->use, found, error) < 0)
+            return -1;
     }
+    if (locator->use != USE_CALL && found->spots.len > 1 && !locator->each)
+        return fail(error, "the %s is ambiguous: there are %zu", found->how, found->spots.len);
     return 0;
 }
 
@@ -261,14 +294,7 @@ static int use_string(struct code *host, const u64_vec *strings, const struct lo
     if (locator->use == USE_FUNCTION)
         return add_function(host->binary, host->entry->insn.address, false, found, error);
     node_vec calls = calls_given(host, strings, locator);
-    if (locator->use == USE_CALL)
-        add_calls(host, &calls, found);
-    for (size_t i = 0; locator->use == USE_CALLEE && i < calls.len; i++) {
-        uint64_t callee = binary_callee(host->binary, &calls.at[i]->insn).address;
-        if (callee && add_function(host->binary, callee, false, found, error) < 0)
-            return -1;
-    }
-    return 0;
+    return use_calls(host, &calls, locator->use, found, error);
 }
 
 static int locate_string(struct binary *binary, const char *text, const struct locator *locator,
@@ -299,10 +325,42 @@ static int locate_string(struct binary *binary, const char *text, const struct l
     return 0;
 }
 
+static bool reads(const struct located *readers, uint64_t variable)
+{
+    vec_each(reader, &readers->spots)
+        vec_each(node, &reader->code->nodes)
+            if (node->insn.refers == variable && !node->insn.stores)
+                return true;
+    return false;
+}
+
+static int locate_increment(struct binary *binary, const char *reader, const code_vec *parent,
+                            struct located *found, struct error *error)
+{
+    struct located readers = {0};
+    if (locate_function(binary, reader, false, &readers, error) < 0)
+        return -1;
+    uint64_t variable = 0;
+    vec_each(host, parent) {
+        vec_each(node, &(*host)->nodes) {
+            if (!node->insn.increments || !reads(&readers, node->insn.refers))
+                continue;
+            if (variable && variable != node->insn.refers)
+                return fail(error, "ambiguous: several variables that %s reads are incremented",
+                            reader);
+            variable = node->insn.refers;
+            add_spot(binary, found, (struct spot){.type = SPOT_CALL, .code = *host, .node = node});
+        }
+    }
+    return 0;
+}
+
 static const char *describe(struct binary *binary, const struct locator *locator)
 {
-    static const char *const types[] = {
-        [LOCATE_USDT] = "USDT", [LOCATE_FUNCTION] = "symbol", [LOCATE_CALL] = "call of"};
+    static const char *const types[] = {[LOCATE_USDT] = "USDT",
+                                        [LOCATE_FUNCTION] = "symbol",
+                                        [LOCATE_CALL] = "call of",
+                                        [LOCATE_INCREMENT] = "increment of a variable read by"};
     static const char *const uses[] = {"function with the string", "call given the string",
                                        "function given the string"};
     struct arena *arena = &binary->arena;
@@ -310,9 +368,14 @@ static const char *describe(struct binary *binary, const struct locator *locator
     string_vec names = {0};
     vec_each(name, &locator->names)
         vec_push(arena, &names, is_string ? quoted(binary, *name) : *name);
-    const char *text =
-        arena_printf(arena, "%s %s", is_string ? uses[locator->use] : types[locator->type],
-                     text_join(arena, &names, " or "));
+    if (locator->callee)
+        vec_push(arena, &names, arena_printf(arena, "the %s", describe(binary, locator->callee)));
+    bool is_caller = locator->type == LOCATE_CALL && locator->use == USE_FUNCTION;
+    const char *text = arena_printf(arena, "%s %s",
+                                    is_string   ? uses[locator->use]
+                                    : is_caller ? "function that calls"
+                                                : types[locator->type],
+                                    text_join(arena, &names, " or "));
     vec_each(constant, &locator->with)
         text = constant->function
                    ? arena_printf(arena, "%s with %s", text, constant->function)
@@ -323,6 +386,7 @@ static const char *describe(struct binary *binary, const struct locator *locator
 int locate(struct binary *binary, const struct locator *locator, const code_vec *parent,
            struct located *found, struct error *error)
 {
+    found->how = describe(binary, locator);
     int status =
         locator->type == LOCATE_CALL ? locate_calls(binary, locator, parent, found, error) : 0;
     for (size_t i = 0; status == 0 && i < locator->names.len; i++) {
@@ -331,10 +395,11 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
             status = locate_usdt(binary, name, found, error);
         else if (locator->type == LOCATE_FUNCTION)
             status = locate_function(binary, name, locator->each, found, error);
+        else if (locator->type == LOCATE_INCREMENT)
+            status = locate_increment(binary, name, parent, found, error);
         else if (locator->type == LOCATE_STRING)
             status = locate_string(binary, name, locator, parent, found, error);
     }
-    found->how = describe(binary, locator);
     if (status == 0 && !found->spots.len) {
         error_set(error, 0, "no %s", found->how);
         error->code = ENOENT;

@@ -6,6 +6,7 @@
 
 #define MAX_SLIDE 32     /* instructions between a probe and the moment that it stands for */
 #define MAX_TAIL_CALLS 8 /* functions whose exits one span may need */
+#define MAX_STACK_CHECK 8
 
 static bool survive(const struct operands *operands, const struct insn *insn)
 {
@@ -72,6 +73,16 @@ static struct point at_call(const struct node *node, struct operands operands)
     return point;
 }
 
+/* A Go function that grows its stack starts again, so it really begins after the check. */
+static const struct node *true_start(const struct code *code)
+{
+    const struct node *node = code->entry;
+    for (int steps = 0; code->is_go && node && node->loop && node->loop == code->entry->loop;
+         steps++)
+        node = steps < MAX_STACK_CHECK ? node_falls_to(node) : NULL;
+    return node && !node_is_join(code, node) ? node : NULL;
+}
+
 int place_start(const struct spot *spot, struct operands operands, struct placement *placement,
                 struct error *error)
 {
@@ -81,9 +92,10 @@ int place_start(const struct spot *spot, struct operands operands, struct placem
                           .semaphore = spot->usdt.semaphore};
     if (spot->type == SPOT_CALL)
         point = at_call(spot->node, operands);
-    if (spot->type == SPOT_FUNCTION && spot->node->previous.len)
+    const struct node *start = spot->type == SPOT_FUNCTION ? true_start(spot->code) : spot->node;
+    if (!start)
         return fail(error, "its first instruction is inside a loop, and no call of it was found");
-    if (spot->type == SPOT_FUNCTION ? !slide(spot->code, spot->node, &point)
+    if (spot->type == SPOT_FUNCTION ? !slide(spot->code, start, &point)
                                     : point.insn->cost == PROBE_UNSAFE)
         return no_safe_place(error, spot->node);
     add(spot->code, placement, point);

@@ -10,11 +10,12 @@
 #include "plan/locate.h"
 
 enum operand_slot {
-    SLOT_VALUE, /* a counter's amount, or a span's name */
+    SLOT_VALUE, /* an amount, a span's name, or the time of its end */
     SLOT_KIND,
     SLOT_CAUSE,
     SLOT_LEFT,
     SLOT_RIGHT,
+    SLOT_KEY,
     SLOTS,
 };
 

@@ -32,7 +32,7 @@ static bool applies(struct binary *binary, const struct rule *rule)
 
 static const char *path_of(struct draft *draft, const struct scope *scope, const struct rule *rule)
 {
-    if (!scope->path || rule->type == RULE_COUNTER)
+    if (!scope->path || rule->type == RULE_COUNTER || rule->type == RULE_GAUGE)
         return rule->name;
     return arena_printf(&draft->binary->arena, "%s/%s", scope->path, rule->name);
 }
@@ -227,6 +227,13 @@ bool rules_draft_function(struct draft *draft, const char *name, size_t index)
 {
     struct binary *binary = draft->binary;
     struct alternative alternative = {.begin = {.type = LOCATE_FUNCTION, .names = {&name, 1, 1}}};
+    /* A goroutine can go on on another thread. */
+    symbol_vec symbols = symbols_find(&binary->arena, binary_symbols(binary), name);
+    struct range unwindable;
+    if (binary->is_go && symbols.len &&
+        !frames_range(binary_frames(binary), symbols.at->address, &unwindable))
+        alternative.key = (struct operand_spec){.base = OPERAND_FIXED,
+                                                .operand = {.reg = arch.goroutine, .size = 8}};
     struct rule rule = {.type = RULE_PHASE, .name = name, .find = {&alternative, 1, 1}};
     uint16_t number = (uint16_t)(FIRST_USER_RULE + 2 * index);
     struct attempt attempt = {.rule = &rule, .parent = &(code_vec){0}, .model.rule = number};

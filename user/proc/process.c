@@ -137,7 +137,8 @@ const char *process_command(struct arena *arena, const struct process *process)
     while (size && !command[size - 1])
         size--;
     for (size_t i = 0; i < size; i++)
-        command[i] = command[i] ?: ' ';
+        if (!command[i])
+            command[i] = ' ';
     const char *joined = arena_strndup(arena, command, size);
     arena_drop(arena, command);
     return joined;

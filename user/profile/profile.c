@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "binary/insn.h"
 #include "gctrace/maps.h"
 #include "profile/yaml.h"
 
-#define LOCATOR_KEYS "usdt function call string use in nth with each"
+#define MAX_LOCATOR_DEPTH 4
+#define LOCATOR_KEYS "usdt function call string increment use in nth with each"
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol"
 
@@ -18,13 +20,14 @@ static const struct rule_schema {
     bool needs_parent;
 } schemas[] = {
     [RULE_PHASE] = {"phase", "phase role collection outermost otherwise through inside" RULE_KEYS,
-                    LOCATOR_KEYS " begin end when name kind cause confirmed", false},
+                    LOCATOR_KEYS " begin end when name kind cause confirmed key", false},
     [RULE_STEP] = {"step", "step numbered" RULE_KEYS, "function call nth with", true},
     [RULE_PAUSE] = {"pause", "pause" RULE_KEYS, LOCATOR_KEYS " begin end when", false},
     [RULE_CONFIRM] = {"confirm", "confirm" RULE_KEYS, POINT_KEYS " kind cause", true},
-    [RULE_NOTE] = {"note", "note" RULE_KEYS, POINT_KEYS " kind cause", true},
-    [RULE_COLLECTION] = {"collection", "collection" RULE_KEYS, POINT_KEYS " kind", false},
+    [RULE_NOTE] = {"note", "note" RULE_KEYS, POINT_KEYS " kind cause", false},
+    [RULE_COLLECTION] = {"collection", "collection" RULE_KEYS, POINT_KEYS " kind cause", false},
     [RULE_COUNTER] = {"counter", "counter" RULE_KEYS, POINT_KEYS " value", false},
+    [RULE_GAUGE] = {"gauge", "gauge" RULE_KEYS, POINT_KEYS " value", false},
 };
 
 static void read_operand(struct reader *reader, const yaml_node_t *node, struct operand_spec *spec)
@@ -39,9 +42,10 @@ static void read_label(struct reader *reader, const yaml_node_t *node, struct la
 {
     if (!node || node->type == YAML_SCALAR_NODE) {
         label->text = reader_text(reader, node);
-    } else if (reader_mapping(reader, node, "a label", "from names")) {
+    } else if (reader_mapping(reader, node, "a label", "from names names_from")) {
         read_operand(reader, reader_get(reader, node, "from"), &label->from);
         label->names = reader_texts(reader, reader_get(reader, node, "names"));
+        label->names_from = reader_text(reader, reader_get(reader, node, "names_from"));
         if (!label->from.base)
             reader_fail(reader, node, "a label needs \"from\"");
     }
@@ -62,27 +66,59 @@ static void read_constants(struct reader *reader, const yaml_node_t *node, struc
     }
 }
 
-static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator)
+static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator,
+                         int depth);
+
+/* A function's name, or a locator of functions. */
+static const struct locator *read_inner(struct reader *reader, const yaml_node_t *node, bool each,
+                                        int depth)
+{
+    struct locator *inner = arena_new(reader->arena, struct locator);
+    if (node->type != YAML_MAPPING_NODE)
+        *inner = (struct locator){
+            .type = LOCATE_FUNCTION, .names = reader_texts(reader, node), .each = each};
+    else if (depth >= MAX_LOCATOR_DEPTH)
+        reader_fail(reader, node, "locators nest more than %d deep", MAX_LOCATOR_DEPTH);
+    else if (reader_mapping(reader, node, "a locator", LOCATOR_KEYS))
+        read_locator(reader, node, inner, depth + 1);
+    if (inner->type == LOCATE_USDT || inner->use == USE_CALL)
+        reader_fail(reader, node,
+                    "this must find functions: add \"use: function\" or \"use: callee\"");
+    return inner;
+}
+
+static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator,
+                         int depth)
 {
     static const char *const keys[] = {[LOCATE_USDT] = "usdt",
                                        [LOCATE_FUNCTION] = "function",
                                        [LOCATE_CALL] = "call",
-                                       [LOCATE_STRING] = "string"};
+                                       [LOCATE_STRING] = "string",
+                                       [LOCATE_INCREMENT] = "increment"};
     unsigned given = 0;
     for (unsigned type = LOCATE_USDT; type < COUNT_OF(keys); type++) {
         const yaml_node_t *names = reader_get(reader, node, keys[type]);
         if (names) {
             locator->type = type;
-            locator->names = reader_texts(reader, names);
+            if (type == LOCATE_CALL && names->type == YAML_MAPPING_NODE)
+                locator->callee = read_inner(reader, names, false, depth);
+            else
+                locator->names = reader_texts(reader, names);
             given++;
         }
     }
     if (given != 1)
-        reader_fail(reader, node, "expected exactly one of: usdt function call string");
-    locator->use = reader_choice(reader, reader_get(reader, node, "use"), "function call callee");
+        reader_fail(reader, node, "expected exactly one of: usdt function call string increment");
+    const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
+    locator->use = !use && locator->type == LOCATE_CALL
+                       ? USE_CALL
+                       : reader_choice(reader, use, "function call callee");
     locator->at = reader_choice(reader, reader_get(reader, node, "at"), "entry exit guard");
-    locator->in = reader_text(reader, reader_get(reader, node, "in"));
     locator->each = reader_flag(reader, reader_get(reader, node, "each"));
+    locator->in_parent =
+        in && in->type == YAML_SCALAR_NODE && text_equal(reader_text(reader, in), "parent");
+    if (in && !locator->in_parent)
+        locator->in = read_inner(reader, in, locator->each, depth);
     read_constants(reader, reader_get(reader, node, "with"), locator);
 
     const yaml_node_t *nth = reader_get(reader, node, "nth");
@@ -93,10 +129,10 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
     locator->nth = (unsigned)number;
 
     bool of_calls = locator->type == LOCATE_CALL || locator->use != USE_FUNCTION;
-    if (locator->use && locator->type != LOCATE_STRING)
-        reader_fail(reader, node, "\"use\" goes with \"string\"");
-    if (!of_calls &&
-        (locator->nth || locator->with.len || locator->in || locator->at == MOMENT_GUARD))
+    if (use && locator->type != LOCATE_STRING && locator->type != LOCATE_CALL)
+        reader_fail(reader, node, "\"use\" goes with \"string\" or \"call\"");
+    if ((!of_calls && (locator->nth || locator->with.len || in)) ||
+        (locator->at == MOMENT_GUARD && locator->use != USE_CALL))
         reader_fail(reader, node,
                     "\"nth\", \"with\", \"in\" and \"at: guard\" apply to calls only");
 }
@@ -107,15 +143,16 @@ static void read_ends(struct reader *reader, const yaml_node_t *node,
     const yaml_node_t *begin = reader_get(reader, node, "begin"),
                       *end = reader_get(reader, node, "end");
     if (!begin && !end) {
-        read_locator(reader, node, &alternative->begin);
+        read_locator(reader, node, &alternative->begin, 0);
     } else if (!begin || !end) {
         reader_fail(reader, node, "\"begin\" and \"end\" go together");
     } else if (reader_mapping(reader, node, "a pair of sites",
-                              "begin end when name kind cause confirmed") &&
+                              "begin end when name kind cause confirmed key") &&
                reader_mapping(reader, begin, "\"begin\"", LOCATOR_KEYS " at") &&
-               reader_mapping(reader, end, "\"end\"", LOCATOR_KEYS " at")) {
-        read_locator(reader, begin, &alternative->begin);
-        read_locator(reader, end, &alternative->end);
+               reader_mapping(reader, end, "\"end\"", LOCATOR_KEYS " at time")) {
+        read_locator(reader, begin, &alternative->begin, 0);
+        read_locator(reader, end, &alternative->end, 0);
+        read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
     }
 }
 
@@ -130,6 +167,14 @@ static void read_alternative(struct reader *reader, const yaml_node_t *node, str
     read_label(reader, reader_get(reader, node, "cause"), &alternative->cause);
     read_operand(reader, reader_get(reader, node, "value"), &alternative->value);
     alternative->confirmed = reader_flag(reader, reader_get(reader, node, "confirmed"));
+
+    const yaml_node_t *key = reader_get(reader, node, "key");
+    if (text_equal(reader_text(reader, key), "process"))
+        operand_parse("0", &alternative->key);
+    else
+        read_operand(reader, key, &alternative->key);
+    if (rule->type == RULE_GAUGE && !alternative->value.base)
+        reader_fail(reader, node, "a gauge needs a \"value\"");
 
     const yaml_node_t *when = reader_get(reader, node, "when");
     const char *text = reader_text(reader, when);
@@ -150,8 +195,9 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
         rule->type = type;
     }
     if (!name)
-        reader_fail(reader, node,
-                    "a probe starts with one of: phase step pause confirm note collection counter");
+        reader_fail(
+            reader, node,
+            "a probe starts with one of: phase step pause confirm note collection counter gauge");
     const struct rule_schema *schema = &schemas[rule->type];
     rule->name = reader_text(reader, name);
     if (!rule->name ||
@@ -219,9 +265,11 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
     profile->arena = arena;
     struct reader reader = {.arena = &profile->arena, .origin = origin, .error = error};
     const yaml_node_t *root = reader_load(&reader, text, size);
-    if (root && reader_mapping(&reader, root, "a profile", "name detect debug_package probes")) {
+    if (root &&
+        reader_mapping(&reader, root, "a profile", "name detect fallback debug_package probes")) {
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
+        profile->fallback = reader_flag(&reader, reader_get(&reader, root, "fallback"));
         read_detectors(&reader, reader_get(&reader, root, "detect"), profile);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
         if (!profile->name || !profile->detect.len || !profile->rules.len)

@@ -10,11 +10,12 @@ enum locator_type {
     LOCATE_FUNCTION,
     LOCATE_CALL,
     LOCATE_STRING,
+    LOCATE_INCREMENT,
 };
 
-enum string_use {
-    USE_FUNCTION, /* the function that refers to the string */
-    USE_CALL,     /* the calls that get it as an argument */
+enum locator_use {
+    USE_FUNCTION, /* the function that contains the reference or the call */
+    USE_CALL,     /* for a string: the calls that get it as an argument */
     USE_CALLEE,   /* the function that those calls go to */
 };
 
@@ -32,10 +33,12 @@ struct constant_argument {
 
 struct locator {
     enum locator_type type;
-    string_vec names; /* all that exist are used */
-    enum string_use use;
+    string_vec names;             /* all that exist are used */
+    const struct locator *callee; /* instead of names, for a call */
+    enum locator_use use;
     enum moment at;
-    const char *in; /* a function, or "parent" */
+    const struct locator *in;
+    bool in_parent;
     unsigned nth;
     VEC(struct constant_argument) with;
     bool each; /* several matches are expected, not ambiguous */
@@ -46,13 +49,14 @@ struct label_spec {
     const char *text;
     struct operand_spec from;
     string_vec names;
+    const char *names_from; /* the function that has the names */
 };
 
 struct alternative {
     struct locator begin;
     struct locator end; /* LOCATE_NOTHING if the span is the function or call of `begin` */
     struct label_spec name, kind, cause;
-    struct operand_spec value;
+    struct operand_spec value, key, end_time;
     struct condition when;
     bool confirmed; /* it needs no `confirm` rule */
 };
@@ -65,6 +69,7 @@ enum rule_type {
     RULE_NOTE,
     RULE_COLLECTION,
     RULE_COUNTER,
+    RULE_GAUGE,
 };
 
 struct rule;
@@ -90,6 +95,7 @@ struct profile {
     struct arena arena;
     const char *name;
     const char *debug_package; /* {file} stands for the file's name */
+    bool fallback;             /* a library that other runtimes may embed */
     VEC(struct detector) detect;
     rule_vec rules;
 };

@@ -83,6 +83,10 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
     } else if (cell->key.type == GCT_CELL_COLLECTION) {
         process_collections(arena, process, kind, label_text(collecting, cell->value.path[0]))
             ->count += cell->value.total;
+    } else if (cell->key.type == GCT_CELL_GAUGE) {
+        vec_push(
+            arena, &process->gauges,
+            {arena_strdup(arena, label_text(collecting, cell->value.path[0])), cell->value.total});
     } else if (cell->key.type == GCT_CELL_COUNTER) {
         process_counter(arena, process, label_text(collecting, cell->value.path[0]))->count +=
             cell->value.total;

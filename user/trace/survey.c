@@ -90,8 +90,10 @@ static int find_module(struct modules *modules, struct visit *visit)
 static const struct variant *find_variant(struct survey *survey, struct visit *visit)
 {
     struct module *module = visit->module;
-    struct variant wanted = {module->profile && !survey->profile, survey->phases_wanted,
-                             survey->phases_wanted, NULL};
+    bool is_runtime = module->profile && !survey->profile &&
+                      (!module->profile->fallback || survey->takes_fallback);
+    survey->has_fallback |= module->profile && module->profile->fallback;
+    struct variant wanted = {is_runtime, survey->phases_wanted, survey->phases_wanted, NULL};
     vec_each(variant, &module->variants)
         if (variant->with_profile == wanted.with_profile &&
             variant->wanted_before == wanted.wanted_before)
@@ -172,6 +174,16 @@ bool survey_is_complete(const struct survey *survey)
     return survey->profile && !survey->phases_wanted;
 }
 
+/* A collector library counts as the runtime only once every file has had its chance. */
+static bool start_again_with_fallback(struct survey *survey)
+{
+    if (survey->profile || !survey->has_fallback || survey->takes_fallback)
+        return false;
+    survey->takes_fallback = true;
+    survey->seen.len = 0;
+    return true;
+}
+
 static bool is_new(struct survey *survey, const struct mapping *mapping)
 {
     vec_each(seen, &survey->seen)
@@ -197,7 +209,8 @@ int survey_process(struct survey *survey, const struct process *process, struct 
     }
     file_close(&root);
     arena_release(&scratch);
-    return status;
+    return status == 0 && start_again_with_fallback(survey) ? survey_process(survey, process, error)
+                                                            : status;
 }
 
 static int add_path(struct survey *survey, const char *path, bool is_executable, string_vec *needed,
@@ -230,7 +243,7 @@ int survey_file(struct survey *survey, const char *path, struct error *error)
     struct error ignored;
     for (size_t i = 0; i < needed.len && !survey_is_complete(survey); i++)
         add_path(survey, needed.at[i], false, NULL, &ignored);
-    return 0;
+    return start_again_with_fallback(survey) ? survey_file(survey, path, error) : 0;
 }
 
 bool survey_has_sites(const struct survey *survey)

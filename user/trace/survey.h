@@ -35,6 +35,7 @@ struct survey {
     uint64_t phases_wanted;        /* a bit for each --phase that no file has had yet */
     VEC(struct use) uses;
     struct use loader;
+    bool has_fallback, takes_fallback;
     mapping_vec seen;
     struct error skipped; /* why the first file that could not be examined was passed over */
 };

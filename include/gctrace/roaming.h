@@ -1,0 +1,56 @@
+/*
+ * Spans that can end on another thread than they began on: a concurrent cycle, a goroutine's
+ * assist. They wait in a map under a key instead of on a thread's stack, and so have no parent or
+ * children.
+ */
+#pragma once
+
+#include "gctrace/records.h"
+
+GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_op *op, __u32 name,
+                                   __u64 key)
+{
+    if (!thread || !op)
+        return 0;
+    struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = op->rule};
+    struct gct_roaming span = {.start = thread->now,
+                               .name = name,
+                               .kind = thread->next_kind,
+                               .cause = thread->next_cause,
+                               .flags = op->flags,
+                               .role = op->role};
+    thread->next_kind = thread->next_cause = 0;
+    if (gct_host_park(&where, &span))
+        gct_host_lose(thread, GCT_ABANDONED);
+    return 0;
+}
+
+/* Returns whether the span was open. */
+GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 key)
+{
+    if (!thread)
+        return false;
+    struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = rule};
+    struct gct_roaming span = {0};
+    if (!gct_host_unpark(&where, &span))
+        return false;
+    __u64 duration = thread->now > span.start ? thread->now - span.start : 0;
+    struct gct_record record = {.start = span.start,
+                                .duration = duration,
+                                .self = duration,
+                                .name = span.name,
+                                .kind = span.kind,
+                                .cause = span.cause,
+                                .type = GCT_CELL_PHASE,
+                                .role = span.role};
+    thread->blank.path[0] = span.name;
+    thread->blank.depth = 1;
+    gct_observe(thread, &record, gct_hash(0, span.name));
+    if (span.role == GCT_ROLE_PAUSE) {
+        record.type = GCT_CELL_PAUSE;
+        gct_observe(thread, &record, 0);
+    }
+    if (span.flags & GCT_COLLECTS)
+        gct_tally(thread, GCT_CELL_COLLECTION, span.cause, span.kind, 1);
+    return true;
+}
