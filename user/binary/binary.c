@@ -70,6 +70,20 @@ const import_vec *binary_imports(struct binary *binary)
     return &binary->imports;
 }
 
+/* libdw inflates every section that it sees, and planning reads no lines and no variables. */
+static Dwarf *open_dwarf(const struct elf_file *file)
+{
+    static const char *const unread[] = {".debug_line", ".debug_loc", ".debug_loclists", ".debug_macro"};
+    for (size_t i = 0; i < COUNT_OF(unread); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = elf_file_section(file, unread[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
 Dwarf *binary_dwarf(struct binary *binary)
 {
     if (binary->has_dwarf)
@@ -84,10 +98,10 @@ Dwarf *binary_dwarf(struct binary *binary)
     bool needs_shared;
     binary->shared_debug = debug_file_find_shared(file, binary->search, &needs_shared);
     if (binary->shared_debug)
-        binary->shared_dwarf = dwarf_begin_elf(binary->shared_debug->elf, DWARF_C_READ, NULL);
+        binary->shared_dwarf = open_dwarf(binary->shared_debug);
     if (needs_shared && !binary->shared_dwarf)
         return NULL;
-    binary->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    binary->dwarf = open_dwarf(file);
     if (binary->dwarf && binary->shared_dwarf)
         dwarf_setalt(binary->dwarf, binary->shared_dwarf);
     return binary->dwarf;
