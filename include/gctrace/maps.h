@@ -68,7 +68,7 @@ struct gct_roaming {
     __u32 name, kind, cause;
     __u16 flags;
     __u8 role;
-    __u8 unused;
+    __u8 nested; /* how many of its own kind are open inside an outermost span */
 };
 
 /* Flags of a process in the map of watched pids. */

@@ -20,6 +20,8 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
                                .flags = op->flags,
                                .role = op->role};
     thread->next_kind = thread->next_cause = 0;
+    if ((op->flags & GCT_OUTERMOST) && gct_host_unpark(&where, &span))
+        span.nested++;
     if (gct_host_park(&where, &span))
         gct_host_lose(thread, GCT_ABANDONED);
     return 0;
@@ -34,6 +36,11 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
     struct gct_roaming span = {0};
     if (!gct_host_unpark(&where, &span))
         return false;
+    if (span.nested) {
+        span.nested--;
+        gct_host_park(&where, &span);
+        return true;
+    }
     __u64 duration = thread->now > span.start ? thread->now - span.start : 0;
     struct gct_record record = {.start = span.start,
                                 .duration = duration,

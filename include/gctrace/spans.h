@@ -52,9 +52,9 @@ GCT_FUNCTION int gct_record_span(struct gct_thread *thread, __u32 completed)
     if (completed && thread->depth) {
         struct gct_span *parent = gct_span_at(thread, thread->depth - 1);
         parent->children += record->duration;
-        if (!parent->kind && (parent->flags & GCT_HOLD)) {
-            parent->kind = span->kind;
-            parent->cause = span->cause;
+        if (parent->flags & GCT_HOLD) {
+            parent->kind = parent->kind ?: span->kind;
+            parent->cause = parent->cause ?: span->cause;
         }
     }
     gct_commit_unless_held(thread);

@@ -10,6 +10,7 @@
 
 #define MAX_PARTS 16
 #define MAX_TABLE_ENTRIES 4096
+#define STACK_CHECK_LENGTH 5
 #define TABLE_RUN 8 /* instructions between loading a table's entry and jumping to it */
 
 typedef VEC(struct range) range_vec;
@@ -152,6 +153,21 @@ static void connect(struct code *code, struct node *from, struct node *to)
     vec_push(&code->binary->arena, &to->previous, from);
 }
 
+/*
+ * Whether this is the block that grows a Go function's stack and starts it again. Only the check at
+ * the entry leads there, though it often follows a call of runtime.throw, which seems to return.
+ */
+static bool grows_stack(const struct code *code, const struct node *block)
+{
+    if (!code->is_go || !block->previous.len ||
+        block->previous.at[0]->index - code->entry->index > STACK_CHECK_LENGTH)
+        return false;
+    const struct node *last = &code->nodes.at[code->nodes.len - 1];
+    while (block < last && (block->insn.flow == FLOW_NEXT || block->insn.flow == FLOW_CALL))
+        block++;
+    return block->insn.flow == FLOW_JUMP && block->insn.target == code->entry->insn.address;
+}
+
 static void connect_onward(struct code *code, struct node *node)
 {
     const struct insn *insn = &node->insn;
@@ -160,7 +176,7 @@ static void connect_onward(struct code *code, struct node *node)
     bool dead = insn->padding && !node->previous.len && node != code->entry;
     bool continues = insn->flow == FLOW_NEXT || insn->flow == FLOW_BRANCH ||
                      (insn->flow == FLOW_CALL && call_returns(code->binary, insn));
-    if (after && continues && !dead)
+    if (after && continues && !dead && !grows_stack(code, after))
         connect(code, node, after);
 }
 

@@ -221,7 +221,7 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
          is_pair = alternative->end.type;
     struct located begin = {0}, end = {0};
-    struct placement starts = {0}, ends = {0};
+    struct placement starts = {.frameless = is_pair || !is_span}, ends = {.frameless = is_pair};
     if (locate(binary, &alternative->begin, attempt->parent, &begin, error) < 0 ||
         (is_pair && locate(binary, &alternative->end, attempt->parent, &end, error) < 0) ||
         read_names(binary, &resolved.kind, error) < 0 ||
@@ -249,7 +249,7 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     if (is_pair)
         attempt->how = arena_printf(&binary->arena, "%s to %s", attempt->how,
                                     describe(binary, &alternative->end, &end));
-    attempt->caveat = is_pair ? NULL : ends.caveat;
+    attempt->caveat = ends.caveat;
     note_functions(binary, &begin, is_pair, attempt);
     return 0;
 }

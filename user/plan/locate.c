@@ -383,9 +383,27 @@ static const char *describe(struct binary *binary, const struct locator *locator
     return locator->nth ? arena_printf(arena, "%s (#%u)", text, locator->nth) : text;
 }
 
+static int locate_all(struct binary *binary, const struct locator *locator, const code_vec *parent,
+                      struct located *found, struct error *error)
+{
+    string_vec hows = {0};
+    vec_each(part, &locator->parts) {
+        struct located some = {0};
+        if (locate(binary, part, parent, &some, error) < 0)
+            return -1;
+        vec_each(spot, &some.spots)
+            add_spot(binary, found, *spot);
+        vec_push(&binary->arena, &hows, some.how);
+    }
+    found->how = text_join(&binary->arena, &hows, " or ");
+    return 0;
+}
+
 int locate(struct binary *binary, const struct locator *locator, const code_vec *parent,
            struct located *found, struct error *error)
 {
+    if (locator->type == LOCATE_ALL)
+        return locate_all(binary, locator, parent, found, error);
     found->how = describe(binary, locator);
     int status =
         locator->type == LOCATE_CALL ? locate_calls(binary, locator, parent, found, error) : 0;

@@ -170,9 +170,10 @@ static int place_exits_of(struct exits *exits, const struct code *code, bool sha
             continue;
         uint64_t target = binary_callee(binary, &node->insn).address;
         struct error ignored;
-        const struct code *callee = target && exits->visited.len < MAX_TAIL_CALLS
-                                        ? code_at(binary, target, &ignored)
-                                        : NULL;
+        const struct code *callee =
+            target && !exits->placement->frameless && exits->visited.len < MAX_TAIL_CALLS
+                ? code_at(binary, target, &ignored)
+                : NULL;
         if (callee && place_exits_of(exits, callee, true) < 0)
             return -1;
         if (!callee) {
@@ -225,7 +226,10 @@ static int end_at_jump(const struct code *code, struct point jump, struct placem
     if (jump.insn->cost == PROBE_UNSAFE)
         return fail(error, "it ends in a tail call at %#" PRIx64 " that is not safe to probe",
                     jump.insn->address);
-    const char *callee = binary_callee(code->binary, jump.insn).import ?: "an unknown function";
+    struct callee to = binary_callee(code->binary, jump.insn);
+    const char *callee = to.import
+                             ?: to.address ? binary_describe(code->binary, to.address)
+                                           : "an unknown function";
     placement->caveat = arena_printf(
         &code->binary->arena, "it ends in a tail call to %s, whose time is not included", callee);
     add(code, placement, jump);

@@ -37,6 +37,7 @@ struct point {
 
 struct placement {
     VEC(struct point) points;
+    bool frameless; /* so the exits of a tail callee, which has other callers, are of no use */
     const char *caveat;
 };
 

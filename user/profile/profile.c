@@ -9,7 +9,7 @@
 #include "gctrace/maps.h"
 #include "profile/yaml.h"
 
-#define MAX_LOCATOR_DEPTH 4
+#define MAX_LOCATOR_DEPTH 8
 #define LOCATOR_KEYS "usdt function call string increment use in nth with each"
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol"
@@ -137,6 +137,24 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
                     "\"nth\", \"with\", \"in\" and \"at: guard\" apply to calls only");
 }
 
+/* One end of a pair: a locator, or a list of them. */
+static void read_end(struct reader *reader, const yaml_node_t *node, const char *what,
+                     const char *keys, struct locator *locator)
+{
+    if (node->type != YAML_SEQUENCE_NODE) {
+        if (reader_mapping(reader, node, what, keys))
+            read_locator(reader, node, locator, 0);
+        return;
+    }
+    locator->type = LOCATE_ALL;
+    const yaml_node_t *item;
+    for (size_t i = 0; (item = reader_item(reader, node, i)); i++)
+        if (reader_mapping(reader, item, "a locator in a list", LOCATOR_KEYS))
+            read_locator(reader, item, vec_push(reader->arena, &locator->parts, {0}), 0);
+    if (!locator->parts.len)
+        reader_fail(reader, node, "%s is an empty list", what);
+}
+
 static void read_ends(struct reader *reader, const yaml_node_t *node,
                       struct alternative *alternative)
 {
@@ -147,12 +165,11 @@ static void read_ends(struct reader *reader, const yaml_node_t *node,
     } else if (!begin || !end) {
         reader_fail(reader, node, "\"begin\" and \"end\" go together");
     } else if (reader_mapping(reader, node, "a pair of sites",
-                              "begin end when name kind cause confirmed key") &&
-               reader_mapping(reader, begin, "\"begin\"", LOCATOR_KEYS " at") &&
-               reader_mapping(reader, end, "\"end\"", LOCATOR_KEYS " at time")) {
-        read_locator(reader, begin, &alternative->begin, 0);
-        read_locator(reader, end, &alternative->end, 0);
-        read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
+                              "begin end when name kind cause confirmed key")) {
+        read_end(reader, begin, "\"begin\"", LOCATOR_KEYS " at", &alternative->begin);
+        read_end(reader, end, "\"end\"", LOCATOR_KEYS " at time", &alternative->end);
+        if (end->type == YAML_MAPPING_NODE)
+            read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
     }
 }
 

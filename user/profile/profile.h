@@ -11,6 +11,7 @@ enum locator_type {
     LOCATE_CALL,
     LOCATE_STRING,
     LOCATE_INCREMENT,
+    LOCATE_ALL,
 };
 
 enum locator_use {
@@ -35,6 +36,7 @@ struct locator {
     enum locator_type type;
     string_vec names;             /* all that exist are used */
     const struct locator *callee; /* instead of names, for a call */
+    VEC(struct locator) parts;    /* instead of names, for LOCATE_ALL */
     enum locator_use use;
     enum moment at;
     const struct locator *in;

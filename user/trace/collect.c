@@ -39,7 +39,8 @@ static const char *label_text(const struct collecting *collecting, uint32_t labe
     vec_each(use, &survey->uses)
         if (use->plan->runtime)
             text = elf_file_string(use->module->file, label & ~GCT_LABEL_ADDRESS);
-    return text && *text ? text : "unknown";
+    text = text ? text + strspn(text, " ") : "";
+    return *text ? text : "unknown";
 }
 
 static const char *path_text(struct collecting *collecting, const struct gct_cell *cell)
