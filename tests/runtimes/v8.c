@@ -1,0 +1,215 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/trace.h"
+
+SUITE(v8);
+
+#define NODE_20 cached("node20/bin/node")
+#define NODE_24 cached("node24/bin/node")
+#define SCRIPT "--expose-gc", "tests/fixtures/v8_churn.js"
+
+struct logged_trace {
+    json_t *process;
+    const char *log; /* what V8 wrote while it was traced */
+};
+
+static struct logged_trace trace_node(struct way way, words command)
+{
+    const char *file = scratch_path("recording.json");
+    words options = WORDS("--max-overhead", "none", "-o", file, "--link", usable_link(way));
+    words launcher = words_join(WORDS(gctrace_path()), words_join(options, WORDS("--")));
+    struct child *node = workload_start(way.launch ? words_join(launcher, command) : command);
+    struct child *tracer = way.launch ? node : tracer_attach(node, options);
+
+    workload_work(node, 1);
+    struct outcome outcome = child_finish(node);
+
+    assert_status(outcome, 0);
+    assert_status(child_wait(tracer), 0);
+    json_t *process = only_process(parse_json(read_text(file)));
+
+    cr_assert_str_eq(string_at(process, "runtime"), "v8");
+    assert_nothing_lost(process);
+    return (struct logged_trace){process,
+                                 way.launch ? outcome.out : strstr(outcome.out, "\nready\n")};
+}
+
+/* The numbers that follow a text in the log. */
+struct figures {
+    uint64_t count;
+    double sum, last;
+};
+
+static struct figures figures_after(const char *log, const char *text)
+{
+    struct figures figures = {0};
+
+    for (const char *at = log; (at = strstr(at, text)); at++) {
+        figures.last = strtod(at + strlen(text), NULL);
+        figures.sum += figures.last;
+        figures.count++;
+    }
+    cr_assert(figures.count > 0, "V8's log has no \"%s\"", text);
+    return figures;
+}
+
+static void check_phases(struct logged_trace trace)
+{
+    /* The log rounds each figure: `clear` to 1 ms, and the others to 0.1 ms or less. */
+    static const struct {
+        const char *phase, *logged;
+        uint64_t rounding_ns;
+    } rows[] = {
+        {"collect", "pause=", 100000},
+        {"collect/scavenge", " scavenge=", 100000},
+        {"collect/mark_compact/mark", " mark=", 100000},
+        {"collect/mark_compact/clear", " clear=", 500000},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct figures logged = figures_after(trace.log, rows[i].logged);
+
+        assert_count(rows[i].phase, phase_sum(trace.process, rows[i].phase, "count"), logged.count);
+        assert_near(rows[i].phase, phase_sum(trace.process, rows[i].phase, "total_ns"),
+                    (uint64_t)(logged.sum * 1e6), 0.10, logged.count * rows[i].rounding_ns);
+    }
+}
+
+/* V8 books parts of Finish() as sweeping and evacuation, so only the sum is the same span. */
+static void check_last_phases(struct logged_trace trace)
+{
+    uint64_t total_ns = 0, logged_ns = 0;
+
+    for (words name = WORDS("sweep", "evacuate", "finish"); *name; name++) {
+        struct figures logged = figures_after(trace.log, format(" %s=", *name));
+        const char *phase = format("collect/mark_compact/%s", *name);
+
+        assert_count(phase, phase_sum(trace.process, phase, "count"), logged.count);
+        total_ns += phase_sum(trace.process, phase, "total_ns");
+        logged_ns += (uint64_t)(logged.sum * 1e6);
+    }
+    assert_near("sweep, evacuate and finish", total_ns, logged_ns, 0.10, 0);
+}
+
+static void check_collections(struct way way, const char *node, const char *workers)
+{
+    struct logged_trace trace = trace_node(way, WORDS(node, "--trace-gc-nvp", SCRIPT, workers));
+    struct figures pauses = figures_after(trace.log, "pause=");
+
+    assert_count("minor", number_at(trace.process, "collections.by_kind.minor"),
+                 figures_after(trace.log, " gc=s ").count);
+    assert_count("major", number_at(trace.process, "collections.by_kind.major"),
+                 figures_after(trace.log, " gc=mc ").count);
+    assert_count("pauses", number_at(trace.process, "pauses.count"), pauses.count);
+    assert_near("pauses", number_at(trace.process, "pauses.total_ns"), (uint64_t)(pauses.sum * 1e6),
+                0.10, 0);
+    check_phases(trace);
+    check_last_phases(trace);
+}
+
+TEST_EVERY_WAY(v8, node20_agrees_with_trace_gc, check_collections, NODE_20, "0")
+TEST_EVERY_WAY(v8, node24_agrees_with_trace_gc, check_collections, NODE_24, "0")
+
+Test(v8, node20_workers_agree_with_trace_gc)
+{
+    check_collections(BY_ATTACH, NODE_20, "2");
+}
+
+Test(v8, node24_workers_agree_with_trace_gc)
+{
+    check_collections(BY_ATTACH, NODE_24, "2");
+}
+
+static void check_marking(const char *node)
+{
+    struct logged_trace trace = trace_node(BY_ATTACH, WORDS(node, "--trace-gc-nvp", SCRIPT, "0"));
+    struct figures background = figures_after(trace.log, " background.mark=");
+
+    assert_count("steps", phase_sum(trace.process, "incremental_step", "count"),
+                 (uint64_t)figures_after(trace.log, " incremental_steps_count=").sum);
+    assert_near("concurrent_mark", phase_sum(trace.process, "concurrent_mark", "total_ns"),
+                (uint64_t)(background.sum * 1e6), 0.10, 0);
+}
+
+Test(v8, node20_marking_outside_pauses_agrees_with_trace_gc)
+{
+    check_marking(NODE_20);
+}
+
+Test(v8, node24_marking_outside_pauses_agrees_with_trace_gc)
+{
+    check_marking(NODE_24);
+}
+
+static void check_causes(const char *node)
+{
+    struct logged_trace trace = trace_node(BY_ATTACH, WORDS(node, "--trace-gc", SCRIPT, "0"));
+    json_t *causes = value_at(trace.process, "collections.by_cause"), *count;
+    const char *cause;
+    uint64_t named = 0;
+
+    json_object_foreach(causes, cause, count) {
+        uint64_t logged = figures_after(trace.log, format(") %s;", cause)).count;
+
+        assert_count(cause, (uint64_t)json_integer_value(count), logged);
+        named += logged;
+    }
+    assert_count("with a cause", named, figures_after(trace.log, "average mu").count);
+}
+
+Test(v8, node20_causes_equal_trace_gc)
+{
+    check_causes(NODE_20);
+}
+
+Test(v8, node24_causes_equal_trace_gc)
+{
+    check_causes(NODE_24);
+}
+
+static void check_heap(const char *node, const char *before, const char *after)
+{
+    struct logged_trace trace = trace_node(BY_ATTACH, WORDS(node, "--trace-gc-nvp", SCRIPT, "0"));
+
+    assert_count(before,
+                 number_at(named_row(trace.process, "gauges", "heap_before_bytes"), "value"),
+                 (uint64_t)figures_after(trace.log, before).last);
+    assert_count(after, number_at(named_row(trace.process, "gauges", "heap_after_bytes"), "value"),
+                 (uint64_t)figures_after(trace.log, after).last);
+}
+
+Test(v8, node20_heap_sizes_equal_trace_gc)
+{
+    check_heap(NODE_20, " total_size_before=", " total_size_after=");
+}
+
+Test(v8, node24_heap_sizes_equal_trace_gc)
+{
+    check_heap(NODE_24, " start_object_size=", " end_object_size=");
+}
+
+/* The workload is nearly always collecting, so that is when the probes go live. */
+Test(v8, attaching_while_it_collects_gives_no_half_span)
+{
+    struct child *node = workload_start(WORDS(NODE_24, "--trace-gc-nvp", SCRIPT, "busy"));
+    struct child *tracer = tracer_attach(node, WORDS("--max-overhead", "none", "-f", "json"));
+
+    child_nudge(node);
+    struct outcome outcome = child_wait(node);
+    json_t *process = only_process(tracer_recording(tracer));
+    uint64_t collections = number_at(process, "collections.by_kind.major");
+
+    assert_status(outcome, 0);
+    for (words name = WORDS("/mark", "/clear", "/sweep", "/evacuate", "/finish"); *name; name++)
+        assert_count(*name, phase_sum(process, *name, "count"), collections);
+
+    /* Those that were traced are the last in the log. */
+    const char *traced = outcome.out;
+    uint64_t pauses = number_at(process, "pauses.count");
+
+    while (figures_after(traced, "pause=").count > pauses)
+        traced = strstr(traced, "pause=") + 1;
+    assert_near("pauses", number_at(process, "pauses.total_ns"),
+                (uint64_t)(figures_after(traced, "pause=").sum * 1e6), 0.10, 0);
+}

@@ -1,0 +1,22 @@
+name: php
+detect:
+  - symbol: zend_gc_collect_cycles
+debug_package: "{file}-dbgsym"
+
+probes:
+  # A call returns early if there are no roots, and runs again if it has called destructors. So a
+  # run is where the collector counts one for gc_status().
+  - phase: collect_cycles
+    role: pause
+    outermost: true
+    find:
+      - function: zend_gc_collect_cycles
+    inside:
+      - confirm: started
+        find: &run
+          - increment: zend_gc_get_status
+      - collection: run
+        find: *run
+  - counter: objects_collected
+    find:
+      - {function: zend_gc_collect_cycles, at: exit, value: "ret:i32"}

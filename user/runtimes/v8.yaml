@@ -1,0 +1,74 @@
+name: v8
+detect:
+  - symbol: v8::Isolate::LowMemoryNotification
+debug_package: "{file}-dbgsym"
+
+probes:
+  # Each isolate pauses by itself, on its own thread. Heap::CollectGarbage would be too wide: it
+  # also runs the embedder's callbacks, starts incremental marking, and can call itself.
+  - phase: collect
+    role: pause
+    collection: true
+    find:
+      - begin: {function: v8::internal::GCTracer::StartObservablePause}
+        end: {function: v8::internal::GCTracer::StopObservablePause}
+    inside:
+      # The numbers of the reasons differ between releases, but this is given the name.
+      - note: cause
+        find:
+          - function: v8::internal::Heap::DevToolsTraceEventScope::DevToolsTraceEventScope
+            cause: {from: arg4}
+      - phase: scavenge
+        find:
+          - {function: v8::internal::Heap::Scavenge, kind: minor}
+      - phase: minor_mark_sweep
+        optional: true
+        find:
+          - function: [v8::internal::Heap::MinorMarkSweep, v8::internal::Heap::MinorMarkCompact]
+            kind: minor
+      - phase: mark_compact
+        find:
+          - {function: v8::internal::Heap::MarkCompact, kind: major}
+        inside:
+          - phase: mark
+            find:
+              - function: v8::internal::MarkCompactCollector::MarkLiveObjects
+          - phase: clear
+            find:
+              - function: v8::internal::MarkCompactCollector::ClearNonLiveReferences
+          - phase: sweep
+            find:
+              - function: v8::internal::MarkCompactCollector::Sweep
+          - phase: evacuate
+            find:
+              - function: v8::internal::MarkCompactCollector::Evacuate
+          - phase: finish
+            find:
+              - function: v8::internal::MarkCompactCollector::Finish
+
+  # JavaScript's own thread does this marking, in slices between its work.
+  - phase: incremental_start
+    role: assist
+    find:
+      - function: v8::internal::IncrementalMarking::Start
+  - phase: incremental_step
+    role: assist
+    find:
+      - function: v8::internal::IncrementalMarking::Step
+  - phase: concurrent_mark
+    role: concurrent
+    find:
+      - function: v8::internal::ConcurrentMarking::RunMajor
+
+  - gauge: heap_before_bytes
+    find:
+      - call: v8::internal::Heap::SizeOfObjects
+        in: v8::internal::GCTracer::StartInSafepoint
+        at: exit
+        value: ret
+  - gauge: heap_after_bytes
+    find:
+      - call: v8::internal::Heap::SizeOfObjects
+        in: v8::internal::GCTracer::StopInSafepoint
+        at: exit
+        value: ret
