@@ -1,0 +1,100 @@
+#include "support/trace.h"
+
+SUITE(dotnet);
+
+static words churn(bool server, bool background)
+{
+    const char *host = cached("dotnet10/lib/dotnet/dotnet");
+    const char *program = scratch_path("churn.exe");
+
+    run_ok(WORDS("mcs", format("-out:%s", program), "tests/fixtures/dotnet_churn.cs"));
+    scratch_copy("tests/fixtures/dotnet_churn.runtimeconfig.json", "churn.runtimeconfig.json");
+    /* Adapting the number of heaps is a pause that GetTotalPauseDuration leaves out. */
+    return words_join(NULL,
+                      WORDS("env", "DOTNET_GCDynamicAdaptationMode=0", "DOTNET_EnableDiagnostics=0",
+                            "DOTNET_GCgen0size=800000", format("DOTNET_gcServer=%d", server),
+                            format("DOTNET_gcConcurrent=%d", background), host, program));
+}
+
+static void assert_generations(json_t *process, json_t *oracle)
+{
+    for (words kind = WORDS("gen0", "gen1", "gen2"); *kind; kind++) {
+        json_t *count = json_object_get(value_at(process, "collections.by_kind"), *kind);
+
+        assert_count(*kind, (uint64_t)json_integer_value(count),
+                     number_at(oracle, format("by_kind.%s", *kind)));
+    }
+}
+
+static void check_churn(bool server, bool background)
+{
+    struct trace trace = trace_workload(BY_ATTACH, NULL, churn(server, background));
+    json_t *process = trace.process;
+
+    assert_count("server mode", number_at(trace.oracle, "server"), server);
+    assert_count("background mode", number_at(trace.oracle, "background"), background);
+    cr_assert_str_eq(string_at(process, "runtime"), "dotnet");
+    assert_count("collections", number_at(process, "collections.total"),
+                 number_at(trace.oracle, "collections"));
+    assert_generations(process, trace.oracle);
+    assert_near("pauses", number_at(process, "pauses.total_ns"),
+                number_at(trace.oracle, "pause_ns"), 0.10, 0);
+    assert_count("time_to_suspend", phase_sum(process, "time_to_suspend", "count"),
+                 number_at(process, "pauses.count"));
+    assert_count("concurrent_mark", has_phase(process, "concurrent_mark"), background);
+    assert_nothing_lost(process);
+}
+
+Test(dotnet, workstation_agrees_with_the_gc_class)
+{
+    check_churn(false, false);
+}
+
+Test(dotnet, workstation_background_agrees_with_the_gc_class)
+{
+    check_churn(false, true);
+}
+
+Test(dotnet, server_agrees_with_the_gc_class)
+{
+    check_churn(true, false);
+}
+
+Test(dotnet, server_background_agrees_with_the_gc_class)
+{
+    check_churn(true, true);
+}
+
+Test(dotnet, suspensions_by_the_jit_are_not_pauses)
+{
+    /* Tiered compilation suspends the runtime to delete its call counting stubs. */
+    words eager_tiering =
+        WORDS("env", "DOTNET_TC_DeleteCallCountingStubsAfter=1", "DOTNET_TC_AggressiveTiering=1");
+    struct trace trace =
+        trace_workload(BY_ATTACH, NULL, words_join(eager_tiering, churn(false, false)));
+
+    cr_assert_gt(phase_sum(trace.process, "other_suspension", "count"), 0);
+    assert_count("pauses", number_at(trace.process, "pauses.count"),
+                 number_at(trace.oracle, "collections"));
+}
+
+Test(dotnet, attaching_during_a_suspension_gives_no_half_pause)
+{
+    words command = words_join(churn(false, false), WORDS("hold"));
+
+    scratch_copy(compile_fixture("dotnet_hold.c", WORDS("gcc", "-shared", "-fPIC")), "libhold.so");
+    struct child *workload =
+        workload_start(words_join(WORDS("env", "DOTNET_TieredCompilation=0"), command));
+    struct child *tracer = tracer_attach(workload, WORDS("-f", "json"));
+    json_t *oracle = workload_work(workload, 1);
+
+    assert_status(child_finish(workload), 0);
+    json_t *process = only_process(tracer_recording(tracer));
+
+    assert_count("pauses", number_at(process, "pauses.count"), number_at(oracle, "collections"));
+    assert_near("pauses", number_at(process, "pauses.total_ns"), number_at(oracle, "pause_ns"),
+                0.10, 0);
+    /* The held collection begins its work under the probes. */
+    assert_count("collections", number_at(process, "collections.total"),
+                 number_at(oracle, "collections") + 1);
+}

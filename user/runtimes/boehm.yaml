@@ -1,0 +1,43 @@
+name: boehm
+# Other runtimes link to libgc, and their own profile says more.
+fallback: true
+detect:
+  - symbol: GC_gcollect
+debug_package: libgc1-dbgsym
+
+probes:
+  # In incremental mode an attempt can run out of time, so a collection may have several of these.
+  - phase: stop_the_world
+    role: pause
+    find:
+      - function: GC_stopped_mark
+      - string: "World-stopped marking took*"
+    inside:
+      - phase: time_to_stop
+        find:
+          - {call: GC_stop_world, in: parent}
+          - call: &stop_world {call: {string: "pthread_kill failed at suspend"}, use: function}
+            in: parent
+      - phase: mark
+        find:
+          - begin: {call: GC_stop_world, in: parent, at: exit}
+            end: {call: GC_start_world, in: parent}
+          - begin: {call: *stop_world, in: parent, at: exit}
+            end: {call: {string: "pthread_kill failed at resume"}, in: parent}
+
+  # The world runs again, but this thread holds the allocator's lock.
+  - phase: finish
+    role: assist
+    collection: true
+    find:
+      - function: GC_finish_collection
+      - string: "Finalize and initiate sweep took*"
+
+  # The compiler may inline the function with this string into the one that marks.
+  - phase: incremental_mark
+    role: assist
+    find:
+      - {call: GC_mark_some, in: GC_collect_a_little_inner}
+      - call: &mark_some {string: "GC_mark_some: bad state"}
+        in: &maybe_gc {string: "***>Full mark for collection*"}
+      - {call: *mark_some, in: {call: *maybe_gc, use: function}}
