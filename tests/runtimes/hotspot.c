@@ -1,0 +1,400 @@
+/* The oracle is the JVM's own log of the same run. */
+#include <inttypes.h>
+#include <regex.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "support/trace.h"
+
+SUITE(hotspot);
+
+#define JDK17 "/usr/lib/jvm/java-17-openjdk-amd64"
+#define JDK25 cached("jdk25")
+
+/* The JVM reads its clock just outside the probes, or just inside them, and logs in between. */
+#define PROBE_SLACK_NS 25000
+#define MILLISECONDS " ([0-9.]+)ms$"
+
+static words churn_command(const char *jdk, const char *collector, const char *megabytes)
+{
+    const char *classes = scratch_path("classes");
+
+    run_ok(WORDS(format("%s/bin/javac", JDK17), "-d", classes, "tests/fixtures/HotspotChurn.java"));
+    const char *log =
+        format("-Xlog:gc,gc+start,gc+phases,gc+marking,gc+stats,safepoint:file=%s:tags",
+               scratch_path("gc.log"));
+
+    /* The heap is so small that G1 has to mark, and the concurrent collectors fall behind. */
+    return words_join(WORDS(format("%s/bin/java", jdk), format("-XX:+Use%sGC", collector),
+                            "-Xms48m", "-Xmx48m", "-XX:-UsePerfData", log),
+                      WORDS("-cp", classes, "HotspotChurn", megabytes));
+}
+
+/* The first group of the pattern, or NULL if the line does not match. */
+static const char *capture(const char *line, const char *pattern)
+{
+    regex_t regex;
+    regmatch_t groups[2];
+
+    cr_assert(regcomp(&regex, pattern, REG_EXTENDED) == 0, "bad pattern %s", pattern);
+    bool matches = regexec(&regex, line, COUNT_OF(groups), groups, 0) == 0;
+
+    regfree(&regex);
+    if (!matches)
+        return NULL;
+    return format("%.*s", (int)(groups[1].rm_eo - groups[1].rm_so), line + groups[1].rm_so);
+}
+
+static words read_log(void)
+{
+    return words_from_lines(read_text(scratch_path("gc.log")));
+}
+
+struct sum {
+    uint64_t count, ns;
+};
+
+static void add(struct sum *sum, const char *number, double unit_ns)
+{
+    sum->count++;
+    sum->ns += (uint64_t)(strtod(number, NULL) * unit_ns);
+}
+
+/* Sums the lines that match the pattern and end in a time. */
+static struct sum logged(words log, const char *pattern)
+{
+    struct sum sum = {0};
+
+    pattern = format("%s.*" MILLISECONDS, pattern);
+    for (words line = log; *line; line++) {
+        const char *time = capture(*line, pattern);
+
+        if (time)
+            add(&sum, time, 1e6);
+    }
+    return sum;
+}
+
+struct safepoints {
+    struct sum gc, reaching, other;
+};
+
+/* A safepoint is the collector's if a pause was logged since the one before it. */
+static struct safepoints logged_safepoints(words log)
+{
+    struct safepoints sums = {0};
+    bool paused = false;
+
+    for (words line = log; *line; line++) {
+        const char *total = capture(*line, "Safepoint \".*Total: ([0-9]+) ns");
+
+        paused |= capture(*line, "(GC\\([0-9]+\\)) (.: )?Pause ") != NULL;
+        if (!total)
+            continue;
+        add(paused ? &sums.gc : &sums.other, total, 1);
+        if (paused)
+            add(&sums.reaching, capture(*line, "Reaching safepoint: ([0-9]+) ns"), 1);
+        paused = false;
+    }
+    return sums;
+}
+
+/* How many collections, each of which has a number of its own, have a line that matches. */
+static uint64_t logged_collections(words log, const char *pattern)
+{
+    u64_vec numbers = {0};
+
+    pattern = format("GC\\(([0-9]+)\\) %s", pattern);
+    for (words line = log; *line; line++) {
+        const char *number = capture(*line, pattern);
+
+        if (number)
+            u64_vec_add(&test_arena, &numbers, strtoull(number, NULL, 10));
+    }
+    return numbers.len;
+}
+
+static void assert_sum(const char *what, struct sum got, struct sum expected)
+{
+    uint64_t allowed = expected.ns / 10 + expected.count * PROBE_SLACK_NS;
+
+    cr_log_info("%s: %.3f ms, logged %.3f ms", what, (double)got.ns / 1e6,
+                (double)expected.ns / 1e6);
+    cr_assert(expected.count, "the workload gave no %s", what);
+    assert_count(what, got.count, expected.count);
+    assert_between(what, got.ns, expected.ns > allowed ? expected.ns - allowed : 1,
+                   expected.ns + allowed);
+}
+
+static void assert_phase(json_t *process, const char *phase, struct sum expected)
+{
+    struct sum got = {phase_sum(process, phase, "count"), phase_sum(process, phase, "total_ns")};
+
+    assert_sum(phase, got, expected);
+}
+
+static void assert_pauses(json_t *process, struct sum expected)
+{
+    struct sum got = {number_at(process, "pauses.count"), number_at(process, "pauses.total_ns")};
+
+    assert_sum("pauses", got, expected);
+}
+
+static void assert_kind(json_t *process, words log, const char *kind, const char *pattern)
+{
+    json_t *count = json_object_get(value_at(process, "collections.by_kind"), kind);
+
+    assert_count(kind, (uint64_t)json_integer_value(count), logged_collections(log, pattern));
+}
+
+/* Every cause that was seen must be logged as often, in brackets after the prefix. */
+static void assert_causes(json_t *process, words log, const char *prefix)
+{
+    json_t *causes = value_at(process, "collections.by_cause"), *count;
+    const char *cause;
+
+    cr_assert(json_object_get(causes, "System.gc()"));
+    json_object_foreach(causes, cause, count) {
+        const char *pattern = format("%s.*\\(%.*s[()]", prefix, (int)strcspn(cause, "("), cause);
+
+        if (!text_equal(cause, "unknown"))
+            assert_count(cause, (uint64_t)json_integer_value(count),
+                         logged_collections(log, pattern));
+    }
+}
+
+static void assert_gauge(json_t *process, const char *gauge, words log, const char *pattern)
+{
+    const char *megabytes = NULL;
+
+    for (words line = log; *line; line++)
+        megabytes = capture(*line, pattern) ?: megabytes;
+    cr_assert(megabytes, "nothing logged matches %s", pattern);
+    uint64_t got = number_at(named_row(process, "gauges", gauge), "value") >> 20;
+    uint64_t expected = strtoull(megabytes, NULL, 10);
+
+    /* The log also counts the region that is being filled, and is written at another moment. */
+    cr_assert(got + 1 >= expected && got <= expected + 1, "%s: got %" PRIu64 " MiB, logged %s",
+              gauge, got, megabytes);
+}
+
+static void assert_heap(json_t *process, words log, const char *prefix)
+{
+    assert_gauge(process, "heap_before_bytes", log, format("%s.* ([0-9]+)M[(0-9%%)]*->", prefix));
+    assert_gauge(process, "heap_after_bytes", log, format("%s.*->([0-9]+)M", prefix));
+}
+
+/* Traces the workload, and checks what all collectors have in common. */
+static json_t *trace_churn(struct way way, const char *jdk, const char *collector)
+{
+    json_t *process = trace_workload(way, NULL, churn_command(jdk, collector, "400")).process;
+    words log = read_log();
+    struct safepoints safepoints = logged_safepoints(log);
+
+    cr_assert_str_eq(string_at(process, "runtime"), "hotspot");
+    assert_count("collections", number_at(process, "collections.total"),
+                 logged_collections(log, ""));
+    assert_pauses(process, safepoints.gc);
+    assert_phase(process, "safepoint/time_to_safepoint", safepoints.reaching);
+    /* The JVM may have had more of them before it was traced. */
+    assert_between("other safepoints", phase_sum(process, "other_safepoint", "count"), 1,
+                   safepoints.other.count);
+    assert_count("missing sites", json_array_size(value_at(process, "missing")), 0);
+    assert_nothing_lost(process);
+    return process;
+}
+
+static json_t *check_stop_the_world(struct way way, const char *jdk, const char *collector,
+                                    const char *marking)
+{
+    json_t *process = trace_churn(way, jdk, collector);
+    words log = read_log();
+
+    assert_kind(process, log, "young", "Pause Young");
+    assert_kind(process, log, "full", "Pause Full");
+    assert_causes(process, log, "Pause");
+    assert_phase(process, "safepoint/collect", logged(log, "\\) Pause [YF]"));
+    assert_phase(process, format("safepoint/collect/%s", marking), logged(log, marking));
+    assert_heap(process, log, "Pause Full");
+    return process;
+}
+
+static void check_serial(struct way way, const char *jdk)
+{
+    check_stop_the_world(way, jdk, "Serial", "Phase 1: Mark live objects");
+}
+
+static void check_parallel(struct way way, const char *jdk)
+{
+    check_stop_the_world(way, jdk, "Parallel", "Marking Phase");
+}
+
+static void check_g1(struct way way, const char *jdk)
+{
+    json_t *process = check_stop_the_world(way, jdk, "G1", "Phase 1: Mark live objects");
+    words log = read_log();
+
+    assert_kind(process, log, "concurrent", "Concurrent (Mark|Undo) Cycle");
+    assert_count("evacuations", phase_sum(process, "/evacuate_initial_collection_set", "count"),
+                 logged(log, "\\)   Evacuate Collection Set").count);
+}
+
+/* Full collections can abort every cycle of the churn, so System.gc() is made to run one. */
+static void check_g1_marking(struct way way, const char *jdk)
+{
+    cr_assert(setenv("JAVA_TOOL_OPTIONS", "-XX:+ExplicitGCInvokesConcurrent", 1) == 0);
+    json_t *process = trace_churn(way, jdk, "G1");
+    words log = read_log();
+
+    assert_phase(process, "safepoint/Pause Remark", logged(log, "Pause Remark"));
+    assert_phase(process, "/Concurrent Mark From Roots", logged(log, "Concurrent Mark From Roots"));
+}
+
+static json_t *check_z(struct way way, const char *jdk)
+{
+    json_t *process = trace_churn(way, jdk, "Z");
+    words log = read_log();
+
+    assert_causes(process, log, "[A-Za-z]+ Collection");
+    assert_phase(process, "safepoint/Pause Mark End", logged(log, "Pause Mark End"));
+    assert_phase(process, "/Concurrent Relocate", logged(log, "Concurrent Relocate"));
+    assert_phase(process, "allocation_stall", logged(log, "] Allocation Stall \\("));
+    assert_heap(process, log, "Collection");
+    return process;
+}
+
+static void check_z_of_one_generation(struct way way, const char *jdk)
+{
+    json_t *process = check_z(way, jdk);
+
+    assert_kind(process, read_log(), "concurrent", "Garbage Collection");
+}
+
+static void check_z_of_two_generations(struct way way, const char *jdk)
+{
+    json_t *process = check_z(way, jdk);
+
+    assert_kind(process, read_log(), "minor", "Minor Collection");
+    assert_kind(process, read_log(), "major", "Major Collection");
+}
+
+static uint64_t logged_pacing(words log)
+{
+    struct sum sum = {0};
+
+    for (words line = log; *line; line++) {
+        const char *time = capture(*line, "] Pacing +([0-9]+) us$");
+
+        if (time)
+            add(&sum, time, 1e3);
+    }
+    return sum.ns;
+}
+
+static void check_shenandoah(struct way way, const char *jdk)
+{
+    json_t *process = trace_churn(way, jdk, "Shenandoah");
+    words log = read_log();
+
+    assert_kind(process, log, "concurrent", "Concurrent reset");
+    assert_kind(process, log, "degenerated", "Pause Degenerated");
+    cr_assert(json_object_get(value_at(process, "collections.by_cause"), "System.gc()"));
+    assert_phase(process, "safepoint/Pause Init Update Refs",
+                 logged(log, "Pause Init Update Refs"));
+    assert_phase(process, "/Concurrent evacuation", logged(log, "Concurrent evacuation"));
+    assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(");
+    assert_near("pacing", phase_sum(process, "allocation_pacing", "total_ns"), logged_pacing(log),
+                0.10, 0);
+    /* The JVM does not time this wait, but only an allocation that failed degenerates a cycle. */
+    if (logged_collections(log, "Pause Degenerated"))
+        cr_assert(has_phase(process, "allocation_stall"));
+}
+
+TEST_ONE_WAY(hotspot, serial_17_agrees_with_log, check_serial, false, NULL, JDK17)
+TEST_ONE_WAY(hotspot, serial_25_agrees_with_log, check_serial, true, NULL, JDK25)
+TEST_ONE_WAY(hotspot, parallel_17_agrees_with_log, check_parallel, true, NULL, JDK17)
+TEST_ONE_WAY(hotspot, parallel_25_agrees_with_log, check_parallel, false, "perf", JDK25)
+TEST_ONE_WAY(hotspot, g1_17_agrees_with_log, check_g1, false, NULL, JDK17)
+TEST_ONE_WAY(hotspot, g1_25_agrees_with_log, check_g1, false, NULL, JDK25)
+TEST_ONE_WAY(hotspot, g1_17_marking_agrees_with_log, check_g1_marking, true, NULL, JDK17)
+TEST_ONE_WAY(hotspot, g1_25_marking_agrees_with_log, check_g1_marking, true, NULL, JDK25)
+TEST_ONE_WAY(hotspot, zgc_17_agrees_with_log, check_z_of_one_generation, true, NULL, JDK17)
+TEST_ONE_WAY(hotspot, zgc_25_agrees_with_log, check_z_of_two_generations, true, NULL, JDK25)
+TEST_ONE_WAY(hotspot, shenandoah_17_agrees_with_log, check_shenandoah, false, NULL, JDK17)
+TEST_ONE_WAY(hotspot, shenandoah_25_agrees_with_log, check_shenandoah, false, NULL, JDK25)
+
+/* Stops the JVM when the last line that contains `mark` is a beginning. Returns the log's length.
+ */
+static size_t stop_inside(struct child *jvm, const char *mark)
+{
+    for (int tries = 0; tries < 5000; tries++) {
+        siginfo_t stopped;
+        const char *last = "";
+        size_t length = 0;
+
+        child_signal(jvm, SIGSTOP);
+        cr_assert(waitid(P_PID, (id_t)jvm->pid, &stopped, WSTOPPED) == 0);
+        for (words line = read_log(); *line; line++, length++)
+            if (strstr(*line, mark))
+                last = *line;
+        if (strstr(last, "[gc,start"))
+            return length;
+        child_signal(jvm, SIGCONT);
+        usleep(2000);
+    }
+    cr_assert_fail("the JVM was never caught collecting");
+    return 0;
+}
+
+/* Attaches inside a collection. *rest is the log after the first line since then with `end`. */
+static json_t *trace_from_inside(words command, const char *mark, const char *end, words *rest)
+{
+    struct child *jvm = workload_start(command);
+
+    child_nudge(jvm);
+    size_t cut = stop_inside(jvm, mark);
+    struct child *tracer = tracer_attach(jvm, WORDS("-f", "json", "--max-overhead", "none"));
+
+    child_signal(jvm, SIGCONT);
+    for (int tries = 0; logged_collections(read_log() + cut, "") < 5; tries++) {
+        cr_assert(tries < 3000, "the JVM has stopped collecting");
+        usleep(10000);
+    }
+    workload_work(jvm, 1);
+    assert_status(child_finish(jvm), 0);
+
+    words line = read_log() + cut;
+
+    while (*line && !strstr(*line, end))
+        line++;
+    cr_assert(*line, "the collection that was cut never ended");
+    *rest = line + 1;
+    return only_process(tracer_recording(tracer));
+}
+
+Test(hotspot, attaching_inside_a_pause_leaves_all_of_it_out)
+{
+    words rest;
+    json_t *process =
+        trace_from_inside(churn_command(JDK25, "Serial", "0"), " Pause ", "Safepoint \"", &rest);
+
+    assert_count("collections", number_at(process, "collections.total"),
+                 logged_collections(rest, ""));
+    assert_pauses(process, logged_safepoints(rest).gc);
+    assert_phase(process, "/collect", logged(rest, "\\) Pause [YF]"));
+}
+
+Test(hotspot, attaching_inside_a_concurrent_cycle_leaves_all_of_it_out)
+{
+    words rest;
+    const char *mark = ") Garbage Collection (";
+    json_t *process = trace_from_inside(churn_command(JDK17, "Z", "0"), mark, mark, &rest);
+
+    assert_count("collections", number_at(process, "collections.total"),
+                 logged_collections(rest, "Garbage Collection"));
+    assert_phase(process, "/Concurrent Relocate", logged(rest, "Concurrent Relocate"));
+}
