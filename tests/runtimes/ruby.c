@@ -1,0 +1,127 @@
+#include "support/trace.h"
+
+SUITE(ruby);
+
+#define DEBIAN "/usr/bin/ruby"
+#define CONDA cached("ruby4/bin/ruby")
+#define MS 1000000
+
+static struct trace trace_churn(struct way way, const char *ruby, const char *mode)
+{
+    const char *built = compile_fixture("ruby_pauses.c", WORDS("cc", "-O2", "-shared", "-fPIC"));
+    const char *extension = scratch_copy(built, "ruby_pauses.so");
+
+    return trace_workload(
+        way, NULL, WORDS(ruby, "--disable-gems", "tests/fixtures/ruby_churn.rb", extension, mode));
+}
+
+static void assert_pauses_agree(struct trace trace)
+{
+    uint64_t paused_ns = number_at(trace.process, "pauses.total_ns");
+    uint64_t mark_ns = phase_sum(trace.process, "/mark", "total_ns");
+    uint64_t sweep_ns = phase_sum(trace.process, "/sweep", "total_ns");
+    uint64_t collections = number_at(trace.oracle, "collections");
+
+    cr_assert_str_eq(string_at(trace.process, "runtime"), "ruby");
+    cr_assert(number_at(trace.oracle, "pauses") > collections, "the workload was not incremental");
+    assert_count("collections", number_at(trace.process, "collections.total"), collections);
+    assert_count("pauses", number_at(trace.process, "pauses.count"),
+                 number_at(trace.oracle, "pauses"));
+    assert_near("pauses", paused_ns, number_at(trace.oracle, "pause_ns"), 0.10, 0);
+    assert_near("mark and sweep", mark_ns + sweep_ns, number_at(trace.oracle, "pause_ns"), 0.10, 0);
+    assert_nothing_lost(trace.process);
+}
+
+static void check_debian(const char *mode)
+{
+    struct trace trace = trace_churn(BY_ATTACH, DEBIAN, mode);
+
+    assert_pauses_agree(trace);
+    cr_assert(phase_sum(trace.process, "pause/mark", "count") >
+                  number_at(trace.oracle, "collections"),
+              "the steps of incremental marking were not seen");
+    /* Most of the workload's heap survives, so it is marking that costs. */
+    cr_assert(phase_sum(trace.process, "pause/mark", "total_ns") >
+              phase_sum(trace.process, "pause/sweep", "total_ns"));
+}
+
+/* Ruby's figure is CPU time, so the phase may also hold all that the pauses spent off the CPU. */
+static void assert_phase_agrees(struct trace trace, const char *phase, const char *figure)
+{
+    uint64_t cpu_ns = number_at(trace.oracle, figure) * MS;
+    uint64_t all_ns = number_at(trace.oracle, "pause_ns");
+    uint64_t all_cpu_ns = number_at(trace.oracle, "cpu_ns");
+    uint64_t waited_ns = all_ns > all_cpu_ns ? all_ns - all_cpu_ns : 0;
+
+    assert_between(phase, phase_sum(trace.process, phase, "total_ns"), cpu_ns * 7 / 10,
+                   (cpu_ns * 11 / 10) + waited_ns + MS);
+}
+
+static void check_conda(const char *mode)
+{
+    struct trace trace = trace_churn(BY_ATTACH, CONDA, mode);
+    json_t *by_kind = value_at(trace.process, "collections.by_kind");
+
+    assert_pauses_agree(trace);
+    for (words kind = WORDS("minor", "major"); *kind; kind++)
+        assert_count(*kind, number_at(by_kind, *kind), number_at(trace.oracle, *kind));
+    assert_phase_agrees(trace, "/mark", "marking_time");
+    assert_phase_agrees(trace, "/sweep", "sweeping_time");
+}
+
+Test(ruby, stripped_debian_build_shows_every_pause)
+{
+    check_debian("plain");
+}
+
+Test(ruby, stripped_debian_build_shows_every_pause_in_fibers)
+{
+    check_debian("fibers");
+}
+
+Test(ruby, build_with_symbols_shows_every_pause_and_kind)
+{
+    check_conda("plain");
+}
+
+Test(ruby, build_with_symbols_shows_every_pause_and_kind_in_fibers)
+{
+    check_conda("fibers");
+}
+
+static void check_midway(const char *ruby)
+{
+    struct trace trace = trace_churn(BY_ATTACH, ruby, "midway");
+
+    cr_assert_str_eq(string_at(trace.oracle, "state"), "marking");
+    assert_pauses_agree(trace);
+}
+
+Test(ruby, attaching_to_debian_build_while_it_marks_counts_only_later_pauses)
+{
+    check_midway(DEBIAN);
+}
+
+Test(ruby, attaching_to_build_with_symbols_while_it_marks_counts_only_later_pauses)
+{
+    check_midway(CONDA);
+}
+
+static void check_launch(const char *ruby)
+{
+    struct trace trace = trace_churn(BY_LAUNCH, ruby, "plain");
+
+    assert_count("collections", number_at(trace.process, "collections.total"),
+                 number_at(trace.oracle, "before") + number_at(trace.oracle, "collections"));
+    assert_nothing_lost(trace.process);
+}
+
+Test(ruby, launching_debian_build_counts_collections_from_the_first)
+{
+    check_launch(DEBIAN);
+}
+
+Test(ruby, launching_build_with_symbols_counts_collections_from_the_first)
+{
+    check_launch(CONDA);
+}

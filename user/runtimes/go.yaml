@@ -1,0 +1,67 @@
+name: go
+detect:
+  - section: .gopclntab
+  - section: .data.rel.ro.gopclntab
+  - section: .go.buildinfo
+
+# The registers below hold these values in every release that has the CPU limiter.
+probes:
+  - phase: stop_the_world
+    if_symbol: &limiter "runtime.(*gcCPULimiterState).startGCTransition"
+    role: pause
+    otherwise: other_stop
+    find:
+      # The thread that restarts the world often loses its CPU to those it wakes, before it returns.
+      - begin: {function: runtime.stopTheWorldWithSema}
+        end: {function: runtime.startTheWorldWithSema, at: exit, time: ret}
+    inside:
+      - phase: time_to_stop
+        find:
+          - function: runtime.stopTheWorldWithSema
+      - confirm: sweep_termination
+        find:
+          - {function: runtime.finishsweep_m, kind: sweep_termination}
+      - confirm: mark_termination
+        find:
+          - {function: runtime.gcMarkTermination, kind: mark_termination}
+      # This last look for work can find some, and then the world restarts without the above.
+      - confirm: mark_done
+        optional: true
+        find:
+          - call: runtime.wbBufFlush1
+            in:
+              function: [runtime.gcMarkDone.func2, runtime.gcMarkDone.func3,
+                         runtime.gcMarkDone.func4]
+            kind: mark_termination
+
+  - phase: concurrent_mark
+    if_symbol: *limiter
+    role: concurrent
+    find:
+      # The limiter hears of the end within the second pause, and is given that pause's start.
+      - begin: {function: runtime.gcMarkTinyAllocs, at: exit}
+        end: {call: *limiter, in: runtime.gcMarkDone, time: rcx}
+        key: process
+
+  # A goroutine can park in here and wake on another thread. Parking allocates, and so can re-enter.
+  - phase: mark_assist
+    if_symbol: *limiter
+    role: assist
+    outermost: true
+    find:
+      - {function: runtime.gcAssistAlloc, key: r14}
+
+  - note: trigger
+    if_symbol: *limiter
+    find:
+      - function: "runtime.(*gcControllerState).startCycle"
+        cause: {from: rdi, names: [heap, periodic, forced]}
+
+  - collection: cycle
+    find:
+      - {function: runtime.gcMarkTermination, kind: full}
+
+  - gauge: heap_live_bytes
+    if_symbol: *limiter
+    find:
+      - {function: "runtime.(*gcControllerState).resetLive", value: rbx}
