@@ -76,20 +76,38 @@ static void check_phases(struct logged_trace trace)
     }
 }
 
-/* V8 books parts of Finish() as sweeping and evacuation, so only the sum is the same span. */
+static uint64_t logged_ns(struct logged_trace trace, const char *text)
+{
+    return (uint64_t)(figures_after(trace.log, text).sum * 1e6);
+}
+
+/*
+ * V8 books parts of Finish() as sweeping and evacuation, so it has no figures for the same spans.
+ * Each must lie between the figures of what it contains and of what contains it.
+ */
 static void check_last_phases(struct logged_trace trace)
 {
-    uint64_t total_ns = 0, logged_ns = 0;
+    const struct {
+        const char *phase;
+        uint64_t least_ns, most_ns;
+    } rows[] = {
+        {"/sweep", logged_ns(trace, " sweep.old="), logged_ns(trace, " sweep=")},
+        {"/evacuate",
+         logged_ns(trace, " evacuate.copy=") + logged_ns(trace, " evacuate.update_pointers="),
+         logged_ns(trace, " evacuate=")},
+        {"/finish", logged_ns(trace, " finish="),
+         logged_ns(trace, "pause=") - logged_ns(trace, " scavenge=") - logged_ns(trace, " mark=")},
+    };
+    uint64_t majors = figures_after(trace.log, " gc=mc ").count, rounding_ns = majors * 100000;
 
-    for (words name = WORDS("sweep", "evacuate", "finish"); *name; name++) {
-        struct figures logged = figures_after(trace.log, format(" %s=", *name));
-        const char *phase = format("collect/mark_compact/%s", *name);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        uint64_t least_ns = rows[i].least_ns * 9 / 10;
 
-        assert_count(phase, phase_sum(trace.process, phase, "count"), logged.count);
-        total_ns += phase_sum(trace.process, phase, "total_ns");
-        logged_ns += (uint64_t)(logged.sum * 1e6);
+        assert_count(rows[i].phase, phase_sum(trace.process, rows[i].phase, "count"), majors);
+        assert_between(rows[i].phase, phase_sum(trace.process, rows[i].phase, "total_ns"),
+                       least_ns > rounding_ns ? least_ns - rounding_ns : 0,
+                       rows[i].most_ns * 11 / 10 + rounding_ns);
     }
-    assert_near("sweep, evacuate and finish", total_ns, logged_ns, 0.10, 0);
 }
 
 static void check_collections(struct way way, const char *node, const char *workers)
