@@ -182,10 +182,20 @@ static void assert_gauge(json_t *process, const char *gauge, words log, const ch
               gauge, got, megabytes);
 }
 
-static void assert_heap(json_t *process, words log, const char *prefix)
+/* ZGC's cycles overlap, so the last to begin need not be the last to end. */
+static void assert_heap(json_t *process, words log, const char *name)
 {
-    assert_gauge(process, "heap_before_bytes", log, format("%s.* ([0-9]+)M[(0-9%%)]*->", prefix));
-    assert_gauge(process, "heap_after_bytes", log, format("%s.*->([0-9]+)M", prefix));
+    uint64_t last = 0;
+
+    for (words line = log; *line; line++) {
+        const char *number = capture(*line, format("GC\\(([0-9]+)\\) .*%s.*->", name));
+
+        if (number && strtoull(number, NULL, 10) > last)
+            last = strtoull(number, NULL, 10);
+    }
+    assert_gauge(process, "heap_before_bytes", log,
+                 format("GC\\(%" PRIu64 "\\) .*%s.* ([0-9]+)M[(0-9%%)]*->", last, name));
+    assert_gauge(process, "heap_after_bytes", log, format("%s.*->([0-9]+)M", name));
 }
 
 /* Traces the workload, and checks what all collectors have in common. */
