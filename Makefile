@@ -20,12 +20,14 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Iinclude -Ivmlinux/$(ARCH) \
 PROFILES := $(sort $(wildcard user/runtimes/*.yaml))
 SOURCES := $(sort $(wildcard user/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-GENERATED := $(BUILD)/generated/gctrace.skel.h $(BUILD)/generated/profiles.inc
+BPF_NAMES := $(patsubst bpf/%.bpf.c,%,$(wildcard bpf/*.bpf.c))
+GENERATED := $(BPF_NAMES:%=$(BUILD)/generated/%.skel.h) $(BUILD)/generated/profiles.inc
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
 
 .DELETE_ON_ERROR:
+.SECONDARY: $(BPF_NAMES:%=$(BUILD)/bpf/%.o)
 .PHONY: all clean
 
 all: $(BUILD)/gctrace
@@ -38,16 +40,16 @@ $(BUILD)/user/%.o: user/%.c | $(GENERATED)
 	$(call say,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-$(BUILD)/bpf/gctrace.o: bpf/gctrace.bpf.c
+$(BUILD)/bpf/%.o: bpf/%.bpf.c
 	$(call say,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror) \
 		-MD -MP -c -o $@ $<
 
 # Linking the one object drops its DWARF and keeps its BTF.
-$(BUILD)/generated/gctrace.skel.h: $(BUILD)/bpf/gctrace.o
+$(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.o
 	$(call say,SKEL)
 	$(Q)$(BPFTOOL) gen object $(<:.o=.linked.o) $<
-	$(Q)$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name gctrace_bpf > $@
+	$(Q)$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $*_bpf > $@
 
 $(BUILD)/generated/profiles.inc: scripts/embed $(PROFILES)
 	$(call say,EMBED)
@@ -56,5 +58,5 @@ $(BUILD)/generated/profiles.inc: scripts/embed $(PROFILES)
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(BUILD)/bpf/gctrace.d
+-include $(OBJECTS:.o=.d) $(BPF_NAMES:%=$(BUILD)/bpf/%.d)
 -include tests/tests.mk

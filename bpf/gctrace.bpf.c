@@ -2,10 +2,12 @@
  * The one program behind every probe. It knows no runtime: the cookie leads to a run of ops, which
  * the code in include/gctrace interprets.
  */
+#include "budget.h"
 #include "gctrace/interpret.h"
 #include "lifecycle.h"
 #include "maps.h"
 #include "registers.h"
+#include "routines.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -18,10 +20,7 @@ GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value)
 
 GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss)
 {
-    __u32 slot = thread->target;
-    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
-    if (target)
-        __sync_fetch_and_add(&target->lost[loss], 1);
+    count_loss(thread, loss);
 }
 
 GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struct gct_cell_key *key)
@@ -36,11 +35,9 @@ GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struc
     return cell;
 }
 
-GCT_INLINE bool gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
 {
-    bool replaces = bpf_map_lookup_elem(&roaming, key);
     bpf_map_update_elem(&roaming, key, span, BPF_ANY);
-    return replaces;
 }
 
 GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
@@ -54,8 +51,7 @@ GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_ro
 
 GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
 {
-    __u32 slot = thread->target;
-    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
+    struct gct_target *target = target_of(thread);
     return target ? &target->cause : NULL;
 }
 
@@ -99,8 +95,11 @@ int on_site(struct pt_regs *regs)
     struct gct_thread *thread = current_thread(target, slot);
     if (!thread)
         return 0;
-    __sync_fetch_and_add(&op->hits, 1);
     thread->now = bpf_ktime_get_ns();
+    charge(target, op, thread->now);
+    for (int tier = 0; tier < GCT_TIERS; tier++)
+        thread->epochs[tier] = (__u32)target->gates[tier].epoch;
+    thread->hot_ns = target->hot_ns;
     load_registers(thread, regs, op->address);
 
     for (__u32 next = 1; op && next <= GCT_MAX_SITE_OPS; next++) {
@@ -110,5 +109,5 @@ int on_site(struct pt_regs *regs)
         __u32 index = first + next;
         op = bpf_map_lookup_elem(&ops, &index);
     }
-    return 0;
+    return thread->routines_due ? run_routines(regs, thread) : 0;
 }

@@ -9,6 +9,9 @@
 #define SIGSTOP 19
 #define MAX_PID_NS_LEVEL 32
 
+/* The inode of gctrace's pid namespace. */
+const volatile __u32 pid_namespace = 0;
+
 /* The number that gctrace knows a pid by, or 0 if that lies outside its namespace. */
 GCT_FUNCTION __u32 visible_number(__u64 address)
 {
@@ -41,7 +44,8 @@ GCT_FUNCTION int notify(__u32 type)
         return 0;
     notice->type = type;
     notice->pid = pid;
-    notice->stopped = (*watch & GCT_WATCH_STOP) && bpf_send_signal_thread(SIGSTOP) == 0;
+    notice->stopped = (*watch & GCT_WATCH_STOP) && type != GCT_NOTICE_OVERSPENT &&
+                      bpf_send_signal_thread(SIGSTOP) == 0;
     bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* The maps, and the settings that userspace fixes before loading. It also sets the maps' sizes. */
+/* The maps that all BPF objects share. Userspace sets the sizes that are not given here. */
 #pragma once
 
 #include <linux/bpf.h>
@@ -6,9 +6,6 @@
 #include <bpf/bpf_helpers.h>
 
 #include "gctrace/thread.h"
-
-/* The inode of gctrace's pid namespace. */
-const volatile __u32 pid_namespace = 0;
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -45,6 +42,13 @@ struct {
     __type(key, struct gct_roaming_key);
     __type(value, struct gct_roaming);
 } roaming SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+    __uint(max_entries, GCT_ROUTINES);
+    __type(key, __u32);
+    __type(value, __u32);
+} routines SEC(".maps");
 
 /* From a pid to enum gct_watch. */
 struct {

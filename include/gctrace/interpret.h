@@ -27,7 +27,8 @@ GCT_FUNCTION int gct_evaluate(struct gct_thread *thread, const struct gct_operan
 
 GCT_FUNCTION int gct_applies(struct gct_thread *thread, const struct gct_op *op)
 {
-    if (!thread || !op || (op->skip_flags >> (thread->flag_state & 31) & 1))
+    if (!thread || !op || (op->skip_flags >> (thread->flag_state & 31) & 1) ||
+        (op->tier && !gct_is_armed(thread->epochs[gct_index(op->tier, GCT_TIER_SLOTS)])))
         return false;
     if (op->test == GCT_ALWAYS)
         return true;
@@ -69,14 +70,20 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
                             .other_name = op->other_label,
                             .rule = op->rule,
                             .flags = op->flags,
-                            .role = op->role};
+                            .role = op->role,
+                            .tier = op->tier,
+                            .epoch = thread->epochs[GCT_TIER_PHASES],
+                            .hot_ns = thread->hot_ns};
     if (op->return_distance)
         next.return_address = thread->regs[GCT_REG_BIAS] + op->address + (__u32)op->return_distance;
     else if (next.frame && op->action == GCT_BEGIN)
         gct_host_read(next.frame - sizeof(__u64), sizeof(__u64), &next.return_address);
 
     gct_drop_stale(thread, &next);
-    if (op->within && !gct_depth_of(thread, op->within))
+    __u32 parent = op->within ? gct_depth_of(thread, op->within) : 0;
+    /* A step that was armed halfway through its parent would begin at a mark in its middle. */
+    if (op->within &&
+        (!parent || (op->tier && !gct_fully_armed(thread, gct_span_at(thread, parent - 1)))))
         return 0;
     if ((op->flags & GCT_OUTERMOST) && gct_depth_of(thread, op->rule))
         return 0;
@@ -90,14 +97,20 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
     return next.name ? gct_push(thread, &next) : 0;
 }
 
+GCT_INLINE void gct_end_unmatched(struct gct_thread *thread, const struct gct_op *op)
+{
+    /* The budget can leave out a beginning, and then the coverage accounts for it. */
+    if (!(op->flags & GCT_QUIET) && !(op->tier && thread->epochs[GCT_TIER_PHASES] > 1))
+        gct_host_lose(thread, GCT_UNMATCHED_END);
+}
+
 GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op)
         return 0;
     if (op->key.size) {
-        if (gct_evaluate(thread, &op->key) && !gct_roaming_end(thread, op->rule, thread->value) &&
-            !(op->flags & GCT_QUIET))
-            gct_host_lose(thread, GCT_UNMATCHED_END);
+        if (gct_evaluate(thread, &op->key) && !gct_roaming_end(thread, op->rule, thread->value))
+            gct_end_unmatched(thread, op);
         return 0;
     }
     __u64 frame = gct_frame(thread, op);
@@ -117,8 +130,8 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
         return 0;
     }
     /* A span that was too deep has been counted as lost already. */
-    if (!(op->flags & GCT_QUIET) && thread->depth < GCT_MAX_DEPTH)
-        gct_host_lose(thread, GCT_UNMATCHED_END);
+    if (thread->depth < GCT_MAX_DEPTH)
+        gct_end_unmatched(thread, op);
     return 0;
 }
 
@@ -138,10 +151,27 @@ GCT_INLINE void gct_annotate(struct gct_thread *thread, const struct gct_op *op,
         span->cause = gct_label(thread, op);
 }
 
+GCT_FUNCTION int gct_prepare_routine(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op)
+        return 0;
+    for (int i = 0; i < GCT_ROUTINE_OPERANDS; i++) {
+        if (op->arguments[i].size && !gct_evaluate(thread, &op->arguments[i]))
+            return 0;
+        thread->arguments[i] = thread->value;
+    }
+    thread->routine_label = op->label;
+    thread->routines_due |= 1U << (op->routine & 31);
+    return 0;
+}
+
 GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op || !gct_applies(thread, op))
         return 0;
+    if (thread->depth && gct_span_at(thread, thread->depth - 1)->tier &&
+        !gct_fully_armed(thread, gct_span_at(thread, thread->depth - 1)))
+        gct_drop_disarmed(thread);
     if ((op->action == GCT_BEGIN && !op->key.size) || op->action == GCT_STEP)
         return gct_begin(thread, op);
     __u32 depth = op->within ? gct_depth_of(thread, op->within) : 0;
@@ -156,6 +186,8 @@ GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
         return gct_evaluate(thread, &op->key) ? gct_roaming_begin(thread, op, name, thread->value)
                                               : 0;
     }
+    case GCT_ROUTINE:
+        return gct_prepare_routine(thread, op);
     case GCT_NEXT_KIND:
         thread->next_kind = gct_label(thread, op);
         return 0;

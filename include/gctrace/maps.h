@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gctrace/buckets.h"
+#include "gctrace/ops.h"
 
 #define GCT_PATH_SLOTS 16
 /* One slot stays free for the pause or collection that the deepest span stands for. */
@@ -17,13 +18,31 @@ enum gct_loss {
     GCT_LOSSES,
 };
 
+#define GCT_TIER_SLOTS 4
+
+/* The account of one tier of one target's sites. */
+struct gct_gate {
+    __u64 hits[2];  /* emulated, single-stepped */
+    __u64 limit_ns; /* the kernel shuts the gate when the hits have cost more */
+    __u64 epoch;    /* rises each time that it opens or shuts */
+    __u64 shut_at;
+};
+
+static inline int gct_is_armed(__u64 epoch)
+{
+    return epoch % 2 == 1;
+}
+
 /* One program image of one process. */
 struct gct_target {
     __u64 lost[GCT_LOSSES];
-    __u32 serial; /* never reused, unlike pids and the slots of this array */
-    __u32 pid;    /* in gctrace's pid namespace */
-    __u32 live;   /* set once all probes are in place, so that no span misses its end */
-    __u32 cause;  /* of its next collection */
+    struct gct_gate gates[GCT_TIER_SLOTS];
+    __u64 hot_ns;    /* what hits of hot sites have cost */
+    __u32 hit_ns[2]; /* emulated, single-stepped */
+    __u32 serial;    /* never reused, unlike pids and the slots of this array */
+    __u32 pid;       /* in gctrace's pid namespace */
+    __u32 live;      /* set once all probes are in place, so that no span misses its end */
+    __u32 cause;     /* of its next collection */
 };
 
 enum gct_cell_type {
@@ -32,7 +51,8 @@ enum gct_cell_type {
     GCT_CELL_COLLECTION, /* the path is the cause */
     GCT_CELL_COUNTER,
     GCT_CELL_GAUGE,
-    GCT_CELL_NONE, /* in a record: gives its children their path, and is not counted itself */
+    GCT_CELL_DISTORTED, /* counts collections */
+    GCT_CELL_NONE,      /* in a record: gives its children their path, and is not counted itself */
 };
 
 /*
@@ -46,13 +66,16 @@ struct gct_cell_key {
     __u8 type;
     __u8 role;
     __u8 octave;
-    __u8 unused[5];
+    __u8 tier;
+    __u8 distorted; /* by hot sites */
+    __u8 unused[3];
 };
 
 struct gct_cell {
     __u64 slots[GCT_OCTAVE_SLOTS];
     __u64 total, self, max;
-    __u64 first; /* when the first span began, which puts phases in the order that they run */
+    __u64 unarmed; /* the part of self in which inner phases were not being probed */
+    __u64 first;   /* when the first span began, which puts phases in the order that they run */
     __u32 path[GCT_PATH_SLOTS];
     __u32 depth; /* the labels of the path that are in use */
     __u32 unused;
@@ -66,7 +89,9 @@ struct gct_roaming_key {
 struct gct_roaming {
     __u64 start;
     __u32 name, kind, cause;
+    __u32 epoch;
     __u16 flags;
+    __u8 tier;
     __u8 role;
     __u8 nested; /* how many of its own kind are open inside an outermost span */
 };
@@ -79,6 +104,7 @@ enum gct_watch {
 enum gct_notice_type {
     GCT_NOTICE_EXEC,
     GCT_NOTICE_LOADER,
+    GCT_NOTICE_OVERSPENT,
 };
 
 struct gct_notice {

@@ -45,7 +45,8 @@ enum gct_action {
     GCT_NOTE_CAUSE, /* outside any span: of the process's next collection */
     GCT_COUNT,
     GCT_GAUGE,
-    GCT_LOADER, /* the dynamic loader has changed the set of mapped files */
+    GCT_ROUTINE, /* hands its operands to a program of a mode */
+    GCT_LOADER,  /* the dynamic loader has changed the set of mapped files */
 };
 
 enum gct_role {
@@ -57,6 +58,23 @@ enum gct_role {
     GCT_ROLE_OTHER, /* not the collector's time, such as a safepoint for another purpose */
     GCT_ROLES,
 };
+
+/* When the budget runs short, the last tier is disarmed first. */
+enum gct_tier {
+    GCT_TIER_ESSENTIAL, /* counts collections and pauses, and is never disarmed */
+    GCT_TIER_PHASES,
+    GCT_TIER_COUNTERS,
+    GCT_TIERS,
+};
+
+enum gct_routine {
+    GCT_ROUTINE_ALLOC,
+    GCT_ROUTINE_TYPES,
+    GCT_ROUTINE_STACKS, /* due at the end of each pause */
+    GCT_ROUTINES,
+};
+
+#define GCT_ROUTINE_OPERANDS 3
 
 enum gct_test {
     GCT_ALWAYS,
@@ -76,14 +94,16 @@ enum gct_flag {
     GCT_LINGERS = 1 << 7,   /* a step that outlives its function, until the caller's next step */
     GCT_NAMED_BY_POINTER = 1 << 8, /* the value is the address of the label's text */
     GCT_ENDS_AT_VALUE = 1 << 9,    /* the value is the time of the end */
+    GCT_HOT =
+        1 << 10, /* in a first op: the site runs for each object, and distorts what it is in */
 };
 
 struct gct_op {
-    __u64 hits;    /* of the site; counted in its first op */
     __u64 address; /* of the site, at link time */
     struct gct_operand value;
     struct gct_operand left, right; /* of the test */
     struct gct_operand key;         /* of a roaming span */
+    struct gct_operand arguments[GCT_ROUTINE_OPERANDS];
     /* The frame is the stack pointer just before the call that made it. */
     __s32 frame_offset;
     __s32 return_distance; /* from the site to the return address, where the site is the call */
@@ -100,4 +120,8 @@ struct gct_op {
     __u8 role;
     __u8 test;
     __u8 frame_reg; /* GCT_REG_NONE where spans are matched by name alone */
+    __u8 routine;
+    __u8 tier;
+    __u8 site_tier; /* in a first op: the tier that pays for the hit */
+    __u8 stepped;   /* in a first op */
 };

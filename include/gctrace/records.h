@@ -56,6 +56,8 @@ GCT_FUNCTION int gct_observe(struct gct_thread *thread, const struct gct_record 
                                .kind = record->kind,
                                .type = record->type,
                                .role = record->role,
+                               .tier = record->tier,
+                               .distorted = record->distorted,
                                .octave = (__u8)(slot / GCT_OCTAVE_SLOTS)};
     struct gct_cell *cell = gct_host_cell(thread, &key);
     if (!cell)
@@ -63,6 +65,8 @@ GCT_FUNCTION int gct_observe(struct gct_thread *thread, const struct gct_record 
     __sync_fetch_and_add(&cell->slots[gct_index(slot, GCT_OCTAVE_SLOTS)], 1);
     __sync_fetch_and_add(&cell->total, record->duration);
     __sync_fetch_and_add(&cell->self, record->self);
+    if (record->unarmed)
+        __sync_fetch_and_add(&cell->unarmed, record->self);
     gct_raise(&cell->max, record->duration);
     return 0;
 }
@@ -88,8 +92,12 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
         record->cause = parent->cause;
     if (parent->not_gc)
         record->role = GCT_ROLE_OTHER;
+    if (record->held)
+        record->distorted = parent->distorted;
 
     if (record->type == GCT_CELL_COLLECTION) {
+        if (record->distorted)
+            gct_tally(thread, GCT_CELL_DISTORTED, 0, 0, 1);
         const __u32 *announced = record->cause ? 0 : gct_host_cause(thread);
         return gct_tally(thread, GCT_CELL_COLLECTION, announced ? *announced : record->cause,
                          record->kind, 1);
@@ -102,6 +110,7 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
     level->kind = record->kind;
     level->cause = record->cause;
     level->not_gc = record->role == GCT_ROLE_OTHER;
+    level->distorted = record->distorted;
     thread->blank.depth = record->depth + 1U;
     return record->type == GCT_CELL_PHASE ? gct_observe(thread, record, level->path_hash) : 0;
 }
@@ -118,12 +127,18 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
         level->kind = span->kind ?: outer->kind;
         level->cause = span->cause ?: outer->cause;
         level->not_gc = span->role == GCT_ROLE_OTHER || outer->not_gc;
+        level->distorted = gct_is_distorted(thread, span);
         span->first_record = 0;
     }
     for (__u32 done = 0; done < GCT_RECORDS && done < thread->record_count; done++)
         gct_commit_record(thread, thread->record_count - 1 - done);
     thread->record_count = 0;
     return 0;
+}
+
+GCT_INLINE bool gct_is_held(struct gct_thread *thread)
+{
+    return thread->depth && (gct_span_at(thread, thread->depth - 1)->flags & GCT_HOLD);
 }
 
 /* Appends a record as a child of the innermost open span. */
@@ -135,12 +150,13 @@ GCT_INLINE struct gct_record *gct_record(struct gct_thread *thread, __u8 type, _
     *record = (struct gct_record){.start = start,
                                   .duration = thread->now - start,
                                   .type = type,
-                                  .depth = (__u8)thread->depth};
+                                  .depth = (__u8)thread->depth,
+                                  .held = gct_is_held(thread)};
     return record;
 }
 
 GCT_INLINE void gct_commit_unless_held(struct gct_thread *thread)
 {
-    if (!thread->depth || !(gct_span_at(thread, thread->depth - 1)->flags & GCT_HOLD))
+    if (!gct_is_held(thread))
         gct_commit(thread);
 }

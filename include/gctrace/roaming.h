@@ -18,12 +18,20 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
                                .kind = thread->next_kind,
                                .cause = thread->next_cause,
                                .flags = op->flags,
-                               .role = op->role};
+                               .role = op->role,
+                               .tier = op->tier,
+                               .epoch = op->tier ? thread->epochs[GCT_TIER_PHASES] : 0};
     thread->next_kind = thread->next_cause = 0;
-    if ((op->flags & GCT_OUTERMOST) && gct_host_unpark(&where, &span))
-        span.nested++;
-    if (gct_host_park(&where, &span))
-        gct_host_lose(thread, GCT_ABANDONED);
+    struct gct_roaming earlier = {0};
+    if (gct_host_unpark(&where, &earlier) && earlier.epoch == span.epoch) {
+        if (op->flags & GCT_OUTERMOST) {
+            span = earlier;
+            span.nested++;
+        } else {
+            gct_host_lose(thread, GCT_ABANDONED);
+        }
+    }
+    gct_host_park(&where, &span);
     return 0;
 }
 
@@ -34,7 +42,8 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
         return false;
     struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = rule};
     struct gct_roaming span = {0};
-    if (!gct_host_unpark(&where, &span))
+    if (!gct_host_unpark(&where, &span) ||
+        (span.tier && span.epoch != thread->epochs[GCT_TIER_PHASES]))
         return false;
     if (span.nested) {
         span.nested--;
@@ -49,7 +58,8 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
                                 .kind = span.kind,
                                 .cause = span.cause,
                                 .type = GCT_CELL_PHASE,
-                                .role = span.role};
+                                .role = span.role,
+                                .tier = span.tier};
     thread->blank.path[0] = span.name;
     thread->blank.depth = 1;
     gct_observe(thread, &record, gct_hash(0, span.name));

@@ -32,6 +32,8 @@ GCT_FUNCTION int gct_pause_end(struct gct_thread *thread)
     if (!thread || !thread->pause_start)
         return 0;
     gct_record(thread, GCT_CELL_PAUSE, thread->pause_start)->role = GCT_ROLE_PAUSE;
+    thread->ended_pause_ns = thread->now - thread->pause_start;
+    thread->routines_due |= 1U << GCT_ROUTINE_STACKS;
     thread->pause_start = 0;
     return 0;
 }
@@ -48,6 +50,9 @@ GCT_FUNCTION int gct_record_span(struct gct_thread *thread, __u32 completed)
     record->kind = span->kind;
     record->cause = span->cause;
     record->role = span->role;
+    record->tier = span->tier;
+    record->unarmed = !gct_fully_armed(thread, span);
+    record->distorted = gct_is_distorted(thread, span);
     record->self = record->duration > span->children ? record->duration - span->children : 0;
     if (completed && thread->depth) {
         struct gct_span *parent = gct_span_at(thread, thread->depth - 1);
@@ -111,6 +116,22 @@ GCT_FUNCTION int gct_complete(struct gct_thread *thread, __u32 depth)
     return gct_pop(thread, true);
 }
 
+/* Inner phases that were open when their probes were disarmed will never see their ends. */
+GCT_FUNCTION int gct_drop_disarmed(struct gct_thread *thread)
+{
+    for (__u32 i = 0; i < GCT_MAX_DEPTH && thread && thread->depth; i++) {
+        const struct gct_span *span = gct_span_at(thread, thread->depth - 1);
+        if (span->tier == GCT_TIER_ESSENTIAL || gct_fully_armed(thread, span))
+            break;
+        if (thread->record_count >= GCT_RECORDS)
+            gct_commit(thread);
+        thread->depth--;
+        thread->unpushed = 0;
+        gct_record_span(thread, false);
+    }
+    return 0;
+}
+
 /* Whether the span at this depth cannot still be running, given that `next` begins now. */
 GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const struct gct_span *next)
 {
@@ -161,7 +182,8 @@ GCT_FUNCTION int gct_push(struct gct_thread *thread, const struct gct_span *next
     struct gct_span *span = gct_span_at(thread, thread->depth);
     *span = *next;
     span->first_record = (__u8)thread->record_count;
-    if (!span->role && thread->pause_start)
+    /* Concurrent work that a paused thread joins is not concurrent for that thread. */
+    if (thread->pause_start && (!span->role || span->role == GCT_ROLE_CONCURRENT))
         span->role = GCT_ROLE_PAUSE;
     if (thread->depth) {
         const struct gct_span *parent = gct_span_at(thread, thread->depth - 1);

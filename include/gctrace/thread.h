@@ -27,10 +27,13 @@ struct gct_span {
     __u64 children; /* time in the completed ones */
     __u64 frame;    /* 0 if the span is not tied to a function call */
     __u64 return_address;
+    __u64 hot_ns; /* the process's, at the start */
+    __u32 epoch;  /* of the phases' gate, likewise */
     __u32 name, other_name, kind, cause;
     __u16 rule;
     __u16 flags;
     __u8 role;
+    __u8 tier;
     __u8 first_record;
     __u8 owns_pause;
 };
@@ -42,6 +45,10 @@ struct gct_record {
     __u8 type;
     __u8 depth;
     __u8 role;
+    __u8 tier;
+    __u8 unarmed; /* inner phases were not probed throughout */
+    __u8 distorted;
+    __u8 held; /* by its parent, which then says whether it is distorted */
 };
 
 struct gct_thread {
@@ -60,6 +67,14 @@ struct gct_thread {
     __u64 value;      /* of the last operand read */
     __u32 flag_state; /* which bit of skip_flags applies */
     __u64 regs[GCT_REG_SLOTS];
+    __u32 epochs[GCT_TIER_SLOTS];
+    __u64 hot_ns;
+
+    /* For the routines that run after it. */
+    __u32 routines_due; /* a bit for each */
+    __u32 routine_label;
+    __u64 arguments[GCT_ROUTINE_OPERANDS];
+    __u64 ended_pause_ns;
 
     struct gct_span spans[GCT_PATH_SLOTS];
     struct gct_record records[GCT_RECORDS];
@@ -68,7 +83,7 @@ struct gct_thread {
     struct gct_level {
         __u64 path_hash;
         __u32 kind, cause;
-        __u32 not_gc;
+        __u8 not_gc, distorted;
     } levels[GCT_PATH_SLOTS];
     struct gct_cell blank; /* all zero but for the path and the time */
 };
@@ -79,8 +94,7 @@ GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
 /* Finds the cell, or creates it as a copy of thread->blank. */
 GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
                                           const struct gct_cell_key *key);
-/* Returns whether it replaced a span. */
-GCT_INLINE bool gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
+GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
 GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span);
 /* Where the thread's process keeps the cause of its next collection, or NULL. */
 GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
@@ -95,4 +109,16 @@ GCT_INLINE __u64 gct_index(__u64 index, __u64 size)
 GCT_INLINE struct gct_span *gct_span_at(struct gct_thread *thread, __u32 depth)
 {
     return &thread->spans[gct_index(depth, GCT_PATH_SLOTS)];
+}
+
+/* Whether the gate of the inner phases has been open since before the span began. */
+GCT_INLINE bool gct_fully_armed(const struct gct_thread *thread, const struct gct_span *span)
+{
+    return gct_is_armed(span->epoch) && span->epoch == thread->epochs[GCT_TIER_PHASES];
+}
+
+/* Whether hot sites, on any thread, have cost more than 2% of the span so far. */
+GCT_INLINE bool gct_is_distorted(const struct gct_thread *thread, const struct gct_span *span)
+{
+    return (thread->hot_ns - span->hot_ns) * 50 > thread->now - span->start;
 }

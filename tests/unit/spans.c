@@ -55,11 +55,9 @@ GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struc
 static struct gct_roaming parked[4];
 static __u32 process_cause;
 
-GCT_INLINE bool gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
 {
-    bool replaces = parked[key->key].start;
     parked[key->key] = *span;
-    return replaces;
 }
 
 GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)

@@ -16,6 +16,8 @@ struct arch {
     uint8_t from_dwarf[GCT_GENERAL_REGS];
     uint32_t slot_relocations[2]; /* the types that put a symbol's address in the GOT */
     uint8_t breakpoint;           /* the first byte of an armed site */
+    /* Functions that do nothing, and start with an emulated and a single-stepped instruction. */
+    void (*samples[2])(void);
 };
 
 extern const struct arch arch;

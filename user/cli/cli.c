@@ -44,8 +44,19 @@ int planning_init(struct planning *planning, const struct options *options)
 {
     struct error error;
     *planning = (struct planning){.planner = {.catalog = &planning->catalog,
-                                              .phases = options->phases,
+                                              .phase_count = options->phases.len,
                                               .debug_directories = options->debug_directories}};
+    const bool on[TRACE_MODES] = {[MODE_COUNT] = options->count.callbacks,
+                                  [MODE_ALLOC] = options->alloc,
+                                  [MODE_TYPES] = options->types,
+                                  [MODE_STACKS] = options->stacks,
+                                  [MODE_SAMPLE] = options->sample};
+    for (unsigned mode = 0; mode < TRACE_MODES; mode++)
+        planning->planner.modes |= (unsigned)on[mode] << mode;
+    vec_each(name, &options->phases)
+        vec_push(&planning->catalog.arena, &planning->planner.functions, *name);
+    vec_each(name, &options->count.functions)
+        vec_push(&planning->catalog.arena, &planning->planner.functions, *name);
     if (catalog_load(&planning->catalog, &options->profiles, options->runtime, &error) == 0)
         return STATUS_OK;
     return error.code == EINVAL ? print_misuse(&error) : print_failure(&error);

@@ -44,6 +44,13 @@ static const char *add_text(struct arena *arena, void *field, const char *text)
     return *text ? NULL : "a name";
 }
 
+static const char *add_counted(struct arena *arena, void *field, const char *text)
+{
+    struct counting *counting = field;
+    counting->callbacks |= !text;
+    return text ? add_text(arena, &counting->functions, text) : NULL;
+}
+
 static const char *add_directory(struct arena *arena, void *field, const char *text)
 {
     struct stat status;
@@ -111,11 +118,19 @@ static const struct option_row {
      "also report on each interval"},
     {'o', "output", "FILE", REPORTING, set_text, FIELD(output), "write the result to FILE"},
     {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format),
-     "table, json or prometheus; by default FILE's extension decides"},
+     "table, json, prometheus, folded or pprof; or by FILE's extension"},
     {0, "phase", "SYMBOL", PLANNING, add_text, FIELD(phases),
      "also time this function, real or inlined; repeatable"},
+    {0, "count", "[=SYMBOL]", PLANNING, add_counted, FIELD(count),
+     "count the runtime's trace callbacks, or this function; repeatable"},
+    {0, "sample", NULL, PROBING, set_flag, FIELD(sample), "time per function inside collections"},
+    {0, "alloc", NULL, PLANNING, set_flag, FIELD(alloc),
+     "bytes allocated per source line (D, Boehm)"},
+    {0, "types", NULL, PLANNING, set_flag, FIELD(types),
+     "objects promoted and freed per type (MoarVM)"},
+    {0, "stacks", NULL, PROBING, set_flag, FIELD(stacks), "the stacks that trigger collections"},
     {0, "max-overhead", "PERCENT", PROBING, set_budget, FIELD(max_overhead),
-     "the budget for the probes' cost, or none"},
+     "the budget for the probes' cost (default 5), or none"},
     {0, "runtime", "NAME", PLANNING, set_text, FIELD(runtime),
      "look for this runtime only, and wait for it to be loaded"},
     {0, "profile", "FILE", PLANNING, add_text, FIELD(profiles),
@@ -127,6 +142,11 @@ static const struct option_row {
     {'h', "help", NULL, UINT_MAX, set_flag, FIELD(help), "show this help"},
     {'V', "version", NULL, UINT_MAX, set_flag, FIELD(version), "show the version"},
 };
+
+static bool is_optional(const struct option_row *row)
+{
+    return row->argument && *row->argument == '[';
+}
 
 static int code_of(const struct option_row *row)
 {
@@ -159,7 +179,10 @@ int options_parse(struct options *options, enum command command, int argc, char 
     char shorts[2 * COUNT_OF(rows) + 3] = "",
                                      *end = stpcpy(shorts, command == COMMAND_TRACE ? "+:" : ":");
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        longs[i] = (struct option){rows[i].name, rows[i].argument ? required_argument : no_argument,
+        longs[i] = (struct option){rows[i].name,
+                                   !rows[i].argument       ? no_argument
+                                   : is_optional(&rows[i]) ? optional_argument
+                                                           : required_argument,
                                    NULL, code_of(&rows[i])};
         if (rows[i].letter)
             end += sprintf(end, "%c%s", rows[i].letter, rows[i].argument ? ":" : "");
@@ -171,9 +194,10 @@ int options_parse(struct options *options, enum command command, int argc, char 
     options->operands = argv + optind;
     options->operand_count = (size_t)(argc - optind);
     options->after_dashes = text_equal(argv[optind - 1], "--");
-    if (options->phases.len > MAX_USER_PHASES)
-        return fail(error, "--phase can be given at most %d times; a profile can have more",
-                    MAX_USER_PHASES);
+    if (options->phases.len + options->count.functions.len > MAX_USER_FUNCTIONS)
+        return fail(error,
+                    "--phase and --count can name at most %d functions; a profile can have more",
+                    MAX_USER_FUNCTIONS);
     return 0;
 }
 
@@ -186,8 +210,9 @@ void options_print_help(unsigned commands)
 {
     for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
         char left[64];
-        snprintf(left, sizeof(left), "%c%c%c --%s %s", row->letter ? '-' : ' ', row->letter ?: ' ',
-                 row->letter ? ',' : ' ', row->name, row->argument ?: "");
+        snprintf(left, sizeof(left), "%c%c%c --%s%s%s", row->letter ? '-' : ' ', row->letter ?: ' ',
+                 row->letter ? ',' : ' ', row->name, is_optional(row) ? "" : " ",
+                 row->argument ?: "");
         if (row->commands & commands)
             printf("  %-28s%s\n", left, row->help);
     }

@@ -18,6 +18,11 @@ struct options {
     uint64_t duration_ns, interval_ns;
     const char *output, *format;
     const char *runtime;
+    bool alloc, types, stacks, sample;
+    struct counting {
+        bool callbacks;
+        string_vec functions;
+    } count;
     string_vec profiles, phases, debug_directories;
     enum link_type link;
     double max_overhead; /* a fraction; 0 if it was not given, and infinite for none */

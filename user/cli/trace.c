@@ -10,6 +10,8 @@
 #include "proc/launch.h"
 #include "trace/session.h"
 
+#define DEFAULT_BUDGET 0.05
+
 struct tracing {
     const struct options *options;
     const struct format *format;
@@ -141,11 +143,13 @@ static int start(struct tracing *tracing, struct planner *planner)
         (launching && child_fork(&tracing->child, options->operands, &mask, -1, error) < 0))
         return -1;
 
-    struct session_options session = {.link = options->link,
-                                      .limits = {256, 8192, 8192},
-                                      .on_tracing = on_tracing,
-                                      .on_failure = on_failure,
-                                      .context = tracing};
+    struct session_options session = {
+        .link = options->link,
+        .limits = {256, 8192, 8192},
+        .max_overhead = options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
+        .on_tracing = on_tracing,
+        .on_failure = on_failure,
+        .context = tracing};
     tracing->session = session_open(&tracing->loop, planner, &session, error);
     if (!tracing->session)
         return -1;

@@ -117,11 +117,50 @@ struct gct_target *engine_add_target(struct engine *engine, int pid)
     for (struct gct_target *target = engine->targets;
          target < engine->targets + engine->limits.targets; target++) {
         if (!target->serial) {
-            *target = (struct gct_target){.serial = ++engine->last_serial, .pid = (uint32_t)pid};
+            *target = (struct gct_target){.serial = ++engine->last_serial,
+                                          .pid = (uint32_t)pid,
+                                          .hit_ns = {engine->hit_ns[0], engine->hit_ns[1]}};
             return target;
         }
     }
     return NULL;
+}
+
+void engine_remove_target(struct engine *engine, struct gct_target *target)
+{
+    if (target->gates[GCT_TIER_ESSENTIAL].hits[0] ||
+        gct_is_armed(target->gates[GCT_TIER_ESSENTIAL].epoch))
+        vec_push(&engine->arena, &engine->dead_serials, target->serial);
+    target->live = 0;
+    target->serial = 0;
+}
+
+int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_routine routine,
+                     struct error *error)
+{
+    if (!object)
+        return refuse(error, errno, "open a mode's BPF programs");
+    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map));) {
+        const struct bpf_map *shared =
+            bpf_map__is_internal(map)
+                ? NULL
+                : bpf_object__find_map_by_name(engine->skeleton->obj, bpf_map__name(map));
+        if (shared && bpf_map__reuse_fd(map, bpf_map__fd(shared)) < 0)
+            return refuse(error, errno, "share the BPF maps");
+    }
+    struct bpf_program *callee = NULL;
+    for (struct bpf_program *program = NULL; (program = bpf_object__next_program(object, program));)
+        if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
+            callee = program;
+    if (callee && engine->link == LINK_MULTI)
+        bpf_program__set_expected_attach_type(callee, UPROBE_MULTI_ATTACH_TYPE);
+    if (bpf_object__load(object) < 0)
+        return refuse(error, errno, "load a mode's BPF programs");
+    int fd = callee ? bpf_program__fd(callee) : -1;
+    if (callee && bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.routines), &routine, &fd,
+                                      BPF_ANY) < 0)
+        return refuse(error, errno, "install a mode's BPF program");
+    return 0;
 }
 
 int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *error)
@@ -159,8 +198,13 @@ int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cell
                                       keys, values, &count, NULL);
         if (status < 0 && status != -ENOENT)
             return fail_errno(error, -status, "cannot read the histograms");
-        for (uint32_t i = 0; i < count; i++)
-            vec_push(arena, cells, {keys[i], values[i]});
+        for (uint32_t i = 0; i < count; i++) {
+            if (u64_vec_has(&engine->dead_serials, keys[i].serial))
+                bpf_map_delete_elem(bpf_map__fd(engine->skeleton->maps.cells), &keys[i]);
+            else
+                vec_push(arena, cells, {keys[i], values[i]});
+        }
     }
+    engine->dead_serials.len = 0;
     return 0;
 }

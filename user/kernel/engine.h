@@ -19,6 +19,9 @@ struct engine {
     struct gct_op *ops;         /* shared with the kernel; a serial of 0 marks a free entry */
     struct gct_target *targets; /* likewise */
     uint32_t last_serial;
+    uint32_t hit_ns[2]; /* emulated, single-stepped; see calibrate.h */
+    bool calibrated;
+    u64_vec dead_serials; /* of removed targets whose cells are still in the map */
     struct closer closer;
 
     struct ring_buffer *notices;
@@ -38,6 +41,16 @@ void engine_free(struct engine *engine);
 
 /* Claims an entry, not yet live. Returns NULL if all are taken. */
 struct gct_target *engine_add_target(struct engine *engine, int pid);
+/* Its cells go at the next engine_read_cells(). */
+void engine_remove_target(struct engine *engine, struct gct_target *target);
+
+/*
+ * Loads a mode's opened BPF object against the shared maps of bpf/maps.h. Its program of type
+ * uprobe, if it has one, becomes the routine.
+ */
+struct bpf_object;
+int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_routine routine,
+                     struct error *error);
 
 /* Starts or stops notices about a process. The flags are enum gct_watch. */
 int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *error);

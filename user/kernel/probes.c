@@ -11,7 +11,7 @@ struct probes {
     struct arena arena;
     struct engine *engine;
     struct link_request request;
-    bool *emulated;
+    uint64_t *cookies;
     uint32_t first_op, op_count;
     VEC(int) links;
 };
@@ -26,13 +26,39 @@ static bool find_room(const struct engine *engine, uint32_t count, uint32_t *fir
     return run == count;
 }
 
-struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
-                          const struct site *sites, size_t count, struct error *error)
+static void add_site(struct probes *probes, const struct gct_target *target,
+                     const struct site *site)
 {
-    uint32_t op_count = 0, next = 0;
+    struct gct_op *first = &probes->engine->ops[probes->first_op + probes->op_count];
+    probes->cookies[probes->request.count++] = probes->first_op + probes->op_count;
+    for (size_t i = 0; i < site->ops.len; i++) {
+        first[i] = site->ops.at[i];
+        first[i].target = (uint16_t)(target - probes->engine->targets);
+    }
+    first->site_tier = (uint8_t)site->tier;
+    first->stepped = !site->emulated;
+    probes->op_count += (uint32_t)site->ops.len;
+}
+
+/* Links that are still closing must not run the ops again, or another set's that took their place.
+ */
+static void renew_serial(struct probes *probes)
+{
+    uint32_t serial = ++probes->engine->last_serial;
+    for (uint32_t i = 0; i < probes->op_count; i++)
+        probes->engine->ops[probes->first_op + i].serial = serial;
+    for (size_t i = 0; i < probes->request.count; i++)
+        probes->cookies[i] = (uint64_t)serial << 32 | (uint32_t)probes->cookies[i];
+}
+
+struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
+                          const struct site *sites, size_t count, enum gct_tier tier,
+                          struct error *error)
+{
+    uint32_t op_count = 0, first = 0;
     for (size_t i = 0; i < count; i++)
-        op_count += (uint32_t)sites[i].ops.len;
-    if (!find_room(engine, op_count, &next)) {
+        op_count += sites[i].tier == tier ? (uint32_t)sites[i].ops.len : 0;
+    if (!find_room(engine, op_count, &first)) {
         error_set(error, 0, "no room for %u more probe actions; the limit is %u", op_count,
                   engine->limits.ops);
         error_advise(error, "trace fewer processes or functions at once");
@@ -42,28 +68,22 @@ struct probes *probes_new(struct engine *engine, const struct gct_target *target
     struct probes *probes = arena_new(&arena, struct probes);
     uint64_t *offsets = arena_array(&arena, uint64_t, 3 * count), *semaphores = offsets + count,
              *cookies = semaphores + count;
+    const char *path = arena_printf(&arena, "/proc/self/fd/%d", file);
     *probes = (struct probes){
+        .arena = arena,
         .engine = engine,
-        .request = {engine->site_program, (int)target->pid,
-                    arena_printf(&arena, "/proc/self/fd/%d", file), count, offsets, semaphores,
-                    cookies},
-        .emulated = arena_array(&arena, bool, count),
-        .first_op = next,
-        .op_count = op_count,
+        .request = {engine->site_program, (int)target->pid, path, 0, offsets, semaphores, cookies},
+        .cookies = cookies,
+        .first_op = first,
     };
-    probes->arena = arena;
-    uint32_t serial = ++engine->last_serial;
-    for (size_t i = 0; i < count; i++) {
-        offsets[i] = sites[i].offset;
-        semaphores[i] = sites[i].semaphore;
-        cookies[i] = (uint64_t)serial << 32 | next;
-        probes->emulated[i] = sites[i].emulated;
-        vec_each(op, &sites[i].ops) {
-            engine->ops[next] = *op;
-            engine->ops[next].target = (uint16_t)(target - engine->targets);
-            engine->ops[next++].serial = serial;
-        }
+    for (const struct site *site = sites; site && site < sites + count; site++) {
+        if (site->tier != tier)
+            continue;
+        offsets[probes->request.count] = site->offset;
+        semaphores[probes->request.count] = site->semaphore;
+        add_site(probes, target, site);
     }
+    renew_serial(probes);
     return probes;
 }
 
@@ -93,6 +113,8 @@ static int explain(struct error *error, int code)
 
 int probes_arm(struct probes *probes, int thread, struct error *error)
 {
+    if (!probes->links.len)
+        renew_serial(probes);
     struct link_request request = probes->request;
     bool multi = probes->engine->link == LINK_MULTI;
     if (!multi)
@@ -114,11 +136,4 @@ void probes_disarm(struct probes *probes)
     vec_each(link, &probes->links)
         closer_add(&probes->engine->closer, *link);
     probes->links.len = 0;
-}
-
-void probes_count_hits(const struct probes *probes, struct hit_counts *hits)
-{
-    for (size_t i = 0; i < probes->request.count; i++)
-        *(probes->emulated[i] ? &hits->emulated : &hits->stepped) +=
-            probes->engine->ops[(uint32_t)probes->request.cookies[i]].hits;
 }

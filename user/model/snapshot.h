@@ -20,6 +20,7 @@ struct phase_stats {
     enum gct_role role;
     double coverage; /* the share of the traced time in which its probes were armed */
     uint64_t self_ns;
+    uint64_t unarmed_ns; /* the part of self_ns in which the budget had inner phases disarmed */
     struct histogram spans;
 };
 
@@ -38,6 +39,47 @@ struct gauge {
 struct missing_site {
     const char *name;
     const char *reason; /* with the remedy, where there is one */
+};
+
+/* What hot probes slowed too much for its times to mean anything. It is in no other histogram. */
+struct distorted {
+    uint64_t collections; /* these are among the process's collections too */
+    struct histogram pauses;
+    struct histogram roots; /* the outermost phases */
+};
+
+struct allocation {
+    const char *file; /* NULL if there is no debug information */
+    uint32_t line;
+    const char *function;
+    uint64_t count, requested_bytes, allocated_bytes, grown_bytes;
+};
+
+struct type_stats {
+    const char *name;
+    uint64_t promoted, promoted_bytes, freed_young, freed_aged, freed_old;
+};
+
+struct source_frame {
+    const char *function; /* demangled; "libfoo.so+0x1234" if it has no name */
+    const char *file;     /* of the source, or NULL */
+    uint32_t line;
+};
+
+typedef VEC(struct source_frame) frame_vec;
+
+/* One stack that triggered pauses. */
+struct trigger {
+    frame_vec frames; /* innermost first */
+    uint64_t count, pause_ns;
+};
+
+/* The timer's hits in one function during one phase. */
+struct sample {
+    const char *path;
+    const char *function;
+    uint64_t count;
+    uint64_t estimated_ns;
 };
 
 struct process_stats {
@@ -59,6 +101,15 @@ struct process_stats {
     VEC(struct phase_stats) phases;
     VEC(struct counter_stats) counters;
     VEC(struct gauge) gauges;
+    struct distorted distorted;
+
+    /* Of --alloc, --types, --stacks and --sample; largest first. */
+    VEC(struct allocation) allocations;
+    VEC(struct type_stats) types;
+    VEC(struct trigger) triggers;
+    VEC(struct sample) samples;
+    double hot_coverage; /* of the allocations and types */
+
     VEC(struct missing_site) missing;
     uint64_t lost[GCT_LOSSES];
     uint64_t hits, overhead_ns;

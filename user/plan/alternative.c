@@ -53,6 +53,8 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
         [SLOT_RIGHT] = &alternative->when.right,
         [SLOT_KEY] = &alternative->key,
     };
+    for (size_t i = 0; i < GCT_ROUTINE_OPERANDS; i++)
+        specs[SLOT_ARGUMENTS + i] = &alternative->arguments[i];
     const bool is_index[SLOTS] = {
         [SLOT_KIND] = alternative->kind.names.len, [SLOT_CAUSE] = alternative->cause.names.len};
     for (size_t i = 0; i < SLOTS; i++) {
@@ -119,12 +121,14 @@ static bool is_given(const struct label_spec *label)
 
 /* `action` is for the kind; the one for the cause follows it. */
 static void add_notes(struct draft *draft, const struct alternative *alternative,
-                      const struct point *point, enum gct_action action, uint16_t within)
+                      const struct point *point, enum gct_action action, uint16_t within,
+                      uint8_t tier)
 {
     const struct label_spec *labels[] = {&alternative->kind, &alternative->cause};
     for (unsigned i = 0; i < COUNT_OF(labels); i++) {
         struct gct_op op = {.action = (uint8_t)(action + i),
                             .within = within,
+                            .tier = tier,
                             .test = (uint8_t)alternative->when.test};
         set_label(draft, &op, labels[i], point->operands.at[SLOT_KIND + i]);
         if (is_given(labels[i]))
@@ -138,7 +142,8 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     static const uint8_t actions[] = {
         [RULE_PHASE] = GCT_BEGIN,     [RULE_PAUSE] = GCT_PAUSE_BEGIN,
         [RULE_CONFIRM] = GCT_CONFIRM, [RULE_COLLECTION] = GCT_COLLECTION,
-        [RULE_COUNTER] = GCT_COUNT,   [RULE_GAUGE] = GCT_GAUGE};
+        [RULE_COUNTER] = GCT_COUNT,   [RULE_GAUGE] = GCT_GAUGE,
+        [RULE_ROUTINE] = GCT_ROUTINE};
     enum rule_type type = attempt->rule->type;
     struct gct_op op = attempt->model;
     op.action = actions[type];
@@ -150,12 +155,12 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     /* These two have no place on the stack that a note could find later. */
     bool labels_first = type == RULE_COLLECTION || alternative->key.base;
     if (labels_first)
-        add_notes(draft, alternative, point, GCT_NEXT_KIND, op.within);
+        add_notes(draft, alternative, point, GCT_NEXT_KIND, op.within, op.tier);
     if (type != RULE_NOTE)
         draft_add(draft, point, op);
     if (!labels_first)
         add_notes(draft, alternative, point, GCT_NOTE_KIND,
-                  type == RULE_PHASE ? op.rule : op.within);
+                  type == RULE_PHASE ? op.rule : op.within, op.tier);
 }
 
 static void add_end(struct draft *draft, const struct alternative *alternative,
@@ -166,6 +171,7 @@ static void add_end(struct draft *draft, const struct alternative *alternative,
     draft_add(draft, point,
               (struct gct_op){.action = attempt->rule->type == RULE_PHASE ? GCT_END : GCT_PAUSE_END,
                               .rule = model->rule,
+                              .tier = model->tier,
                               .within = alternative->key.base ? 0 : model->within,
                               .value = point->operands.at[SLOT_VALUE],
                               .flags = (may_skip ? GCT_QUIET : 0) |

@@ -15,6 +15,7 @@ void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
     op.left = point->operands.at[SLOT_LEFT];
     op.right = point->operands.at[SLOT_RIGHT];
     op.key = point->operands.at[SLOT_KEY];
+    memcpy(op.arguments, &point->operands.at[SLOT_ARGUMENTS], sizeof(op.arguments));
     if (point->shared)
         op.flags |= GCT_QUIET;
     vec_push(&draft->binary->arena, &draft->ops, {*point, op, draft->ops.len});
@@ -107,6 +108,8 @@ static int add_to_site(struct draft *draft, struct site *site, const struct draf
         return fail(error, "more than %d probes share the instruction at %#" PRIx64,
                     GCT_MAX_SITE_OPS, site->address);
     vec_push(&draft->plan->arena, &site->ops, op);
+    site->ops.at->flags |= op.flags & GCT_HOT;
+    site->tier = op.tier < site->tier ? op.tier : site->tier;
     return 0;
 }
 
@@ -119,7 +122,8 @@ int draft_finish(struct draft *draft, struct error *error)
         if (!site || site->address != next->op.address) {
             site = vec_push(&plan->arena, &plan->sites,
                             {.address = next->op.address,
-                             .emulated = next->point.insn->cost == PROBE_EMULATED});
+                             .emulated = next->point.insn->cost == PROBE_EMULATED,
+                             .tier = next->op.tier});
             elf_file_offset(draft->binary->file, site->address, &site->offset);
         }
         if (add_to_site(draft, site, next, error) < 0)

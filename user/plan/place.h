@@ -16,7 +16,8 @@ enum operand_slot {
     SLOT_LEFT,
     SLOT_RIGHT,
     SLOT_KEY,
-    SLOTS,
+    SLOT_ARGUMENTS, /* of a routine */
+    SLOTS = SLOT_ARGUMENTS + GCT_ROUTINE_OPERANDS,
 };
 
 struct operands {

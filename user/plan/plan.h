@@ -10,6 +10,7 @@ struct site {
     uint64_t offset;    /* in the file */
     uint64_t semaphore; /* its offset in the file, or 0 */
     bool emulated;
+    enum gct_tier tier; /* the first of its ops' */
     VEC(struct gct_op) ops;
 };
 
@@ -18,7 +19,8 @@ struct finding {
     const char *how;    /* NULL if it is missing */
     const char *reason; /* why it is missing or, beside `how`, what it leaves out */
     size_t probes;
-    bool is_counter;
+    enum gct_tier tier;
+    bool is_counter, lower_bound;
     bool expected; /* it should fire when its parent does, and have a row under this path */
 };
 
@@ -31,6 +33,7 @@ struct plan {
     VEC(struct site) sites;
     finding_vec findings;
     bool has_collections, has_pauses;
+    unsigned modes; /* a bit for each enum trace_mode that it has sites for */
 };
 
 struct plan *plan_new(const char *file);

@@ -50,12 +50,16 @@ static struct plan *finish(struct draft *draft, struct error *error)
 struct plan *planner_plan(struct planner *planner, struct binary *binary,
                           const struct profile *profile, uint64_t *wanted, struct error *error)
 {
-    struct draft draft = {
-        .binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
+    struct draft draft = {.binary = binary,
+                          .labels = &planner->labels,
+                          .plan = plan_new(binary->file->path),
+                          .modes = planner->modes};
     if (profile)
         rules_draft_profile(&draft, profile);
-    for (size_t i = 0; i < planner->phases.len; i++)
-        if ((*wanted >> i & 1) && rules_draft_function(&draft, planner->phases.at[i], i))
+    for (size_t i = 0; i < planner->functions.len; i++)
+        if ((*wanted >> i & 1) &&
+            (i < planner->phase_count ? rules_draft_function(&draft, planner->functions.at[i], i)
+                                      : rules_draft_counter(&draft, planner->functions.at[i])))
             *wanted &= ~(1ULL << i);
     return finish(&draft, error);
 }

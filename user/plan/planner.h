@@ -6,12 +6,14 @@
 #include "plan/plan.h"
 #include "profile/catalog.h"
 
-#define MAX_USER_PHASES 64
+#define MAX_USER_FUNCTIONS 64
 
 /* What the user asked for; the same for every file of a run. */
 struct planner {
     const struct catalog *catalog;
-    string_vec phases; /* --phase */
+    string_vec functions; /* those of --phase, then those of --count */
+    size_t phase_count;
+    unsigned modes; /* a bit for each enum trace_mode */
     string_vec debug_directories;
     struct labels labels;
 };
@@ -21,7 +23,7 @@ const struct profile *planner_detect(struct planner *planner, struct binary *bin
                                      bool is_executable);
 
 /*
- * Plans the profile, if any, and those of planner->phases that have their bit in *wanted. Clears
+ * Plans the profile, if any, and those of planner->functions that have their bit in *wanted. Clears
  * the bits of the ones that this file has.
  */
 struct plan *planner_plan(struct planner *planner, struct binary *binary,

@@ -14,6 +14,8 @@ struct scope {
     uint16_t rule;
     code_vec functions;
     uint16_t *rules_used;
+    enum gct_tier tier;
+    bool in_pause;
 };
 
 static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope,
@@ -24,10 +26,50 @@ static bool has_symbol(struct binary *binary, const char *name)
     return symbols_find(&binary->arena, binary_symbols(binary), name).len;
 }
 
-static bool applies(struct binary *binary, const struct rule *rule)
+static bool applies(struct draft *draft, const struct rule *rule)
 {
-    return (!rule->if_symbol || has_symbol(binary, rule->if_symbol)) &&
-           (!rule->unless_symbol || !has_symbol(binary, rule->unless_symbol));
+    return (rule->mode == MODE_ALWAYS || (draft->modes >> rule->mode & 1)) &&
+           (!rule->if_symbol || has_symbol(draft->binary, rule->if_symbol)) &&
+           (!rule->unless_symbol || !has_symbol(draft->binary, rule->unless_symbol));
+}
+
+/* Whether collections or pauses, or their kinds and causes, would be wrong without the rule. */
+static bool is_essential(const struct rule *rule, bool in_pause)
+{
+    bool labels = false;
+    vec_each(alternative, &rule->find)
+        labels |= alternative->kind.text || alternative->kind.from.base ||
+                  alternative->cause.text || alternative->cause.from.base;
+    if (rule->type == RULE_PAUSE || rule->type == RULE_COLLECTION || rule->type == RULE_NOTE ||
+        rule->collection || labels || (rule->role == GCT_ROLE_PAUSE && !in_pause))
+        return true;
+    vec_each(child, &rule->inside)
+        if (child->type != RULE_CONFIRM && is_essential(child, in_pause))
+            return true;
+    return false;
+}
+
+static enum gct_tier tier_of(const struct rule *rule, const struct scope *scope)
+{
+    if (rule->type == RULE_CONFIRM)
+        return scope->tier;
+    if (rule->type == RULE_COUNTER || rule->type == RULE_ROUTINE)
+        return GCT_TIER_COUNTERS;
+    return is_essential(rule, scope->in_pause) ? GCT_TIER_ESSENTIAL : GCT_TIER_PHASES;
+}
+
+/* A function's symbol does not see the calls that were inlined. */
+static bool has_inlined_copies(struct binary *binary, const struct alternative *alternative,
+                               const code_vec *functions)
+{
+    bool possible = false;
+    vec_each(function, functions)
+        possible |= alternative->begin.type == LOCATE_FUNCTION &&
+                    inlines_may_exist(binary, (*function)->entry->insn.address);
+    for (size_t i = 0; possible && i < alternative->begin.names.len; i++)
+        if (inlines_copies(&binary->arena, binary, alternative->begin.names.at[i]).len)
+            return true;
+    return false;
 }
 
 static const char *path_of(struct draft *draft, const struct scope *scope, const struct rule *rule)
@@ -40,7 +82,7 @@ static const char *path_of(struct draft *draft, const struct scope *scope, const
 static void report_missing(struct draft *draft, const struct scope *scope, const struct rule *rule,
                            const char *reason)
 {
-    if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft->binary, rule))
+    if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft, rule))
         return;
     struct scope inner = {.path = path_of(draft, scope, rule)};
     draft_report(draft, (struct finding){.path = inner.path, .reason = reason});
@@ -61,11 +103,12 @@ static const char *step_reason(struct draft *draft, const struct step *step)
 
 static void draft_steps(struct draft *draft, const struct rule *parent, const struct scope *scope)
 {
-    struct cutting cutting = {.draft = draft,
-                              .through = parent->through,
-                              .model = {.rule = ++*scope->rules_used, .within = scope->rule}};
+    struct cutting cutting = {
+        .draft = draft,
+        .through = parent->through,
+        .model = {.rule = ++*scope->rules_used, .within = scope->rule, .tier = GCT_TIER_PHASES}};
     vec_each(rule, &parent->inside)
-        if (rule->type == RULE_STEP && applies(draft->binary, rule))
+        if (rule->type == RULE_STEP && applies(draft, rule))
             vec_push(&draft->binary->arena, &cutting.steps, {.rule = rule});
     size_t before = draft->ops.len;
     struct error error;
@@ -79,6 +122,7 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
             draft_report(draft, (struct finding){.path = path_of(draft, scope, step->rule),
                                                  .how = step->how,
                                                  .probes = step->probes,
+                                                 .tier = GCT_TIER_PHASES,
                                                  .expected = !step->rule->optional});
         else
             report_missing(draft, scope, step->rule,
@@ -86,11 +130,11 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
     }
 }
 
-static bool needs_confirming(struct binary *binary, const struct rule *rule,
+static bool needs_confirming(struct draft *draft, const struct rule *rule,
                              const struct alternative *alternative)
 {
     vec_each(child, &rule->inside)
-        if (child->type == RULE_CONFIRM && applies(binary, child))
+        if (child->type == RULE_CONFIRM && applies(draft, child))
             return !alternative->confirmed;
     return false;
 }
@@ -102,7 +146,7 @@ static int draft_confirmations(struct draft *draft, const struct rule *rule,
     bool any = false;
     vec_each(child, &rule->inside) {
         const char *reason;
-        if (child->type != RULE_CONFIRM || !applies(draft->binary, child))
+        if (child->type != RULE_CONFIRM || !applies(draft, child))
             continue;
         if (draft_rule(draft, child, inner, &reason))
             any = true;
@@ -117,7 +161,7 @@ static void draft_rules(struct draft *draft, const rule_vec *rules, const struct
 {
     vec_each(rule, rules) {
         const char *reason;
-        if (rule->type != RULE_STEP && rule->type != RULE_CONFIRM && applies(draft->binary, rule) &&
+        if (rule->type != RULE_STEP && rule->type != RULE_CONFIRM && applies(draft, rule) &&
             !draft_rule(draft, rule, scope, &reason))
             report_missing(draft, scope, rule, reason);
     }
@@ -130,8 +174,10 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
         .rule = ++*scope->rules_used,
         .within = scope->rule,
         .role = (uint8_t)rule->role,
+        .tier = (uint8_t)tier_of(rule, scope),
+        .routine = rule->mode == MODE_ALLOC ? GCT_ROUTINE_ALLOC : GCT_ROUTINE_TYPES,
         .other_label = labels_add(draft->labels, rule->otherwise),
-        .flags = GCT_HOLD | (tentative ? GCT_TENTATIVE : 0) |
+        .flags = GCT_HOLD | (rule->mode ? GCT_HOT : 0) | (tentative ? GCT_TENTATIVE : 0) |
                  (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),
     };
 }
@@ -140,21 +186,29 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
                            const struct alternative *alternative, const struct scope *scope,
                            struct error *error)
 {
-    bool tentative = needs_confirming(draft->binary, rule, alternative);
+    bool tentative = needs_confirming(draft, rule, alternative);
     struct attempt attempt = {.rule = rule,
                               .parent = &scope->functions,
                               .model = model_of(draft, rule, scope, tentative)};
     size_t ops = draft->ops.len, findings = draft->plan->findings.len;
     if (alternative_draft(draft, alternative, &attempt, error) < 0)
         return -1;
-    struct scope inner = {path_of(draft, scope, rule), attempt.model.rule, attempt.functions,
-                          scope->rules_used};
+    struct scope inner = {
+        path_of(draft, scope, rule), attempt.model.rule,
+        attempt.functions,           scope->rules_used,
+        attempt.model.tier,          scope->in_pause || rule->role == GCT_ROLE_PAUSE};
+    draft->plan->modes |= 1U << rule->mode;
     draft_report(draft,
                  (struct finding){.path = inner.path,
                                   .how = attempt.how,
                                   .reason = attempt.caveat,
                                   .probes = draft_count_sites(draft, ops),
+                                  .tier = attempt.model.tier,
                                   .is_counter = rule->type == RULE_COUNTER,
+                                  .lower_bound = rule->lower_bound ||
+                                                 (rule->mode == MODE_COUNT &&
+                                                  has_inlined_copies(draft->binary, alternative,
+                                                                     &attempt.functions)),
                                   .expected = rule->type == RULE_PHASE && scope->path &&
                                               !rule->optional && !alternative->name.from.base});
     if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
@@ -201,7 +255,8 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
                                  uint16_t number, struct finding *finding)
 {
     struct binary *binary = draft->binary;
-    struct cutting cutting = {.draft = draft, .lone = true, .model.rule = number};
+    struct cutting cutting = {
+        .draft = draft, .lone = true, .model = {.rule = number, .tier = GCT_TIER_PHASES}};
     const struct step *step = vec_push(&binary->arena, &cutting.steps, {.rule = rule});
     u64_vec copies = inlines_copies(&binary->arena, binary, name);
     vec_each(copy, &copies) {
@@ -236,12 +291,15 @@ bool rules_draft_function(struct draft *draft, const char *name, size_t index)
                                                 .operand = {.reg = arch.goroutine, .size = 8}};
     struct rule rule = {.type = RULE_PHASE, .name = name, .find = {&alternative, 1, 1}};
     uint16_t number = (uint16_t)(FIRST_USER_RULE + 2 * index);
-    struct attempt attempt = {.rule = &rule, .parent = &(code_vec){0}, .model.rule = number};
+    struct attempt attempt = {.rule = &rule,
+                              .parent = &(code_vec){0},
+                              .model = {.rule = number, .tier = GCT_TIER_PHASES}};
     struct error error;
     size_t before = draft->ops.len;
     bool found = alternative_draft(draft, &alternative, &attempt, &error) == 0;
 
-    struct finding finding = {.path = name, .how = attempt.how, .reason = attempt.caveat};
+    struct finding finding = {
+        .path = name, .how = attempt.how, .reason = attempt.caveat, .tier = GCT_TIER_PHASES};
     if (!found && error.code != ENOENT)
         finding.reason = error.what;
     else if (!found || inlines_may_exist(binary, attempt.functions.at[0]->entry->insn.address))
@@ -250,5 +308,23 @@ bool rules_draft_function(struct draft *draft, const char *name, size_t index)
         return false;
     finding.probes = draft_count_sites(draft, before);
     draft_report(draft, finding);
+    return true;
+}
+
+bool rules_draft_counter(struct draft *draft, const char *name)
+{
+    struct binary *binary = draft->binary;
+    struct alternative alternative = {.begin = {.type = LOCATE_FUNCTION, .names = {&name, 1, 1}}};
+    struct rule rule = {.type = RULE_COUNTER, .name = name, .mode = MODE_COUNT};
+    struct error error;
+    if (try_alternative(draft, &rule, &alternative, &(struct scope){.rules_used = &(uint16_t){0}},
+                        &error) == 0)
+        return true;
+    if (error.code == ENOENT && !inlines_copies(&binary->arena, binary, name).len)
+        return false;
+    draft_report(draft,
+                 (struct finding){.path = name,
+                                  .reason = error.code == ENOENT ? "every call of it is inlined"
+                                                                 : error.what});
     return true;
 }

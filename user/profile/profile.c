@@ -12,7 +12,10 @@
 #define MAX_LOCATOR_DEPTH 8
 #define LOCATOR_KEYS "usdt function call string increment use in nth with each"
 #define POINT_KEYS LOCATOR_KEYS " at when"
-#define RULE_KEYS " find optional if_symbol unless_symbol"
+#define RULE_KEYS " find optional if_symbol unless_symbol mode"
+
+const char *const mode_names[TRACE_MODES] = {"always", "count",  "alloc",
+                                             "types",  "stacks", "sample"};
 
 /* `phase` is tried first, because it may also carry a `collection` flag. */
 static const struct rule_schema {
@@ -26,7 +29,8 @@ static const struct rule_schema {
     [RULE_CONFIRM] = {"confirm", "confirm" RULE_KEYS, POINT_KEYS " kind cause", true},
     [RULE_NOTE] = {"note", "note" RULE_KEYS, POINT_KEYS " kind cause", false},
     [RULE_COLLECTION] = {"collection", "collection" RULE_KEYS, POINT_KEYS " kind cause", false},
-    [RULE_COUNTER] = {"counter", "counter" RULE_KEYS, POINT_KEYS " value", false},
+    [RULE_COUNTER] = {"counter", "counter lower_bound" RULE_KEYS, POINT_KEYS " value", false},
+    [RULE_ROUTINE] = {"routine", "routine" RULE_KEYS, POINT_KEYS " operands", false},
     [RULE_GAUGE] = {"gauge", "gauge" RULE_KEYS, POINT_KEYS " value", false},
 };
 
@@ -185,6 +189,12 @@ static void read_alternative(struct reader *reader, const yaml_node_t *node, str
     read_operand(reader, reader_get(reader, node, "value"), &alternative->value);
     alternative->confirmed = reader_flag(reader, reader_get(reader, node, "confirmed"));
 
+    const yaml_node_t *operands = reader_get(reader, node, "operands");
+    for (size_t i = 0; i < GCT_ROUTINE_OPERANDS; i++)
+        read_operand(reader, reader_item(reader, operands, i), &alternative->arguments[i]);
+    if (reader_item(reader, operands, GCT_ROUTINE_OPERANDS))
+        reader_fail(reader, operands, "a routine takes at most %d operands", GCT_ROUTINE_OPERANDS);
+
     const yaml_node_t *key = reader_get(reader, node, "key");
     if (text_equal(reader_text(reader, key), "process"))
         operand_parse("0", &alternative->key);
@@ -212,9 +222,9 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
         rule->type = type;
     }
     if (!name)
-        reader_fail(
-            reader, node,
-            "a probe starts with one of: phase step pause confirm note collection counter gauge");
+        reader_fail(reader, node,
+                    "a probe starts with one of: phase step pause confirm note collection counter "
+                    "gauge routine");
     const struct rule_schema *schema = &schemas[rule->type];
     rule->name = reader_text(reader, name);
     if (!rule->name ||
@@ -232,6 +242,11 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
                                "none pause concurrent assist stall other");
     rule->collection =
         rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
+    rule->mode =
+        reader_choice(reader, reader_get(reader, node, "mode"), "always count alloc types");
+    if (rule->type == RULE_ROUTINE && rule->mode != MODE_ALLOC && rule->mode != MODE_TYPES)
+        reader_fail(reader, node, "a routine needs \"mode: alloc\" or \"mode: types\"");
+    rule->lower_bound = reader_flag(reader, reader_get(reader, node, "lower_bound"));
     rule->outermost = reader_flag(reader, reader_get(reader, node, "outermost"));
     rule->optional = reader_flag(reader, reader_get(reader, node, "optional"));
     rule->numbered = reader_flag(reader, reader_get(reader, node, "numbered"));

@@ -59,9 +59,23 @@ struct alternative {
     struct locator end; /* LOCATE_NOTHING if the span is the function or call of `begin` */
     struct label_spec name, kind, cause;
     struct operand_spec value, key, end_time;
+    struct operand_spec arguments[GCT_ROUTINE_OPERANDS];
     struct condition when;
     bool confirmed; /* it needs no `confirm` rule */
 };
+
+/* The options that add to a trace. A rule can belong to one of them. */
+enum trace_mode {
+    MODE_ALWAYS,
+    MODE_COUNT,
+    MODE_ALLOC,
+    MODE_TYPES,
+    MODE_STACKS,
+    MODE_SAMPLE,
+    TRACE_MODES,
+};
+
+extern const char *const mode_names[TRACE_MODES];
 
 enum rule_type {
     RULE_PHASE,
@@ -72,6 +86,7 @@ enum rule_type {
     RULE_COLLECTION,
     RULE_COUNTER,
     RULE_GAUGE,
+    RULE_ROUTINE,
 };
 
 struct rule;
@@ -81,7 +96,8 @@ struct rule {
     enum rule_type type;
     const char *name;
     enum gct_role role;
-    bool collection, outermost, optional, numbered;
+    enum trace_mode mode;
+    bool lower_bound, collection, outermost, optional, numbered;
     const char *otherwise; /* the name of a span that was not confirmed */
     const char *if_symbol, *unless_symbol;
     string_vec through; /* callees that are cut into steps too */

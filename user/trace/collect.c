@@ -4,14 +4,12 @@
 
 #include "base/text.h"
 
-#define EMULATED_HIT_NS 1100
-#define STEPPED_HIT_NS 4600
-
 struct collecting {
     struct arena *arena; /* the snapshot's */
     struct arena scratch;
     const struct target *target;
     struct process_stats *process;
+    double coverage[GCT_TIERS];
 };
 
 /* By target; then by time, so that rows are made in the order in which they first ran. */
@@ -72,11 +70,20 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
     struct arena *arena = collecting->arena;
     struct process_stats *process = collecting->process;
     const char *kind = label_text(collecting, cell->key.kind);
-    if (cell->key.type == GCT_CELL_PHASE) {
+    if (cell->key.type == GCT_CELL_DISTORTED) {
+        process->distorted.collections += cell->value.total;
+    } else if (cell->key.distorted) {
+        if (cell->key.type == GCT_CELL_PAUSE)
+            add_spans(arena, &process->distorted.pauses, cell);
+        else if (cell->value.depth == 1)
+            add_spans(arena, &process->distorted.roots, cell);
+
+    } else if (cell->key.type == GCT_CELL_PHASE) {
         struct phase_stats *phase =
             process_phase(arena, process, path_text(collecting, &cell->value), kind);
         phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
-        phase->coverage = 1;
+        phase->coverage = collecting->coverage[cell->key.tier % GCT_TIERS];
+        phase->unarmed_ns += cell->value.unarmed;
         phase->self_ns += cell->value.self;
         add_spans(arena, &phase->spans, cell);
     } else if (cell->key.type == GCT_CELL_PAUSE) {
@@ -122,22 +129,35 @@ static void add_findings(struct collecting *collecting)
     finding_vec findings = survey_findings(&collecting->scratch, &collecting->target->survey);
     vec_each(finding, &findings) {
         const char *reason = finding->reason;
-        if (finding->how && finding->is_counter)
-            process_counter(arena, process, finding->path)->coverage = 1;
+        double coverage = collecting->coverage[finding->tier];
+        if (finding->how && finding->is_counter) {
+            struct counter_stats *counter = process_counter(arena, process, finding->path);
+            counter->coverage = coverage;
+            counter->lower_bound = finding->lower_bound;
+        }
         if (finding->expected && never_fired(process, finding->path))
-            reason = "probed, but it never fired while its parent did: it had no work, or this "
-                     "build goes round it";
+            reason =
+                coverage < 1
+                    ? "it never fired while the overhead budget had it armed: use --max-overhead "
+                      "none"
+                    : "probed, but it never fired while its parent did: it had no work, or this "
+                      "build goes round it";
         if (reason)
             vec_push(arena, &process->missing,
                      {arena_strdup(arena, finding->path), arena_strdup(arena, reason)});
     }
+    const struct survey *survey = &collecting->target->survey;
+    if ((survey->modules->planner->modes >> MODE_COUNT & 1) && !survey_has_mode(survey, MODE_COUNT))
+        vec_push(arena, &process->missing,
+                 {"--count",
+                  "no trace callback of this runtime was found; name one with --count=SYMBOL"});
 }
 
 void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
                     uint64_t now)
 {
     struct arena *arena = &snapshot->arena;
-    struct hit_counts hits = target_hits(target);
+
     struct process_stats *process = vec_push(
         arena, &snapshot->processes,
         {
@@ -147,8 +167,8 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
             .runtime =
                 target->survey.profile ? arena_strdup(arena, target->survey.profile->name) : NULL,
             .duration_ns = (target->ended ?: now) - target->began,
-            .hits = hits.emulated + hits.stepped,
-            .overhead_ns = hits.emulated * EMULATED_HIT_NS + hits.stepped * STEPPED_HIT_NS,
+            .hits = budget_hits(target->shared),
+            .overhead_ns = budget_spent_ns(target->shared),
         });
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
@@ -158,6 +178,9 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     }
 
     struct collecting collecting = {.arena = arena, .target = target, .process = process};
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        collecting.coverage[tier] = target_coverage(target, tier, now);
+    process->hot_coverage = collecting.coverage[GCT_TIER_COUNTERS];
     size_t low = 0;
     for (size_t high = cells->len; low < high;) {
         size_t middle = (low + high) / 2;

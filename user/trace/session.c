@@ -1,7 +1,11 @@
 #include "trace/session.h"
 
+#include <math.h>
+
 #include "base/units.h"
+#include "kernel/calibrate.h"
 #include "trace/collect.h"
+#include "trace/modes.h"
 
 /* A process that is being followed. */
 struct subject {
@@ -18,7 +22,8 @@ struct session {
     struct session_options options;
     struct engine *engine;
     struct modules modules;
-    struct watch notices;
+    struct modes modes;
+    struct watch notices, ticks;
     VEC(struct subject *) subjects;
     VEC(struct target *) traced; /* every target that went live, in that order */
     uint64_t began, began_unix, ended;
@@ -45,18 +50,21 @@ static int refresh(struct subject *subject, bool patient, struct error *error)
 {
     struct session *session = subject->session;
     struct target *target = subject->target;
-    bool was_live = target->began;
+
     if (target_refresh(target, &subject->process, patient, error) < 0 ||
-        (!patient && !target->began && survey_explain(&target->survey, error) < 0)) {
+        (!patient && !survey_has_sites(&target->survey) &&
+         survey_explain(&target->survey, error) < 0)) {
         describe(error, subject);
         session->disappointment = *error;
         end_image(subject);
         return -1;
     }
-    if (!target->began) {
+    if (!survey_has_sites(&target->survey)) {
         survey_explain(&target->survey, &session->disappointment);
         describe(&session->disappointment, subject);
-    } else if (!was_live) {
+    } else if (!target->began) {
+        modes_begin(&session->modes, target, &subject->process);
+        target_go_live(target, session->options.max_overhead);
         if (!session->traced.len) {
             session->began = target->began;
             session->began_unix = unix_ns();
@@ -97,6 +105,19 @@ static struct subject *find_subject(const struct session *session, int pid)
     return NULL;
 }
 
+static void balance_subject(struct subject *subject)
+{
+    if (subject->target)
+        target_balance(subject->target, &subject->process);
+}
+
+static void balance(void *context)
+{
+    const struct session *session = context;
+    vec_each(subject, &session->subjects)
+        balance_subject(*subject);
+}
+
 static void on_notice(void *context, const struct gct_notice *notice)
 {
     struct session *session = context;
@@ -105,7 +126,9 @@ static void on_notice(void *context, const struct gct_notice *notice)
         return;
     struct error error;
     int status = 0;
-    if (!session->ended && notice->type == GCT_NOTICE_EXEC)
+    if (notice->type == GCT_NOTICE_OVERSPENT)
+        balance_subject(subject);
+    else if (!session->ended && notice->type == GCT_NOTICE_EXEC)
         status = begin_image(subject, true, &error);
     else if (!session->ended && subject->target)
         status = refresh(subject, true, &error);
@@ -120,6 +143,27 @@ static void read_notices(void *context)
     engine_read_notices(((struct session *)context)->engine);
 }
 
+static int start(struct session *session, struct error *error)
+{
+    struct engine *engine = session->engine =
+        engine_open(session->options.link, session->options.limits, error);
+    if (!engine)
+        return -1;
+    calibrate(engine);
+    engine->on_notice = on_notice;
+    engine->context = session;
+    if (modes_open(&session->modes,
+                   &(struct mode_host){engine, session->loop, session->modules.planner},
+                   error) < 0 ||
+        loop_add(session->loop, &session->notices, engine_notice_fd(engine), read_notices, session,
+                 error) < 0)
+        return -1;
+    return isinf(session->options.max_overhead)
+               ? 0
+               : loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, balance, session,
+                            error);
+}
+
 struct session *session_open(struct loop *loop, struct planner *planner,
                              const struct session_options *options, struct error *error)
 {
@@ -128,13 +172,8 @@ struct session *session_open(struct loop *loop, struct planner *planner,
     *session = (struct session){
         .arena = arena, .loop = loop, .options = *options, .modules.planner = planner};
     error_set(&session->disappointment, 0, "the command ended before it could be probed");
-    session->engine = engine_open(options->link, options->limits, error);
-    if (session->engine && loop_add(loop, &session->notices, engine_notice_fd(session->engine),
-                                    read_notices, session, error) == 0) {
-        session->engine->on_notice = on_notice;
-        session->engine->context = session;
+    if (start(session, error) == 0)
         return session;
-    }
     session_free(session);
     return NULL;
 }
@@ -159,8 +198,12 @@ void session_free(struct session *session)
         return;
     session_stop(session);
     loop_remove(session->loop, &session->notices);
-    vec_each(target, &session->traced)
+    loop_remove(session->loop, &session->ticks);
+    vec_each(target, &session->traced) {
+        modes_forget(&session->modes, *target);
         target_free(*target);
+    }
+    modes_close(&session->modes);
     engine_free(session->engine);
     modules_release(&session->modules);
     arena_release(&session->arena);
@@ -201,6 +244,7 @@ int session_snapshot(struct session *session, struct snapshot *snapshot, struct 
         *error = session->disappointment;
         return -1;
     }
+    balance(session);
     struct arena scratch = {0};
     cell_vec cells = {0};
     int status = engine_read_cells(session->engine, &scratch, &cells, error);
@@ -208,8 +252,11 @@ int session_snapshot(struct session *session, struct snapshot *snapshot, struct 
     snapshot->started_unix_ns = session->began_unix;
     snapshot->duration_ns = now - session->began;
     collect_prepare(&cells);
-    for (size_t i = 0; status == 0 && i < session->traced.len; i++)
+    for (size_t i = 0; status == 0 && i < session->traced.len; i++) {
         collect_target(snapshot, session->traced.at[i], &cells, now);
+        modes_collect(&session->modes, session->traced.at[i], &snapshot->arena,
+                      &snapshot->processes.at[i]);
+    }
     arena_release(&scratch);
     return status;
 }

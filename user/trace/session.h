@@ -8,6 +8,7 @@
 struct session_options {
     enum link_type link;
     struct engine_limits limits;
+    double max_overhead; /* a share of the time, or infinite */
     /* Called when a target's probes have gone live. */
     void (*on_tracing)(void *context, const struct target *target);
     /* Called when a process that was accepted earlier cannot be probed after all. */

@@ -93,7 +93,7 @@ static const struct variant *find_variant(struct survey *survey, struct visit *v
     bool is_runtime = module->profile && !survey->profile &&
                       (!module->profile->fallback || survey->takes_fallback);
     survey->has_fallback |= module->profile && module->profile->fallback;
-    struct variant wanted = {is_runtime, survey->phases_wanted, survey->phases_wanted, NULL};
+    struct variant wanted = {is_runtime, survey->functions_wanted, survey->functions_wanted, NULL};
     vec_each(variant, &module->variants)
         if (variant->with_profile == wanted.with_profile &&
             variant->wanted_before == wanted.wanted_before)
@@ -147,7 +147,7 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
         use.mapping.path = arena_strdup(&survey->arena, mapping->path);
         if (variant->with_profile)
             survey->profile = visit.module->profile;
-        survey->phases_wanted = variant->wanted_after;
+        survey->functions_wanted = variant->wanted_after;
         if (use.plan)
             vec_push(&survey->arena, &survey->uses, use);
         if (visit.module->loader && !survey->loader.plan)
@@ -159,9 +159,10 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
 
 void survey_init(struct survey *survey, struct modules *modules)
 {
-    size_t phases = modules->planner->phases.len;
-    *survey = (struct survey){
-        .modules = modules, .phases_wanted = phases ? UINT64_MAX >> (MAX_USER_PHASES - phases) : 0};
+    size_t count = modules->planner->functions.len;
+    *survey =
+        (struct survey){.modules = modules,
+                        .functions_wanted = count ? UINT64_MAX >> (MAX_USER_FUNCTIONS - count) : 0};
 }
 
 void survey_release(struct survey *survey)
@@ -171,7 +172,7 @@ void survey_release(struct survey *survey)
 
 bool survey_is_complete(const struct survey *survey)
 {
-    return survey->profile && !survey->phases_wanted;
+    return survey->profile && !survey->functions_wanted;
 }
 
 /* A collector library counts as the runtime only once every file has had its chance. */
@@ -254,17 +255,25 @@ bool survey_has_sites(const struct survey *survey)
     return false;
 }
 
+bool survey_has_mode(const struct survey *survey, enum trace_mode mode)
+{
+    vec_each(use, &survey->uses)
+        if (use->plan->modes >> mode & 1)
+            return true;
+    return false;
+}
+
 finding_vec survey_findings(struct arena *arena, const struct survey *survey)
 {
     finding_vec findings = {0};
     vec_each(use, &survey->uses)
         vec_each(finding, &use->plan->findings)
             vec_push(arena, &findings, *finding);
-    const string_vec *phases = &survey->modules->planner->phases;
-    for (size_t i = 0; i < phases->len; i++)
-        if (survey->phases_wanted >> i & 1)
+    const string_vec *functions = &survey->modules->planner->functions;
+    for (size_t i = 0; i < functions->len; i++)
+        if (survey->functions_wanted >> i & 1)
             vec_push(arena, &findings,
-                     {.path = phases->at[i],
+                     {.path = functions->at[i],
                       .reason = "no symbol or inlined function has this name; if the program is "
                                 "stripped, install its debug symbols or give --debug-dir"});
     return findings;

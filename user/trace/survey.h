@@ -32,7 +32,7 @@ struct survey {
     struct arena arena;
     struct modules *modules;
     const struct profile *profile; /* the runtime: that of the first file to have one */
-    uint64_t phases_wanted;        /* a bit for each --phase that no file has had yet */
+    uint64_t functions_wanted;     /* a bit for each named function that no file has had yet */
     VEC(struct use) uses;
     struct use loader;
     bool has_fallback, takes_fallback;
@@ -52,7 +52,8 @@ int survey_file(struct survey *survey, const char *path, struct error *error);
 /* Nothing that was asked for is still to be found. */
 bool survey_is_complete(const struct survey *survey);
 bool survey_has_sites(const struct survey *survey);
+bool survey_has_mode(const struct survey *survey, enum trace_mode mode);
 /* Says what was looked for, or why what was found cannot be probed. Returns -1. */
 int survey_explain(const struct survey *survey, struct error *error);
-/* All the plans' findings, and one for each --phase that no file had. */
+/* All the plans' findings, and one for each named function that no file had. */
 finding_vec survey_findings(struct arena *arena, const struct survey *survey);

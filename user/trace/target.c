@@ -28,15 +28,14 @@ void target_free(struct target *target)
     if (!target)
         return;
     target_end(target);
-    vec_each(probes, &target->probes)
-        probes_free(*probes);
-    target->shared->serial = 0;
+    engine_remove_target(target->engine, target->shared);
     survey_release(&target->survey);
     arena_release(&target->arena);
 }
 
 /* The kernel can accept a probe and never place it, for example after an overlayfs copy-up. */
-static int verify(const struct use *use, const struct process *process, struct error *error)
+static int verify(const struct use *use, enum gct_tier tier, const struct process *process,
+                  struct error *error)
 {
     const struct mapping *mapping = &use->mapping;
     int memory = process_open_file(process, "mem", O_RDONLY);
@@ -44,8 +43,8 @@ static int verify(const struct use *use, const struct process *process, struct e
     vec_each(site, &use->plan->sites) {
         uint64_t address = mapping->start + (site->offset - mapping->offset);
         uint8_t byte;
-        if (memory >= 0 && address >= mapping->start && address < mapping->end &&
-            pread(memory, &byte, 1, (off_t)address) == 1)
+        if (site->tier == tier && memory >= 0 && address >= mapping->start &&
+            address < mapping->end && pread(memory, &byte, 1, (off_t)address) == 1)
             placed &= byte == arch.breakpoint;
     }
     file_close(&memory);
@@ -61,13 +60,14 @@ static int verify(const struct use *use, const struct process *process, struct e
               "restart the process");
 }
 
-static struct probes *attach(struct target *target, const struct use *use,
+static struct probes *attach(struct target *target, const struct use *use, enum gct_tier tier,
                              const struct process *process, struct error *error)
 {
     struct probes *probes = probes_new(target->engine, target->shared, use->module->file->fd,
-                                       use->plan->sites.at, use->plan->sites.len, error);
-    if (probes && probes_arm(probes, process_live_thread(process), error) == 0 &&
-        verify(use, process, error) == 0)
+                                       use->plan->sites.at, use->plan->sites.len, tier, error);
+    bool is_shut = target->began && !budget_is_open(&target->budget, tier);
+    if (probes && (is_shut || (probes_arm(probes, process_live_thread(process), error) == 0 &&
+                               verify(use, tier, process, error) == 0)))
         return probes;
     probes_free(probes);
     return NULL;
@@ -90,7 +90,7 @@ int target_refresh(struct target *target, const struct process *process, bool pa
     if (survey_process(survey, process, error) < 0)
         return -1;
     if (patient && !target->loader && survey->loader.plan && !survey_is_complete(survey)) {
-        target->loader = attach(target, &survey->loader, process, error);
+        target->loader = attach(target, &survey->loader, GCT_TIER_ESSENTIAL, process, error);
         /* It may have loaded more before the hook was in place. */
         if (!target->loader || survey_process(survey, process, error) < 0)
             return -1;
@@ -98,18 +98,47 @@ int target_refresh(struct target *target, const struct process *process, bool pa
     if (survey_is_complete(survey))
         drop_loader(target);
 
-    while (target->probes.len < survey->uses.len) {
-        struct probes *probes =
-            attach(target, &survey->uses.at[target->probes.len], process, error);
-        if (!probes)
-            return -1;
-        vec_push(&target->arena, &target->probes, probes);
-    }
-    if (!target->began && survey_has_sites(survey)) {
-        target->began = monotonic_ns();
-        __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
+    /* The hottest sites come last, so that they cost nothing while the others are being placed. */
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        while (target->probes[tier].len < survey->uses.len) {
+            struct probes *probes =
+                attach(target, &survey->uses.at[target->probes[tier].len], tier, process, error);
+            if (!probes)
+                return -1;
+            vec_push(&target->arena, &target->probes[tier], probes);
+        }
     }
     return 0;
+}
+
+void target_go_live(struct target *target, double max_overhead)
+{
+    target->began = monotonic_ns();
+    budget_init(&target->budget, max_overhead, target->began);
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        budget_open(&target->budget, target->shared, tier, target->began);
+    __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
+}
+
+void target_balance(struct target *target, const struct process *process)
+{
+    struct budget *budget = &target->budget;
+    if (!target->began || target->ended)
+        return;
+    budget_settle(budget, target->shared, monotonic_ns());
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        if (budget_is_open(budget, tier))
+            continue;
+        struct error ignored;
+        bool open = budget_can_open(budget, tier);
+        vec_each(probes, &target->probes[tier])
+            open = open && probes_arm(*probes, process_live_thread(process), &ignored) == 0;
+        if (open)
+            budget_open(budget, target->shared, tier, monotonic_ns());
+        else
+            vec_each(probes, &target->probes[tier])
+                probes_disarm(*probes);
+    }
 }
 
 void target_end(struct target *target)
@@ -118,15 +147,19 @@ void target_end(struct target *target)
         return;
     __atomic_store_n(&target->shared->live, 0, __ATOMIC_RELEASE);
     target->ended = monotonic_ns();
+    if (target->began)
+        budget_settle(&target->budget, target->shared, target->ended);
     drop_loader(target);
-    vec_each(probes, &target->probes)
-        probes_disarm(*probes);
+    for (size_t tier = GCT_TIERS; tier-- > 0;) {
+        vec_each(probes, &target->probes[tier])
+            probes_free(*probes);
+        target->probes[tier].len = 0;
+    }
 }
 
-struct hit_counts target_hits(const struct target *target)
+double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now)
 {
-    struct hit_counts hits = {0};
-    vec_each(probes, &target->probes)
-        probes_count_hits(*probes, &hits);
-    return hits;
+    uint64_t end = target->ended ?: now, shut_ns = budget_shut_ns(&target->budget, tier, end),
+             traced_ns = end - target->began;
+    return !shut_ns ? 1 : shut_ns >= traced_ns ? 0 : 1 - (double)shut_ns / (double)traced_ns;
 }

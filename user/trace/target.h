@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/probes.h"
+#include "trace/budget.h"
 #include "trace/survey.h"
 
 struct target {
@@ -10,7 +11,9 @@ struct target {
     struct gct_target *shared;
     struct survey survey;
     const char *name, *command;
-    VEC(struct probes *) probes; /* one set for each of survey.uses */
+    VEC(struct probes *) probes[GCT_TIERS]; /* one set for each of survey.uses */
+    struct budget budget;
+    const char *mode_failures[TRACE_MODES];
     struct probes *loader;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
@@ -25,6 +28,11 @@ void target_free(struct target *target);
  */
 int target_refresh(struct target *target, const struct process *process, bool patient,
                    struct error *error);
+/* Starts counting. The budget is a share of the time, or infinite. */
+void target_go_live(struct target *target, double max_overhead);
+/* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
+void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */
 void target_end(struct target *target);
-struct hit_counts target_hits(const struct target *target);
+/* The share of the traced time, up to `now`, in which the tier was armed. */
+double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now);

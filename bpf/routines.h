@@ -1,0 +1,40 @@
+/*
+ * Routines are programs in their own objects, for work that is more than timing: copying a stack,
+ * walking a nursery. Only those of the modes in use are loaded. The site program reaches them by
+ * tail call, after its own ops, with the thread's state ready.
+ */
+#pragma once
+
+#include "maps.h"
+#include "vmlinux.h"
+
+/* Hands the hit to the next routine that is due. Every routine ends with this. */
+GCT_INLINE int run_routines(struct pt_regs *regs, struct gct_thread *thread)
+{
+    for (__u32 routine = 0; routine < GCT_ROUTINES; routine++) {
+        if (thread->routines_due >> routine & 1) {
+            thread->routines_due &= ~(1U << routine);
+            bpf_tail_call(regs, &routines, routine);
+        }
+    }
+    return 0;
+}
+
+/* The current thread's state, or NULL if it has never hit a probe. */
+GCT_INLINE struct gct_thread *known_thread(void)
+{
+    return bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
+}
+
+GCT_INLINE struct gct_target *target_of(const struct gct_thread *thread)
+{
+    __u32 slot = thread->target;
+    return bpf_map_lookup_elem(&targets, &slot);
+}
+
+GCT_INLINE void count_loss(const struct gct_thread *thread, enum gct_loss loss)
+{
+    struct gct_target *target = target_of(thread);
+    if (target)
+        __sync_fetch_and_add(&target->lost[loss], 1);
+}

@@ -1,0 +1,87 @@
+#include "kernel/calibrate.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "binary/insn.h"
+#include "kernel/probes.h"
+
+#define BATCHES 7
+#define CALLS 16
+
+static const uint32_t typical_ns[2] = {1100, 4600};
+
+struct lookup {
+    uint64_t address, offset;
+};
+
+static int find_offset(struct dl_phdr_info *program, size_t size, void *context)
+{
+    struct lookup *lookup = context;
+    (void)size;
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+        uint64_t within = lookup->address - program->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && within < segment->p_filesz)
+            lookup->offset = segment->p_offset + within;
+    }
+    return 1; /* the program itself comes first */
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static uint32_t median_call_ns(void (*function)(void))
+{
+    uint64_t batches[BATCHES];
+    for (size_t i = 0; i < BATCHES; i++) {
+        uint64_t start = monotonic_ns();
+        for (size_t call = 0; call < CALLS; call++)
+            function();
+        batches[i] = (monotonic_ns() - start) / CALLS;
+    }
+    qsort(batches, BATCHES, sizeof(*batches), ascending);
+    return (uint32_t)batches[BATCHES / 2];
+}
+
+void calibrate(struct engine *engine)
+{
+    /* Each hit ends a span and begins the next, as a typical one does. */
+    struct gct_op ops[] = {
+        {.action = GCT_END, .rule = 1, .frame_reg = GCT_REG_NONE},
+        {.action = GCT_BEGIN, .rule = 1, .label = 1, .frame_reg = GCT_REG_NONE, .flags = GCT_LAST},
+    };
+    struct site sites[2];
+    for (size_t stepped = 0; stepped < 2; stepped++) {
+        struct lookup lookup = {.address = (uintptr_t)arch.samples[stepped]};
+        dl_iterate_phdr(find_offset, &lookup);
+        sites[stepped] = (struct site){
+            .offset = lookup.offset, .emulated = !stepped, .ops = {ops, COUNT_OF(ops), 0}};
+        engine->hit_ns[stepped] = typical_ns[stepped];
+    }
+
+    struct error ignored;
+    int self = file_open_regular(AT_FDCWD, "/proc/self/exe");
+    struct gct_target *target = self < 0 ? NULL : engine_add_target(engine, getpid());
+    struct probes *probes = target ? probes_new(engine, target, self, sites, COUNT_OF(sites),
+                                                GCT_TIER_ESSENTIAL, &ignored)
+                                   : NULL;
+    if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
+        target->live = 1;
+        uint32_t measured[2] = {median_call_ns(arch.samples[0]), median_call_ns(arch.samples[1])};
+        const __u64 *hits = target->gates[GCT_TIER_ESSENTIAL].hits;
+        engine->calibrated = hits[0] == (uint64_t)BATCHES * CALLS && hits[1] == hits[0];
+        for (size_t stepped = 0; engine->calibrated && stepped < 2; stepped++)
+            engine->hit_ns[stepped] = measured[stepped];
+    }
+    probes_free(probes);
+    if (target)
+        engine_remove_target(engine, target);
+    file_close(&self);
+}

@@ -1,0 +1,101 @@
+#include "trace/budget.h"
+
+#include <math.h>
+#include <stddef.h>
+
+#define LEAST_BUCKET_NS 20e6
+
+static double bucket_size(const struct budget *budget)
+{
+    return fmax(LEAST_BUCKET_NS, 2 * budget->share * BUDGET_TICK_NS);
+}
+
+static uint64_t spent_by(const struct gct_target *target, enum gct_tier tier)
+{
+    const struct gct_gate *gate = &target->gates[tier];
+    return gate->hits[0] * target->hit_ns[0] + gate->hits[1] * target->hit_ns[1];
+}
+
+void budget_init(struct budget *budget, double share, uint64_t now)
+{
+    *budget = (struct budget){.share = share, .settled_at = now};
+    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+        budget->tiers[tier] =
+            (struct bucket_state){.credit_ns = bucket_size(budget), .shut_since = now};
+}
+
+static void set_limit(const struct budget *budget, struct gct_target *target, enum gct_tier tier)
+{
+    const struct bucket_state *bucket = &budget->tiers[tier];
+    bool unlimited = tier == GCT_TIER_ESSENTIAL || isinf(budget->share);
+    target->gates[tier].limit_ns =
+        unlimited ? UINT64_MAX : bucket->spent_ns + (uint64_t)fmax(0, bucket->credit_ns);
+}
+
+void budget_settle(struct budget *budget, struct gct_target *target, uint64_t now)
+{
+    if (isinf(budget->share))
+        return;
+    double size = bucket_size(budget), income = budget->share * (double)(now - budget->settled_at);
+    budget->settled_at = now;
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        struct bucket_state *bucket = &budget->tiers[tier];
+        uint64_t spent = spent_by(target, tier);
+        bucket->credit_ns += income - (double)(spent - bucket->spent_ns);
+        bucket->spent_ns = spent;
+        /* What the essential sites overspend is forgiven, so that a calmer time can arm the rest.
+         */
+        double most = tier == GCT_TIER_ESSENTIAL ? 0 : size;
+        income = fmax(0, bucket->credit_ns - most);
+        bucket->credit_ns = fmin(bucket->credit_ns, most);
+        if (tier == GCT_TIER_ESSENTIAL)
+            bucket->credit_ns = fmax(bucket->credit_ns, -size);
+        set_limit(budget, target, tier);
+
+        const struct gct_gate *gate = &target->gates[tier];
+        if (!bucket->shut_since && !gct_is_armed(__atomic_load_n(&gate->epoch, __ATOMIC_ACQUIRE)))
+            bucket->shut_since = gate->shut_at && gate->shut_at < now ? gate->shut_at : now;
+    }
+}
+
+bool budget_is_open(const struct budget *budget, enum gct_tier tier)
+{
+    return !budget->tiers[tier].shut_since;
+}
+
+bool budget_can_open(const struct budget *budget, enum gct_tier tier)
+{
+    return !budget_is_open(budget, tier) && budget->tiers[tier].credit_ns >= bucket_size(budget);
+}
+
+uint64_t budget_shut_ns(const struct budget *budget, enum gct_tier tier, uint64_t now)
+{
+    const struct bucket_state *bucket = &budget->tiers[tier];
+    return bucket->shut_ns +
+           (bucket->shut_since && now > bucket->shut_since ? now - bucket->shut_since : 0);
+}
+
+void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier tier, uint64_t now)
+{
+    budget->tiers[tier].shut_ns = budget_shut_ns(budget, tier, now);
+    budget->tiers[tier].shut_since = 0;
+    set_limit(budget, target, tier);
+    target->gates[tier].shut_at = 0;
+    __atomic_add_fetch(&target->gates[tier].epoch, 1, __ATOMIC_RELEASE);
+}
+
+uint64_t budget_hits(const struct gct_target *target)
+{
+    uint64_t hits = 0;
+    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+        hits += target->gates[tier].hits[0] + target->gates[tier].hits[1];
+    return hits;
+}
+
+uint64_t budget_spent_ns(const struct gct_target *target)
+{
+    uint64_t spent = 0;
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        spent += spent_by(target, tier);
+    return spent;
+}
