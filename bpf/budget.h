@@ -4,11 +4,6 @@
 
 #include "lifecycle.h"
 
-GCT_INLINE __u64 spent_by(const struct gct_target *target, const struct gct_gate *gate)
-{
-    return gate->hits[0] * target->hit_ns[0] + gate->hits[1] * target->hit_ns[1];
-}
-
 GCT_INLINE void charge(struct gct_target *target, const struct gct_op *first, __u64 now)
 {
     struct gct_gate *gate = &target->gates[gct_index(first->site_tier, GCT_TIER_SLOTS)];
@@ -18,7 +13,7 @@ GCT_INLINE void charge(struct gct_target *target, const struct gct_op *first, __
 
     /* Userspace takes the breakpoints out. Waiting for its next tick would be far too late. */
     __u64 epoch = gate->epoch;
-    if (gct_is_armed(epoch) && spent_by(target, gate) > gate->limit_ns &&
+    if (gct_is_armed(epoch) && gct_spent_ns(target, gate) > gate->limit_ns &&
         __sync_val_compare_and_swap(&gate->epoch, epoch, epoch + 1) == epoch) {
         gate->shut_at = now;
         notify(GCT_NOTICE_OVERSPENT);

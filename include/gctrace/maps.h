@@ -23,6 +23,7 @@ enum gct_loss {
 /* The account of one tier of one target's sites. */
 struct gct_gate {
     __u64 hits[2];  /* emulated, single-stepped */
+    __u64 extra_ns; /* what routines have taken beyond a hit's usual cost */
     __u64 limit_ns; /* the kernel shuts the gate when the hits have cost more */
     __u64 epoch;    /* rises each time that it opens or shuts */
     __u64 shut_at;
@@ -44,6 +45,11 @@ struct gct_target {
     __u32 live;      /* set once all probes are in place, so that no span misses its end */
     __u32 cause;     /* of its next collection */
 };
+
+static inline __u64 gct_spent_ns(const struct gct_target *target, const struct gct_gate *gate)
+{
+    return gate->hits[0] * target->hit_ns[0] + gate->hits[1] * target->hit_ns[1] + gate->extra_ns;
+}
 
 enum gct_cell_type {
     GCT_CELL_PHASE,

@@ -10,12 +10,6 @@ static double bucket_size(const struct budget *budget)
     return fmax(LEAST_BUCKET_NS, 2 * budget->share * BUDGET_TICK_NS);
 }
 
-static uint64_t spent_by(const struct gct_target *target, enum gct_tier tier)
-{
-    const struct gct_gate *gate = &target->gates[tier];
-    return gate->hits[0] * target->hit_ns[0] + gate->hits[1] * target->hit_ns[1];
-}
-
 void budget_init(struct budget *budget, double share, uint64_t now)
 {
     *budget = (struct budget){.share = share, .settled_at = now};
@@ -40,7 +34,7 @@ void budget_settle(struct budget *budget, struct gct_target *target, uint64_t no
     budget->settled_at = now;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         struct bucket_state *bucket = &budget->tiers[tier];
-        uint64_t spent = spent_by(target, tier);
+        uint64_t spent = gct_spent_ns(target, &target->gates[tier]);
         bucket->credit_ns += income - (double)(spent - bucket->spent_ns);
         bucket->spent_ns = spent;
         /* What the essential sites overspend is forgiven, so that a calmer time can arm the rest.
@@ -96,6 +90,6 @@ uint64_t budget_spent_ns(const struct gct_target *target)
 {
     uint64_t spent = 0;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        spent += spent_by(target, tier);
+        spent += gct_spent_ns(target, &target->gates[tier]);
     return spent;
 }
