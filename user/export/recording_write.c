@@ -94,6 +94,7 @@ static json_t *phases_json(const struct process_stats *process)
         put(row, "role", string(role_names[phase->role]));
         put(row, "coverage", json_real(phase->coverage));
         put(row, "self_ns", number(phase->self_ns));
+        put(row, "unarmed_ns", number(phase->unarmed_ns));
         with_spans(row, &phase->spans);
     }
     return rows;
@@ -102,10 +103,15 @@ static json_t *phases_json(const struct process_stats *process)
 static json_t *counters_json(const struct process_stats *process)
 {
     json_t *rows = json_array();
+    uint64_t collections = process_collection_total(process);
     vec_each(counter, &process->counters) {
         json_t *row = append(rows, json_object());
         put(row, "name", string(counter->name));
         put(row, "count", number(counter->count));
+        put(row, "per_collection",
+            counter->coverage >= 1 && collections
+                ? json_real((double)counter->count / (double)collections)
+                : json_null());
         put(row, "coverage", json_real(counter->coverage));
         put(row, "lower_bound", json_boolean(counter->lower_bound));
     }
@@ -119,6 +125,79 @@ static json_t *gauges_json(const struct process_stats *process)
         json_t *row = append(rows, json_object());
         put(row, "name", string(gauge->name));
         put(row, "value", number(gauge->value));
+    }
+    return rows;
+}
+
+static json_t *distorted_json(const struct distorted *distorted)
+{
+    json_t *object = json_object();
+    put(object, "collections", number(distorted->collections));
+    put(object, "pauses", with_spans(json_object(), &distorted->pauses));
+    put(object, "roots", with_spans(json_object(), &distorted->roots));
+    return object;
+}
+
+static json_t *with_source(json_t *object, struct source_frame frame)
+{
+    put(object, "function", string(frame.function));
+    put(object, "file", string(frame.file));
+    put(object, "line", frame.line ? number(frame.line) : json_null());
+    return object;
+}
+
+static json_t *allocations_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(site, &process->allocations) {
+        json_t *row = append(rows, json_object());
+        with_source(row, (struct source_frame){site->function, site->file, site->line});
+        put(row, "count", number(site->count));
+        put(row, "requested_bytes", number(site->requested_bytes));
+        put(row, "allocated_bytes", number(site->allocated_bytes));
+        put(row, "grown_bytes", number(site->grown_bytes));
+    }
+    return rows;
+}
+
+static json_t *types_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(type, &process->types) {
+        json_t *row = append(rows, json_object());
+        put(row, "name", string(type->name));
+        put(row, "promoted", number(type->promoted));
+        put(row, "promoted_bytes", number(type->promoted_bytes));
+        put(row, "freed_young", number(type->freed_young));
+        put(row, "freed_aged", number(type->freed_aged));
+        put(row, "freed_old", number(type->freed_old));
+    }
+    return rows;
+}
+
+static json_t *stacks_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(trigger, &process->triggers) {
+        json_t *row = append(rows, json_object());
+        put(row, "count", number(trigger->count));
+        put(row, "pause_ns", number(trigger->pause_ns));
+        json_t *frames = put(row, "frames", json_array());
+        vec_each(frame, &trigger->frames)
+            append(frames, with_source(json_object(), *frame));
+    }
+    return rows;
+}
+
+static json_t *samples_json(const struct process_stats *process)
+{
+    json_t *rows = json_array();
+    vec_each(sample, &process->samples) {
+        json_t *row = append(rows, json_object());
+        put(row, "path", string(sample->path));
+        put(row, "function", string(sample->function));
+        put(row, "count", number(sample->count));
+        put(row, "estimated_ns", number(sample->estimated_ns));
     }
     return rows;
 }
@@ -148,8 +227,12 @@ static json_t *process_json(const struct process_stats *process)
     put(object, "phases", phases_json(process));
     put(object, "counters", counters_json(process));
     put(object, "gauges", gauges_json(process));
-    put(object, "allocations", json_array());
-    put(object, "types", json_array());
+    put(object, "distorted", distorted_json(&process->distorted));
+    put(object, "hot_coverage", json_real(process->hot_coverage));
+    put(object, "allocations", allocations_json(process));
+    put(object, "types", types_json(process));
+    put(object, "stacks", stacks_json(process));
+    put(object, "samples", samples_json(process));
     put(object, "missing", missing_json(process));
     json_t *lost = put(object, "lost", json_object());
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
