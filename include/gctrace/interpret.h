@@ -59,6 +59,13 @@ GCT_INLINE __u64 gct_frame(const struct gct_thread *thread, const struct gct_op 
     return thread->regs[gct_index(op->frame_reg, GCT_REG_SLOTS)] + (__u64)(__s64)op->frame_offset;
 }
 
+/* A time from the runtime that is not of the last second is from another time namespace's clock. */
+GCT_INLINE __u64 gct_roaming_time(struct gct_thread *thread, const struct gct_op *op)
+{
+    bool given = (op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value);
+    return given && thread->now - thread->value < 1000000000 ? thread->value : thread->now;
+}
+
 /* Serves GCT_BEGIN and GCT_STEP. */
 GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
 {
@@ -109,7 +116,9 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
     if (!thread || !op)
         return 0;
     if (op->key.size) {
-        if (gct_evaluate(thread, &op->key) && !gct_roaming_end(thread, op->rule, thread->value))
+        __u64 when = gct_roaming_time(thread, op);
+        if (gct_evaluate(thread, &op->key) &&
+            !gct_roaming_end(thread, op->rule, thread->value, when))
             gct_end_unmatched(thread, op);
         return 0;
     }
@@ -122,7 +131,7 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
     if (depth) {
         /* The runtime's clock is ours unless it is in a time namespace, which the bounds catch. */
         __u64 now = thread->now;
-        if ((op->flags & GCT_ENDS_AT_VALUE) && gct_evaluate(thread, &op->value) &&
+        if ((op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value) &&
             thread->value <= now && thread->value >= gct_span_at(thread, depth - 1)->start)
             thread->now = thread->value;
         gct_complete(thread, depth - 1);
@@ -183,8 +192,10 @@ GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
         return gct_end(thread, op);
     case GCT_BEGIN: {
         __u32 name = gct_label(thread, op);
-        return gct_evaluate(thread, &op->key) ? gct_roaming_begin(thread, op, name, thread->value)
-                                              : 0;
+        __u64 when = gct_roaming_time(thread, op);
+        return gct_evaluate(thread, &op->key)
+                   ? gct_roaming_begin(thread, op, name, thread->value, when)
+                   : 0;
     }
     case GCT_ROUTINE:
         return gct_prepare_routine(thread, op);

@@ -93,7 +93,7 @@ enum gct_flag {
     GCT_IS_STEP = 1 << 6,   /* the span ends with its parent at the latest */
     GCT_LINGERS = 1 << 7,   /* a step that outlives its function, until the caller's next step */
     GCT_NAMED_BY_POINTER = 1 << 8, /* the value is the address of the label's text */
-    GCT_ENDS_AT_VALUE = 1 << 9,    /* the value is the time of the end */
+    GCT_TIMED_BY_VALUE = 1 << 9,   /* the value is the time of the beginning or end */
     GCT_HOT =
         1 << 10, /* in a first op: the site runs for each object, and distorts what it is in */
 };

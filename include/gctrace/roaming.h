@@ -8,12 +8,12 @@
 #include "gctrace/records.h"
 
 GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_op *op, __u32 name,
-                                   __u64 key)
+                                   __u64 key, __u64 when)
 {
     if (!thread || !op)
         return 0;
     struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = op->rule};
-    struct gct_roaming span = {.start = thread->now,
+    struct gct_roaming span = {.start = when,
                                .name = name,
                                .kind = thread->next_kind,
                                .cause = thread->next_cause,
@@ -36,7 +36,7 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
 }
 
 /* Returns whether the span was open. */
-GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 key)
+GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 key, __u64 when)
 {
     if (!thread)
         return false;
@@ -50,7 +50,7 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
         gct_host_park(&where, &span);
         return true;
     }
-    __u64 duration = thread->now > span.start ? thread->now - span.start : 0;
+    __u64 duration = when > span.start ? when - span.start : 0;
     struct gct_record record = {.start = span.start,
                                 .duration = duration,
                                 .self = duration,

@@ -31,7 +31,7 @@ def at_most(measure: str, value: float, limit: float, detail: str) -> Result:
 
 
 def run(command: Command) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, input="", capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return done.stdout

@@ -4,9 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import budget
 import planning
 
-PARTS = {"planning": planning.measure}
+PARTS = {"planning": planning.measure, "budget": budget.measure}
 
 
 def main() -> int:

@@ -400,9 +400,9 @@ Test(spans, roaming_spans_overlap_and_are_matched_by_key)
 Test(spans, an_end_time_from_the_runtime_is_used_only_if_it_lies_within_the_span)
 {
     BEGIN(0, 0, A);
-    END(50, 0, A, .flags = GCT_ENDS_AT_VALUE, .value = CONSTANT(1020));
+    END(50, 0, A, .flags = GCT_TIMED_BY_VALUE, .value = CONSTANT(1020));
     BEGIN(100, 0, B);
-    END(150, 0, B, .flags = GCT_ENDS_AT_VALUE, .value = CONSTANT(7));
+    END(150, 0, B, .flags = GCT_TIMED_BY_VALUE, .value = CONSTANT(7));
 
     assert_phase("A", 0, 1, 20, 20);
     assert_phase("B", 0, 1, 50, 50);

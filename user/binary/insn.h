@@ -51,6 +51,7 @@ struct insn {
     uint8_t cost;
     uint8_t destination;
     bool stores;
+    bool sets_header; /* it stores `refers` at the very address that a register holds */
     bool increments;  /* it adds 1 to the variable that it refers to */
     bool moves_stack; /* by an unknown amount */
     bool slow;        /* can take any time: a system call, a string instruction */
@@ -71,6 +72,9 @@ bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t
 /* Appends the address of every place in the code whose bytes could encode the target. */
 void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target,
                           bool absolute_too, u64_vec *places);
+/* The same for a constant. */
+void insn_scan_constants(struct arena *arena, const struct segment *code, int32_t constant,
+                         u64_vec *places);
 
 /* Reads a register's name, of any width, from the front of *text. */
 bool insn_parse_register(const char **text, struct gct_operand *operand);

@@ -195,6 +195,11 @@ static void describe_operands(const struct decoded *decoded, struct insn *insn)
                 insn->writes |= BIT(general(operand->reg.value));
         } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             insn->stores |= written;
+            insn->sets_header = written && decoded->info.mnemonic == ZYDIS_MNEMONIC_MOV &&
+                                decoded->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+                                general(operand->mem.base) != RSP &&
+                                operand->mem.index == ZYDIS_REGISTER_NONE &&
+                                !operand->mem.disp.value;
             if (operand->mem.base == ZYDIS_REGISTER_RIP)
                 insn->refers = insn_end(insn) + (uint64_t)operand->mem.disp.value;
         } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
@@ -357,6 +362,16 @@ void insn_scan_references(struct arena *arena, const struct segment *code, uint6
         if (absolute_too && target <= UINT32_MAX)
             scan_window(arena, code, start, end, (uint32_t)target, false, places);
     }
+}
+
+void insn_scan_constants(struct arena *arena, const struct segment *code, int32_t constant,
+                         u64_vec *places)
+{
+    const uint8_t *base = code->bytes.at;
+    for (const uint8_t *at = base;
+         (at = memmem(at, code->bytes.size - (size_t)(at - base), &constant, sizeof(constant)));
+         at++)
+        vec_push(arena, places, code->address + (uint64_t)(at - base));
 }
 
 bool insn_parse_register(const char **text, struct gct_operand *operand)

@@ -23,6 +23,15 @@ u64_vec references_strings(struct arena *arena, const struct elf_file *file, con
     return found;
 }
 
+static struct reference reference_at(struct binary *binary, uint64_t place)
+{
+    struct error ignored;
+    /* A stub's own jump through its slot is not a use. */
+    struct code *code =
+        imports_in_stub(binary->file, place) ? NULL : code_around(binary, place, &ignored);
+    return (struct reference){code, code ? code_node(code, place) : NULL};
+}
+
 int references_to(struct arena *arena, struct binary *binary, uint64_t address,
                   reference_vec *found, struct error *error)
 {
@@ -34,14 +43,9 @@ int references_to(struct arena *arena, struct binary *binary, uint64_t address,
     if (places.len > MAX_REFERENCES)
         return fail(error, "it is used in more than %d places", MAX_REFERENCES);
     vec_each(place, &places) {
-        struct error ignored;
-        /* A stub's own jump through its slot is not a use. */
-        if (imports_in_stub(binary->file, *place))
-            continue;
-        struct code *code = code_around(binary, *place, &ignored);
-        struct node *node = code ? code_node(code, *place) : NULL;
-        if (node && (node->insn.refers == address || node->insn.target == address))
-            vec_push(arena, found, {code, node});
+        struct reference use = reference_at(binary, *place);
+        if (use.node && (use.node->insn.refers == address || use.node->insn.target == address))
+            vec_push(arena, found, use);
     }
     return 0;
 }
@@ -75,5 +79,23 @@ int references_import_calls(struct arena *arena, struct binary *binary, const ch
         if (text_equal(import->name, name) &&
             calls_to(arena, binary, import->address, found, error) < 0)
             return -1;
+    return 0;
+}
+
+int references_markers(struct arena *arena, struct binary *binary, int32_t marker,
+                       reference_vec *found, struct error *error)
+{
+    u64_vec places = {0};
+    vec_each(segment, &binary->file->segments)
+        if (segment->executable)
+            insn_scan_constants(arena, segment, marker, &places);
+    if (places.len > MAX_REFERENCES)
+        return fail(error, "%d is used in more than %d places", marker, MAX_REFERENCES);
+    vec_each(place, &places) {
+        struct reference reference = reference_at(binary, *place);
+        if (reference.node && reference.node->insn.sets_header &&
+            reference.node->insn.refers == (uint64_t)(int64_t)marker)
+            vec_push(arena, found, reference);
+    }
     return 0;
 }

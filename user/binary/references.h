@@ -22,3 +22,6 @@ int references_calls(struct arena *arena, struct binary *binary, uint64_t functi
 /* The same for a function in another file. */
 int references_import_calls(struct arena *arena, struct binary *binary, const char *name,
                             reference_vec *found, struct error *error);
+/* The instructions that write this constant into the first word of an object. */
+int references_markers(struct arena *arena, struct binary *binary, int32_t marker,
+                       reference_vec *found, struct error *error);

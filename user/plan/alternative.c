@@ -150,7 +150,9 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     op.test = (uint8_t)alternative->when.test;
     op.label = labels_add(draft->labels, attempt->rule->name);
     op.value = point->operands.at[SLOT_VALUE];
-    if (type == RULE_PHASE)
+    if (alternative->begin_time.base)
+        op.flags |= GCT_TIMED_BY_VALUE;
+    else if (type == RULE_PHASE)
         set_label(draft, &op, &alternative->name, op.value);
     /* These two have no place on the stack that a note could find later. */
     bool labels_first = type == RULE_COLLECTION || alternative->key.base;
@@ -175,7 +177,7 @@ static void add_end(struct draft *draft, const struct alternative *alternative,
                               .within = alternative->key.base ? 0 : model->within,
                               .value = point->operands.at[SLOT_VALUE],
                               .flags = (may_skip ? GCT_QUIET : 0) |
-                                       (alternative->end_time.base ? GCT_ENDS_AT_VALUE : 0)});
+                                       (alternative->end_time.base ? GCT_TIMED_BY_VALUE : 0)});
 }
 
 static void note_functions(struct binary *binary, const struct located *found, bool is_pair,
@@ -223,6 +225,8 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
 {
     struct binary *binary = draft->binary;
     struct alternative resolved = *given, *alternative = &resolved;
+    if (given->begin_time.base)
+        resolved.value = given->begin_time;
     const struct alternative ending = {.value = given->end_time, .key = given->key};
     bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
          is_pair = alternative->end.type;

@@ -1,6 +1,7 @@
 #include "plan/locate.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -355,11 +356,25 @@ static int locate_increment(struct binary *binary, const char *reader, const cod
     return 0;
 }
 
+static int locate_marker(struct binary *binary, const char *number, bool each,
+                         struct located *found, struct error *error)
+{
+    reference_vec stores = {0};
+    if (references_markers(&binary->arena, binary, (int32_t)strtol(number, NULL, 0), &stores,
+                           error) < 0)
+        return -1;
+    vec_each(store, &stores)
+        if (add_function(binary, store->code->entry->insn.address, false, found, error) < 0)
+            return -1;
+    return found->spots.len > 1 && !each ? fail(error, "the %s is ambiguous", found->how) : 0;
+}
+
 static const char *describe(struct binary *binary, const struct locator *locator)
 {
     static const char *const types[] = {[LOCATE_USDT] = "USDT",
                                         [LOCATE_FUNCTION] = "symbol",
                                         [LOCATE_CALL] = "call of",
+                                        [LOCATE_MARKER] = "function that marks objects with",
                                         [LOCATE_INCREMENT] = "increment of a variable read by"};
     static const char *const uses[] = {"function with the string", "call given the string",
                                        "function given the string"};
@@ -415,6 +430,8 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
             status = locate_function(binary, name, locator->each, found, error);
         else if (locator->type == LOCATE_INCREMENT)
             status = locate_increment(binary, name, parent, found, error);
+        else if (locator->type == LOCATE_MARKER)
+            status = locate_marker(binary, name, locator->each, found, error);
         else if (locator->type == LOCATE_STRING)
             status = locate_string(binary, name, locator, parent, found, error);
     }

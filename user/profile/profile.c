@@ -10,7 +10,7 @@
 #include "profile/yaml.h"
 
 #define MAX_LOCATOR_DEPTH 8
-#define LOCATOR_KEYS "usdt function call string increment use in nth with each"
+#define LOCATOR_KEYS "usdt function call string increment marker use in nth with each"
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol mode"
 
@@ -94,11 +94,9 @@ static const struct locator *read_inner(struct reader *reader, const yaml_node_t
 static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator,
                          int depth)
 {
-    static const char *const keys[] = {[LOCATE_USDT] = "usdt",
-                                       [LOCATE_FUNCTION] = "function",
-                                       [LOCATE_CALL] = "call",
-                                       [LOCATE_STRING] = "string",
-                                       [LOCATE_INCREMENT] = "increment"};
+    static const char *const keys[] = {
+        [LOCATE_USDT] = "usdt",     [LOCATE_FUNCTION] = "function",   [LOCATE_CALL] = "call",
+        [LOCATE_STRING] = "string", [LOCATE_INCREMENT] = "increment", [LOCATE_MARKER] = "marker"};
     unsigned given = 0;
     for (unsigned type = LOCATE_USDT; type < COUNT_OF(keys); type++) {
         const yaml_node_t *names = reader_get(reader, node, keys[type]);
@@ -112,7 +110,8 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
         }
     }
     if (given != 1)
-        reader_fail(reader, node, "expected exactly one of: usdt function call string increment");
+        reader_fail(reader, node,
+                    "expected exactly one of: usdt function call string increment marker");
     const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
     locator->use = !use && locator->type == LOCATE_CALL
                        ? USE_CALL
@@ -170,7 +169,9 @@ static void read_ends(struct reader *reader, const yaml_node_t *node,
         reader_fail(reader, node, "\"begin\" and \"end\" go together");
     } else if (reader_mapping(reader, node, "a pair of sites",
                               "begin end when name kind cause confirmed key")) {
-        read_end(reader, begin, "\"begin\"", LOCATOR_KEYS " at", &alternative->begin);
+        read_end(reader, begin, "\"begin\"", LOCATOR_KEYS " at time", &alternative->begin);
+        if (begin->type == YAML_MAPPING_NODE)
+            read_operand(reader, reader_get(reader, begin, "time"), &alternative->begin_time);
         read_end(reader, end, "\"end\"", LOCATOR_KEYS " at time", &alternative->end);
         if (end->type == YAML_MAPPING_NODE)
             read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
@@ -200,6 +201,8 @@ static void read_alternative(struct reader *reader, const yaml_node_t *node, str
         operand_parse("0", &alternative->key);
     else
         read_operand(reader, key, &alternative->key);
+    if (alternative->begin_time.base && (!key || alternative->name.from.base))
+        reader_fail(reader, node, "\"time\" in \"begin\" needs a \"key\", and excludes \"name\"");
     if (rule->type == RULE_GAUGE && !alternative->value.base)
         reader_fail(reader, node, "a gauge needs a \"value\"");
 

@@ -11,6 +11,7 @@ enum locator_type {
     LOCATE_CALL,
     LOCATE_STRING,
     LOCATE_INCREMENT,
+    LOCATE_MARKER,
     LOCATE_ALL,
 };
 
@@ -58,7 +59,7 @@ struct alternative {
     struct locator begin;
     struct locator end; /* LOCATE_NOTHING if the span is the function or call of `begin` */
     struct label_spec name, kind, cause;
-    struct operand_spec value, key, end_time;
+    struct operand_spec value, key, begin_time, end_time;
     struct operand_spec arguments[GCT_ROUTINE_OPERANDS];
     struct condition when;
     bool confirmed; /* it needs no `confirm` rule */

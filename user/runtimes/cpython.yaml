@@ -101,3 +101,16 @@ probes:
       - step: clear_weakrefs
       - step: delete_garbage
       - {step: get_process_mem_usage, optional: true}
+
+  - {counter: visit_reachable, mode: count, unless_symbol: _Py_MergeZeroLocalRefcount}
+  # Profile-guided builds inline this one into most tp_traverse functions.
+  - {counter: visit_decref, mode: count, lower_bound: true}
+  - {counter: visit_move, mode: count, optional: true}
+  - {counter: visit_clear_unreachable, mode: count, if_symbol: _Py_MergeZeroLocalRefcount}
+  - {counter: visit_decref_unreachable, mode: count, if_symbol: _Py_MergeZeroLocalRefcount}
+  - counter: gc_mark_enqueue
+    mode: count
+    optional: true
+    find:
+      - function: [gc_mark_enqueue_buffer_visitproc, gc_mark_enqueue_no_buffer_visitproc]
+  - {counter: disable_deferred_refcounting, mode: count, if_symbol: _Py_MergeZeroLocalRefcount}

@@ -38,8 +38,12 @@ probes:
     if_symbol: *limiter
     role: concurrent
     find:
-      # The limiter hears of the end within the second pause, and is given that pause's start.
-      - begin: {function: runtime.gcMarkTinyAllocs, at: exit}
+      # The limiter is told when the first pause ended, and when the second began.
+      - begin:
+          call: "runtime.(*gcCPULimiterState).finishGCTransition"
+          in: [runtime.gcStart.func2, runtime.gcStart.func3, runtime.gcStart.func4,
+               runtime.gcStart.func5]
+          time: rbx
         end: {call: *limiter, in: runtime.gcMarkDone, time: rcx}
         key: process
 

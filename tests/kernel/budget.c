@@ -1,0 +1,134 @@
+#include "support/trace.h"
+
+SUITE(budget);
+
+#define PROFILE "--profile", "tests/fixtures/callbacks.yaml"
+
+static words collector(const char *calls, const char *collections)
+{
+    return words_join(WORDS(compile_fixture("callbacks.c", WORDS("gcc", "-O1", "-g"))),
+                      WORDS(calls, collections));
+}
+
+static json_t *counter(json_t *process, const char *name)
+{
+    return named_row(process, "counters", name);
+}
+
+static double coverage(json_t *row)
+{
+    return json_number_value(value_at(row, "coverage"));
+}
+
+static void check_exact(struct way way, const char *option)
+{
+    struct trace trace = trace_workload(way, WORDS(PROFILE, option), collector("500", "4"));
+
+    assert_count("visit", number_at(counter(trace.process, "visit"), "count"),
+                 number_at(trace.oracle, "calls"));
+    cr_assert(coverage(counter(trace.process, "visit")) >= 1);
+}
+
+TEST_EVERY_WAY(budget, without_one_the_profiles_callbacks_are_exact, check_exact, "--count")
+
+Test(budget, without_one_a_named_function_is_exact)
+{
+    check_exact(BY_ATTACH, "--count=visit");
+}
+
+Test(budget, callbacks_are_not_probed_unless_asked_for)
+{
+    struct trace trace = trace_workload(BY_ATTACH, WORDS(PROFILE), collector("1000000", "3"));
+
+    cr_assert_eq(json_array_size(value_at(trace.process, "counters")), 0);
+    cr_assert_leq(number_at(trace.process, "overhead.hits"), 3 * 4);
+}
+
+Test(budget, distorted_collections_count_but_stay_out_of_the_histograms)
+{
+    struct trace trace =
+        trace_workload(BY_ATTACH, WORDS(PROFILE, "--count"), collector("500", "4"));
+
+    assert_count("collections", number_at(trace.process, "collections.total"), 4);
+    assert_count("distorted", number_at(trace.process, "distorted.collections"), 4);
+    assert_count("distorted pauses", number_at(trace.process, "distorted.pauses.count"), 4);
+    assert_count("pauses", number_at(trace.process, "pauses.count"), 0);
+    cr_assert_not(has_phase(trace.process, "collect/mark"));
+}
+
+static struct trace trace_with_default_budget(words options, words command)
+{
+    struct child *workload = workload_start(command);
+    struct child *tracer = tracer_attach(workload, words_join(WORDS("-f", "json"), options));
+    json_t *oracle = workload_work(workload, 1);
+
+    return (struct trace){.process = only_process(tracer_recording(tracer)), .oracle = oracle};
+}
+
+Test(budget, callbacks_go_first_and_say_so)
+{
+    struct trace trace =
+        trace_with_default_budget(WORDS(PROFILE, "--count"), collector("6000000", "60"));
+    json_t *visit = counter(trace.process, "visit");
+
+    assert_count("collections", number_at(trace.process, "collections.total"), 60);
+    assert_count("pauses",
+                 number_at(trace.process, "pauses.count") +
+                     number_at(trace.process, "distorted.pauses.count"),
+                 60);
+    cr_assert(number_at(visit, "count") > 0 && number_at(visit, "count") < 6000000);
+    cr_assert_lt(coverage(visit), 1);
+    assert_count("marks", phase_sum(trace.process, "collect/mark", "count"),
+                 number_at(trace.process, "pauses.count"));
+}
+
+Test(budget, inner_phases_go_next_and_collections_never)
+{
+    struct trace trace = trace_with_default_budget(WORDS(PROFILE), collector("1", "60000"));
+    uint64_t marks = phase_sum(trace.process, "collect/mark", "count");
+
+    assert_count("collections", number_at(trace.process, "collections.total"), 60000);
+    assert_count("pauses", number_at(trace.process, "pauses.count"), 60000);
+    cr_assert(marks > 0 && marks < 60000, "%llu marks", (unsigned long long)marks);
+    cr_assert_gt(phase_sum(trace.process, "collect", "unarmed_ns"), 0);
+    assert_nothing_lost(trace.process);
+}
+
+Test(budget, a_disarmed_site_comes_back_when_there_is_credit_again)
+{
+    struct trace once = trace_with_default_budget(WORDS(PROFILE, "--count", "--max-overhead", "20"),
+                                                  collector("6000000", "150"));
+
+    /* Each time that it is armed, it distorts one collection or two. */
+    cr_assert_gt(number_at(once.process, "distorted.collections"), 0);
+    cr_assert_gt(number_at(once.process, "overhead.estimated_ns"), 50 * 1000 * 1000);
+}
+
+static uint64_t calls_of(const char *name, words command)
+{
+    return number_at(counter(trace_workload(BY_ATTACH, WORDS("--count"), command).process, name),
+                     "count");
+}
+
+Test(budget, edges_added_to_a_cpython_heap_move_visit_reachable_by_as_many)
+{
+    const char *script = "tests/fixtures/cpython_edges.py";
+    uint64_t few = calls_of("visit_reachable", WORDS("env", "PYTHONHASHSEED=0", "/usr/bin/python3",
+                                                     "-S", script, "10000"));
+    uint64_t many = calls_of("visit_reachable", WORDS("env", "PYTHONHASHSEED=0", "/usr/bin/python3",
+                                                      "-S", script, "22345"));
+
+    assert_count("added calls", many - few, 12345);
+}
+
+Test(budget, each_survivor_in_stripped_pypy_is_a_call_of_the_drag_out_family)
+{
+    const char *script = "tests/fixtures/pypy_survivors.py";
+    uint64_t few =
+        calls_of("drag_out_family", WORDS("/usr/bin/pypy3", "--jit", "off", script, "10000"));
+    uint64_t many =
+        calls_of("drag_out_family", WORDS("/usr/bin/pypy3", "--jit", "off", script, "30000"));
+
+    cr_assert(many - few >= 20000 && many - few <= 3 * 20000 + 1000, "%llu more calls",
+              (unsigned long long)(many - few));
+}
