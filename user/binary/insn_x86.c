@@ -28,12 +28,15 @@ enum {
 #define CALLER_SAVED \
     (BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
 
-/* In assembly, so that no compiler option puts an instruction in front. */
+/*
+ * In assembly, so that no compiler option puts an instruction in front. The second is a load, because
+ * recent kernels emulate a move between registers.
+ */
 void gctrace_emulated_sample(void);
 void gctrace_stepped_sample(void);
 __asm__(".pushsection .text\n"
         "gctrace_emulated_sample: push %rbx; pop %rbx; ret\n"
-        "gctrace_stepped_sample: mov %rax, %rax; ret\n"
+        "gctrace_stepped_sample: mov (%rsp), %rax; ret\n"
         ".popsection");
 
 const struct arch arch = {
