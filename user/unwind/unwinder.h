@@ -34,3 +34,7 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct captured *thread, u
 /* The frames at the address: inlined ones first, and always at least one. The unwinder owns them.
  */
 const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address);
+/* The name in the last of those frames, without the cost of reading lines. */
+const char *unwinder_function(struct unwinder *unwinder, uint64_t address);
+/* Looks at the mappings now, for a caller that will ask about addresses only later. */
+void unwinder_refresh(struct unwinder *unwinder);

@@ -1,0 +1,218 @@
+#include "unwind/source.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "binary/names.h"
+#include "unwind/memo.h"
+
+#define MAX_NESTING 128
+
+#define each_child(child, parent)                            \
+    for (int more_ = dwarf_child(parent, child) == 0; more_; \
+         more_ = dwarf_siblingof(child, child) == 0)
+
+/* One stretch of a unit's or a function's code. */
+struct extent {
+    struct range range;
+    Dwarf_Die die;
+};
+
+typedef VEC(struct extent) extent_vec;
+
+struct handle {
+    struct elf_file *file;
+    Dwarf *dwarf;
+};
+
+struct source {
+    struct arena arena;
+    struct handle own, shared;
+    extent_vec units;
+    struct memo functions; /* an extent_vec for the offset of each unit that was asked about */
+};
+
+static int by_start(const void *a, const void *b)
+{
+    return ORDER(((const struct extent *)a)->range.start, ((const struct extent *)b)->range.start);
+}
+
+static int locate(const void *key, const void *element)
+{
+    const uint64_t *address = key;
+    const struct extent *extent = element;
+    return (*address >= extent->range.end) - (*address < extent->range.start);
+}
+
+static Dwarf_Die *extent_at(const extent_vec *extents, uint64_t address)
+{
+    struct extent *found =
+        extents->len ? bsearch(&address, extents->at, extents->len, sizeof(*found), locate) : NULL;
+    return found ? &found->die : NULL;
+}
+
+static void add_extents(struct arena *arena, extent_vec *extents, Dwarf_Die *die)
+{
+    Dwarf_Addr base, start, end;
+    /* Linkers move the code that they discard to address 0 or 1. */
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        if (start > 1 && end > start)
+            vec_push(arena, extents, {{start, end}, *die});
+}
+
+static void add_functions(struct arena *arena, extent_vec *functions, Dwarf_Die *scope, int depth)
+{
+    Dwarf_Die child;
+    each_child(&child, scope) {
+        if (dwarf_tag(&child) == DW_TAG_subprogram)
+            add_extents(arena, functions, &child);
+        if (depth < MAX_NESTING)
+            add_functions(arena, functions, &child, depth + 1);
+    }
+}
+
+static Dwarf_Die *function_at(struct source *source, Dwarf_Die *unit, uint64_t address)
+{
+    extent_vec *functions = memo_get(&source->functions, dwarf_dieoffset(unit));
+    if (!functions) {
+        functions = memo_put(&source->arena, &source->functions, dwarf_dieoffset(unit),
+                             arena_new(&source->arena, extent_vec));
+        add_functions(&source->arena, functions, unit, 0);
+        vec_sort(functions, by_start);
+    }
+    return extent_at(functions, address);
+}
+
+static bool handle_open(struct handle *handle, const struct elf_file *file)
+{
+    struct error ignored;
+    int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    handle->file = fd < 0 ? NULL : elf_file_open(fd, file->path, &ignored);
+    handle->dwarf = handle->file ? dwarf_begin_elf(handle->file->elf, DWARF_C_READ, NULL) : NULL;
+    return handle->dwarf;
+}
+
+static bool open_handles(struct source *source, struct binary *binary)
+{
+    binary_symbols(binary);
+    GElf_Shdr header;
+    bool has_own = elf_file_section(binary->file, ".debug_info", &header);
+    const struct elf_file *file = has_own || !binary->debug ? binary->file : binary->debug;
+    bool needs_shared;
+    struct elf_file *shared = debug_file_find_shared(file, binary->search, &needs_shared);
+    bool has_shared = shared && handle_open(&source->shared, shared);
+    elf_file_free(shared);
+    if ((needs_shared && !has_shared) || !handle_open(&source->own, file))
+        return false;
+    if (has_shared) {
+        dwarf_setalt(source->own.dwarf, source->shared.dwarf);
+        /* Or a link in the shared file itself would be followed. */
+        dwarf_setalt(source->shared.dwarf, source->shared.dwarf);
+    }
+    return true;
+}
+
+struct source *source_open(struct binary *binary)
+{
+    struct arena arena = {0};
+    struct source *source = arena_new(&arena, struct source);
+    source->arena = arena;
+    if (!open_handles(source, binary)) {
+        source_free(source);
+        return NULL;
+    }
+    /* Not .debug_aranges: clang writes none. */
+    Dwarf *dwarf = source->own.dwarf;
+    size_t header;
+    Dwarf_Die unit;
+    for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
+         at = next)
+        if (dwarf_offdie(dwarf, at + header, &unit))
+            add_extents(&source->arena, &source->units, &unit);
+    vec_sort(&source->units, by_start);
+    return source;
+}
+
+void source_free(struct source *source)
+{
+    if (!source)
+        return;
+    dwarf_end(source->own.dwarf);
+    dwarf_end(source->shared.dwarf);
+    elf_file_free(source->own.file);
+    elf_file_free(source->shared.file);
+    struct arena arena = source->arena;
+    arena_release(&arena);
+}
+
+Dwarf_CFI *source_cfi(struct source *source)
+{
+    return dwarf_getcfi(source->own.dwarf);
+}
+
+static const char *function_name(struct arena *arena, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    const char *mangled =
+        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    return mangled ? name_demangle(arena, mangled) : dwarf_diename(die);
+}
+
+static struct source_frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return (struct source_frame){0};
+    return (struct source_frame){.file = dwarf_filesrc(files, file, NULL, NULL),
+                                 .line = (uint32_t)line};
+}
+
+/* Moves the scope to the block or inlined call inside it that holds the address. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+    each_child(&child, scope)
+        if (dwarf_tag(&child) != DW_TAG_subprogram && dwarf_haspc(&child, address) == 1) {
+            *scope = child;
+            return true;
+        }
+    return false;
+}
+
+static struct source_frame line_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    int number;
+    if (!line || dwarf_lineno(line, &number) != 0 || number <= 0)
+        return (struct source_frame){0};
+    return (struct source_frame){.file = dwarf_linesrc(line, NULL, NULL), .line = (uint32_t)number};
+}
+
+frame_vec source_frames(struct source *source, struct arena *arena, uint64_t address)
+{
+    frame_vec frames = {0};
+    Dwarf_Die *unit = extent_at(&source->units, address);
+    if (!unit)
+        return frames;
+    struct source_frame frame = line_at(unit, address);
+    Dwarf_Die *function = function_at(source, unit, address);
+    if (function) {
+        Dwarf_Die calls[MAX_NESTING], scope = *function;
+        size_t count = 0;
+        while (count < MAX_NESTING && descend(&scope, address))
+            if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+                calls[count++] = scope;
+        while (count--) {
+            frame.function = function_name(arena, &calls[count]) ?: "[inlined]";
+            vec_push(arena, &frames, frame);
+            frame = call_site(unit, &calls[count]);
+        }
+    }
+    vec_push(arena, &frames, frame);
+    return frames;
+}
