@@ -29,8 +29,8 @@ enum {
     (BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
 
 /*
- * In assembly, so that no compiler option puts an instruction in front. The second is a load, because
- * recent kernels emulate a move between registers.
+ * In assembly, so that no compiler option puts an instruction in front. The second is a load,
+ * because recent kernels emulate a move between registers.
  */
 void gctrace_emulated_sample(void);
 void gctrace_stepped_sample(void);

@@ -131,9 +131,11 @@ int probes_arm(struct probes *probes, int thread, struct error *error)
     return 0;
 }
 
-void probes_disarm(struct probes *probes)
+size_t probes_disarm(struct probes *probes)
 {
+    size_t count = probes->links.len;
     vec_each(link, &probes->links)
         closer_add(&probes->engine->closer, *link);
     probes->links.len = 0;
+    return count;
 }

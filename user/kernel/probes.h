@@ -15,5 +15,5 @@ void probes_free(struct probes *probes);
 
 /* `thread` is any live thread of the process. */
 int probes_arm(struct probes *probes, int thread, struct error *error);
-/* Returns at once; the breakpoints go a moment later. */
-void probes_disarm(struct probes *probes);
+/* Returns at once, with the number of links that were open. The breakpoints go a moment later. */
+size_t probes_disarm(struct probes *probes);

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/units.h"
 
+#define PERF_CLOSING_NS (200 * NS_PER_MS)
+
 struct target *target_new(struct engine *engine, struct modules *modules, int pid,
                           struct error *error)
 {
@@ -120,6 +122,18 @@ void target_go_live(struct target *target, double max_overhead)
     __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
 }
 
+static void shut_tier(struct target *target, enum gct_tier tier)
+{
+    size_t links = 0;
+    vec_each(probes, &target->probes[tier])
+        links += probes_disarm(*probes);
+    /* A closing perf link runs no program but still traps, so those hits can only be assumed. */
+    if (links && target->engine->link == LINK_PERF && tier == GCT_TIER_COUNTERS &&
+        target->shared->hot_ns)
+        __atomic_add_fetch(&target->shared->gates[tier].extra_ns, PERF_CLOSING_NS,
+                           __ATOMIC_RELAXED);
+}
+
 void target_balance(struct target *target, const struct process *process)
 {
     struct budget *budget = &target->budget;
@@ -136,8 +150,7 @@ void target_balance(struct target *target, const struct process *process)
         if (open)
             budget_open(budget, target->shared, tier, monotonic_ns());
         else
-            vec_each(probes, &target->probes[tier])
-                probes_disarm(*probes);
+            shut_tier(target, tier);
     }
 }
 
