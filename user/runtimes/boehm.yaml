@@ -41,3 +41,20 @@ probes:
       - call: &mark_some {string: "GC_mark_some: bad state"}
         in: &maybe_gc {string: "***>Full mark for collection*"}
       - {call: *mark_some, in: {call: *maybe_gc, use: function}}
+
+  # GC_malloc, GC_realloc, GC_strdup and the like all come through these.
+  - routine: allocate_boehm
+    mode: alloc
+    find:
+      - function: [GC_malloc_kind, GC_generic_malloc_ignore_off_page]
+        each: true
+        operands: [arg1]
+  - routine: allocate_boehm_uncollectable
+    mode: alloc
+    find:
+      - {function: GC_generic_malloc_uncollectable, operands: [arg1]}
+  # The slow path passes here once it has chosen a size class.
+  - routine: boehm_refilled
+    mode: alloc
+    find:
+      - function: GC_clear_stack

@@ -43,3 +43,21 @@ probes:
         optional: true
         find:
           - function: Gcx.minimize
+
+  # Every allocation ends in one of these two. gc_malloc and gc_qalloc miss some.
+  - routine: allocate_d_bin
+    mode: alloc
+    find:
+      - {function: Gcx.smallAlloc, operands: [arg2]}
+  - routine: allocate
+    mode: alloc
+    find:
+      - {function: Gcx.bigAlloc, operands: [arg2, 4096]}
+  # A block that grows in place sets one byte of the page table for each page that it gains.
+  - routine: grow
+    mode: alloc
+    find:
+      - call: memset
+        in: {function: [ConservativeGC.extendNoSync, ConservativeGC.reallocNoSync], each: true}
+        each: true
+        operands: [arg3, 4096]

@@ -1,0 +1,89 @@
+/*
+ * What an allocator will take for a request. Knowing that at its entry saves a second probe at its
+ * exit, which the kernel would have to single-step.
+ */
+#pragma once
+
+#include "gctrace/alloc.h"
+#include "maps.h"
+
+#define BOEHM_GRANULE 16
+#define BOEHM_LARGEST_SMALL 2048
+#define BOEHM_SEARCH_WORDS 16384
+
+/* By the target's slot. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __type(key, __u32);
+    __type(value, struct gct_boehm_sizes);
+} boehm_sizes SEC(".maps");
+
+GCT_INLINE __u64 round_up_to(__u64 size, __u64 unit)
+{
+    return unit ? (size + unit - 1) / unit * unit : size;
+}
+
+GCT_INLINE __u64 d_bin_size(__u64 requested)
+{
+    static const __u16 bins[] = {16,  32,  48,  64,  96,   128,  176,
+                                 256, 368, 512, 816, 1024, 1360, 2048};
+    for (__u32 i = 0; i < sizeof(bins) / sizeof(*bins); i++)
+        if (requested <= bins[i])
+            return bins[i];
+    return requested;
+}
+
+/* 0 if it cannot be read. */
+GCT_INLINE __u64 word_at(__u64 table, __u64 index)
+{
+    __u64 word = 0;
+    bpf_probe_read_user(&word, sizeof(word), (const void *)(table + index * sizeof(word)));
+    return word;
+}
+
+struct size_map_search {
+    __u64 from, found;
+};
+
+/* The map from bytes to granules has no symbol, but it starts with runs of sixteen 1s, 2s, 3s. */
+static long try_size_map(__u32 index, struct size_map_search *search)
+{
+    __u64 at = search->from + index * sizeof(__u64);
+    if (word_at(at, 0) != 1 || word_at(at, 15) != 1 || word_at(at, 17) != 2 ||
+        word_at(at, 31) != 2 || word_at(at, 33) != 3)
+        return 0;
+    search->found = at;
+    return 1;
+}
+
+/* Its address in the target, or 0 before the collector has started. */
+GCT_INLINE __u64 boehm_size_map(const struct gct_thread *thread)
+{
+    __u32 slot = thread->target;
+    struct gct_boehm_sizes *sizes = bpf_map_lookup_elem(&boehm_sizes, &slot);
+    if (!sizes || !sizes->arrays)
+        return 0;
+    __u64 bias = thread->regs[GCT_REG_BIAS];
+    if (!sizes->size_map) {
+        struct size_map_search search = {.from = bias + sizes->arrays};
+        bpf_loop(BOEHM_SEARCH_WORDS, try_size_map, &search, 0);
+        if (!search.found)
+            return 0;
+        sizes->size_map = search.found - bias;
+    }
+    return bias + sizes->size_map;
+}
+
+/* What GC_size() will say, or 0 if the collector has yet to choose a class for this size. */
+GCT_INLINE __u64 boehm_size(const struct gct_thread *thread, __u64 requested, bool uncollectable)
+{
+    __u64 map = boehm_size_map(thread);
+    if (!map)
+        return 0;
+    /* With interior pointers an object gets one more byte, for a pointer just past its end. */
+    __u64 padding = word_at(map, BOEHM_GRANULE) > 1;
+    if (requested > BOEHM_LARGEST_SMALL - padding)
+        return round_up_to(requested + padding, BOEHM_GRANULE);
+    return word_at(map, uncollectable && requested ? requested - padding : requested) *
+           BOEHM_GRANULE;
+}

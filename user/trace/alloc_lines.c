@@ -1,0 +1,214 @@
+/*
+ * Unwinding takes longer than allocating, so each result is remembered with the words of the stack
+ * that led to it: the return addresses up to the user's frame. A stack with the same words in the
+ * same places belongs to the same line.
+ */
+#include "trace/alloc_lines.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define MAX_FRAMES 64
+#define MAX_KNOWN 65536
+
+/* A tree of questions about the stack. Its leaves are rows. */
+struct clue {
+    size_t slot;
+    uint64_t word;
+    struct allocation *row; /* if the clues down to this one are enough */
+    struct clue *deeper, *other;
+};
+
+struct alloc_lines {
+    struct arena arena;
+    struct unwinder *unwinder;
+    VEC(struct allocation *) rows;
+    struct arena clue_arena;
+    struct clue *clues;
+    size_t clue_count;
+};
+
+/* The slot of the clue that is the program counter. */
+#define PC_SLOT SIZE_MAX
+
+static const char *const runtime_functions[] = {
+    "core.",     "std.",       "rt.", "rt_init",   "rt_term",     "gcc.",
+    "object.",   "_d_",        "_aa", "gc_malloc", "gc_calloc",   "gc_qalloc",
+    "gc_extend", "gc_realloc", "GC_", "libgc.so",  "libgccpp.so", "libdruntime",
+    "libphobos", "libgphobos", "_DT", "_D4core",   "_D3std"};
+static const char *const runtime_folders[] = {"/usr/include/", "/usr/lib/", "/include/d/",
+                                              "/libphobos/", "/druntime/"};
+
+static bool is_runtime(const struct source_frame *frame)
+{
+    for (size_t i = 0; i < COUNT_OF(runtime_functions); i++)
+        if (text_starts(frame->function, runtime_functions[i]))
+            return true;
+    for (size_t i = 0; frame->file && i < COUNT_OF(runtime_folders); i++)
+        if (strstr(frame->file, runtime_folders[i]))
+            return true;
+    return false;
+}
+
+static bool starts_thread(const char *function)
+{
+    return text_starts(function, "__libc_start") || text_equal(function, "start_thread");
+}
+
+/*
+ * The innermost frame in the user's source or, without one, the first function outside the runtime.
+ * *used is how many of the addresses it took to decide.
+ */
+static const struct source_frame *find_owner(struct unwinder *unwinder, const uint64_t *addresses,
+                                             size_t count, size_t *used)
+{
+    static const struct source_frame runtime = {.function = "(runtime)"};
+    const struct source_frame *owner = &runtime;
+    for (*used = 0; *used < count;) {
+        uint64_t address = addresses[(*used)++];
+        /* By name alone: the ring buffer would overflow while libc's DWARF is read. */
+        if (starts_thread(unwinder_function(unwinder, address)))
+            break;
+        const frame_vec *frames = unwinder_resolve(unwinder, address);
+        vec_each(frame, frames) {
+            if (is_runtime(frame))
+                continue;
+            if (frame->file)
+                return frame;
+            if (owner == &runtime)
+                owner = frame;
+        }
+    }
+    return owner;
+}
+
+static struct allocation *row_of(struct alloc_lines *lines, const struct source_frame *frame)
+{
+    vec_each(row, &lines->rows)
+        if ((*row)->line == frame->line && text_equal((*row)->file, frame->file) &&
+            text_equal((*row)->function, frame->function))
+            return *row;
+    struct allocation *row = arena_new(&lines->arena, struct allocation);
+    *row =
+        (struct allocation){.file = frame->file, .line = frame->line, .function = frame->function};
+    return *vec_push(&lines->arena, &lines->rows, row);
+}
+
+static bool fits(const struct clue *clue, const struct gct_alloc_event *event)
+{
+    if (clue->slot == PC_SLOT)
+        return clue->word == event->pc;
+    return clue->slot < event->stack_size / sizeof(uint64_t) &&
+           clue->word == event->stack[clue->slot];
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the stack has words */
+static struct allocation *recall(const struct clue *clue, const struct gct_alloc_event *event)
+{
+    struct allocation *row = NULL;
+    for (; clue && !row; clue = clue->other)
+        if (fits(clue, event))
+            row = clue->row ? clue->row : recall(clue->deeper, event);
+    return row;
+}
+
+static struct clue *add_clue(struct alloc_lines *lines, struct clue **level, size_t slot,
+                             uint64_t word)
+{
+    for (struct clue *clue = *level; clue; clue = clue->other)
+        if (clue->slot == slot && clue->word == word)
+            return clue;
+    struct clue *clue = arena_new(&lines->clue_arena, struct clue);
+    *clue = (struct clue){.slot = slot, .word = word, .other = *level};
+    lines->clue_count++;
+    return *level = clue;
+}
+
+/* A stale copy of a return address cannot be told from the live one, so every copy is a clue. */
+static void remember(struct alloc_lines *lines, const struct gct_alloc_event *event,
+                     const uint64_t *addresses, size_t count, struct allocation *row)
+{
+    if (lines->clue_count > MAX_KNOWN) {
+        arena_release(&lines->clue_arena);
+        lines->clue_arena = (struct arena){0};
+        lines->clues = NULL;
+        lines->clue_count = 0;
+    }
+    struct clue *clue = add_clue(lines, &lines->clues, PC_SLOT, event->pc);
+    size_t after = 0;
+    for (size_t frame = 1; frame < count; frame++) {
+        const struct clue *before = clue;
+        for (size_t slot = after; slot < event->stack_size / sizeof(uint64_t); slot++) {
+            if (event->stack[slot] - 1 != addresses[frame])
+                continue;
+            if (clue == before)
+                after = slot + 1;
+            clue = add_clue(lines, &clue->deeper, slot, event->stack[slot]);
+        }
+        if (clue == before)
+            return;
+    }
+    clue->row = row;
+}
+
+static struct allocation *unwind(struct alloc_lines *lines, const struct gct_alloc_event *event)
+{
+    struct captured thread = {
+        .pc = event->pc, .stack = (const uint8_t *)event->stack, .stack_size = event->stack_size};
+    memcpy(thread.regs, event->regs, sizeof(thread.regs));
+    uint64_t addresses[MAX_FRAMES];
+    bool complete;
+    size_t used, count = unwinder_walk(lines->unwinder, &thread, addresses, MAX_FRAMES, &complete);
+    struct allocation *row = row_of(lines, find_owner(lines->unwinder, addresses, count, &used));
+    /* A walk that could not start says nothing about the next stack. */
+    if (used > 1 || row->file)
+        remember(lines, event, addresses, used, row);
+    return row;
+}
+
+struct alloc_lines *alloc_lines_new(struct unwinder *unwinder)
+{
+    struct arena arena = {0};
+    struct alloc_lines *lines = arena_new(&arena, struct alloc_lines);
+    *lines = (struct alloc_lines){.arena = arena, .unwinder = unwinder};
+    return lines;
+}
+
+void alloc_lines_free(struct alloc_lines *lines)
+{
+    if (!lines)
+        return;
+    unwinder_free(lines->unwinder);
+    arena_release(&lines->clue_arena);
+    arena_release(&lines->arena);
+}
+
+void alloc_lines_add(struct alloc_lines *lines, const struct gct_alloc_event *event)
+{
+    struct allocation *row = recall(lines->clues, event);
+    if (!row)
+        row = unwind(lines, event);
+    row->count += !event->grown;
+    row->requested_bytes += event->requested;
+    row->allocated_bytes += event->taken;
+    row->grown_bytes += event->grown;
+}
+
+static int largest_first(const void *first, const void *second)
+{
+    const struct allocation *a = first, *b = second;
+    return ORDER(b->allocated_bytes + b->grown_bytes, a->allocated_bytes + a->grown_bytes)
+               ?: text_order(a->file, b->file) ?: ORDER(a->line, b->line);
+}
+
+void alloc_lines_collect(const struct alloc_lines *lines, struct arena *arena,
+                         struct process_stats *stats)
+{
+    vec_each(row, &lines->rows) {
+        struct allocation *copy = vec_push(arena, &stats->allocations, **row);
+        copy->file = arena_strdup(arena, copy->file);
+        copy->function = arena_strdup(arena, copy->function);
+    }
+    vec_sort(&stats->allocations, largest_first);
+}
