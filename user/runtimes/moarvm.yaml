@@ -50,3 +50,26 @@ probes:
   - counter: osr
     find:
       - {call: MVM_profiler_log_osr, at: guard}
+
+  - counter: mark_collectable
+    mode: count
+    find:
+      - function: MVM_gc_mark_collectable
+  # Frames on the heap and on the call stack. One that the specializer inlined is not a frame.
+  - counter: call_frames
+    mode: count
+    find:
+      - function: MVM_gc_root_add_frame_roots_to_worklist
+
+  - routine: free_nursery_objects
+    mode: types
+    find:
+      - {function: MVM_gc_collect_free_nursery_uncopied, operands: [arg2, arg3]}
+  # Freeing an old object is inlined too, and tests for the profiler once for each.
+  - routine: free_old_object
+    mode: types
+    find:
+      - call: MVM_profiler_log_gc_deallocate
+        in: MVM_gc_collect_free_gen2_unmarked
+        at: guard
+        operands: [arg2]
