@@ -27,9 +27,9 @@ void collect_prepare(cell_vec *cells)
     vec_sort(cells, by_target_and_time);
 }
 
-static const char *label_text(const struct collecting *collecting, uint32_t label)
+static const char *label_text(const struct target *target, uint32_t label)
 {
-    const struct survey *survey = &collecting->target->survey;
+    const struct survey *survey = &target->survey;
     if (!(label & GCT_LABEL_ADDRESS))
         return labels_text(&survey->modules->planner->labels, label);
     /* From the file, not from memory: the target may never have touched that page. */
@@ -41,17 +41,17 @@ static const char *label_text(const struct collecting *collecting, uint32_t labe
     return *text ? text : "unknown";
 }
 
-static const char *path_text(struct collecting *collecting, const struct gct_cell *cell)
+const char *collect_path(struct arena *arena, const struct target *target, const uint32_t *labels,
+                         uint32_t depth)
 {
     string_vec names = {0};
-    for (uint32_t i = 0; i < cell->depth && i < GCT_PATH_SLOTS; i++) {
-        char *name =
-            arena_strdup(&collecting->scratch, label_text(collecting, cell->path[i]) ?: "unknown");
+    for (uint32_t i = 0; i < depth && i < GCT_PATH_SLOTS; i++) {
+        char *name = arena_strdup(arena, label_text(target, labels[i]) ?: "unknown");
         for (char *slash; (slash = strchr(name, '/'));)
             *slash = '|';
-        vec_push(&collecting->scratch, &names, name);
+        vec_push(arena, &names, name);
     }
-    return text_join(&collecting->scratch, &names, "/");
+    return text_join(arena, &names, "/");
 }
 
 static void add_spans(struct arena *arena, struct histogram *histogram, const struct cell *cell)
@@ -69,7 +69,7 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
 {
     struct arena *arena = collecting->arena;
     struct process_stats *process = collecting->process;
-    const char *kind = label_text(collecting, cell->key.kind);
+    const char *kind = label_text(collecting->target, cell->key.kind);
     if (cell->key.type == GCT_CELL_DISTORTED) {
         process->distorted.collections += cell->value.total;
     } else if (cell->key.distorted) {
@@ -79,8 +79,9 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
             add_spans(arena, &process->distorted.roots, cell);
 
     } else if (cell->key.type == GCT_CELL_PHASE) {
-        struct phase_stats *phase =
-            process_phase(arena, process, path_text(collecting, &cell->value), kind);
+        const char *path = collect_path(&collecting->scratch, collecting->target, cell->value.path,
+                                        cell->value.depth);
+        struct phase_stats *phase = process_phase(arena, process, path, kind);
         phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
         phase->coverage = collecting->coverage[cell->key.tier % GCT_TIERS];
         phase->unarmed_ns += cell->value.unarmed;
@@ -89,15 +90,16 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
     } else if (cell->key.type == GCT_CELL_PAUSE) {
         add_spans(arena, &process->pauses, cell);
     } else if (cell->key.type == GCT_CELL_COLLECTION) {
-        process_collections(arena, process, kind, label_text(collecting, cell->value.path[0]))
+        process_collections(arena, process, kind,
+                            label_text(collecting->target, cell->value.path[0]))
             ->count += cell->value.total;
     } else if (cell->key.type == GCT_CELL_GAUGE) {
-        vec_push(
-            arena, &process->gauges,
-            {arena_strdup(arena, label_text(collecting, cell->value.path[0])), cell->value.total});
+        vec_push(arena, &process->gauges,
+                 {arena_strdup(arena, label_text(collecting->target, cell->value.path[0])),
+                  cell->value.total});
     } else if (cell->key.type == GCT_CELL_COUNTER) {
-        process_counter(arena, process, label_text(collecting, cell->value.path[0]))->count +=
-            cell->value.total;
+        process_counter(arena, process, label_text(collecting->target, cell->value.path[0]))
+            ->count += cell->value.total;
     }
 }
 

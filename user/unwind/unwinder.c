@@ -111,7 +111,7 @@ static int read_mappings(struct unwinder *unwinder, struct error *error)
     return result;
 }
 
-void unwinder_refresh(struct unwinder *unwinder)
+static void refresh(struct unwinder *unwinder)
 {
     struct error ignored;
     if (!process_has_exited(&unwinder->process))
@@ -124,11 +124,16 @@ static const struct region *region_at(struct unwinder *unwinder, uint64_t addres
     const struct region *region = known_region(unwinder, address);
     if (region || memo_get(&unwinder->fileless, address >> PAGE_SHIFT))
         return region;
-    unwinder_refresh(unwinder);
+    refresh(unwinder);
     region = known_region(unwinder, address);
     if (!region)
         memo_put(&unwinder->arena, &unwinder->fileless, address >> PAGE_SHIFT, unwinder);
     return region;
+}
+
+void unwinder_note(struct unwinder *unwinder, uint64_t address)
+{
+    region_at(unwinder, address);
 }
 
 struct unwinder *unwinder_new(const struct process *process, const string_vec *debug_directories,
@@ -229,7 +234,7 @@ static char *read_name(struct arena *arena, struct image *image, uint64_t addres
         bool has_range = binary_range(&image->binary, address, &range);
         const struct symbol *symbol = symbols_function_at(binary_symbols(&image->binary), address);
         /* A symbol without a size would claim the unnamed functions after it. */
-        if (symbol && (symbol->size || !has_range || symbol->address >= range.start))
+        if (symbol && (!has_range || symbol->address >= range.start))
             return name_demangle(arena, symbol->name);
         if (has_range)
             address = range.start;
@@ -244,7 +249,7 @@ const char *unwinder_function(struct unwinder *unwinder, uint64_t address)
         return name;
     const struct region *region = region_at(unwinder, address);
     if (!region)
-        return "[generated code]";
+        return "[anonymous code]";
     return memo_put(&unwinder->arena, &unwinder->names, address,
                     read_name(&unwinder->arena, region->image, address - region->bias));
 }

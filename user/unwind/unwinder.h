@@ -36,5 +36,5 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct captured *thread, u
 const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address);
 /* The name in the last of those frames, without the cost of reading lines. */
 const char *unwinder_function(struct unwinder *unwinder, uint64_t address);
-/* Looks at the mappings now, for a caller that will ask about addresses only later. */
-void unwinder_refresh(struct unwinder *unwinder);
+/* Gets hold of the file at the address now, for a caller that will ask about it only later. */
+void unwinder_note(struct unwinder *unwinder, uint64_t address);

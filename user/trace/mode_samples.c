@@ -1,0 +1,182 @@
+/* --sample: the kernel counts a timer's hits by phase and address; this adds them up by function.
+ */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <samples.skel.h>
+#include <string.h>
+
+#include "gctrace/samples.h"
+#include "kernel/timers.h"
+#include "trace/collect.h"
+#include "trace/mode.h"
+#include "unwind/unwinder.h"
+
+/* 997 a second, which keeps it out of step with work that runs every millisecond. */
+#define PERIOD_NS 1003009
+
+/* One target. */
+struct sampled {
+    struct arena arena;
+    uint32_t serial;
+    struct unwinder *unwinder;
+    timer_vec timers;
+    VEC(struct gct_sample_key) keys;
+};
+
+struct samples {
+    struct arena arena;
+    struct mode_host host;
+    struct samples_bpf *skeleton;
+    int counts;
+    struct ring_buffer *keys;
+    struct watch watch;
+    VEC(struct sampled) targets;
+};
+
+static struct sampled *sampled_of(const struct samples *samples, uint32_t serial)
+{
+    vec_each(sampled, &samples->targets)
+        if (sampled->serial == serial)
+            return sampled;
+    return NULL;
+}
+
+static int on_key(void *state, void *data, size_t size)
+{
+    const struct samples *samples = state;
+    const struct gct_sample_key *key = data;
+    if (size < sizeof(*key))
+        return 0;
+    struct sampled *sampled = sampled_of(samples, key->serial);
+    if (sampled) {
+        vec_push(&sampled->arena, &sampled->keys, *key);
+        unwinder_note(sampled->unwinder, key->pc);
+    } else {
+        bpf_map_delete_elem(samples->counts, key);
+    }
+    return 0;
+}
+
+static void read_keys(void *state)
+{
+    ring_buffer__consume(((struct samples *)state)->keys);
+}
+
+static void close_mode(void *state)
+{
+    struct samples *samples = state;
+    loop_remove(samples->host.loop, &samples->watch);
+    ring_buffer__free(samples->keys);
+    samples_bpf__destroy(samples->skeleton);
+    struct arena arena = samples->arena;
+    arena_release(&arena);
+}
+
+static int load(struct samples *samples, struct error *error)
+{
+    samples->skeleton = samples_bpf__open();
+    if (engine_load_mode(samples->host.engine, samples->skeleton ? samples->skeleton->obj : NULL,
+                         GCT_ROUTINES, error) < 0)
+        return -1;
+    samples->counts = bpf_map__fd(samples->skeleton->maps.sample_counts);
+    samples->keys =
+        ring_buffer__new(bpf_map__fd(samples->skeleton->maps.sample_keys), on_key, samples, NULL);
+    if (!samples->keys)
+        return fail_errno(error, errno, "cannot map the buffer of --sample");
+    return loop_add(samples->host.loop, &samples->watch, ring_buffer__epoll_fd(samples->keys),
+                    read_keys, samples, error);
+}
+
+static void *open_mode(const struct mode_host *host, struct error *error)
+{
+    struct arena arena = {0};
+    struct samples *samples = arena_new(&arena, struct samples);
+    *samples = (struct samples){.arena = arena, .host = *host};
+    if (load(samples, error) == 0)
+        return samples;
+    close_mode(samples);
+    return NULL;
+}
+
+static void release(struct sampled *sampled)
+{
+    timers_stop(&sampled->timers);
+    unwinder_free(sampled->unwinder);
+    arena_release(&sampled->arena);
+}
+
+static int begin(void *state, const struct target *target, const struct process *process,
+                 struct error *error)
+{
+    struct samples *samples = state;
+    struct sampled sampled = {
+        .serial = target->shared->serial,
+        .unwinder = unwinder_new(process, &samples->host.planner->debug_directories, error),
+    };
+    int program = bpf_program__fd(samples->skeleton->progs.on_tick);
+    if (!sampled.unwinder ||
+        timers_start(&sampled.arena, &sampled.timers, process, program, PERIOD_NS, error) < 0) {
+        release(&sampled);
+        return -1;
+    }
+    vec_push(&samples->arena, &samples->targets, sampled);
+    return 0;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const struct sample *a = left, *b = right;
+    return strcmp(a->path, b->path) ?: strcmp(a->function, b->function);
+}
+
+static int most_first(const void *left, const void *right)
+{
+    const struct sample *a = left, *b = right;
+    return ORDER(b->count, a->count) ?: by_name(a, b);
+}
+
+static void collect(void *state, const struct target *target, struct arena *arena,
+                    struct process_stats *stats)
+{
+    struct samples *samples = state;
+    read_keys(samples);
+    const struct sampled *sampled = sampled_of(samples, target->shared->serial);
+    if (!sampled)
+        return;
+    struct arena scratch = {0};
+    VEC(struct sample) hits = {0};
+    vec_each(key, &sampled->keys) {
+        uint64_t count;
+        if (bpf_map_lookup_elem(samples->counts, key, &count) == 0 && count)
+            vec_push(&scratch, &hits,
+                     {.path = collect_path(&scratch, target, key->path, key->depth),
+                      .function = unwinder_function(sampled->unwinder, key->pc),
+                      .count = count});
+    }
+    vec_sort(&hits, by_name);
+    struct sample *row = NULL;
+    vec_each(hit, &hits) {
+        if (!row || by_name(row, hit) != 0)
+            row = vec_push(arena, &stats->samples,
+                           {.path = arena_strdup(arena, hit->path),
+                            .function = arena_strdup(arena, hit->function)});
+        row->count += hit->count;
+        row->estimated_ns = row->count * PERIOD_NS;
+    }
+    vec_sort(&stats->samples, most_first);
+    arena_release(&scratch);
+}
+
+static void forget(void *state, const struct target *target)
+{
+    struct samples *samples = state;
+    struct sampled *sampled = sampled_of(samples, target->shared->serial);
+    if (!sampled)
+        return;
+    vec_each(key, &sampled->keys)
+        bpf_map_delete_elem(samples->counts, key);
+    release(sampled);
+    *sampled = samples->targets.at[--samples->targets.len];
+}
+
+const struct mode samples_mode = {MODE_SAMPLE, open_mode, close_mode, begin, collect, forget};
