@@ -5,9 +5,10 @@ ARCH := $(patsubst x86_64,x86,$(shell uname -m))
 
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+PROTOC ?= protoc-c
 CFLAGS ?= -O2 -g
 
-PACKAGES := libbpf libelf libdw yaml-0.1 jansson zlib liblzma
+PACKAGES := libbpf libelf libdw yaml-0.1 jansson zlib liblzma libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -Iinclude \
@@ -19,15 +20,18 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Iinclude -Ivmlinux/$(ARCH) \
 
 PROFILES := $(sort $(wildcard user/runtimes/*.yaml))
 SOURCES := $(sort $(wildcard user/*/*.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+PROTOS := $(patsubst user/export/proto/%.proto,$(BUILD)/generated/%.pb-c,\
+	$(wildcard user/export/proto/*.proto))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTOS:=.o)
 BPF_NAMES := $(patsubst bpf/%.bpf.c,%,$(wildcard bpf/*.bpf.c))
-GENERATED := $(BPF_NAMES:%=$(BUILD)/generated/%.skel.h) $(BUILD)/generated/profiles.inc
+GENERATED := $(BPF_NAMES:%=$(BUILD)/generated/%.skel.h) $(BUILD)/generated/profiles.inc \
+	$(PROTOS:=.h)
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
 
 .DELETE_ON_ERROR:
-.SECONDARY: $(BPF_NAMES:%=$(BUILD)/bpf/%.o)
+.SECONDARY: $(BPF_NAMES:%=$(BUILD)/bpf/%.o) $(GENERATED) $(PROTOS:=.c)
 .PHONY: all clean
 
 all: $(BUILD)/gctrace
@@ -54,6 +58,17 @@ $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.o
 $(BUILD)/generated/profiles.inc: scripts/embed $(PROFILES)
 	$(call say,EMBED)
 	$(Q)$^ > $@
+
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: user/export/proto/%.proto
+	$(call say,PROTO)
+	$(Q)$(PROTOC) --proto_path=$(<D) --c_out=$(@D) $<
+
+# Generated code is not held to our warnings.
+$(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c | $(PROTOS:=.h)
+	$(call say,CC)
+	$(Q)$(CC) $(USER_FLAGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/unit-tests: $(PROTOS:=.o)
 
 clean:
 	rm -rf $(BUILD)

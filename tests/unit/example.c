@@ -22,7 +22,8 @@ struct process_stats *example_process(int pid)
                      .runtime = "cpython",
                      .duration_ns = example.duration_ns,
                      .has_collections = true,
-                     .has_pauses = true});
+                     .has_pauses = true,
+                     .hot_coverage = 1});
 }
 
 struct phase_stats *example_span(struct process_stats *process, const char *path, const char *kind,
@@ -63,6 +64,31 @@ struct process_stats *example_busy_process(void)
     return process;
 }
 
+struct process_stats *example_add_modes(struct process_stats *process)
+{
+    struct arena *arena = &example.arena;
+    process_phase(arena, process, "collect", "gen2")->unarmed_ns = 4 * NS_PER_MS;
+    vec_push(arena, &process->counters, {"visit_decref", 10, 1, false});
+    vec_push(arena, &process->gauges, {"heap_after_bytes", 1 << 20});
+    process->distorted.collections = 1;
+    histogram_observe(arena, &process->distorted.pauses, 700 * NS_PER_MS);
+    histogram_observe(arena, &process->distorted.roots, 800 * NS_PER_MS);
+    vec_push(arena, &process->allocations, {"src/app.d", 12, "work", 1000, 101000, 128000, 4096});
+    vec_push(arena, &process->allocations, {NULL, 0, "app+0x42", 1, 1, 16, 0});
+    vec_push(arena, &process->types, {"Int", 10, 400, 4000, 2, 0});
+    vec_push(arena, &process->samples, {"collect/sweep", "free_list", 50, 50 * NS_PER_MS});
+    vec_push(arena, &process->samples, {"collect/mark", "visit", 20, 20 * NS_PER_MS});
+    vec_push(arena, &process->samples, {"collect/mark", "push", 10, 10 * NS_PER_MS});
+    frame_vec deep = {0}, shallow = {0};
+    vec_push(arena, &deep, {"libgc.so+0x1234", NULL, 0});
+    vec_push(arena, &deep, {"work", "src/app.d", 12});
+    vec_push(arena, &deep, {"main", "src/app.d", 30});
+    vec_push(arena, &shallow, {"main", "src/app.d", 31});
+    vec_push(arena, &process->triggers, {deep, 1, 100 * NS_PER_MS});
+    vec_push(arena, &process->triggers, {shallow, 3, 3 * NS_PER_MS});
+    return process;
+}
+
 struct process_stats *example_uniform_process(const char *text, uint64_t number)
 {
     struct arena *arena = &example.arena;
@@ -75,10 +101,20 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     const char *path = text;
     for (int depth = 0; depth < GCT_MAX_DEPTH; depth++) {
         vec_push(arena, &process->phases,
-                 {path, text, (enum gct_role)(depth % GCT_ROLES), 0.1, number, process->pauses});
+                 {path, text, (enum gct_role)(depth % GCT_ROLES), 0.1, number, number / 2,
+                  process->pauses});
         path = arena_printf(arena, "%s/%s", path, text);
     }
     vec_push(arena, &process->counters, {text, number, 0.1, true});
+    process->distorted = (struct distorted){number, process->pauses, process->pauses};
+    process->hot_coverage = number % 2 ? 1 : 0.1;
+    vec_push(arena, &process->allocations,
+             {text, (uint32_t)number, text, number, number, number, number});
+    vec_push(arena, &process->types, {text, number, number, number, number, number});
+    vec_push(arena, &process->samples, {text, text, number, number});
+    frame_vec frames = {0};
+    vec_push(arena, &frames, {text, text, (uint32_t)number});
+    vec_push(arena, &process->triggers, {frames, number, number});
     vec_push(arena, &process->missing, {text, text});
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = number;

@@ -15,8 +15,10 @@ struct process_stats *example_process(int pid);
 /* Adds one span, all of it self time. */
 struct phase_stats *example_span(struct process_stats *process, const char *path, const char *kind,
                                  uint64_t ns);
-/* Appends a process with something in every field. */
+/* Appends a process with something in every field that a plain trace fills. */
 struct process_stats *example_busy_process(void);
+/* Fills the other fields of a busy process, and returns it. */
+struct process_stats *example_add_modes(struct process_stats *process);
 /* Appends a process whose strings are all this one, and whose numbers are all that one. */
 struct process_stats *example_uniform_process(const char *text, uint64_t number);
 

@@ -20,6 +20,15 @@ Test(prometheus, series_carry_their_labels_and_are_in_seconds)
     assert_has(text, "gctrace_overhead_seconds_total" LABELS "} 0.002\n");
 }
 
+Test(prometheus, distorted_pauses_are_counted_outside_the_histogram)
+{
+    example_add_modes(example_busy_process());
+    const char *text = render("prometheus");
+    assert_has(text, "gctrace_distorted_collections_total" LABELS "} 1\n");
+    assert_has(text, "gctrace_distorted_pause_seconds_total" LABELS "} 0.7\n");
+    assert_has(text, "gctrace_pause_duration_seconds_sum" LABELS "} 0.103\n");
+}
+
 Test(prometheus, buckets_are_cumulative_and_include_their_bound)
 {
     struct process_stats *process = example_process(4242);

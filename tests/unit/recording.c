@@ -23,7 +23,7 @@ static int parse(const char *text, size_t size)
 
 static void assert_renders_like_example(void)
 {
-    const char *formats[] = {"json", "table", "prometheus"};
+    const char *formats[] = {"json", "table", "prometheus", "folded"};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         cr_assert_str_eq(render_styled(&reread, formats[i], (struct style){0}), render(formats[i]));
 }
@@ -55,7 +55,7 @@ static const char *edited(const char *from, const char *to)
 
 Test(recording, every_format_is_the_same_after_a_round_trip)
 {
-    struct process_stats *process = example_busy_process();
+    struct process_stats *process = example_add_modes(example_busy_process());
     const char *alike[] = {NULL, "unknown", "", "\xff", "\\xff", "a"};
     for (size_t i = 0; i < COUNT_OF(alike); i++) {
         process_collections(&example.arena, process, alike[i], alike[i])->count = 1;
@@ -86,10 +86,36 @@ Test(recording, key_order_bom_crlf_and_unknown_fields_make_no_difference)
 
 Test(recording, the_version_1_sample_opens_whole)
 {
-    example_busy_process();
+    example_add_modes(example_busy_process());
     cr_assert_eq(recording_load(&reread, "tests/samples/recording-v1.json", &error), 0, "%s",
                  error.what);
     assert_renders_like_example();
+}
+
+Test(recording, the_sections_of_the_modes_may_be_left_out)
+{
+    example_busy_process();
+    json_t *json = json_loads(compact(), 0, NULL);
+    json_t *process = json_array_get(json_object_get(json, "processes"), 0);
+    const char *keys[] = {"gauges", "distorted", "hot_coverage", "allocations",
+                          "types",  "stacks",    "samples"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        cr_assert_eq(json_object_del(process, keys[i]), 0);
+    json_t *phase = json_array_get(json_object_get(process, "phases"), 0);
+    cr_assert_eq(json_object_del(phase, "unarmed_ns"), 0);
+    char *text = json_dumps(json, 0);
+    assert_reads_as_example(text);
+    free(text);
+    json_decref(json);
+}
+
+Test(recording, per_collection_needs_full_coverage_and_a_collection)
+{
+    struct process_stats *process = example_add_modes(example_busy_process());
+    assert_has(compact(), "\"count\":80000,\"per_collection\":null");
+    assert_has(compact(), "\"count\":10,\"per_collection\":2.5");
+    process->collections.len = 0;
+    assert_has(compact(), "\"count\":10,\"per_collection\":null");
 }
 
 Test(recording, what_is_absent_is_null)
@@ -125,10 +151,13 @@ Test(recording, a_mistake_is_named_by_its_field)
         {"\"schema\":4", "\"schema\":3", "histogram.schema must be 4"},
         {"[[-159,", "[[544,", "buckets[0][0] must be"},
         {"[[-159,", "[[0,", "buckets[1][0] must be"},
+        {"\"line\":12", "\"line\":4294967296", "allocations[0].line must fit"},
+        {"\"frames\":[", "\"frames\":[1,", "stacks[0].frames[0] must be an object"},
+        {"\"roots\"", "\"root\"", "distorted.roots is missing"},
         {"\"lost\":{", "\"lost\":1,\"x\":{", "lost must be an object"},
         {"\"pid\"", "\"pid\":1,\"pid\"", "duplicate object key"},
     };
-    example_busy_process();
+    example_add_modes(example_busy_process());
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(edited(cases[i][0], cases[i][1]), cases[i][2]);
 }
@@ -163,7 +192,7 @@ Test(recording, an_endless_or_unreadable_file_is_refused)
 
 Test(recording, damaged_bytes_are_refused_or_rendered)
 {
-    example_busy_process();
+    example_add_modes(example_busy_process());
     const char *text = compact();
     uint64_t seed = 1, accepted = 0;
     for (int round = 0; round < 1000; round++) {

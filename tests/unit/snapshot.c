@@ -53,3 +53,38 @@ Test(snapshot, an_interval_holds_only_what_is_new_and_outlives_its_sources)
     cr_assert_eq(process->counters.at[0].count, 5);
     assert_has(render("table"), "10.0 s from 2026-01-01T12:00:10.1Z");
 }
+
+Test(snapshot, an_interval_holds_what_the_modes_gained_with_the_largest_first)
+{
+    example_add_modes(example_busy_process());
+    struct snapshot earlier = example, interval = {0};
+    example = (struct snapshot){0};
+    struct process_stats *process = example_add_modes(example_busy_process());
+    process->duration_ns = 20 * NS_PER_S;
+    process->hot_coverage = 0.75;
+    example_span(process, "collect", "gen2", 700)->unarmed_ns += 300;
+    process->distorted.collections += 2;
+    histogram_observe(&example.arena, &process->distorted.pauses, 900);
+    process->allocations.at[0].grown_bytes += 8;
+    vec_push(&example.arena, &process->allocations, {"src/app.d", 13, "work", 1, 20, 32, 0});
+    process->types.at[0].freed_old += 6;
+    process->samples.at[2].count += 4;
+    process->triggers.at[1].count += 1;
+    process->triggers.at[1].pause_ns += 50;
+
+    snapshot_since(&interval, &example, &earlier);
+    snapshot_release(&earlier);
+    example_release();
+    example = interval;
+
+    process = &interval.processes.at[0];
+    cr_assert_float_eq(process->hot_coverage, 0.5, 1e-9);
+    cr_assert_eq(process->phases.at[0].unarmed_ns, 300);
+    cr_assert(process->distorted.collections == 2 && process->distorted.pauses.total_ns == 900);
+    cr_assert(process->allocations.len == 2 && process->allocations.at[0].line == 13);
+    cr_assert(process->allocations.at[1].grown_bytes == 8 && !process->allocations.at[1].count);
+    cr_assert(process->types.at[0].freed_old == 6 && !process->types.at[0].promoted);
+    cr_assert(process->samples.len == 1 && process->samples.at[0].count == 4);
+    cr_assert_str_eq(render("folded"), "main (app.d:31) 50\n");
+    assert_has(render("json"), "\"push\"");
+}

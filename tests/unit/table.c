@@ -96,10 +96,65 @@ Test(table, not_measured_differs_from_none_seen)
 Test(table, doubts_and_costs_are_spelled_out)
 {
     example_busy_process();
-    assert_shows("visit_reachable 80,000 or more [25.0% coverage]\n");
+    assert_shows("visit_reachable 80,000 - or more [25.0% coverage]\n");
     assert_shows("Missing subtract_refs, move_unreachable\n               inlined: install");
     assert_shows("Lost 1 span began and never ended");
     assert_shows("Overhead 1,540 probe hits, about 2.00 ms (<0.1% of the time)\n");
+}
+
+Test(table, distorted_and_unarmed_time_is_set_apart)
+{
+    struct process_stats *process = example_add_modes(example_busy_process());
+    assert_shows("Distorted 1 collection slowed by hot probes, left out of");
+    assert_shows(" 1 pause taking 700 ms");
+    assert_shows(" 1 outermost phase taking 800 ms");
+    assert_shows("  (not armed) 4.00 ms 4.0%\n  (unexplained) 6.00 ms 6.0%\n");
+    process->pauses = (struct histogram){0};
+    assert_shows("Pauses only distorted ones\n");
+}
+
+Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
+{
+    struct process_stats *process = example_process(1);
+    vec_push(&example.arena, &process->counters, {"exact", 0, 1, false});
+    assert_shows("exact 0 -\n");
+    assert_lacks(squeezed(), "--max-overhead");
+    vec_push(&example.arena, &process->counters, {"partial", 0, 0.5, false});
+    vec_push(&example.arena, &process->counters, {"off", 0, 0, false});
+    assert_shows("partial - - none seen while armed [50.0% coverage]\noff - - never armed");
+    const char *advice = strstr(squeezed(), "--max-overhead none");
+    cr_assert(advice);
+    assert_lacks(advice + 1, "--max-overhead");
+}
+
+Test(table, each_mode_has_its_rows)
+{
+    struct process_stats *process = example_add_modes(example_busy_process());
+    assert_shows("visit_decref 10 2.50\n");
+    assert_shows("work app.d:12 1,000 98.6 KiB 125 KiB 4.00 KiB\n");
+    assert_shows("Int 10 400 B 4,000 2 0\n");
+    assert_shows("Int 2.50 100 B 1,000 0.50 0\n");
+    assert_shows("collect/mark 30 30.0 ms 37.5%\n  visit 20 20.0 ms 25.0%\n  push 10");
+    assert_shows("stack 1 1 100 ms 97.1%\n  libgc.so+0x1234\n  work app.d:12\n");
+    process->hot_coverage = 0.5;
+    assert_shows("ALLOCATED BY [50.0% coverage]");
+    assert_shows("TYPE [50.0% coverage]");
+    assert_lacks(squeezed(), "TYPE, PER COLLECTION");
+}
+
+Test(table, rows_that_are_left_out_are_counted)
+{
+    struct process_stats *process = example_process(1);
+    for (int i = 0; i < 40; i++) {
+        vec_push(&example.arena, &process->allocations, {.function = "f"});
+        vec_push(&example.arena, &process->types, {.name = "T"});
+        vec_push(&example.arena, &process->samples, {.path = "mark", .function = "f"});
+        vec_push(&example.arena, &process->triggers, {.count = 1});
+    }
+    assert_shows("and 25 more lines in the recording\n");
+    assert_shows("and 25 more types in the recording\n");
+    assert_shows("and 35 more functions in the recording\n");
+    assert_shows("and 35 more stacks in the recording\n");
 }
 
 Test(table, no_line_is_wider_than_100_columns)

@@ -1,6 +1,8 @@
 #include "export/format.h"
 
 #include "base/text.h"
+#include "export/folded.h"
+#include "export/pprof.h"
 #include "export/prometheus.h"
 #include "export/recording.h"
 #include "export/table.h"
@@ -10,6 +12,8 @@ static const struct format formats[] = {
     {"table", {".txt"}, table_write},
     {"json", {".json", ".jsonl"}, recording_write},
     {"prometheus", {".prom"}, prometheus_write},
+    {"folded", {".folded"}, folded_write},
+    {"pprof", {".pprof", ".pb.gz"}, pprof_write},
 };
 
 static const struct format *by_extension(const char *path)

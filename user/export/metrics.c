@@ -11,6 +11,8 @@ enum metric {
     TRACED,
     COLLECTIONS,
     PAUSES,
+    DISTORTED,
+    DISTORTED_PAUSES,
     PHASES,
     PHASE_SELF,
     PHASE_COVERAGE,
@@ -34,6 +36,12 @@ static const struct family catalog[METRICS] = {
     [PAUSES] = {"gctrace_pause_duration_seconds",
                 "Intervals in which the collector kept application code from running.",
                 .type = METRIC_HISTOGRAM},
+    [DISTORTED] = {"gctrace_distorted_collections_total",
+                   "Collections that hot probes slowed. They are in no histogram.",
+                   .type = METRIC_COUNTER},
+    [DISTORTED_PAUSES] = {"gctrace_distorted_pause_seconds_total",
+                          "Time in pauses that hot probes slowed. They are in no histogram.",
+                          .type = METRIC_COUNTER},
     [PHASES] = {"gctrace_phase_duration_seconds",
                 "Completed spans of a phase, with the phases inside it.", .type = METRIC_HISTOGRAM},
     [PHASE_SELF] = {"gctrace_phase_self_seconds_total",
@@ -158,6 +166,7 @@ static void add_collections(struct builder *builder)
             {{"kind", row->kind ? row->kind : "unknown"}, {"cause", row->cause}}};
         add_value(builder, COLLECTIONS, &own, (double)row->count);
     }
+    add_value(builder, DISTORTED, NULL, (double)builder->process->distorted.collections);
 }
 
 static void add_gauge(struct builder *builder, const struct gauge *gauge)
@@ -198,8 +207,10 @@ static void add_process(struct builder *builder, const struct process_stats *pro
     add_time(builder, TRACED, NULL, process->duration_ns);
     if (process->has_collections)
         add_collections(builder);
-    if (process->has_pauses)
+    if (process->has_pauses) {
         add_spans(builder, PAUSES, NULL, &process->pauses);
+        add_time(builder, DISTORTED_PAUSES, NULL, process->distorted.pauses.total_ns);
+    }
     add_sites(builder);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         add_value(builder, LOST, &(struct own_labels){{{"reason", loss_names[loss]}}},

@@ -1,15 +1,12 @@
-#include "export/recording.h"
+#include "export/recording_read.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "export/field.h"
 
 #define MAX_PATH_NAMES 64
-#define RECORD_AGAIN "record again with: gctrace -p PID -o FILE.json"
 
 typedef void row_reader(struct process_stats *process, const struct field *row);
 
@@ -126,6 +123,11 @@ static const char *read_path(struct field field)
     return path;
 }
 
+static uint64_t read_optional_count(struct field count)
+{
+    return count.json ? field_count(count) : 0;
+}
+
 static void read_phase(struct process_stats *process, const struct field *row)
 {
     vec_push(row->reader->arena, &process->phases,
@@ -134,6 +136,7 @@ static void read_phase(struct process_stats *process, const struct field *row)
               .role = read_role(field_member(row, "role")),
               .coverage = field_share(field_member(row, "coverage")),
               .self_ns = field_count(field_member(row, "self_ns")),
+              .unarmed_ns = read_optional_count(field_member(row, "unarmed_ns")),
               .spans = read_spans(row)});
 }
 
@@ -159,6 +162,81 @@ static void read_gauge(struct process_stats *process, const struct field *row)
              {field_string(field_member(row, "name")), field_count(field_member(row, "value"))});
 }
 
+static struct distorted read_distorted(struct field object)
+{
+    if (!field_given(object))
+        return (struct distorted){0};
+    struct field pauses = field_member(&object, "pauses"), roots = field_member(&object, "roots");
+    return (struct distorted){field_count(field_member(&object, "collections")),
+                              read_spans(&pauses), read_spans(&roots)};
+}
+
+static struct source_frame read_source(const struct field *object)
+{
+    struct field line = field_member(object, "line");
+    uint64_t number = field_given(line) ? field_count(line) : 0;
+    if (number > UINT32_MAX)
+        field_reject(line, "must fit in 32 bits");
+    return (struct source_frame){field_optional_string(field_member(object, "function")),
+                                 field_optional_string(field_member(object, "file")),
+                                 (uint32_t)number};
+}
+
+static void read_allocation(struct process_stats *process, const struct field *row)
+{
+    struct source_frame source = read_source(row);
+    vec_push(row->reader->arena, &process->allocations,
+             {.file = source.file,
+              .line = source.line,
+              .function = source.function,
+              .count = field_count(field_member(row, "count")),
+              .requested_bytes = field_count(field_member(row, "requested_bytes")),
+              .allocated_bytes = field_count(field_member(row, "allocated_bytes")),
+              .grown_bytes = field_count(field_member(row, "grown_bytes"))});
+}
+
+static void read_type(struct process_stats *process, const struct field *row)
+{
+    vec_push(row->reader->arena, &process->types,
+             {.name = field_optional_string(field_member(row, "name")),
+              .promoted = field_count(field_member(row, "promoted")),
+              .promoted_bytes = field_count(field_member(row, "promoted_bytes")),
+              .freed_young = field_count(field_member(row, "freed_young")),
+              .freed_aged = field_count(field_member(row, "freed_aged")),
+              .freed_old = field_count(field_member(row, "freed_old"))});
+}
+
+static void read_stack(struct process_stats *process, const struct field *row)
+{
+    struct trigger trigger = {.count = field_count(field_member(row, "count")),
+                              .pause_ns = field_count(field_member(row, "pause_ns"))};
+    struct field frames = field_member(row, "frames");
+    for (size_t i = 0; i < field_length(frames); i++) {
+        struct field frame = field_element(&frames, i);
+        vec_push(row->reader->arena, &trigger.frames, read_source(&frame));
+    }
+    vec_push(row->reader->arena, &process->triggers, trigger);
+}
+
+static void read_sample(struct process_stats *process, const struct field *row)
+{
+    vec_push(row->reader->arena, &process->samples,
+             {.path = field_optional_string(field_member(row, "path")),
+              .function = field_optional_string(field_member(row, "function")),
+              .count = field_count(field_member(row, "count")),
+              .estimated_ns = field_count(field_member(row, "estimated_ns"))});
+}
+
+static void read_modes(struct process_stats *process, const struct field *object)
+{
+    struct field coverage = field_member(object, "hot_coverage");
+    process->hot_coverage = coverage.json ? field_share(coverage) : 1;
+    read_optional_rows(process, field_member(object, "allocations"), read_allocation);
+    read_optional_rows(process, field_member(object, "types"), read_type);
+    read_optional_rows(process, field_member(object, "stacks"), read_stack);
+    read_optional_rows(process, field_member(object, "samples"), read_sample);
+}
+
 static void read_missing(struct process_stats *process, const struct field *row)
 {
     vec_push(row->reader->arena, &process->missing,
@@ -177,10 +255,8 @@ static bool is_measured(struct field field)
 static void read_costs(struct process_stats *process, const struct field *object)
 {
     struct field lost = field_member(object, "lost"), overhead = field_member(object, "overhead");
-    for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
-        struct field count = field_member(&lost, loss_names[loss]);
-        process->lost[loss] = count.json ? field_count(count) : 0;
-    }
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+        process->lost[loss] = read_optional_count(field_member(&lost, loss_names[loss]));
     process->hits = field_count(field_member(&overhead, "hits"));
     process->overhead_ns = field_count(field_member(&overhead, "estimated_ns"));
 }
@@ -198,6 +274,7 @@ static struct process_stats read_process(struct field object, uint64_t trace_ns)
         .duration_ns = duration.json ? field_count(duration) : trace_ns,
         .has_collections = is_measured(collections),
         .has_pauses = is_measured(pauses),
+        .distorted = read_distorted(field_member(&object, "distorted")),
     };
     if (process.has_collections)
         read_collections(&process, &collections);
@@ -207,11 +284,12 @@ static struct process_stats read_process(struct field object, uint64_t trace_ns)
     read_rows(&process, field_member(&object, "counters"), read_counter);
     read_optional_rows(&process, field_member(&object, "gauges"), read_gauge);
     read_rows(&process, field_member(&object, "missing"), read_missing);
+    read_modes(&process, &object);
     read_costs(&process, &object);
     return process;
 }
 
-static void read_snapshot(struct snapshot *snapshot, const struct field *root)
+void recording_read(struct snapshot *snapshot, const struct field *root)
 {
     field_integer(field_member(root, "version"), 1, RECORDING_VERSION);
     struct field started = field_member(root, "started");
@@ -224,111 +302,4 @@ static void read_snapshot(struct snapshot *snapshot, const struct field *root)
     for (size_t i = 0; i < field_length(processes); i++)
         vec_push(&snapshot->arena, &snapshot->processes,
                  read_process(field_element(&processes, i), snapshot->duration_ns));
-}
-
-static int refuse_foreign(struct error *error, const char *why)
-{
-    error_set(error, 0, "not a gctrace recording: %s", why);
-    return advise(error, "make one with: gctrace -p PID -o FILE.json");
-}
-
-static int read_document(struct snapshot *snapshot, json_t *json, struct error *error)
-{
-    if (!text_equal(json_string_value(json_object_get(json, "format")), "gctrace"))
-        return refuse_foreign(error, "it lacks \"format\": \"gctrace\"");
-    json_int_t version = json_integer_value(json_object_get(json, "version"));
-    if (version > RECORDING_VERSION) {
-        error_set(error, 0,
-                  "the recording has format version %lld, and this gctrace reads up to %d", version,
-                  RECORDING_VERSION);
-        return advise(error, "read it with a newer gctrace");
-    }
-    struct field_reader reader = {.arena = &snapshot->arena, .error = error};
-    read_snapshot(snapshot, &(struct field){.reader = &reader, .json = json});
-    arena_release(&reader.scratch);
-    if (!reader.failed)
-        return 0;
-    error_prefix(error, "invalid recording");
-    return advise(error, "correct that field, or " RECORD_AGAIN);
-}
-
-static int explain_syntax(const char *text, size_t size, const json_error_t *syntax,
-                          struct error *error)
-{
-    static const char mark[] = "\"gctrace\"";
-    enum json_error_code code = json_error_code(syntax);
-    /* Where a cut falls inside a word or a character, Jansson blames that instead. */
-    bool cut = code == json_error_premature_end_of_input ||
-               (code == json_error_invalid_utf8 && (size_t)syntax->position + 4 > size) ||
-               (code == json_error_invalid_syntax && (size_t)syntax->position >= size &&
-                text[size - 1] != '}');
-    if (!memmem(text, size, mark, strlen(mark)) && !(cut && text[0] == '{'))
-        return refuse_foreign(error, "it is not JSON");
-    if (cut) {
-        error_set(error, 0, "the recording is truncated: it stops after %zu bytes", size);
-        return advise(error, "copy it again, or " RECORD_AGAIN);
-    }
-    if (code == json_error_end_of_input_expected) {
-        error_set(error, 0, "more follows the recording, on line %d", syntax->line);
-        return advise(error, "-i writes one recording on each line; pick one, as in: "
-                             "tail -n 1 FILE | gctrace report -");
-    }
-    struct arena arena = {0};
-    error_set(error, 0, "the recording is damaged at line %d, column %d: %s", syntax->line,
-              syntax->column, text_printable(&arena, syntax->text));
-    arena_release(&arena);
-    return advise(error, "correct it, or " RECORD_AGAIN);
-}
-
-int recording_parse(struct snapshot *snapshot, const char *text, size_t size, struct error *error)
-{
-    static const char bom[] = "\xef\xbb\xbf";
-    if (size > RECORDING_SIZE_LIMIT) {
-        error_set(error, 0, "larger than the %lu MiB that a recording may have",
-                  RECORDING_SIZE_LIMIT >> 20);
-        return advise(error, "check that this is the right file, or record fewer processes");
-    }
-    if (size >= strlen(bom) && memcmp(text, bom, strlen(bom)) == 0) {
-        text += strlen(bom);
-        size -= strlen(bom);
-    }
-    if (!size)
-        return refuse_foreign(error, "it is empty");
-    json_error_t syntax;
-    json_t *json = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
-    if (!json)
-        return explain_syntax(text, size, &syntax, error);
-    int result = read_document(snapshot, json, error);
-    json_decref(json);
-    return result;
-}
-
-/* Stops soon after the limit, so that an endless stream is refused too. */
-static int load_stream(struct snapshot *snapshot, FILE *in, struct error *error)
-{
-    struct arena arena = {0};
-    VEC(char) text = {0};
-    do {
-        text.at = vec_reserve(&arena, text.at, text.len, &text.cap, 1);
-        size_t end = text.cap > RECORDING_SIZE_LIMIT ? RECORDING_SIZE_LIMIT + 1 : text.cap;
-        text.len += fread(text.at + text.len, 1, end - text.len, in);
-    } while (text.len == text.cap);
-    int result = ferror(in) ? fail_errno(error, errno, "cannot read it")
-                            : recording_parse(snapshot, text.at, text.len, error);
-    arena_release(&arena);
-    return result;
-}
-
-int recording_load(struct snapshot *snapshot, const char *path, struct error *error)
-{
-    bool standard = text_equal(path, "-");
-    FILE *in = standard ? stdin : fopen(path, "re");
-    if (!in)
-        return fail_errno(error, errno, "cannot read %s", path);
-    int result = load_stream(snapshot, in, error);
-    if (result < 0)
-        error_prefix(error, "%s", standard ? "standard input" : path);
-    if (!standard)
-        fclose(in);
-    return result;
 }

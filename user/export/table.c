@@ -1,7 +1,5 @@
 #include "export/table.h"
 
-#include <sys/param.h>
-
 #include <string.h>
 
 #include "base/text.h"
@@ -102,7 +100,8 @@ static void write_pauses(struct page *page, const struct process_stats *process)
 {
     const struct histogram *pauses = &process->pauses;
     if (!process->has_pauses || !pauses->count) {
-        write_line(page, "Pauses", process->has_pauses ? "none seen" : "not measured");
+        const char *none = process->distorted.pauses.count ? "only distorted ones" : "none seen";
+        write_line(page, "Pauses", process->has_pauses ? none : "not measured");
         return;
     }
     write_caption(page, INK_BOLD, "Pauses");
@@ -117,6 +116,37 @@ static void write_pauses(struct page *page, const struct process_stats *process)
                                 narrow_duration(histogram_quantile(pauses, 0.5)).text,
                                 narrow_duration(histogram_quantile(pauses, 0.99)).text,
                                 narrow_duration(pauses->max_ns).text));
+}
+
+static void write_distorted_spans(struct page *page, const struct histogram *spans,
+                                  const char *noun)
+{
+    if (spans->count)
+        page_paragraph(page, INK_PLAIN, MARGIN,
+                       arena_printf(page->arena, "%s taking %s, p50 %s, max %s",
+                                    counted(page, spans->count, noun),
+                                    narrow_duration(spans->total_ns).text,
+                                    narrow_duration(histogram_quantile(spans, 0.5)).text,
+                                    narrow_duration(spans->max_ns).text));
+}
+
+static void write_distorted(struct page *page, const struct distorted *distorted)
+{
+    if (!distorted->collections && !distorted->pauses.count && !distorted->roots.count)
+        return;
+    const char *subject =
+        distorted->collections ? counted(page, distorted->collections, "collection") : "work";
+    write_caption(page, INK_WARNING, "Distorted");
+    page_paragraph(
+        page, INK_PLAIN, MARGIN,
+        arena_printf(
+            page->arena,
+            "%s slowed by hot probes, left out of the other times and histograms:", subject));
+    write_distorted_spans(page, &distorted->pauses, "pause");
+    /* For most collectors the outermost phase is the pause. */
+    if (distorted->roots.count != distorted->pauses.count ||
+        distorted->roots.total_ns != distorted->pauses.total_ns)
+        write_distorted_spans(page, &distorted->roots, "outermost phase");
 }
 
 /* Self times add up without counting a nested phase, or a pause inside one, twice. */
@@ -138,29 +168,24 @@ static void write_other_roles(struct page *page, const struct process_stats *pro
     page_list(page, INK_PLAIN, MARGIN, &items);
 }
 
-static void write_counters(struct page *page, const struct process_stats *process)
+static bool is_partial(const struct process_stats *process)
 {
-    if (!process->counters.len)
+    bool partial = (process->allocations.len || process->types.len) && process->hot_coverage < 1;
+    vec_each(phase, &process->phases)
+        partial |= phase->coverage < 1 || phase->unarmed_ns;
+    vec_each(counter, &process->counters)
+        partial |= counter->coverage < 1;
+    return partial;
+}
+
+static void write_coverage(struct page *page, const struct process_stats *process)
+{
+    if (!is_partial(process))
         return;
-    size_t names = 20, counts = sizeof("COUNT");
-    vec_each(counter, &process->counters) {
-        names = MAX(names, text_width(shown(page, counter->name, NAME_WIDTH)));
-        counts = MAX(counts, text_width(narrow_count(counter->count).text));
-    }
-    size_t edge = names + 2 + counts;
-    page_end_line(page);
-    page_put(page, INK_DIM, "COUNTER");
-    page_put_right(page, INK_DIM, edge, "COUNT");
-    page_end_line(page);
-    vec_each(counter, &process->counters) {
-        page_put(page, INK_PLAIN, "%s", shown(page, counter->name, NAME_WIDTH));
-        page_put_right(page, INK_PLAIN, edge, narrow_count(counter->count).text);
-        if (counter->lower_bound)
-            page_put(page, INK_WARNING, " or more");
-        if (counter->coverage < 1)
-            page_put(page, INK_WARNING, " [%s coverage]", narrow_coverage(counter->coverage).text);
-        page_end_line(page);
-    }
+    write_caption(page, INK_WARNING, "Coverage");
+    page_paragraph(page, INK_PLAIN, MARGIN,
+                   "To limit the overhead, some probes were armed for only part of the time. What "
+                   "they saw is not scaled up. For exact figures, use --max-overhead none.");
 }
 
 static void write_missing(struct page *page, const struct process_stats *process)
@@ -234,13 +259,15 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_heading(page, snapshot, process);
     write_collections(page, process);
     write_pauses(page, process);
+    write_distorted(page, &process->distorted);
     write_other_roles(page, process);
     write_gauges(page, process);
     table_phases(page, process);
     if (process->has_pauses)
         table_histogram(page, "PAUSE LENGTH", &process->pauses);
-    write_counters(page, process);
+    table_modes(page, process);
     page_end_line(page);
+    write_coverage(page, process);
     write_missing(page, process);
     write_losses(page, process);
     write_overhead(page, process);

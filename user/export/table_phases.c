@@ -60,13 +60,6 @@ static const char *note_for(struct grid *grid, const struct phase_node *node)
     return notes.len ? arena_printf(grid->arena, "[%s]", text_join(grid->arena, &notes, ", ")) : "";
 }
 
-static const char *name_for(struct arena *arena, const struct phase_node *node)
-{
-    if (text_equal(node->kind, node->parent ? node->parent->kind : NULL))
-        return node->name;
-    return arena_printf(arena, "%s (%s)", node->name, node->kind ? node->kind : "unknown");
-}
-
 static void fill_cells(struct row *row, const struct histogram *spans, uint64_t root_ns)
 {
     static const struct human none = {"-"};
@@ -78,13 +71,22 @@ static void fill_cells(struct row *row, const struct histogram *spans, uint64_t 
     row->cells[MAXIMUM] = spans->count ? narrow_duration(spans->max_ns) : none;
 }
 
+static void add_remainder(struct grid *grid, const char *name, size_t indent, uint64_t ns,
+                          uint64_t root_ns)
+{
+    struct row row = {.indent = indent, .name = name, .note = "", .ink = INK_DIM};
+    row.cells[TOTAL] = narrow_duration(ns);
+    row.cells[SHARE] = narrow_share(ns, root_ns);
+    vec_push(grid->arena, &grid->rows, row);
+}
+
 /* Shares are of `root`, the outermost measured phase around this one. */
 static void add_rows(struct grid *grid, const struct phase_node *node, size_t indent,
                      const struct phase_stats *root)
 {
     root = root ? root : node->stats;
     struct row row = {.indent = indent,
-                      .name = name_for(grid->arena, node),
+                      .name = phase_label(grid->arena, node),
                       .note = note_for(grid, node),
                       .ink = node->parent ? INK_PLAIN : INK_BOLD};
     if (node->stats)
@@ -94,12 +96,13 @@ static void add_rows(struct grid *grid, const struct phase_node *node, size_t in
     indent = MIN(indent + GAP, MAX_INDENT);
     vec_each(child, &node->children)
         add_rows(grid, *child, indent, root);
-    if (!node->children.len || !node->stats)
+    if (!node->stats)
         return;
-    row = (struct row){.indent = indent, .name = "(unexplained)", .note = "", .ink = INK_DIM};
-    row.cells[TOTAL] = narrow_duration(node->stats->self_ns);
-    row.cells[SHARE] = narrow_share(node->stats->self_ns, root->spans.total_ns);
-    vec_push(grid->arena, &grid->rows, row);
+    uint64_t self_ns = node->stats->self_ns, unarmed_ns = MIN(node->stats->unarmed_ns, self_ns);
+    if (unarmed_ns)
+        add_remainder(grid, "(not armed)", indent, unarmed_ns, root->spans.total_ns);
+    if (unarmed_ns || node->children.len)
+        add_remainder(grid, "(unexplained)", indent, self_ns - unarmed_ns, root->spans.total_ns);
 }
 
 static size_t label_width(const struct row *row)

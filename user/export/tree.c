@@ -173,3 +173,10 @@ node_vec phase_trees(struct arena *arena, const struct process_stats *process)
     tdestroy(forest.paths, leave_to_arena);
     return ranked_roots(&forest);
 }
+
+const char *phase_label(struct arena *arena, const struct phase_node *node)
+{
+    if (text_equal(node->kind, node->parent ? node->parent->kind : NULL))
+        return node->name;
+    return arena_printf(arena, "%s (%s)", node->name, node->kind ? node->kind : "unknown");
+}

@@ -21,3 +21,5 @@ struct phase_node {
  * time.
  */
 node_vec phase_trees(struct arena *arena, const struct process_stats *process);
+/* The name, with the kind where that differs from the parent's. */
+const char *phase_label(struct arena *arena, const struct phase_node *node);

@@ -1,0 +1,24 @@
+/* A snapshot as weighted stacks, for the formats that flame graphs are drawn from. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* What a weight measures. A format that holds only one takes the first that has stacks. */
+enum flame_measure {
+    FLAME_PAUSES,
+    FLAME_SAMPLES,
+    FLAME_ALLOCATIONS,
+    FLAME_PHASES,
+    FLAME_MEASURES,
+};
+
+struct flame_stack {
+    frame_vec frames; /* innermost first, printable, and each with a function; never empty */
+    uint64_t weight;  /* bytes for allocations and otherwise nanoseconds; never 0 */
+};
+
+typedef VEC(struct flame_stack) flame_vec;
+
+/* If there are several processes, the outermost frame names the process. */
+flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
+                       enum flame_measure measure);

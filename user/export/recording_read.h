@@ -1,0 +1,8 @@
+/* From a recording's JSON document to a snapshot. */
+#pragma once
+
+#include "export/field.h"
+#include "export/recording.h"
+
+/* A mistake is left in the root's reader. */
+void recording_read(struct snapshot *snapshot, const struct field *root);
