@@ -1,6 +1,13 @@
 /* --types: reads the totals that bpf/types.bpf.c keeps for each of MoarVM's types. */
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
+#include <stdlib.h>
+
+/* The analyzer assumes that a library's function does not free its argument. */
+#ifdef __clang_analyzer__
+#define bpf_object__destroy_skeleton free
+#endif
 #include <types.skel.h>
 
 #include "base/text.h"
