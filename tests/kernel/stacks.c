@@ -207,3 +207,20 @@ Test(stacks, go_tool_pprof_shows_the_triggering_line)
     assert_contains(top, "compare_slowly");
     assert_contains(top, format("triggers.cc:%d", (int)number_at(trace.oracle, "seldom_line")));
 }
+
+/* Beyond the switch lie the leftovers of other calls, which look like frames. */
+Test(stacks, go_stacks_stop_where_the_runtime_switched_stacks)
+{
+    const char *program = scratch_path("churn");
+
+    run_ok(WORDS("env", "GOTOOLCHAIN=local", "GOPROXY=off",
+                 format("GOCACHE=%s/go-build", cached(".")), "go", "build", "-o", program,
+                 "tests/fixtures/go_churn.go"));
+    json_t *process = trace_workload(BY_ATTACH, WORDS("--stacks"), WORDS(program)).process, *stack;
+    size_t i;
+
+    assert_contains(functions_of(stack_at(process, 0)), "runtime.startTheWorldWithSema;");
+    json_array_foreach(value_at(process, "stacks"), i, stack)
+        cr_assert(text_ends(functions_of(stack), ";runtime.systemstack.abi0;[truncated];"), "%s",
+                  functions_of(stack));
+}

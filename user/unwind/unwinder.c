@@ -179,6 +179,21 @@ static struct source *source_of(struct image *image)
     return image->source;
 }
 
+static const char *const go_stack_switches[] = {"runtime.systemstack", "runtime.mcall",
+                                                "runtime.morestack",   "runtime.asmcgocall",
+                                                "runtime.cgocallback", NULL};
+
+/* Go's symbol table, unlike its own table, adds ".abi0" to functions in assembly. */
+static bool is_one_of(const struct symbol *symbol, const char *const *names)
+{
+    for (; symbol && *names; names++)
+        if (text_equal(symbol->name, *names) ||
+            (text_starts(symbol->name, *names) &&
+             text_equal(symbol->name + strlen(*names), ".abi0")))
+            return true;
+    return false;
+}
+
 static struct rule read_rule(struct image *image, uint64_t address)
 {
     struct rule rule = rule_read(binary_frames(&image->binary)->cfi, address);
@@ -186,11 +201,12 @@ static struct rule read_rule(struct image *image, uint64_t address)
         rule = rule_read(source_cfi(image->source), address);
     if (!image->binary.is_go)
         return rule;
-    /* Go writes no .eh_frame, and does not mark the function that every goroutine returns to. */
+    /* Go writes no .eh_frame, and its .debug_frame marks neither a stack's end nor a switch. */
     const struct symbol *symbol = symbols_function_at(binary_symbols(&image->binary), address);
-    if (symbol && text_starts(symbol->name, "runtime.goexit") &&
-        strchr(".", symbol->name[strlen("runtime.goexit")]))
+    if (is_one_of(symbol, (const char *const[]){"runtime.goexit", NULL}))
         return (struct rule){.kind = RULE_OUTERMOST};
+    if (is_one_of(symbol, go_stack_switches))
+        return (struct rule){.kind = RULE_UNKNOWN};
     return rule.kind == RULE_UNKNOWN ? rule_of_frame_pointer() : rule;
 }
 
