@@ -113,6 +113,21 @@ Test(table, distorted_and_unarmed_time_is_set_apart)
     assert_shows("Pauses only distorted ones\n");
 }
 
+Test(table, a_coverage_that_phases_share_is_given_once)
+{
+    struct process_stats *process = example_process(1);
+    example_span(process, "collect", NULL, 100);
+    example_span(process, "collect/mark", NULL, 60)->coverage = 0.5;
+    struct phase_stats *sweep = example_span(process, "collect/sweep", NULL, 30);
+    sweep->coverage = 0.5;
+    assert_shows("collect 1 100 ns");
+    assert_shows("  mark * 1 60 ns");
+    assert_shows("\n* 50.0% coverage");
+    sweep->coverage = 0.25;
+    assert_shows("  mark [50.0% coverage] 1 60 ns");
+    assert_shows("  sweep [25.0% coverage] 1 30 ns");
+}
+
 Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
 {
     struct process_stats *process = example_process(1);

@@ -33,6 +33,7 @@ struct grid {
     struct arena *arena;
     VEC(struct row) rows;
     bool has_role[GCT_ROLES];
+    const struct phase_stats *starred; /* one of several rows that share a coverage, or NULL */
     size_t name_width, widths[COLUMNS];
 };
 
@@ -42,6 +43,21 @@ static const char *const role_meanings[GCT_ROLES] = {
     [GCT_ROLE_STALL] = "one thread waits for memory",
     [GCT_ROLE_OTHER] = "not the collector's time",
 };
+
+/* The budget arms inner phases together, so a footnote can stand for a note on each of them. */
+static const struct phase_stats *with_shared_coverage(const struct process_stats *process)
+{
+    const struct phase_stats *first = NULL, *last = NULL;
+    vec_each(phase, &process->phases) {
+        if (phase->coverage >= 1)
+            continue;
+        first = first ? first : phase;
+        last = phase;
+        if (ORDER(phase->coverage, first->coverage))
+            return NULL;
+    }
+    return first == last ? NULL : first;
+}
 
 static const char *note_for(struct grid *grid, const struct phase_node *node)
 {
@@ -54,10 +70,14 @@ static const char *note_for(struct grid *grid, const struct phase_node *node)
     if (stats->role && stats->role != (above ? above->role : GCT_ROLE_PAUSE))
         vec_push(grid->arena, &notes, role_names[stats->role]);
     grid->has_role[stats->role] = true;
-    if (stats->coverage < 1)
+    bool starred = grid->starred && stats->coverage < 1;
+    if (stats->coverage < 1 && !starred)
         vec_push(grid->arena, &notes,
                  arena_printf(grid->arena, "%s coverage", narrow_coverage(stats->coverage).text));
-    return notes.len ? arena_printf(grid->arena, "[%s]", text_join(grid->arena, &notes, ", ")) : "";
+    if (!notes.len)
+        return starred ? "*" : "";
+    return arena_printf(grid->arena, "%s[%s]", starred ? "* " : "",
+                        text_join(grid->arena, &notes, ", "));
 }
 
 static void fill_cells(struct row *row, const struct histogram *spans, uint64_t root_ns)
@@ -148,7 +168,13 @@ static void write_row(struct page *page, const struct grid *grid, const struct r
 
 static void write_legend(struct page *page, const struct grid *grid)
 {
-    bool first = true;
+    if (grid->starred) {
+        page_end_line(page);
+        page_put(page, INK_WARNING, "* %s coverage: armed for only that share of the time",
+                 narrow_coverage(grid->starred->coverage).text);
+        page_end_line(page);
+    }
+    bool first = !grid->starred;
     for (size_t role = 0; role < GCT_ROLES; role++) {
         if (!grid->has_role[role] || !role_meanings[role])
             continue;
@@ -164,7 +190,7 @@ void table_phases(struct page *page, const struct process_stats *process)
 {
     if (!process->phases.len)
         return;
-    struct grid grid = {.arena = page->arena};
+    struct grid grid = {.arena = page->arena, .starred = with_shared_coverage(process)};
     vec_push(grid.arena, &grid.rows,
              {.name = "PHASE",
               .note = "",
