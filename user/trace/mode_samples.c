@@ -1,9 +1,15 @@
 /* --sample: the kernel counts a timer's hits by phase and address; this adds them up by function.
  */
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
-#include <samples.skel.h>
 #include <string.h>
+
+/* The analyzer assumes that a library's function does not free its argument. */
+#ifdef __clang_analyzer__
+#define bpf_object__destroy_skeleton free
+#endif
+#include <samples.skel.h>
 
 #include "gctrace/samples.h"
 #include "kernel/timers.h"

@@ -1,7 +1,13 @@
 /* --stacks: unwinds the stack at the end of each pause, and adds up the pauses of equal stacks. */
+#include <bpf/libbpf.h>
 #include <errno.h>
-#include <stacks.skel.h>
 #include <string.h>
+
+/* The analyzer assumes that a library's function does not free its argument. */
+#ifdef __clang_analyzer__
+#define bpf_object__destroy_skeleton free
+#endif
+#include <stacks.skel.h>
 
 #include "base/text.h"
 #include "gctrace/stacks.h"
