@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -66,6 +67,16 @@ void planning_release(struct planning *planning)
 {
     labels_release(&planning->planner.labels);
     catalog_release(&planning->catalog);
+}
+
+int check_destination(const struct options *options, const struct format *format)
+{
+    bool to_file = options->output && !text_equal(options->output, "-");
+    bool to_stderr = !options->output && options->after_dashes;
+    if (text_equal(format->name, "pprof") && !to_file &&
+        (to_stderr || options->interval_ns || isatty(STDOUT_FILENO)))
+        return misuse("a pprof profile is binary; write it to a file with -o FILE.pprof");
+    return STATUS_OK;
 }
 
 int write_snapshot(struct output *output, const struct format *format,

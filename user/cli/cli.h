@@ -34,3 +34,5 @@ void planning_release(struct planning *planning);
 
 int write_snapshot(struct output *output, const struct format *format,
                    const struct snapshot *snapshot, bool one_line, struct error *error);
+/* Refuses a binary format where it would reach a terminal or mix with other output. */
+int check_destination(const struct options *options, const struct format *format);

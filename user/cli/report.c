@@ -9,6 +9,8 @@ int run_report(const struct options *options)
     const struct format *format = format_choose(options->format, options->output, &error);
     if (!format)
         return print_misuse(&error);
+    if (check_destination(options, format) != STATUS_OK)
+        return STATUS_USAGE;
     struct snapshot snapshot = {0};
     struct output *output = recording_load(&snapshot, options->operands[0], &error) == 0
                                 ? output_open(options->output, stdout, &error)

@@ -222,6 +222,8 @@ int run_trace(const struct options *options)
     tracing.format = format_choose(options->format, options->output, &tracing.error);
     if (!tracing.format)
         return print_misuse(&tracing.error);
+    if (check_destination(options, tracing.format) != STATUS_OK)
+        return STATUS_USAGE;
     struct planning planning;
     int status = planning_init(&planning, options);
     if (status == STATUS_OK && trace(&tracing, &planning.planner) < 0)
