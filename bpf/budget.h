@@ -16,6 +16,6 @@ GCT_INLINE void charge(struct gct_target *target, const struct gct_op *first, __
     if (gct_is_armed(epoch) && gct_spent_ns(target, gate) > gate->limit_ns &&
         __sync_val_compare_and_swap(&gate->epoch, epoch, epoch + 1) == epoch) {
         gate->shut_at = now;
-        notify(GCT_NOTICE_OVERSPENT);
+        notify(GCT_NOTICE_OVERSPENT, 0);
     }
 }

@@ -83,10 +83,10 @@ int on_site(struct pt_regs *regs)
     __u32 first = (__u32)cookie;
     struct gct_op *op = bpf_map_lookup_elem(&ops, &first);
     /* Links close in the background, so a probe can outlive its ops. */
-    if (!op || op->serial != cookie >> 32)
+    if (!op || !cookie || op->serial != cookie >> 32)
         return 0;
     if (op->action == GCT_LOADER)
-        return notify(GCT_NOTICE_LOADER);
+        return notify(GCT_NOTICE_LOADER, 0);
 
     __u32 slot = op->target;
     struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);

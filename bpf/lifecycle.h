@@ -1,4 +1,4 @@
-/* Tells userspace when a watched process changes its code. */
+/* Tells userspace when a watched process forks or changes its code. */
 #pragma once
 
 #include "maps.h"
@@ -11,6 +11,7 @@
 
 /* The inode of gctrace's pid namespace. */
 const volatile __u32 pid_namespace = 0;
+__u32 audience = GCT_THE_WATCHED;
 
 /* The number that gctrace knows a pid by, or 0 if that lies outside its namespace. */
 GCT_FUNCTION __u32 visible_number(__u64 address)
@@ -32,26 +33,39 @@ GCT_INLINE __u32 current_pid(void)
     return visible_number((__u64)BPF_CORE_READ(task, group_leader, thread_pid));
 }
 
-GCT_FUNCTION int notify(__u32 type)
+GCT_FUNCTION int notify(__u32 type, __u32 child)
 {
     __u32 pid = current_pid();
     const __u32 *watch = bpf_map_lookup_elem(&watched, &pid);
-    if (!watch)
+    if (!pid || audience == GCT_NOBODY || (!watch && audience != GCT_EVERYONE))
         return 0;
     /* Reserve first: a process must not be stopped without someone being told to continue it. */
     struct gct_notice *notice = bpf_ringbuf_reserve(&notices, sizeof(*notice), 0);
     if (!notice)
         return 0;
-    notice->type = type;
-    notice->pid = pid;
-    notice->stopped = (*watch & GCT_WATCH_STOP) && type != GCT_NOTICE_OVERSPENT &&
-                      bpf_send_signal_thread(SIGSTOP) == 0;
-    bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
+    __u32 flags = watch ? *watch : 0;
+    if (child && (flags & GCT_WATCH_CHILDREN))
+        bpf_map_update_elem(&watched, &child, &flags, BPF_ANY);
+    bool loads_code = type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER;
+    *notice = (struct gct_notice){.type = type, .pid = child ?: pid, .parent = pid, .flags = flags};
+    notice->stopped =
+        (flags & GCT_WATCH_STOP) && loads_code && bpf_send_signal_thread(SIGSTOP) == 0;
+    bpf_ringbuf_submit(notice, 0);
     return 0;
+}
+
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *context)
+{
+    const struct task_struct *child = (const void *)context->args[1];
+    if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid))
+        return 0; /* a thread */
+    __u32 pid = visible_number((__u64)BPF_CORE_READ(child, thread_pid));
+    return pid ? notify(GCT_NOTICE_FORK, pid) : 0;
 }
 
 SEC("raw_tp/sched_process_exec")
 int on_exec(void *context)
 {
-    return notify(GCT_NOTICE_EXEC);
+    return notify(GCT_NOTICE_EXEC, 0);
 }

@@ -53,6 +53,7 @@ struct {
 /* From a pid to enum gct_watch. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 8192);
     __type(key, __u32);
     __type(value, __u32);
 } watched SEC(".maps");

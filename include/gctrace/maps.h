@@ -104,10 +104,19 @@ struct gct_roaming {
 
 /* Flags of a process in the map of watched pids. */
 enum gct_watch {
-    GCT_WATCH_STOP = 1 << 0, /* stop it at each notice, so that probes precede its next step */
+    GCT_WATCH_STOP = 1 << 0,     /* stop it at each notice, so that probes precede its next step */
+    GCT_WATCH_CHILDREN = 1 << 1, /* its children are watched from birth, with the same flags */
+};
+
+/* Whose forks and execs are reported. */
+enum gct_audience {
+    GCT_THE_WATCHED,
+    GCT_EVERYONE,
+    GCT_NOBODY,
 };
 
 enum gct_notice_type {
+    GCT_NOTICE_FORK,
     GCT_NOTICE_EXEC,
     GCT_NOTICE_LOADER,
     GCT_NOTICE_OVERSPENT,
@@ -116,5 +125,7 @@ enum gct_notice_type {
 struct gct_notice {
     __u32 type;
     __u32 pid;
+    __u32 parent;  /* of a fork */
+    __u32 flags;   /* its watch flags */
     __u32 stopped; /* the process waits for SIGCONT */
 };

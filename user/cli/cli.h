@@ -15,6 +15,7 @@ int run_trace(const struct options *options);
 int run_list(const struct options *options);
 int run_report(const struct options *options);
 int run_check(const struct options *options);
+int run_serve(const struct options *options);
 
 /* These print to stderr, escaping what they print, and return the status that fits. */
 int print_failure(const struct error *error);

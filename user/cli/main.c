@@ -17,6 +17,8 @@ static const struct subcommand {
     {"list", COMMAND_LIST, run_list, "list (-p PID | FILE)",
      "what would be probed, and what is missing"},
     {"report", COMMAND_REPORT, run_report, "report RECORDING", "render a recording in any format"},
+    {"serve", COMMAND_SERVE, run_serve, "serve [OPTION]... SELECTOR...",
+     "an agent for Prometheus and OTLP"},
     {"check", COMMAND_CHECK, run_check, "check", "what this kernel and these privileges allow"},
 };
 

@@ -13,7 +13,7 @@
 #include "plan/planner.h"
 
 #define FIELD(name) offsetof(struct options, name)
-#define PROBING COMMAND_TRACE
+#define PROBING (COMMAND_TRACE | COMMAND_SERVE)
 #define PLANNING (PROBING | COMMAND_LIST)
 #define REPORTING (COMMAND_TRACE | COMMAND_LIST | COMMAND_REPORT)
 #define FIRST_LONG_CODE 256
@@ -78,6 +78,23 @@ static const char *set_period(struct arena *arena, void *field, const char *text
                : "a time of at least 1ms, such as 10 (seconds), 100ms or 5m";
 }
 
+static const char *set_grouping(struct arena *arena, void *field, const char *text)
+{
+    return set_text(arena, field, text ?: "runtime,process,container");
+}
+
+static const char *set_count(struct arena *arena, void *field, const char *text)
+{
+    (void)arena;
+    return parse_number(text, 1, INT_MAX, field) ? NULL : "a positive number";
+}
+
+static const char *set_target_count(struct arena *arena, void *field, const char *text)
+{
+    (void)arena;
+    return parse_number(text, 1, 16384, field) ? NULL : "a number from 1 to 16384";
+}
+
 static const char *set_link(struct arena *arena, void *field, const char *text)
 {
     static const char *const names[] = {
@@ -114,8 +131,8 @@ static const struct option_row {
     {'p', "pid", "PID", PLANNING, add_pids, FIELD(pids), "a running process; repeatable"},
     {'d', "duration", "TIME", COMMAND_TRACE, set_period, FIELD(duration_ns),
      "stop after this long: 10 (seconds), 100ms, 5m"},
-    {'i', "interval", "TIME", COMMAND_TRACE, set_period, FIELD(interval_ns),
-     "also report on each interval"},
+    {'i', "interval", "TIME", PROBING, set_period, FIELD(interval_ns),
+     "also report on each interval; for serve, the period of --otlp"},
     {'o', "output", "FILE", REPORTING, set_text, FIELD(output), "write the result to FILE"},
     {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format),
      "table, json, prometheus, folded or pprof; or by FILE's extension"},
@@ -123,14 +140,34 @@ static const struct option_row {
      "also time this function, real or inlined; repeatable"},
     {0, "count", "[=SYMBOL]", PLANNING, add_counted, FIELD(count),
      "count the runtime's trace callbacks, or this function; repeatable"},
-    {0, "sample", NULL, PROBING, set_flag, FIELD(sample), "time per function inside collections"},
-    {0, "alloc", NULL, PLANNING, set_flag, FIELD(alloc),
+    {0, "sample", NULL, COMMAND_TRACE, set_flag, FIELD(sample),
+     "time per function inside collections"},
+    {0, "alloc", NULL, COMMAND_TRACE | COMMAND_LIST, set_flag, FIELD(alloc),
      "bytes allocated per source line (D, Boehm)"},
-    {0, "types", NULL, PLANNING, set_flag, FIELD(types),
+    {0, "types", NULL, COMMAND_TRACE | COMMAND_LIST, set_flag, FIELD(types),
      "objects promoted and freed per type (MoarVM)"},
-    {0, "stacks", NULL, PROBING, set_flag, FIELD(stacks), "the stacks that trigger collections"},
+    {0, "stacks", NULL, COMMAND_TRACE, set_flag, FIELD(stacks),
+     "the stacks that trigger collections"},
     {0, "max-overhead", "PERCENT", PROBING, set_budget, FIELD(max_overhead),
-     "the budget for the probes' cost (default 5), or none"},
+     "the budget for the probes' cost (5; serve: 1), or none"},
+    {0, "follow", NULL, COMMAND_TRACE, set_flag, FIELD(follow), "trace children too"},
+    {0, "match", "REGEX", COMMAND_SERVE, add_text, FIELD(patterns),
+     "processes whose command line matches; repeatable"},
+    {0, "cgroup", "PATH", COMMAND_SERVE, add_text, FIELD(cgroups),
+     "processes in or below this cgroup; repeatable"},
+    {0, "all", NULL, COMMAND_SERVE, set_flag, FIELD(all), "every process with a known runtime"},
+    {0, "listen", "ADDR:PORT", COMMAND_SERVE, set_text, FIELD(listen),
+     "serve here (127.0.0.1:9780)"},
+    {0, "otlp", "URL", COMMAND_SERVE, set_text, FIELD(otlp),
+     "also push to this OTLP/HTTP receiver"},
+    {0, "group-by", "[=LABELS]", COMMAND_SERVE, set_grouping, FIELD(group_by),
+     "drop pid, and keep these (runtime,process,container)"},
+    {0, "retention", "TIME", COMMAND_SERVE, set_period, FIELD(retention_ns),
+     "keep an exited process's series this long (5m)"},
+    {0, "max-series", "N", COMMAND_SERVE, set_count, FIELD(max_series),
+     "show at most this many series (100000)"},
+    {0, "max-targets", "N", PROBING, set_target_count, FIELD(max_targets),
+     "trace at most this many processes at once (64; serve: 512)"},
     {0, "runtime", "NAME", PLANNING, set_text, FIELD(runtime),
      "look for this runtime only, and wait for it to be loaded"},
     {0, "profile", "FILE", PLANNING, add_text, FIELD(profiles),

@@ -9,6 +9,7 @@ enum command {
     COMMAND_LIST = 1 << 1,
     COMMAND_REPORT = 1 << 2,
     COMMAND_CHECK = 1 << 3,
+    COMMAND_SERVE = 1 << 4,
 };
 
 struct options {
@@ -25,6 +26,10 @@ struct options {
     } count;
     string_vec profiles, phases, debug_directories;
     enum link_type link;
+    bool follow, all;
+    string_vec patterns, cgroups;
+    const char *listen, *otlp, *group_by;
+    uint64_t retention_ns, max_targets, max_series;
     double max_overhead; /* a fraction; 0 if it was not given, and infinite for none */
     char **operands;     /* what is left; ends with NULL */
     size_t operand_count;

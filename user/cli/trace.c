@@ -1,16 +1,15 @@
 /* gctrace -p PID, and gctrace -- COMMAND. */
-#include <errno.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
+#include "cli/signals.h"
 #include "proc/launch.h"
 #include "trace/session.h"
 
 #define DEFAULT_BUDGET 0.05
+#define DEFAULT_MAX_TARGETS 64
 
 struct tracing {
     const struct options *options;
@@ -19,8 +18,8 @@ struct tracing {
     struct loop loop;
     struct session *session;
     struct child child;
-    struct watch signals, deadline, ticks;
-    int signal_fd;
+    struct signals signals;
+    struct watch deadline, ticks;
     struct snapshot previous; /* as of the last interval */
     bool announced, done, failed;
     struct error error;
@@ -29,18 +28,6 @@ struct tracing {
 static void finish(void *context)
 {
     ((struct tracing *)context)->done = true;
-}
-
-static void on_signal(void *context)
-{
-    struct tracing *tracing = context;
-    struct signalfd_siginfo signal;
-    if (read(tracing->signal_fd, &signal, sizeof(signal)) != sizeof(signal))
-        return;
-    /* A terminal signals the whole process group; anything else was meant for the command too. */
-    if (tracing->child.pid > 0 && signal.ssi_code != SI_KERNEL)
-        kill(tracing->child.pid, (int)signal.ssi_signo);
-    tracing->done = true;
 }
 
 /* A file is kept up to date with the whole trace. A stream gets each interval by itself. */
@@ -66,12 +53,11 @@ static void announce(struct tracing *tracing, const struct target *target)
 {
     const struct options *options = tracing->options;
     struct arena scratch = {0};
-    const char *what =
-        options->pids.len > 1
-            ? arena_printf(&scratch, "%zu processes", options->pids.len)
-            : arena_printf(&scratch, "%u (%s), %s", target->shared->pid, target->name,
-                           target->survey.profile ? target->survey.profile->name
-                                                  : "named functions");
+    const char *what = options->pids.len > 1
+                           ? arena_printf(&scratch, "%zu processes", options->pids.len)
+                           : arena_printf(&scratch, "%d (%s), %s", target->pid, target->name,
+                                          target->survey.profile ? target->survey.profile->name
+                                                                 : "named functions");
     if (options->duration_ns)
         print_notice("Tracing %s, for %s.", what, human_duration(options->duration_ns).text);
     else
@@ -103,21 +89,6 @@ static void on_failure(void *context, const struct error *error)
         print_failure(error);
 }
 
-static int catch_signals(struct tracing *tracing, sigset_t *original)
-{
-    sigset_t caught;
-    sigemptyset(&caught);
-    sigaddset(&caught, SIGINT);
-    sigaddset(&caught, SIGTERM);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
-        sigaddset(&caught, SIGHUP);
-    sigprocmask(SIG_BLOCK, &caught, original);
-    tracing->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-    return loop_add(&tracing->loop, &tracing->signals, tracing->signal_fd, on_signal, tracing,
-                    &tracing->error);
-}
-
 /* A wrong pid is the likeliest mistake, and finding it takes no privileges. */
 static int check_pids(const struct options *options, struct error *error)
 {
@@ -135,18 +106,23 @@ static int start(struct tracing *tracing, struct planner *planner)
     const struct options *options = tracing->options;
     struct error *error = &tracing->error;
     bool launching = options->operand_count;
-    sigset_t mask;
+
     tracing->output = output_open(
         options->output, launching && !text_equal(options->output, "-") ? stderr : stdout, error);
     if (!tracing->output || check_pids(options, error) < 0 ||
-        loop_init(&tracing->loop, error) < 0 || catch_signals(tracing, &mask) < 0 ||
-        (launching && child_fork(&tracing->child, options->operands, &mask, -1, error) < 0))
+        loop_init(&tracing->loop, error) < 0 ||
+        signals_catch(&tracing->signals, &tracing->loop, error) < 0 ||
+        (launching &&
+         child_fork(&tracing->child, options->operands, &tracing->signals.original, -1, error) < 0))
         return -1;
+    tracing->signals.forward_to = tracing->child.pid;
 
     struct session_options session = {
         .link = options->link,
-        .limits = {256, 8192, 8192},
-        .max_overhead = options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
+        .limits = engine_limits_for(
+            (uint32_t)(options->max_targets ?: DEFAULT_MAX_TARGETS + options->pids.len)),
+        .follow = options->follow,
+        .budget.share = options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
         .on_tracing = on_tracing,
         .on_failure = on_failure,
         .context = tracing};
@@ -155,14 +131,15 @@ static int start(struct tracing *tracing, struct planner *planner)
         return -1;
     vec_each(pid, &options->pids)
         if (session_add(tracing->session, (int)*pid,
-                        options->runtime ? WAIT_RUNNING : MUST_MATCH_NOW, error) < 0)
+                        options->runtime || options->follow ? WAIT_RUNNING : MUST_MATCH_NOW,
+                        error) < 0)
             return -1;
     if (launching)
         return session_add(tracing->session, tracing->child.pid, WAIT_STOPPED, error) < 0
                    ? -1
                    : child_release(&tracing->child, options->operands[0], error);
     if (!tracing->announced)
-        print_notice("Waiting for %s to be loaded.", options->runtime);
+        print_notice("Waiting for %s to be loaded.", options->runtime ?: "a runtime");
     if (!tracing->announced && options->duration_ns)
         return loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing,
                           error);
@@ -173,9 +150,11 @@ static int trace(struct tracing *tracing, struct planner *planner)
 {
     if (start(tracing, planner) < 0)
         return -1;
-    while (!tracing->done && session_is_active(tracing->session))
+    while (!tracing->done && !tracing->signals.received && session_is_active(tracing->session))
         loop_step(&tracing->loop, -1);
     session_stop(tracing->session);
+    if (!session_count_targets(tracing->session))
+        return session_explain(tracing->session, &tracing->error);
 
     struct snapshot snapshot = {0};
     bool one_line = tracing->options->interval_ns && !output_replaces(tracing->output);
@@ -218,7 +197,10 @@ int run_trace(const struct options *options)
     if (check_usage(options) != STATUS_OK)
         return STATUS_USAGE;
     struct tracing tracing = {
-        .options = options, .loop.epoll = -1, .child = {.pid = -1, .channel = -1}, .signal_fd = -1};
+        .options = options,
+        .loop.epoll = -1,
+        .child = {.pid = -1, .channel = -1},
+    };
     tracing.format = format_choose(options->format, options->output, &tracing.error);
     if (!tracing.format)
         return print_misuse(&tracing.error);
@@ -238,7 +220,7 @@ int run_trace(const struct options *options)
         status = command_status;
     snapshot_release(&tracing.previous);
     output_free(tracing.output);
-    file_close(&tracing.signal_fd);
+    signals_release(&tracing.signals, &tracing.loop);
     loop_release(&tracing.loop);
     planning_release(&planning);
     return status;

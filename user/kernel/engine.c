@@ -2,13 +2,16 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <gctrace.skel.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "kernel/links.h"
+
+#include "kernel/skeleton.h"
+
+#include <gctrace.skel.h>
 
 #define BATCH 256
 
@@ -56,7 +59,7 @@ static int load(struct engine *engine, struct error *error)
     skeleton->rodata->pid_namespace = (uint32_t)pid_namespace.st_ino;
     bpf_map__set_max_entries(skeleton->maps.ops, engine->limits.ops);
     bpf_map__set_max_entries(skeleton->maps.targets, engine->limits.targets);
-    bpf_map__set_max_entries(skeleton->maps.watched, engine->limits.targets);
+
     bpf_map__set_max_entries(skeleton->maps.cells, engine->limits.cells);
     if (engine->link == LINK_MULTI)
         bpf_program__set_expected_attach_type(skeleton->progs.on_site, UPROBE_MULTI_ATTACH_TYPE);
@@ -79,6 +82,12 @@ static void raise_descriptor_limit(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+struct engine_limits engine_limits_for(uint32_t targets)
+{
+    /* Averages: CPython has about 70 ops and 150 cells, HotSpot up to a few times that. */
+    return (struct engine_limits){targets, 4096 + 96 * targets, 4096 + 160 * targets};
 }
 
 struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error)
@@ -165,7 +174,8 @@ int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_
 
 int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *error)
 {
-    if (bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.watched), &pid, &flags, BPF_ANY) < 0)
+    if (engine->skeleton->bss->audience != GCT_EVERYONE &&
+        bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.watched), &pid, &flags, BPF_ANY) < 0)
         return fail_errno(error, errno, "cannot watch process %d", pid);
     return 0;
 }
@@ -173,6 +183,16 @@ int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *e
 void engine_unwatch(struct engine *engine, int pid)
 {
     bpf_map_delete_elem(bpf_map__fd(engine->skeleton->maps.watched), &pid);
+}
+
+void engine_watch_everyone(struct engine *engine)
+{
+    engine->skeleton->bss->audience = GCT_EVERYONE;
+}
+
+void engine_watch_nobody(struct engine *engine)
+{
+    __atomic_store_n(&engine->skeleton->bss->audience, GCT_NOBODY, __ATOMIC_SEQ_CST);
 }
 
 int engine_notice_fd(const struct engine *engine)

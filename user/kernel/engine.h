@@ -36,6 +36,7 @@ struct cell {
 
 typedef VEC(struct cell) cell_vec;
 
+struct engine_limits engine_limits_for(uint32_t targets);
 struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error);
 void engine_free(struct engine *engine);
 
@@ -55,6 +56,8 @@ int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_
 /* Starts or stops notices about a process. The flags are enum gct_watch. */
 int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *error);
 void engine_unwatch(struct engine *engine, int pid);
+void engine_watch_everyone(struct engine *engine);
+void engine_watch_nobody(struct engine *engine);
 /* When this is readable, engine_read_notices() has something for on_notice. */
 int engine_notice_fd(const struct engine *engine);
 void engine_read_notices(struct engine *engine);

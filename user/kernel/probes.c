@@ -61,7 +61,8 @@ struct probes *probes_new(struct engine *engine, const struct gct_target *target
     if (!find_room(engine, op_count, &first)) {
         error_set(error, 0, "no room for %u more probe actions; the limit is %u", op_count,
                   engine->limits.ops);
-        error_advise(error, "trace fewer processes or functions at once");
+        error->code = ENOSPC;
+        error_advise(error, "trace fewer processes or functions at once, or raise --max-targets");
         return NULL;
     }
     struct arena arena = {0};
@@ -138,4 +139,17 @@ size_t probes_disarm(struct probes *probes)
         closer_add(&probes->engine->closer, *link);
     probes->links.len = 0;
     return count;
+}
+
+void probes_release_children(struct probes *probes)
+{
+    if (!probes || !probes->links.len || probes->engine->link != LINK_MULTI)
+        return;
+    /* With no cookies its hits do nothing. Closing it makes the kernel look at every process again.
+     */
+    struct link_request request = probes->request;
+    request.cookies = NULL;
+    int link = links_create_multi(&request);
+    if (link >= 0)
+        closer_add(&probes->engine->closer, link);
 }

@@ -17,3 +17,5 @@ void probes_free(struct probes *probes);
 int probes_arm(struct probes *probes, int thread, struct error *error);
 /* Returns at once, with the number of links that were open. The breakpoints go a moment later. */
 size_t probes_disarm(struct probes *probes);
+/* A forked child inherits the breakpoints, and under a multi link would trap on them for ever. */
+void probes_release_children(struct probes *probes);

@@ -249,6 +249,8 @@ static struct process_stats process_since(struct arena *arena, const struct proc
 {
     struct process_stats gain = {
         .pid = now->pid,
+        .container = arena_strdup(arena, now->container),
+        .started_unix_ns = now->started_unix_ns,
         .name = arena_strdup(arena, now->name),
         .command = arena_strdup(arena, now->command),
         .runtime = arena_strdup(arena, now->runtime),
@@ -277,6 +279,11 @@ static struct process_stats process_since(struct arena *arena, const struct proc
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         gain.lost[loss] = gained(now->lost[loss], earlier->lost[loss]);
     return gain;
+}
+
+struct process_stats process_copy(struct arena *arena, const struct process_stats *process)
+{
+    return process_since(arena, process, &(struct process_stats){0});
 }
 
 void snapshot_since(struct snapshot *interval, const struct snapshot *now,

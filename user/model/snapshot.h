@@ -83,11 +83,13 @@ struct sample {
 };
 
 struct process_stats {
-    int pid;
-    const char *name;     /* short, as in /proc/PID/comm */
-    const char *command;  /* the arguments, joined by spaces */
-    const char *runtime;  /* NULL if only --phase functions were traced */
-    uint64_t duration_ns; /* for which this process was traced */
+    int pid;                  /* 0 for a group of processes */
+    const char *container;    /* or NULL */
+    uint64_t started_unix_ns; /* being traced */
+    const char *name;         /* short, as in /proc/PID/comm */
+    const char *command;      /* the arguments, joined by spaces */
+    const char *runtime;      /* NULL if only --phase functions were traced */
+    uint64_t duration_ns;     /* for which this process was traced */
 
     /* False where they could not be measured, which is not the same as none. */
     bool has_collections, has_pauses;
@@ -115,13 +117,41 @@ struct process_stats {
     uint64_t hits, overhead_ns;
 };
 
+typedef VEC(struct process_stats) process_vec;
+
+enum attach_failure {
+    FAILURE_PERMISSION,
+    FAILURE_LIMIT,
+    FAILURE_NO_SITES, /* a runtime was recognised, but nothing in it can be probed */
+    FAILURE_OTHER,
+    ATTACH_FAILURES,
+};
+
+enum export_result {
+    EXPORT_ACCEPTED,
+    EXPORT_RETRIED,
+    EXPORT_DROPPED,
+    EXPORT_RESULTS,
+};
+
+/* The health of `gctrace serve`. It is in metrics only, not in recordings. */
+struct agent_stats {
+    bool present, exports;
+    uint64_t started_unix_ns;
+    uint64_t targets, max_targets, max_series;
+    uint64_t hidden_by_series_cap; /* processes */
+    uint64_t attach_failures[ATTACH_FAILURES];
+    uint64_t export_results[EXPORT_RESULTS];
+};
+
 /* Zeroed, it is empty. Its arena owns everything that it points to. */
 struct snapshot {
     struct arena arena;
     uint64_t started_unix_ns;
     uint64_t duration_ns;
     bool is_interval; /* a difference between two snapshots, not a whole trace */
-    VEC(struct process_stats) processes;
+    process_vec processes;
+    struct agent_stats agent;
 };
 
 void snapshot_release(struct snapshot *snapshot);
@@ -140,6 +170,7 @@ struct phase_stats *process_phase(struct arena *arena, struct process_stats *pro
 struct counter_stats *process_counter(struct arena *arena, struct process_stats *process,
                                       const char *name);
 
+struct process_stats process_copy(struct arena *arena, const struct process_stats *process);
 uint64_t process_collection_total(const struct process_stats *process);
 
 struct tally {

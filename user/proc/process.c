@@ -91,20 +91,49 @@ static bool is_live(int thread)
     return state && state != 'Z' && state != 'X';
 }
 
+static u64_vec list_ids(struct arena *arena, const char *path)
+{
+    u64_vec ids = {0};
+    DIR *directory = opendir(path);
+    uint64_t id;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (parse_number(entry->d_name, 1, INT_MAX, &id))
+            vec_push(arena, &ids, id);
+    if (directory)
+        closedir(directory);
+    return ids;
+}
+
+u64_vec process_all(struct arena *arena)
+{
+    return list_ids(arena, "/proc");
+}
+
+u64_vec process_children(struct arena *arena, const struct process *process)
+{
+    /* /proc/PID/task/TID/children would be quicker, but not every kernel is built with it. */
+    u64_vec children = {0}, all = process_all(arena);
+    vec_each(pid, &all) {
+        struct arena scratch = {0};
+        if (strtol(status_field(&scratch, (int)*pid, "PPid"), NULL, 10) == process->pid)
+            vec_push(arena, &children, *pid);
+        arena_release(&scratch);
+    }
+    return children;
+}
+
 int process_live_thread(const struct process *process)
 {
     if (is_live(process->pid))
         return process->pid;
-    char path[32];
-    snprintf(path, sizeof(path), "/proc/%d/task", process->pid);
-    DIR *tasks = opendir(path);
-    uint64_t thread = 0;
-    bool found = false;
-    for (const struct dirent *entry; !found && tasks && (entry = readdir(tasks));)
-        found = parse_number(entry->d_name, 1, INT_MAX, &thread) && is_live((int)thread);
-    if (tasks)
-        closedir(tasks);
-    return found ? (int)thread : process->pid;
+    struct arena scratch = {0};
+    u64_vec threads = list_ids(&scratch, arena_printf(&scratch, "/proc/%d/task", process->pid));
+    int live = process->pid;
+    for (size_t i = 0; live == process->pid && i < threads.len; i++)
+        if (is_live((int)threads.at[i]))
+            live = (int)threads.at[i];
+    arena_release(&scratch);
+    return live;
 }
 
 int process_open_file(const struct process *process, const char *name, int flags)

@@ -5,32 +5,34 @@
 
 #define LEAST_BUCKET_NS 20e6
 
-static double bucket_size(const struct budget *budget)
+static double bucket_size(const struct budget *budget, enum gct_tier tier)
 {
-    return fmax(LEAST_BUCKET_NS, 2 * budget->share * BUDGET_TICK_NS);
+    double window_ns =
+        fmax(2 * BUDGET_TICK_NS, tier == GCT_TIER_PHASES ? (double)budget->terms.window_ns : 0);
+    return fmax(LEAST_BUCKET_NS, budget->terms.share * window_ns);
 }
 
-void budget_init(struct budget *budget, double share, uint64_t now)
+void budget_init(struct budget *budget, struct budget_terms terms, uint64_t now)
 {
-    *budget = (struct budget){.share = share, .settled_at = now};
-    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+    *budget = (struct budget){.terms = terms, .settled_at = now};
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         budget->tiers[tier] =
-            (struct bucket_state){.credit_ns = bucket_size(budget), .shut_since = now};
+            (struct bucket_state){.credit_ns = bucket_size(budget, tier), .shut_since = now};
 }
 
 static void set_limit(const struct budget *budget, struct gct_target *target, enum gct_tier tier)
 {
     const struct bucket_state *bucket = &budget->tiers[tier];
-    bool unlimited = tier == GCT_TIER_ESSENTIAL || isinf(budget->share);
+    bool unlimited = tier == GCT_TIER_ESSENTIAL || isinf(budget->terms.share);
     target->gates[tier].limit_ns =
         unlimited ? UINT64_MAX : bucket->spent_ns + (uint64_t)fmax(0, bucket->credit_ns);
 }
 
 void budget_settle(struct budget *budget, struct gct_target *target, uint64_t now)
 {
-    if (isinf(budget->share))
+    if (isinf(budget->terms.share))
         return;
-    double size = bucket_size(budget), income = budget->share * (double)(now - budget->settled_at);
+    double income = budget->terms.share * (double)(now - budget->settled_at);
     budget->settled_at = now;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         struct bucket_state *bucket = &budget->tiers[tier];
@@ -39,7 +41,7 @@ void budget_settle(struct budget *budget, struct gct_target *target, uint64_t no
         bucket->spent_ns = spent;
         /* What the essential sites overspend is forgiven, so that a calmer time can arm the rest.
          */
-        double most = tier == GCT_TIER_ESSENTIAL ? 0 : size;
+        double size = bucket_size(budget, tier), most = tier == GCT_TIER_ESSENTIAL ? 0 : size;
         income = fmax(0, bucket->credit_ns - most);
         bucket->credit_ns = fmin(bucket->credit_ns, most);
         if (tier == GCT_TIER_ESSENTIAL)
@@ -59,7 +61,8 @@ bool budget_is_open(const struct budget *budget, enum gct_tier tier)
 
 bool budget_can_open(const struct budget *budget, enum gct_tier tier)
 {
-    return !budget_is_open(budget, tier) && budget->tiers[tier].credit_ns >= bucket_size(budget);
+    return !budget_is_open(budget, tier) &&
+           budget->tiers[tier].credit_ns >= bucket_size(budget, tier);
 }
 
 uint64_t budget_shut_ns(const struct budget *budget, enum gct_tier tier, uint64_t now)

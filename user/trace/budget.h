@@ -15,8 +15,13 @@
 
 #define BUDGET_TICK_NS (100 * NS_PER_MS)
 
+struct budget_terms {
+    double share;       /* of the time; infinite for no limit */
+    uint64_t window_ns; /* the phases' bucket holds at least what this much time earns */
+};
+
 struct budget {
-    double share; /* infinite for no limit */
+    struct budget_terms terms;
     uint64_t settled_at;
     struct bucket_state {
         double credit_ns;
@@ -26,7 +31,7 @@ struct budget {
     } tiers[GCT_TIERS];
 };
 
-void budget_init(struct budget *budget, double share, uint64_t now);
+void budget_init(struct budget *budget, struct budget_terms terms, uint64_t now);
 /* Brings the accounts and the kernel's limits up to date, and notes tiers that the kernel has shut.
  */
 void budget_settle(struct budget *budget, struct gct_target *target, uint64_t now);

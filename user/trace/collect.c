@@ -155,23 +155,29 @@ static void add_findings(struct collecting *collecting)
                   "no trace callback of this runtime was found; name one with --count=SYMBOL"});
 }
 
+struct process_stats collect_labels(const struct target *target)
+{
+    return (struct process_stats){
+        .pid = target->pid,
+        .name = target->name,
+        .command = target->command,
+        .container = target->container,
+        .runtime = target->survey.profile ? target->survey.profile->name : NULL,
+        .started_unix_ns = target->began_unix,
+    };
+}
+
 void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
                     uint64_t now)
 {
     struct arena *arena = &snapshot->arena;
 
-    struct process_stats *process = vec_push(
-        arena, &snapshot->processes,
-        {
-            .pid = (int)target->shared->pid,
-            .name = arena_strdup(arena, target->name),
-            .command = arena_strdup(arena, target->command),
-            .runtime =
-                target->survey.profile ? arena_strdup(arena, target->survey.profile->name) : NULL,
-            .duration_ns = (target->ended ?: now) - target->began,
-            .hits = budget_hits(target->shared),
-            .overhead_ns = budget_spent_ns(target->shared),
-        });
+    struct process_stats labels = collect_labels(target);
+    struct process_stats *process =
+        vec_push(arena, &snapshot->processes, process_copy(arena, &labels));
+    process->duration_ns = (target->ended ?: now) - target->began;
+    process->hits = budget_hits(target->shared);
+    process->overhead_ns = budget_spent_ns(target->shared);
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
     vec_each(use, &target->survey.uses) {

@@ -12,3 +12,5 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
 /* The path of a phase, from its labels. */
 const char *collect_path(struct arena *arena, const struct target *target, const uint32_t *labels,
                          uint32_t depth);
+/* A row with no numbers, whose strings stay the target's. */
+struct process_stats collect_labels(const struct target *target);

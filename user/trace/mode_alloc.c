@@ -2,15 +2,13 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
-/* The analyzer assumes that a library's function does not free its argument. */
-#ifdef __clang_analyzer__
-#define bpf_object__destroy_skeleton free
-#endif
-#include <alloc.skel.h>
-
 #include "binary/symbols.h"
 #include "trace/alloc_lines.h"
 #include "trace/mode.h"
+
+#include "kernel/skeleton.h"
+
+#include <alloc.skel.h>
 
 /* The routine wakes us for a full batch. This picks up the rest. */
 #define DRAIN_NS 50000000

@@ -5,17 +5,15 @@
 #include <errno.h>
 #include <string.h>
 
-/* The analyzer assumes that a library's function does not free its argument. */
-#ifdef __clang_analyzer__
-#define bpf_object__destroy_skeleton free
-#endif
-#include <samples.skel.h>
-
 #include "gctrace/samples.h"
 #include "kernel/timers.h"
 #include "trace/collect.h"
 #include "trace/mode.h"
 #include "unwind/unwinder.h"
+
+#include "kernel/skeleton.h"
+
+#include <samples.skel.h>
 
 /* 997 a second, which keeps it out of step with work that runs every millisecond. */
 #define PERIOD_NS 1003009

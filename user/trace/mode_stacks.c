@@ -3,17 +3,15 @@
 #include <errno.h>
 #include <string.h>
 
-/* The analyzer assumes that a library's function does not free its argument. */
-#ifdef __clang_analyzer__
-#define bpf_object__destroy_skeleton free
-#endif
-#include <stacks.skel.h>
-
 #include "base/text.h"
 #include "gctrace/stacks.h"
 #include "trace/mode.h"
 #include "unwind/memo.h"
 #include "unwind/unwinder.h"
+
+#include "kernel/skeleton.h"
+
+#include <stacks.skel.h>
 
 #define MAX_STACKS 8192 /* for each target */
 #define MAX_FRAMES 256

@@ -4,16 +4,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* The analyzer assumes that a library's function does not free its argument. */
-#ifdef __clang_analyzer__
-#define bpf_object__destroy_skeleton free
-#endif
-#include <types.skel.h>
-
 #include "base/text.h"
 #include "gctrace/types.h"
 #include "trace/moarvm_layout.h"
 #include "trace/mode.h"
+
+#include "kernel/skeleton.h"
+
+#include <types.skel.h>
 
 struct types {
     struct arena arena;

@@ -1,11 +1,5 @@
 #include "trace/modes.h"
 
-/* TEMPORARY-WEAK */
-#pragma weak allocations_mode
-#pragma weak types_mode
-#pragma weak stacks_mode
-#pragma weak samples_mode
-
 static const struct mode *const known[] = {&allocations_mode, &types_mode, &stacks_mode,
                                            &samples_mode};
 
@@ -13,7 +7,7 @@ int modes_open(struct modes *modes, const struct mode_host *host, struct error *
 {
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         const struct mode *mode = known[i];
-        if (!mode || !(host->planner->modes >> mode->id & 1))
+        if (!(host->planner->modes >> mode->id & 1))
             continue;
         modes->states[mode->id] = mode->open(host, error);
         if (!modes->states[mode->id])

@@ -1,167 +1,231 @@
 #include "trace/session.h"
 
-#include <math.h>
+#include <malloc.h>
 
-#include "base/units.h"
 #include "kernel/calibrate.h"
-#include "trace/collect.h"
-#include "trace/modes.h"
+#include "trace/subject.h"
 
-/* A process that is being followed. */
-struct subject {
+#define SWEEP_TICKS 10
+/* A process can change its command line or its cgroup with no exec, and a notice can be lost. */
+#define SCAN_TICKS 100
+
+struct member {
+    struct subject subject;
     struct session *session;
-    struct process process;
     struct watch exit;
-    enum patience patience;
-    struct target *target; /* its current image; NULL if that could not be probed */
+    bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
 };
 
 struct session {
     struct arena arena;
     struct loop *loop;
-    struct session_options options;
-    struct engine *engine;
-    struct modules modules;
-    struct modes modes;
+    struct tracer tracer;
     struct watch notices, ticks;
-    VEC(struct subject *) subjects;
-    VEC(struct target *) traced; /* every target that went live, in that order */
-    uint64_t began, began_unix, ended;
-    struct error disappointment; /* why the latest image that had nothing to probe had nothing */
+    VEC(struct member *) members;
+    uint64_t tick_count, ended;
 };
 
-static void describe(struct error *error, const struct subject *subject)
+static void drop_member(void *context)
 {
-    error_prefix(error, "cannot attach to %d (%s)", subject->process.pid,
-                 subject->target ? subject->target->name : "?");
+    struct member *member = context;
+    struct session *session = member->session;
+    engine_unwatch(session->tracer.engine, member->subject.process.pid);
+    subject_end_image(&member->subject);
+    loop_remove(session->loop, &member->exit);
+    process_close(&member->subject.process);
+    for (size_t i = 0; i < session->members.len; i++)
+        if (session->members.at[i] == member)
+            session->members.at[i] = session->members.at[--session->members.len];
+    arena_drop(&session->arena, member);
 }
 
-static void end_image(struct subject *subject)
+/* A member that has exited is dropped here, because its pid may be a new process's already. */
+static struct member *find_member(const struct session *session, int pid)
 {
-    struct target *target = subject->target;
-    if (target && target->began)
-        target_end(target);
-    else
-        target_free(target);
-    subject->target = NULL;
-}
-
-static int refresh(struct subject *subject, bool patient, struct error *error)
-{
-    struct session *session = subject->session;
-    struct target *target = subject->target;
-
-    if (target_refresh(target, &subject->process, patient, error) < 0 ||
-        (!patient && !survey_has_sites(&target->survey) &&
-         survey_explain(&target->survey, error) < 0)) {
-        describe(error, subject);
-        session->disappointment = *error;
-        end_image(subject);
-        return -1;
+    vec_each(member, &session->members) {
+        if ((*member)->subject.process.pid != pid)
+            continue;
+        if (!process_has_exited(&(*member)->subject.process))
+            return *member;
+        drop_member(*member);
+        break;
     }
-    if (!survey_has_sites(&target->survey)) {
-        survey_explain(&target->survey, &session->disappointment);
-        describe(&session->disappointment, subject);
-    } else if (!target->began) {
-        modes_begin(&session->modes, target, &subject->process);
-        target_go_live(target, session->options.max_overhead);
-        if (!session->traced.len) {
-            session->began = target->began;
-            session->began_unix = unix_ns();
-        }
-        vec_push(&session->arena, &session->traced, target);
-        session->options.on_tracing(session->options.context, target);
-    }
-    return 0;
-}
-
-static int begin_image(struct subject *subject, bool patient, struct error *error)
-{
-    struct session *session = subject->session;
-    end_image(subject);
-    subject->target = target_new(session->engine, &session->modules, subject->process.pid, error);
-    return subject->target ? refresh(subject, patient, error) : -1;
-}
-
-static void drop_subject(void *context)
-{
-    struct subject *subject = context;
-    struct session *session = subject->session;
-    engine_unwatch(session->engine, subject->process.pid);
-    end_image(subject);
-    loop_remove(session->loop, &subject->exit);
-    process_close(&subject->process);
-    for (size_t i = 0; i < session->subjects.len; i++)
-        if (session->subjects.at[i] == subject)
-            session->subjects.at[i] = session->subjects.at[--session->subjects.len];
-    arena_drop(&session->arena, subject);
-}
-
-static struct subject *find_subject(const struct session *session, int pid)
-{
-    vec_each(subject, &session->subjects)
-        if ((*subject)->process.pid == pid)
-            return *subject;
     return NULL;
 }
 
-static void balance_subject(struct subject *subject)
+static void complain(const struct member *member, const struct error *error)
 {
-    if (subject->target)
-        target_balance(subject->target, &subject->process);
+    const struct session_options *options = &member->session->tracer.options;
+    if (!process_has_exited(&member->subject.process))
+        options->on_failure(options->context, error);
 }
 
-static void balance(void *context)
+/* Takes the process over. It is watched, but not probed yet. */
+static struct member *add_member(struct session *session, struct process process,
+                                 enum patience patience, bool named, struct error *error)
 {
-    const struct session *session = context;
-    vec_each(subject, &session->subjects)
-        balance_subject(*subject);
+    struct member *member = arena_new(&session->arena, struct member);
+    *member = (struct member){
+        .subject = {&session->tracer, process, patience}, .session = session, .named = named};
+    vec_push(&session->arena, &session->members, member);
+    uint32_t flags = (patience == WAIT_STOPPED ? GCT_WATCH_STOP : 0) |
+                     (session->tracer.options.follow ? GCT_WATCH_CHILDREN : 0);
+    if (loop_add(session->loop, &member->exit, process.pidfd, drop_member, member, error) == 0 &&
+        engine_watch(session->tracer.engine, process.pid, flags, error) == 0)
+        return member;
+    drop_member(member);
+    return NULL;
+}
+
+static bool is_selected(const struct session *session, const struct process *process)
+{
+    return session->tracer.options.selectors &&
+           selectors_match(session->tracer.options.selectors, process);
+}
+
+/* Adds a process that turned up, if it is a followed member's child or the selectors want it. */
+static struct member *adopt(struct session *session, int pid, const struct member *parent)
+{
+    struct process process;
+    struct error error;
+    if (find_member(session, pid))
+        return NULL;
+    if (process_open(&process, pid, &error) < 0 || (!parent && !is_selected(session, &process))) {
+        process_close(&process);
+        engine_unwatch(session->tracer.engine, pid);
+        return NULL;
+    }
+    enum patience patience = parent ? parent->subject.patience : WAIT_POLLING;
+    struct member *member =
+        add_member(session, process, patience == MUST_MATCH_NOW ? WAIT_RUNNING : patience,
+                   parent && parent->named, &error);
+    if (!member)
+        session->tracer.options.on_failure(session->tracer.options.context, &error);
+    else if (subject_begin_image(&member->subject, &error) < 0)
+        complain(member, &error);
+    return member;
+}
+
+static void adopt_children(struct session *session, const struct member *parent)
+{
+    struct arena scratch = {0};
+    u64_vec children = process_children(&scratch, &parent->subject.process);
+    vec_each(pid, &children) {
+        const struct member *child = adopt(session, (int)*pid, parent);
+        if (child)
+            adopt_children(session, child);
+    }
+    arena_release(&scratch);
+}
+
+static void scan(struct session *session)
+{
+    struct arena scratch = {0};
+    u64_vec pids = session->tracer.options.selectors ? process_all(&scratch) : (u64_vec){0};
+    vec_each(pid, &pids)
+        adopt(session, (int)*pid, NULL);
+    arena_release(&scratch);
+}
+
+static void on_fork(struct session *session, const struct gct_notice *notice)
+{
+    struct member *parent = find_member(session, (int)notice->parent);
+    if (parent && !session->tracer.options.follow)
+        parent->subject.has_untraced_child = true;
+    else if (parent || session->tracer.options.selectors)
+        adopt(session, (int)notice->pid, parent);
+    else if (session->tracer.options.follow) /* it has outlived its parent already */
+        adopt(session, (int)notice->pid,
+              &(struct member){.subject.patience =
+                                   notice->flags & GCT_WATCH_STOP ? WAIT_STOPPED : WAIT_RUNNING,
+                               .named = true});
+}
+
+static void on_exec(struct session *session, int pid)
+{
+    struct member *member = find_member(session, pid);
+    struct error error;
+    if (!member) {
+        adopt(session, pid, NULL);
+    } else if (!member->named && !is_selected(session, &member->subject.process)) {
+        drop_member(member);
+    } else {
+        if (member->subject.patience == MUST_MATCH_NOW)
+            member->subject.patience = WAIT_RUNNING;
+        if (subject_begin_image(&member->subject, &error) < 0)
+            complain(member, &error);
+    }
 }
 
 static void on_notice(void *context, const struct gct_notice *notice)
 {
     struct session *session = context;
-    struct subject *subject = find_subject(session, (int)notice->pid);
-    if (!subject)
-        return;
+    struct member *member = session->ended ? NULL : find_member(session, (int)notice->pid);
     struct error error;
-    int status = 0;
-    if (notice->type == GCT_NOTICE_OVERSPENT)
-        balance_subject(subject);
+    if (!session->ended && notice->type == GCT_NOTICE_FORK)
+        on_fork(session, notice);
     else if (!session->ended && notice->type == GCT_NOTICE_EXEC)
-        status = begin_image(subject, true, &error);
-    else if (!session->ended && subject->target)
-        status = refresh(subject, true, &error);
-    if (status < 0 && !process_has_exited(&subject->process))
-        session->options.on_failure(session->options.context, &error);
-    if (notice->stopped)
-        process_resume(&subject->process);
+        on_exec(session, (int)notice->pid);
+    else if (member && notice->type == GCT_NOTICE_OVERSPENT)
+        subject_balance(&member->subject);
+    else if (member && subject_refresh(&member->subject, &error) < 0)
+        complain(member, &error);
+
+    struct process stopped;
+    if (notice->stopped && process_open(&stopped, (int)notice->pid, &error) == 0) {
+        process_resume(&stopped);
+        process_close(&stopped);
+    }
 }
 
 static void read_notices(void *context)
 {
-    engine_read_notices(((struct session *)context)->engine);
+    engine_read_notices(((struct session *)context)->tracer.engine);
+}
+
+static void tick(void *context)
+{
+    struct session *session = context;
+    struct error error;
+    uint64_t now = monotonic_ns();
+    vec_each(member, &session->members)
+        if (subject_tick(&(*member)->subject, now, &error) < 0)
+            complain(*member, &error);
+    if (++session->tick_count % SWEEP_TICKS == 0) {
+        archive_sweep(&session->tracer.archive, &error);
+        modules_expire(&session->tracer.modules, now);
+    }
+    if (session->tick_count % SCAN_TICKS == 0 && !session->ended) {
+        scan(session);
+        malloc_trim(0);
+    }
 }
 
 static int start(struct session *session, struct error *error)
 {
-    struct engine *engine = session->engine =
-        engine_open(session->options.link, session->options.limits, error);
+    struct tracer *tracer = &session->tracer;
+    const struct session_options *options = &tracer->options;
+    struct engine *engine = tracer->engine = engine_open(options->link, options->limits, error);
     if (!engine)
         return -1;
     calibrate(engine);
     engine->on_notice = on_notice;
     engine->context = session;
-    if (modes_open(&session->modes,
-                   &(struct mode_host){engine, session->loop, session->modules.planner},
+    tracer->archive = (struct archive){.engine = engine,
+                                       .modes = &tracer->modes,
+                                       .on_retire = options->on_retire,
+                                       .context = options->context};
+    if (modes_open(&tracer->modes,
+                   &(struct mode_host){engine, session->loop, tracer->modules.planner},
                    error) < 0 ||
         loop_add(session->loop, &session->notices, engine_notice_fd(engine), read_notices, session,
-                 error) < 0)
+                 error) < 0 ||
+        loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, tick, session, error) < 0)
         return -1;
-    return isinf(session->options.max_overhead)
-               ? 0
-               : loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, balance, session,
-                            error);
+    if (options->selectors)
+        engine_watch_everyone(engine);
+    scan(session);
+    return 0;
 }
 
 struct session *session_open(struct loop *loop, struct planner *planner,
@@ -170,8 +234,8 @@ struct session *session_open(struct loop *loop, struct planner *planner,
     struct arena arena = {0};
     struct session *session = arena_new(&arena, struct session);
     *session = (struct session){
-        .arena = arena, .loop = loop, .options = *options, .modules.planner = planner};
-    error_set(&session->disappointment, 0, "the command ended before it could be probed");
+        .arena = arena, .loop = loop, .tracer = {.options = *options, .modules.planner = planner}};
+    error_set(&session->tracer.disappointment, 0, "the command ended before it could be probed");
     if (start(session, error) == 0)
         return session;
     session_free(session);
@@ -183,13 +247,13 @@ void session_stop(struct session *session)
     if (session->ended)
         return;
     session->ended = monotonic_ns();
-    vec_each(subject, &session->subjects)
-        engine_unwatch(session->engine, (*subject)->process.pid);
+    while (session->members.len)
+        drop_member(session->members.at[0]);
     /* A process may be stopped for a notice that has not been read yet. */
-    if (session->engine)
-        engine_read_notices(session->engine);
-    while (session->subjects.len)
-        drop_subject(session->subjects.at[0]);
+    if (session->tracer.engine) {
+        engine_watch_nobody(session->tracer.engine);
+        engine_read_notices(session->tracer.engine);
+    }
 }
 
 void session_free(struct session *session)
@@ -199,64 +263,66 @@ void session_free(struct session *session)
     session_stop(session);
     loop_remove(session->loop, &session->notices);
     loop_remove(session->loop, &session->ticks);
-    vec_each(target, &session->traced) {
-        modes_forget(&session->modes, *target);
-        target_free(*target);
-    }
-    modes_close(&session->modes);
-    engine_free(session->engine);
-    modules_release(&session->modules);
+    archive_release(&session->tracer.archive);
+    modes_close(&session->tracer.modes);
+    engine_free(session->tracer.engine);
+    modules_release(&session->tracer.modules);
     arena_release(&session->arena);
 }
 
 int session_add(struct session *session, int pid, enum patience patience, struct error *error)
 {
     struct process process;
-    if (find_subject(session, pid))
+    struct member *member = find_member(session, pid);
+    if (member) {
+        member->named = true;
         return 0;
-    if (process_open(&process, pid, error) < 0)
+    }
+    member = process_open(&process, pid, error) == 0
+                 ? add_member(session, process, patience, true, error)
+                 : NULL;
+    if (!member)
         return -1;
-    struct subject *subject = arena_new(&session->arena, struct subject);
-    *subject = (struct subject){.session = session, .process = process, .patience = patience};
-    vec_push(&session->arena, &session->subjects, subject);
-    if (loop_add(session->loop, &subject->exit, process.pidfd, drop_subject, subject, error) == 0 &&
-        engine_watch(session->engine, pid, patience == WAIT_STOPPED ? GCT_WATCH_STOP : 0, error) ==
-            0 &&
-        (patience == WAIT_STOPPED || begin_image(subject, patience != MUST_MATCH_NOW, error) == 0))
-        return 0;
-    drop_subject(subject);
-    return -1;
+    if (patience != WAIT_STOPPED && subject_begin_image(&member->subject, error) < 0) {
+        drop_member(member);
+        return -1;
+    }
+    if (session->tracer.options.follow)
+        adopt_children(session, member);
+    return 0;
 }
 
 bool session_is_active(const struct session *session)
 {
-    return session->subjects.len;
+    /* A child that was forked just before its parent exited is still in the notices. */
+    if (!session->members.len)
+        engine_read_notices(session->tracer.engine);
+    return session->members.len;
 }
 
 size_t session_count_targets(const struct session *session)
 {
-    return session->traced.len;
+    return session->tracer.archive.total;
+}
+
+int session_explain(const struct session *session, struct error *error)
+{
+    *error = session->tracer.disappointment;
+    return -1;
 }
 
 int session_snapshot(struct session *session, struct snapshot *snapshot, struct error *error)
 {
-    if (!session->traced.len) {
-        *error = session->disappointment;
-        return -1;
-    }
-    balance(session);
-    struct arena scratch = {0};
-    cell_vec cells = {0};
-    int status = engine_read_cells(session->engine, &scratch, &cells, error);
+    vec_each(member, &session->members)
+        subject_balance(&(*member)->subject);
     uint64_t now = session->ended ?: monotonic_ns();
-    snapshot->started_unix_ns = session->began_unix;
-    snapshot->duration_ns = now - session->began;
-    collect_prepare(&cells);
-    for (size_t i = 0; status == 0 && i < session->traced.len; i++) {
-        collect_target(snapshot, session->traced.at[i], &cells, now);
-        modes_collect(&session->modes, session->traced.at[i], &snapshot->arena,
-                      &snapshot->processes.at[i]);
-    }
-    arena_release(&scratch);
-    return status;
+    const struct archive *archive = &session->tracer.archive;
+    snapshot->started_unix_ns = archive->began_unix;
+    snapshot->duration_ns = archive->total ? now - archive->began : 0;
+    return archive_snapshot(&session->tracer.archive, snapshot, now, error);
+}
+
+void session_labels(const struct session *session, struct snapshot *snapshot)
+{
+    archive_labels(&session->tracer.archive, snapshot);
 }

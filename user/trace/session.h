@@ -1,40 +1,53 @@
-/* A trace: the processes that it follows through exec and exit, and their numbers. */
+/* A trace: the processes that it follows through fork, exec and exit, and their numbers. */
 #pragma once
 
 #include "base/loop.h"
 #include "model/snapshot.h"
+#include "proc/selectors.h"
 #include "trace/target.h"
 
 struct session_options {
     enum link_type link;
     struct engine_limits limits;
-    double max_overhead; /* a share of the time, or infinite */
-    /* Called when a target's probes have gone live. */
+    struct budget_terms budget;
+    bool follow;                       /* children are traced too */
+    const struct selectors *selectors; /* of more processes, now and later; or NULL */
+
+    /* Called when a target's probes have gone live. May be NULL. */
     void (*on_tracing)(void *context, const struct target *target);
     /* Called when a process that was accepted earlier cannot be probed after all. */
     void (*on_failure)(void *context, const struct error *error);
+    /* If set, a target that has ended is handed over here, and leaves the snapshots. */
+    void (*on_retire)(void *context, const struct process_stats *process);
     void *context;
 };
 
 enum patience {
     MUST_MATCH_NOW, /* it is an error if there is nothing to probe */
-    WAIT_RUNNING,   /* probe whatever it loads later, as soon as possible */
-    WAIT_STOPPED,   /* for our own child: stop it while it is probed, so that nothing is missed */
+    WAIT_RUNNING,   /* probe whatever it loads later, as soon as its loader says so */
+    WAIT_STOPPED,   /* for our own child: stop it meanwhile, so that nothing is missed */
+    WAIT_POLLING,   /* look again now and then; until it has a runtime, nothing in it is touched */
 };
 
 struct session;
 
-/* The loop and the planner must outlive the session. */
+/* The loop, the planner and the selectors must outlive the session. */
 struct session *session_open(struct loop *loop, struct planner *planner,
                              const struct session_options *options, struct error *error);
 void session_free(struct session *session);
 
+/* With `follow`, this adds the children that the process already has. */
 int session_add(struct session *session, int pid, enum patience patience, struct error *error);
 /* Whether any of its processes is still running. */
 bool session_is_active(const struct session *session);
 /* Stops counting and lets all processes go. Snapshots can still be taken. */
 void session_stop(struct session *session);
 
-/* Fills an empty snapshot. Fails, saying why, if no process ever had anything to probe. */
-int session_snapshot(struct session *session, struct snapshot *snapshot, struct error *error);
+/* The targets that have ever gone live. */
 size_t session_count_targets(const struct session *session);
+/* Says why there has been none. Returns -1. */
+int session_explain(const struct session *session, struct error *error);
+/* Fills an empty snapshot. */
+int session_snapshot(struct session *session, struct snapshot *snapshot, struct error *error);
+/* Much cheaper: only the labels of the running targets, valid until the loop runs again. */
+void session_labels(const struct session *session, struct snapshot *snapshot);

@@ -8,7 +8,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "binary/needed.h"
+
+#define MODULE_LIFE_NS (60 * NS_PER_S)
 
 /* A file's plan depends on what the files before it left to be found. */
 struct variant {
@@ -41,6 +44,20 @@ void modules_release(struct modules *modules)
     vec_each(module, &modules->known)
         module_free(*module);
     arena_release(&modules->arena);
+}
+
+void modules_expire(struct modules *modules, uint64_t now)
+{
+    size_t kept = 0;
+    vec_each(module, &modules->known) {
+        if ((*module)->users)
+            (*module)->last_seen = now;
+        if ((*module)->last_seen + MODULE_LIFE_NS < now)
+            module_free(*module);
+        else
+            modules->known.at[kept++] = *module;
+    }
+    modules->known.len = kept;
 }
 
 static bool same_contents(const struct stat *a, const struct stat *b)
@@ -148,10 +165,15 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
         if (variant->with_profile)
             survey->profile = visit.module->profile;
         survey->functions_wanted = variant->wanted_after;
-        if (use.plan)
+        visit.module->last_seen = monotonic_ns();
+        if (use.plan) {
             vec_push(&survey->arena, &survey->uses, use);
-        if (visit.module->loader && !survey->loader.plan)
+            visit.module->users++;
+        }
+        if (visit.module->loader && !survey->loader.plan) {
             survey->loader = (struct use){visit.module, visit.module->loader, use.mapping};
+            visit.module->users++;
+        }
     }
     end_visit(&visit);
     return variant ? 0 : -1;
@@ -167,6 +189,10 @@ void survey_init(struct survey *survey, struct modules *modules)
 
 void survey_release(struct survey *survey)
 {
+    vec_each(use, &survey->uses)
+        use->module->users--;
+    if (survey->loader.module)
+        survey->loader.module->users--;
     arena_release(&survey->arena);
 }
 
@@ -289,6 +315,7 @@ int survey_explain(const struct survey *survey, struct error *error)
     } else if (findings.len) {
         error_set(error, 0, "%s%scannot probe %s", survey->profile ? survey->profile->name : "",
                   survey->profile ? " was recognised, but " : "", findings.at->path);
+        error->code = ENODATA;
         error_advise(error, "%s", findings.at->reason);
     } else {
         error_set(error, 0, "no known runtime: looked for %s in the program and its libraries",

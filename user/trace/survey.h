@@ -13,6 +13,8 @@ struct module {
     struct elf_file *file; /* open while it has plans */
     const struct profile *profile;
     struct plan *loader;
+    size_t users; /* surveys that point at it */
+    uint64_t last_seen;
     VEC(struct variant) variants;
 };
 
@@ -41,6 +43,8 @@ struct survey {
 };
 
 void modules_release(struct modules *modules);
+/* Forgets the files that no process has used for a while. */
+void modules_expire(struct modules *modules, uint64_t now);
 
 void survey_init(struct survey *survey, struct modules *modules);
 void survey_release(struct survey *survey);

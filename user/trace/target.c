@@ -1,28 +1,43 @@
 #include "trace/target.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
+#include "proc/selectors.h"
 
 #define PERF_CLOSING_NS (200 * NS_PER_MS)
 
-struct target *target_new(struct engine *engine, struct modules *modules, int pid,
-                          struct error *error)
+struct target *target_new(struct engine *engine, struct modules *modules, int pid)
 {
-    struct gct_target *shared = engine_add_target(engine, pid);
-    if (!shared) {
-        error_set(error, 0, "the limit of %u targets is reached", engine->limits.targets);
-        error_advise(error, "trace fewer processes at once");
-        return NULL;
-    }
     struct arena arena = {0};
     struct target *target = arena_new(&arena, struct target);
-    *target = (struct target){
-        .arena = arena, .engine = engine, .shared = shared, .name = "", .command = ""};
+    *target =
+        (struct target){.arena = arena, .engine = engine, .pid = pid, .name = "", .command = ""};
     survey_init(&target->survey, modules);
     return target;
+}
+
+static int claim_room(struct target *target, struct error *error)
+{
+    target->shared = target->shared ?: engine_add_target(target->engine, target->pid);
+    if (target->shared)
+        return 0;
+    error_set(error, 0, "the limit of %u targets is reached", target->engine->limits.targets);
+    error->code = ENOSPC;
+    return advise(error, "trace fewer processes at once, or raise --max-targets");
+}
+
+static void read_labels(struct target *target, const struct process *process)
+{
+    arena_drop(&target->arena, *target->name ? (void *)target->name : NULL);
+    arena_drop(&target->arena, *target->command ? (void *)target->command : NULL);
+    arena_drop(&target->arena, (void *)target->container);
+    target->name = process_name(&target->arena, process);
+    target->command = process_command(&target->arena, process);
+    target->container = process_container(&target->arena, process);
 }
 
 void target_free(struct target *target)
@@ -30,7 +45,8 @@ void target_free(struct target *target)
     if (!target)
         return;
     target_end(target);
-    engine_remove_target(target->engine, target->shared);
+    if (target->shared)
+        engine_remove_target(target->engine, target->shared);
     survey_release(&target->survey);
     arena_release(&target->arena);
 }
@@ -65,6 +81,8 @@ static int verify(const struct use *use, enum gct_tier tier, const struct proces
 static struct probes *attach(struct target *target, const struct use *use, enum gct_tier tier,
                              const struct process *process, struct error *error)
 {
+    if (claim_room(target, error) < 0)
+        return NULL;
     struct probes *probes = probes_new(target->engine, target->shared, use->module->file->fd,
                                        use->plan->sites.at, use->plan->sites.len, tier, error);
     bool is_shut = target->began && !budget_is_open(&target->budget, tier);
@@ -85,10 +103,8 @@ int target_refresh(struct target *target, const struct process *process, bool pa
                    struct error *error)
 {
     struct survey *survey = &target->survey;
-    if (!target->began) {
-        target->name = process_name(&target->arena, process);
-        target->command = process_command(&target->arena, process);
-    }
+    if (!target->began)
+        read_labels(target, process);
     if (survey_process(survey, process, error) < 0)
         return -1;
     if (patient && !target->loader && survey->loader.plan && !survey_is_complete(survey)) {
@@ -113,10 +129,11 @@ int target_refresh(struct target *target, const struct process *process, bool pa
     return 0;
 }
 
-void target_go_live(struct target *target, double max_overhead)
+void target_go_live(struct target *target, struct budget_terms budget)
 {
     target->began = monotonic_ns();
-    budget_init(&target->budget, max_overhead, target->began);
+    target->began_unix = unix_ns();
+    budget_init(&target->budget, budget, target->began);
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         budget_open(&target->budget, target->shared, tier, target->began);
     __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
@@ -154,11 +171,20 @@ void target_balance(struct target *target, const struct process *process)
     }
 }
 
+void target_release_children(struct target *target)
+{
+    probes_release_children(target->loader);
+    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+        vec_each(probes, &target->probes[tier])
+            probes_release_children(*probes);
+}
+
 void target_end(struct target *target)
 {
     if (target->ended)
         return;
-    __atomic_store_n(&target->shared->live, 0, __ATOMIC_RELEASE);
+    if (target->shared)
+        __atomic_store_n(&target->shared->live, 0, __ATOMIC_RELEASE);
     target->ended = monotonic_ns();
     if (target->began)
         budget_settle(&target->budget, target->shared, target->ended);

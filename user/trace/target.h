@@ -8,9 +8,11 @@
 struct target {
     struct arena arena;
     struct engine *engine;
-    struct gct_target *shared;
+    int pid;
+    struct gct_target *shared; /* claimed when it first needs a probe */
     struct survey survey;
-    const char *name, *command;
+    const char *name, *command, *container;
+    uint64_t began_unix;
     VEC(struct probes *) probes[GCT_TIERS]; /* one set for each of survey.uses */
     struct budget budget;
     const char *mode_failures[TRACE_MODES];
@@ -18,8 +20,7 @@ struct target {
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
 
-struct target *target_new(struct engine *engine, struct modules *modules, int pid,
-                          struct error *error);
+struct target *target_new(struct engine *engine, struct modules *modules, int pid);
 void target_free(struct target *target);
 
 /*
@@ -28,8 +29,10 @@ void target_free(struct target *target);
  */
 int target_refresh(struct target *target, const struct process *process, bool patient,
                    struct error *error);
-/* Starts counting. The budget is a share of the time, or infinite. */
-void target_go_live(struct target *target, double max_overhead);
+/* Starts counting. */
+void target_go_live(struct target *target, struct budget_terms budget);
+/* Takes the breakpoints out of children that it has forked. */
+void target_release_children(struct target *target);
 /* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
 void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */

@@ -1,0 +1,204 @@
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/signals.h"
+#include "serve/http.h"
+#include "serve/ledger.h"
+#include "serve/otlp.h"
+#include "trace/session.h"
+
+#define DEFAULT_ADDRESS "127.0.0.1:9780"
+#define DEFAULT_BUDGET 0.01
+/* Arming a site walks every process that maps its file, so an agent does it seldom. */
+#define BUDGET_WINDOW_NS (10 * NS_PER_S)
+#define DEFAULT_RETENTION_NS (300 * NS_PER_S)
+#define DEFAULT_MAX_TARGETS 512
+#define DEFAULT_MAX_SERIES 100000
+#define MAX_LOGGED_FAILURES 20 /* for each reason; the metric counts the rest */
+
+struct agent {
+    const struct options *options;
+    struct loop loop;
+    struct signals signals;
+    struct selectors selectors;
+    struct ledger ledger;
+    struct agent_stats stats;
+    struct session *session;
+    struct http *http;
+    struct otlp *otlp;
+    struct watch expiry;
+    struct error error;
+};
+
+static int take(void *context, struct snapshot *snapshot, struct error *error)
+{
+    struct agent *agent = context;
+    if (session_snapshot(agent->session, snapshot, error) < 0)
+        return -1;
+    snapshot->agent = agent->stats;
+    snapshot->agent.targets = snapshot->processes.len;
+    if (agent->otlp)
+        otlp_count(agent->otlp, &snapshot->agent);
+    ledger_present(&agent->ledger, snapshot, monotonic_ns());
+    return 0;
+}
+
+static void expire(void *context)
+{
+    struct agent *agent = context;
+    struct snapshot running = {0};
+    session_labels(agent->session, &running);
+    ledger_expire(&agent->ledger, &running, monotonic_ns());
+    snapshot_release(&running);
+}
+
+static void on_retire(void *context, const struct process_stats *process)
+{
+    ledger_retire(&((struct agent *)context)->ledger, process, monotonic_ns());
+}
+
+static void on_failure(void *context, const struct error *error)
+{
+    struct agent *agent = context;
+    enum attach_failure reason = error->code == EACCES || error->code == EPERM ? FAILURE_PERMISSION
+                                 : error->code == ENOSPC                       ? FAILURE_LIMIT
+                                 : error->code == ENODATA                      ? FAILURE_NO_SITES
+                                                                               : FAILURE_OTHER;
+    if (agent->stats.attach_failures[reason]++ < MAX_LOGGED_FAILURES)
+        print_failure(error);
+}
+
+static void on_export_failure(const struct error *error)
+{
+    print_failure(error);
+}
+
+static int parse_grouping(const char *labels, unsigned *grouping, struct error *error)
+{
+    static const char *const names[] = {"pid", "runtime", "process", "container"};
+    *grouping = labels ? 0 : GROUP_BY_ALL;
+    while (labels && *labels) {
+        size_t length = strcspn(labels, ","), i = 1;
+        while (i < COUNT_OF(names) &&
+               (strlen(names[i]) != length || strncmp(labels, names[i], length) != 0))
+            i++;
+        if (i == COUNT_OF(names))
+            return fail(error,
+                        "--group-by takes the labels to keep, from runtime, process and container, "
+                        "not \"%.*s\"",
+                        (int)length, labels);
+        *grouping |= 1U << i;
+        labels += length + (labels[length] == ',');
+    }
+    return 0;
+}
+
+static int configure(struct agent *agent)
+{
+    const struct options *options = agent->options;
+    struct error *error = &agent->error;
+    /* getopt takes an optional value only after "=". */
+    bool labels_follow = options->group_by && options->operand_count == 1;
+    if (options->operand_count && !labels_follow)
+        return fail(error,
+                    "serve takes no \"%s\"; select processes with -p, --match, --cgroup or --all",
+                    options->operands[0]);
+    if (parse_grouping(labels_follow ? options->operands[0] : options->group_by,
+                       &agent->ledger.grouping, error) < 0)
+        return -1;
+    agent->ledger.retention_ns = options->retention_ns ?: DEFAULT_RETENTION_NS;
+    agent->ledger.max_series = options->max_series ?: DEFAULT_MAX_SERIES;
+    agent->stats = (struct agent_stats){.present = true,
+                                        .started_unix_ns = unix_ns(),
+                                        .max_targets = options->max_targets ?: DEFAULT_MAX_TARGETS,
+                                        .max_series = agent->ledger.max_series};
+    agent->selectors.all = options->all;
+    vec_each(pattern, &options->patterns)
+        if (selectors_add_pattern(&agent->selectors, *pattern, error) < 0)
+            return -1;
+    vec_each(path, &options->cgroups)
+        if (selectors_add_cgroup(&agent->selectors, *path, error) < 0)
+            return -1;
+    return 0;
+}
+
+static int open_session(struct agent *agent, struct planner *planner)
+{
+    const struct options *options = agent->options;
+    struct session_options session = {
+        .link = options->link,
+        .limits = engine_limits_for((uint32_t)agent->stats.max_targets),
+        .budget = {options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
+                   BUDGET_WINDOW_NS},
+        .follow = true,
+        .selectors = selectors_are_empty(&agent->selectors) ? NULL : &agent->selectors,
+        .on_failure = on_failure,
+        .on_retire = on_retire,
+        .context = agent,
+    };
+    agent->session = session_open(&agent->loop, planner, &session, &agent->error);
+    if (!agent->session)
+        return -1;
+    vec_each(pid, &options->pids)
+        if (session_add(agent->session, (int)*pid, WAIT_POLLING, &agent->error) < 0)
+            return -1;
+    return loop_every(&agent->loop, &agent->expiry, NS_PER_S, expire, agent, &agent->error);
+}
+
+static int serve(struct agent *agent, struct planner *planner)
+{
+    const struct options *options = agent->options;
+    struct error *error = &agent->error;
+    struct source source = {take, agent};
+    if (loop_init(&agent->loop, error) < 0 ||
+        signals_catch(&agent->signals, &agent->loop, error) < 0)
+        return print_failure(error);
+    agent->http = http_open(&agent->loop, options->listen ?: DEFAULT_ADDRESS, source, error);
+    if (!agent->http)
+        return error->code == EINVAL ? print_misuse(error) : print_failure(error);
+    if (open_session(agent, planner) < 0)
+        return print_failure(error);
+    if (options->otlp || otlp_is_configured()) {
+        agent->otlp = otlp_open(
+            &agent->loop,
+            &(struct otlp_options){options->otlp, options->interval_ns, on_export_failure}, source,
+            error);
+        if (!agent->otlp)
+            return error->code == EINVAL ? print_misuse(error) : print_failure(error);
+    }
+
+    size_t targets = session_count_targets(agent->session);
+    if (options->pids.len || !selectors_are_empty(&agent->selectors))
+        print_notice("Tracing %zu process%s so far. Serving http://%s/metrics", targets,
+                     targets == 1 ? "" : "es", http_address(agent->http));
+    else
+        print_notice("Tracing nothing: select processes with -p, --match, --cgroup or --all. "
+                     "Serving http://%s/metrics",
+                     http_address(agent->http));
+    while (!agent->signals.received)
+        loop_step(&agent->loop, -1);
+    return STATUS_OK;
+}
+
+int run_serve(const struct options *options)
+{
+    struct agent agent = {.options = options, .loop.epoll = -1};
+    struct planning planning = {0};
+    int status =
+        configure(&agent) < 0 ? print_misuse(&agent.error) : planning_init(&planning, options);
+    if (status == STATUS_OK)
+        status = serve(&agent, &planning.planner);
+    otlp_free(agent.otlp);
+    agent.otlp = NULL;
+    http_free(agent.http);
+    loop_remove(&agent.loop, &agent.expiry);
+    session_free(agent.session);
+    ledger_release(&agent.ledger);
+    selectors_release(&agent.selectors);
+    signals_release(&agent.signals, &agent.loop);
+    loop_release(&agent.loop);
+    planning_release(&planning);
+    return status;
+}

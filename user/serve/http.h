@@ -1,0 +1,15 @@
+/* /metrics and /healthz. It runs on the event loop, and no client can hold that up. */
+#pragma once
+
+#include "base/loop.h"
+#include "serve/source.h"
+
+struct http;
+
+/* The address is HOST:PORT, [IPV6]:PORT or :PORT (loopback); port 0 picks one. EINVAL: it is
+ * malformed. */
+struct http *http_open(struct loop *loop, const char *address, struct source source,
+                       struct error *error);
+void http_free(struct http *http);
+/* As HOST:PORT, with the port that was really bound. */
+const char *http_address(const struct http *http);

@@ -1,0 +1,32 @@
+/*
+ * What an agent shows: the running processes, and those that exited lately so that the last scrape
+ * sees them. Processes with the same labels are one series, whose counters never fall while it
+ * exists.
+ */
+#pragma once
+
+#include "model/snapshot.h"
+
+enum grouping {
+    GROUP_BY_PID = 1 << 0,
+    GROUP_BY_RUNTIME = 1 << 1,
+    GROUP_BY_PROCESS = 1 << 2,
+    GROUP_BY_CONTAINER = 1 << 3,
+    GROUP_BY_ALL = (1 << 4) - 1,
+};
+
+struct ledger {
+    struct arena arena;
+    unsigned grouping;     /* the labels that are kept */
+    uint64_t retention_ns; /* from when a series last had a running process */
+    size_t max_series;
+    VEC(struct account *) accounts;
+};
+
+void ledger_release(struct ledger *ledger);
+/* Takes over the final numbers of a process. */
+void ledger_retire(struct ledger *ledger, const struct process_stats *process, uint64_t now);
+/* Frees the series that have outlived the retention, given the processes that are running. */
+void ledger_expire(struct ledger *ledger, const struct snapshot *running, uint64_t now);
+/* Turns a snapshot of the running processes into what is to be shown. */
+void ledger_present(struct ledger *ledger, struct snapshot *snapshot, uint64_t now);

@@ -1,0 +1,25 @@
+/* Pushes metrics over OTLP/HTTP. Sending happens on its own thread, so no receiver can block the
+ * loop. */
+#pragma once
+
+#include "base/loop.h"
+#include "serve/source.h"
+
+struct otlp_options {
+    const char *url;      /* NULL to take it from OTEL_EXPORTER_OTLP_* */
+    uint64_t interval_ns; /* 0 for OTEL_METRIC_EXPORT_INTERVAL, or else the default */
+    /* Called on the loop's thread when exports start to fail, not for each failure. */
+    void (*on_failure)(const struct error *error);
+};
+
+struct otlp;
+
+/* Whether the environment names an endpoint. */
+bool otlp_is_configured(void);
+/* EINVAL: the URL or a variable is malformed. */
+struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options, struct source source,
+                       struct error *error);
+/* Sends once more, waiting a few seconds at most. */
+void otlp_free(struct otlp *otlp);
+/* Fills in the agent's export counters. */
+void otlp_count(struct otlp *otlp, struct agent_stats *agent);

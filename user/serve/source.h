@@ -1,0 +1,11 @@
+/* Where the HTTP server and the OTLP client get their numbers. */
+#pragma once
+
+#include "base/error.h"
+#include "model/snapshot.h"
+
+struct source {
+    /* Fills an empty snapshot, which the caller releases. Call it on the loop's thread only. */
+    int (*take)(void *context, struct snapshot *snapshot, struct error *error);
+    void *context;
+};

@@ -1,0 +1,28 @@
+/* The targets that have gone live, in that order. An ended one is reduced to its numbers. */
+#pragma once
+
+#include "trace/modes.h"
+
+struct archive {
+    struct arena arena;
+    struct engine *engine;
+    const struct modes *modes;
+    /* If set, an ended target's numbers go here and are forgotten. */
+    void (*on_retire)(void *context, const struct process_stats *process);
+    void *context;
+    VEC(struct archive_entry) entries;
+    size_t total;               /* ever added */
+    uint64_t began, began_unix; /* of the first */
+};
+
+/* Takes the target over. */
+void archive_add(struct archive *archive, struct target *target);
+void archive_release(struct archive *archive);
+
+/* Frees the ended targets. This reads every cell, so it is best done for several at once. */
+int archive_sweep(struct archive *archive, struct error *error);
+/* Sweeps, and appends a row for each entry that is left. */
+int archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now,
+                     struct error *error);
+/* Appends the labels of each, with no numbers. The strings stay the archive's. */
+void archive_labels(const struct archive *archive, struct snapshot *snapshot);

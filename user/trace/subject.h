@@ -1,0 +1,33 @@
+/* One process that a session follows, across its program images. For session.c only. */
+#pragma once
+
+#include "trace/archive.h"
+#include "trace/session.h"
+
+/* What the subjects of one session share. */
+struct tracer {
+    struct session_options options;
+    struct engine *engine;
+    struct modules modules;
+    struct modes modes;
+    struct archive archive;
+    struct error disappointment; /* why the latest image that had nothing to probe had nothing */
+};
+
+struct subject {
+    struct tracer *tracer;
+    struct process process;
+    enum patience patience;
+    struct target *target;        /* its current image; NULL if that could not be probed */
+    uint64_t look_at, look_delay; /* while polling */
+    bool has_untraced_child;
+};
+
+/* Starts on the image that the process runs now. */
+int subject_begin_image(struct subject *subject, struct error *error);
+void subject_end_image(struct subject *subject);
+/* Probes what it has loaded since. */
+int subject_refresh(struct subject *subject, struct error *error);
+void subject_balance(struct subject *subject);
+/* All that is due from time to time. */
+int subject_tick(struct subject *subject, uint64_t now, struct error *error);
