@@ -107,7 +107,7 @@ static struct series *series_for(struct builder *builder, enum metric metric,
 {
     struct arena *arena = builder->arena;
     const struct process_stats *process = builder->process;
-    struct series series = {0};
+    struct series series = {.process = process};
     add_label(arena, &series, (struct label){"runtime", process->runtime});
     add_label(arena, &series, (struct label){"process", process->name});
     add_label(arena, &series, (struct label){"pid", arena_printf(arena, "%d", process->pid)});
