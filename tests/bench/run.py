@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 import budget
+import fleet
 import planning
 
-PARTS = {"planning": planning.measure, "budget": budget.measure}
+PARTS = {"planning": planning.measure, "budget": budget.measure, "fleet": fleet.measure}
 
 
 def main() -> int:

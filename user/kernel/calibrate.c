@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <link.h>
-#include <stdlib.h>
+
 #include <unistd.h>
 
 #include "base/file.h"
@@ -32,22 +32,18 @@ static int find_offset(struct dl_phdr_info *program, size_t size, void *context)
     return 1; /* the program itself comes first */
 }
 
-static int ascending(const void *a, const void *b)
+/* The quickest batch, because the first is cold and any other may have been preempted. */
+static uint32_t call_ns(void (*function)(void))
 {
-    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static uint32_t median_call_ns(void (*function)(void))
-{
-    uint64_t batches[BATCHES];
+    uint64_t quickest = UINT32_MAX;
     for (size_t i = 0; i < BATCHES; i++) {
         uint64_t start = monotonic_ns();
         for (size_t call = 0; call < CALLS; call++)
             function();
-        batches[i] = (monotonic_ns() - start) / CALLS;
+        uint64_t each = (monotonic_ns() - start) / CALLS;
+        quickest = each < quickest ? each : quickest;
     }
-    qsort(batches, BATCHES, sizeof(*batches), ascending);
-    return (uint32_t)batches[BATCHES / 2];
+    return (uint32_t)quickest;
 }
 
 void calibrate(struct engine *engine)
@@ -74,7 +70,7 @@ void calibrate(struct engine *engine)
                                    : NULL;
     if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
         target->live = 1;
-        uint32_t measured[2] = {median_call_ns(arch.samples[0]), median_call_ns(arch.samples[1])};
+        uint32_t measured[2] = {call_ns(arch.samples[0]), call_ns(arch.samples[1])};
         const __u64 *hits = target->gates[GCT_TIER_ESSENTIAL].hits;
         engine->calibrated = hits[0] == (uint64_t)BATCHES * CALLS && hits[1] == hits[0];
         for (size_t stepped = 0; engine->calibrated && stepped < 2; stepped++)

@@ -1,0 +1,98 @@
+#include <criterion/criterion.h>
+
+#include "serve/ledger.h"
+
+#define RETENTION 300
+
+static struct arena arena;
+static struct ledger ledger;
+static struct snapshot shown;
+
+static void release(void)
+{
+    snapshot_release(&shown);
+    ledger_release(&ledger);
+    arena_release(&arena);
+}
+
+TestSuite(ledger, .fini = release);
+
+static void open_ledger(unsigned grouping)
+{
+    ledger = (struct ledger){.grouping = grouping, .retention_ns = RETENTION, .max_series = 1000};
+}
+
+static struct process_stats worker(int pid, uint64_t started, uint64_t collections)
+{
+    struct process_stats process = {.pid = pid,
+                                    .name = "worker",
+                                    .runtime = "toy",
+                                    .started_unix_ns = started,
+                                    .has_collections = true};
+
+    process_collections(&arena, &process, "minor", NULL)->count = collections;
+    return process;
+}
+
+static void retire(struct process_stats process, uint64_t now)
+{
+    ledger_retire(&ledger, &process, now);
+}
+
+/* Shows the ledger with one running process, or with none if its pid is 0. */
+static void present(struct process_stats running, uint64_t now)
+{
+    snapshot_release(&shown);
+    shown = (struct snapshot){0};
+    if (running.pid)
+        vec_push(&shown.arena, &shown.processes, running);
+    ledger_present(&ledger, &shown, now);
+}
+
+Test(ledger, an_exited_process_stays_for_the_retention_and_no_longer)
+{
+    open_ledger(GROUP_BY_ALL);
+    retire(worker(7, 1, 5), 1000);
+
+    present((struct process_stats){0}, 1000 + RETENTION);
+    cr_assert_eq(shown.processes.len, 1);
+    cr_assert_eq(process_collection_total(shown.processes.at), 5);
+    present((struct process_stats){0}, 1001 + RETENTION);
+    cr_assert_eq(shown.processes.len, 0);
+}
+
+Test(ledger, a_reused_pid_replaces_the_old_series_instead_of_adding_to_it)
+{
+    open_ledger(GROUP_BY_ALL);
+    retire(worker(7, 1, 5), 1000);
+
+    present(worker(7, 2, 3), 1001);
+    cr_assert_eq(shown.processes.len, 1);
+    cr_assert_eq(process_collection_total(shown.processes.at), 3);
+}
+
+Test(ledger, a_group_keeps_its_exited_members_for_as_long_as_one_runs)
+{
+    open_ledger(GROUP_BY_ALL & ~(unsigned)GROUP_BY_PID);
+    retire(worker(7, 1, 5), 1000);
+    retire(worker(8, 2, 6), 1001);
+
+    for (uint64_t now = 1002; now < 1000 + 10 * RETENTION; now += RETENTION)
+        present(worker(9, 3, 2), now);
+    cr_assert_eq(shown.processes.len, 1);
+    cr_assert_eq(shown.processes.at->pid, 0);
+    cr_assert_eq(process_collection_total(shown.processes.at), 5 + 6 + 2);
+}
+
+Test(ledger, the_cap_on_series_hides_exited_processes_first_and_counts_them)
+{
+    open_ledger(GROUP_BY_ALL);
+    ledger.max_series = 20;
+    retire(worker(7, 1, 5), 1000);
+    retire(worker(8, 2, 6), 1000);
+
+    present(worker(9, 3, 2), 1001);
+    cr_assert_eq(shown.processes.len, 1);
+    cr_assert_eq(shown.processes.at->pid, 9);
+    cr_assert_eq(shown.agent.hidden_by_series_cap, 2);
+}
