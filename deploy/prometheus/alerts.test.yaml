@@ -1,0 +1,114 @@
+# promtool test rules alerts.test.yaml
+# Samples are a minute apart. Each case has a series that must fire and one that must not.
+rule_files: [alerts.yaml]
+tests:
+  - name: the paused share is per process, also in a group of ten
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_traced_seconds_total{process="busy", pid="7"}', values: 0+60x20}
+      - {series: 'gctrace_pause_duration_seconds_sum{process="busy", pid="7"}', values: 0+9x20}
+      - {series: 'gctrace_distorted_pause_seconds_total{process="busy", pid="7"}', values: 0+3x20}
+      - {series: 'gctrace_traced_seconds_total{process="pool"}', values: 0+600x20}
+      - {series: 'gctrace_pause_duration_seconds_sum{process="pool"}', values: 0+30x20}
+      - {series: 'gctrace_distorted_pause_seconds_total{process="pool"}', values: 0+0x20}
+      - {series: 'gctrace_traced_seconds_total{process="exited"}', values: 60+0x20}
+      - {series: 'gctrace_pause_duration_seconds_sum{process="exited"}', values: 50+0x20}
+      - {series: 'gctrace_distorted_pause_seconds_total{process="exited"}', values: 0+0x20}
+    alert_rule_test:
+      - {alertname: GcPausedShareHigh, eval_time: 9m, exp_alerts: []}
+      - alertname: GcPausedShareHigh
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, process: busy, pid: "7"}
+            exp_annotations: {summary: busy is paused 20% of the time.}
+
+  - name: long pauses fire above one in a hundred
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_pause_duration_seconds_count{process="slow"}', values: 0+1000x20}
+      - {series: 'gctrace_pause_duration_seconds_bucket{process="slow", le="0.25"}', values: 0+980x20}
+      - {series: 'gctrace_pause_duration_seconds_count{process="fine"}', values: 0+1000x20}
+      - {series: 'gctrace_pause_duration_seconds_bucket{process="fine", le="0.25"}', values: 0+995x20}
+      - {series: 'gctrace_pause_duration_seconds_count{process="idle"}', values: 5+0x20}
+      - {series: 'gctrace_pause_duration_seconds_bucket{process="idle", le="0.25"}', values: 0+0x20}
+    alert_rule_test:
+      - alertname: GcPausesLong
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, process: slow}
+            exp_annotations: {summary: 2% of the pauses of slow exceed 250 ms.}
+
+  - name: stalls add up over phases, and concurrent work is not one
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_traced_seconds_total{process="starved"}', values: 0+60x20}
+      - {series: 'gctrace_phase_self_seconds_total{process="starved", phase="a", role="stall"}', values: 0+2x20}
+      - {series: 'gctrace_phase_self_seconds_total{process="starved", phase="b", role="stall"}', values: 0+2x20}
+      - {series: 'gctrace_traced_seconds_total{process="fine"}', values: 0+60x20}
+      - {series: 'gctrace_phase_self_seconds_total{process="fine", phase="c", role="concurrent"}', values: 0+50x20}
+    alert_rule_test:
+      - alertname: GcStallsHigh
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, process: starved}
+            exp_annotations: {summary: Threads of starved wait 66.67ms a second for the collector.}
+
+  - name: an agent is down after five minutes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="gctrace", instance="dead"}', values: 0+0x6}
+      - {series: 'up{job="gctrace", instance="restarted"}', values: 1 1 1 1 1 0 0}
+      - {series: 'up{job="node", instance="other"}', values: 0+0x6}
+    alert_rule_test:
+      - alertname: GctraceDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: gctrace, instance: dead}
+            exp_annotations: {summary: dead cannot be scraped.}
+
+  - name: attach failures fire by reason, and clear
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_attach_failures_total{instance="a", reason="permission"}', values: 0 0 1+0x20}
+      - {series: 'gctrace_attach_failures_total{instance="a", reason="limit"}', values: 0 0 1+0x20}
+      - {series: 'gctrace_attach_failures_total{instance="a", reason="no_sites"}', values: 0+1x22}
+    alert_rule_test:
+      - alertname: GctraceCannotAttach
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: permission}
+            exp_annotations: {summary: a could not probe a process. Its log has the cause.}
+      - alertname: GctraceTargetLimitReached
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: limit}
+            exp_annotations: {summary: a had no room for a process. Raise --max-targets.}
+      - {alertname: GctraceCannotAttach, eval_time: 20m, exp_alerts: []}
+      - {alertname: GctraceTargetLimitReached, eval_time: 20m, exp_alerts: []}
+
+  - name: hidden series, lost measurements and dropped exports fire
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_series_limit_hidden_processes{instance="a"}', values: 3+0x20}
+      - {series: 'gctrace_series_limit_hidden_processes{instance="b"}', values: 0+0x20}
+      - {series: 'gctrace_lost_total{instance="a", pid="7", reason="map_full"}', values: 0+1x20}
+      - {series: 'gctrace_lost_total{instance="b", pid="7", reason="abandoned"}', values: 0+1x20}
+      - {series: 'gctrace_otlp_exports_total{instance="a", result="dropped"}', values: 0+1x20}
+      - {series: 'gctrace_otlp_exports_total{instance="b", result="dropped"}', values: 0 1+0x19}
+      - {series: 'gctrace_otlp_exports_total{instance="b", result="retried"}', values: 0+1x20}
+    alert_rule_test:
+      - alertname: GctraceSeriesLimitReached
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: a hides 3 processes. Use --group-by or raise --max-series.}
+      - alertname: GctraceLosingMeasurements
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: map_full}
+            exp_annotations: {summary: "a is losing measurements, so its totals are too low."}
+      - alertname: GctraceOtlpDropping
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, result: dropped}
+            exp_annotations: {summary: a cannot deliver its OTLP exports.}
