@@ -14,6 +14,8 @@ struct label {
     const char *value; /* as from text_printable(), and never empty */
 };
 
+#define MAX_LABELS 7 /* of one series */
+
 struct series {
     const struct process_stats *process; /* NULL for one of the agent's own */
     VEC(struct label) labels;

@@ -1,0 +1,31 @@
+/* The body of one answer to /metrics, encoded and compressed only as fast as it is read. */
+#pragma once
+
+#include "export/exposition.h"
+#include "serve/source.h"
+
+#define MAX_VIEWS 3
+
+/* A snapshot that scrapes are reading. */
+struct view {
+    struct snapshot snapshot;
+    family_vec families;
+    unsigned readers;
+};
+
+/*
+ * Set the source, and zero the rest. While slow readers hold every view, a scrape shares the newest
+ * one, so memory is bounded and no scrape sees older numbers than the one before it.
+ */
+struct scrapes {
+    struct source source;
+    struct view views[MAX_VIEWS], *newest;
+};
+
+struct scrape;
+
+struct scrape *scrape_open(struct scrapes *scrapes, const struct exposition *exposition, bool gzip,
+                           struct error *error);
+/* Returns 0 only at the end. */
+size_t scrape_read(struct scrape *scrape, char *buffer, size_t size);
+void scrape_free(struct scrape *scrape);
