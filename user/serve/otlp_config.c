@@ -1,0 +1,184 @@
+#include "serve/otlp_config.h"
+
+#include <sys/utsname.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define DEFAULT_INTERVAL_MS 15000
+#define DEFAULT_TIMEOUT_MS 10000
+#define PREFIX "OTEL_EXPORTER_OTLP_"
+
+struct variable {
+    const char *name;
+    const char *value; /* NULL if it is unset or empty */
+};
+
+static struct variable variable(const char *name)
+{
+    const char *value = getenv(name);
+    return (struct variable){name, value && *value ? value : NULL};
+}
+
+static struct variable either(const char *preferred, const char *fallback)
+{
+    struct variable first = variable(preferred);
+    return first.value ? first : variable(fallback);
+}
+
+#define SETTING(name) either(PREFIX "METRICS_" name, PREFIX name)
+
+bool otlp_is_configured(void)
+{
+    return SETTING("ENDPOINT").value != NULL;
+}
+
+static char *trim(char *text)
+{
+    text += strspn(text, " \t");
+    for (size_t end = strlen(text); end && isblank((unsigned char)text[end - 1]); end--)
+        text[end - 1] = '\0';
+    return text;
+}
+
+/* In place. Refuses control characters, with which a header's value could start another header. */
+static bool percent_decode(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        unsigned char byte = (unsigned char)*from;
+        if (byte == '%') {
+            if (!isxdigit((unsigned char)from[1]) || !isxdigit((unsigned char)from[2]))
+                return false;
+            byte = (unsigned char)strtoul((char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        }
+        if (iscntrl(byte))
+            return false;
+        *to++ = (char)byte;
+    }
+    *to = '\0';
+    return true;
+}
+
+static bool is_token(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("!#$%&'*+-./^_`|~", *at))
+            return false;
+    return *name != '\0';
+}
+
+static int read_pairs(struct arena *arena, struct variable list, label_vec *pairs,
+                      struct error *error)
+{
+    char *rest = arena_strdup(arena, list.value);
+    for (unsigned nth = 1; rest; nth++) {
+        char *value = trim(strsep(&rest, ","));
+        if (!*value)
+            continue;
+        const char *name = trim(strsep(&value, "="));
+        value = value ? trim(value) : NULL;
+        if (!value || !is_token(name) || !percent_decode(value)) {
+            error_set(error, 0, "entry %u of %s is malformed", nth, list.name);
+            return advise(error, "write NAME=VALUE,NAME=VALUE with percent-encoded values and no "
+                                 "control characters");
+        }
+        vec_push(arena, pairs, {name, value});
+    }
+    return 0;
+}
+
+static const char *set_attribute(struct otlp_config *config, const char *name, const char *value,
+                                 bool replace)
+{
+    value = text_valid(&config->arena, value);
+    vec_each(known, &config->resource)
+        if (text_equal(known->name, name))
+            return replace ? (known->value = value) : known->value;
+    return vec_push(&config->arena, &config->resource, {name, value})->value;
+}
+
+static int read_resource(struct otlp_config *config, struct error *error)
+{
+    label_vec given = {0};
+    if (read_pairs(&config->arena, variable("OTEL_RESOURCE_ATTRIBUTES"), &given, error) < 0)
+        return -1;
+    vec_each(pair, &given)
+        set_attribute(config, pair->name, pair->value, true);
+    const char *service = variable("OTEL_SERVICE_NAME").value;
+    set_attribute(config, "service.name", service ?: "gctrace", service != NULL);
+    struct utsname system = {0};
+    uname(&system);
+    const char *host = set_attribute(config, "host.name", system.nodename, false);
+    set_attribute(config, "service.instance.id", host, false);
+    return 0;
+}
+
+static int read_milliseconds(struct variable setting, uint64_t least, uint64_t *ms,
+                             struct error *error)
+{
+    if (setting.value && !parse_number(setting.value, least, INT32_MAX, ms))
+        return fail(error, "%s takes a whole number of milliseconds, such as 10000", setting.name);
+    return 0;
+}
+
+static int read_path(struct variable setting, const char **path, struct error *error)
+{
+    *path = setting.value;
+    if (*path && access(*path, R_OK) < 0)
+        return fail_errno(error, errno, "cannot read the file that %s names", setting.name);
+    return 0;
+}
+
+static int read_encoding(struct otlp_config *config, struct error *error)
+{
+    struct variable protocol = SETTING("PROTOCOL"), compression = SETTING("COMPRESSION");
+    if (protocol.value && strcasecmp(protocol.value, "http/protobuf") != 0) {
+        error_set(error, 0, "%s asks for a protocol that gctrace does not speak", protocol.name);
+        return advise(error, "set it to http/protobuf, and use the receiver's HTTP port (4318)");
+    }
+    config->gzip = compression.value && strcasecmp(compression.value, "gzip") == 0;
+    if (compression.value && !config->gzip && strcasecmp(compression.value, "none") != 0)
+        return fail(error, "%s takes gzip or none", compression.name);
+    return 0;
+}
+
+static void choose_url(struct otlp_config *config, const char *option)
+{
+    struct variable url = option ? (struct variable){"--otlp", option} : SETTING("ENDPOINT");
+    config->url = url.value ?: "";
+    config->url_origin = url.name;
+    if (option)
+        config->path = OTLP_PATH_IF_NONE;
+    else if (text_equal(url.name, PREFIX "ENDPOINT"))
+        config->path = OTLP_PATH_APPEND;
+    else
+        config->path = OTLP_PATH_AS_GIVEN;
+}
+
+int otlp_config_read(struct otlp_config *config, const struct otlp_options *options,
+                     struct error *error)
+{
+    uint64_t interval_ms = DEFAULT_INTERVAL_MS;
+    config->timeout_ms = DEFAULT_TIMEOUT_MS;
+    choose_url(config, options->url);
+    if (read_encoding(config, error) < 0 || read_resource(config, error) < 0 ||
+        read_pairs(&config->arena, SETTING("HEADERS"), &config->headers, error) < 0 ||
+        read_milliseconds(SETTING("TIMEOUT"), 0, &config->timeout_ms, error) < 0 ||
+        read_milliseconds(variable("OTEL_METRIC_EXPORT_INTERVAL"), 1, &interval_ms, error) < 0 ||
+        read_path(SETTING("CERTIFICATE"), &config->authorities, error) < 0 ||
+        read_path(SETTING("CLIENT_CERTIFICATE"), &config->client_certificate, error) < 0 ||
+        read_path(SETTING("CLIENT_KEY"), &config->client_key, error) < 0) {
+        error->code = EINVAL;
+        return -1;
+    }
+    config->interval_ns = options->interval_ns ?: interval_ms * NS_PER_MS;
+    return 0;
+}
