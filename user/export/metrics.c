@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -25,6 +26,13 @@ enum metric {
     LOST,
     HITS,
     OVERHEAD,
+    TARGETS,
+    TARGETS_LIMIT,
+    SERIES_LIMIT,
+    HIDDEN,
+    FAILURES,
+    EXPORTS,
+    BUILD,
     METRICS,
 };
 
@@ -68,6 +76,19 @@ static const struct family catalog[METRICS] = {
     [HITS] = {"gctrace_probe_hits_total", "Times that a probe fired.", .type = METRIC_COUNTER},
     [OVERHEAD] = {"gctrace_overhead_seconds_total",
                   "Estimated time that the probes cost the process.", .type = METRIC_COUNTER},
+    [TARGETS] = {"gctrace_targets", "Processes that are being traced.", .type = METRIC_GAUGE},
+    [TARGETS_LIMIT] = {"gctrace_targets_limit", "The most processes that can be traced at once.",
+                       .type = METRIC_GAUGE},
+    [SERIES_LIMIT] = {"gctrace_series_limit", "The most series of processes that are exported.",
+                      .type = METRIC_GAUGE},
+    [HIDDEN] = {"gctrace_series_limit_hidden_processes",
+                "Processes that are left out because of the limit on series.",
+                .type = METRIC_GAUGE},
+    [FAILURES] = {"gctrace_attach_failures_total", "Selected processes that could not be traced.",
+                  .type = METRIC_COUNTER},
+    [EXPORTS] = {"gctrace_otlp_exports_total", "Attempts to send metrics over OTLP.",
+                 .type = METRIC_COUNTER},
+    [BUILD] = {"gctrace_build_info", "1, with the version of gctrace.", .type = METRIC_GAUGE},
 };
 
 #define MAX_OWN_LABELS 3
@@ -77,76 +98,98 @@ struct own_labels {
     struct label at[MAX_OWN_LABELS];
 };
 
+/* The series with the same labels share one of these. Equal strings in it are equal pointers. */
+struct row {
+    struct label labels[MAX_LABELS];
+    size_t label_count;
+    uint32_t places[METRICS]; /* of its series in each family, from 1; 0 if it has none */
+};
+
 struct builder {
     struct arena *arena;
     const struct process_stats *process;
+    struct row common; /* the labels of the process */
     struct family families[METRICS];
-    void *known; /* a tsearch() tree of struct known_series */
+    void *strings, *rows; /* tsearch() trees */
 };
 
-struct known_series {
-    const char *identity;
-    size_t index;
-};
-
-static int by_identity(const void *a, const void *b)
+static int by_text(const void *a, const void *b)
 {
-    return strcmp(((const struct known_series *)a)->identity,
-                  ((const struct known_series *)b)->identity);
+    return strcmp(a, b);
 }
 
-static void add_label(struct arena *arena, struct series *series, struct label label)
+static int by_labels(const void *a, const void *b)
+{
+    const struct row *x = a, *y = b;
+    return memcmp(x->labels, y->labels, sizeof(x->labels));
+}
+
+static void *insert(const void *key, void **tree, int (*compare)(const void *, const void *))
+{
+    void *const *node = tsearch(key, tree, compare);
+    if (!node)
+        abort();
+    return *node;
+}
+
+/* Returns the one copy of the text's printable form. */
+static const char *intern(struct builder *builder, const char *text)
+{
+    const char *const *known = tfind(text, &builder->strings, by_text);
+    return known ? *known
+                 : insert(text_printable(builder->arena, text), &builder->strings, by_text);
+}
+
+static void add_label(struct builder *builder, struct row *row, struct label label)
 {
     if (label.value && *label.value)
-        vec_push(arena, &series->labels, {label.name, text_printable(arena, label.value)});
+        row->labels[row->label_count++] =
+            (struct label){intern(builder, label.name), intern(builder, label.value)};
+}
+
+static struct row *row_for(struct builder *builder, const struct own_labels *own)
+{
+    struct row *fresh = arena_new(builder->arena, struct row);
+    *fresh = builder->common;
+    for (size_t i = 0; own && i < MAX_OWN_LABELS; i++)
+        add_label(builder, fresh, own->at[i]);
+    struct row *row = insert(fresh, &builder->rows, by_labels);
+    if (row != fresh)
+        arena_drop(builder->arena, fresh);
+    return row;
+}
+
+static struct row *row_with(struct builder *builder, const char *name, const char *value)
+{
+    return row_for(builder, &(struct own_labels){{{name, value}}});
 }
 
 /* Finds the series, or appends an empty one. */
-static struct series *series_for(struct builder *builder, enum metric metric,
-                                 const struct own_labels *own)
+static struct series *series_for(struct builder *builder, enum metric metric, struct row *row)
 {
-    struct arena *arena = builder->arena;
-    const struct process_stats *process = builder->process;
-    struct series series = {.process = process};
-    add_label(arena, &series, (struct label){"runtime", process->runtime});
-    add_label(arena, &series, (struct label){"process", process->name});
-    add_label(arena, &series, (struct label){"pid", arena_printf(arena, "%d", process->pid)});
-    for (size_t i = 0; own && i < MAX_OWN_LABELS; i++)
-        add_label(arena, &series, own->at[i]);
-
     struct family *family = &builder->families[metric];
-    string_vec parts = {0};
-    vec_push(arena, &parts, family->name);
-    vec_each(label, &series.labels) {
-        vec_push(arena, &parts, label->name);
-        vec_push(arena, &parts, label->value);
-    }
-    struct known_series *fresh = arena_new(arena, struct known_series);
-    /* Valid UTF-8 never holds this separator. */
-    *fresh = (struct known_series){text_join(arena, &parts, "\xff"), family->series.len};
-    struct known_series *const *known = tsearch(fresh, &builder->known, by_identity);
-    if (known && *known != fresh)
-        return &family->series.at[(*known)->index];
-    return vec_push(arena, &family->series, series);
+    if (row->places[metric])
+        return &family->series.at[row->places[metric] - 1];
+    row->places[metric] = (uint32_t)family->series.len + 1;
+    struct series series = {.process = builder->process, .labels = {row->labels, row->label_count}};
+    return vec_push(builder->arena, &family->series, series);
 }
 
-static void add_value(struct builder *builder, enum metric metric, const struct own_labels *own,
-                      double value)
+static void add_value(struct builder *builder, enum metric metric, struct row *row, double value)
 {
-    struct series *series = series_for(builder, metric, own);
+    struct series *series = series_for(builder, metric, row);
     series->value = catalog[metric].type == METRIC_GAUGE ? value : series->value + value;
 }
 
-static void add_time(struct builder *builder, enum metric metric, const struct own_labels *own,
-                     uint64_t ns)
+static void add_time(struct builder *builder, enum metric metric, struct row *row, uint64_t ns)
 {
-    add_value(builder, metric, own, (double)ns / NS_PER_S);
+    add_value(builder, metric, row, (double)ns / NS_PER_S);
 }
 
-static void add_spans(struct builder *builder, enum metric metric, const struct own_labels *own,
+static void add_spans(struct builder *builder, enum metric metric, struct row *row,
                       const struct histogram *spans)
 {
-    struct series *series = series_for(builder, metric, own);
+    struct series *series = series_for(builder, metric, row);
     if (series->histogram) {
         struct histogram *sum = arena_new(builder->arena, struct histogram);
         histogram_merge(builder->arena, sum, series->histogram);
@@ -156,17 +199,17 @@ static void add_spans(struct builder *builder, enum metric metric, const struct 
     series->histogram = spans;
 }
 
-static void add_collections(struct builder *builder)
+static void add_collections(struct builder *builder, struct row *whole)
 {
     /* None is 0, where not measured is no series. */
     if (!builder->process->collections.len)
-        add_value(builder, COLLECTIONS, NULL, 0);
+        add_value(builder, COLLECTIONS, whole, 0);
     vec_each(row, &builder->process->collections) {
         struct own_labels own = {
             {{"kind", row->kind ? row->kind : "unknown"}, {"cause", row->cause}}};
-        add_value(builder, COLLECTIONS, &own, (double)row->count);
+        add_value(builder, COLLECTIONS, row_for(builder, &own), (double)row->count);
     }
-    add_value(builder, DISTORTED, NULL, (double)builder->process->distorted.collections);
+    add_value(builder, DISTORTED, whole, (double)builder->process->distorted.collections);
 }
 
 static void add_gauge(struct builder *builder, const struct gauge *gauge)
@@ -176,8 +219,8 @@ static void add_gauge(struct builder *builder, const struct gauge *gauge)
     if (is_heap)
         name = arena_strndup(builder->arena, name + strlen("heap_"),
                              strlen(name) - strlen("heap__bytes"));
-    add_value(builder, is_heap ? HEAP : GAUGES,
-              &(struct own_labels){{{is_heap ? "state" : "site", name}}}, (double)gauge->value);
+    add_value(builder, is_heap ? HEAP : GAUGES, row_with(builder, is_heap ? "state" : "site", name),
+              (double)gauge->value);
 }
 
 static void add_sites(struct builder *builder)
@@ -185,38 +228,74 @@ static void add_sites(struct builder *builder)
     vec_each(phase, &builder->process->phases) {
         struct own_labels own = {
             {{"phase", phase->path}, {"kind", phase->kind}, {"role", role_names[phase->role]}}};
-        add_spans(builder, PHASES, &own, &phase->spans);
-        add_time(builder, PHASE_SELF, &own, phase->self_ns);
-        add_value(builder, PHASE_COVERAGE, &own, phase->coverage);
+        struct row *row = row_for(builder, &own);
+        add_spans(builder, PHASES, row, &phase->spans);
+        add_time(builder, PHASE_SELF, row, phase->self_ns);
+        add_value(builder, PHASE_COVERAGE, row, phase->coverage);
     }
     vec_each(counter, &builder->process->counters) {
-        struct own_labels own = {{{"site", counter->name}}};
-        add_value(builder, CALLS, &own, (double)counter->count);
-        add_value(builder, CALL_COVERAGE, &own, counter->coverage);
-        add_value(builder, CALLS_LOWER_BOUND, &own, counter->lower_bound);
+        struct row *row = row_with(builder, "site", counter->name);
+        add_value(builder, CALLS, row, (double)counter->count);
+        add_value(builder, CALL_COVERAGE, row, counter->coverage);
+        add_value(builder, CALLS_LOWER_BOUND, row, counter->lower_bound);
     }
     vec_each(gauge, &builder->process->gauges)
         add_gauge(builder, gauge);
     vec_each(site, &builder->process->missing)
-        add_value(builder, MISSING, &(struct own_labels){{{"site", site->name}}}, 1);
+        add_value(builder, MISSING, row_with(builder, "site", site->name), 1);
 }
 
 static void add_process(struct builder *builder, const struct process_stats *process)
 {
     builder->process = process;
-    add_time(builder, TRACED, NULL, process->duration_ns);
+    builder->common = (struct row){0};
+    const struct label labels[MAX_LABELS - MAX_OWN_LABELS] = {
+        {"runtime", process->runtime},
+        {"process", process->name},
+        {"pid", process->pid ? arena_printf(builder->arena, "%d", process->pid) : NULL},
+        {"container", process->container},
+    };
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        add_label(builder, &builder->common, labels[i]);
+
+    struct row *whole = row_for(builder, NULL);
+    add_time(builder, TRACED, whole, process->duration_ns);
     if (process->has_collections)
-        add_collections(builder);
+        add_collections(builder, whole);
     if (process->has_pauses) {
-        add_spans(builder, PAUSES, NULL, &process->pauses);
-        add_time(builder, DISTORTED_PAUSES, NULL, process->distorted.pauses.total_ns);
+        add_spans(builder, PAUSES, whole, &process->pauses);
+        add_time(builder, DISTORTED_PAUSES, whole, process->distorted.pauses.total_ns);
     }
     add_sites(builder);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
-        add_value(builder, LOST, &(struct own_labels){{{"reason", loss_names[loss]}}},
+        add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),
                   (double)process->lost[loss]);
-    add_value(builder, HITS, NULL, (double)process->hits);
-    add_time(builder, OVERHEAD, NULL, process->overhead_ns);
+    add_value(builder, HITS, whole, (double)process->hits);
+    add_time(builder, OVERHEAD, whole, process->overhead_ns);
+}
+
+static void add_agent(struct builder *builder, const struct agent_stats *agent)
+{
+    static const char *const reasons[ATTACH_FAILURES] = {[FAILURE_PERMISSION] = "permission",
+                                                         [FAILURE_LIMIT] = "limit",
+                                                         [FAILURE_NO_SITES] = "no_sites",
+                                                         [FAILURE_OTHER] = "other"};
+    static const char *const results[EXPORT_RESULTS] = {
+        [EXPORT_ACCEPTED] = "accepted", [EXPORT_RETRIED] = "retried", [EXPORT_DROPPED] = "dropped"};
+    builder->process = NULL;
+    builder->common = (struct row){0};
+    struct row *whole = row_for(builder, NULL);
+    add_value(builder, TARGETS, whole, (double)agent->targets);
+    add_value(builder, TARGETS_LIMIT, whole, (double)agent->max_targets);
+    add_value(builder, SERIES_LIMIT, whole, (double)agent->max_series);
+    add_value(builder, HIDDEN, whole, (double)agent->hidden_by_series_cap);
+    for (size_t i = 0; i < ATTACH_FAILURES; i++)
+        add_value(builder, FAILURES, row_with(builder, "reason", reasons[i]),
+                  (double)agent->attach_failures[i]);
+    for (size_t i = 0; agent->exports && i < EXPORT_RESULTS; i++)
+        add_value(builder, EXPORTS, row_with(builder, "result", results[i]),
+                  (double)agent->export_results[i]);
+    add_value(builder, BUILD, row_with(builder, "version", GCTRACE_VERSION), 1);
 }
 
 static void leave_to_arena(void *known)
@@ -230,7 +309,10 @@ family_vec metrics_from(struct arena *arena, const struct snapshot *snapshot)
     memcpy(builder.families, catalog, sizeof(catalog));
     vec_each(process, &snapshot->processes)
         add_process(&builder, process);
-    tdestroy(builder.known, leave_to_arena);
+    if (snapshot->agent.present)
+        add_agent(&builder, &snapshot->agent);
+    tdestroy(builder.strings, leave_to_arena);
+    tdestroy(builder.rows, leave_to_arena);
 
     family_vec families = {0};
     for (size_t metric = 0; metric < METRICS; metric++)

@@ -18,7 +18,10 @@ struct label {
 
 struct series {
     const struct process_stats *process; /* NULL for one of the agent's own */
-    VEC(struct label) labels;
+    struct {
+        struct label *at; /* shared with other series */
+        size_t len;
+    } labels;
     double value;                      /* of a counter or gauge; times are in seconds */
     const struct histogram *histogram; /* of a histogram */
 };

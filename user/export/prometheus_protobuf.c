@@ -4,6 +4,7 @@
  */
 #include <math.h>
 #include <metrics.pb-c.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "export/exposition.h"
@@ -104,10 +105,9 @@ static const Prom__Family *set_series(struct message *message, enum metric_type 
     return &message->family;
 }
 
-static void add_message(struct bytes *out, const Prom__Family *message)
+static void add_message(struct bytes *out, const Prom__Family *message, size_t most_bytes)
 {
-    char *room = bytes_reserve(out, prom__family__get_packed_size(message));
-    out->len += prom__family__pack(message, (uint8_t *)room);
+    out->len += prom__family__pack(message, (uint8_t *)bytes_reserve(out, most_bytes));
 }
 
 static void add_varint(struct bytes *out, size_t number)
@@ -133,13 +133,18 @@ static void begin_family(struct bytes *out, const struct family *family)
     vec_each(series, &family->series)
         size += prom__family__get_packed_size(set_series(&message, family->type, series));
     add_varint(out, size);
-    add_message(out, &head);
+    add_message(out, &head, prom__family__get_packed_size(&head));
 }
 
 static void add_series(struct bytes *out, const struct family *family, const struct series *series)
 {
     struct message message;
-    add_message(out, set_series(&message, family->type, series));
+    /* Apart from its strings it packs smaller than it is, and measuring costs as much as packing.
+     */
+    size_t most_bytes = sizeof(message);
+    vec_each(label, &series->labels)
+        most_bytes += strlen(label->name) + strlen(label->value);
+    add_message(out, set_series(&message, family->type, series), most_bytes);
 }
 
 const struct exposition exposition_protobuf = {

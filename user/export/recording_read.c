@@ -261,16 +261,27 @@ static void read_costs(struct process_stats *process, const struct field *object
     process->overhead_ns = field_count(field_member(&overhead, "estimated_ns"));
 }
 
+static uint64_t read_time(struct field field)
+{
+    uint64_t ns = 0;
+    if (!parse_time(field_string(field), &ns))
+        field_reject(field, "must be a time such as 2026-01-01T12:00:00Z");
+    return ns;
+}
+
 static struct process_stats read_process(struct field object, uint64_t trace_ns)
 {
     struct field duration = field_member(&object, "duration_ns");
     struct field collections = field_member(&object, "collections");
     struct field pauses = field_member(&object, "pauses");
+    struct field started = field_member(&object, "started");
     struct process_stats process = {
         .pid = field_integer(field_member(&object, "pid"), 0, INT_MAX),
         .name = field_optional_string(field_member(&object, "name")),
         .command = field_optional_string(field_member(&object, "command")),
         .runtime = field_optional_string(field_member(&object, "runtime")),
+        .container = field_optional_string(field_member(&object, "container")),
+        .started_unix_ns = started.json ? read_time(started) : 0,
         .duration_ns = duration.json ? field_count(duration) : trace_ns,
         .has_collections = is_measured(collections),
         .has_pauses = is_measured(pauses),
@@ -292,9 +303,7 @@ static struct process_stats read_process(struct field object, uint64_t trace_ns)
 void recording_read(struct snapshot *snapshot, const struct field *root)
 {
     field_integer(field_member(root, "version"), 1, RECORDING_VERSION);
-    struct field started = field_member(root, "started");
-    if (!parse_time(field_string(started), &snapshot->started_unix_ns))
-        field_reject(started, "must be a time such as 2026-01-01T12:00:00Z");
+    snapshot->started_unix_ns = read_time(field_member(root, "started"));
     snapshot->duration_ns = field_count(field_member(root, "duration_ns"));
     struct field interval = field_member(root, "interval");
     snapshot->is_interval = interval.json && field_bool(interval);

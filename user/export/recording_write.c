@@ -220,6 +220,10 @@ static json_t *process_json(const struct process_stats *process)
     put(object, "name", string(process->name));
     put(object, "command", string(process->command));
     put(object, "runtime", string(process->runtime));
+    if (process->container)
+        put(object, "container", string(process->container));
+    if (process->started_unix_ns)
+        put(object, "started", string(human_time(process->started_unix_ns, 9).text));
     put(object, "duration_ns", number(process->duration_ns));
     put(object, "collections", process->has_collections ? collections_json(process) : json_null());
     put(object, "pauses",
