@@ -70,6 +70,18 @@ Test(recording, every_format_is_the_same_after_a_round_trip)
     assert_reads_as_example(compact());
 }
 
+Test(recording, a_process_keeps_its_container_and_start)
+{
+    struct process_stats *process = example_process(1);
+    assert_lacks(compact(), "container");
+    process->container = "web";
+    process->started_unix_ns = 86400000000001;
+    assert_has(compact(), "\"started\":\"1970-01-02T00:00:00.000000001Z\"");
+    assert_reads_as_example(compact());
+    cr_assert_eq(reread.processes.at[0].started_unix_ns, 86400000000001);
+    assert_refused(edited("1970-01-02T", ""), "processes[0].started must be a time");
+}
+
 Test(recording, key_order_bom_crlf_and_unknown_fields_make_no_difference)
 {
     example_busy_process();
