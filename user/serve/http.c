@@ -22,9 +22,10 @@
 #define MAX_CLIENTS 64
 #define REQUEST_NS (5 * NS_PER_S)
 #define CONNECTION_NS (15 * NS_PER_S)
-#define CONNECTION_BYTES ((size_t)32 * 1024) /* holds the request, then each chunk of the answer \
-                                              */
-#define SEND_BUFFER_BYTES (256 * 1024)
+#define CONNECTION_BYTES                                                    \
+    ((size_t)32 * 1024) /* holds the request, then each chunk of the answer \
+                         */
+#define SEND_BUFFER_BYTES (32 * 1024)
 
 struct client {
     struct MHD_Connection *connection; /* NULL in a free place */

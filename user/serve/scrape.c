@@ -7,9 +7,8 @@
 #include <string.h>
 #include <zlib.h>
 
-/* A line repeats the one before it, so a small window loses little, and takes 64 KiB in all. */
-#define GZIP_WINDOW_BITS 13
-#define GZIP_MEMORY_LEVEL 6
+/* A line repeats the one before it, so a small hash table loses nothing, and is faster. */
+#define GZIP_MEMORY_LEVEL 5
 #define GZIP_WRAPPER 16
 
 struct scrape {
@@ -57,9 +56,8 @@ struct scrape *scrape_open(struct scrapes *scrapes, const struct exposition *exp
                               .encoder = {.exposition = exposition, .families = &view->families},
                               .gzip = gzip};
     /* This fails only when memory runs out. */
-    if (gzip &&
-        deflateInit2(&scrape->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS + GZIP_WRAPPER,
-                     GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (gzip && deflateInit2(&scrape->stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
+                             GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         abort();
     return scrape;
 }
