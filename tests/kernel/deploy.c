@@ -169,12 +169,12 @@ static const char *granted_by_unit(const char *setting, bool with_drop_in)
 
 static void check_unit_traces_another_user(const char *link)
 {
+    const char *script = "import gc, os; gc.disable(); print('ready'); os.read(0, 1)\n"
+                         "for _ in range(7): gc.collect()\n"
+                         "print('{}'); os.read(0, 1)";
     struct child *python =
         workload_start(WORDS("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
-                             "--pdeathsig=keep", "/usr/bin/python3", "-Iuc",
-                             "import gc, os; gc.disable(); print('ready'); os.read(0, 1)\n"
-                             "for _ in range(7): gc.collect()\n"
-                             "print('{}'); os.read(0, 1)"));
+                             "--pdeathsig=keep", "/usr/bin/python3", "-Iuc", script));
     const char *options = format("-p %d --listen 127.0.0.1:0 --link %s", python->pid,
                                  usable_link((struct way){.link = link}));
     words arguments = split(replace(text_after(UNIT, "\nExecStart=/usr/bin/gctrace ", "\n"),
