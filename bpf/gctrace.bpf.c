@@ -3,6 +3,7 @@
  * the code in include/gctrace interprets.
  */
 #include "budget.h"
+#include "events.h"
 #include "gctrace/interpret.h"
 #include "lifecycle.h"
 #include "maps.h"
@@ -71,6 +72,7 @@ GCT_INLINE struct gct_thread *current_thread(struct gct_target *target, __u32 sl
         return NULL;
     thread->serial = target->serial;
     thread->target = slot;
+    thread->batch.thread = current_tid();
     thread->depth = thread->record_count = thread->unpushed = 0;
     thread->pause_start = 0;
     return thread;

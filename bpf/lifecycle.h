@@ -33,6 +33,12 @@ GCT_INLINE __u32 current_pid(void)
     return visible_number((__u64)BPF_CORE_READ(task, group_leader, thread_pid));
 }
 
+GCT_INLINE __u32 current_tid(void)
+{
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    return visible_number((__u64)BPF_CORE_READ(task, thread_pid));
+}
+
 GCT_FUNCTION int notify(__u32 type, __u32 child)
 {
     __u32 pid = current_pid();

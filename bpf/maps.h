@@ -50,6 +50,11 @@ struct {
     __type(value, __u32);
 } routines SEC(".maps");
 
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 4096);
+} batches SEC(".maps");
+
 /* From a pid to enum gct_watch. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);

@@ -103,6 +103,8 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
                          record->kind, 1);
     }
     if (record->type == GCT_CELL_PAUSE) {
+        const __u32 *announced = record->cause ? 0 : gct_host_cause(thread);
+        record->cause = announced ? *announced : record->cause;
         thread->blank.depth = 0;
         return gct_observe(thread, record, 0);
     }
@@ -132,6 +134,7 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
     }
     for (__u32 done = 0; done < GCT_RECORDS && done < thread->record_count; done++)
         gct_commit_record(thread, thread->record_count - 1 - done);
+    gct_host_publish(thread);
     thread->record_count = 0;
     return 0;
 }

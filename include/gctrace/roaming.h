@@ -63,6 +63,7 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
     thread->blank.path[0] = span.name;
     thread->blank.depth = 1;
     gct_observe(thread, &record, gct_hash(0, span.name));
+    gct_host_publish_roaming(thread, &record);
     if (span.role == GCT_ROLE_PAUSE) {
         record.type = GCT_CELL_PAUSE;
         gct_observe(thread, &record, 0);

@@ -51,6 +51,16 @@ struct gct_record {
     __u8 held; /* by its parent, which then says whether it is distorted */
 };
 
+/* What userspace gets ahead of a commit's records, when events are on. */
+struct gct_batch {
+    __u32 serial, thread;
+    __u32 depth; /* of the spans that are still open */
+    __u32 roaming;
+    __u32 open[GCT_PATH_SLOTS]; /* their names */
+};
+
+#define GCT_EVENT_RING (2 << 20)
+
 struct gct_thread {
     __u32 serial; /* of the target that the rest describes */
     __u32 target;
@@ -77,7 +87,12 @@ struct gct_thread {
     __u64 ended_pause_ns;
 
     struct gct_span spans[GCT_PATH_SLOTS];
+    struct gct_batch batch; /* sent in one piece with the records */
     struct gct_record records[GCT_RECORDS];
+    struct {
+        struct gct_batch batch;
+        struct gct_record record;
+    } lone; /* the same for a roaming span */
 
     /* While records are committed: what each depth passes on to the one below it. */
     struct gct_level {
@@ -96,6 +111,10 @@ GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
                                           const struct gct_cell_key *key);
 GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
 GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span);
+/* Each is called once the records are in the maps. */
+GCT_INLINE void gct_host_publish(struct gct_thread *thread);
+GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
+                                         const struct gct_record *record);
 /* Where the thread's process keeps the cause of its next collection, or NULL. */
 GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
 

@@ -67,6 +67,16 @@ GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_ro
     return span->start;
 }
 
+GCT_INLINE void gct_host_publish(struct gct_thread *thread)
+{
+    (void)thread;
+}
+
+GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct gct_record *record)
+{
+    (void)thread, (void)record;
+}
+
 GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
 {
     (void)thread;

@@ -21,7 +21,7 @@ static void report_capability(const char *name, int capability, const char *purp
 static bool try_link(const char *subject, enum link_type link)
 {
     struct error error;
-    struct engine *engine = engine_open(link, (struct engine_limits){1, 1, 1}, &error);
+    struct engine *engine = engine_open(link, engine_limits_for(1), &error);
     bool works = report(subject, engine, "the programs load", &error);
     engine_free(engine);
     return works;

@@ -78,6 +78,14 @@ static const char *set_period(struct arena *arena, void *field, const char *text
                : "a time of at least 1ms, such as 10 (seconds), 100ms or 5m";
 }
 
+static const char *set_threshold(struct arena *arena, void *field, const char *text)
+{
+    (void)arena;
+    bool valid = parse_duration(text, field);
+    *(uint64_t *)field = *(uint64_t *)field ?: 1;
+    return valid ? NULL : "a time, such as 500us or 10ms";
+}
+
 static const char *set_grouping(struct arena *arena, void *field, const char *text)
 {
     return set_text(arena, field, text ?: "runtime,process,container");
@@ -136,6 +144,10 @@ static const struct option_row {
     {'o', "output", "FILE", REPORTING, set_text, FIELD(output), "write the result to FILE"},
     {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format),
      "table, json, prometheus, folded or pprof; or by FILE's extension"},
+    {0, "events", NULL, COMMAND_TRACE, set_flag, FIELD(events),
+     "a line for each pause as it happens; JSON Lines with -f json"},
+    {0, "min-pause", "TIME", COMMAND_TRACE, set_threshold, FIELD(min_pause_ns),
+     "the same, for pauses of at least this length"},
     {0, "phase", "SYMBOL", PLANNING, add_text, FIELD(phases),
      "also time this function, real or inlined; repeatable"},
     {0, "count", "[=SYMBOL]", PLANNING, add_counted, FIELD(count),

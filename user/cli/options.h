@@ -10,6 +10,8 @@ enum command {
     COMMAND_REPORT = 1 << 2,
     COMMAND_CHECK = 1 << 3,
     COMMAND_SERVE = 1 << 4,
+    COMMAND_DIFF = 1 << 5,
+    COMMAND_BENCH = 1 << 6,
 };
 
 struct options {
@@ -26,7 +28,8 @@ struct options {
     } count;
     string_vec profiles, phases, debug_directories;
     enum link_type link;
-    bool follow, all;
+    bool follow, all, events;
+    uint64_t min_pause_ns;
     string_vec patterns, cgroups;
     const char *listen, *otlp, *group_by;
     uint64_t retention_ns, max_targets, max_series;

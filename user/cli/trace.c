@@ -1,10 +1,13 @@
 /* gctrace -p PID, and gctrace -- COMMAND. */
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
+#include "export/event_line.h"
 #include "proc/launch.h"
 #include "trace/session.h"
 
@@ -15,6 +18,7 @@ struct tracing {
     const struct options *options;
     const struct format *format;
     struct output *output;
+    FILE *stream; /* for event lines, and for the report without -o */
     struct loop loop;
     struct session *session;
     struct child child;
@@ -81,6 +85,26 @@ static void on_tracing(void *context, const struct target *target)
         announce(tracing, target);
 }
 
+static bool prints_events(const struct options *options)
+{
+    return options->events || options->min_pause_ns;
+}
+
+static void on_pause(void *context, const struct process_stats *process,
+                     const struct pause_event *pause)
+{
+    struct tracing *tracing = context;
+    bool as_json = text_equal(tracing->format->name, "json") &&
+                   (tracing->options->format || !output_replaces(tracing->output));
+    (as_json ? event_line_json : event_line_text)(tracing->stream, process, pause);
+    if (fflush(tracing->stream) == 0 || tracing->done)
+        return;
+    /* The reader has gone. A report that goes elsewhere is still written. */
+    tracing->done = true;
+    tracing->failed = !tracing->options->output;
+    error_set(&tracing->error, errno, "cannot write the events");
+}
+
 static void on_failure(void *context, const struct error *error)
 {
     const struct tracing *tracing = context;
@@ -107,8 +131,8 @@ static int start(struct tracing *tracing, struct planner *planner)
     struct error *error = &tracing->error;
     bool launching = options->operand_count;
 
-    tracing->output = output_open(
-        options->output, launching && !text_equal(options->output, "-") ? stderr : stdout, error);
+    tracing->stream = launching && !text_equal(options->output, "-") ? stderr : stdout;
+    tracing->output = output_open(options->output, tracing->stream, error);
     if (!tracing->output || check_pids(options, error) < 0 ||
         loop_init(&tracing->loop, error) < 0 ||
         signals_catch(&tracing->signals, &tracing->loop, error) < 0 ||
@@ -122,6 +146,7 @@ static int start(struct tracing *tracing, struct planner *planner)
         .limits = engine_limits_for(
             (uint32_t)(options->max_targets ?: DEFAULT_MAX_TARGETS + options->pids.len)),
         .follow = options->follow,
+        .events = {options->min_pause_ns, prints_events(options) ? on_pause : NULL, tracing},
         .budget.share = options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
         .on_tracing = on_tracing,
         .on_failure = on_failure,
@@ -157,7 +182,8 @@ static int trace(struct tracing *tracing, struct planner *planner)
         return session_explain(tracing->session, &tracing->error);
 
     struct snapshot snapshot = {0};
-    bool one_line = tracing->options->interval_ns && !output_replaces(tracing->output);
+    bool one_line = (tracing->options->interval_ns || prints_events(tracing->options)) &&
+                    !output_replaces(tracing->output);
     bool ok =
         !tracing->failed && session_snapshot(tracing->session, &snapshot, &tracing->error) == 0 &&
         write_snapshot(tracing->output, tracing->format, &snapshot, one_line, &tracing->error) == 0;
@@ -208,6 +234,8 @@ int run_trace(const struct options *options)
         return STATUS_USAGE;
     struct planning planning;
     int status = planning_init(&planning, options);
+    if (prints_events(options) || tracing.format->has_events)
+        planning.planner.modes |= 1U << MODE_EVENTS;
     if (status == STATUS_OK && trace(&tracing, &planning.planner) < 0)
         status = print_failure(&tracing.error);
 

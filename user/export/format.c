@@ -9,11 +9,11 @@
 
 /* The first is the default. */
 static const struct format formats[] = {
-    {"table", {".txt"}, table_write},
-    {"json", {".json", ".jsonl"}, recording_write},
-    {"prometheus", {".prom"}, prometheus_write},
-    {"folded", {".folded"}, folded_write},
-    {"pprof", {".pprof", ".pb.gz"}, pprof_write},
+    {"table", {".txt"}, table_write, false},
+    {"json", {".json", ".jsonl"}, recording_write, true},
+    {"prometheus", {".prom"}, prometheus_write, false},
+    {"folded", {".folded"}, folded_write, false},
+    {"pprof", {".pprof", ".pb.gz"}, pprof_write, false},
 };
 
 static const struct format *by_extension(const char *path)

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "gctrace/thread.h"
 #include "kernel/links.h"
 
 #include "kernel/skeleton.h"
@@ -61,6 +62,8 @@ static int load(struct engine *engine, struct error *error)
     bpf_map__set_max_entries(skeleton->maps.targets, engine->limits.targets);
 
     bpf_map__set_max_entries(skeleton->maps.cells, engine->limits.cells);
+    if (engine->limits.events)
+        bpf_map__set_max_entries(skeleton->maps.batches, GCT_EVENT_RING);
     if (engine->link == LINK_MULTI)
         bpf_program__set_expected_attach_type(skeleton->progs.on_site, UPROBE_MULTI_ATTACH_TYPE);
     if (gctrace_bpf__load(skeleton) < 0 || gctrace_bpf__attach(skeleton) < 0)
@@ -87,7 +90,8 @@ static void raise_descriptor_limit(void)
 struct engine_limits engine_limits_for(uint32_t targets)
 {
     /* Averages: CPython has about 70 ops and 150 cells, HotSpot up to a few times that. */
-    return (struct engine_limits){targets, 4096 + 96 * targets, 4096 + 160 * targets};
+    return (struct engine_limits){
+        .targets = targets, .ops = 4096 + 96 * targets, .cells = 4096 + 160 * targets};
 }
 
 struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error)
@@ -203,6 +207,12 @@ int engine_notice_fd(const struct engine *engine)
 void engine_read_notices(struct engine *engine)
 {
     ring_buffer__consume(engine->notices);
+}
+
+int engine_send_events(struct engine *engine, uint64_t min_ns)
+{
+    engine->skeleton->data->event_threshold_ns = min_ns;
+    return bpf_map__fd(engine->skeleton->maps.batches);
 }
 
 int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells,

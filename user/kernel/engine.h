@@ -8,6 +8,7 @@
 
 struct engine_limits {
     uint32_t targets, ops, cells;
+    bool events;
 };
 
 struct engine {
@@ -61,6 +62,9 @@ void engine_watch_nobody(struct engine *engine);
 /* When this is readable, engine_read_notices() has something for on_notice. */
 int engine_notice_fd(const struct engine *engine);
 void engine_read_notices(struct engine *engine);
+
+/* Turns events on for collections of at least this length, and returns their ring buffer. */
+int engine_send_events(struct engine *engine, uint64_t min_ns);
 
 /* The cells of all targets. */
 int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells,

@@ -259,6 +259,7 @@ static struct process_stats process_since(struct arena *arena, const struct proc
         .has_pauses = now->has_pauses,
         .pauses = histogram_since(arena, &now->pauses, &earlier->pauses),
         .distorted = distorted_since(arena, &now->distorted, &earlier->distorted),
+        .events = events_since(arena, &now->events, earlier->duration_ns),
         .hits = gained(now->hits, earlier->hits),
         .overhead_ns = gained(now->overhead_ns, earlier->overhead_ns),
     };

@@ -6,6 +6,7 @@
 
 #include "gctrace/maps.h"
 #include "gctrace/ops.h"
+#include "model/events.h"
 #include "model/histogram.h"
 
 struct collection_count {
@@ -104,6 +105,7 @@ struct process_stats {
     VEC(struct counter_stats) counters;
     VEC(struct gauge) gauges;
     struct distorted distorted;
+    struct events events;
 
     /* Of --alloc, --types, --stacks and --sample; largest first. */
     VEC(struct allocation) allocations;

@@ -14,8 +14,8 @@
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol mode"
 
-const char *const mode_names[TRACE_MODES] = {"always", "count",  "alloc",
-                                             "types",  "stacks", "sample"};
+const char *const mode_names[TRACE_MODES] = {"always", "count",  "alloc", "types",
+                                             "stacks", "sample", "events"};
 
 /* `phase` is tried first, because it may also carry a `collection` flag. */
 static const struct rule_schema {

@@ -73,6 +73,7 @@ enum trace_mode {
     MODE_TYPES,
     MODE_STACKS,
     MODE_SAMPLE,
+    MODE_EVENTS,
     TRACE_MODES,
 };
 

@@ -6,12 +6,19 @@
 
 #include "base/loop.h"
 #include "model/snapshot.h"
-#include "trace/target.h"
+#include "trace/batches.h"
+
+struct event_options {
+    uint64_t min_pause_ns;
+    pause_handler *on_pause; /* may be NULL */
+    void *context;
+};
 
 struct mode_host {
     struct engine *engine;
     struct loop *loop;
     struct planner *planner;
+    struct event_options events;
 };
 
 /* All but open and close may be NULL. */
@@ -34,4 +41,4 @@ struct mode {
     void (*forget)(void *state, const struct target *target);
 };
 
-extern const struct mode allocations_mode, types_mode, stacks_mode, samples_mode;
+extern const struct mode allocations_mode, types_mode, stacks_mode, samples_mode, events_mode;

@@ -1,7 +1,7 @@
 #include "trace/modes.h"
 
 static const struct mode *const known[] = {&allocations_mode, &types_mode, &stacks_mode,
-                                           &samples_mode};
+                                           &samples_mode, &events_mode};
 
 int modes_open(struct modes *modes, const struct mode_host *host, struct error *error)
 {

@@ -205,7 +205,9 @@ static int start(struct session *session, struct error *error)
 {
     struct tracer *tracer = &session->tracer;
     const struct session_options *options = &tracer->options;
-    struct engine *engine = tracer->engine = engine_open(options->link, options->limits, error);
+    struct engine_limits limits = options->limits;
+    limits.events = tracer->modules.planner->modes >> MODE_EVENTS & 1;
+    struct engine *engine = tracer->engine = engine_open(options->link, limits, error);
     if (!engine)
         return -1;
     calibrate(engine);
@@ -215,9 +217,10 @@ static int start(struct session *session, struct error *error)
                                        .modes = &tracer->modes,
                                        .on_retire = options->on_retire,
                                        .context = options->context};
-    if (modes_open(&tracer->modes,
-                   &(struct mode_host){engine, session->loop, tracer->modules.planner},
-                   error) < 0 ||
+    if (modes_open(
+            &tracer->modes,
+            &(struct mode_host){engine, session->loop, tracer->modules.planner, options->events},
+            error) < 0 ||
         loop_add(session->loop, &session->notices, engine_notice_fd(engine), read_notices, session,
                  error) < 0 ||
         loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, tick, session, error) < 0)

@@ -4,12 +4,13 @@
 #include "base/loop.h"
 #include "model/snapshot.h"
 #include "proc/selectors.h"
-#include "trace/target.h"
+#include "trace/mode.h"
 
 struct session_options {
     enum link_type link;
     struct engine_limits limits;
     struct budget_terms budget;
+    struct event_options events;
     bool follow;                       /* children are traced too */
     const struct selectors *selectors; /* of more processes, now and later; or NULL */
 

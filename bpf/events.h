@@ -1,0 +1,45 @@
+/* Sends committed records to userspace, when events are on. */
+#pragma once
+
+#include "routines.h"
+
+/* Each wake-up would cost the target an interrupt, so userspace polls unless the ring is filling
+ * up. */
+#define WAKE_AT (GCT_EVENT_RING / 4)
+
+/* Shorter collections are not sent. All ones turns events off. */
+__u64 event_threshold_ns = ~0ULL;
+
+GCT_INLINE void send_batch(struct gct_thread *thread, void *batch, __u64 size)
+{
+    __u64 wake = bpf_ringbuf_query(&batches, BPF_RB_AVAIL_DATA) > WAKE_AT ? BPF_RB_FORCE_WAKEUP
+                                                                          : BPF_RB_NO_WAKEUP;
+    if (bpf_ringbuf_output(&batches, batch, size, wake) < 0)
+        count_loss(thread, GCT_EVENTS_DROPPED);
+}
+
+GCT_INLINE void gct_host_publish(struct gct_thread *thread)
+{
+    if (event_threshold_ns == ~0ULL || !thread->record_count)
+        return;
+    __u64 last = gct_index(thread->record_count - 1, GCT_RECORDS);
+    if (!thread->depth && thread->records[last].duration < event_threshold_ns)
+        return;
+    thread->batch.serial = thread->serial;
+    thread->batch.depth = thread->depth;
+    for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++)
+        thread->batch.open[gct_index(depth, GCT_PATH_SLOTS)] = gct_span_at(thread, depth)->name;
+    send_batch(thread, &thread->batch,
+               sizeof(thread->batch) + (last + 1) * sizeof(struct gct_record));
+}
+
+GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct gct_record *record)
+{
+    if (record->duration < event_threshold_ns)
+        return;
+    thread->lone.batch.serial = thread->serial;
+    thread->lone.batch.thread = thread->batch.thread;
+    thread->lone.batch.roaming = true;
+    thread->lone.record = *record;
+    send_batch(thread, &thread->lone, sizeof(thread->lone));
+}

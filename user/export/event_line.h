@@ -1,0 +1,11 @@
+/* One pause as one line, for --events. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/snapshot.h"
+
+void event_line_text(FILE *out, const struct process_stats *process,
+                     const struct pause_event *pause);
+void event_line_json(FILE *out, const struct process_stats *process,
+                     const struct pause_event *pause);

@@ -1,0 +1,148 @@
+#include "trace/batches.h"
+
+#include <search.h>
+#include <string.h>
+
+#include "trace/collect.h"
+
+#define MAX_RECENT 512
+
+struct recent_span {
+    struct span_event span;
+    uint64_t self_ns;
+};
+
+struct known_path {
+    uint32_t labels[GCT_PATH_SLOTS]; /* 0 past its end */
+    const char *text;
+};
+
+static int by_labels(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(((struct known_path *)0)->labels));
+}
+
+static const char *spell(struct batch_reader *reader, const uint32_t *labels, uint32_t depth)
+{
+    struct known_path key = {0};
+    memcpy(key.labels, labels, depth * sizeof(*labels));
+    struct known_path *const *known = tfind(&key, &reader->paths, by_labels);
+    if (known)
+        return (*known)->text;
+    struct known_path *fresh = arena_new(&reader->arena, struct known_path);
+    *fresh = key;
+    fresh->text = collect_path(&reader->arena, reader->target, labels, depth);
+    tsearch(fresh, &reader->paths, by_labels);
+    return fresh->text;
+}
+
+static const char *spell_label(struct batch_reader *reader, uint32_t label)
+{
+    return label ? spell(reader, &label, 1) : NULL;
+}
+
+static uint64_t start_of(const struct batch_reader *reader, const struct gct_record *record)
+{
+    return record->start > reader->target->began ? record->start - reader->target->began : 0;
+}
+
+static void add_span(struct batch_reader *reader, const struct gct_batch *batch,
+                     const struct gct_record *record, const char *path)
+{
+    struct span_event span = {start_of(reader, record),
+                              record->duration,
+                              batch->roaming ? 0 : (int)batch->thread,
+                              path,
+                              spell_label(reader, record->kind),
+                              record->role % GCT_ROLES,
+                              record->distorted};
+    events_add_span(&reader->arena, &reader->events, &span);
+    if (reader->recent.len == MAX_RECENT) {
+        reader->recent.len = MAX_RECENT / 2;
+        memmove(reader->recent.at, reader->recent.at + MAX_RECENT / 2,
+                MAX_RECENT / 2 * sizeof(*reader->recent.at));
+    }
+    span.thread = (int)batch->thread;
+    vec_push(&reader->arena, &reader->recent, {span, record->self});
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return ORDER(((const struct phase_time *)b)->self_ns, ((const struct phase_time *)a)->self_ns);
+}
+
+static void add_breakdown(struct arena *arena, const struct batch_reader *reader,
+                          struct pause_event *pause)
+{
+    vec_each(recent, &reader->recent) {
+        const struct span_event *span = &recent->span;
+        if (span->thread != pause->thread || span->start_ns < pause->start_ns ||
+            span->start_ns + span->duration_ns > pause->start_ns + pause->duration_ns)
+            continue;
+        struct phase_time *sum = NULL;
+        vec_each(phase, &pause->phases)
+            sum = phase->path == span->path ? phase : sum;
+        sum = sum ?: vec_push(arena, &pause->phases, {span->path, 0});
+        sum->self_ns += recent->self_ns;
+    }
+    vec_sort(&pause->phases, largest_first);
+}
+
+static bool is_pause(const struct batch_reader *reader, const struct gct_batch *batch,
+                     const struct gct_record *record)
+{
+    if (record->type != GCT_CELL_PHASE)
+        return record->type == GCT_CELL_PAUSE;
+    return batch->roaming && reader->target->survey.profile
+               ? record->role == GCT_ROLE_PAUSE
+               : !reader->target->survey.profile && !record->depth;
+}
+
+void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
+                  const struct gct_record *records, size_t count, pause_handler *on_pause,
+                  void *context)
+{
+    /* Backwards, each parent comes before its children. */
+    const char *paths[GCT_RECORDS] = {0};
+    uint32_t labels[GCT_PATH_SLOTS];
+    memcpy(labels, batch->open, sizeof(labels));
+    for (size_t i = count; i-- > 0;) {
+        if (records[i].type != GCT_CELL_PHASE && records[i].type != GCT_CELL_NONE)
+            continue;
+        uint32_t depth = records[i].depth % GCT_PATH_SLOTS;
+        labels[depth] = records[i].name;
+        paths[i] = spell(reader, labels, depth + 1);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (records[i].type == GCT_CELL_PHASE)
+            add_span(reader, batch, &records[i], paths[i]);
+
+    for (const struct gct_record *record = records; record < records + count; record++) {
+        if (!is_pause(reader, batch, record) || record->duration < reader->events.min_pause_ns)
+            continue;
+        struct arena scratch = {0};
+        struct pause_event pause = {.start_ns = start_of(reader, record),
+                                    .duration_ns = record->duration,
+                                    .thread = (int)batch->thread,
+                                    .kind = spell_label(reader, record->kind),
+                                    .cause = spell_label(reader, record->cause),
+                                    .distorted = record->distorted};
+        add_breakdown(&scratch, reader, &pause);
+        events_add_pause(&reader->arena, &reader->events, &pause);
+        struct process_stats process = collect_labels(reader->target);
+        if (on_pause)
+            on_pause(context, &process, &pause);
+        arena_release(&scratch);
+    }
+}
+
+static void leave_to_arena(void *known)
+{
+    (void)known;
+}
+
+void batches_release(struct batch_reader *reader)
+{
+    tdestroy(reader->paths, leave_to_arena);
+    arena_release(&reader->arena);
+}
