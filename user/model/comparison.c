@@ -1,0 +1,27 @@
+#include "model/comparison.h"
+
+const char *const verdict_names[VERDICTS] = {
+    [VERDICT_INCONCLUSIVE] = "inconclusive",
+    [VERDICT_SAME] = "same",
+    [VERDICT_SLOWER] = "slower",
+    [VERDICT_FASTER] = "faster",
+    [VERDICT_ONLY_BEFORE] = "only_before",
+    [VERDICT_ONLY_AFTER] = "only_after",
+};
+
+const char *const row_type_names[ROW_TYPES] = {
+    [ROW_WALL] = "wall",   [ROW_PAUSES] = "pauses",   [ROW_COLLECTIONS] = "collections",
+    [ROW_PHASE] = "phase", [ROW_COUNTER] = "counter",
+};
+
+const char *const driver_names[DRIVER_BOTH + 1] = {
+    [DRIVER_COUNT] = "count",
+    [DRIVER_EACH] = "each",
+    [DRIVER_BOTH] = "both",
+};
+
+void comparison_release(struct comparison *comparison)
+{
+    arena_release(&comparison->arena);
+    *comparison = (struct comparison){0};
+}

@@ -1,0 +1,88 @@
+/*
+ * The result of comparing two sets of runs, as plain data. docs/comparing.md states the method.
+ * Names are raw bytes from the target, so every exporter escapes them.
+ */
+#pragma once
+
+#include "base/arena.h"
+
+#define COMPARISON_CONFIDENCE 0.95
+/* "Same" means that the interval lies within this fraction of the figure before. */
+#define COMPARISON_MARGIN 0.05
+
+/* For a count, "slower" means more and "faster" fewer. */
+enum verdict {
+    VERDICT_INCONCLUSIVE,
+    VERDICT_SAME,
+    VERDICT_SLOWER,
+    VERDICT_FASTER,
+    VERDICT_ONLY_BEFORE,
+    VERDICT_ONLY_AFTER,
+    VERDICTS,
+};
+
+/* One figure on both sides. What is not known is NAN. */
+struct change {
+    double before, after;    /* means per run */
+    double ratio, low, high; /* the relative change and its interval: 0.08 is 8% more */
+    double p_value;          /* corrected for the number of tests */
+    enum verdict verdict;
+};
+
+enum row_type {
+    ROW_WALL,
+    ROW_PAUSES,
+    ROW_COLLECTIONS,
+    ROW_PHASE,
+    ROW_COUNTER,
+    ROW_TYPES,
+};
+
+/* Why a row's total time changed. */
+enum driver {
+    DRIVER_UNKNOWN,
+    DRIVER_COUNT,
+    DRIVER_EACH,
+    DRIVER_BOTH,
+};
+
+struct comparison_row {
+    enum row_type type;
+    const char *name;    /* a phase's path, a counter's name, "wall time", "pauses", ... */
+    bool is_time;        /* total is in nanoseconds; otherwise it is a count */
+    struct change total; /* has the row's verdict */
+
+    /* Pauses and phases only. These explain the total. */
+    bool has_spans;
+    struct change count, each; /* spans per run, and nanoseconds per span */
+    enum driver driver;
+
+    double self_change_ns; /* per run, outside its inner phases; NAN unless it is a phase */
+    const char *caveat;    /* why the verdict is withheld, or NULL */
+};
+
+/* The rows of phases that have one verdict. With none, the ratios are NAN. */
+struct verdict_summary {
+    size_t count;
+    double mean, least, most;
+};
+
+/* Zeroed, it is empty. Its arena owns everything that it points to. */
+struct comparison {
+    struct arena arena;
+    struct comparison_side {
+        const char *label; /* a command or a path */
+        size_t runs;
+    } before, after;
+    /* In the order of their types. Phases with the largest change in self time come first. */
+    VEC(struct comparison_row) rows;
+    struct verdict_summary regressions, improvements;
+    string_vec notes; /* sentences for the reader, such as how to get more runs */
+};
+
+/* As in JSON. DRIVER_UNKNOWN has NULL. */
+extern const char *const verdict_names[VERDICTS];
+extern const char *const row_type_names[ROW_TYPES];
+extern const char *const driver_names[DRIVER_BOTH + 1];
+
+void comparison_release(struct comparison *comparison);
