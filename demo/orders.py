@@ -6,6 +6,7 @@ makes full collections slow, and receipts that are closed late show up under fin
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -37,6 +38,7 @@ def take_order() -> Order:
 
 
 def main() -> None:
+    gc.set_threshold(5_000, 5, 5)
     recent: deque[Order] = deque(maxlen=5_000)
     archive: list[Order] = []
     served = 0

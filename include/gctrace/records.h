@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "gctrace/thread.h"
+#include "gctrace/host.h"
 
 GCT_INLINE __u64 gct_hash(__u64 hash, __u32 label)
 {

@@ -1,5 +1,5 @@
 /*
- * The state of one traced thread, and what the code that works on it needs from its host. That code
+ * The state of one traced thread. The code that works on it
  * is plain C: it runs in the BPF program, and in unit tests under sanitizers.
  */
 #pragma once
@@ -102,21 +102,6 @@ struct gct_thread {
     } levels[GCT_PATH_SLOTS];
     struct gct_cell blank; /* all zero but for the path and the time */
 };
-
-/* The host defines these. */
-GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value);
-GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
-/* Finds the cell, or creates it as a copy of thread->blank. */
-GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
-                                          const struct gct_cell_key *key);
-GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
-GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span);
-/* Each is called once the records are in the maps. */
-GCT_INLINE void gct_host_publish(struct gct_thread *thread);
-GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
-                                         const struct gct_record *record);
-/* Where the thread's process keeps the cause of its next collection, or NULL. */
-GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
 
 /* An index that the verifier can see is in range. The size is a power of two. */
 GCT_INLINE __u64 gct_index(__u64 index, __u64 size)

@@ -5,6 +5,7 @@
 struct archive_entry {
     struct target *target; /* NULL once it is frozen */
     struct snapshot frozen;
+    bool shown; /* it must then keep its place, for the next interval */
 };
 
 void archive_add(struct archive *archive, struct target *target)
@@ -45,6 +46,10 @@ static void freeze_ended(struct archive *archive, const cell_vec *cells)
 {
     size_t kept = 0;
     vec_each(entry, &archive->entries) {
+        if (entry->target && entry->target->fleeting && !entry->shown) {
+            free_target(archive, entry);
+            continue;
+        }
         if (entry->target && entry->target->ended) {
             collect(archive, entry->target, cells, entry->target->ended, &entry->frozen);
             free_target(archive, entry);
@@ -69,7 +74,8 @@ int archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_
     if (status == 0)
         freeze_ended(archive, &cells);
     for (size_t i = 0; status == 0 && snapshot && i < archive->entries.len; i++) {
-        const struct archive_entry *entry = &archive->entries.at[i];
+        struct archive_entry *entry = &archive->entries.at[i];
+        entry->shown = true;
         if (entry->target)
             collect(archive, entry->target, &cells, now, snapshot);
         else

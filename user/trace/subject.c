@@ -61,6 +61,8 @@ int subject_refresh(struct subject *subject, struct error *error)
 
 int subject_begin_image(struct subject *subject, struct error *error)
 {
+    if (subject->target && subject->target->began)
+        subject->target->fleeting = !budget_hits(subject->target->shared);
     subject_end_image(subject);
     subject->target =
         target_new(subject->tracer->engine, &subject->tracer->modules, subject->process.pid);

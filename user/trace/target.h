@@ -13,6 +13,7 @@ struct target {
     struct survey survey;
     const char *name, *command, *container;
     uint64_t began_unix;
+    bool fleeting;                          /* replaced by an exec before any probe fired */
     VEC(struct probes *) probes[GCT_TIERS]; /* one set for each of survey.uses */
     struct budget budget;
     const char *mode_failures[TRACE_MODES];

@@ -1,0 +1,18 @@
+/* What the span engine needs from its host: the BPF program, or a unit test. */
+#pragma once
+
+#include "gctrace/thread.h"
+
+GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value);
+GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
+/* Finds the cell, or creates it as a copy of thread->blank. */
+GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
+                                          const struct gct_cell_key *key);
+GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
+GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span);
+/* Each is called once the records are in the maps. */
+GCT_INLINE void gct_host_publish(struct gct_thread *thread);
+GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
+                                         const struct gct_record *record);
+/* Where the thread's process keeps the cause of its next collection, or NULL. */
+GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
