@@ -1,0 +1,222 @@
+/* The page of a recording. */
+#include "export/html.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "export/html_sections.h"
+#include "export/page.h"
+
+static const char *const loss_captions[GCT_LOSSES] = {
+    [GCT_ABANDONED] = "Spans that began and never ended",
+    [GCT_UNMATCHED_END] = "Spans that ended with no known beginning",
+    [GCT_TOO_DEEP] = "Spans nested too deeply to be timed",
+    [GCT_MAP_FULL] = "Measurements that did not fit in the kernel's tables, so figures are too low",
+    [GCT_EVENTS_DROPPED] = "Events that came faster than gctrace could read",
+    [GCT_UNREADABLE] = "Values that could not be read from the process's memory",
+};
+
+static const char *name_of(const struct process_stats *process)
+{
+    return process->name && *process->name ? process->name : "process";
+}
+
+static void write_heading(struct html *html, const struct snapshot *snapshot,
+                          const struct process_stats *process)
+{
+    bool own_start = process->started_unix_ns && !snapshot->is_interval;
+    html_put(html, "<h1>Garbage collection in %s</h1>\n<p class=dim>", name_of(process));
+    if (process->command && *process->command)
+        html_put(html, "<code>%s</code><br>", process->command);
+    html_put(html, "%s", process->runtime ? process->runtime : "no runtime");
+    if (process->pid)
+        html_put(html, " &middot; PID %d", process->pid);
+    if (process->container)
+        html_put(html, " &middot; container %s", process->container);
+    html_put(html, " &middot; traced for %s from %s</p>\n",
+             human_duration(process->duration_ns).text,
+             human_time(own_start ? process->started_unix_ns : snapshot->started_unix_ns, 0).text);
+}
+
+static void write_pause_figures(struct html *html, const struct process_stats *process)
+{
+    const struct histogram *pauses = &process->pauses;
+    if (!process->has_pauses || !pauses->count) {
+        const char *none = process->distorted.pauses.count ? "only distorted ones" : "none seen";
+        html_figure(html, "Pauses", process->has_pauses ? none : "not measured", "");
+        return;
+    }
+    html_figure(html, "Pauses", human_count(pauses->count).text,
+                arena_printf(html->arena, "taking %s", human_duration(pauses->total_ns).text));
+    html_figure(html, "Paused", narrow_share(pauses->total_ns, process->duration_ns).text,
+                "of the time");
+    html_figure(html, "Median pause", human_duration(histogram_quantile(pauses, 0.5)).text, "");
+    html_figure(html, "99th percentile", human_duration(histogram_quantile(pauses, 0.99)).text, "");
+    html_figure(html, "Longest pause", human_duration(pauses->max_ns).text, "");
+}
+
+static void write_list(struct html *html, const char *caption, const string_vec *items)
+{
+    if (items->len)
+        html_put(html, "<p><span class=dim>%s:</span> %s</p>\n", caption,
+                 text_join(html->arena, items, ", "));
+}
+
+static void write_tallies(struct html *html, const char *caption, tally_vec tallies)
+{
+    string_vec items = {0};
+    vec_each(tally, &tallies)
+        if (tallies.len > 1 || !text_equal(tally->name, "unknown"))
+            vec_push(
+                html->arena, &items,
+                arena_printf(html->arena, "%s %s", human_count(tally->count).text, tally->name));
+    write_list(html, caption, &items);
+}
+
+static void write_other_roles(struct html *html, const struct process_stats *process)
+{
+    uint64_t totals[GCT_ROLES] = {0};
+    vec_each(phase, &process->phases)
+        totals[phase->role] += phase->self_ns;
+    string_vec items = {0};
+    for (size_t role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++)
+        if (totals[role])
+            vec_push(html->arena, &items,
+                     arena_printf(html->arena, "%s %s (%s of the time)", role_names[role],
+                                  human_duration(totals[role]).text,
+                                  narrow_share(totals[role], process->duration_ns).text));
+    write_list(html, "Not pauses", &items);
+}
+
+static void write_gauges(struct html *html, const struct process_stats *process)
+{
+    string_vec items = {0};
+    vec_each(gauge, &process->gauges) {
+        bool is_size = text_ends(gauge->name, "_bytes");
+        int length = (int)(strlen(gauge->name) - (is_size ? strlen("_bytes") : 0));
+        vec_push(html->arena, &items,
+                 arena_printf(html->arena, "%.*s %s", length, gauge->name,
+                              (is_size ? human_bytes : human_count)(gauge->value).text));
+    }
+    write_list(html, "Latest", &items);
+}
+
+static void write_summary(struct html *html, const struct process_stats *process)
+{
+    struct human collections = human_count(process_collection_total(process));
+    html_put(html, "<div class=figures>\n");
+    html_figure(html, "Collections", process->has_collections ? collections.text : "not measured",
+                "");
+    write_pause_figures(html, process);
+    html_put(html, "</div>\n");
+    write_tallies(html, "Kinds", process_kinds(html->arena, process));
+    write_tallies(html, "Causes", process_causes(html->arena, process));
+    write_other_roles(html, process);
+    write_gauges(html, process);
+}
+
+static void write_distortion(struct html *html, const struct process_stats *process)
+{
+    const struct distorted *distorted = &process->distorted;
+    const struct histogram *spans =
+        distorted->pauses.count ? &distorted->pauses : &distorted->roots;
+    if (spans->count)
+        html_warning(html,
+                     "%s slowed by hot probes, and left out of the times and histograms: %s, "
+                     "taking %s.",
+                     distorted->pauses.count ? "Pauses" : "Outermost phases",
+                     human_count(spans->count).text, human_duration(spans->total_ns).text);
+    bool partial = false;
+    vec_each(phase, &process->phases)
+        partial |= phase->coverage < 1 || phase->unarmed_ns;
+    if (partial)
+        html_warning(html, "To limit the overhead, some probes were armed for only part of the "
+                           "time. What they saw is not scaled up. For exact figures, use "
+                           "--max-overhead none.");
+}
+
+static void write_missing(struct html *html, const struct process_stats *process)
+{
+    string_vec names = {0};
+    for (size_t i = 0; i < process->missing.len; i++) {
+        const struct missing_site *site = &process->missing.at[i];
+        vec_push(html->arena, &names, site->name);
+        if (i + 1 < process->missing.len && text_equal(site[1].reason, site->reason))
+            continue;
+        html_warning(html, "Missing %s: %s", text_join(html->arena, &names, ", "), site->reason);
+        names.len = 0;
+    }
+}
+
+static void write_limits(struct html *html, const struct process_stats *process)
+{
+    html_put(html, "<h2>What is missing or lost</h2>\n");
+    write_missing(html, process);
+    bool any = process->missing.len;
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
+        any |= process->lost[loss] > 0;
+        if (process->lost[loss])
+            html_warning(html, "%s: %s.", loss_captions[loss],
+                         human_count(process->lost[loss]).text);
+    }
+    if (!any)
+        html_note(html, "No probe is missing, and no measurement was lost.");
+    write_distortion(html, process);
+    if (process->overhead_ns)
+        html_note(html, "Probe hits: %s, costing about %s (%s of the time).",
+                  human_count(process->hits).text, human_duration(process->overhead_ns).text,
+                  narrow_share(process->overhead_ns, process->duration_ns).text);
+    else
+        html_note(html, "Probe hits: %s.", human_count(process->hits).text);
+}
+
+/* The events of an interval keep their times since the start of the process's trace. */
+static struct stretch traced_stretch(const struct snapshot *snapshot,
+                                     const struct process_stats *process)
+{
+    uint64_t from_ns = 0;
+    if (snapshot->is_interval && process->started_unix_ns)
+        from_ns = gained(snapshot->started_unix_ns, process->started_unix_ns);
+    return (struct stretch){from_ns, from_ns + process->duration_ns};
+}
+
+static void write_process(struct html *html, const struct snapshot *snapshot,
+                          const struct process_stats *process)
+{
+    struct stretch traced = traced_stretch(snapshot, process);
+    struct utilisation utilisation = utilisation_of(html->arena, &process->events, traced);
+    html_put(html, "<section>\n");
+    write_heading(html, snapshot, process);
+    write_summary(html, process);
+    html_timeline(html, process, &utilisation, traced);
+    if (process->has_pauses) {
+        html_put(html, "<div class=pair>\n");
+        html_histogram(html, &process->pauses);
+        html_utilisation(html, process, &utilisation);
+        html_put(html, "</div>\n");
+    }
+    html_phases(html, process);
+    html_worst_pauses(html, process);
+    html_flames(html, process);
+    html_counts(html, process);
+    write_limits(html, process);
+    html_put(html, "</section>\n");
+}
+
+void html_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
+{
+    (void)style;
+    struct arena arena = {0};
+    struct html html = {.out = out, .arena = &arena};
+    const process_vec *processes = &snapshot->processes;
+    html_begin(&html, processes->len == 1 ? name_of(processes->at)
+                                          : arena_printf(&arena, "%zu processes", processes->len));
+    if (!processes->len)
+        html_put(&html, "<h1>No process was traced</h1>\n");
+    vec_each(process, processes) {
+        write_process(&html, snapshot, process);
+        arena_release(&arena);
+    }
+    html_end(&html);
+    arena_release(&arena);
+}
