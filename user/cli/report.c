@@ -1,5 +1,18 @@
+#include "base/text.h"
 #include "cli/cli.h"
 #include "export/recording.h"
+
+static int check_events(const struct snapshot *snapshot, const struct format *format,
+                        struct error *error)
+{
+    if (!text_equal(format->name, "trace"))
+        return 0;
+    vec_each(process, &snapshot->processes)
+        if (process->events.recorded)
+            return 0;
+    error_set(error, 0, "the recording has no events to make a timeline of");
+    return advise(error, "record again with: gctrace -p PID -o FILE.json");
+}
 
 int run_report(const struct options *options)
 {
@@ -12,9 +25,9 @@ int run_report(const struct options *options)
     if (check_destination(options, format) != STATUS_OK)
         return STATUS_USAGE;
     struct snapshot snapshot = {0};
-    struct output *output = recording_load(&snapshot, options->operands[0], &error) == 0
-                                ? output_open(options->output, stdout, &error)
-                                : NULL;
+    bool usable = recording_load(&snapshot, options->operands[0], &error) == 0 &&
+                  check_events(&snapshot, format, &error) == 0;
+    struct output *output = usable ? output_open(options->output, stdout, &error) : NULL;
     int status = output && write_snapshot(output, format, &snapshot, false, &error) == 0
                      ? STATUS_OK
                      : print_failure(&error);

@@ -218,6 +218,17 @@ static int check_usage(const struct options *options)
     return STATUS_OK;
 }
 
+/* Only a table and JSON Lines can still be read with event lines ahead of them. */
+static int check_event_lines(const struct options *options, const struct format *format)
+{
+    bool shared = !options->output || text_equal(options->output, "-");
+    if (prints_events(options) && shared && !text_equal(format->name, "table") &&
+        !text_equal(format->name, "json"))
+        return misuse("event lines would spoil the %s output; write that to a file with -o FILE",
+                      format->name);
+    return STATUS_OK;
+}
+
 int run_trace(const struct options *options)
 {
     if (check_usage(options) != STATUS_OK)
@@ -230,7 +241,8 @@ int run_trace(const struct options *options)
     tracing.format = format_choose(options->format, options->output, &tracing.error);
     if (!tracing.format)
         return print_misuse(&tracing.error);
-    if (check_destination(options, tracing.format) != STATUS_OK)
+    if (check_destination(options, tracing.format) != STATUS_OK ||
+        check_event_lines(options, tracing.format) != STATUS_OK)
         return STATUS_USAGE;
     struct planning planning;
     int status = planning_init(&planning, options);

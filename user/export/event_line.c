@@ -12,10 +12,11 @@ void event_line_text(FILE *out, const struct process_stats *process,
                      const struct pause_event *pause)
 {
     struct arena arena = {0};
-    const char *line = arena_printf(
-        &arena, "%s  %d/%d  %8s  %s",
-        human_time(process->started_unix_ns + pause->start_ns, 3).text, process->pid, pause->thread,
-        human_duration(pause->duration_ns).text, pause->kind ?: "pause");
+    const char *line =
+        arena_printf(&arena, "%s  %d/%d  %8s  %s",
+                     human_time(process->started_unix_ns + pause->start_ns, 3).text, process->pid,
+                     pause->thread, human_duration(pause->duration_ns).text,
+                     pause->kind ?: (process->runtime ? "pause" : "span"));
     if (pause->cause)
         line = arena_printf(&arena, "%s (%s)", line, pause->cause);
     for (size_t i = 0; i < pause->phases.len && i < TEXT_PHASES; i++)

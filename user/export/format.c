@@ -6,23 +6,26 @@
 #include "export/prometheus.h"
 #include "export/recording.h"
 #include "export/table.h"
+#include "export/trace_json.h"
 
-/* The first is the default. */
+/* The first is the default, and the last extension that matches counts. */
 static const struct format formats[] = {
     {"table", {".txt"}, table_write, false},
     {"json", {".json", ".jsonl"}, recording_write, true},
     {"prometheus", {".prom"}, prometheus_write, false},
     {"folded", {".folded"}, folded_write, false},
     {"pprof", {".pprof", ".pb.gz"}, pprof_write, false},
+    {"trace", {".trace", ".trace.json"}, trace_json_write, true},
 };
 
 static const struct format *by_extension(const char *path)
 {
+    const struct format *match = formats;
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
         for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++)
             if (text_ends(path, format->extensions[i]))
-                return format;
-    return formats;
+                match = format;
+    return match;
 }
 
 const struct format *format_choose(const char *name, const char *path, struct error *error)

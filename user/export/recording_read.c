@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "export/recording_events.h"
 
 #define MAX_PATH_NAMES 64
 
@@ -102,7 +103,7 @@ static void read_collections(struct process_stats *process, const struct field *
         field_reject(total, "is not the sum of the kinds");
 }
 
-static enum gct_role read_role(struct field field)
+enum gct_role recording_read_role(struct field field)
 {
     const char *name = field_optional_string(field);
     for (enum gct_role role = GCT_ROLE_NONE; role < GCT_ROLES; role++)
@@ -112,7 +113,7 @@ static enum gct_role read_role(struct field field)
     return GCT_ROLE_NONE;
 }
 
-static const char *read_path(struct field field)
+const char *recording_read_path(struct field field)
 {
     const char *path = field_string(field);
     size_t names = 1;
@@ -131,9 +132,9 @@ static uint64_t read_optional_count(struct field count)
 static void read_phase(struct process_stats *process, const struct field *row)
 {
     vec_push(row->reader->arena, &process->phases,
-             {.path = read_path(field_member(row, "path")),
+             {.path = recording_read_path(field_member(row, "path")),
               .kind = field_optional_string(field_member(row, "kind")),
-              .role = read_role(field_member(row, "role")),
+              .role = recording_read_role(field_member(row, "role")),
               .coverage = field_share(field_member(row, "coverage")),
               .self_ns = field_count(field_member(row, "self_ns")),
               .unarmed_ns = read_optional_count(field_member(row, "unarmed_ns")),
@@ -286,6 +287,7 @@ static struct process_stats read_process(struct field object, uint64_t trace_ns)
         .has_collections = is_measured(collections),
         .has_pauses = is_measured(pauses),
         .distorted = read_distorted(field_member(&object, "distorted")),
+        .events = recording_events_read(field_member(&object, "events")),
     };
     if (process.has_collections)
         read_collections(&process, &collections);

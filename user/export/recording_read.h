@@ -6,3 +6,6 @@
 
 /* A mistake is left in the root's reader. */
 void recording_read(struct snapshot *snapshot, const struct field *root);
+
+enum gct_role recording_read_role(struct field field);
+const char *recording_read_path(struct field field);

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "export/recording_events.h"
 
 /* Both take the value over and return it. Jansson fails here only when memory runs out. */
 static json_t *put(json_t *object, const char *key, json_t *value)
@@ -247,6 +249,48 @@ static json_t *process_json(const struct process_stats *process)
     return object;
 }
 
+static void new_line(FILE *out, int depth, const struct style *style)
+{
+    if (!style->one_line)
+        fprintf(out, "\n%*s", 2 * depth, "");
+}
+
+/* Takes the object over, and writes all but its end, so that more members can follow. */
+static void open_object(FILE *out, json_t *object, int depth, const struct style *style)
+{
+    char *text = json_dumps(object, style->one_line ? JSON_COMPACT : JSON_INDENT(2));
+    if (!text)
+        abort();
+    text[strlen(text) - strlen(style->one_line ? "}" : "\n}")] = '\0';
+    for (char *rest = text; rest;) {
+        fputs(strsep(&rest, "\n"), out);
+        if (rest)
+            new_line(out, depth, style);
+    }
+    free(text);
+    json_decref(object);
+}
+
+static void open_member(FILE *out, const char *key, int depth, const struct style *style)
+{
+    fputc(',', out);
+    new_line(out, depth, style);
+    fprintf(out, "\"%s\":%s", key, style->one_line ? "" : " ");
+}
+
+static void write_process(FILE *out, const struct process_stats *process, size_t allowance,
+                          const struct style *style)
+{
+    new_line(out, 2, style);
+    open_object(out, process_json(process), 2, style);
+    if (process->events.recorded) {
+        open_member(out, "events", 3, style);
+        recording_events_write(out, &process->events, allowance, style);
+    }
+    new_line(out, 2, style);
+    fputc('}', out);
+}
+
 void recording_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
     json_t *root = json_object();
@@ -255,10 +299,15 @@ void recording_write(FILE *out, const struct snapshot *snapshot, const struct st
     put(root, "started", string(human_time(snapshot->started_unix_ns, 9).text));
     put(root, "duration_ns", number(snapshot->duration_ns));
     put(root, "interval", json_boolean(snapshot->is_interval));
-    json_t *processes = put(root, "processes", json_array());
-    vec_each(process, &snapshot->processes)
-        append(processes, process_json(process));
-    json_dumpf(root, out, style->one_line ? JSON_COMPACT : JSON_INDENT(2));
-    fputc('\n', out);
-    json_decref(root);
+    open_object(out, root, 0, style);
+    open_member(out, "processes", 1, style);
+    fputc('[', out);
+    size_t allowance = recording_events_allowance(snapshot);
+    vec_each(process, &snapshot->processes) {
+        if (process != snapshot->processes.at)
+            fputc(',', out);
+        write_process(out, process, allowance, style);
+    }
+    new_line(out, 1, style);
+    fputs(style->one_line ? "]}\n" : "]\n}\n", out);
 }

@@ -2,17 +2,27 @@
 
 #include <string.h>
 
-/* Both lists stop at the same moment, so that what they hold is one whole stretch of time. */
-static bool has_room(struct events *events, bool full, uint64_t start_ns)
+/* Low, so that the worst pauses are the last to go. */
+#define SPANS_PER_WORST_PAUSE 10
+
+static void leave_out(struct events *events, uint64_t at_ns)
 {
-    if (full && events->complete_until_ns == UINT64_MAX)
-        events->complete_until_ns = start_ns;
-    return events->complete_until_ns == UINT64_MAX;
+    if (at_ns < events->complete_until_ns)
+        events->complete_until_ns = at_ns;
+}
+
+/* Both lists stop at the same moment, so that what they hold is one whole stretch of time. */
+static bool has_room(struct events *events, bool full, uint64_t at_ns)
+{
+    if (!full && events->complete_until_ns == UINT64_MAX)
+        return true;
+    leave_out(events, at_ns);
+    return false;
 }
 
 void events_add_span(struct arena *arena, struct events *events, const struct span_event *span)
 {
-    if (has_room(events, events->spans.len >= MAX_SPAN_EVENTS, span->start_ns))
+    if (has_room(events, events->spans.len >= MAX_SPAN_EVENTS, span->start_ns + span->duration_ns))
         vec_push(arena, &events->spans, *span);
 }
 
@@ -36,6 +46,20 @@ void events_add_pause(struct arena *arena, struct events *events, const struct p
     *slot = bare;
     vec_each(phase, &pause->phases)
         vec_push(arena, &slot->phases, *phase);
+}
+
+struct events events_first(const struct events *events, size_t spans)
+{
+    struct events first = *events;
+    while (first.spans.len > spans) {
+        const struct span_event *span = &first.spans.at[--first.spans.len];
+        leave_out(&first, span->start_ns + span->duration_ns);
+    }
+    while (first.pauses.len > spans / (MAX_SPAN_EVENTS / MAX_PAUSE_EVENTS))
+        leave_out(&first, first.pauses.at[--first.pauses.len].start_ns);
+    if (first.worst.len > spans / SPANS_PER_WORST_PAUSE + 1)
+        first.worst.len = spans / SPANS_PER_WORST_PAUSE + 1;
+    return first;
 }
 
 /* Many events share a few strings, and so do their copies. */

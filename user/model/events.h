@@ -33,8 +33,7 @@ struct span_event {
 struct events {
     bool recorded;
     uint64_t min_pause_ns; /* shorter collections were left out */
-    /* The first two lists hold all that ended before this time; UINT64_MAX if they never filled up.
-     */
+    /* The next two lists hold all that ended before this time; UINT64_MAX if they hold all. */
     uint64_t complete_until_ns;
     VEC(struct pause_event) pauses; /* in the order in which they were reported */
     VEC(struct span_event) spans;   /* likewise */
@@ -44,6 +43,9 @@ struct events {
 /* These keep to the bounds. They share the event's strings, which must outlive the lists. */
 void events_add_span(struct arena *arena, struct events *events, const struct span_event *span);
 void events_add_pause(struct arena *arena, struct events *events, const struct pause_event *pause);
+
+/* A view with at most so many spans, pauses in proportion, and at least the worst pause. */
+struct events events_first(const struct events *events, size_t spans);
 
 /* A deep copy of those that ended after the time. */
 struct events events_since(struct arena *arena, const struct events *events, uint64_t since_ns);
