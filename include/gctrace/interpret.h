@@ -25,20 +25,22 @@ GCT_FUNCTION int gct_evaluate(struct gct_thread *thread, const struct gct_operan
     return true;
 }
 
-GCT_FUNCTION int gct_applies(struct gct_thread *thread, const struct gct_op *op)
+GCT_FUNCTION int gct_passes_test(struct gct_thread *thread, const struct gct_op *op)
 {
-    if (!thread || !op || (op->skip_flags >> (thread->flag_state & 31) & 1) ||
-        (op->tier && !gct_is_armed(thread->epochs[gct_index(op->tier, GCT_TIER_SLOTS)])))
-        return false;
-    if (op->test == GCT_ALWAYS)
-        return true;
-    if (!gct_evaluate(thread, &op->left))
+    if (!thread || !op || !gct_evaluate(thread, &op->left))
         return false;
     __u64 left = thread->value - (op->test == GCT_RETURNS_TO ? thread->regs[GCT_REG_BIAS] : 0);
     return gct_evaluate(thread, &op->right) && (left == thread->value) == (op->test != GCT_UNEQUAL);
 }
 
-GCT_FUNCTION __u32 gct_label(struct gct_thread *thread, const struct gct_op *op)
+GCT_INLINE bool gct_applies(struct gct_thread *thread, const struct gct_op *op)
+{
+    return !(op->skip_flags >> (thread->flag_state & 31) & 1) &&
+           (!op->tier || gct_is_armed(thread->epochs[gct_index(op->tier, GCT_TIER_SLOTS)])) &&
+           (op->test == GCT_ALWAYS || gct_passes_test(thread, op));
+}
+
+GCT_FUNCTION __u32 gct_read_label(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op)
         return 0;
@@ -52,6 +54,11 @@ GCT_FUNCTION __u32 gct_label(struct gct_thread *thread, const struct gct_op *op)
             return GCT_LABEL_ADDRESS | (__u32)address;
     }
     return op->label;
+}
+
+GCT_INLINE __u32 gct_label(struct gct_thread *thread, const struct gct_op *op)
+{
+    return op->value.size ? gct_read_label(thread, op) : op->label;
 }
 
 GCT_INLINE __u64 gct_frame(const struct gct_thread *thread, const struct gct_op *op)
@@ -86,7 +93,8 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
     else if (next.frame && op->action == GCT_BEGIN)
         gct_host_read(next.frame - sizeof(__u64), sizeof(__u64), &next.return_address);
 
-    gct_drop_stale(thread, &next);
+    if (gct_may_be_stale(thread, &next))
+        gct_drop_stale(thread, &next);
     __u32 parent = op->within ? gct_depth_of(thread, op->within) : 0;
     /* A step that was armed halfway through its parent would begin at a mark in its middle. */
     if (op->within &&
@@ -127,6 +135,7 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
         thread->unpushed--;
         return 0;
     }
+
     __u32 depth = gct_find(thread, op->rule, gct_label(thread, op), frame);
     if (depth) {
         /* The runtime's clock is ours unless it is in a time namespace, which the bounds catch. */
@@ -174,15 +183,10 @@ GCT_FUNCTION int gct_prepare_routine(struct gct_thread *thread, const struct gct
     return 0;
 }
 
-GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
+GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
 {
-    if (!thread || !op || !gct_applies(thread, op))
+    if (!thread || !op)
         return 0;
-    if (thread->depth && gct_span_at(thread, thread->depth - 1)->tier &&
-        !gct_fully_armed(thread, gct_span_at(thread, thread->depth - 1)))
-        gct_drop_disarmed(thread);
-    if ((op->action == GCT_BEGIN && !op->key.size) || op->action == GCT_STEP)
-        return gct_begin(thread, op);
     __u32 depth = op->within ? gct_depth_of(thread, op->within) : 0;
     if (op->within && !depth)
         return 0;
@@ -237,4 +241,21 @@ GCT_FUNCTION int gct_run(struct gct_thread *thread, const struct gct_op *op)
     default:
         return 0;
     }
+}
+
+/* Where the kernel guards returns against speculation each call is dear, so the usual ops go
+ * direct. */
+GCT_INLINE int gct_run(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!gct_applies(thread, op))
+        return 0;
+    const struct gct_span *top = gct_span_at(thread, thread->depth - 1);
+    if (thread->depth && top->tier && !gct_fully_armed(thread, top))
+        gct_drop_disarmed(thread);
+    else if (op->action == GCT_END && thread->depth && top->rule == op->rule && top->frame &&
+             top->frame == gct_frame(thread, op) && !op->value.size)
+        return gct_pop(thread, true);
+    if ((op->action == GCT_BEGIN && !op->key.size) || op->action == GCT_STEP)
+        return gct_begin(thread, op);
+    return gct_act(thread, op);
 }

@@ -79,8 +79,8 @@ struct gct_cell_key {
 
 struct gct_cell {
     __u64 slots[GCT_OCTAVE_SLOTS];
-    __u64 total, self, max;
-    __u64 unarmed; /* the part of self in which inner phases were not being probed */
+    __u64 total, children, max;
+    __u64 unarmed; /* the self time in which inner phases were not being probed */
     __u64 first;   /* when the first span began, which puts phases in the order that they run */
     __u32 path[GCT_PATH_SLOTS];
     __u32 depth; /* the labels of the path that are in use */

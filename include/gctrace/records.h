@@ -44,11 +44,9 @@ GCT_FUNCTION int gct_tally(struct gct_thread *thread, __u32 type, __u32 label, _
     return 0;
 }
 
-GCT_FUNCTION int gct_observe(struct gct_thread *thread, const struct gct_record *record,
-                             __u64 path_hash)
+GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *record,
+                           __u64 path_hash)
 {
-    if (!thread || !record)
-        return 0;
     __u32 slot = gct_slot_of(record->duration);
     thread->blank.first = record->start;
     struct gct_cell_key key = {.path_hash = path_hash,
@@ -64,7 +62,9 @@ GCT_FUNCTION int gct_observe(struct gct_thread *thread, const struct gct_record 
         return 0;
     __sync_fetch_and_add(&cell->slots[gct_index(slot, GCT_OCTAVE_SLOTS)], 1);
     __sync_fetch_and_add(&cell->total, record->duration);
-    __sync_fetch_and_add(&cell->self, record->self);
+    /* Most spans are leaves, and save a locked instruction this way. */
+    if (record->self != record->duration)
+        __sync_fetch_and_add(&cell->children, record->duration - record->self);
     if (record->unarmed)
         __sync_fetch_and_add(&cell->unarmed, record->self);
     gct_raise(&cell->max, record->duration);

@@ -39,10 +39,8 @@ GCT_FUNCTION int gct_pause_end(struct gct_thread *thread)
 }
 
 /* Records the span that was just popped. */
-GCT_FUNCTION int gct_record_span(struct gct_thread *thread, __u32 completed)
+GCT_INLINE int gct_record_span(struct gct_thread *thread, __u32 completed)
 {
-    if (!thread)
-        return 0;
     const struct gct_span *span = gct_span_at(thread, thread->depth);
     struct gct_record *record =
         gct_record(thread, completed ? GCT_CELL_PHASE : GCT_CELL_NONE, span->start);
@@ -154,6 +152,16 @@ GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const stru
            saved != span->return_address;
 }
 
+/* The usual beginning is a first call, below every open frame. Each call in BPF has its price. */
+GCT_INLINE bool gct_may_be_stale(struct gct_thread *thread, const struct gct_span *next)
+{
+    if (!thread->depth)
+        return false;
+    const struct gct_span *top = gct_span_at(thread, thread->depth - 1);
+    return thread->depth > 1 || !next->frame || top->frame <= next->frame ||
+           top->rule == next->rule;
+}
+
 GCT_FUNCTION int gct_drop_stale(struct gct_thread *thread, const struct gct_span *next)
 {
     if (!thread || !next)
@@ -170,10 +178,8 @@ GCT_FUNCTION int gct_drop_stale(struct gct_thread *thread, const struct gct_span
     return 0;
 }
 
-GCT_FUNCTION int gct_push(struct gct_thread *thread, const struct gct_span *next)
+GCT_INLINE int gct_push(struct gct_thread *thread, const struct gct_span *next)
 {
-    if (!thread || !next)
-        return 0;
     if (thread->depth >= GCT_MAX_DEPTH) {
         thread->unpushed += !next->frame;
         gct_host_lose(thread, GCT_TOO_DEEP);

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import budget
 import fleet
+import peers
 import planning
 
-PARTS = {"planning": planning.measure, "budget": budget.measure, "fleet": fleet.measure}
+PARTS = {"peers": peers.measure, "planning": planning.measure, "budget": budget.measure, "fleet": fleet.measure}
 
 
 def main() -> int:

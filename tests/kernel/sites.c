@@ -131,3 +131,37 @@ Test(sites, string_in_two_functions_is_missing_and_a_prefix_matches)
     assert_contains(string_at(named_row(trace.process, "missing", "twice"), "reason"),
                     "said twice");
 }
+
+static json_t *trace_phases(words compiler)
+{
+    return trace_workload(BY_LAUNCH,
+                          WORDS("--phase=gc_release", "--phase=gc_sweep", "--phase=gc_collect"),
+                          WORDS(compile_fixture("phases.c", compiler), "100"))
+        .process;
+}
+
+static void assert_each_phase_ran_100_times(json_t *process)
+{
+    for (words path = WORDS("gc_collect", "gc_collect/gc_sweep", "gc_collect/gc_release"); *path;
+         path++)
+        assert_count(*path, phase_sum(process, *path, "count"), 100);
+    assert_nothing_lost(process);
+}
+
+Test(sites, with_all_callers_known_one_hit_ends_a_phase_and_begins_the_next)
+{
+    for (words level = WORDS("-O0", "-O2"); *level; level++) {
+        json_t *process = trace_phases(WORDS("gcc", *level, "-fcf-protection"));
+
+        assert_each_phase_ran_100_times(process);
+        assert_count("hits", number_at(process, "overhead.hits"), 400);
+    }
+}
+
+Test(sites, an_exported_function_may_have_other_callers_and_is_probed_inside)
+{
+    json_t *process = trace_phases(WORDS("gcc", "-O0", "-rdynamic"));
+
+    assert_each_phase_ran_100_times(process);
+    assert_count("hits", number_at(process, "overhead.hits"), 600);
+}

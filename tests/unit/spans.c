@@ -128,7 +128,7 @@ static struct sum sum_of(enum gct_cell_type type, const char *path, uint32_t kin
         for (size_t slot = 0; slot < GCT_OCTAVE_SLOTS; slot++)
             sum.count += entry->cell.slots[slot];
         sum.total += entry->cell.total;
-        sum.self += entry->cell.self;
+        sum.self += entry->cell.total - entry->cell.children;
         sum.max = entry->cell.max > sum.max ? entry->cell.max : sum.max;
         sum.role = entry->key.role;
     }

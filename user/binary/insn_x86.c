@@ -24,6 +24,7 @@ enum {
     R15
 };
 
+#define SHORT_REACH 128
 #define BIT(reg) (1U << (reg))
 #define CALLER_SAVED \
     (BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
@@ -358,6 +359,11 @@ void insn_scan_references(struct arena *arena, const struct segment *code, uint6
                           bool absolute_too, u64_vec *places)
 {
     const size_t window = 16384, size = code->bytes.size < 4 ? 0 : code->bytes.size - 3;
+    /* Short jumps, from the functions next to it. */
+    for (uint64_t at = target - SHORT_REACH - 1; at != target + SHORT_REACH; at++)
+        if (at - code->address < code->bytes.size &&
+            at + 1 + (uint64_t)(int8_t)code->bytes.at[at - code->address] == target)
+            vec_push(arena, places, at);
     for (size_t start = 0; start < size; start += window) {
         size_t end = size - start < window ? size : start + window;
         scan_window(arena, code, start, end, (uint32_t)(target - (code->address + start + 4)), true,

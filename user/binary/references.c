@@ -32,14 +32,20 @@ static struct reference reference_at(struct binary *binary, uint64_t place)
     return (struct reference){code, code ? code_node(code, place) : NULL};
 }
 
-int references_to(struct arena *arena, struct binary *binary, uint64_t address,
-                  reference_vec *found, struct error *error)
+static u64_vec candidates(struct arena *arena, const struct binary *binary, uint64_t address)
 {
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (segment->executable)
             insn_scan_references(arena, segment, address, !binary->file->position_independent,
                                  &places);
+    return places;
+}
+
+int references_to(struct arena *arena, struct binary *binary, uint64_t address,
+                  reference_vec *found, struct error *error)
+{
+    u64_vec places = candidates(arena, binary, address);
     if (places.len > MAX_REFERENCES)
         return fail(error, "it is used in more than %d places", MAX_REFERENCES);
     vec_each(place, &places) {
@@ -98,4 +104,21 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
             vec_push(arena, found, reference);
     }
     return 0;
+}
+
+bool references_are_all_calls(struct binary *binary, uint64_t function)
+{
+    /* This finds it in the dynamic symbols, the relocations and the ELF header too. */
+    vec_each(segment, &binary->file->segments)
+        if (memmem(segment->bytes.at, segment->bytes.size, &function, sizeof(function)))
+            return false;
+    u64_vec places = candidates(&binary->arena, binary, function);
+    for (size_t i = 0; i < places.len && i < MAX_REFERENCES; i++) {
+        const struct node *node = reference_at(binary, places.at[i]).node;
+        bool enters = node && node->insn.target == function;
+        if (!node || node->insn.refers == function ||
+            (enters && node->insn.flow != FLOW_CALL && !node->leaves))
+            return false;
+    }
+    return places.len <= MAX_REFERENCES;
 }

@@ -25,3 +25,9 @@ int references_import_calls(struct arena *arena, struct binary *binary, const ch
 /* The instructions that write this constant into the first word of an object. */
 int references_markers(struct arena *arena, struct binary *binary, int32_t marker,
                        reference_vec *found, struct error *error);
+
+/*
+ * True if references_calls() finds every way into the function: it is not exported, and its address
+ * is in no data and in no instruction but calls and jumps.
+ */
+bool references_are_all_calls(struct binary *binary, uint64_t function);

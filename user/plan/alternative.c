@@ -220,6 +220,29 @@ static int read_names(struct binary *binary, struct label_spec *label, struct er
                : enums_read(&binary->arena, found.spots.at->code, &label->names, error);
 }
 
+static int place_span(const struct alternative *alternative, const struct located *begin,
+                      const struct located *end, struct placement *starts, struct placement *ends,
+                      struct error *error)
+{
+    const struct alternative ending = {.value = alternative->end_time, .key = alternative->key};
+    if (alternative->end.type)
+        return place_all(begin, alternative->begin.at, alternative, starts, error) < 0
+                   ? -1
+                   : place_all(end, alternative->end.at, &ending, ends, error);
+    struct located rest = {0};
+    vec_each(spot, &begin->spots) {
+        struct operands operands;
+        if (bind_all(alternative, spot, MOMENT_ENTRY, &operands, error) < 0)
+            return -1;
+        if (spot->type != SPOT_FUNCTION || alternative->key.base ||
+            !place_around_calls(spot, operands, starts, ends))
+            vec_push(&spot->code->binary->arena, &rest.spots, *spot);
+    }
+    return place_all(&rest, MOMENT_ENTRY, alternative, starts, error) < 0
+               ? -1
+               : place_all(&rest, MOMENT_EXIT, &ending, ends, error);
+}
+
 int alternative_draft(struct draft *draft, const struct alternative *given, struct attempt *attempt,
                       struct error *error)
 {
@@ -227,7 +250,7 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     struct alternative resolved = *given, *alternative = &resolved;
     if (given->begin_time.base)
         resolved.value = given->begin_time;
-    const struct alternative ending = {.value = given->end_time, .key = given->key};
+
     bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
          is_pair = alternative->end.type;
     struct located begin = {0}, end = {0};
@@ -237,9 +260,8 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
         read_names(binary, &resolved.kind, error) < 0 ||
         read_names(binary, &resolved.cause, error) < 0 ||
         replace_loop_entries(binary, &begin, error) < 0 ||
-        place_all(&begin, alternative->begin.at, alternative, &starts, error) < 0 ||
-        (is_span && place_all(is_pair ? &end : &begin, is_pair ? alternative->end.at : MOMENT_EXIT,
-                              &ending, &ends, error) < 0))
+        (is_span ? place_span(alternative, &begin, &end, &starts, &ends, error)
+                 : place_all(&begin, alternative->begin.at, alternative, &starts, error)) < 0)
         return -1;
     if (!starts.points.len || (is_span && !ends.points.len))
         return fail(error, "it never returns");

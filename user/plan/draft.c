@@ -80,6 +80,8 @@ static int by_site_and_turn(const void *left, const void *right)
         return ORDER(a->point.early, b->point.early);
     if (turn(&a->op) != turn(&b->op))
         return ORDER(turn(&a->op), turn(&b->op));
+    if (turn(&a->op) == GCT_BEGIN && a->point.enters != b->point.enters)
+        return ORDER(a->point.enters, b->point.enters);
     /* Parents are drafted before their children: they begin first and end last. */
     if (a->op.action != GCT_END)
         return ORDER(a->sequence, b->sequence);

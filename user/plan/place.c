@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "binary/references.h"
 #include "binary/values.h"
 
 #define MAX_SLIDE 32     /* instructions between a probe and the moment that it stands for */
@@ -40,7 +41,9 @@ static bool slide(const struct code *code, const struct node *node, struct point
     bool found = false;
     for (int steps = 0; steps < MAX_SLIDE; steps++) {
         const struct insn *insn = here.insn = &node->insn;
-        if (insn->cost == PROBE_EMULATED || (insn->cost == PROBE_STEPPED && !found)) {
+        /* Failing that, a return is best: the enclosing span may need the same one. */
+        if (insn->cost == PROBE_EMULATED ||
+            (insn->cost == PROBE_STEPPED && (!found || insn->flow == FLOW_RETURN))) {
             *point = here;
             found = true;
         }
@@ -63,7 +66,8 @@ static struct frame frame_on_entry(void)
 /* A point on a call or a tail call, whose frame is the callee's. */
 static struct point at_call(const struct node *node, struct operands operands)
 {
-    struct point point = {.insn = &node->insn, .operands = operands, .frame = frame_on_entry()};
+    struct point point = {
+        .insn = &node->insn, .operands = operands, .frame = frame_on_entry(), .enters = true};
     if (node->leaves) {
         point.skip_flags = node->insn.taken ? ~node->insn.taken : 0;
     } else {
@@ -276,6 +280,74 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
     struct point jump = at_call(spot->node, operands);
     jump.early = true;
     return end_at_jump(spot->code, jump, placement, error);
+}
+
+#define MAX_CALLERS 8
+#define MAX_CLIMB 3
+
+static bool all_callers(struct code *code, struct located *callers)
+{
+    struct error ignored;
+    return !code->is_go && references_are_all_calls(code->binary, code->entry->insn.address) &&
+           locate_callers(code, callers, &ignored) == 0 && callers->spots.len &&
+           callers->spots.len <= MAX_CALLERS;
+}
+
+static bool has_one_exit(const struct code *code)
+{
+    size_t exits = 0;
+    vec_each(node, &code->nodes)
+        exits += node->leaves || node->insn.flow == FLOW_RETURN;
+    return exits == 1;
+}
+
+/*
+ * The first emulated instruction after the call, in its function or, if that just returns, in all
+ * of its callers. No other path may lead there: one from a catch or a setjmp would end an abandoned
+ * span.
+ */
+static bool place_onward(const struct spot *call, struct point point, int climbed,
+                         struct placement *placement)
+{
+    const struct node *next = node_falls_to(call->node);
+    if (!call->node->leaves) {
+        if (!next || call->code->opaque || node_is_join(call->code, next) ||
+            !slide(call->code, next, &point))
+            return false;
+        if (point.insn->cost == PROBE_EMULATED) {
+            add(call->code, placement, point);
+            return true;
+        }
+        if (point.insn->flow != FLOW_RETURN)
+            return false;
+        point.frame.offset -= arch.call_pushes;
+    }
+    struct located callers = {0};
+    if (climbed == MAX_CLIMB || !has_one_exit(call->code) || !all_callers(call->code, &callers))
+        return false;
+    point.shared = true;
+    vec_each(outer, &callers.spots)
+        if (!place_onward(outer, point, climbed + 1, placement))
+            return false;
+    return true;
+}
+
+bool place_around_calls(const struct spot *function, struct operands operands,
+                        struct placement *starts, struct placement *ends)
+{
+    struct located callers = {0};
+    size_t started = starts->points.len, ended = ends->points.len;
+    bool placed = all_callers(function->code, &callers);
+    vec_each(call, &callers.spots) {
+        add(call->code, starts, at_call(call->node, operands));
+        placed = placed && call->node->insn.cost == PROBE_EMULATED &&
+                 place_onward(call, (struct point){.frame = {arch.stack_pointer, 0}}, 0, ends);
+    }
+    if (!placed) {
+        starts->points.len = started;
+        ends->points.len = ended;
+    }
+    return placed;
 }
 
 /* Walks back to the branches that decide whether `node` runs, carrying the operands along. */

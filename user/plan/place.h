@@ -31,6 +31,7 @@ struct point {
     uint64_t semaphore;
     uint32_t skip_flags;
     int32_t return_distance;
+    bool enters; /* it is on a call, so what it begins lies inside all else that begins there */
     bool shared; /* it also fires on paths that did not come from the spot */
     bool early;  /* it stands for a return that is still to come, so it runs after the site's other
                     ops */
@@ -49,6 +50,14 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
                  struct error *error);
 int place_guard(const struct spot *spot, struct operands operands, struct placement *placement,
                 struct error *error);
+
+/*
+ * Times a function from outside, where every call of it is provably known. The call is emulated,
+ * and so is the next, so one hit can end a phase and begin its neighbour. False if that cannot be
+ * done.
+ */
+bool place_around_calls(const struct spot *function, struct operands operands,
+                        struct placement *starts, struct placement *ends);
 
 /* The skip_flags of a probe on `from` that is to act only if control goes on to `to`. */
 uint32_t place_edge_flags(const struct node *from, const struct node *to);

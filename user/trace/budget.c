@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 #define LEAST_BUCKET_NS 20e6
+/* The cost of a hit is an estimate, and arming has a cost of its own. */
+#define MARGIN 0.9
 
 static double bucket_size(const struct budget *budget, enum gct_tier tier)
 {
@@ -16,8 +18,9 @@ void budget_init(struct budget *budget, struct budget_terms terms, uint64_t now)
 {
     *budget = (struct budget){.terms = terms, .settled_at = now};
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        budget->tiers[tier] =
-            (struct bucket_state){.credit_ns = bucket_size(budget, tier), .shut_since = now};
+        budget->tiers[tier] = (struct bucket_state){
+            .credit_ns = tier == GCT_TIER_ESSENTIAL ? 0 : bucket_size(budget, GCT_TIER_COUNTERS),
+            .shut_since = now};
 }
 
 static void set_limit(const struct budget *budget, struct gct_target *target, enum gct_tier tier)
@@ -32,7 +35,7 @@ void budget_settle(struct budget *budget, struct gct_target *target, uint64_t no
 {
     if (isinf(budget->terms.share))
         return;
-    double income = budget->terms.share * (double)(now - budget->settled_at);
+    double income = MARGIN * budget->terms.share * (double)(now - budget->settled_at);
     budget->settled_at = now;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         struct bucket_state *bucket = &budget->tiers[tier];

@@ -85,7 +85,7 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
         phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
         phase->coverage = collecting->coverage[cell->key.tier % GCT_TIERS];
         phase->unarmed_ns += cell->value.unarmed;
-        phase->self_ns += cell->value.self;
+        phase->self_ns += gained(cell->value.total, cell->value.children);
         add_spans(arena, &phase->spans, cell);
     } else if (cell->key.type == GCT_CELL_PAUSE) {
         add_spans(arena, &process->pauses, cell);
