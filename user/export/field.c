@@ -54,19 +54,30 @@ size_t field_length(struct field array)
     return expect(array, json_is_array(array.json), "an array") ? json_array_size(array.json) : 0;
 }
 
+/* Some tools write 12 as 12.0. That is exact up to 2^53. */
+static bool read_whole(json_t *json, json_int_t *value)
+{
+    double real = json_real_value(json);
+    bool exact = json_is_real(json) && real > -0x1p53 && real < 0x1p53;
+    *value = exact ? (json_int_t)real : json_integer_value(json);
+    return exact ? (double)*value == real : json_is_integer(json);
+}
+
 uint64_t field_count(struct field field)
 {
-    uint64_t count = (uint64_t)json_integer_value(field.json);
+    json_int_t value;
+    bool whole = read_whole(field.json, &value);
+    uint64_t count = (uint64_t)value;
     const char *digits = json_string_value(field.json);
     bool valid = digits ? parse_number(digits, (uint64_t)INT64_MAX + 1, UINT64_MAX, &count)
-                        : json_is_integer(field.json) && count <= INT64_MAX;
+                        : whole && count <= INT64_MAX;
     return expect(field, valid, "a whole number, 0 or more") ? count : 0;
 }
 
 int field_integer(struct field field, int least, int most)
 {
-    json_int_t value = json_integer_value(field.json);
-    if (json_is_integer(field.json) && value >= least && value <= most)
+    json_int_t value;
+    if (read_whole(field.json, &value) && value >= least && value <= most)
         return (int)value;
     field_reject(field, "must be a whole number from %d to %d", least, most);
     return least;

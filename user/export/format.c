@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "export/folded.h"
+#include "export/html.h"
 #include "export/pprof.h"
 #include "export/prometheus.h"
 #include "export/recording.h"
@@ -16,6 +17,7 @@ static const struct format formats[] = {
     {"folded", {".folded"}, folded_write, false},
     {"pprof", {".pprof", ".pb.gz"}, pprof_write, false},
     {"trace", {".trace", ".trace.json"}, trace_json_write, true},
+    {"html", {".html"}, html_write, true},
 };
 
 static const struct format *by_extension(const char *path)

@@ -20,11 +20,10 @@ static int read_document(struct snapshot *snapshot, json_t *json, struct error *
 {
     if (!text_equal(json_string_value(json_object_get(json, "format")), "gctrace"))
         return refuse_foreign(error, "it lacks \"format\": \"gctrace\"");
-    json_int_t version = json_integer_value(json_object_get(json, "version"));
+    double version = json_number_value(json_object_get(json, "version"));
     if (version > RECORDING_VERSION) {
-        error_set(error, 0,
-                  "the recording has format version %lld, and this gctrace reads up to %d", version,
-                  RECORDING_VERSION);
+        error_set(error, 0, "the recording has format version %g, and this gctrace reads up to %d",
+                  version, RECORDING_VERSION);
         return advise(error, "read it with a newer gctrace");
     }
     struct field_reader reader = {.arena = &snapshot->arena, .error = error};

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -262,10 +263,22 @@ static void read_costs(struct process_stats *process, const struct field *object
     process->overhead_ns = field_count(field_member(&overhead, "estimated_ns"));
 }
 
+/* Tools that save JSON again may put a time in their own zone, or a space in place of its T. */
 static uint64_t read_time(struct field field)
 {
+    char *text = arena_strdup(&field.reader->scratch, field_string(field));
+    size_t length = strlen(text), date = strlen("2026-01-01"), offset = strlen("+01:00");
+    struct tm zone = {0};
+    if (length > date + offset) {
+        char *suffix = text + length - offset;
+        if (strchr("+-", *suffix) && strptime(suffix, "%z", &zone) == text + length)
+            memcpy(suffix, "Z", sizeof("Z"));
+        if (text[date] == ' ')
+            text[date] = 'T';
+    }
     uint64_t ns = 0;
-    if (!parse_time(field_string(field), &ns))
+    if (!parse_time(text, &ns) ||
+        __builtin_sub_overflow(ns, zone.tm_gmtoff * (int64_t)NS_PER_S, &ns))
         field_reject(field, "must be a time such as 2026-01-01T12:00:00Z");
     return ns;
 }
