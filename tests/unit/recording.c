@@ -23,7 +23,7 @@ static int parse(const char *text, size_t size)
 
 static void assert_renders_like_example(void)
 {
-    const char *formats[] = {"json", "table", "prometheus", "folded"};
+    const char *formats[] = {"json", "table", "prometheus", "folded", "trace", "html"};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         cr_assert_str_eq(render_styled(&reread, formats[i], (struct style){0}), render(formats[i]));
 }
@@ -53,6 +53,30 @@ static const char *edited(const char *from, const char *to)
     return arena_printf(&example.arena, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from));
 }
 
+static struct events *add_events(struct process_stats *process)
+{
+    const uint64_t ms = 1000000;
+    const struct span_event spans[] = {
+        {1005 * ms, 30 * ms, 4243, "collect/mark", "gen2", GCT_ROLE_PAUSE, false},
+        {1035 * ms, 60 * ms, 4243, "collect/sweep", "gen2", GCT_ROLE_PAUSE, false},
+        {1000 * ms, 100 * ms, 4243, "collect", "gen2", GCT_ROLE_PAUSE, false},
+        {2000 * ms, 800 * ms, 4242, "collect", "gen2", GCT_ROLE_PAUSE, true},
+        {3000 * ms, 5000 * ms, 0, "scavenge", NULL, GCT_ROLE_CONCURRENT, false},
+    };
+    struct events *events = &process->events;
+    *events = (struct events){.recorded = true, .complete_until_ns = UINT64_MAX};
+    for (size_t i = 0; i < COUNT_OF(spans); i++)
+        events_add_span(&example.arena, events, &spans[i]);
+    struct pause_event pause = {1000 * ms, 100 * ms, 4243, "gen2", .cause = "explicit"};
+    vec_push(&example.arena, &pause.phases, {"collect/sweep", 60 * ms});
+    vec_push(&example.arena, &pause.phases, {"collect/mark", 30 * ms});
+    vec_push(&example.arena, &pause.phases, {"collect", 10 * ms});
+    events_add_pause(&example.arena, events, &pause);
+    events_add_pause(&example.arena, events,
+                     &(struct pause_event){2000 * ms, 700 * ms, 4242, "gen2", .distorted = true});
+    return events;
+}
+
 Test(recording, every_format_is_the_same_after_a_round_trip)
 {
     struct process_stats *process = example_add_modes(example_busy_process());
@@ -63,7 +87,9 @@ Test(recording, every_format_is_the_same_after_a_round_trip)
         example_span(process, "root/child", alike[i], 3);
     }
     example_uniform_process("\"\\\n\033\xff\xc2\x9b漢\xe6", UINT64_MAX);
-    example_uniform_process("", 0);
+    struct events *events = add_events(example_uniform_process("", 0));
+    events->complete_until_ns = events->min_pause_ns = UINT64_MAX - 1;
+    events->spans.at[0].path = events->worst.at[0].cause = "\"\\\n\xff";
     *example_process(0) = (struct process_stats){0};
     example.is_interval = true;
     assert_reads_as_example(render("json"));
@@ -84,7 +110,7 @@ Test(recording, a_process_keeps_its_container_and_start)
 
 Test(recording, key_order_bom_crlf_and_unknown_fields_make_no_difference)
 {
-    example_busy_process();
+    add_events(example_busy_process());
     json_t *json = json_loads(edited("\"pid\"", "\"later\":{\"a\":[1]},\"pid\""), 0, NULL);
     char *sorted = json_dumps(json, JSON_SORT_KEYS | JSON_INDENT(1));
     char *text = arena_alloc(&example.arena, strlen(sorted) + 2, 2);
@@ -96,12 +122,60 @@ Test(recording, key_order_bom_crlf_and_unknown_fields_make_no_difference)
     assert_reads_as_example(text);
 }
 
+Test(recording, times_and_numbers_may_be_spelled_another_way)
+{
+    example_busy_process();
+    assert_reads_as_example(edited("T12:00:00.123456789Z", " 17:30:00.123456789+05:30"));
+    assert_reads_as_example(edited("T12:00:00.123456789Z", "T05:00:00.123456789-07:00"));
+    assert_reads_as_example(edited("\"hits\":1540", "\"hits\":1.54e3"));
+    assert_reads_as_example(edited("\"pid\":4242", "\"pid\":4242.0"));
+    assert_refused(edited("\"hits\":1540", "\"hits\":1540.5"), "hits must be a whole number");
+    assert_refused(edited("\"hits\":1540", "\"hits\":1e17"), "hits must be a whole number");
+}
+
 Test(recording, the_version_1_sample_opens_whole)
 {
-    example_add_modes(example_busy_process());
+    add_events(example_add_modes(example_busy_process()));
     cr_assert_eq(recording_load(&reread, "tests/samples/recording-v1.json", &error), 0, "%s",
                  error.what);
     assert_renders_like_example();
+}
+
+Test(recording, events_keep_every_field)
+{
+    add_events(example_busy_process())->min_pause_ns = 7;
+    assert_reads_as_example(render("json"));
+    const struct events *events = &reread.processes.at[0].events;
+    cr_assert(events->recorded && events->min_pause_ns == 7);
+    cr_assert_eq(events->complete_until_ns, UINT64_MAX);
+    cr_assert(events->pauses.len == 2 && events->pauses.at[1].distorted);
+    cr_assert(events->worst.len == 1 && events->worst.at[0].thread == 4243);
+    cr_assert_str_eq(events->worst.at[0].cause, "explicit");
+    cr_assert_eq(events->worst.at[0].phases.at[1].self_ns, 30000000);
+    cr_assert(events->spans.len == 5 && events->spans.at[3].distorted);
+    cr_assert(!events->spans.at[2].distorted && events->spans.at[2].start_ns == 1000000000);
+    cr_assert(events->spans.at[4].role == GCT_ROLE_CONCURRENT && !events->spans.at[4].kind);
+}
+
+Test(recording, many_full_processes_fit_the_limit_and_keep_their_worst_pauses)
+{
+    struct events full = {.recorded = true, .complete_until_ns = UINT64_MAX};
+    for (uint64_t i = 0; i < MAX_PAUSE_EVENTS; i++) {
+        for (int span = 0; span < 5; span++)
+            events_add_span(&example.arena, &full,
+                            &(struct span_event){i << 20, i, 1, .path = "collect"});
+        events_add_pause(&example.arena, &full, &(struct pause_event){i << 20, i, .thread = 1});
+    }
+    cr_assert_eq(full.complete_until_ns, UINT64_MAX);
+    for (int pid = 1; pid <= 64; pid++)
+        example_process(pid)->events = full;
+    const char *text = render("json");
+    cr_assert_eq(parse(text, strlen(text)), 0, "%s", error.what);
+    const struct events *kept = &reread.processes.at[63].events;
+    cr_assert(kept->pauses.len > 0 && kept->pauses.len < MAX_PAUSE_EVENTS);
+    cr_assert_eq(kept->complete_until_ns, kept->pauses.len << 20);
+    cr_assert_eq(kept->worst.len, MAX_WORST_PAUSES);
+    cr_assert_eq(kept->worst.at[0].duration_ns, MAX_PAUSE_EVENTS - 1);
 }
 
 Test(recording, the_sections_of_the_modes_may_be_left_out)
@@ -168,15 +242,20 @@ Test(recording, a_mistake_is_named_by_its_field)
         {"\"roots\"", "\"root\"", "distorted.roots is missing"},
         {"\"lost\":{", "\"lost\":1,\"x\":{", "lost must be an object"},
         {"\"pid\"", "\"pid\":1,\"pid\"", "duplicate object key"},
+        {",4243,0]", ",4243,5]", "events.spans[0][3] is not an index into paths"},
+        {",4243,0]", ",4243]", "events.spans[0] must be [start_ns,"},
+        {"[1005000000,", "[\"18446744073709551615\",", "spans[0][1] takes the end beyond"},
+        {"\"complete_until_ns\"", "\"until\"", "events.complete_until_ns is missing"},
     };
-    example_add_modes(example_busy_process());
+    add_events(example_add_modes(example_busy_process()));
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(edited(cases[i][0], cases[i][1]), cases[i][2]);
 }
 
 Test(recording, a_cut_at_any_byte_is_called_truncated)
 {
-    example_busy_process()->command = "漢😀\033\"";
+    add_events(example_busy_process());
+    example.processes.at[0].command = "漢😀\033\"";
     const char *text = compact();
     for (size_t size = 1; size < strlen(text) - 1; size++) {
         cr_assert_eq(parse(text, size), -1);
@@ -204,7 +283,7 @@ Test(recording, an_endless_or_unreadable_file_is_refused)
 
 Test(recording, damaged_bytes_are_refused_or_rendered)
 {
-    example_add_modes(example_busy_process());
+    add_events(example_add_modes(example_busy_process()));
     const char *text = compact();
     uint64_t seed = 1, accepted = 0;
     for (int round = 0; round < 1000; round++) {
@@ -213,6 +292,7 @@ Test(recording, damaged_bytes_are_refused_or_rendered)
         if (parse(damaged, strlen(text)) == 0) {
             accepted++;
             assert_has(render_styled(&reread, "table", (struct style){0}), "Overhead");
+            assert_has(render_styled(&reread, "trace", (struct style){0}), "process_name");
         }
     }
     cr_assert(accepted > 0 && accepted < 1000);
