@@ -182,5 +182,5 @@ unsigned reader_choice(struct reader *reader, const yaml_node_t *node, const cha
 
 bool reader_flag(struct reader *reader, const yaml_node_t *node)
 {
-    return reader_choice(reader, node, "false true");
+    return reader_choice(reader, node, "false true False True FALSE TRUE") % 2;
 }
