@@ -19,7 +19,9 @@ static void check_churn(struct way way, words compiler)
                      collections);
     assert_count("pauses", number_at(trace.process, "pauses.count"), collections);
     assert_near("pauses", number_at(trace.process, "pauses.total_ns"),
-                number_at(trace.oracle, "pause_ns"), 0.10, 0);
+                number_at(trace.oracle, "pause_ns") +
+                    (way.launch ? number_at(trace.oracle, "before_pause_ns") : 0),
+                0.10, 0);
 }
 
 TEST_EVERY_WAY(d, ldc_static_agrees_with_profile_stats, check_churn, LDC_STATIC)
