@@ -69,7 +69,7 @@ $(BUILD)/tests/%.o: tests/%.c
 	$(Q)$(CC) $(TEST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # Each check of a file leaves a stamp, so only what changed is checked again.
-C_FILES := $(sort $(shell find bpf include user tests -name '*.[ch]'))
+C_FILES := $(sort $(shell find bpf include vmlinux user tests -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell grep -rlE '^.!/bin/(ba)?sh' scripts tests demo)
 TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(TEST_FLAGS))
@@ -93,3 +93,5 @@ $(BUILD)/lint/shellcheck: $(SCRIPTS)
 	$(Q)shellcheck $^ && touch $@
 
 -include $(UNIT_OBJECTS:.o=.d) $(BPF_TEST_SOURCES:%.c=$(BUILD)/%.d) $(TIDY_STAMPS:=.d)
+
+include $(wildcard tests/*/*.mk)

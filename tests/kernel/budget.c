@@ -41,7 +41,7 @@ Test(budget, callbacks_are_not_probed_unless_asked_for)
     struct trace trace = trace_workload(BY_ATTACH, WORDS(PROFILE), collector("1000000", "3"));
 
     cr_assert_eq(json_array_size(value_at(trace.process, "counters")), 0);
-    cr_assert_leq(number_at(trace.process, "overhead.hits"), 3 * 4);
+    cr_assert_leq(number_at(trace.process, "overhead.hits"), 12);
 }
 
 Test(budget, distorted_collections_count_but_stay_out_of_the_histograms)
@@ -101,7 +101,7 @@ Test(budget, a_disarmed_site_comes_back_when_there_is_credit_again)
 
     /* Each time that it is armed, it distorts one collection or two. */
     cr_assert_gt(number_at(once.process, "distorted.collections"), 0);
-    cr_assert_gt(number_at(once.process, "overhead.estimated_ns"), 50 * 1000 * 1000);
+    cr_assert_gt(number_at(once.process, "overhead.estimated_ns"), 50000000);
 }
 
 static uint64_t calls_of(const char *name, words command)

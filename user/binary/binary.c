@@ -73,7 +73,8 @@ const import_vec *binary_imports(struct binary *binary)
 /* libdw inflates every section that it sees, and planning reads no lines and no variables. */
 static Dwarf *open_dwarf(const struct elf_file *file)
 {
-    static const char *const unread[] = {".debug_line", ".debug_loc", ".debug_loclists", ".debug_macro"};
+    static const char *const unread[] = {".debug_line", ".debug_loc", ".debug_loclists",
+                                         ".debug_macro"};
     for (size_t i = 0; i < COUNT_OF(unread); i++) {
         GElf_Shdr header;
         Elf_Scn *section = elf_file_section(file, unread[i], &header);
