@@ -9,6 +9,7 @@
 #include "maps.h"
 #include "registers.h"
 #include "routines.h"
+#include "thread_exit.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

@@ -268,7 +268,10 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     vec_each(point, &starts.points)
         if (point->shared)
             return fail(error, "other paths also lead to its exit");
-    if (is_pair || begin.spots.at->code->is_go) {
+    bool stack_moves = false;
+    vec_each(spot, &begin.spots)
+        stack_moves |= spot->code->is_go;
+    if (is_pair || stack_moves) {
         forget_frames(&starts);
         forget_frames(&ends);
     }

@@ -91,6 +91,14 @@ static int by_site_and_turn(const void *left, const void *right)
                       : ORDER(b->sequence, a->sequence);
 }
 
+/* Two ways to one end, such as two tail calls of one function, can yield the same op twice. */
+static bool is_repeat(const struct gct_op *a, const struct gct_op *b)
+{
+    return a->action == GCT_END && b->action == GCT_END && a->rule == b->rule &&
+           a->skip_flags == b->skip_flags && a->frame_reg == b->frame_reg &&
+           a->frame_offset == b->frame_offset;
+}
+
 static int add_to_site(struct draft *draft, struct site *site, const struct draft_op *next,
                        struct error *error)
 {
@@ -100,7 +108,7 @@ static int add_to_site(struct draft *draft, struct site *site, const struct draf
                     site->address);
     struct gct_op op = next->op;
     vec_each(earlier, &site->ops) {
-        if (memcmp(earlier, &next->op, sizeof(op)) == 0)
+        if (is_repeat(earlier, &next->op))
             return 0;
         /* A function that ends takes its tail callee along, whose own end then finds nothing. */
         if (earlier->action == GCT_END && op.action == GCT_END)

@@ -17,13 +17,13 @@
 #define MAX_RESPONSE ((size_t)64 << 10)
 #define MAX_RETRY_AFTER_S 3600
 
-#define CURL_FUNCTIONS(X)                                                                \
-    X(easy_init)                                                                         \
-    X(easy_setopt)                                                                       \
-    X(easy_perform)                                                                      \
-    X(easy_getinfo)                                                                      \
-    X(easy_strerror) X(easy_cleanup) X(slist_append) X(slist_free_all) X(url) X(url_set) \
-        X(url_get) X(url_cleanup) X(free)
+/* clang-format off */
+#define CURL_FUNCTIONS(X) \
+    X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) \
+    X(easy_strerror) X(easy_cleanup) X(slist_append) X(slist_free_all) \
+    X(url) X(url_set) X(url_get) X(url_cleanup) \
+    X(free)
+/* clang-format on */
 
 struct libcurl {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name */

@@ -31,11 +31,16 @@ struct pid {
     struct upid numbers[1];
 };
 
+struct signal_struct {
+    unsigned int flags;
+};
+
 struct task_struct {
     int pid;
     int tgid;
     struct task_struct *group_leader;
     struct pid *thread_pid;
+    struct signal_struct *signal;
 };
 
 #pragma clang attribute pop

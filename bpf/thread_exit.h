@@ -1,0 +1,21 @@
+/* A thread that exits inside a span, by pthread_exit or cancellation, hits no further probe. */
+#pragma once
+
+#include "routines.h"
+
+#include <bpf/bpf_core_read.h>
+
+#define SIGNAL_GROUP_EXIT 0x4
+
+SEC("raw_tp/sched_process_exit")
+int on_thread_exit(void *context)
+{
+    struct gct_thread *thread = known_thread();
+    struct gct_target *target = thread && thread->depth ? target_of(thread) : NULL;
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    /* What is under way when the whole process ends is not lost, just unfinished. */
+    if (target && target->live && target->serial == thread->serial &&
+        !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT))
+        __sync_fetch_and_add(&target->lost[GCT_ABANDONED], thread->depth);
+    return 0;
+}
