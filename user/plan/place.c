@@ -2,79 +2,16 @@
 
 #include <inttypes.h>
 
-#include "binary/references.h"
-#include "binary/values.h"
+#include "plan/points.h"
 
-#define MAX_SLIDE 32     /* instructions between a probe and the moment that it stands for */
 #define MAX_TAIL_CALLS 8 /* functions whose exits one span may need */
 #define MAX_STACK_CHECK 8
-
-static bool survive(const struct operands *operands, const struct insn *insn)
-{
-    for (size_t i = 0; i < SLOTS; i++)
-        if (!value_survives(insn, &operands->at[i]))
-            return false;
-    return true;
-}
-
-static void add(const struct code *code, struct placement *placement, struct point point)
-{
-    vec_push(&code->binary->arena, &placement->points, point);
-}
-
-static int no_safe_place(struct error *error, const struct node *node)
-{
-    return fail(error, "no instruction near %#" PRIx64 " is safe to probe", node->insn.address);
-}
 
 uint32_t place_edge_flags(const struct node *from, const struct node *to)
 {
     if (!from->insn.taken || from->insn.target == insn_end(&from->insn))
         return 0;
     return to->insn.address == from->insn.target ? ~from->insn.taken : from->insn.taken;
-}
-
-/* Moves a point forward from `node` to the cheapest instruction of the straight run there. */
-static bool slide(const struct code *code, const struct node *node, struct point *point)
-{
-    struct point here = *point;
-    bool found = false;
-    for (int steps = 0; steps < MAX_SLIDE; steps++) {
-        const struct insn *insn = here.insn = &node->insn;
-        /* Failing that, a return is best: the enclosing span may need the same one. */
-        if (insn->cost == PROBE_EMULATED ||
-            (insn->cost == PROBE_STEPPED && (!found || insn->flow == FLOW_RETURN))) {
-            *point = here;
-            found = true;
-        }
-        const struct node *next = node_falls_to(node);
-        if (insn->cost == PROBE_EMULATED || insn->flow != FLOW_NEXT || insn->slow ||
-            insn->moves_stack || !next || node_is_join(code, next) ||
-            !survive(&here.operands, insn))
-            break;
-        here.frame.offset -= insn->stack_delta;
-        node = next;
-    }
-    return found;
-}
-
-static struct frame frame_on_entry(void)
-{
-    return (struct frame){arch.stack_pointer, arch.call_pushes};
-}
-
-/* A point on a call or a tail call, whose frame is the callee's. */
-static struct point at_call(const struct node *node, struct operands operands)
-{
-    struct point point = {
-        .insn = &node->insn, .operands = operands, .frame = frame_on_entry(), .enters = true};
-    if (node->leaves) {
-        point.skip_flags = node->insn.taken ? ~node->insn.taken : 0;
-    } else {
-        point.frame.offset = 0;
-        point.return_distance = node->insn.length;
-    }
-    return point;
 }
 
 /* A Go function that grows its stack starts again, so it really begins after the check. */
@@ -95,14 +32,14 @@ int place_start(const struct spot *spot, struct operands operands, struct placem
                           .frame = frame_on_entry(),
                           .semaphore = spot->usdt.semaphore};
     if (spot->type == SPOT_CALL)
-        point = at_call(spot->node, operands);
+        point = point_at_call(spot->node, operands);
     const struct node *start = spot->type == SPOT_FUNCTION ? true_start(spot->code) : spot->node;
     if (!start)
         return fail(error, "its first instruction is inside a loop, and no call of it was found");
-    if (spot->type == SPOT_FUNCTION ? !slide(spot->code, start, &point)
+    if (spot->type == SPOT_FUNCTION ? !point_slide(spot->code, start, &point)
                                     : point.insn->cost == PROBE_UNSAFE)
         return no_safe_place(error, spot->node);
-    add(spot->code, placement, point);
+    placement_add(spot->code, placement, point);
     return 0;
 }
 
@@ -115,7 +52,7 @@ static bool hoist(const struct code *code, const struct node *node, struct point
     vec_each(previous, &node->previous) {
         const struct insn *insn = &(*previous)->insn;
         if (++*steps > MAX_SLIDE || (*previous)->loop || insn_is_work(insn) ||
-            !survive(&point.operands, insn))
+            !operands_survive(&point.operands, insn))
             return false;
         struct point before = point;
         before.insn = insn;
@@ -127,7 +64,7 @@ static bool hoist(const struct code *code, const struct node *node, struct point
             return false;
         before.skip_flags = place_edge_flags(*previous, node);
         if (insn->cost == PROBE_EMULATED)
-            add(code, placement, before);
+            placement_add(code, placement, before);
         else if (!hoist(code, *previous, before, steps, placement))
             return false;
     }
@@ -157,7 +94,7 @@ static int place_return(struct exits *exits, const struct code *code, const stru
     exits->placement->points.len = before;
     if (node->insn.cost == PROBE_UNSAFE)
         return no_safe_place(exits->error, node);
-    add(code, exits->placement, point);
+    placement_add(code, exits->placement, point);
     return 0;
 }
 
@@ -181,7 +118,7 @@ static int place_exits_of(struct exits *exits, const struct code *code, bool sha
         if (callee && place_exits_of(exits, callee, true) < 0)
             return -1;
         if (!callee) {
-            struct point point = at_call(node, exits->operands);
+            struct point point = point_at_call(node, exits->operands);
             point.shared = shared;
             point.early = true;
             vec_push(&binary->arena, &exits->unfollowed, point);
@@ -200,9 +137,9 @@ static bool place_after_call(const struct code *code, const struct node *call,
     struct point point = {.operands = operands,
                           .frame = {arch.stack_pointer, 0},
                           .shared = shared || node_is_join(code, next)};
-    if ((next->loop && next->loop != call->loop) || !slide(code, next, &point))
+    if ((next->loop && next->loop != call->loop) || !point_slide(code, next, &point))
         return false;
-    add(code, placement, point);
+    placement_add(code, placement, point);
     return true;
 }
 
@@ -236,7 +173,7 @@ static int end_at_jump(const struct code *code, struct point jump, struct placem
                                            : "an unknown function";
     placement->caveat = arena_printf(
         &code->binary->arena, "it ends in a tail call to %s, whose time is not included", callee);
-    add(code, placement, jump);
+    placement_add(code, placement, jump);
     return 0;
 }
 
@@ -277,115 +214,7 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
     if (place_in_callers(spot->code, operands, 0, placement))
         return 0;
     placement->points.len = before;
-    struct point jump = at_call(spot->node, operands);
+    struct point jump = point_at_call(spot->node, operands);
     jump.early = true;
     return end_at_jump(spot->code, jump, placement, error);
-}
-
-#define MAX_CALLERS 8
-#define MAX_CLIMB 3
-
-static bool all_callers(struct code *code, struct located *callers)
-{
-    struct error ignored;
-    return !code->is_go && references_are_all_calls(code->binary, code->entry->insn.address) &&
-           locate_callers(code, callers, &ignored) == 0 && callers->spots.len &&
-           callers->spots.len <= MAX_CALLERS;
-}
-
-static bool has_one_exit(const struct code *code)
-{
-    size_t exits = 0;
-    vec_each(node, &code->nodes)
-        exits += node->leaves || node->insn.flow == FLOW_RETURN;
-    return exits == 1;
-}
-
-/*
- * The first emulated instruction after the call, in its function or, if that just returns, in all
- * of its callers. No other path may lead there: one from a catch or a setjmp would end an abandoned
- * span.
- */
-static bool place_onward(const struct spot *call, struct point point, int climbed,
-                         struct placement *placement)
-{
-    const struct node *next = node_falls_to(call->node);
-    if (!call->node->leaves) {
-        if (!next || call->code->opaque || node_is_join(call->code, next) ||
-            !slide(call->code, next, &point))
-            return false;
-        if (point.insn->cost == PROBE_EMULATED) {
-            add(call->code, placement, point);
-            return true;
-        }
-        if (point.insn->flow != FLOW_RETURN)
-            return false;
-        point.frame.offset -= arch.call_pushes;
-    }
-    struct located callers = {0};
-    if (climbed == MAX_CLIMB || !has_one_exit(call->code) || !all_callers(call->code, &callers))
-        return false;
-    point.shared = true;
-    vec_each(outer, &callers.spots)
-        if (!place_onward(outer, point, climbed + 1, placement))
-            return false;
-    return true;
-}
-
-bool place_around_calls(const struct spot *function, struct operands operands,
-                        struct placement *starts, struct placement *ends)
-{
-    struct located callers = {0};
-    size_t started = starts->points.len, ended = ends->points.len;
-    bool placed = all_callers(function->code, &callers);
-    vec_each(call, &callers.spots) {
-        add(call->code, starts, at_call(call->node, operands));
-        placed = placed && call->node->insn.cost == PROBE_EMULATED &&
-                 place_onward(call, (struct point){.frame = {arch.stack_pointer, 0}}, 0, ends);
-    }
-    if (!placed) {
-        starts->points.len = started;
-        ends->points.len = ended;
-    }
-    return placed;
-}
-
-/* Walks back to the branches that decide whether `node` runs, carrying the operands along. */
-static int guard_of(const struct code *code, const struct node *node, struct operands operands,
-                    int *steps, struct placement *placement, struct error *error)
-{
-    if (node == code->entry || !node->previous.len)
-        return fail(error, "the call is not behind a branch");
-    vec_each(previous, &node->previous) {
-        const struct insn *insn = &(*previous)->insn;
-        struct operands before = operands;
-        if (++*steps > 4 * MAX_SLIDE)
-            return fail(error, "the call is too far from any branch");
-        if (insn->flow == FLOW_BRANCH && insn->cost == PROBE_UNSAFE)
-            return no_safe_place(error, *previous);
-        if (insn->flow == FLOW_BRANCH) {
-            bool known = false;
-            vec_each(point, &placement->points)
-                known |= point->insn == insn;
-            if (!known)
-                add(code, placement, (struct point){.insn = insn, .operands = operands});
-            continue;
-        }
-        for (size_t i = 0; i < SLOTS; i++)
-            if (!value_before(insn, &before.at[i]))
-                return fail(error, "an argument of the call is computed after its guard");
-        if (guard_of(code, *previous, before, steps, placement, error) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-int place_guard(const struct spot *spot, struct operands operands, struct placement *placement,
-                struct error *error)
-{
-    int steps = 0;
-    if (spot->node->insn.flow != FLOW_BRANCH)
-        return guard_of(spot->code, spot->node, operands, &steps, placement, error);
-    add(spot->code, placement, (struct point){.insn = &spot->node->insn, .operands = operands});
-    return 0;
 }

@@ -1,0 +1,48 @@
+/* Nameless code, found by what it writes. */
+#include <stdlib.h>
+
+#include "binary/references.h"
+#include "plan/spots.h"
+
+static bool reads(const struct located *readers, uint64_t variable)
+{
+    vec_each(reader, &readers->spots)
+        vec_each(node, &reader->code->nodes)
+            if (node->insn.refers == variable && !node->insn.stores)
+                return true;
+    return false;
+}
+
+int locate_increment(struct binary *binary, const char *reader, const code_vec *parent,
+                     struct located *found, struct error *error)
+{
+    struct located readers = {0};
+    if (locate_function(binary, reader, false, &readers, error) < 0)
+        return -1;
+    uint64_t variable = 0;
+    vec_each(host, parent) {
+        vec_each(node, &(*host)->nodes) {
+            if (!node->insn.increments || !reads(&readers, node->insn.refers))
+                continue;
+            if (variable && variable != node->insn.refers)
+                return fail(error, "ambiguous: several variables that %s reads are incremented",
+                            reader);
+            variable = node->insn.refers;
+            add_spot(binary, found, (struct spot){.type = SPOT_CALL, .code = *host, .node = node});
+        }
+    }
+    return 0;
+}
+
+int locate_marker(struct binary *binary, const char *number, bool each, struct located *found,
+                  struct error *error)
+{
+    reference_vec stores = {0};
+    if (references_markers(&binary->arena, binary, (int32_t)strtol(number, NULL, 0), &stores,
+                           error) < 0)
+        return -1;
+    vec_each(store, &stores)
+        if (add_function(binary, store->code->entry->insn.address, false, found, error) < 0)
+            return -1;
+    return found->spots.len > 1 && !each ? fail(error, "the %s is ambiguous", found->how) : 0;
+}

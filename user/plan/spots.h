@@ -1,0 +1,21 @@
+/* What the kinds of locator share. Each locate_ function appends to `found`. */
+#pragma once
+
+#include "plan/locate.h"
+
+symbol_vec find_symbols(struct binary *binary, const char *name);
+const char *quoted(struct binary *binary, const char *text);
+void add_spot(struct binary *binary, struct located *found, struct spot spot);
+int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found,
+                 struct error *error);
+
+int locate_function(struct binary *binary, const char *name, bool each, struct located *found,
+                    struct error *error);
+int locate_calls(struct binary *binary, const struct locator *locator, const code_vec *parent,
+                 struct located *found, struct error *error);
+int locate_string(struct binary *binary, const char *text, const struct locator *locator,
+                  const code_vec *parent, struct located *found, struct error *error);
+int locate_increment(struct binary *binary, const char *reader, const code_vec *parent,
+                     struct located *found, struct error *error);
+int locate_marker(struct binary *binary, const char *number, bool each, struct located *found,
+                  struct error *error);
