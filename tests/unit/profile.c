@@ -1,0 +1,60 @@
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "profile/catalog.h"
+
+static struct catalog catalog;
+static struct error error;
+
+static void release(void)
+{
+    catalog_release(&catalog);
+}
+
+TestSuite(profile, .fini = release);
+
+Test(profile, the_sample_of_format_1_loads_whole)
+{
+    const char *path = "tests/samples/profile-v1.yaml";
+
+    cr_assert_eq(catalog_load(&catalog, &(string_vec){&path, 1, 1}, "sample", &error), 0, "%s",
+                 error.what);
+    const struct profile *profile = *catalog.profiles.at;
+
+    cr_assert_eq(profile->rules.len, 8);
+    cr_assert_eq(profile->rules.at->find.len, 4);
+    cr_assert_eq(profile->rules.at->inside.len, 4);
+    cr_assert_eq(profile->rules.at->role, GCT_ROLE_PAUSE);
+}
+
+Test(profile, an_operand_is_read_as_written)
+{
+    struct operand_spec spec;
+
+    cr_assert(operand_parse("[[arg2+16] - 4]:i16", &spec));
+    cr_assert_eq(spec.base, OPERAND_ARGUMENT);
+    cr_assert_eq(spec.argument, 1);
+    cr_assert_eq(spec.operand.offset, 16);
+    cr_assert_eq(spec.operand.inner_offset, -4);
+    cr_assert_eq(spec.operand.loads, 2);
+    cr_assert(spec.operand.size == 2 && spec.operand.is_signed);
+}
+
+Test(profile, a_malformed_operand_is_refused)
+{
+    const char *mistakes[] = {"",        "arg0", "[arg1",      "arg1]",
+                              "arg1:u7", "xmm0", "[[[arg1]]]", "ret 1"};
+    struct operand_spec spec;
+
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        cr_assert_not(operand_parse(mistakes[i], &spec), "%s", mistakes[i]);
+}
+
+Test(profile, a_rule_that_contains_itself_is_refused_with_its_line)
+{
+    const char *text =
+        "name: a\ndetect: [{symbol: a}]\nprobes: &all\n  - {phase: a, inside: *all}\n";
+
+    cr_assert_null(profile_parse("loop.yaml", text, strlen(text), &error));
+    cr_assert(strstr(error.what, "loop.yaml:4"), "%s", error.what);
+}
