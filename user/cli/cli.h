@@ -9,11 +9,14 @@ enum {
     STATUS_OK,
     STATUS_FAILED,
     STATUS_USAGE,
+    STATUS_SLOWER, /* than --fail-above allows */
 };
 
 int run_trace(const struct options *options);
 int run_list(const struct options *options);
 int run_report(const struct options *options);
+int run_diff(const struct options *options);
+int run_bench(const struct options *options);
 int run_check(const struct options *options);
 int run_serve(const struct options *options);
 

@@ -16,6 +16,7 @@
 #define PROBING (COMMAND_TRACE | COMMAND_SERVE)
 #define PLANNING (PROBING | COMMAND_LIST)
 #define REPORTING (COMMAND_TRACE | COMMAND_LIST | COMMAND_REPORT)
+#define COMPARING (COMMAND_DIFF | COMMAND_BENCH)
 #define FIRST_LONG_CODE 256
 
 /* Stores the text in the field, or returns what was expected instead. */
@@ -103,14 +104,15 @@ static const char *set_target_count(struct arena *arena, void *field, const char
     return parse_number(text, 1, 16384, field) ? NULL : "a number from 1 to 16384";
 }
 
+const char *const link_option_names[] = {
+    [LINK_AUTO] = "auto", [LINK_MULTI] = "multi", [LINK_PERF] = "perf"};
+
 static const char *set_link(struct arena *arena, void *field, const char *text)
 {
-    static const char *const names[] = {
-        [LINK_AUTO] = "auto", [LINK_MULTI] = "multi", [LINK_PERF] = "perf"};
     (void)arena;
-    for (unsigned link = 0; link < COUNT_OF(names); link++) {
+    for (unsigned link = 0; link < COUNT_OF(link_option_names); link++) {
         *(enum link_type *)field = link;
-        if (text_equal(text, names[link]))
+        if (text_equal(text, link_option_names[link]))
             return NULL;
     }
     return "auto, multi or perf";
@@ -128,6 +130,17 @@ static const char *set_budget(struct arena *arena, void *field, const char *text
                : "a percentage above 0 and up to 100, or none";
 }
 
+static const char *set_gate(struct arena *arena, void *field, const char *text)
+{
+    (void)arena;
+    char *end;
+    double percent = strtod(text, &end);
+    *(struct gate *)field = (struct gate){true, percent / 100};
+    return end != text && percent >= 0 && isfinite(percent) && (!*end || text_equal(end, "%"))
+               ? NULL
+               : "a percentage, such as 5";
+}
+
 static const struct option_row {
     char letter;
     const char *name, *argument;
@@ -141,16 +154,25 @@ static const struct option_row {
      "stop after this long: 10 (seconds), 100ms, 5m"},
     {'i', "interval", "TIME", PROBING, set_period, FIELD(interval_ns),
      "also report on each interval; for serve, the period of --otlp"},
-    {'o', "output", "FILE", REPORTING, set_text, FIELD(output), "write the result to FILE"},
+    {'o', "output", "FILE", REPORTING | COMPARING, set_text, FIELD(output),
+     "write the result to FILE"},
     {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format),
-     "table, json, prometheus, folded or pprof; or by FILE's extension"},
+     "table, json, html, trace, prometheus, folded or pprof; or by extension"},
+    {'f', "format", "FORMAT", COMPARING, set_text, FIELD(format),
+     "table, json, markdown or html; or by FILE's extension"},
+    {0, "runs", "N", COMMAND_BENCH, set_count, FIELD(runs),
+     "runs of each command, after one to warm up (12)"},
+    {0, "keep", "DIR", COMMAND_BENCH, set_text, FIELD(keep),
+     "keep the recordings in DIR/before and DIR/after"},
+    {0, "fail-above", "PERCENT", COMPARING, set_gate, FIELD(fail_above),
+     "exit with status 3 if a time is slower by more than this"},
     {0, "events", NULL, COMMAND_TRACE, set_flag, FIELD(events),
      "a line for each pause as it happens; JSON Lines with -f json"},
     {0, "min-pause", "TIME", COMMAND_TRACE, set_threshold, FIELD(min_pause_ns),
      "the same, for pauses of at least this length"},
-    {0, "phase", "SYMBOL", PLANNING, add_text, FIELD(phases),
+    {0, "phase", "SYMBOL", PLANNING | COMMAND_BENCH, add_text, FIELD(phases),
      "also time this function, real or inlined; repeatable"},
-    {0, "count", "[=SYMBOL]", PLANNING, add_counted, FIELD(count),
+    {0, "count", "[=SYMBOL]", PLANNING | COMMAND_BENCH, add_counted, FIELD(count),
      "count the runtime's trace callbacks, or this function; repeatable"},
     {0, "sample", NULL, COMMAND_TRACE, set_flag, FIELD(sample),
      "time per function inside collections"},
@@ -160,8 +182,8 @@ static const struct option_row {
      "objects promoted and freed per type (MoarVM)"},
     {0, "stacks", NULL, COMMAND_TRACE, set_flag, FIELD(stacks),
      "the stacks that trigger collections"},
-    {0, "max-overhead", "PERCENT", PROBING, set_budget, FIELD(max_overhead),
-     "the budget for the probes' cost (5; serve: 1), or none"},
+    {0, "max-overhead", "PERCENT", PROBING | COMMAND_BENCH, set_budget, FIELD(max_overhead),
+     "the budget for the probes' cost (5; serve: 1; bench: none), or none"},
     {0, "follow", NULL, COMMAND_TRACE, set_flag, FIELD(follow), "trace children too"},
     {0, "match", "REGEX", COMMAND_SERVE, add_text, FIELD(patterns),
      "processes whose command line matches; repeatable"},
@@ -180,13 +202,13 @@ static const struct option_row {
      "show at most this many series (100000)"},
     {0, "max-targets", "N", PROBING, set_target_count, FIELD(max_targets),
      "trace at most this many processes at once (64; serve: 512)"},
-    {0, "runtime", "NAME", PLANNING, set_text, FIELD(runtime),
+    {0, "runtime", "NAME", PLANNING | COMMAND_BENCH, set_text, FIELD(runtime),
      "look for this runtime only, and wait for it to be loaded"},
-    {0, "profile", "FILE", PLANNING, add_text, FIELD(profiles),
+    {0, "profile", "FILE", PLANNING | COMMAND_BENCH, add_text, FIELD(profiles),
      "load a runtime's profile; repeatable"},
-    {0, "debug-dir", "DIR", PLANNING, add_directory, FIELD(debug_directories),
+    {0, "debug-dir", "DIR", PLANNING | COMMAND_BENCH, add_directory, FIELD(debug_directories),
      "also look here for debug files; repeatable"},
-    {0, "link", "TYPE", PROBING | COMMAND_CHECK, set_link, FIELD(link),
+    {0, "link", "TYPE", PROBING | COMMAND_CHECK | COMMAND_BENCH, set_link, FIELD(link),
      "attach with auto (the default), multi or perf links"},
     {'h', "help", NULL, UINT_MAX, set_flag, FIELD(help), "show this help"},
     {'V', "version", NULL, UINT_MAX, set_flag, FIELD(version), "show the version"},
@@ -207,14 +229,18 @@ static int apply(struct options *options, enum command command, int code, const 
 {
     if (code == ':')
         return fail(error, "%s needs a value", word);
+    const char *elsewhere = NULL;
     for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (code_of(row) != code)
             continue;
+        elsewhere = row->name;
         if (!(row->commands & command))
-            return fail(error, "--%s does not apply to this command", row->name);
+            continue;
         const char *expected = row->set(&options->arena, (char *)options + row->field, optarg);
         return expected ? fail(error, "--%s takes %s, not \"%s\"", row->name, expected, optarg) : 0;
     }
+    if (elsewhere)
+        return fail(error, "--%s does not apply to this command", elsewhere);
     return optopt > 0 && optopt < FIRST_LONG_CODE && !text_starts(word, "--")
                ? fail(error, "unknown option -%c", optopt)
                : fail(error, "unknown option %s", word);

@@ -34,10 +34,19 @@ struct options {
     const char *listen, *otlp, *group_by;
     uint64_t retention_ns, max_targets, max_series;
     double max_overhead; /* a fraction; 0 if it was not given, and infinite for none */
-    char **operands;     /* what is left; ends with NULL */
+    uint64_t runs;
+    const char *keep;
+    struct gate {
+        bool given;
+        double fraction;
+    } fail_above;
+    char **operands; /* what is left; ends with NULL */
     size_t operand_count;
     bool after_dashes; /* the operands follow "--" */
 };
+
+/* As --link takes them, by enum link_type. */
+extern const char *const link_option_names[3];
 
 /* argv[0] is skipped. Every error is one of usage. */
 int options_parse(struct options *options, enum command command, int argc, char **argv,

@@ -23,7 +23,7 @@ enum verdict {
 
 /* One figure on both sides. What is not known is NAN. */
 struct change {
-    double before, after;    /* means per run */
+    double before, after;    /* means per run; geometric unless a run had 0 */
     double ratio, low, high; /* the relative change and its interval: 0.08 is 8% more */
     double p_value;          /* corrected for the number of tests */
     enum verdict verdict;

@@ -1,0 +1,21 @@
+/* Runs shell commands under another gctrace, one at a time, so that no run inherits any state. */
+#pragma once
+
+#include <signal.h>
+
+#include "cli/options.h"
+
+struct runner {
+    struct arena arena;
+    string_vec arguments; /* that every run has */
+    sigset_t awaited, original;
+    bool interrupted;
+    const char *messages; /* the end of the stderr of the run that failed, or NULL */
+};
+
+/* Until its release, Ctrl-C, SIGTERM and SIGHUP only end the current run. */
+void runner_init(struct runner *runner, const struct options *options);
+/* Fails, and leaves no recording, if the command fails or is interrupted. */
+int runner_record(struct runner *runner, const char *command, const char *recording,
+                  struct error *error);
+void runner_release(struct runner *runner);

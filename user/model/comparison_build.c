@@ -1,0 +1,234 @@
+#include "model/comparison_build.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "model/statistics.h"
+
+/* One row's figures in each run of one side. */
+struct series {
+    double_vec total, count, each, self_ns;
+    const char *caveat;
+};
+
+static struct series series_of(struct arena *arena, const struct run_set *set,
+                               const struct comparison_row *row)
+{
+    struct series series = {0};
+    vec_each(run, &set->runs) {
+        struct run_figure figure = run_figure_of(run, row->type, row->name);
+        series.caveat = series.caveat ?: figure.caveat;
+        if (isnan(figure.total))
+            continue;
+        vec_push(arena, &series.total, figure.total);
+        vec_push(arena, &series.count, figure.count);
+        vec_push(arena, &series.self_ns, figure.self_ns);
+        if (figure.count > 0)
+            vec_push(arena, &series.each, figure.total / figure.count);
+    }
+    return series;
+}
+
+static struct change untested(double before, double after)
+{
+    return (struct change){before, after, NAN, NAN, NAN, NAN, VERDICT_INCONCLUSIVE};
+}
+
+/* The verdict is only the direction until the p-value has been corrected. */
+static struct change change_of(const double_vec *before, const double_vec *after, bool tested)
+{
+    struct estimate estimate = estimate_change(before, after, COMPARISON_CONFIDENCE);
+    struct change change = untested(estimate.before, estimate.after);
+    if (!tested)
+        return change;
+    change.ratio = estimate.ratio;
+    change.low = estimate.low;
+    change.high = estimate.high;
+    change.p_value = estimate.p_value;
+    if (!isnan(estimate.p_value))
+        change.verdict = estimate.sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    return change;
+}
+
+static bool never_ran(const struct series *series, const struct comparison_row *row)
+{
+    return row->type == ROW_PHASE && !series->caveat && !series->each.len;
+}
+
+static void measure(struct comparison_row *row, const struct run_set *before,
+                    const struct run_set *after)
+{
+    struct arena scratch = {0};
+    struct series a = series_of(&scratch, before, row), b = series_of(&scratch, after, row);
+    bool added = never_ran(&a, row), removed = never_ran(&b, row);
+    row->caveat = a.caveat ?: b.caveat;
+    row->has_spans = row->type == ROW_PHASE || row->type == ROW_PAUSES;
+    row->is_time = row->has_spans || row->type == ROW_WALL;
+    bool tested = !row->caveat && !added && !removed;
+    row->total = change_of(&a.total, &b.total, tested);
+    row->count = row->has_spans ? change_of(&a.count, &b.count, tested) : untested(NAN, NAN);
+    row->each = change_of(&a.each, &b.each, tested);
+    struct change self = change_of(&a.self_ns, &b.self_ns, false);
+    row->self_change_ns = row->type == ROW_PHASE ? self.after - self.before : NAN;
+    if (added != removed) {
+        row->total.verdict = added ? VERDICT_ONLY_AFTER : VERDICT_ONLY_BEFORE;
+        *(added ? &row->total.before : &row->total.after) = NAN;
+    }
+    arena_release(&scratch);
+}
+
+static bool has_row(const struct comparison *comparison, const struct run_figure *figure)
+{
+    vec_each(row, &comparison->rows)
+        if (row->type == figure->type && text_equal(row->name, figure->name))
+            return true;
+    return false;
+}
+
+static void add_rows(struct comparison *comparison, const struct run_set *set)
+{
+    struct arena *arena = &comparison->arena;
+    vec_each(run, &set->runs)
+        vec_each(figure, &run->figures)
+            if (!has_row(comparison, figure))
+                vec_push(arena, &comparison->rows,
+                         {.type = figure->type, .name = arena_strdup(arena, figure->name)});
+}
+
+static bool is_flagged(const struct change *change)
+{
+    return change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;
+}
+
+static void settle(struct change *change)
+{
+    bool certain = change->p_value < 1 - COMPARISON_CONFIDENCE;
+    bool trivial = fabs(change->ratio) < COMPARISON_LEAST_CHANGE;
+    if (!is_flagged(change) || (certain && !trivial))
+        return;
+    bool close = change->low >= -COMPARISON_MARGIN && change->high <= COMPARISON_MARGIN;
+    change->verdict = close ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
+}
+
+/* Every test of the comparison is in one family, so the error rate holds for the whole report. */
+static void judge(struct comparison *comparison)
+{
+    VEC(double *) family = {0};
+    vec_each(row, &comparison->rows) {
+        struct change *changes[] = {&row->total, &row->count, &row->each};
+        for (size_t i = 0; i < COUNT_OF(changes); i++)
+            if (!isnan(changes[i]->p_value))
+                vec_push(&comparison->arena, &family, &changes[i]->p_value);
+    }
+    holm_adjust(family.at, family.len);
+    vec_each(row, &comparison->rows) {
+        settle(&row->total);
+        settle(&row->count);
+        settle(&row->each);
+        if (is_flagged(&row->count))
+            row->driver = is_flagged(&row->each) ? DRIVER_BOTH : DRIVER_COUNT;
+        else if (is_flagged(&row->each))
+            row->driver = DRIVER_EACH;
+    }
+}
+
+static double mean_overhead(const struct run_set *set)
+{
+    double sum = 0;
+    vec_each(run, &set->runs)
+        sum += run->overhead_ns;
+    return sum / (double)set->runs.len;
+}
+
+static void discount_overhead(struct comparison_row *wall, double overhead_change_ns)
+{
+    if (is_flagged(&wall->total) &&
+        overhead_change_ns / (wall->total.after - wall->total.before) > 0.5) {
+        wall->total.verdict = VERDICT_INCONCLUSIVE;
+        wall->caveat = "the probes' own cost explains most of the change";
+    }
+}
+
+static double contribution(const struct comparison_row *row)
+{
+    double change =
+        row->type == ROW_PHASE ? row->self_change_ns : row->total.after - row->total.before;
+    return isnan(change) || row->caveat ? -1 : fabs(change);
+}
+
+static int by_contribution(const void *first, const void *second)
+{
+    const struct comparison_row *a = first, *b = second;
+    return ORDER(a->type, b->type) ?: ORDER(contribution(b), contribution(a)) ?: text_order(a->name, b->name);
+}
+
+static struct verdict_summary summarise(const struct comparison *comparison, enum verdict verdict)
+{
+    struct verdict_summary summary = {0, NAN, NAN, NAN};
+    double sum = 0;
+    vec_each(row, &comparison->rows) {
+        if (row->type != ROW_PHASE || row->total.verdict != verdict)
+            continue;
+        sum += row->total.ratio;
+        summary.mean = sum / (double)++summary.count;
+        summary.least = fmin(summary.least, row->total.ratio);
+        summary.most = fmax(summary.most, row->total.ratio);
+    }
+    return summary;
+}
+
+static void add_notes(struct comparison *comparison)
+{
+    bool withheld = false, noisy = false;
+    vec_each(row, &comparison->rows) {
+        withheld |= row->caveat != NULL;
+        noisy |= !row->caveat && row->total.verdict == VERDICT_INCONCLUSIVE;
+    }
+    if (comparison->before.runs < 2 || comparison->after.runs < 2)
+        vec_push(&comparison->arena, &comparison->notes,
+                 "One run cannot tell a change from noise. Use gctrace bench 'A' 'B', or give "
+                 "gctrace diff two folders with one recording for each run.");
+    else if (noisy)
+        vec_push(&comparison->arena, &comparison->notes,
+                 "Inconclusive rows need more runs: four times as many halve an interval.");
+    if (withheld)
+        vec_push(&comparison->arena, &comparison->notes,
+                 "Incomplete figures get no verdict. Record with --max-overhead none, and compare "
+                 "times without --count; gctrace report on a run names its missing sites.");
+}
+
+void comparison_build(struct comparison *comparison, const struct run_set *before,
+                      const struct run_set *after)
+{
+    struct arena *arena = &comparison->arena;
+    comparison->before =
+        (struct comparison_side){arena_strdup(arena, before->label), before->runs.len};
+    comparison->after =
+        (struct comparison_side){arena_strdup(arena, after->label), after->runs.len};
+    add_rows(comparison, before);
+    add_rows(comparison, after);
+    vec_each(row, &comparison->rows)
+        measure(row, before, after);
+    judge(comparison);
+    vec_each(row, &comparison->rows)
+        if (row->type == ROW_WALL)
+            discount_overhead(row, mean_overhead(after) - mean_overhead(before));
+    vec_sort(&comparison->rows, by_contribution);
+    comparison->regressions = summarise(comparison, VERDICT_SLOWER);
+    comparison->improvements = summarise(comparison, VERDICT_FASTER);
+    add_notes(comparison);
+}
+
+const struct comparison_row *comparison_worst_above(const struct comparison *comparison,
+                                                    double fraction)
+{
+    const struct comparison_row *worst = NULL;
+    vec_each(row, &comparison->rows) {
+        double ratio = isnan(row->total.ratio) ? INFINITY : row->total.ratio;
+        if (row->is_time && row->total.verdict == VERDICT_SLOWER && ratio > fraction) {
+            worst = row;
+            fraction = ratio;
+        }
+    }
+    return worst;
+}

@@ -1,0 +1,36 @@
+/* One side of a comparison: each recording, reduced to the figures that are compared. */
+#pragma once
+
+#include "model/comparison.h"
+#include "model/snapshot.h"
+
+/* Summed over a run's processes and kinds of collection. */
+struct run_figure {
+    enum row_type type;
+    const char *name;
+    double total, count, self_ns; /* NAN if it was not measured */
+    const char *caveat;           /* why it is not the whole truth, or NULL */
+};
+
+struct run_figures {
+    VEC(struct run_figure) figures;
+    string_vec missing;
+    const char *caveat; /* on all pauses and phases */
+    bool had_disarmed;  /* so a phase with no row may still have run */
+    double overhead_ns;
+};
+
+/* Zeroed, it is empty. */
+struct run_set {
+    struct arena arena;
+    const char *label; /* the caller's */
+    VEC(struct run_figures) runs;
+};
+
+/* Keeps no pointer into the snapshot. */
+void run_set_add(struct run_set *set, const struct snapshot *snapshot);
+void run_set_release(struct run_set *set);
+
+/* A phase that was probed and did not run gives zeros. */
+struct run_figure run_figure_of(const struct run_figures *run, enum row_type type,
+                                const char *name);
