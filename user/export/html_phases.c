@@ -140,7 +140,7 @@ static const char *part_name(struct html *html, const struct process_stats *proc
 {
     vec_each(phase, &process->phases)
         if (text_starts(phase->path, path) && phase->path[strlen(path)] == '/')
-            return arena_printf(html->arena, "%s (unexplained)", text_basename(path));
+            return arena_printf(html->arena, "%s (self)", text_basename(path));
     return text_basename(path);
 }
 

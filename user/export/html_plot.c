@@ -65,7 +65,7 @@ static tick_vec ticks_of(struct arena *arena, const struct axis *axis, int wante
 
 static const char *tick_label(struct arena *arena, const struct axis *axis, double tick)
 {
-    static const char *const units[] = {"ns", "\u00b5s", "ms", "s"};
+    static const char *const units[] = {"ns", "us", "ms", "s"};
     if (axis->unit == AXIS_PERCENT)
         return arena_printf(arena, "%g%%", tick);
     if (axis->unit == AXIS_COUNT || tick < 1)
