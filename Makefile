@@ -1,4 +1,6 @@
 # `make` builds build/gctrace and installs nothing. The targets that say so install what they need.
+# make install, make uninstall   under $(DESTDIR)$(PREFIX)
+# make deb                       build/gctrace_VERSION_ARCH.deb
 VERSION := 0.1.0
 BUILD := build
 ARCH := $(patsubst x86_64,x86,$(shell uname -m))
@@ -7,6 +9,7 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 PROTOC ?= protoc-c
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 
 PACKAGES := libmicrohttpd libbpf libelf libdw yaml-0.1 jansson zlib liblzma libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
@@ -15,7 +18,9 @@ USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -
 	-isystem $(BUILD)/generated -pthread
 HARDENING := -fstack-protector-strong -Wl,-z,relro,-z,now
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lm
-BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Iinclude -Ivmlinux/$(ARCH) \
+# BTF, DWARF and assertions name source files, and must not say where they were built.
+RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=build
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Ivmlinux/$(ARCH) \
 	-idirafter /usr/include/$(shell $(CC) -dumpmachine)
 
 PROFILES := $(sort $(wildcard user/runtimes/*.yaml))
@@ -32,7 +37,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
 
 .DELETE_ON_ERROR:
 .SECONDARY: $(BPF_NAMES:%=$(BUILD)/bpf/%.o) $(GENERATED) $(PROTOS:=.c)
-.PHONY: all clean
+.PHONY: all clean deb install uninstall
 
 all: $(BUILD)/gctrace
 
@@ -42,9 +47,10 @@ $(BUILD)/gctrace: $(OBJECTS)
 
 $(BUILD)/user/%.o: user/%.c | $(GENERATED)
 	$(call say,CC)
-	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(RELATIVE_PATHS) $(CPPFLAGS) $(CFLAGS) \
+		-MD -MP -c -o $@ $<
 
-$(BUILD)/bpf/%.o: bpf/%.bpf.c
+$(BUILD)/bpf/%.o: bpf/%.bpf.c Makefile
 	$(call say,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror) \
 		-MD -MP -c -o $@ $<
@@ -64,11 +70,36 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: user/export/proto/%.pro
 	$(Q)$(PROTOC) --proto_path=$(<D) --c_out=$(@D) $<
 
 # Generated code is not held to our warnings.
-$(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c | $(PROTOS:=.h)
+$(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c Makefile | $(PROTOS:=.h)
 	$(call say,CC)
-	$(Q)$(CC) $(USER_FLAGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(Q)$(CC) $(USER_FLAGS) $(HARDENING) $(RELATIVE_PATHS) $(CPPFLAGS) $(CFLAGS) \
+		-MD -MP -c -o $@ $<
 
 $(BUILD)/unit-tests: $(PROTOS:=.o)
+
+ROOT = $(DESTDIR)$(PREFIX)
+MAN_PAGE = $(ROOT)/share/man/man1/gctrace.1
+COMPLETION = $(ROOT)/share/bash-completion/completions/gctrace
+DOC_FOLDER = $(ROOT)/share/doc/gctrace
+# They keep their places, so that the links between them work.
+DOCUMENTS = LICENSE $(wildcard README.md) $(shell find docs deploy -type f ! -name gctrace.1)
+
+install: $(BUILD)/gctrace
+	$(Q)install -D -m 755 $< '$(ROOT)/bin/gctrace'
+	$(Q)install -D -m 644 docs/gctrace.1 '$(MAN_PAGE)'
+	$(Q)install -D -m 644 packaging/completion.bash '$(COMPLETION)'
+	$(Q)for file in $(DOCUMENTS); do install -D -m 644 $$file '$(DOC_FOLDER)'/$$file || exit; done
+
+uninstall:
+	$(Q)rm -f '$(ROOT)/bin/gctrace' '$(MAN_PAGE)' '$(COMPLETION)'
+	$(Q)rm -rf '$(DOC_FOLDER)'
+
+deb: $(BUILD)/gctrace
+	$(Q)rm -rf $(BUILD)/package
+	$(Q)$(MAKE) --no-print-directory -o $< install DESTDIR=$(BUILD)/package/debian/gctrace PREFIX=/usr
+	$(Q)packaging/build-deb $(VERSION) $(BUILD)/package $(BUILD)
+
+$(BUILD)/lint/shellcheck: packaging/build-deb packaging/completion.bash
 
 clean:
 	rm -rf $(BUILD)
