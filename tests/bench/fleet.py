@@ -1,17 +1,13 @@
 """What `gctrace serve` itself takes, with many targets and after many short-lived ones."""
 
-import json
-import os
-import re
 import subprocess
 import time
-import urllib.request
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
 
-from measure import FIXTURES, GCTRACE, Result, at_most, run
+from agent import running, serving
+from measure import FIXTURES, Result, at_most, run
 
 SCRAPE_EVERY = 15
 PROTOBUF = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
@@ -27,63 +23,6 @@ while True:
 """
 
 
-@dataclass
-class Agent:
-    pid: int
-    url: str
-
-    def scrape(self, accept: str = "text/plain") -> bytes:
-        request = urllib.request.Request(self.url, headers={"Accept": accept})
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-            body: bytes = reply.read()
-            return body
-
-    def await_targets(self, count: int) -> None:
-        deadline = time.monotonic() + 120
-        while f"\ngctrace_targets {count}\n".encode() not in self.scrape():
-            if time.monotonic() > deadline:
-                raise RuntimeError(f"the agent never had {count} targets")
-            time.sleep(0.5)
-
-    def cpu_seconds(self) -> float:
-        return int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0]) / 1e9
-
-    def megabytes(self, field: str) -> float:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) * 1024 / 1e6
-
-    def maps(self) -> dict[int, float]:
-        """The megabytes of kernel memory of each of its BPF maps, by id."""
-        infos = (path.read_text() for path in Path(f"/proc/{self.pid}/fdinfo").iterdir())
-        pairs = (re.findall(r"memlock:\s+(\d+)\nmap_id:\s+(\d+)", info) for info in infos)
-        return {int(found[0][1]): int(found[0][0]) / 1e6 for found in pairs if found}
-
-    def cells(self) -> int:
-        tool = "/usr/sbin/bpftool"
-        names = {id: json.loads(run([tool, "-j", "map", "show", "id", str(id)]))["name"] for id in self.maps()}
-        cells = next(id for id, name in names.items() if name == "cells")
-        return len(json.loads(run([tool, "-j", "map", "dump", "id", str(cells)])))
-
-    def descriptors(self) -> int:
-        return len(os.listdir(f"/proc/{self.pid}/fd"))
-
-
-@contextmanager
-def running(command: list[str | Path]) -> Iterator["subprocess.Popen[str]"]:
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
-        try:
-            yield child
-        finally:
-            child.terminate()
-
-
-@contextmanager
-def serving(*options: str | Path) -> Iterator[Agent]:
-    with running([GCTRACE, "serve", "--listen", "127.0.0.1:0", *options]) as child:
-        assert child.stderr
-        yield Agent(child.pid, re.findall(r"http://\S+", child.stderr.readline())[0])
-
-
 def cost_with(targets: int, mark: str) -> tuple[float, float]:
     """The agent's share of a core, and its peak megabytes with its maps."""
     with ExitStack() as stack:
@@ -94,10 +33,13 @@ def cost_with(targets: int, mark: str) -> tuple[float, float]:
         time.sleep(6)
         before, start = agent.cpu_seconds(), time.monotonic()
         for accept in ("text/plain", PROTOBUF):
-            agent.scrape(accept)
+            agent.scrape(accept, "gzip")  # as Prometheus asks
             time.sleep(SCRAPE_EVERY)
         share = (agent.cpu_seconds() - before) / (time.monotonic() - start)
-        return share, agent.megabytes("VmHWM") + sum(agent.maps().values())
+        megabytes = agent.megabytes("VmHWM") + sum(agent.maps().values())
+        if sum(pauses > 0 for pauses in agent.metrics()["pause_duration_seconds_count"]) != targets:
+            raise RuntimeError(f"a scrape did not have the pauses of all {targets} targets")
+        return share, megabytes
 
 
 def churn(folder: Path) -> Iterator[Result]:
