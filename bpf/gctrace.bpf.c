@@ -30,7 +30,10 @@ GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struc
     struct gct_cell *cell = bpf_map_lookup_elem(&cells, key);
     if (cell)
         return cell;
-    bpf_map_update_elem(&cells, key, &thread->blank, BPF_NOEXIST);
+    /* The same thread. Linux 6.1 takes no value that a global function got as an argument. */
+    const struct gct_thread *stored = known_thread();
+    if (stored)
+        bpf_map_update_elem(&cells, key, &stored->blank, BPF_NOEXIST);
     cell = bpf_map_lookup_elem(&cells, key);
     if (!cell)
         gct_host_lose(thread, GCT_MAP_FULL);
@@ -105,12 +108,16 @@ int on_site(struct pt_regs *regs)
     thread->hot_ns = target->hot_ns;
     load_registers(thread, regs, op->address);
 
-    for (__u32 next = 1; op && next <= GCT_MAX_SITE_OPS; next++) {
+    /* Linux 6.1 refuses a loop that the compiler enters in the middle, as it does if the lookup is
+     * last. */
+    for (__u32 done = 0; done < GCT_MAX_SITE_OPS; done++) {
+        __u32 index = first + done;
+        op = bpf_map_lookup_elem(&ops, &index);
+        if (!op)
+            break;
         gct_run(thread, op);
         if (op->flags & GCT_LAST)
             break;
-        __u32 index = first + next;
-        op = bpf_map_lookup_elem(&ops, &index);
     }
     return thread->routines_due ? run_routines(regs, thread) : 0;
 }

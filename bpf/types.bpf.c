@@ -27,7 +27,6 @@ struct walk {
     __u64 at, limit;
     __u64 chunk_start, chunk_end;
     __u64 deadline;
-    struct gct_type_key key;
     struct tally tallies[TALLIES];
     __u8 chunk[CHUNK_SIZE + sizeof(struct moar_object)];
 };
@@ -69,29 +68,28 @@ GCT_INLINE bool read_user(void *to, __u64 size, __u64 address)
 GCT_INLINE bool read_name(struct gct_type_key *key, __u64 stable)
 {
     __u64 name;
-    __builtin_memset(key->name, 0, sizeof(key->name));
     return read_user(&name, sizeof(name), stable + MOAR_DEBUG_NAME_OFFSET) &&
            (!name || bpf_probe_read_user_str(key->name, sizeof(key->name), (const void *)name) > 0);
 }
 
 /* Adds a tally to its type's totals, and frees it. */
-GCT_FUNCTION int hand_over(struct gct_thread *thread, struct gct_type_key *key, struct tally *tally)
+GCT_FUNCTION int hand_over(struct gct_thread *thread, struct tally *tally)
 {
-    if (!thread || !key || !tally || !tally->stable)
+    if (!thread || !tally || !tally->stable)
         return 0;
     const struct gct_type_counts none = {0};
     const struct tally counts = *tally;
-    bool named = read_name(key, tally->stable);
+    struct gct_type_key key = {.serial = thread->serial};
+    bool named = read_name(&key, tally->stable);
     *tally = (struct tally){0};
     if (!named) {
         count_loss(thread, GCT_UNREADABLE);
         return 0;
     }
-    key->serial = thread->serial;
-    struct gct_type_counts *total = bpf_map_lookup_elem(&types, key);
+    struct gct_type_counts *total = bpf_map_lookup_elem(&types, &key);
     if (!total) {
-        bpf_map_update_elem(&types, key, &none, BPF_NOEXIST);
-        total = bpf_map_lookup_elem(&types, key);
+        bpf_map_update_elem(&types, &key, &none, BPF_NOEXIST);
+        total = bpf_map_lookup_elem(&types, &key);
     }
     if (!total) {
         count_loss(thread, GCT_MAP_FULL);
@@ -110,7 +108,7 @@ GCT_INLINE struct tally *tally_of(const struct walker *walker, __u64 stable)
     __u64 hash = stable * 0x9e3779b97f4a7c15ULL >> (64 - TALLY_BITS);
     struct tally *tally = &walker->walk->tallies[gct_index(hash, TALLIES)];
     if (tally->stable != stable) {
-        hand_over(walker->thread, &walker->walk->key, tally);
+        hand_over(walker->thread, tally);
         tally->stable = stable;
     }
     return tally;
@@ -174,7 +172,7 @@ static long visit_object(__u32 index, const struct walker *walker)
 static long visit_tally(__u32 index, const struct walker *walker)
 {
     struct walk *walk = walker->walk;
-    return hand_over(walker->thread, &walk->key, &walk->tallies[gct_index(index, TALLIES)]);
+    return hand_over(walker->thread, &walk->tallies[gct_index(index, TALLIES)]);
 }
 
 /* The operands are the nursery's thread context, and the end of what was allocated. */
@@ -202,11 +200,10 @@ GCT_INLINE void walk_nursery(struct gct_thread *thread, bool budgeted)
 /* The operand is a dead object of the old generation. */
 GCT_INLINE void count_old(struct gct_thread *thread)
 {
-    struct gct_type_key key = {0};
     struct tally tally = {.freed_old = 1};
     __u64 field = thread->arguments[0] + __builtin_offsetof(struct moar_object, stable);
     if (read_user(&tally.stable, sizeof(tally.stable), field))
-        hand_over(thread, &key, &tally);
+        hand_over(thread, &tally);
     else
         count_loss(thread, GCT_UNREADABLE);
 }

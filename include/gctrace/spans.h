@@ -27,15 +27,14 @@ GCT_INLINE void gct_pause_begin(struct gct_thread *thread)
     thread->pause_depth = thread->depth;
 }
 
-GCT_FUNCTION int gct_pause_end(struct gct_thread *thread)
+GCT_INLINE void gct_pause_end(struct gct_thread *thread)
 {
-    if (!thread || !thread->pause_start)
-        return 0;
+    if (!thread->pause_start)
+        return;
     gct_record(thread, GCT_CELL_PAUSE, thread->pause_start)->role = GCT_ROLE_PAUSE;
     thread->ended_pause_ns = thread->now - thread->pause_start;
     thread->routines_due |= 1U << GCT_ROUTINE_STACKS;
     thread->pause_start = 0;
-    return 0;
 }
 
 /* Records the span that was just popped. */

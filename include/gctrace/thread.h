@@ -11,7 +11,8 @@
 
 /*
  * In BPF each GCT_FUNCTION is global, so the verifier checks it once instead of on every path that
- * calls it. In return it must yield an integer, and test its pointers for NULL.
+ * calls it. In return it must yield an integer, and test its pointers for NULL. Older
+ * kernels allow calls 8 frames deep, and the way from a probe to gct_tally() takes all of them.
  */
 #ifdef __bpf__
 #define GCT_FUNCTION __attribute__((noinline))
