@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "export/page.h"
 
-static const char *amount(struct arena *arena, double value, bool is_time)
+const char *diff_amount(struct arena *arena, double value, bool is_time)
 {
     if (isnan(value))
         return "-";
@@ -15,7 +15,7 @@ static const char *amount(struct arena *arena, double value, bool is_time)
     return arena_strdup(arena, (is_time ? narrow_duration(whole) : narrow_count(whole)).text);
 }
 
-static const char *percent(struct arena *arena, double ratio)
+const char *diff_percent(struct arena *arena, double ratio)
 {
     if (isnan(ratio))
         return "-";
@@ -24,27 +24,28 @@ static const char *percent(struct arena *arena, double ratio)
     return arena_printf(arena, "%+.*f%%", fabs(ratio) < 1, 100 * ratio);
 }
 
-static const char *verdict_word(const struct comparison_row *row)
+const char *diff_verdict(enum verdict verdict, bool is_time)
 {
-    switch (row->total.verdict) {
+    switch (verdict) {
     case VERDICT_ONLY_BEFORE:
         return "only before";
     case VERDICT_ONLY_AFTER:
         return "only after";
     case VERDICT_SLOWER:
-        return row->is_time ? "slower" : "more";
+        return is_time ? "slower" : "more";
     case VERDICT_FASTER:
-        return row->is_time ? "faster" : "fewer";
+        return is_time ? "faster" : "fewer";
     default:
-        return verdict_names[row->total.verdict];
+        return verdict_names[verdict];
     }
 }
 
 static const char *movement(struct arena *arena, const char *word, const struct change *change,
                             bool is_time)
 {
-    return arena_printf(arena, "%s: %s -> %s (%s)", word, amount(arena, change->before, is_time),
-                        amount(arena, change->after, is_time), percent(arena, change->ratio));
+    return arena_printf(
+        arena, "%s: %s -> %s (%s)", word, diff_amount(arena, change->before, is_time),
+        diff_amount(arena, change->after, is_time), diff_percent(arena, change->ratio));
 }
 
 static const char *detail(struct arena *arena, const struct comparison_row *row)
@@ -68,19 +69,19 @@ struct row_words diff_row_words(struct arena *arena, const struct comparison_row
 {
     const struct change *total = &row->total;
     struct row_words words = {.name = text_printable(arena, row->name),
-                              .before = amount(arena, total->before, row->is_time),
-                              .after = amount(arena, total->after, row->is_time),
-                              .change = percent(arena, total->ratio),
+                              .before = diff_amount(arena, total->before, row->is_time),
+                              .after = diff_amount(arena, total->after, row->is_time),
+                              .change = diff_percent(arena, total->ratio),
                               .interval = "-",
-                              .verdict = verdict_word(row),
+                              .verdict = diff_verdict(total->verdict, row->is_time),
                               .self = "",
                               .detail = detail(arena, row)};
     if (!isnan(total->low))
-        words.interval =
-            arena_printf(arena, "%s..%s", percent(arena, total->low), percent(arena, total->high));
+        words.interval = arena_printf(arena, "%s..%s", diff_percent(arena, total->low),
+                                      diff_percent(arena, total->high));
     if (!isnan(row->self_change_ns) && !row->caveat)
         words.self = arena_printf(arena, "%c%s", row->self_change_ns < 0 ? '-' : '+',
-                                  amount(arena, fabs(row->self_change_ns), true));
+                                  diff_amount(arena, fabs(row->self_change_ns), true));
     return words;
 }
 
@@ -90,10 +91,10 @@ const char *diff_summary_words(struct arena *arena, const char *title,
     if (!summary->count)
         return arena_printf(arena, "%s: none found", title);
     if (summary->count == 1)
-        return arena_printf(arena, "%s: 1 phase, %s", title, percent(arena, summary->mean));
+        return arena_printf(arena, "%s: 1 phase, %s", title, diff_percent(arena, summary->mean));
     return arena_printf(arena, "%s: %zu phases, mean %s, from %s to %s", title, summary->count,
-                        percent(arena, summary->mean), percent(arena, summary->least),
-                        percent(arena, summary->most));
+                        diff_percent(arena, summary->mean), diff_percent(arena, summary->least),
+                        diff_percent(arena, summary->most));
 }
 
 const char *diff_runs_words(struct arena *arena, const struct comparison_side *side)

@@ -1,4 +1,4 @@
-/* A comparison in words, for the table and for Markdown. All of it is printable. */
+/* A comparison in words, for the table, Markdown and HTML. All of it is printable. */
 #pragma once
 
 #include "model/comparison.h"
@@ -9,6 +9,9 @@ struct row_words {
     const char *detail; /* what drove the change, or why there is no verdict; or NULL */
 };
 
+const char *diff_amount(struct arena *arena, double value, bool is_time);
+const char *diff_percent(struct arena *arena, double ratio);
+const char *diff_verdict(enum verdict verdict, bool is_time);
 struct row_words diff_row_words(struct arena *arena, const struct comparison_row *row);
 const char *diff_summary_words(struct arena *arena, const char *title,
                                const struct verdict_summary *summary);

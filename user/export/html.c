@@ -6,15 +6,7 @@
 #include "base/text.h"
 #include "export/html_sections.h"
 #include "export/page.h"
-
-static const char *const loss_captions[GCT_LOSSES] = {
-    [GCT_ABANDONED] = "Spans that began and never ended",
-    [GCT_UNMATCHED_END] = "Spans that ended with no known beginning",
-    [GCT_TOO_DEEP] = "Spans nested too deeply to be timed",
-    [GCT_MAP_FULL] = "Measurements that did not fit in the kernel's tables, so figures are too low",
-    [GCT_EVENTS_DROPPED] = "Events that came faster than gctrace could read",
-    [GCT_UNREADABLE] = "Values that could not be read from the process's memory",
-};
+#include "export/words.h"
 
 static const char *name_of(const struct process_stats *process)
 {
@@ -75,16 +67,7 @@ static void write_tallies(struct html *html, const char *caption, tally_vec tall
 
 static void write_other_roles(struct html *html, const struct process_stats *process)
 {
-    uint64_t totals[GCT_ROLES] = {0};
-    vec_each(phase, &process->phases)
-        totals[phase->role] += phase->self_ns;
-    string_vec items = {0};
-    for (size_t role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++)
-        if (totals[role])
-            vec_push(html->arena, &items,
-                     arena_printf(html->arena, "%s %s (%s of the time)", role_names[role],
-                                  human_duration(totals[role]).text,
-                                  narrow_share(totals[role], process->duration_ns).text));
+    string_vec items = words_other_roles(html->arena, process);
     write_list(html, "Not pauses", &items);
 }
 
@@ -153,13 +136,10 @@ static void write_limits(struct html *html, const struct process_stats *process)
     html_put(html, "<h2>What is missing or lost</h2>\n");
     write_missing(html, process);
     bool any = process->missing.len;
-    for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
-        any |= process->lost[loss] > 0;
-        if (process->lost[loss])
-            html_warning(html, "%s: %s.", loss_captions[loss],
-                         human_count(process->lost[loss]).text);
-    }
-    if (!any)
+    string_vec losses = words_losses(html->arena, process);
+    vec_each(line, &losses)
+        html_warning(html, "%s.", *line);
+    if (!any && !losses.len)
         html_note(html, "No probe is missing, and no measurement was lost.");
     write_distortion(html, process);
     if (process->overhead_ns)

@@ -2,27 +2,12 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "export/diff_words.h"
 #include "export/html.h"
 #include "export/html_markup.h"
 #include "model/comparison.h"
 
 #define INTERVAL_WIDTH 180
-
-static const char *amount(struct html *html, double value, bool is_time)
-{
-    if (!(value >= 0 && value < (double)UINT64_MAX))
-        return "-";
-    if (is_time)
-        return arena_strdup(html->arena, human_duration((uint64_t)round(value)).text);
-    if (value < 100)
-        return arena_printf(html->arena, "%.3g", value);
-    return arena_strdup(html->arena, human_count((uint64_t)round(value)).text);
-}
-
-static const char *percent(struct html *html, double ratio)
-{
-    return isfinite(ratio) ? arena_printf(html->arena, "%+.1f%%", 100 * ratio) : "-";
-}
 
 static bool has_interval(const struct change *change)
 {
@@ -33,26 +18,8 @@ static const char *interval(struct html *html, const struct change *change)
 {
     if (!has_interval(change))
         return "no interval";
-    return arena_printf(html->arena, "%s to %s", percent(html, change->low),
-                        percent(html, change->high));
-}
-
-static const char *verdict_text(enum verdict verdict, bool is_time)
-{
-    switch (verdict) {
-    case VERDICT_SLOWER:
-        return is_time ? "slower" : "more";
-    case VERDICT_FASTER:
-        return is_time ? "faster" : "fewer";
-    case VERDICT_ONLY_BEFORE:
-        return "only before";
-    case VERDICT_ONLY_AFTER:
-        return "only after";
-    case VERDICT_SAME:
-        return "same";
-    default:
-        return "inconclusive";
-    }
+    return arena_printf(html->arena, "%s to %s", diff_percent(html->arena, change->low),
+                        diff_percent(html->arena, change->high));
 }
 
 static const char *verdict_class(enum verdict verdict)
@@ -85,8 +52,8 @@ static void draw_change(struct html *html, const struct change *change, double r
     html_put(html,
              "<svg class=%s width=%d height=16><title>%s (%s)</title>"
              "<path class=zero d='M%d 0v16'/>",
-             verdict_class(change->verdict), INTERVAL_WIDTH, percent(html, change->ratio),
-             interval(html, change), INTERVAL_WIDTH / 2);
+             verdict_class(change->verdict), INTERVAL_WIDTH,
+             diff_percent(html->arena, change->ratio), interval(html, change), INTERVAL_WIDTH / 2);
     if (has_interval(change))
         html_put(html, "<path class=curve d='M%.1f 8H%.1f'/>", position(change->low, reach),
                  position(change->high, reach));
@@ -95,12 +62,14 @@ static void draw_change(struct html *html, const struct change *change, double r
 
 static void write_change(struct html *html, const struct change *change, bool is_time, double reach)
 {
-    html_put(html, "<td>%s<td>%s<td>%s<td class=dim>%s<td>", amount(html, change->before, is_time),
-             amount(html, change->after, is_time), percent(html, change->ratio),
+    html_put(html, "<td>%s<td>%s<td>%s<td class=dim>%s<td>",
+             diff_amount(html->arena, change->before, is_time),
+             diff_amount(html->arena, change->after, is_time),
+             diff_percent(html->arena, change->ratio),
              has_interval(change) ? interval(html, change) : "-");
     draw_change(html, change, reach);
     html_put(html, "<td class='text %s'>%s\n", verdict_class(change->verdict),
-             verdict_text(change->verdict, is_time));
+             diff_verdict(change->verdict, is_time));
 }
 
 static void write_row(struct html *html, const struct comparison_row *row, double reach)
@@ -139,10 +108,11 @@ static void write_rows(struct html *html, const struct comparison *comparison)
 static void write_summary(struct html *html, const char *caption,
                           const struct verdict_summary *summary)
 {
-    const char *detail = summary->count ? percent(html, summary->mean) : "";
+    const char *detail = summary->count ? diff_percent(html->arena, summary->mean) : "";
     if (summary->count > 1)
         detail = arena_printf(html->arena, "mean %s, from %s to %s", detail,
-                              percent(html, summary->least), percent(html, summary->most));
+                              diff_percent(html->arena, summary->least),
+                              diff_percent(html->arena, summary->most));
     html_figure(html, caption, human_count(summary->count).text, detail);
 }
 
@@ -156,8 +126,8 @@ static void write_figures(struct html *html, const struct comparison *comparison
     html_put(html, "<div class=figures>\n");
     vec_each(row, &comparison->rows)
         if (captions[row->type])
-            html_figure(html, captions[row->type], percent(html, row->total.ratio),
-                        verdict_text(row->total.verdict, row->is_time));
+            html_figure(html, captions[row->type], diff_percent(html->arena, row->total.ratio),
+                        diff_verdict(row->total.verdict, row->is_time));
     write_summary(html, "Slower phases", &comparison->regressions);
     write_summary(html, "Faster phases", &comparison->improvements);
     html_put(html, "</div>\n");

@@ -3,34 +3,15 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "export/words.h"
 
 /* Where the text beside a caption starts, and how much of a name from the target is shown there. */
 #define MARGIN 13
 #define NAME_WIDTH 56
 
-static const char *const loss_meanings[GCT_LOSSES] = {
-    [GCT_ABANDONED] = "began and never ended, as when an exception unwinds the collector",
-    [GCT_UNMATCHED_END] = "ended with no beginning, as when tracing starts inside a collection",
-    [GCT_TOO_DEEP] = "nested too deeply to be timed",
-    [GCT_MAP_FULL] = "did not fit in the kernel's tables, so the figures above are too low",
-    [GCT_EVENTS_DROPPED] = "came faster than gctrace could read",
-    [GCT_UNREADABLE] = "could not be read from the process's memory",
-};
-
-static const char *const loss_nouns[GCT_LOSSES] = {
-    [GCT_ABANDONED] = "span",       [GCT_UNMATCHED_END] = "span",   [GCT_TOO_DEEP] = "span",
-    [GCT_MAP_FULL] = "measurement", [GCT_EVENTS_DROPPED] = "event", [GCT_UNREADABLE] = "value",
-};
-
 static const char *shown(struct page *page, const char *name, size_t width)
 {
     return text_fit(page->arena, text_printable(page->arena, name), width);
-}
-
-static const char *counted(struct page *page, uint64_t count, const char *noun)
-{
-    return arena_printf(page->arena, "%s %s%s", human_count(count).text, noun,
-                        count == 1 ? "" : "s");
 }
 
 static void write_caption(struct page *page, enum ink ink, const char *caption)
@@ -124,7 +105,7 @@ static void write_distorted_spans(struct page *page, const struct histogram *spa
     if (spans->count)
         page_paragraph(page, INK_PLAIN, MARGIN,
                        arena_printf(page->arena, "%s taking %s, p50 %s, max %s",
-                                    counted(page, spans->count, noun),
+                                    words_counted(page->arena, spans->count, noun),
                                     narrow_duration(spans->total_ns).text,
                                     narrow_duration(histogram_quantile(spans, 0.5)).text,
                                     narrow_duration(spans->max_ns).text));
@@ -134,8 +115,9 @@ static void write_distorted(struct page *page, const struct distorted *distorted
 {
     if (!distorted->collections && !distorted->pauses.count && !distorted->roots.count)
         return;
-    const char *subject =
-        distorted->collections ? counted(page, distorted->collections, "collection") : "work";
+    const char *subject = distorted->collections
+                              ? words_counted(page->arena, distorted->collections, "collection")
+                              : "work";
     write_caption(page, INK_WARNING, "Distorted");
     page_paragraph(
         page, INK_PLAIN, MARGIN,
@@ -149,19 +131,9 @@ static void write_distorted(struct page *page, const struct distorted *distorted
         write_distorted_spans(page, &distorted->roots, "outermost phase");
 }
 
-/* Self times add up without counting a nested phase, or a pause inside one, twice. */
 static void write_other_roles(struct page *page, const struct process_stats *process)
 {
-    uint64_t totals[GCT_ROLES] = {0};
-    vec_each(phase, &process->phases)
-        totals[phase->role] += phase->self_ns;
-    string_vec items = {0};
-    for (size_t role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++)
-        if (totals[role])
-            vec_push(page->arena, &items,
-                     arena_printf(page->arena, "%s %s (%s)", role_names[role],
-                                  narrow_duration(totals[role]).text,
-                                  narrow_share(totals[role], process->duration_ns).text));
+    string_vec items = words_other_roles(page->arena, process);
     if (!items.len)
         return;
     write_caption(page, INK_BOLD, "Not pauses");
@@ -213,20 +185,16 @@ static void write_missing(struct page *page, const struct process_stats *process
 
 static void write_losses(struct page *page, const struct process_stats *process)
 {
-    const char *caption = "Lost";
-    for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
-        if (!process->lost[loss])
-            continue;
-        write_caption(page, INK_WARNING, caption);
-        page_put(page, INK_PLAIN, "%s", counted(page, process->lost[loss], loss_nouns[loss]));
-        page_paragraph(page, INK_PLAIN, MARGIN, loss_meanings[loss]);
-        caption = "";
+    string_vec lines = words_losses(page->arena, process);
+    vec_each(line, &lines) {
+        write_caption(page, INK_WARNING, line == lines.at ? "Lost" : "");
+        page_paragraph(page, INK_PLAIN, MARGIN, *line);
     }
 }
 
 static void write_overhead(struct page *page, const struct process_stats *process)
 {
-    const char *text = counted(page, process->hits, "probe hit");
+    const char *text = words_counted(page->arena, process->hits, "probe hit");
     if (process->overhead_ns)
         text = arena_printf(page->arena, "%s, about %s", text,
                             narrow_duration(process->overhead_ns).text);
