@@ -54,6 +54,7 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
         bpf_map_update_elem(&watched, &child, &flags, BPF_ANY);
     bool loads_code = type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER;
     *notice = (struct gct_notice){.type = type, .pid = child ?: pid, .parent = pid, .flags = flags};
+    notice->thread = current_tid();
     notice->stopped =
         (flags & GCT_WATCH_STOP) && loads_code && bpf_send_signal_thread(SIGSTOP) == 0;
     bpf_ringbuf_submit(notice, 0);

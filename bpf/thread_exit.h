@@ -1,10 +1,12 @@
 /* A thread that exits inside a span, by pthread_exit or cancellation, hits no further probe. */
 #pragma once
 
+#include "lifecycle.h"
 #include "routines.h"
 
 #include <bpf/bpf_core_read.h>
 
+#define PF_EXITING 0x4
 #define SIGNAL_GROUP_EXIT 0x4
 
 SEC("raw_tp/sched_process_exit")
@@ -17,5 +19,10 @@ int on_thread_exit(void *context)
     if (target && target->live && target->serial == thread->serial &&
         !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT))
         __sync_fetch_and_add(&target->lost[GCT_ABANDONED], thread->depth);
+    /* The kernel finds a process's breakpoints through one thread, at first the main one. */
+    if ((BPF_CORE_READ(task, group_leader, flags) & PF_EXITING) &&
+        !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT) &&
+        !BPF_CORE_READ(task, signal, group_exec_task))
+        notify(GCT_NOTICE_THREAD_EXIT, 0);
     return 0;
 }

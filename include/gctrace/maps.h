@@ -120,12 +120,14 @@ enum gct_notice_type {
     GCT_NOTICE_EXEC,
     GCT_NOTICE_LOADER,
     GCT_NOTICE_OVERSPENT,
+    GCT_NOTICE_THREAD_EXIT, /* of the main thread or after it, while the process lives on */
 };
 
 struct gct_notice {
     __u32 type;
     __u32 pid;
     __u32 parent;  /* of a fork */
+    __u32 thread;  /* that exits */
     __u32 flags;   /* its watch flags */
     __u32 stopped; /* the process waits for SIGCONT */
 };

@@ -32,10 +32,12 @@ struct pid {
 };
 
 struct signal_struct {
+    struct task_struct *group_exec_task;
     unsigned int flags;
 };
 
 struct task_struct {
+    unsigned int flags;
     int pid;
     int tgid;
     struct task_struct *group_leader;
