@@ -50,7 +50,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              # On nodes before Linux 6.6, add SYS_ADMIN.
+              # On nodes before Linux 6.10, add SYS_ADMIN.
               add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE]
             seccompProfile: {type: RuntimeDefault}
             # The default profile forbids reading processes outside it. Needs Kubernetes 1.30.

@@ -7,7 +7,7 @@
 
 enum link_type {
     LINK_AUTO,
-    LINK_MULTI, /* one link for all sites of a file; Linux 6.6 and later */
+    LINK_MULTI, /* one link for all sites of a file; Linux 6.10 and later */
     LINK_PERF,  /* a perf event for each site */
 };
 
