@@ -7,11 +7,17 @@ import subprocess
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.client import IncompleteRead
 from pathlib import Path
 
 from measure import GCTRACE, Command, run
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all the process's threads, ended ones too. The clock's id is clock_getcpuclockid(3)'s."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 @dataclass
@@ -34,14 +40,14 @@ class Agent:
 
     def await_targets(self, count: int) -> None:
         deadline = time.monotonic() + 120
-        while f"\ngctrace_targets {count}\n".encode() not in self.scrape():
+        while True:
+            # On a busy machine, a scrape amid many attachments can outlast the agent's time limit.
+            with suppress(IncompleteRead, ConnectionResetError):
+                if f"\ngctrace_targets {count}\n".encode() in self.scrape():
+                    return
             if time.monotonic() > deadline:
                 raise RuntimeError(f"the agent never had {count} targets")
-            time.sleep(0.2)
-
-    def cpu_seconds(self) -> float:
-        """Of all its threads, ended ones too. The clock's id is clock_getcpuclockid(3)'s."""
-        return time.clock_gettime(~self.pid << 3 | 2)
+            time.sleep(0.5)
 
     def megabytes(self, field: str) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from agent import running, serving
+from agent import cpu_seconds, running, serving
 from measure import FIXTURES, Result, at_most, run
 
 SCRAPE_EVERY = 15
@@ -31,11 +31,11 @@ def cost_with(targets: int, mark: str) -> tuple[float, float]:
         agent = stack.enter_context(serving("--match", f"{mark}$"))
         agent.await_targets(targets)
         time.sleep(6)
-        before, start = agent.cpu_seconds(), time.monotonic()
+        before, start = cpu_seconds(agent.pid), time.monotonic()
         for accept in ("text/plain", PROTOBUF):
             agent.scrape(accept, "gzip")  # as Prometheus asks
             time.sleep(SCRAPE_EVERY)
-        share = (agent.cpu_seconds() - before) / (time.monotonic() - start)
+        share = (cpu_seconds(agent.pid) - before) / (time.monotonic() - start)
         megabytes = agent.megabytes("VmHWM") + sum(agent.maps().values())
         if sum(pauses > 0 for pauses in agent.metrics()["pause_duration_seconds_count"]) != targets:
             raise RuntimeError(f"a scrape did not have the pauses of all {targets} targets")

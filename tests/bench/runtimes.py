@@ -19,7 +19,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent import Agent, serving
+from agent import Agent, cpu_seconds, serving
 from measure import CACHE, FIXTURES, Command, Result, run
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
@@ -93,24 +93,26 @@ def started(command: Command) -> Iterator[Worker]:
 
 @dataclass(frozen=True)
 class Step:
-    """A batch of the traced process, and what the agent's figures gained with it."""
+    """A batch of the traced process, and what the totals gained with it."""
 
     batch: Batch
     traced_seconds: float
     armed_seconds: float
     overhead_seconds: float
     collections: float
+    cpu_seconds: float
 
     @property
     def disarmed(self) -> bool:
         return self.armed_seconds < self.traced_seconds / 100
 
 
-def totals(agent: Agent) -> list[float]:
+def totals(agent: Agent, worker: Worker) -> list[float]:
     metrics = agent.metrics()
     [traced], [overhead] = metrics["traced_seconds_total"], metrics["overhead_seconds_total"]
     coverage = min(metrics.get("phase_coverage_ratio", [1]))
-    return [traced, traced * coverage, overhead, sum(metrics.get("collections_total", []))]
+    collections = sum(metrics.get("collections_total", []))
+    return [traced, traced * coverage, overhead, collections, cpu_seconds(worker.child.pid)]
 
 
 def burst_ends(steps: Sequence[Step]) -> list[int]:
@@ -156,9 +158,9 @@ def trace(worker: Worker) -> list[Step]:
     with serving("-p", str(worker.child.pid)) as agent:
         agent.await_targets(1)
         steps: list[Step] = []
-        before = totals(agent)
+        before = totals(agent, worker)
         while not is_enough(steps):
-            batch, after = worker.work(), totals(agent)
+            batch, after = worker.work(), totals(agent, worker)
             steps.append(Step(batch, *(now - then for now, then in zip(after, before))))
             before = after
         return steps
@@ -200,6 +202,8 @@ def slowdown(runtime: str, command: Command) -> Result:
         f"wall time ratio {wall_ratio(steps, untraced)}",
         f"{collections / working_seconds(steps):,.1f} collections a second",
         f"phases' coverage {abs(coverage):.0%}",
+        # With much less than one, the machine was busy, and the estimate is too low.
+        f"on {sum(step.cpu_seconds for step in steps) / working_seconds(steps):.1f} cores",
     ]
     counting_costs_more = counting_exceeds_limit(steps)
     if counting_costs_more:
