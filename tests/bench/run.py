@@ -8,8 +8,15 @@ import budget
 import fleet
 import peers
 import planning
+import runtimes
 
-PARTS = {"peers": peers.measure, "planning": planning.measure, "budget": budget.measure, "fleet": fleet.measure}
+PARTS = {
+    "peers": peers.measure,
+    "runtimes": runtimes.measure,
+    "planning": planning.measure,
+    "budget": budget.measure,
+    "fleet": fleet.measure,
+}
 
 
 def main() -> int:
