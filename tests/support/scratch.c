@@ -15,6 +15,8 @@
 
 /* How the runner tells each test's process where the scratch folders are. */
 #define ROOT_VARIABLE "GCTRACE_TEST_SCRATCH"
+/* A folder in which compiled fixtures outlive the run, for a machine that has no compiler. */
+#define FIXTURES_VARIABLE "GCTRACE_TEST_FIXTURES"
 
 static char root[] = "/tmp/gctrace-tests.XXXXXX";
 
@@ -40,11 +42,11 @@ ReportHook(POST_ALL)(struct criterion_global_stats *stats)
         perror(root);
 }
 
-static const char *folder(const char *name)
+static const char *folder(const char *variable, const char *name)
 {
-    const char *parent = getenv(ROOT_VARIABLE);
+    const char *parent = getenv(variable);
 
-    cr_assert(parent, ROOT_VARIABLE " is not set");
+    cr_assert(parent, "%s is not set", variable);
     const char *path = format("%s/%s", parent, name);
 
     cr_assert(mkdir(path, 0700) == 0 || errno == EEXIST, "%s: %s", path, strerror(errno));
@@ -54,7 +56,7 @@ static const char *folder(const char *name)
 const char *scratch_path(const char *name)
 {
     /* Not the test's name, in which a search of an error message could find its words. */
-    return format("%s/%s", folder(format("%d", getpid())), name);
+    return format("%s/%s", folder(ROOT_VARIABLE, format("%d", getpid())), name);
 }
 
 const char *scratch_write(const char *name, const char *text)
@@ -86,15 +88,17 @@ const char *read_text(const char *path)
 const char *compile_fixture(const char *source, words compiler)
 {
     const char *output_flag = strcmp(compiler[0], "ldc2") == 0 ? "-of" : "-o";
+    const char *place = getenv(FIXTURES_VARIABLE) ? FIXTURES_VARIABLE : ROOT_VARIABLE;
     const char *build = source;
 
     for (words word = compiler; *word; word++)
         build = format("%s_%s", build, *word);
-    const char *program = format("%s/%.*s", folder(build), (int)strcspn(source, "."), source);
+    const char *program =
+        format("%s/%.*s", folder(place, build), (int)strcspn(source, "."), source);
 
     if (access(program, X_OK) != 0) {
         const char *path = format("tests/fixtures/%s", source);
-        const char *unfinished = scratch_path("unfinished");
+        const char *unfinished = format("%s.%d", program, getpid());
 
         run_ok(words_join(compiler, WORDS(path, output_flag, unfinished)));
         cr_assert(rename(unfinished, program) == 0, "%s: %s", program, strerror(errno));
