@@ -5,6 +5,8 @@
 #include "binary/gotable.h"
 #include "binary/names.h"
 
+#define MAX_EFFORT 32000000
+
 void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search)
 {
     *binary = (struct binary){.file = file, .search = search, .symbols.arena = &binary->arena};
@@ -22,6 +24,25 @@ void binary_release(struct binary *binary)
     elf_file_free(binary->shared_debug);
     elf_file_free(binary->embedded_debug);
     arena_release(&binary->arena);
+}
+
+bool binary_spend(struct binary *binary, uint64_t steps)
+{
+    binary->effort += steps;
+    return binary->effort <= MAX_EFFORT;
+}
+
+int binary_check(const struct binary *binary, struct error *error)
+{
+    const struct elf_file *files[] = {binary->file, binary->debug, binary->shared_debug};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i] && elf_file_check(files[i], error) < 0)
+            return -1;
+    if (binary->effort <= MAX_EFFORT && !symbols_gave_up(&binary->symbols))
+        return 0;
+    error_set(error, 0, "%s takes more work to analyse than gctrace gives one file",
+              binary->file->path);
+    return advise(error, "ask for fewer functions; if it is a real runtime, please report it");
 }
 
 static bool has_dwarf(const struct elf_file *file)
@@ -82,7 +103,7 @@ static Dwarf *open_dwarf(const struct elf_file *file)
         if (section)
             gelf_update_shdr(section, &header);
     }
-    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    return elf_file_dwarf(file);
 }
 
 Dwarf *binary_dwarf(struct binary *binary)

@@ -26,11 +26,20 @@ struct binary {
     VEC(struct code *) functions; /* decoded so far; see code.h */
     u64_vec returning, not_returning;
     size_t instructions;
+    uint64_t effort;
 };
 
 /* The file and the search must outlive the binary. */
 void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search);
 void binary_release(struct binary *binary);
+
+/*
+ * Counts steps of analysis whose number the file decides; one is about as long as decoding an
+ * instruction. False once the file has had its share, and the caller then gives up.
+ */
+bool binary_spend(struct binary *binary, uint64_t steps);
+/* Fails if the answers so far cannot be trusted: a file was cut short, or analysis gave up. */
+int binary_check(const struct binary *binary, struct error *error);
 
 /* binary->symbols starts with the file's own tables. This adds those of its debug files. */
 struct symbols *binary_symbols(struct binary *binary);

@@ -10,6 +10,7 @@
 
 #define MAX_PARTS 16
 #define MAX_TABLE_ENTRIES 4096
+#define EDGE_EFFORT 8 /* of a computed jump; it stands for the memory */
 #define STACK_CHECK_LENGTH 5
 #define TABLE_RUN 8 /* instructions between loading a table's entry and jumping to it */
 
@@ -42,10 +43,10 @@ static bool is_jump(const struct insn *insn)
     return insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH;
 }
 
-static bool decode_in(const struct binary *binary, struct range range, uint64_t address,
+static bool decode_in(struct binary *binary, struct range range, uint64_t address,
                       struct insn *insn)
 {
-    return address < range.end &&
+    return address < range.end && binary_spend(binary, 1) &&
            insn_decode(elf_file_bytes(binary->file, address), address, insn) &&
            insn_end(insn) <= range.end;
 }
@@ -203,7 +204,7 @@ static void connect_table(struct code *code, struct node *node, const struct jum
         if (table->entry_size == sizeof(int32_t))
             target = table->address + (uint64_t)(int64_t)(int32_t)target;
         struct node *to = code_node(code, target);
-        if (!to || to->insn.address != target)
+        if (!to || to->insn.address != target || !binary_spend(code->binary, EDGE_EFFORT))
             return;
         connect(code, node, to);
     }
@@ -243,7 +244,9 @@ static void connect_orphans(struct code *code)
     size_t edges = 0;
     vec_each(node, &code->nodes)
         if (node->insn.flow == FLOW_JUMP && !node->next.len && !node->leaves)
-            for (size_t i = 0; i < orphans.len && edges++ < CODE_MAX_INSTRUCTIONS; i++)
+            for (size_t i = 0; i < orphans.len && edges++ < CODE_MAX_INSTRUCTIONS &&
+                               binary_spend(code->binary, EDGE_EFFORT);
+                 i++)
                 connect(code, node, orphans.at[i]);
 }
 
@@ -281,6 +284,10 @@ struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
     vec_each(known, &binary->functions)
         if ((*known)->entry->insn.address == entry)
             return *known;
+    if (!binary_spend(binary, 1 + binary->functions.len / 16)) {
+        binary_check(binary, error);
+        return NULL;
+    }
     struct code *code = arena_new(&binary->arena, struct code);
     code->binary = binary;
     struct range range;
@@ -327,10 +334,13 @@ struct code *code_around(struct binary *binary, uint64_t address, struct error *
             owner = owner_at(binary, insn.target, range);
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
-        if (!owner && segment->executable)
+        if (!owner && segment->executable &&
+            binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
             insn_scan_references(&binary->arena, segment, range.start, false, &places);
     vec_each(place, &places)
-        owner = owner ?: owner_at(binary, *place, range);
+        if (!owner && binary_spend(binary, 1))
+            owner = owner_at(binary, *place, range);
+    arena_drop(&binary->arena, places.at);
     if (!owner)
         error_set(error, 0, "no function leads to the cold part at %#" PRIx64, range.start);
     return owner;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,9 @@
 #include "base/text.h"
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
-#define MAX_EMBEDDED (256U << 20)
+#define MAX_EMBEDDED (64U << 20)
+#define MAX_XZ_MEMORY (128U << 20)
+#define MAX_CHECKSUMMED (1U << 30)
 
 struct wanted {
     struct arena *arena;
@@ -32,7 +35,8 @@ static struct elf_file *accept_file(struct wanted *wanted, int fd, const char *p
         return NULL;
     bool belongs = wanted->build_id
                        ? text_equal(file->build_id, wanted->build_id)
-                       : crc32_z(0, file->image.at, file->image.size) == wanted->checksum;
+                       : file->image.size <= MAX_CHECKSUMMED &&
+                             crc32_z(0, file->image.at, file->image.size) == wanted->checksum;
     GElf_Shdr header;
     if (belongs && (elf_file_section(file, ".symtab", &header) ||
                     elf_file_section(file, ".debug_str", &header)))
@@ -84,7 +88,8 @@ static struct elf_file *by_link(struct wanted *wanted, const struct elf_file *bi
 {
     struct bytes link = elf_file_section_bytes(binary, ".gnu_debuglink", NULL);
     const char *name = bytes_take_string(&link);
-    if (!name || strchr(name, '/') || link.size < sizeof(wanted->checksum))
+    if (!name || strlen(name) > NAME_MAX || strchr(name, '/') ||
+        link.size < sizeof(wanted->checksum))
         return NULL;
     memcpy(&wanted->checksum, link.at + link.size - sizeof(wanted->checksum),
            sizeof(wanted->checksum));
@@ -136,7 +141,7 @@ struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
               elf_file_section(dwarf, ".zgnu_debugaltlink", &header);
     struct bytes link = elf_file_section_bytes(dwarf, ".gnu_debugaltlink", NULL);
     const char *path = bytes_take_string(&link);
-    if (!path || link.size < 2 || link.size > 64)
+    if (!path || strlen(path) > PATH_MAX || link.size < 2 || link.size > 64)
         return NULL;
     struct arena arena = {0};
     struct wanted wanted = {.arena = &arena, .search = search, .build_id = bytes_hex(&arena, link)};
@@ -157,7 +162,7 @@ struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
 static bool decompress(struct bytes compressed, int fd)
 {
     lzma_stream stream = LZMA_STREAM_INIT;
-    lzma_ret status = lzma_stream_decoder(&stream, MAX_EMBEDDED, 0);
+    lzma_ret status = lzma_stream_decoder(&stream, MAX_XZ_MEMORY, 0);
     stream.next_in = compressed.at;
     stream.avail_in = compressed.size;
     while (status == LZMA_OK && stream.total_out < MAX_EMBEDDED) {

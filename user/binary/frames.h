@@ -12,7 +12,7 @@ struct frame {
 };
 
 struct frames {
-    Dwarf_CFI *cfi;
+    Dwarf_CFI *cfi;           /* NULL if there is none, or it is beyond the limits of cfi.h */
     VEC(struct range) ranges; /* ascending; one for each function, and for each cold part */
 };
 

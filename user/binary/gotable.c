@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define MAX_CANDIDATES 64
+#define MAX_FUNCTIONS 4000000
 /* Words of the runtime's moduledata, which starts with a pointer to the table. */
 #define MODULE_MIN_PC 20
 #define MODULE_MAX_PC 21
@@ -48,7 +49,7 @@ static bool read_header(struct go_table *table, uint64_t address)
     return elf_file_read(table->file, address, header, sizeof(*header)) &&
            (header->magic & ~1U) == 0xfffffff0 && header->names >= sizeof(*header) &&
            header->names < header->units && header->units <= header->entries &&
-           header->entries < size && header->functions &&
+           header->entries < size && header->functions && header->functions <= MAX_FUNCTIONS &&
            header->functions < (size - header->entries) / sizeof(struct entry) &&
            !table->bytes.at[header->units - 1];
 }

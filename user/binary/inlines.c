@@ -3,13 +3,10 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "binary/dies.h"
 #include "binary/names.h"
 
 #define MAX_NESTING 256
-
-#define each_child(child, parent)                            \
-    for (int more_ = dwarf_child(parent, child) == 0; more_; \
-         more_ = dwarf_siblingof(child, child) == 0)
 
 static bool next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
 {
@@ -19,10 +16,11 @@ static bool next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
            dwarf_offdie(dwarf, start + header, unit);
 }
 
-static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *function, int depth)
+static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *function, Dwarf_Die *last,
+                          int depth)
 {
     Dwarf_Die child;
-    each_child(&child, scope) {
+    each_child(&child, scope, last) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram && dwarf_haspc(&child, address) == 1) {
             *function = child;
@@ -30,7 +28,8 @@ static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *functio
         }
         bool is_scope = tag == DW_TAG_namespace || tag == DW_TAG_module ||
                         tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
-        if (is_scope && depth < MAX_NESTING && find_function(&child, address, function, depth + 1))
+        if (is_scope && depth < MAX_NESTING &&
+            find_function(&child, address, function, last, depth + 1))
             return true;
     }
     return false;
@@ -40,15 +39,15 @@ static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *functio
 static bool function_at(struct binary *binary, uint64_t address, Dwarf_Die *function)
 {
     Dwarf *dwarf = binary_dwarf(binary);
-    Dwarf_Die unit;
+    Dwarf_Die unit, last = {0};
     if (!dwarf)
         return false;
     if (dwarf_addrdie(dwarf, address, &unit))
-        return find_function(&unit, address, function, 0);
+        return find_function(&unit, address, function, &last, 0);
     /* clang writes no .debug_aranges. */
     for (Dwarf_Off offset = 0; next_unit(dwarf, &offset, &unit);)
         if (dwarf_haspc(&unit, address) == 1)
-            return find_function(&unit, address, function, 0);
+            return find_function(&unit, address, function, &last, 0);
     return false;
 }
 
@@ -81,17 +80,20 @@ static void label_ranges(const struct labelling *labelling, Dwarf_Die *die,
     const struct code *code = labelling->code;
     const struct node *last = code->nodes.at + code->nodes.len;
     Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+    for (ptrdiff_t at = 0;
+         binary_spend(code->binary, 1) && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
         for (const struct node *node = code_node(code, start);
-             node && node < last && node->insn.address < end; node++)
+             node && node < last && node->insn.address < end &&
+             binary_spend(code->binary, node->index % 16 == 0);
+             node++)
             labelling->origins[node->index] = inlined;
 }
 
 static void label_scope(const struct labelling *labelling, Dwarf_Die *scope,
-                        const struct inlined *parent, int depth)
+                        const struct inlined *parent, Dwarf_Die *last, int depth)
 {
     Dwarf_Die child;
-    each_child(&child, scope) {
+    each_child(&child, scope, last) {
         const struct inlined *inner = parent;
         if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
             struct inlined *inlined = arena_new(labelling->arena, struct inlined);
@@ -103,7 +105,7 @@ static void label_scope(const struct labelling *labelling, Dwarf_Die *scope,
             continue;
         }
         if (depth < MAX_NESTING)
-            label_scope(labelling, &child, inner, depth + 1);
+            label_scope(labelling, &child, inner, last, depth + 1);
     }
 }
 
@@ -114,21 +116,22 @@ const struct inlined **inlines_of(struct arena *arena, const struct code *code)
         return NULL;
     struct labelling labelling = {arena, code,
                                   arena_array(arena, const struct inlined *, code->nodes.len)};
-    label_scope(&labelling, &function, NULL, 0);
+    label_scope(&labelling, &function, NULL, &(Dwarf_Die){0}, 0);
     return labelling.origins;
 }
 
-static void collect_copies(struct arena *arena, Dwarf_Die *scope, const char *name, u64_vec *copies,
-                           int depth)
+static void collect_copies(struct arena *arena, struct binary *binary, Dwarf_Die *scope,
+                           const char *name, u64_vec *copies, Dwarf_Die *last, int depth)
 {
     Dwarf_Die child;
-    each_child(&child, scope) {
+    each_child(&child, scope, last) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine) {
             struct inlined inlined = read_names(&child);
             Dwarf_Addr base, start, end;
             ptrdiff_t at = inlined_is(&inlined, name) ? 0 : -1;
-            while (at >= 0 && (at = dwarf_ranges(&child, at, &base, &start, &end)) > 0) {
+            while (at >= 0 && binary_spend(binary, 1) &&
+                   (at = dwarf_ranges(&child, at, &base, &start, &end)) > 0) {
                 if (start < end) {
                     vec_push(arena, copies, start);
                     break;
@@ -139,7 +142,7 @@ static void collect_copies(struct arena *arena, Dwarf_Die *scope, const char *na
                         tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
                         tag == DW_TAG_module;
         if (has_code && depth < MAX_NESTING)
-            collect_copies(arena, &child, name, copies, depth + 1);
+            collect_copies(arena, binary, &child, name, copies, last, depth + 1);
     }
 }
 
@@ -150,7 +153,7 @@ u64_vec inlines_copies(struct arena *arena, struct binary *binary, const char *n
     Dwarf_Die unit;
     for (Dwarf_Off offset = 0; dwarf && next_unit(dwarf, &offset, &unit);)
         if (dwarf_hasattr(&unit, DW_AT_ranges) || dwarf_hasattr(&unit, DW_AT_low_pc))
-            collect_copies(arena, &unit, name, &copies, 0);
+            collect_copies(arena, binary, &unit, name, &copies, &(Dwarf_Die){0}, 0);
     return copies;
 }
 

@@ -69,7 +69,10 @@ struct jump_table {
 bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t count,
                      struct jump_table *table);
 
-/* Appends the address of every place in the code whose bytes could encode the target. */
+#define INSN_MAX_PLACES 65536
+#define INSN_SCAN_STEP 1024 /* bytes scanned in the time that decoding one instruction takes */
+
+/* Appends each place in the code whose bytes could encode the target, up to INSN_MAX_PLACES. */
 void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target,
                           bool absolute_too, u64_vec *places);
 /* The same for a constant. */

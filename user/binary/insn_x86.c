@@ -364,7 +364,7 @@ void insn_scan_references(struct arena *arena, const struct segment *code, uint6
         if (at - code->address < code->bytes.size &&
             at + 1 + (uint64_t)(int8_t)code->bytes.at[at - code->address] == target)
             vec_push(arena, places, at);
-    for (size_t start = 0; start < size; start += window) {
+    for (size_t start = 0; start < size && places->len < INSN_MAX_PLACES; start += window) {
         size_t end = size - start < window ? size : start + window;
         scan_window(arena, code, start, end, (uint32_t)(target - (code->address + start + 4)), true,
                     places);
@@ -378,6 +378,7 @@ void insn_scan_constants(struct arena *arena, const struct segment *code, int32_
 {
     const uint8_t *base = code->bytes.at;
     for (const uint8_t *at = base;
+         places->len < INSN_MAX_PLACES &&
          (at = memmem(at, code->bytes.size - (size_t)(at - base), &constant, sizeof(constant)));
          at++)
         vec_push(arena, places, code->address + (uint64_t)(at - base));

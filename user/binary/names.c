@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,13 @@
 
 /* The demanglers recurse on their input, which is not ours. */
 #define MAX_MANGLED 1024
+/* Each reference to an earlier type can double a name. One beyond a limit stays mangled. */
+#define MAX_DEMANGLED 16384
+#define MAX_PACK_REFERENCES 20
+#define MAX_D_REFERENCES 12
+
+#define DIGITS "0123456789"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static size_t length_without_suffixes(const char *symbol)
 {
@@ -24,17 +32,78 @@ static size_t length_without_suffixes(const char *symbol)
     return length;
 }
 
+struct printing {
+    jmp_buf too_long;
+    size_t length;
+    char text[MAX_DEMANGLED];
+};
+
+/* This form of the demangler keeps all its state on the stack, so it can be left at any time. */
+static void print_piece(const char *piece, size_t length, void *context)
+{
+    struct printing *printing = context;
+    if (length > sizeof(printing->text) - printing->length)
+        longjmp(printing->too_long, 1);
+    memcpy(printing->text + printing->length, piece, length);
+    printing->length += length;
+}
+
+/* To expand a pack, the demangler searches a whole type before it prints any of it. */
+static bool has_costly_pack(const char *symbol)
+{
+    size_t references = 0;
+    for (const char *at = symbol; (at = strpbrk(at, "ST")); at++)
+        references += at[1 + strspn(at + 1, DIGITS CAPITALS)] == '_';
+    return references > MAX_PACK_REFERENCES && (strstr(symbol, "Dp") || strstr(symbol, "sp") ||
+                                                strstr(symbol, "sZ") || strstr(symbol, "sP"));
+}
+
+static char *demangle_cpp(struct arena *arena, const char *symbol)
+{
+    struct printing printing;
+    printing.length = 0;
+    if (has_costly_pack(symbol))
+        return NULL;
+    if (setjmp(printing.too_long))
+        return NULL;
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_RET_DROP, print_piece, &printing)
+               ? arena_strndup(arena, printing.text, printing.length)
+               : NULL;
+}
+
+/* Q and a distance in base 26 refer back to a type, or to an identifier, which starts with a digit.
+ */
+static size_t count_d_type_references(const char *symbol)
+{
+    size_t count = 0;
+    for (const char *mark = symbol; (mark = strchr(mark, 'Q')); mark++) {
+        const char *at = mark + 1;
+        ptrdiff_t distance = 0;
+        for (; isupper((unsigned char)*at) && distance < MAX_MANGLED; at++)
+            distance = distance * 26 + (*at - 'A');
+        distance = islower((unsigned char)*at) ? distance * 26 + (*at - 'a') : 0;
+        count += distance && distance <= mark - symbol && !isdigit((unsigned char)mark[-distance]);
+    }
+    return count;
+}
+
+static char *demangle_d(struct arena *arena, const char *symbol)
+{
+    char *demangled =
+        count_d_type_references(symbol) <= MAX_D_REFERENCES ? dlang_demangle(symbol, 0) : NULL;
+    char *name =
+        demangled && strlen(demangled) <= MAX_DEMANGLED ? arena_strdup(arena, demangled) : NULL;
+    free(demangled);
+    return name;
+}
+
 static char *demangle(struct arena *arena, const char *symbol)
 {
     char *plain = arena_strndup(arena, symbol, length_without_suffixes(symbol));
-    char *demangled = NULL;
     if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_Z"))
-        demangled = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_RET_DROP);
-    else if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_D"))
-        demangled = dlang_demangle(plain, 0);
-    if (demangled)
-        plain = arena_strdup(arena, demangled);
-    free(demangled);
+        return demangle_cpp(arena, plain) ?: plain;
+    if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_D"))
+        return demangle_d(arena, plain) ?: plain;
     return plain;
 }
 

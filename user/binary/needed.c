@@ -1,10 +1,12 @@
 #include "binary/needed.h"
 
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
 
+#define MAX_DYNAMIC_ENTRIES 1024
 #define USUAL_DIRECTORIES "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
 
 static string_vec dynamic_strings(struct arena *arena, const struct elf_file *file, int64_t tag)
@@ -13,10 +15,12 @@ static string_vec dynamic_strings(struct arena *arena, const struct elf_file *fi
     GElf_Shdr header;
     GElf_Dyn entry;
     Elf_Data *data = elf_getdata(elf_file_section(file, ".dynamic", &header), NULL);
-    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-        const char *text =
-            entry.d_tag == tag ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
-        if (text)
+    struct bytes texts = data ? elf_file_strings(file, header.sh_link) : (struct bytes){0};
+    for (int i = 0; data && i < MAX_DYNAMIC_ENTRIES && gelf_getdyn(data, i, &entry); i++) {
+        if (entry.d_tag != tag || entry.d_un.d_val >= texts.size)
+            continue;
+        const char *text = (const char *)texts.at + entry.d_un.d_val;
+        if (strnlen(text, PATH_MAX) < PATH_MAX)
             vec_push(arena, &strings, text);
     }
     return strings;
@@ -27,13 +31,14 @@ static const char *search(struct arena *arena, const struct elf_file *file, cons
 {
     char *rest = arena_strdup(arena, directories);
     for (const char *directory; (directory = strsep(&rest, ":"));) {
-        const char *path =
+        char *path =
             text_starts(directory, "$ORIGIN")
                 ? arena_printf(arena, "%.*s.%s/%s", (int)(text_basename(file->path) - file->path),
                                file->path, directory + strlen("$ORIGIN"), name)
                 : arena_printf(arena, "%s/%s", directory, name);
         if (access(path, R_OK) == 0)
             return path;
+        arena_drop(arena, path);
     }
     return NULL;
 }
@@ -44,9 +49,11 @@ string_vec needed_libraries(struct arena *arena, const struct elf_file *file)
                directories = dynamic_strings(arena, file, DT_RUNPATH);
     if (!directories.len)
         directories = dynamic_strings(arena, file, DT_RPATH);
-    vec_push(arena, &directories, USUAL_DIRECTORIES);
+    /* Like the loader, this takes the last of several. */
+    const char *own = directories.len ? directories.at[directories.len - 1] : NULL;
+    const char *all = own ? arena_printf(arena, "%s:" USUAL_DIRECTORIES, own) : USUAL_DIRECTORIES;
     vec_each(name, &names) {
-        const char *path = search(arena, file, text_join(arena, &directories, ":"), *name);
+        const char *path = search(arena, file, all, *name);
         if (path)
             vec_push(arena, &paths, path);
     }

@@ -32,11 +32,11 @@ static struct reference reference_at(struct binary *binary, uint64_t place)
     return (struct reference){code, code ? code_node(code, place) : NULL};
 }
 
-static u64_vec candidates(struct arena *arena, const struct binary *binary, uint64_t address)
+static u64_vec candidates(struct arena *arena, struct binary *binary, uint64_t address)
 {
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
-        if (segment->executable)
+        if (segment->executable && binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
             insn_scan_references(arena, segment, address, !binary->file->position_independent,
                                  &places);
     return places;

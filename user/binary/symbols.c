@@ -2,23 +2,30 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <time.h>
 
+#include "base/units.h"
 #include "binary/names.h"
 
 #define MAX_MATCHES 256
+#define MAX_SYMBOLS 8000000
+#define MAX_NAMES (1U << 30)
+#define MAX_NAME 65536
+#define MAX_MATCHING_NS (5 * NS_PER_S)
+#define MATCHES_PER_CLOCK 64
 
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, const char *section)
 {
     GElf_Shdr header;
     Elf_Scn *found = elf_file_section(file, section, &header);
-    Elf_Data *entries = found ? elf_getdata(found, NULL) : NULL;
-    Elf_Data *names = entries ? elf_getdata(elf_getscn(file->elf, header.sh_link), NULL) : NULL;
-    if (!names || !names->d_buf || !names->d_size || entries->d_type != ELF_T_SYM ||
-        (uintptr_t)entries->d_buf % alignof(Elf64_Sym) ||
-        ((const char *)names->d_buf)[names->d_size - 1])
+    if (!found || header.sh_size / sizeof(Elf64_Sym) > MAX_SYMBOLS)
         return false;
-    *table = (struct symbol_table){
-        entries->d_buf, entries->d_size / sizeof(Elf64_Sym), {names->d_buf, names->d_size}};
+    Elf_Data *entries = elf_getdata(found, NULL);
+    struct bytes names = elf_file_strings(file, header.sh_link);
+    if (!entries || !names.size || names.size > MAX_NAMES || entries->d_type != ELF_T_SYM ||
+        (uintptr_t)entries->d_buf % alignof(Elf64_Sym))
+        return false;
+    *table = (struct symbol_table){entries->d_buf, entries->d_size / sizeof(Elf64_Sym), names};
     return true;
 }
 
@@ -32,7 +39,7 @@ const char *symbol_table_name(const struct symbol_table *table, size_t index)
 void symbols_add_table(struct symbols *symbols, struct symbol_table table)
 {
     vec_push(symbols->arena, &symbols->tables, table);
-    symbols->functions.len = 0;
+    symbols->has_functions = false;
 }
 
 bool symbols_add(struct symbols *symbols, const struct elf_file *file, const char *section)
@@ -81,8 +88,32 @@ static bool has_address(const symbol_vec *symbols, uint64_t address)
     return false;
 }
 
-symbol_vec symbols_find(struct arena *arena, const struct symbols *symbols, const char *name)
+bool symbols_gave_up(const struct symbols *symbols)
 {
+    return symbols->matching_ns > MAX_MATCHING_NS;
+}
+
+struct stopwatch {
+    size_t candidates;
+    uint64_t read_ns;
+};
+
+/* What demangling costs cannot be told from outside, so it is timed. */
+static bool has_time(struct symbols *symbols, struct stopwatch *watch)
+{
+    struct timespec time;
+    if (++watch->candidates % MATCHES_PER_CLOCK == 0 && !symbols_gave_up(symbols) &&
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0) {
+        uint64_t now = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+        symbols->matching_ns += watch->read_ns ? now - watch->read_ns : 0;
+        watch->read_ns = now;
+    }
+    return !symbols_gave_up(symbols);
+}
+
+symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name)
+{
+    struct stopwatch watch = {0};
     symbol_vec found = {0};
     enum name_match best = NAME_ENDS_WITH;
     const char *stem = name_stem(arena, name);
@@ -92,7 +123,8 @@ symbol_vec symbols_find(struct arena *arena, const struct symbols *symbols, cons
             size_t offset = table->entries[i].st_name;
             struct symbol symbol;
             if (offset >= table->names.size || !(marks[offset / 8] >> offset % 8 & 1) ||
-                !read_symbol(table, i, &symbol))
+                !read_symbol(table, i, &symbol) || !has_time(symbols, &watch) ||
+                strnlen(symbol.name, MAX_NAME) == MAX_NAME)
                 continue;
             enum name_match match = name_match(symbol.name, name);
             if (match > best) {
@@ -115,6 +147,8 @@ static int by_address_then_size(const void *left, const void *right)
 
 static void index_functions(struct symbols *symbols)
 {
+    symbols->has_functions = true;
+    symbols->functions.len = 0;
     vec_each(table, &symbols->tables) {
         for (size_t i = 0; i < table->count; i++) {
             struct symbol symbol;
@@ -139,7 +173,7 @@ static void index_functions(struct symbols *symbols)
 
 const struct symbol *symbols_function_at(struct symbols *symbols, uint64_t address)
 {
-    if (!symbols->functions.len)
+    if (!symbols->has_functions)
         index_functions(symbols);
     size_t low = 0, high = symbols->functions.len;
     while (low < high) {

@@ -13,6 +13,8 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
         const struct node *node;
         uint8_t reg;
     };
+    if (!binary_spend(code->binary, code->nodes.len / 256))
+        return false;
     struct arena scratch = {0};
     uint16_t *asked = arena_array(&scratch, uint16_t, code->nodes.len);
     VEC(struct question) pending = {0};
@@ -24,7 +26,8 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
         if (asked[question.node->index] >> question.reg & 1)
             continue;
         asked[question.node->index] |= (uint16_t)(1U << question.reg);
-        agreed = question.node != code->entry && visits < MAX_VISITS;
+        agreed = question.node != code->entry && visits < MAX_VISITS &&
+                 binary_spend(code->binary, question.node->previous.len);
         vec_each(previous, &question.node->previous) {
             const struct insn *insn = &(*previous)->insn;
             const struct gct_operand *source = &insn->source;

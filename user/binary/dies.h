@@ -1,0 +1,21 @@
+/* Walking a tree of DWARF entries that may not be a tree. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+/* In a walk of a true tree, each entry lies after the one before. */
+static inline bool die_advances(const Dwarf_Die *die, Dwarf_Die *last)
+{
+    if ((uintptr_t)die->addr <= (uintptr_t)last->addr)
+        return false;
+    *last = *die;
+    return true;
+}
+
+/*
+ * A sibling link can lead back into a subtree, which would make a recursive walk exponential. So
+ * all levels of one walk share `last`, which starts zeroed, and no entry is visited twice.
+ */
+#define each_child(child, parent, last)                                                   \
+    for (int more_ = dwarf_child(parent, child) == 0; more_ && die_advances(child, last); \
+         more_ = dwarf_siblingof(child, child) == 0)
