@@ -1,0 +1,20 @@
+/* Go's table of functions, and lookups in the symbols that it gives. */
+#include "binary/gotable.h"
+#include "fuzz/input.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct elf_file *file = input_as_elf(data, size);
+    struct symbol_table table;
+    if (file && gotable_read(&arena, file, &table)) {
+        struct symbols symbols = {.arena = &arena};
+        symbols_add_table(&symbols, table);
+        symbol_vec found = symbols_find(&arena, &symbols, "runtime.gcStart");
+        vec_each(symbol, &found)
+            symbols_function_at(&symbols, symbol->address);
+    }
+    elf_file_free(file);
+    arena_release(&arena);
+    return 0;
+}

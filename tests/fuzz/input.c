@@ -1,0 +1,12 @@
+#include "fuzz/input.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct elf_file *input_as_elf(const uint8_t *data, size_t size)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    require(fd >= 0 && write(fd, data, size) == (ssize_t)size);
+    struct error error;
+    return elf_file_open(fd, "input", &error);
+}

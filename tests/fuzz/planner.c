@@ -1,0 +1,57 @@
+/* A whole ELF file: symbols, .eh_frame, control flow and DWARF, through the planner. */
+#include "plan/planner.h"
+#include "fuzz/input.h"
+
+static const struct catalog *toy_catalog(void)
+{
+    static struct catalog catalog;
+    const char *path = "tests/fuzz/seeds/locators.yaml";
+    struct error error;
+    if (!catalog.profiles.len)
+        require(catalog_load(&catalog, &(string_vec){&path, 1, 1}, "toy", &error) == 0);
+    return &catalog;
+}
+
+/* The kernel gets these offsets, so each must lie in the file. */
+static void check_plan(struct binary *binary, struct plan *plan)
+{
+    if (!plan)
+        return;
+    vec_each(site, &plan->sites) {
+        require(site->offset < binary->file->image.size);
+        require(site->semaphore < binary->file->image.size);
+        frames_at(binary_frames(binary), site->address);
+        binary_describe(binary, site->address);
+    }
+    plan_free(plan);
+}
+
+static void plan_binary(struct binary *binary)
+{
+    const char *functions[] = {"main", "runtime.gcStart", "toy_visit"};
+    struct planner planner = {.catalog = toy_catalog(),
+                              .functions = {functions, COUNT_OF(functions), COUNT_OF(functions)},
+                              .phase_count = 2,
+                              .modes = (1U << TRACE_MODES) - 1};
+    uint64_t wanted = (1U << COUNT_OF(functions)) - 1;
+    struct error error;
+    const struct profile *profile = planner_detect(&planner, binary, true);
+    check_plan(binary, planner_plan(&planner, binary, profile, &wanted, &error));
+    check_plan(binary, planner_plan_loader(binary));
+    labels_release(&planner.labels);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    unsetenv("DEBUGINFOD_URLS");
+    struct elf_file *file = input_as_elf(data, size);
+    if (!file)
+        return 0;
+    struct debug_search nowhere = {.root = -1};
+    struct binary binary;
+    binary_init(&binary, file, &nowhere);
+    plan_binary(&binary);
+    binary_release(&binary);
+    elf_file_free(file);
+    return 0;
+}
