@@ -43,7 +43,7 @@ static uint32_t uprobe_event_type(void)
     return type;
 }
 
-int links_create_perf(const struct link_request *request, size_t site)
+int links_create_anchor(const struct link_request *request, size_t site)
 {
     struct perf_event_attr attributes = {
         .type = uprobe_event_type(),
@@ -54,8 +54,14 @@ int links_create_perf(const struct link_request *request, size_t site)
     };
     int event =
         (int)syscall(SYS_perf_event_open, &attributes, request->pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return event < 0 ? -errno : event;
+}
+
+int links_create_perf(const struct link_request *request, size_t site)
+{
+    int event = links_create_anchor(request, site);
     if (event < 0)
-        return -errno;
+        return event;
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = request->cookies[site]);
     int link = bpf_link_create(request->program, event, BPF_PERF_EVENT, &options);
     close(event);

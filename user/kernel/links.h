@@ -19,3 +19,5 @@ struct link_request {
 /* Each returns the link's descriptor, or a negative errno value. */
 int links_create_multi(const struct link_request *request);
 int links_create_perf(const struct link_request *request, size_t site);
+/* A perf event with no program: it only keeps the breakpoint in the process of that thread. */
+int links_create_anchor(const struct link_request *request, size_t site);

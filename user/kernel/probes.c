@@ -1,3 +1,8 @@
+/*
+ * The kernel places a breakpoint only in the memory of a link's thread, and a thread that has
+ * exited has none. A perf link can be made again for another thread. A multi link is always the
+ * main thread's, but runs for any breakpoint that the process hits, so anchors hold those in place.
+ */
 #include "kernel/probes.h"
 
 #include <errno.h>
@@ -7,13 +12,15 @@
 
 #define KERNEL_ENOTSUPP 524
 
+typedef VEC(int) fd_vec;
+
 struct probes {
     struct arena arena;
     struct engine *engine;
     struct link_request request;
     uint64_t *cookies;
     uint32_t first_op, op_count;
-    VEC(int) links;
+    fd_vec links, anchors;
 };
 
 static bool find_room(const struct engine *engine, uint32_t count, uint32_t *first)
@@ -112,32 +119,67 @@ static int explain(struct error *error, int code)
     return code == EMFILE ? advise(error, "raise the limit on open files (ulimit -n)") : -1;
 }
 
+static void close_all(struct probes *probes, fd_vec *fds)
+{
+    vec_each(fd, fds)
+        closer_add(&probes->engine->closer, *fd);
+    arena_drop(&probes->arena, fds->at);
+    *fds = (fd_vec){0};
+}
+
+/* Opens a link or an anchor for each site. The old ones go last, so the breakpoints stay. */
+static int bind_to_thread(struct probes *probes, int thread, struct error *error)
+{
+    bool multi = probes->engine->link == LINK_MULTI;
+    struct link_request request = probes->request;
+    request.pid = thread;
+    if (!multi)
+        renew_serial(probes);
+    fd_vec fresh = {0}, *held = multi ? &probes->anchors : &probes->links;
+    int fd = 0;
+    while (fd >= 0 && fresh.len < request.count) {
+        fd = (multi ? links_create_anchor : links_create_perf)(&request, fresh.len);
+        if (fd >= 0)
+            vec_push(&probes->arena, &fresh, fd);
+    }
+    close_all(probes, fd < 0 ? &fresh : held);
+    if (fd >= 0) {
+        *held = fresh;
+        return 0;
+    }
+    if (!multi || (fd != -EACCES && fd != -EPERM))
+        return explain(error, -fd);
+    error_set(error, -fd, "cannot keep probes in a process whose main thread has exited");
+    return advise(error, "run with sudo, or grant CAP_SYS_ADMIN");
+}
+
 int probes_arm(struct probes *probes, int thread, struct error *error)
 {
-    if (!probes->links.len)
-        renew_serial(probes);
-    struct link_request request = probes->request;
-    bool multi = probes->engine->link == LINK_MULTI;
-    if (!multi)
-        request.pid = thread;
-    while (request.count && probes->links.len < (multi ? 1 : request.count)) {
-        int link =
-            multi ? links_create_multi(&request) : links_create_perf(&request, probes->links.len);
-        if (link < 0) {
-            probes_disarm(probes);
-            return explain(error, -link);
-        }
-        vec_push(&probes->arena, &probes->links, link);
-    }
-    return 0;
+    if (probes->links.len || !probes->request.count)
+        return 0;
+    if (probes->engine->link != LINK_MULTI)
+        return bind_to_thread(probes, thread, error);
+    renew_serial(probes);
+    int link = links_create_multi(&probes->request);
+    if (link < 0)
+        return explain(error, -link);
+    vec_push(&probes->arena, &probes->links, link);
+    if (thread == probes->request.pid || bind_to_thread(probes, thread, error) == 0)
+        return 0;
+    probes_disarm(probes);
+    return -1;
+}
+
+int probes_move(struct probes *probes, int thread, struct error *error)
+{
+    return probes && probes->links.len ? bind_to_thread(probes, thread, error) : 0;
 }
 
 size_t probes_disarm(struct probes *probes)
 {
     size_t count = probes->links.len;
-    vec_each(link, &probes->links)
-        closer_add(&probes->engine->closer, *link);
-    probes->links.len = 0;
+    close_all(probes, &probes->links);
+    close_all(probes, &probes->anchors);
     return count;
 }
 

@@ -17,6 +17,8 @@
 
 #define MAX_PROC_FILE (64 << 20)
 #define MAX_COMMAND 4096
+#define STAT_FLAGS_AFTER_NAME 7
+#define PF_EXITING 0x4
 
 static char *read_proc(struct arena *arena, int id, const char *name, size_t *size)
 {
@@ -85,10 +87,17 @@ bool process_has_exited(const struct process *process)
            poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
 }
 
+/* A thread that has begun to exit is not a zombie yet, but its memory is as good as gone. */
 static bool is_live(int thread)
 {
-    char state = thread_state(thread);
-    return state && state != 'Z' && state != 'X';
+    struct arena scratch = {0};
+    const char *stat = read_proc(&scratch, thread, "stat", NULL);
+    const char *field = stat ? strrchr(stat, ')') : NULL;
+    for (int i = 0; field && i < STAT_FLAGS_AFTER_NAME; i++)
+        field = strchr(field + 1, ' ');
+    bool live = field && !(strtoul(field, NULL, 10) & PF_EXITING);
+    arena_release(&scratch);
+    return live;
 }
 
 static u64_vec list_ids(struct arena *arena, const char *path)

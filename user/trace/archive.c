@@ -94,6 +94,15 @@ int archive_sweep(struct archive *archive, struct error *error)
     return any ? archive_snapshot(archive, NULL, 0, error) : 0;
 }
 
+struct target *archive_find(const struct archive *archive, int pid)
+{
+    struct target *latest = NULL;
+    vec_each(entry, &archive->entries)
+        if (entry->target && entry->target->pid == pid)
+            latest = entry->target;
+    return latest;
+}
+
 void archive_labels(const struct archive *archive, struct snapshot *snapshot)
 {
     vec_each(entry, &archive->entries)

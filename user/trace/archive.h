@@ -26,3 +26,5 @@ int archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_
                      struct error *error);
 /* Appends the labels of each, with no numbers. The strings stay the archive's. */
 void archive_labels(const struct archive *archive, struct snapshot *snapshot);
+/* The latest target with this pid whose numbers are not frozen yet, or NULL. */
+struct target *archive_find(const struct archive *archive, int pid);

@@ -1,19 +1,25 @@
 #include "trace/session.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
+#include "base/text.h"
 #include "kernel/calibrate.h"
+#include "proc/guardian.h"
 #include "trace/subject.h"
 
 #define SWEEP_TICKS 10
 /* A process can change its command line or its cgroup with no exec, and a notice can be lost. */
 #define SCAN_TICKS 100
+#define RESCUE_ROUNDS 20
+#define RESCUE_PAUSE_US 50000
 
 struct member {
     struct subject subject;
     struct session *session;
     struct watch exit;
     bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
+    char *complaint; /* the latest */
 };
 
 struct session {
@@ -21,6 +27,7 @@ struct session {
     struct loop *loop;
     struct tracer tracer;
     struct watch notices, ticks;
+    struct guardian guardian; /* once a process may be stopped */
     VEC(struct member *) members;
     uint64_t tick_count, ended;
 };
@@ -36,6 +43,7 @@ static void drop_member(void *context)
     for (size_t i = 0; i < session->members.len; i++)
         if (session->members.at[i] == member)
             session->members.at[i] = session->members.at[--session->members.len];
+    arena_drop(&session->arena, member->complaint);
     arena_drop(&session->arena, member);
 }
 
@@ -53,11 +61,15 @@ static struct member *find_member(const struct session *session, int pid)
     return NULL;
 }
 
-static void complain(const struct member *member, const struct error *error)
+/* Not twice in a row: if a fork's notice is read after the exec, one image is begun twice. */
+static void complain(struct member *member, const struct error *error)
 {
-    const struct session_options *options = &member->session->tracer.options;
-    if (!process_has_exited(&member->subject.process))
-        options->on_failure(options->context, error);
+    struct session *session = member->session;
+    if (process_has_exited(&member->subject.process) || text_equal(member->complaint, error->what))
+        return;
+    arena_drop(&session->arena, member->complaint);
+    member->complaint = arena_strdup(&session->arena, error->what);
+    session->tracer.options.on_failure(session->tracer.options.context, error);
 }
 
 /* Takes the process over. It is watched, but not probed yet. */
@@ -84,7 +96,8 @@ static bool is_selected(const struct session *session, const struct process *pro
 }
 
 /* Adds a process that turned up, if it is a followed member's child or the selectors want it. */
-static struct member *adopt(struct session *session, int pid, const struct member *parent)
+static struct member *adopt(struct session *session, int pid, const struct member *parent,
+                            bool just_forked)
 {
     struct process process;
     struct error error;
@@ -99,9 +112,12 @@ static struct member *adopt(struct session *session, int pid, const struct membe
     struct member *member =
         add_member(session, process, patience == MUST_MATCH_NOW ? WAIT_RUNNING : patience,
                    parent && parent->named, &error);
-    if (!member)
+    if (!member) {
         session->tracer.options.on_failure(session->tracer.options.context, &error);
-    else if (subject_begin_image(&member->subject, &error) < 0)
+        return NULL;
+    }
+    member->subject.ran_unprobed = just_forked;
+    if (subject_begin_image(&member->subject, &error) < 0)
         complain(member, &error);
     return member;
 }
@@ -111,7 +127,7 @@ static void adopt_children(struct session *session, const struct member *parent)
     struct arena scratch = {0};
     u64_vec children = process_children(&scratch, &parent->subject.process);
     vec_each(pid, &children) {
-        const struct member *child = adopt(session, (int)*pid, parent);
+        const struct member *child = adopt(session, (int)*pid, parent, false);
         if (child)
             adopt_children(session, child);
     }
@@ -123,7 +139,7 @@ static void scan(struct session *session)
     struct arena scratch = {0};
     u64_vec pids = session->tracer.options.selectors ? process_all(&scratch) : (u64_vec){0};
     vec_each(pid, &pids)
-        adopt(session, (int)*pid, NULL);
+        adopt(session, (int)*pid, NULL, false);
     arena_release(&scratch);
 }
 
@@ -133,12 +149,13 @@ static void on_fork(struct session *session, const struct gct_notice *notice)
     if (parent && !session->tracer.options.follow)
         parent->subject.has_untraced_child = true;
     else if (parent || session->tracer.options.selectors)
-        adopt(session, (int)notice->pid, parent);
+        adopt(session, (int)notice->pid, parent, true);
     else if (session->tracer.options.follow) /* it has outlived its parent already */
         adopt(session, (int)notice->pid,
               &(struct member){.subject.patience =
                                    notice->flags & GCT_WATCH_STOP ? WAIT_STOPPED : WAIT_RUNNING,
-                               .named = true});
+                               .named = true},
+              true);
 }
 
 static void on_exec(struct session *session, int pid)
@@ -146,15 +163,69 @@ static void on_exec(struct session *session, int pid)
     struct member *member = find_member(session, pid);
     struct error error;
     if (!member) {
-        adopt(session, pid, NULL);
+        adopt(session, pid, NULL, false);
     } else if (!member->named && !is_selected(session, &member->subject.process)) {
         drop_member(member);
     } else {
         if (member->subject.patience == MUST_MATCH_NOW)
             member->subject.patience = WAIT_RUNNING;
+        member->subject.ran_unprobed = member->subject.patience != WAIT_STOPPED;
         if (subject_begin_image(&member->subject, &error) < 0)
             complain(member, &error);
     }
+}
+
+/* What ends before it is probed has no record of its own, so the record that it came from says so.
+ */
+static void note_escape(struct session *session, const struct gct_notice *notice)
+{
+    const struct session_options *options = &session->tracer.options;
+    bool forked = notice->type == GCT_NOTICE_FORK;
+    if (options->selectors || (forked ? !options->follow : notice->type != GCT_NOTICE_EXEC) ||
+        find_member(session, (int)notice->pid))
+        return;
+    struct target *origin = archive_find(&session->tracer.archive, (int)notice->parent);
+    if (origin)
+        target_add_caveat(origin, forked ? "a child" : "the next program",
+                          "it ended so soon that it may not have been probed");
+}
+
+static void resume(void *context, const struct gct_notice *notice)
+{
+    (void)context;
+    struct process stopped;
+    struct error ignored;
+    if (notice->stopped && process_open(&stopped, (int)notice->pid, &ignored) == 0) {
+        process_resume(&stopped);
+        process_close(&stopped);
+    }
+}
+
+/*
+ * Runs in the guardian. A notice leaves the shared ring only once it has been dealt with, so every
+ * process that is still stopped has one there, or will when a BPF program under way has finished.
+ */
+static void resume_everyone(void *context)
+{
+    struct engine *engine = context;
+    engine_watch_nobody(engine);
+    engine->on_notice = resume;
+    for (int round = 0; round < RESCUE_ROUNDS; round++) {
+        engine_read_notices(engine);
+        usleep(RESCUE_PAUSE_US);
+    }
+}
+
+static void on_thread_exit(struct session *session, struct member *member,
+                           const struct gct_notice *notice)
+{
+    struct target *target = archive_find(&session->tracer.archive, (int)notice->pid);
+    if (target)
+        target_note_thread_exit(target, (int)notice->thread);
+    struct error error;
+    if (member && member->subject.target && member->subject.target->thread == (int)notice->thread &&
+        subject_refresh(&member->subject, &error) < 0)
+        complain(member, &error);
 }
 
 static void on_notice(void *context, const struct gct_notice *notice)
@@ -166,16 +237,15 @@ static void on_notice(void *context, const struct gct_notice *notice)
         on_fork(session, notice);
     else if (!session->ended && notice->type == GCT_NOTICE_EXEC)
         on_exec(session, (int)notice->pid);
+    else if (notice->type == GCT_NOTICE_THREAD_EXIT)
+        on_thread_exit(session, member, notice);
     else if (member && notice->type == GCT_NOTICE_OVERSPENT)
         subject_balance(&member->subject);
     else if (member && subject_refresh(&member->subject, &error) < 0)
         complain(member, &error);
-
-    struct process stopped;
-    if (notice->stopped && process_open(&stopped, (int)notice->pid, &error) == 0) {
-        process_resume(&stopped);
-        process_close(&stopped);
-    }
+    if (!session->ended)
+        note_escape(session, notice);
+    resume(NULL, notice);
 }
 
 static void read_notices(void *context)
@@ -192,6 +262,7 @@ static void tick(void *context)
         if (subject_tick(&(*member)->subject, now, &error) < 0)
             complain(*member, &error);
     if (++session->tick_count % SWEEP_TICKS == 0) {
+        read_notices(session); /* some are about targets that the sweep freezes */
         archive_sweep(&session->tracer.archive, &error);
         modules_expire(&session->tracer.modules, now);
     }
@@ -264,6 +335,9 @@ void session_free(struct session *session)
     if (!session)
         return;
     session_stop(session);
+    if (session->guardian.pid)
+        read_notices(session);
+    guardian_dismiss(&session->guardian);
     loop_remove(session->loop, &session->notices);
     loop_remove(session->loop, &session->ticks);
     archive_release(&session->tracer.archive);
@@ -281,6 +355,9 @@ int session_add(struct session *session, int pid, enum patience patience, struct
         member->named = true;
         return 0;
     }
+    if (patience == WAIT_STOPPED && !session->guardian.pid &&
+        guardian_start(&session->guardian, resume_everyone, session->tracer.engine, error) < 0)
+        return -1;
     member = process_open(&process, pid, error) == 0
                  ? add_member(session, process, patience, true, error)
                  : NULL;

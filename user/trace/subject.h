@@ -21,6 +21,7 @@ struct subject {
     struct target *target;        /* its current image; NULL if that could not be probed */
     uint64_t look_at, look_delay; /* while polling */
     bool has_untraced_child;
+    bool ran_unprobed; /* during the trace, with the code that it has now */
 };
 
 /* Starts on the image that the process runs now. */

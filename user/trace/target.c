@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "proc/selectors.h"
 
 #define PERF_CLOSING_NS (200 * NS_PER_MS)
+#define ALL_COUNTS "all counts"
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid)
 {
@@ -51,9 +53,17 @@ void target_free(struct target *target)
     arena_release(&target->arena);
 }
 
+void target_add_caveat(struct target *target, const char *subject, const char *reason)
+{
+    vec_each(caveat, &target->caveats)
+        if (text_equal(caveat->subject, subject))
+            return;
+    vec_push(&target->arena, &target->caveats,
+             {arena_strdup(&target->arena, subject), arena_strdup(&target->arena, reason)});
+}
+
 /* The kernel can accept a probe and never place it, for example after an overlayfs copy-up. */
-static int verify(const struct use *use, enum gct_tier tier, const struct process *process,
-                  struct error *error)
+static bool is_placed(const struct use *use, enum gct_tier tier, const struct process *process)
 {
     const struct mapping *mapping = &use->mapping;
     int memory = process_open_file(process, "mem", O_RDONLY);
@@ -66,16 +76,80 @@ static int verify(const struct use *use, enum gct_tier tier, const struct proces
             placed &= byte == arch.breakpoint;
     }
     file_close(&memory);
-    if (placed || process_has_exited(process))
+    return placed || process_has_exited(process);
+}
+
+void target_note_thread_exit(struct target *target, int thread)
+{
+    if (target->began && target->engine->link == LINK_PERF &&
+        u64_vec_has(&target->threads, (uint64_t)thread))
+        target_add_caveat(target, ALL_COUNTS,
+                          "may be too low: the thread that held the perf links exited, and nothing "
+                          "was counted until they were moved to another; --link multi has no gap");
+}
+
+static int move_probes(struct target *target, const struct process *process, struct error *error)
+{
+    int status = probes_move(target->loader, target->thread, error);
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        for (size_t i = 0; status == 0 && i < target->probes[tier].len; i++) {
+            /* They go if any tracer detaches from these sites while no thread holds them. */
+            if (target->began && target->engine->link == LINK_MULTI &&
+                budget_is_open(&target->budget, tier) &&
+                !is_placed(&target->survey.uses.at[i], tier, process))
+                target_add_caveat(target, ALL_COUNTS,
+                                  "may be too low: the kernel took the probes out when a thread "
+                                  "exited, and nothing was counted until they were put back");
+            status = probes_move(target->probes[tier].at[i], target->thread, error);
+        }
+    }
+    return status;
+}
+
+/* Moves the probes to a live thread, if theirs has exited. */
+static void hold(struct target *target, const struct process *process)
+{
+    int thread = process_live_thread(process);
+    /* The main thread never comes back: it is the answer when no thread is left. */
+    if (thread == target->thread || (target->thread && thread == target->pid))
+        return;
+    target->thread = thread;
+    u64_vec_add(&target->arena, &target->threads, (uint64_t)thread);
+    struct error error;
+    /* If that thread has gone too, there is a notice on its way. */
+    if (move_probes(target, process, &error) == 0 || error.code == ESRCH)
+        return;
+    struct arena scratch = {0};
+    target_add_caveat(target, ALL_COUNTS,
+                      arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
+    arena_release(&scratch);
+}
+
+static int arm_once(const struct target *target, struct probes *probes, const struct use *use,
+                    enum gct_tier tier, const struct process *process, struct error *error)
+{
+    if (probes_arm(probes, target->thread, error) < 0)
+        return -1;
+    if (is_placed(use, tier, process))
         return 0;
+    probes_disarm(probes);
     error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
-              mapping->path);
-    return advise(
-        error, "%s",
-        process_live_thread(process) != process->pid
-            ? "its main thread has exited, which multi links cannot handle: use --link perf"
-            : "the file was probably changed in an overlay filesystem after the process started; "
-              "restart the process");
+              use->mapping.path);
+    return advise(error, "the file was probably changed in an overlay filesystem after the process "
+                         "started; restart the process");
+}
+
+/* Tries again if the thread exits just then. */
+static int arm(struct target *target, struct probes *probes, const struct use *use,
+               enum gct_tier tier, const struct process *process, struct error *error)
+{
+    while (arm_once(target, probes, use, tier, process, error) < 0) {
+        int thread = target->thread;
+        hold(target, process);
+        if (target->thread == thread)
+            return -1;
+    }
+    return 0;
 }
 
 static struct probes *attach(struct target *target, const struct use *use, enum gct_tier tier,
@@ -86,8 +160,7 @@ static struct probes *attach(struct target *target, const struct use *use, enum 
     struct probes *probes = probes_new(target->engine, target->shared, use->module->file->fd,
                                        use->plan->sites.at, use->plan->sites.len, tier, error);
     bool is_shut = target->began && !budget_is_open(&target->budget, tier);
-    if (probes && (is_shut || (probes_arm(probes, process_live_thread(process), error) == 0 &&
-                               verify(use, tier, process, error) == 0)))
+    if (probes && (is_shut || arm(target, probes, use, tier, process, error) == 0))
         return probes;
     probes_free(probes);
     return NULL;
@@ -105,8 +178,10 @@ int target_refresh(struct target *target, const struct process *process, bool pa
     struct survey *survey = &target->survey;
     if (!target->began)
         read_labels(target, process);
+    hold(target, process);
     if (survey_process(survey, process, error) < 0)
         return -1;
+    patient |= survey->functions_wanted && survey_has_sites(survey);
     if (patient && !target->loader && survey->loader.plan && !survey_is_complete(survey)) {
         target->loader = attach(target, &survey->loader, GCT_TIER_ESSENTIAL, process, error);
         /* It may have loaded more before the hook was in place. */
@@ -162,8 +237,9 @@ void target_balance(struct target *target, const struct process *process)
             continue;
         struct error ignored;
         bool open = budget_can_open(budget, tier);
-        vec_each(probes, &target->probes[tier])
-            open = open && probes_arm(*probes, process_live_thread(process), &ignored) == 0;
+        for (size_t i = 0; open && i < target->probes[tier].len; i++)
+            open = arm(target, target->probes[tier].at[i], &target->survey.uses.at[i], tier,
+                       process, &ignored) == 0;
         if (open)
             budget_open(budget, target->shared, tier, monotonic_ns());
         else
@@ -171,8 +247,9 @@ void target_balance(struct target *target, const struct process *process)
     }
 }
 
-void target_release_children(struct target *target)
+void target_release_children(struct target *target, const struct process *process)
 {
+    hold(target, process);
     probes_release_children(target->loader);
     for (size_t tier = 0; tier < GCT_TIERS; tier++)
         vec_each(probes, &target->probes[tier])

@@ -5,6 +5,11 @@
 #include "trace/budget.h"
 #include "trace/survey.h"
 
+/* A reason why counts may be too low. It is reported with what is missing. */
+struct caveat {
+    const char *subject, *reason;
+};
+
 struct target {
     struct arena arena;
     struct engine *engine;
@@ -18,6 +23,9 @@ struct target {
     struct budget budget;
     const char *mode_failures[TRACE_MODES];
     struct probes *loader;
+    int thread;      /* through which the kernel finds the process's memory; see probes.c */
+    u64_vec threads; /* all that have had that job */
+    VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
 
@@ -25,15 +33,21 @@ struct target *target_new(struct engine *engine, struct modules *modules, int pi
 void target_free(struct target *target);
 
 /*
- * Probes what the process has mapped since the last call. With `patient`, a notice follows whenever
- * it loads a library, for as long as something is still to be found.
+ * Moves the probes to a live thread if theirs has exited, and probes what the process has mapped
+ * since the last call. With `patient`, a notice follows whenever
+ * it loads a library, for as long as something is still to be found. Without, only if something
+ * is probed already and a named function is still to be found.
  */
 int target_refresh(struct target *target, const struct process *process, bool patient,
                    struct error *error);
 /* Starts counting. */
 void target_go_live(struct target *target, struct budget_terms budget);
 /* Takes the breakpoints out of children that it has forked. */
-void target_release_children(struct target *target);
+void target_release_children(struct target *target, const struct process *process);
+/* Records what the exit of a thread did to the counts. The target may have ended since. */
+void target_note_thread_exit(struct target *target, int thread);
+/* Copies both texts. Only the first reason for each subject is kept. */
+void target_add_caveat(struct target *target, const char *subject, const char *reason);
 /* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
 void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */
