@@ -182,3 +182,31 @@ Test(following, follow_traces_the_children_of_a_command_from_their_first_collect
         assert_count("collections", number_at(json_array_get(processes, i), "collections.total"),
                      (i + 1) * PER_ROUND);
 }
+
+Test(following, a_plan_from_one_namespaces_debug_file_does_not_serve_another)
+{
+    const char *toy = own_toy("toy"), *hidden = scratch_path("hidden"),
+               *beside = scratch_path(".debug");
+
+    run_ok(WORDS("mkdir", hidden, beside));
+    run_ok(WORDS("objcopy", "--only-keep-debug", toy, format("%s/toy.debug", hidden)));
+    run_ok(
+        WORDS("objcopy", "--strip-all", format("--add-gnu-debuglink=%s/toy.debug", hidden), toy));
+    struct server server = serve_matching(toy, NULL);
+    struct child *with =
+        workload_start(WORDS("unshare", "--mount", "sh", "-c",
+                             format("mount --bind %s %s; exec %s", hidden, beside, toy)));
+
+    await_targets(server, 1);
+    struct child *without = workload_start(WORDS(toy));
+
+    await_targets(server, 2);
+    const char *metrics = serve_scrape(server), *mark = "site=\"collect/mark\"";
+
+    cr_assert_eq(samples_count(metrics, "gctrace_missing_site",
+                               WORDS(format("pid=\"%d\"", with->pid), mark)),
+                 0);
+    cr_assert_eq(samples_count(metrics, "gctrace_missing_site",
+                               WORDS(format("pid=\"%d\"", without->pid), mark)),
+                 1);
+}

@@ -77,13 +77,30 @@ static struct binary *parse(struct visit *visit)
     return module->file ? &visit->binary : NULL;
 }
 
+/* Where a debug file for this visit would come from: the mount of the target's root, and the path.
+ */
+static const char *origin_of(struct arena *arena, const struct visit *visit)
+{
+    struct statx root = {0};
+    statx(visit->search.root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &root);
+    return arena_printf(arena, "%llu %llu %s", root.stx_mnt_id, root.stx_ino, visit->mapping->path);
+}
+
+static bool serves(const struct module *module, const struct visit *visit)
+{
+    struct arena scratch = {0};
+    bool trusted = !module->origin || text_equal(module->origin, origin_of(&scratch, visit));
+    arena_release(&scratch);
+    return trusted;
+}
+
 static int find_module(struct modules *modules, struct visit *visit)
 {
     struct stat identity;
     if (fstat(visit->fd, &identity) < 0)
         return fail_errno(visit->error, errno, "cannot examine %s", visit->mapping->path);
     vec_each(known, &modules->known) {
-        if (same_contents(&(*known)->identity, &identity)) {
+        if (same_contents(&(*known)->identity, &identity) && serves(*known, visit)) {
             visit->module = *known;
             return 0;
         }
@@ -137,6 +154,8 @@ static void end_visit(struct visit *visit)
     close(visit->fd);
     if (!visit->binary.file)
         return;
+    if (!module->origin && (visit->binary.debug || visit->binary.shared_debug))
+        module->origin = origin_of(&module->arena, visit);
     binary_release(&visit->binary);
     bool needed = module->loader;
     vec_each(variant, &module->variants)

@@ -10,6 +10,8 @@
 struct module {
     struct arena arena;
     struct stat identity;
+    /* Set if a debug file was used. Others may not get its plans, as one could be forged. */
+    const char *origin;
     struct elf_file *file; /* open while it has plans */
     const struct profile *profile;
     struct plan *loader;
