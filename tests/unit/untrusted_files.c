@@ -9,6 +9,7 @@
 
 #include "binary/inlines.h"
 #include "binary/names.h"
+#include "profile/profile.h"
 #include "unit/crafted.h"
 
 static struct arena arena;
@@ -259,4 +260,14 @@ Test(untrusted_files, analysis_gives_up_on_millions_of_jump_table_edges_and_says
     code_at(&binary, CRAFTED_FIRST, &error);
     cr_assert_eq(binary_check(&binary, &error), -1);
     cr_assert(strstr(error.what, "more work to analyse"));
+}
+
+Test(untrusted_files, a_profile_with_too_many_anchors_is_refused)
+{
+    const char *text = "";
+    for (int i = 0; i < 1001; i++)
+        text = arena_printf(&arena, "%s- &a%d x\n", text, i);
+
+    cr_assert_null(profile_parse("many.yaml", text, strlen(text), &error));
+    cr_assert_str_eq(error.what, "many.yaml:1001: more than 1000 anchors");
 }

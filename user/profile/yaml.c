@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define MAX_DEPTH 64
+#define MAX_ANCHORS 1000
 /* Aliases can make a small file describe an enormous or endless tree. */
 #define MAX_VISITS 200000
 
@@ -37,13 +38,20 @@ static void start(yaml_parser_t *parser, const char *text, size_t size)
     yaml_parser_set_input_string(parser, (const unsigned char *)text, size);
 }
 
-/* libyaml takes quadratic time on deep nesting, so look before loading. */
+static bool has_anchor(const yaml_event_t *event)
+{
+    return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+           (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
+           (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
+}
+
+/* libyaml takes quadratic time on deep nesting and on many anchors, so look before loading. */
 static void check_shape(struct reader *reader, const char *text, size_t size)
 {
     yaml_parser_t parser;
     start(&parser, text, size);
     yaml_event_t event;
-    int depth = 0, documents = 0;
+    int depth = 0, documents = 0, anchors = 0;
     for (bool more = true; more && !reader->failed;) {
         if (!yaml_parser_parse(&parser, &event)) {
             fail_syntax(reader, &parser);
@@ -52,7 +60,10 @@ static void check_shape(struct reader *reader, const char *text, size_t size)
         depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
         depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
         documents += event.type == YAML_DOCUMENT_START_EVENT;
+        anchors += has_anchor(&event);
         yaml_node_t place = {.start_mark = event.start_mark};
+        if (anchors > MAX_ANCHORS)
+            reader_fail(reader, &place, "more than %d anchors", MAX_ANCHORS);
         if (depth > MAX_DEPTH)
             reader_fail(reader, &place, "nested more than %d deep", MAX_DEPTH);
         if (documents > 1)
