@@ -32,7 +32,7 @@ int on_pause_end(struct pt_regs *regs)
     __u64 began = bpf_ktime_get_ns();
     struct gct_stack_event *event = bpf_ringbuf_reserve(&stack_events, sizeof(*event), 0);
     if (!event) {
-        count_loss(thread, GCT_EVENTS_DROPPED);
+        count_loss(thread, GCT_STACKS_DROPPED);
         return run_routines(regs, thread);
     }
     event->pause_ns = thread->ended_pause_ns;

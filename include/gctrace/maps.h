@@ -15,6 +15,7 @@ enum gct_loss {
     GCT_MAP_FULL,
     GCT_EVENTS_DROPPED,
     GCT_UNREADABLE, /* an operand was in memory that was not resident */
+    GCT_STACKS_DROPPED,
     GCT_LOSSES,
 };
 

@@ -115,7 +115,7 @@ Test(stacks, unwinds_after_the_program_has_exited_and_is_deleted)
 Test(stacks, counts_the_stacks_that_it_had_no_room_for)
 {
     struct trace trace = trace_unattended("varied");
-    uint64_t dropped = number_at(trace.process, "lost.events");
+    uint64_t dropped = number_at(trace.process, "lost.stacks");
 
     cr_assert(dropped > 0);
     assert_count("pauses", sum_of(trace.process, "count") + dropped,
@@ -126,7 +126,7 @@ Test(stacks, stacks_beyond_the_limit_share_one_row)
 {
     struct trace trace = trace_workload(BY_ATTACH, OPTIONS, WORDS(PROGRAM, "varied"));
     json_t *others = stack_at(trace.process, 0);
-    uint64_t distinct = number_at(trace.oracle, "pauses") - number_at(trace.process, "lost.events");
+    uint64_t distinct = number_at(trace.oracle, "pauses") - number_at(trace.process, "lost.stacks");
 
     assert_count("rows", json_array_size(value_at(trace.process, "stacks")), 8192 + 1);
     cr_assert_str_eq(functions_of(others), "[other stacks];");

@@ -34,7 +34,9 @@ bool binary_spend(struct binary *binary, uint64_t steps)
 
 int binary_check(const struct binary *binary, struct error *error)
 {
-    const struct elf_file *files[] = {binary->file, binary->debug, binary->shared_debug};
+    const struct elf_file *files[] = {binary->debug, binary->shared_debug};
+    if (elf_file_check(binary->file, error) < 0)
+        return -1;
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i] && elf_file_check(files[i], error) < 0)
             return -1;

@@ -8,12 +8,14 @@ static const char *const loss_meanings[GCT_LOSSES] = {
     [GCT_TOO_DEEP] = "nested too deeply to be timed",
     [GCT_MAP_FULL] = "did not fit in the kernel's tables, so the figures above are too low",
     [GCT_EVENTS_DROPPED] = "came faster than gctrace could read",
+    [GCT_STACKS_DROPPED] = "came faster than gctrace could unwind",
     [GCT_UNREADABLE] = "could not be read from the process's memory",
 };
 
 static const char *const loss_nouns[GCT_LOSSES] = {
     [GCT_ABANDONED] = "span",       [GCT_UNMATCHED_END] = "span",   [GCT_TOO_DEEP] = "span",
     [GCT_MAP_FULL] = "measurement", [GCT_EVENTS_DROPPED] = "event", [GCT_UNREADABLE] = "value",
+    [GCT_STACKS_DROPPED] = "stack",
 };
 
 const char *words_counted(struct arena *arena, uint64_t count, const char *noun)

@@ -12,6 +12,7 @@ const char *const loss_names[GCT_LOSSES] = {
     [GCT_ABANDONED] = "abandoned",   [GCT_UNMATCHED_END] = "unmatched_end",
     [GCT_TOO_DEEP] = "too_deep",     [GCT_MAP_FULL] = "map_full",
     [GCT_EVENTS_DROPPED] = "events", [GCT_UNREADABLE] = "unreadable",
+    [GCT_STACKS_DROPPED] = "stacks",
 };
 
 void snapshot_release(struct snapshot *snapshot)

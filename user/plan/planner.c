@@ -41,7 +41,7 @@ const struct profile *planner_detect(struct planner *planner, struct binary *bin
 
 static struct plan *finish(struct draft *draft, struct error *error)
 {
-    if (draft_finish(draft, error) == 0)
+    if (binary_check(draft->binary, error) == 0 && draft_finish(draft, error) == 0)
         return draft->plan;
     plan_free(draft->plan);
     return NULL;

@@ -4,14 +4,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "binary/dies.h"
 #include "binary/names.h"
 #include "unwind/memo.h"
 
 #define MAX_NESTING 128
-
-#define each_child(child, parent)                            \
-    for (int more_ = dwarf_child(parent, child) == 0; more_; \
-         more_ = dwarf_siblingof(child, child) == 0)
 
 /* One stretch of a unit's or a function's code. */
 struct extent {
@@ -61,14 +58,15 @@ static void add_extents(struct arena *arena, extent_vec *extents, Dwarf_Die *die
             vec_push(arena, extents, {{start, end}, *die});
 }
 
-static void add_functions(struct arena *arena, extent_vec *functions, Dwarf_Die *scope, int depth)
+static void add_functions(struct arena *arena, extent_vec *functions, Dwarf_Die *scope,
+                          Dwarf_Die *last, int depth)
 {
     Dwarf_Die child;
-    each_child(&child, scope) {
+    each_child(&child, scope, last) {
         if (dwarf_tag(&child) == DW_TAG_subprogram)
             add_extents(arena, functions, &child);
         if (depth < MAX_NESTING)
-            add_functions(arena, functions, &child, depth + 1);
+            add_functions(arena, functions, &child, last, depth + 1);
     }
 }
 
@@ -78,7 +76,7 @@ static Dwarf_Die *function_at(struct source *source, Dwarf_Die *unit, uint64_t a
     if (!functions) {
         functions = memo_put(&source->arena, &source->functions, dwarf_dieoffset(unit),
                              arena_new(&source->arena, extent_vec));
-        add_functions(&source->arena, functions, unit, 0);
+        add_functions(&source->arena, functions, unit, &(Dwarf_Die){0}, 0);
         vec_sort(functions, by_start);
     }
     return extent_at(functions, address);
@@ -89,7 +87,7 @@ static bool handle_open(struct handle *handle, const struct elf_file *file)
     struct error ignored;
     int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
     handle->file = fd < 0 ? NULL : elf_file_open(fd, file->path, &ignored);
-    handle->dwarf = handle->file ? dwarf_begin_elf(handle->file->elf, DWARF_C_READ, NULL) : NULL;
+    handle->dwarf = handle->file ? elf_file_dwarf(handle->file) : NULL;
     return handle->dwarf;
 }
 
@@ -105,11 +103,8 @@ static bool open_handles(struct source *source, struct binary *binary)
     elf_file_free(shared);
     if ((needs_shared && !has_shared) || !handle_open(&source->own, file))
         return false;
-    if (has_shared) {
+    if (has_shared)
         dwarf_setalt(source->own.dwarf, source->shared.dwarf);
-        /* Or a link in the shared file itself would be followed. */
-        dwarf_setalt(source->shared.dwarf, source->shared.dwarf);
-    }
     return true;
 }
 
@@ -175,8 +170,8 @@ static struct source_frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
 /* Moves the scope to the block or inlined call inside it that holds the address. */
 static bool descend(Dwarf_Die *scope, uint64_t address)
 {
-    Dwarf_Die child;
-    each_child(&child, scope)
+    Dwarf_Die child, last = {0};
+    each_child(&child, scope, &last)
         if (dwarf_tag(&child) != DW_TAG_subprogram && dwarf_haspc(&child, address) == 1) {
             *scope = child;
             return true;
