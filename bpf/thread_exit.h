@@ -13,7 +13,9 @@ SEC("raw_tp/sched_process_exit")
 int on_thread_exit(void *context)
 {
     struct gct_thread *thread = known_thread();
-    struct gct_target *target = thread && thread->depth ? target_of(thread) : NULL;
+    /* An unconfirmed span was no collection yet. The JVM ends its VM thread in such a safepoint. */
+    bool in_span = thread && thread->depth && !(thread->spans[0].flags & GCT_TENTATIVE);
+    struct gct_target *target = in_span ? target_of(thread) : NULL;
     const struct task_struct *task = (const void *)bpf_get_current_task();
     /* What is under way when the whole process ends is not lost, just unfinished. */
     if (target && target->live && target->serial == thread->serial &&
