@@ -220,6 +220,9 @@ int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cell
 {
     struct gct_cell_key *keys = arena_array(arena, struct gct_cell_key, BATCH);
     struct gct_cell *values = arena_array(arena, struct gct_cell, BATCH);
+    /* Growing by steps would copy several megabytes on a busy agent. */
+    size_t expected = engine->cells_last_read + BATCH;
+    *cells = (cell_vec){arena_array(arena, struct cell, expected), 0, expected};
     uint32_t position = 0;
     int status = 0;
     for (uint32_t *from = NULL; status == 0; from = &position) {
@@ -236,5 +239,6 @@ int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cell
         }
     }
     engine->dead_serials.len = 0;
+    engine->cells_last_read = cells->len;
     return 0;
 }

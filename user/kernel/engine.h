@@ -22,6 +22,7 @@ struct engine {
     uint32_t last_serial;
     uint32_t hit_ns[2]; /* emulated, single-stepped; see calibrate.h */
     bool calibrated;
+    size_t cells_last_read;
     u64_vec dead_serials; /* of removed targets whose cells are still in the map */
     struct closer closer;
 

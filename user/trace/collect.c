@@ -4,12 +4,19 @@
 
 #include "base/text.h"
 
+struct known_row {
+    uint64_t path_hash;
+    uint32_t kind;
+    size_t index;
+};
+
 struct collecting {
     struct arena *arena; /* the snapshot's */
     struct arena scratch;
     const struct target *target;
     struct process_stats *process;
     double coverage[GCT_TIERS];
+    VEC(struct known_row) rows;
 };
 
 /* By target; then by time, so that rows are made in the order in which they first ran. */
@@ -65,6 +72,23 @@ static void add_spans(struct arena *arena, struct histogram *histogram, const st
         histogram->max_ns = cell->value.max;
 }
 
+/* A row has several cells, and an agent reads them all at every scrape, so each is spelled out
+ * once. */
+static struct phase_stats *row_of(struct collecting *collecting, const struct cell *cell)
+{
+    struct process_stats *process = collecting->process;
+    vec_each(row, &collecting->rows)
+        if (row->path_hash == cell->key.path_hash && row->kind == cell->key.kind)
+            return &process->phases.at[row->index];
+    const char *path =
+        collect_path(&collecting->scratch, collecting->target, cell->value.path, cell->value.depth);
+    struct phase_stats *phase = process_phase(collecting->arena, process, path,
+                                              label_text(collecting->target, cell->key.kind));
+    vec_push(&collecting->scratch, &collecting->rows,
+             {cell->key.path_hash, cell->key.kind, (size_t)(phase - process->phases.at)});
+    return phase;
+}
+
 static void add_cell(struct collecting *collecting, const struct cell *cell)
 {
     struct arena *arena = collecting->arena;
@@ -79,9 +103,7 @@ static void add_cell(struct collecting *collecting, const struct cell *cell)
             add_spans(arena, &process->distorted.roots, cell);
 
     } else if (cell->key.type == GCT_CELL_PHASE) {
-        const char *path = collect_path(&collecting->scratch, collecting->target, cell->value.path,
-                                        cell->value.depth);
-        struct phase_stats *phase = process_phase(arena, process, path, kind);
+        struct phase_stats *phase = row_of(collecting, cell);
         phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
         phase->coverage = collecting->coverage[cell->key.tier % GCT_TIERS];
         phase->unarmed_ns += cell->value.unarmed;
