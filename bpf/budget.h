@@ -1,5 +1,4 @@
-/* The kernel's half of the overhead budget: counting the cost, and shutting a tier the moment it
- * overspends. */
+/* The kernel's half of the overhead budget: counts the cost, and shuts a tier that overspends. */
 #pragma once
 
 #include "lifecycle.h"
@@ -13,7 +12,8 @@ GCT_INLINE void charge(struct gct_target *target, const struct gct_op *first, __
 
     /* Userspace takes the breakpoints out. Waiting for its next tick would be far too late. */
     __u64 epoch = gate->epoch;
-    if (gct_is_armed(epoch) && gct_spent_ns(target, gate) > gate->limit_ns &&
+    if (gate->limit_ns != ~0ULL && gct_is_armed(epoch) &&
+        gct_spent_ns(target, gate) > gate->limit_ns &&
         __sync_val_compare_and_swap(&gate->epoch, epoch, epoch + 1) == epoch) {
         gate->shut_at = now;
         notify(GCT_NOTICE_OVERSPENT, 0);

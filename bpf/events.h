@@ -18,9 +18,14 @@ GCT_INLINE void send_batch(struct gct_thread *thread, void *batch, __u64 size)
         count_loss(thread, GCT_EVENTS_DROPPED);
 }
 
+GCT_INLINE bool gct_host_wants_events(void)
+{
+    return event_threshold_ns != ~0ULL;
+}
+
 GCT_INLINE void gct_host_publish(struct gct_thread *thread)
 {
-    if (event_threshold_ns == ~0ULL || !thread->record_count)
+    if (!gct_host_wants_events() || !thread->record_count)
         return;
     __u64 last = gct_index(thread->record_count - 1, GCT_RECORDS);
     if (!thread->depth && thread->records[last].duration < event_threshold_ns)

@@ -4,7 +4,7 @@
  */
 #include "budget.h"
 #include "events.h"
-#include "gctrace/interpret.h"
+#include "gctrace/shortcuts.h"
 #include "lifecycle.h"
 #include "maps.h"
 #include "registers.h"
@@ -12,6 +12,8 @@
 #include "thread_exit.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile __u32 cell_count = 0;
 
 GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value)
 {
@@ -25,19 +27,14 @@ GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss)
     count_loss(thread, loss);
 }
 
-GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struct gct_cell_key *key)
+GCT_INLINE __u32 gct_host_cell_count(void)
 {
-    struct gct_cell *cell = bpf_map_lookup_elem(&cells, key);
-    if (cell)
-        return cell;
-    /* The same thread. Linux 6.1 takes no value that a global function got as an argument. */
-    const struct gct_thread *stored = known_thread();
-    if (stored)
-        bpf_map_update_elem(&cells, key, &stored->blank, BPF_NOEXIST);
-    cell = bpf_map_lookup_elem(&cells, key);
-    if (!cell)
-        gct_host_lose(thread, GCT_MAP_FULL);
-    return cell;
+    return cell_count;
+}
+
+GCT_INLINE struct gct_cell *gct_host_cell(__u32 index)
+{
+    return bpf_map_lookup_elem(&cells, &index);
 }
 
 GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
@@ -74,20 +71,28 @@ GCT_INLINE struct gct_thread *current_thread(struct gct_target *target, __u32 sl
     /* The kernel's filter lets others through: a vfork child shares the target's memory. */
     if (current_pid() != target->pid)
         return NULL;
-    thread->serial = target->serial;
+    gct_thread_reset(thread, target->serial);
     thread->target = slot;
     thread->batch.thread = current_tid();
-    thread->depth = thread->record_count = thread->unpushed = 0;
-    thread->pause_start = 0;
+
     return thread;
+}
+
+/* Moves on to the site's next op. NULL after the last. */
+GCT_INLINE const struct gct_op *next_op(const struct gct_op *op, __u32 *index)
+{
+    __u32 next = ++*index;
+    return op->flags & GCT_LAST ? NULL : bpf_map_lookup_elem(&ops, &next);
 }
 
 SEC("uprobe")
 int on_site(struct pt_regs *regs)
 {
+    /* First, because reading the clock waits for all that the CPU has under way. */
+    __u64 now = bpf_ktime_get_ns();
     __u64 cookie = bpf_get_attach_cookie(regs);
     __u32 first = (__u32)cookie;
-    struct gct_op *op = bpf_map_lookup_elem(&ops, &first);
+    const struct gct_op *op = bpf_map_lookup_elem(&ops, &first);
     /* Links close in the background, so a probe can outlive its ops. */
     if (!op || !cookie || op->serial != cookie >> 32)
         return 0;
@@ -101,15 +106,21 @@ int on_site(struct pt_regs *regs)
     struct gct_thread *thread = current_thread(target, slot);
     if (!thread)
         return 0;
-    thread->now = bpf_ktime_get_ns();
-    charge(target, op, thread->now);
+    charge(target, op, now);
     for (int tier = 0; tier < GCT_TIERS; tier++)
         thread->epochs[tier] = (__u32)target->gates[tier].epoch;
     thread->hot_ns = target->hot_ns;
-    load_registers(thread, regs, op->address);
+    load_position(thread, regs, op->address);
+    thread->now = now;
 
-    /* Linux 6.1 refuses a loop that the compiler enters in the middle, as it does if the lookup is
-     * last. */
+    /* The usual site ends a phase, and then begins the next or ends their parent. */
+    if (gct_end_shortcut(thread, op) && !(op = next_op(op, &first)))
+        return 0;
+    if ((gct_begin_shortcut(thread, op) || gct_end_shortcut(thread, op)) && !next_op(op, &first))
+        return 0;
+
+    load_registers(thread, regs);
+    /* With the lookup last, clang enters the loop in the middle, which Linux 6.1 refuses. */
     for (__u32 done = 0; done < GCT_MAX_SITE_OPS; done++) {
         __u32 index = first + done;
         op = bpf_map_lookup_elem(&ops, &index);

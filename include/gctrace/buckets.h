@@ -28,22 +28,26 @@ static inline __u64 gct_slot_bound(__u32 slot)
     return last_octave[slot % GCT_OCTAVE_SLOTS] >> (63 - slot / GCT_OCTAVE_SLOTS % 64);
 }
 
-/* The position of the highest bit. BPF has no instruction for it, and branches cost the verifier.
- */
+/* The position of the highest bit, for which BPF has no instruction. */
 static inline __u32 gct_log2(__u64 value)
 {
-    value |= value >> 1, value |= value >> 2, value |= value >> 4;
-    value |= value >> 8, value |= value >> 16, value |= value >> 32;
-    value -= value >> 1 & 0x5555555555555555ULL;
-    value = (value & 0x3333333333333333ULL) + (value >> 2 & 0x3333333333333333ULL);
-    return (__u32)(((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0fULL) * 0x0101010101010101ULL >> 56) -
-           1;
+    __u32 position = 0;
+    _Pragma("GCC unroll 4") for (__u32 half = 32; half >= 4; half /= 2)
+    {
+        if (value >> half) {
+            value >>= half;
+            position += half;
+            /* Stays a branch: a phase's times are alike, so the CPU can run ahead. */
+            __asm__ volatile("");
+        }
+    }
+    /* Two bits for each of the 16 values that are left. */
+    return position + (0xffffaa50U >> 2 * value & 3);
 }
 
 static inline __u32 gct_slot_of(__u64 ns)
 {
-    /* The slot of 1 + i/32 nanoseconds. Such a step is narrower than a slot, so one test finishes.
-     */
+    /* The slot of 1 + i/32 ns. Such a step is narrower than a slot, so one test finishes. */
     static const __u16 first_octave[32] = {2,  3,  4,  4,  5,  5,  6,  7,  7,  8,  8,
                                            9,  9,  10, 11, 11, 12, 12, 12, 13, 13, 14,
                                            14, 15, 15, 15, 16, 16, 17, 17, 17, 18};
@@ -53,5 +57,5 @@ static inline __u32 gct_slot_of(__u64 ns)
     __u32 slot = octave * GCT_OCTAVE_SLOTS + first_octave[ns << (63 - octave) >> 58 & 31];
     if (slot >= GCT_SLOTS - 1)
         return GCT_SLOTS - 1;
-    return slot + (ns > gct_slot_bound(slot));
+    return slot + (__u32)((gct_slot_bound(slot) - ns) >> 63);
 }

@@ -5,11 +5,12 @@
 
 GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value);
 GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
-/* Finds the cell, or creates it as a copy of thread->blank. */
-GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread,
-                                          const struct gct_cell_key *key);
+GCT_INLINE __u32 gct_host_cell_count(void);
+/* NULL if the index is beyond that count. */
+GCT_INLINE struct gct_cell *gct_host_cell(__u32 index);
 GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span);
 GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span);
+GCT_INLINE bool gct_host_wants_events(void);
 /* Each is called once the records are in the maps. */
 GCT_INLINE void gct_host_publish(struct gct_thread *thread);
 GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,

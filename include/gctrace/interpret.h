@@ -73,27 +73,38 @@ GCT_INLINE __u64 gct_roaming_time(struct gct_thread *thread, const struct gct_op
     return given && thread->now - thread->value < 1000000000 ? thread->value : thread->now;
 }
 
+/* Fills in all of a span that does not depend on its parent. */
+GCT_INLINE void gct_draft_span(struct gct_thread *thread, const struct gct_op *op, __u32 name,
+                               __u64 frame, struct gct_span *span)
+{
+    span->frame = frame;
+    span->name = name;
+    span->start = thread->now;
+    span->children = span->kind = span->cause = 0;
+    span->hot_ns = thread->hot_ns;
+    span->epoch = thread->epochs[GCT_TIER_PHASES];
+    span->other_name = op->other_label;
+    span->rule = op->rule;
+    span->flags = op->flags;
+    span->role = op->role;
+    span->tier = op->tier;
+    if (op->return_distance)
+        span->return_address =
+            thread->regs[GCT_REG_BIAS] + op->address + (__u64)(__s64)op->return_distance;
+    else if (frame && op->action == GCT_BEGIN)
+        gct_host_read(frame - sizeof(__u64), sizeof(__u64), &span->return_address);
+    else
+        span->return_address = 0;
+}
+
 /* Serves GCT_BEGIN and GCT_STEP. */
 GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op)
         return 0;
-    struct gct_span next = {.start = thread->now,
-                            .frame = gct_frame(thread, op),
-                            .name = gct_label(thread, op),
-                            .other_name = op->other_label,
-                            .rule = op->rule,
-                            .flags = op->flags,
-                            .role = op->role,
-                            .tier = op->tier,
-                            .epoch = thread->epochs[GCT_TIER_PHASES],
-                            .hot_ns = thread->hot_ns};
-    if (op->return_distance)
-        next.return_address = thread->regs[GCT_REG_BIAS] + op->address + (__u32)op->return_distance;
-    else if (next.frame && op->action == GCT_BEGIN)
-        gct_host_read(next.frame - sizeof(__u64), sizeof(__u64), &next.return_address);
-
-    if (gct_may_be_stale(thread, &next))
+    struct gct_span next = {0};
+    gct_draft_span(thread, op, gct_label(thread, op), gct_frame(thread, op), &next);
+    if (gct_may_be_stale(gct_innermost(thread), next.rule, next.frame ?: thread->stack_pointer))
         gct_drop_stale(thread, &next);
     __u32 parent = op->within ? gct_depth_of(thread, op->within) : 0;
     /* A step that was armed halfway through its parent would begin at a mark in its middle. */
@@ -243,16 +254,15 @@ GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
     }
 }
 
-/* Where the kernel guards returns against speculation each call is dear, so the usual ops go
- * direct. */
+/* Each call is dear (see shortcuts.h), so beginnings and ends bypass gct_act(). */
 GCT_INLINE int gct_run(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!gct_applies(thread, op))
         return 0;
-    const struct gct_span *top = gct_span_at(thread, thread->depth - 1);
-    if (thread->depth && top->tier && !gct_fully_armed(thread, top))
+    const struct gct_span *top = gct_innermost(thread);
+    if (top->tier && !gct_fully_armed(thread, top))
         gct_drop_disarmed(thread);
-    else if (op->action == GCT_END && thread->depth && top->rule == op->rule && top->frame &&
+    else if (op->action == GCT_END && top->rule == op->rule && top->frame &&
              top->frame == gct_frame(thread, op) && !op->value.size)
         return gct_pop(thread, true);
     if ((op->action == GCT_BEGIN && !op->key.size) || op->action == GCT_STEP)

@@ -62,30 +62,35 @@ enum gct_cell_type {
     GCT_CELL_NONE,      /* in a record: gives its children their path, and is not counted itself */
 };
 
-/*
- * A cell is one octave of one histogram. A series touches only a few, so small preallocated cells
- * cover every duration with one lookup and no allocation inside a pause.
- */
+/* With the path and the target, this tells one cell from another. */
 struct gct_cell_key {
-    __u64 path_hash;
-    __u32 serial;
     __u32 kind;
     __u8 type;
     __u8 role;
     __u8 octave;
     __u8 tier;
     __u8 distorted; /* by hot sites */
-    __u8 unused[3];
+    __u8 depth;     /* the labels of the path that are in use */
 };
 
+/* What is written once, when a cell is claimed. */
+struct gct_cell_name {
+    __u64 first; /* when the first span began, which puts phases in the order that they run */
+    __u32 path[GCT_PATH_SLOTS];
+    struct gct_cell_key key;
+    __u32 serial; /* of the target; 0 until the rest is in place */
+};
+
+/*
+ * A cell is one octave of one histogram. A series touches only a few, so small preallocated cells
+ * cover every duration with one lookup and no allocation inside a pause.
+ */
 struct gct_cell {
-    __u64 slots[GCT_OCTAVE_SLOTS];
+    __u64 tag; /* a hash of what it counts; 0 while it is free */
     __u64 total, children, max;
     __u64 unarmed; /* the self time in which inner phases were not being probed */
-    __u64 first;   /* when the first span began, which puts phases in the order that they run */
-    __u32 path[GCT_PATH_SLOTS];
-    __u32 depth; /* the labels of the path that are in use */
-    __u32 unused;
+    __u64 slots[GCT_OCTAVE_SLOTS];
+    struct gct_cell_name name;
 };
 
 struct gct_roaming_key {

@@ -86,7 +86,7 @@ enum gct_test {
 enum gct_flag {
     GCT_LAST = 1 << 0,      /* the last op of its site */
     GCT_QUIET = 1 << 1,     /* an end that often has no beginning, which is then no loss */
-    GCT_HOLD = 1 << 2,      /* what happens inside is committed when the span ends */
+    GCT_HOLD = 1 << 2,      /* what happens inside waits for its end; needed to pass on a kind */
     GCT_TENTATIVE = 1 << 3, /* the span counts only if GCT_CONFIRM runs inside it */
     GCT_COLLECTS = 1 << 4,  /* each span is one collection */
     GCT_OUTERMOST = 1 << 5, /* do nothing inside a span of the same rule */
@@ -94,8 +94,14 @@ enum gct_flag {
     GCT_LINGERS = 1 << 7,   /* a step that outlives its function, until the caller's next step */
     GCT_NAMED_BY_POINTER = 1 << 8, /* the value is the address of the label's text */
     GCT_TIMED_BY_VALUE = 1 << 9,   /* the value is the time of the beginning or end */
-    GCT_HOT =
-        1 << 10, /* in a first op: the site runs for each object, and distorts what it is in */
+    GCT_HOT = 1 << 10, /* in a first op: the site runs for each object, and distorts its span */
+    GCT_OWNS_PAUSE = 1 << 11, /* in a span: the pause began with it */
+};
+
+enum gct_shortcut {
+    GCT_NO_SHORTCUT,
+    GCT_END_SHORTCUT,
+    GCT_BEGIN_SHORTCUT,
 };
 
 struct gct_op {
@@ -106,7 +112,7 @@ struct gct_op {
     struct gct_operand arguments[GCT_ROUTINE_OPERANDS];
     /* The frame is the stack pointer just before the call that made it. */
     __s32 frame_offset;
-    __s32 return_distance; /* from the site to the return address, where the site is the call */
+    __s32 return_distance; /* from the site to the return address, where that is known */
     __u32 skip_flags;      /* a bit for each state of the CPU's flags in which to do nothing */
     __u32 label;
     __u32 choices;     /* if not 0, the value is added to the label, up to this limit */
@@ -124,4 +130,16 @@ struct gct_op {
     __u8 tier;
     __u8 site_tier; /* in a first op: the tier that pays for the hit */
     __u8 stepped;   /* in a first op */
+    __u8 shortcut;
 };
+
+/* Which of shortcuts.h may run the op: it needs no register but the stack pointer. */
+static inline enum gct_shortcut gct_shortcut_for(const struct gct_op *op, __u8 stack_pointer)
+{
+    if (op->frame_reg != stack_pointer || op->skip_flags || op->test || op->value.size ||
+        op->key.size || op->tier > GCT_TIER_PHASES)
+        return GCT_NO_SHORTCUT;
+    if (op->action == GCT_END && !op->label)
+        return GCT_END_SHORTCUT;
+    return op->action == GCT_BEGIN && op->label ? GCT_BEGIN_SHORTCUT : GCT_NO_SHORTCUT;
+}

@@ -6,37 +6,23 @@
  */
 #pragma once
 
-#include "gctrace/host.h"
+#include "gctrace/cells.h"
 
-GCT_INLINE __u64 gct_hash(__u64 hash, __u32 label)
+GCT_INLINE __u64 gct_root_hash(const struct gct_thread *thread)
 {
-    hash = (hash ^ label) * 0x9e3779b97f4a7c15ULL;
-    return hash ^ (hash >> 29);
-}
-
-GCT_INLINE void gct_raise(__u64 *max, __u64 value)
-{
-    for (int tries = 0; tries < 8; tries++) {
-        __u64 seen = *(volatile __u64 *)max;
-        if (seen >= value || __sync_val_compare_and_swap(max, seen, value) == seen)
-            return;
-    }
+    return thread->levels[0].path_hash;
 }
 
 /* Adds to a cell whose path is the one label, or sets it if it is a gauge. */
-GCT_FUNCTION int gct_tally(struct gct_thread *thread, __u32 type, __u32 label, __u32 kind,
-                           __u64 amount)
+GCT_INLINE int gct_tally(struct gct_thread *thread, __u8 type, __u32 label, __u32 kind,
+                         __u64 amount)
 {
-    if (!thread)
-        return 0;
-    struct gct_cell_key key = {
-        .path_hash = label, .serial = thread->serial, .kind = kind, .type = (__u8)type};
-    __u32 root = thread->blank.path[0];
-    thread->blank.path[0] = label;
-    thread->blank.first = thread->now;
-    thread->blank.depth = 1;
-    struct gct_cell *cell = gct_host_cell(thread, &key);
-    thread->blank.path[0] = root;
+    __u32 root = thread->new_cell.path[0];
+    thread->new_cell.path[0] = label;
+    struct gct_cell *cell =
+        gct_cell(thread, gct_hash(gct_root_hash(thread), label),
+                 (struct gct_cell_key){.kind = kind, .type = type, .depth = 1}, thread->now);
+    thread->new_cell.path[0] = root;
     if (cell && type == GCT_CELL_GAUGE)
         cell->total = amount;
     else if (cell)
@@ -48,26 +34,19 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
                            __u64 path_hash)
 {
     __u32 slot = gct_slot_of(record->duration);
-    thread->blank.first = record->start;
-    struct gct_cell_key key = {.path_hash = path_hash,
-                               .serial = thread->serial,
-                               .kind = record->kind,
+    struct gct_cell_key key = {.kind = record->kind,
                                .type = record->type,
                                .role = record->role,
                                .tier = record->tier,
                                .distorted = record->distorted,
-                               .octave = (__u8)(slot / GCT_OCTAVE_SLOTS)};
-    struct gct_cell *cell = gct_host_cell(thread, &key);
+                               .octave = (__u8)(slot / GCT_OCTAVE_SLOTS),
+                               .depth = record->type == GCT_CELL_PHASE ? record->depth + 1 : 0};
+    struct gct_cell *cell = gct_cell(thread, path_hash, key, record->start);
     if (!cell)
         return 0;
-    __sync_fetch_and_add(&cell->slots[gct_index(slot, GCT_OCTAVE_SLOTS)], 1);
-    __sync_fetch_and_add(&cell->total, record->duration);
-    /* Most spans are leaves, and save a locked instruction this way. */
-    if (record->self != record->duration)
-        __sync_fetch_and_add(&cell->children, record->duration - record->self);
+    gct_cell_add(cell, slot, record->duration, record->duration - record->self);
     if (record->unarmed)
         __sync_fetch_and_add(&cell->unarmed, record->self);
-    gct_raise(&cell->max, record->duration);
     return 0;
 }
 
@@ -76,7 +55,7 @@ GCT_INLINE struct gct_level *gct_descend(struct gct_thread *thread, __u32 depth,
 {
     struct gct_level *level = &thread->levels[gct_index(depth + 1, GCT_PATH_SLOTS)];
     level->path_hash = gct_hash(thread->levels[gct_index(depth, GCT_PATH_SLOTS)].path_hash, name);
-    thread->blank.path[gct_index(depth, GCT_PATH_SLOTS)] = name;
+    thread->new_cell.path[gct_index(depth, GCT_PATH_SLOTS)] = name;
     return level;
 }
 
@@ -105,15 +84,15 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
     if (record->type == GCT_CELL_PAUSE) {
         const __u32 *announced = record->cause ? 0 : gct_host_cause(thread);
         record->cause = announced ? *announced : record->cause;
-        thread->blank.depth = 0;
-        return gct_observe(thread, record, 0);
+
+        return gct_observe(thread, record, gct_root_hash(thread));
     }
     struct gct_level *level = gct_descend(thread, record->depth, record->name);
     level->kind = record->kind;
     level->cause = record->cause;
     level->not_gc = record->role == GCT_ROLE_OTHER;
     level->distorted = record->distorted;
-    thread->blank.depth = record->depth + 1U;
+
     return record->type == GCT_CELL_PHASE ? gct_observe(thread, record, level->path_hash) : 0;
 }
 
@@ -141,14 +120,12 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
 
 GCT_INLINE bool gct_is_held(struct gct_thread *thread)
 {
-    return thread->depth && (gct_span_at(thread, thread->depth - 1)->flags & GCT_HOLD);
+    return gct_innermost(thread)->flags & GCT_HOLD;
 }
 
-/* Appends a record as a child of the innermost open span. */
-GCT_INLINE struct gct_record *gct_record(struct gct_thread *thread, __u8 type, __u64 start)
+/* Appends a record as a child of the innermost open span. There must be room. */
+GCT_INLINE struct gct_record *gct_append(struct gct_thread *thread, __u8 type, __u64 start)
 {
-    if (thread->record_count >= GCT_RECORDS)
-        gct_commit(thread);
     struct gct_record *record = &thread->records[gct_index(thread->record_count++, GCT_RECORDS)];
     *record = (struct gct_record){.start = start,
                                   .duration = thread->now - start,
@@ -156,6 +133,13 @@ GCT_INLINE struct gct_record *gct_record(struct gct_thread *thread, __u8 type, _
                                   .depth = (__u8)thread->depth,
                                   .held = gct_is_held(thread)};
     return record;
+}
+
+GCT_INLINE struct gct_record *gct_record(struct gct_thread *thread, __u8 type, __u64 start)
+{
+    if (thread->record_count >= GCT_RECORDS)
+        gct_commit(thread);
+    return gct_append(thread, type, start);
 }
 
 GCT_INLINE void gct_commit_unless_held(struct gct_thread *thread)

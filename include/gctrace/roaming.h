@@ -60,13 +60,12 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
                                 .type = GCT_CELL_PHASE,
                                 .role = span.role,
                                 .tier = span.tier};
-    thread->blank.path[0] = span.name;
-    thread->blank.depth = 1;
-    gct_observe(thread, &record, gct_hash(0, span.name));
+    thread->new_cell.path[0] = span.name;
+    gct_observe(thread, &record, gct_hash(gct_root_hash(thread), span.name));
     gct_host_publish_roaming(thread, &record);
     if (span.role == GCT_ROLE_PAUSE) {
         record.type = GCT_CELL_PAUSE;
-        gct_observe(thread, &record, 0);
+        gct_observe(thread, &record, gct_root_hash(thread));
     }
     if (span.flags & GCT_COLLECTS)
         gct_tally(thread, GCT_CELL_COLLECTION, span.cause, span.kind, 1);

@@ -10,6 +10,9 @@
 
 #include "gctrace/records.h"
 
+/* A pause, a collection and the span itself, which must be committed together. */
+#define GCT_RECORDS_OF_A_SPAN 3
+
 /* How many spans are open up to the innermost one of this rule; 0 if there is none. */
 GCT_FUNCTION __u32 gct_depth_of(struct gct_thread *thread, __u32 rule)
 {
@@ -37,12 +40,9 @@ GCT_INLINE void gct_pause_end(struct gct_thread *thread)
     thread->pause_start = 0;
 }
 
-/* Records the span that was just popped. */
-GCT_INLINE int gct_record_span(struct gct_thread *thread, __u32 completed)
+GCT_INLINE void gct_describe_span(const struct gct_thread *thread, const struct gct_span *span,
+                                  struct gct_record *record)
 {
-    const struct gct_span *span = gct_span_at(thread, thread->depth);
-    struct gct_record *record =
-        gct_record(thread, completed ? GCT_CELL_PHASE : GCT_CELL_NONE, span->start);
     record->name = span->name;
     record->kind = span->kind;
     record->cause = span->cause;
@@ -51,14 +51,27 @@ GCT_INLINE int gct_record_span(struct gct_thread *thread, __u32 completed)
     record->unarmed = !gct_fully_armed(thread, span);
     record->distorted = gct_is_distorted(thread, span);
     record->self = record->duration > span->children ? record->duration - span->children : 0;
-    if (completed && thread->depth) {
-        struct gct_span *parent = gct_span_at(thread, thread->depth - 1);
-        parent->children += record->duration;
-        if (parent->flags & GCT_HOLD) {
-            parent->kind = parent->kind ?: span->kind;
-            parent->cause = parent->cause ?: span->cause;
-        }
+}
+
+/* Passes on to the parent what a span that completes now has to give. */
+GCT_INLINE void gct_credit(const struct gct_thread *thread, struct gct_span *parent,
+                           const struct gct_span *span)
+{
+    parent->children += thread->now - span->start;
+    if (parent->flags & GCT_HOLD) {
+        parent->kind = parent->kind ?: span->kind;
+        parent->cause = parent->cause ?: span->cause;
     }
+}
+
+/* Records the span that was just popped. */
+GCT_INLINE int gct_record_span(struct gct_thread *thread, __u32 completed)
+{
+    const struct gct_span *span = gct_span_at(thread, thread->depth);
+    gct_describe_span(thread, span,
+                      gct_record(thread, completed ? GCT_CELL_PHASE : GCT_CELL_NONE, span->start));
+    if (completed)
+        gct_credit(thread, gct_innermost(thread), span);
     gct_commit_unless_held(thread);
     return 0;
 }
@@ -67,19 +80,18 @@ GCT_FUNCTION int gct_pop(struct gct_thread *thread, __u32 completed)
 {
     if (!thread || !thread->depth)
         return 0;
-    /* Room for a pause, a collection and the span, so that they are committed together. */
-    if (thread->record_count > GCT_RECORDS - 3)
+    if (thread->record_count > GCT_RECORDS - GCT_RECORDS_OF_A_SPAN)
         gct_commit(thread);
-    struct gct_span *span = gct_span_at(thread, thread->depth - 1);
+    struct gct_span *span = gct_innermost(thread);
     bool confirmed = !(span->flags & GCT_TENTATIVE);
     if (completed && confirmed) {
-        if (span->owns_pause)
+        if (span->flags & GCT_OWNS_PAUSE)
             gct_pause_end(thread);
         if (span->flags & GCT_COLLECTS)
             gct_record(thread, GCT_CELL_COLLECTION, thread->now);
     }
     bool pause_cut = thread->pause_start && thread->pause_depth >= thread->depth;
-    if (!completed || (pause_cut && !span->owns_pause))
+    if (!completed || (pause_cut && !(span->flags & GCT_OWNS_PAUSE)))
         gct_host_lose(thread, GCT_ABANDONED);
     if (pause_cut)
         thread->pause_start = 0;
@@ -107,7 +119,7 @@ GCT_FUNCTION int gct_complete(struct gct_thread *thread, __u32 depth)
         return 0;
     __u64 frame = gct_span_at(thread, depth)->frame;
     for (__u32 i = 0; i < GCT_MAX_DEPTH && thread->depth > depth + 1; i++) {
-        const struct gct_span *inner = gct_span_at(thread, thread->depth - 1);
+        const struct gct_span *inner = gct_innermost(thread);
         gct_pop(thread, (inner->flags & GCT_IS_STEP) || (frame && inner->frame == frame));
     }
     return gct_pop(thread, true);
@@ -117,7 +129,7 @@ GCT_FUNCTION int gct_complete(struct gct_thread *thread, __u32 depth)
 GCT_FUNCTION int gct_drop_disarmed(struct gct_thread *thread)
 {
     for (__u32 i = 0; i < GCT_MAX_DEPTH && thread && thread->depth; i++) {
-        const struct gct_span *span = gct_span_at(thread, thread->depth - 1);
+        const struct gct_span *span = gct_innermost(thread);
         if (span->tier == GCT_TIER_ESSENTIAL || gct_fully_armed(thread, span))
             break;
         if (thread->record_count >= GCT_RECORDS)
@@ -151,14 +163,10 @@ GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const stru
            saved != span->return_address;
 }
 
-/* The usual beginning is a first call, below every open frame. Each call in BPF has its price. */
-GCT_INLINE bool gct_may_be_stale(struct gct_thread *thread, const struct gct_span *next)
+/* The usual beginning is a first call below every open frame, and leaves no span stale. */
+GCT_INLINE bool gct_may_be_stale(const struct gct_span *innermost, __u32 rule, __u64 position)
 {
-    if (!thread->depth)
-        return false;
-    const struct gct_span *top = gct_span_at(thread, thread->depth - 1);
-    return thread->depth > 1 || !next->frame || top->frame <= next->frame ||
-           top->rule == next->rule;
+    return (innermost->rules >> (rule & 63) & 1) || innermost->lowest_frame <= position;
 }
 
 GCT_FUNCTION int gct_drop_stale(struct gct_thread *thread, const struct gct_span *next)
@@ -177,6 +185,30 @@ GCT_FUNCTION int gct_drop_stale(struct gct_thread *thread, const struct gct_span
     return 0;
 }
 
+/* Opens the span that has been written just above the innermost one, its parent. */
+GCT_INLINE void gct_open(struct gct_thread *thread, const struct gct_span *parent,
+                         struct gct_span *span)
+{
+    span->path_hash = gct_hash(parent->path_hash, span->name);
+    span->rules = parent->rules | 1ULL << (span->rule & 63);
+    span->lowest_frame = parent->lowest_frame;
+    if (span->frame && span->frame < span->lowest_frame)
+        span->lowest_frame = span->frame;
+    span->first_record = (__u8)thread->record_count;
+    span->flags |= parent->flags & GCT_HOLD;
+    thread->depth++;
+    if (thread->pause_start) {
+        /* Concurrent work that a paused thread joins is not concurrent for that thread. */
+        if (!span->role || span->role == GCT_ROLE_CONCURRENT)
+            span->role = GCT_ROLE_PAUSE;
+    } else if (!span->role) {
+        span->role = parent->role;
+    } else if (span->role == GCT_ROLE_PAUSE) {
+        span->flags |= GCT_OWNS_PAUSE;
+        gct_pause_begin(thread);
+    }
+}
+
 GCT_INLINE int gct_push(struct gct_thread *thread, const struct gct_span *next)
 {
     if (thread->depth >= GCT_MAX_DEPTH) {
@@ -186,21 +218,7 @@ GCT_INLINE int gct_push(struct gct_thread *thread, const struct gct_span *next)
     }
     struct gct_span *span = gct_span_at(thread, thread->depth);
     *span = *next;
-    span->first_record = (__u8)thread->record_count;
-    /* Concurrent work that a paused thread joins is not concurrent for that thread. */
-    if (thread->pause_start && (!span->role || span->role == GCT_ROLE_CONCURRENT))
-        span->role = GCT_ROLE_PAUSE;
-    if (thread->depth) {
-        const struct gct_span *parent = gct_span_at(thread, thread->depth - 1);
-        span->flags |= parent->flags & GCT_HOLD;
-        if (!span->role)
-            span->role = parent->role;
-    }
-    thread->depth++;
-    if (next->role == GCT_ROLE_PAUSE && !thread->pause_start) {
-        span->owns_pause = true;
-        gct_pause_begin(thread);
-    }
+    gct_open(thread, gct_innermost(thread), span);
     return 0;
 }
 

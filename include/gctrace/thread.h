@@ -1,6 +1,6 @@
 /*
- * The state of one traced thread. The code that works on it
- * is plain C: it runs in the BPF program, and in unit tests under sanitizers.
+ * The state of one traced thread. The code that works on it is plain C: it runs in the BPF program,
+ * and in unit tests under sanitizers.
  */
 #pragma once
 
@@ -12,7 +12,8 @@
 /*
  * In BPF each GCT_FUNCTION is global, so the verifier checks it once instead of on every path that
  * calls it. In return it must yield an integer, and test its pointers for NULL. Older
- * kernels allow calls 8 frames deep, and the way from a probe to gct_tally() takes all of them.
+ * kernels allow calls 8 frames deep, and the way from a probe to gct_cell_search() takes all of
+ * them.
  */
 #ifdef __bpf__
 #define GCT_FUNCTION __attribute__((noinline))
@@ -28,6 +29,11 @@ struct gct_span {
     __u64 children; /* time in the completed ones */
     __u64 frame;    /* 0 if the span is not tied to a function call */
     __u64 return_address;
+    /* Of this span and all around it. */
+    __u64 path_hash;
+    __u64 lowest_frame;
+    __u64 rules; /* a bit for each, modulo 64 */
+
     __u64 hot_ns; /* the process's, at the start */
     __u32 epoch;  /* of the phases' gate, likewise */
     __u32 name, other_name, kind, cause;
@@ -36,7 +42,6 @@ struct gct_span {
     __u8 role;
     __u8 tier;
     __u8 first_record;
-    __u8 owns_pause;
 };
 
 /* Something that is complete, and waits for the span that holds it. Children precede parents. */
@@ -101,7 +106,7 @@ struct gct_thread {
         __u32 kind, cause;
         __u8 not_gc, distorted;
     } levels[GCT_PATH_SLOTS];
-    struct gct_cell blank; /* all zero but for the path and the time */
+    struct gct_cell_name new_cell; /* its serial stays 0 */
 };
 
 /* An index that the verifier can see is in range. The size is a power of two. */
@@ -111,9 +116,35 @@ GCT_INLINE __u64 gct_index(__u64 index, __u64 size)
     return index & (size - 1);
 }
 
+GCT_INLINE __u64 gct_hash(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ (hash >> 29);
+}
+
 GCT_INLINE struct gct_span *gct_span_at(struct gct_thread *thread, __u32 depth)
 {
-    return &thread->spans[gct_index(depth, GCT_PATH_SLOTS)];
+    struct gct_span *span = &thread->spans[gct_index(depth, GCT_PATH_SLOTS)];
+    /* Otherwise clang works the address out again for each field. */
+    __asm__("" : "+r"(span));
+    return span;
+}
+
+/* Outside all spans it is the slot that no span takes, which stands for the root of every path. */
+GCT_INLINE struct gct_span *gct_innermost(struct gct_thread *thread)
+{
+    return gct_span_at(thread, thread->depth - 1);
+}
+
+/* For a thread's first hit in a target. */
+GCT_INLINE void gct_thread_reset(struct gct_thread *thread, __u32 serial)
+{
+    thread->serial = serial;
+    thread->depth = thread->record_count = thread->unpushed = 0;
+    thread->pause_start = 0;
+    thread->levels[0].path_hash = gct_hash(0, serial);
+    *gct_innermost(thread) =
+        (struct gct_span){.path_hash = gct_hash(0, serial), .lowest_frame = ~0ULL};
 }
 
 /* Whether the gate of the inner phases has been open since before the span began. */

@@ -1,6 +1,7 @@
 """Starting `gctrace serve`, and reading its metrics and its use of the machine."""
 
 import json
+import mmap
 import os
 import re
 import subprocess
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from http.client import IncompleteRead
 from pathlib import Path
 
-from measure import GCTRACE, Command, run
+from measure import BPF_MAP_GET_FD_BY_ID, GCTRACE, Command, bpf, map_bytes, run
 
 
 def cpu_seconds(pid: int) -> float:
@@ -49,21 +50,14 @@ class Agent:
                 raise RuntimeError(f"the agent never had {count} targets")
             time.sleep(0.5)
 
-    def megabytes(self, field: str) -> float:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) * 1024 / 1e6
-
-    def maps(self) -> dict[int, float]:
-        """The megabytes of kernel memory of each of its BPF maps, by id."""
-        infos = (path.read_text() for path in Path(f"/proc/{self.pid}/fdinfo").iterdir())
-        pairs = (re.findall(r"memlock:\s+(\d+)\nmap_id:\s+(\d+)", info) for info in infos)
-        return {int(found[0][1]): int(found[0][0]) / 1e6 for found in pairs if found}
-
     def cells(self) -> int:
-        tool = "/usr/sbin/bpftool"
-        names = {id: json.loads(run([tool, "-j", "map", "show", "id", str(id)]))["name"] for id in self.maps()}
-        cells = next(id for id, name in names.items() if name == "cells")
-        return len(json.loads(run([tool, "-j", "map", "dump", "id", str(cells)])))
+        """How many are in use. Each starts with a tag, which is 0 while it is free."""
+        shown = (json.loads(run(["/usr/sbin/bpftool", "-j", "map", "show", "id", str(id)])) for id in map_bytes(self.pid))
+        cells = next(map for map in shown if map["name"] == "cells")
+        size, descriptor = cells["bytes_value"], bpf(BPF_MAP_GET_FD_BY_ID, cells["id"])
+        with mmap.mmap(descriptor, size * cells["max_entries"], prot=mmap.PROT_READ) as table:
+            os.close(descriptor)
+            return sum(any(table[start : start + 8]) for start in range(0, len(table), size))
 
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.pid}/fd"))

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from agent import cpu_seconds, running, serving
-from measure import FIXTURES, Result, at_most, run
+from measure import FIXTURES, Result, at_most, peak_bytes, run, status_bytes
 
 SCRAPE_EVERY = 15
 PROTOBUF = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
@@ -36,7 +36,7 @@ def cost_with(targets: int, mark: str) -> tuple[float, float]:
             agent.scrape(accept, "gzip")  # as Prometheus asks
             time.sleep(SCRAPE_EVERY)
         share = (cpu_seconds(agent.pid) - before) / (time.monotonic() - start)
-        megabytes = agent.megabytes("VmHWM") + sum(agent.maps().values())
+        megabytes = peak_bytes(agent.pid) / 1e6
         if sum(pauses > 0 for pauses in agent.metrics()["pause_duration_seconds_count"]) != targets:
             raise RuntimeError(f"a scrape did not have the pauses of all {targets} targets")
         return share, megabytes
@@ -57,7 +57,7 @@ def churn(folder: Path) -> Iterator[Result]:
             if count and b"gctrace_collections_total" not in agent.scrape():
                 raise RuntimeError("the short-lived processes were not traced")
             time.sleep(12)
-            return agent.megabytes("RssAnon"), agent.descriptors(), agent.cells()
+            return status_bytes(agent.pid, "RssAnon") / 1e6, agent.descriptors(), agent.cells()
 
         before, after = come_and_go(20), come_and_go(2000)
     yield at_most("`serve` after 2,000 short processes: heap / before", after[0] / before[0], 1.25, f"{after[0]:.1f} MB")

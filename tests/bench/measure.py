@@ -1,7 +1,9 @@
 """Running commands, and comparing what they cost within one run."""
 
+import ctypes
 import os
 import random
+import re
 import statistics
 import subprocess
 import time
@@ -13,6 +15,8 @@ from typing import TypeVar
 GCTRACE = os.environ.get("GCTRACE", "build/gctrace")
 CACHE = Path(os.environ.get("GCTRACE_TEST_CACHE", "/var/cache/gctrace-tests"))
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+
+SYS_BPF, BPF_MAP_GET_FD_BY_ID, BPF_ENABLE_STATS = 321, 14, 32
 
 Sample = TypeVar("Sample")
 Command = Sequence[str | Path]
@@ -54,3 +58,33 @@ def interleave(jobs: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[st
 
 def medians(jobs: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
     return {name: statistics.median(values) for name, values in interleave(jobs, rounds).items()}
+
+
+def median_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> float:
+    """Of samples that were taken in the same rounds, and so shared the machine's speed."""
+    return statistics.median(a / b for a, b in zip(numerators, denominators, strict=True))
+
+
+def map_bytes(pid: int) -> dict[int, int]:
+    """The kernel memory of each of the process's BPF maps, by id."""
+    infos = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    pairs = (re.findall(r"memlock:\s+(\d+)\nmap_id:\s+(\d+)", info) for info in infos)
+    return {int(found[0][1]): int(found[0][0]) for found in pairs if found}
+
+
+def status_bytes(pid: int, field: str) -> int:
+    return int(re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024
+
+
+def peak_bytes(pid: int) -> int:
+    """Resident memory at its peak, plus the BPF maps. Pages that are both count once."""
+    both = re.findall(r"bpf-map\n(?:.*\n)*?Rss:\s+(\d+)", Path(f"/proc/{pid}/smaps").read_text())
+    return status_bytes(pid, "VmHWM") + sum(map_bytes(pid).values()) - sum(map(int, both)) * 1024
+
+
+def bpf(command: int, number: int) -> int:
+    """A bpf(2) command that takes one number and gives a descriptor."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(SYS_BPF, command, ctypes.byref(ctypes.c_uint32(number)), 4)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), f"bpf command {command} failed")
+    return descriptor

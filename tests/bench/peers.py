@@ -1,20 +1,20 @@
 """gctrace beside bpftrace, funclatency and no tracer, on the same work."""
 
-import ctypes
 import os
 import re
 import statistics
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from measure import FIXTURES, GCTRACE, Result, at_most, interleave, medians, run, seconds
-from tracers import BPFTRACE, FUNCLATENCY, GCTRACER, NONE, PHASE_OPTIONS, Run, bpftrace_script, trace
+from measure import BPF_ENABLE_STATS, FIXTURES, GCTRACE, Result, at_most, bpf, interleave, median_ratio, medians, peak_bytes, run, seconds
+from tracers import BPFTRACE, EMPTY, FUNCLATENCY, FUNCTIONS, GCTRACER, NONE, PHASE_OPTIONS, Run, Tracer, bpftrace_script, traced
 
-COLLECTIONS = 5000
-ROUNDS = 3
+COLLECTIONS = 500  # in one batch
+BATCHES = 40
+STARTS = 3
 PUSH = ["-O0", "-fcf-protection=none"]
 BUILDS = {
     "functions start with `push`": (PUSH, 1.0),
@@ -33,63 +33,83 @@ def metric(one: Run, name: str) -> float:
     return float(re.findall(rf"^{name}\{{.*\}} (\S+)$", one.outputs[0], re.M)[0])
 
 
-def cost_per_collection(program: Path, title: str, limit: float) -> Iterator[Result]:
-    tracers = {"none": NONE, "gctrace": GCTRACER, "bpftrace": BPFTRACE, "funclatency": FUNCLATENCY}
-    runs = interleave({name: partial(trace, tracer, program, COLLECTIONS) for name, tracer in tracers.items()}, ROUNDS)
-    cpu = {name: statistics.median(one.cpu_ns for one in some) for name, some in runs.items()}
-    added = {name: (ns - cpu["none"]) / COLLECTIONS / 1e3 for name, ns in cpu.items()}
-    detail = f"{added['gctrace']:.1f} us; bpftrace {added['bpftrace']:.1f}, funclatency {added['funclatency']:.1f}"
-    yield at_most(f"CPU added per collection / bpftrace's: {title}", added["gctrace"] / added["bpftrace"], limit, detail)
-    estimate = statistics.median(metric(one, "gctrace_overhead_seconds_total") for one in runs["gctrace"])
-    ratio = estimate * 1e9 / (cpu["gctrace"] - cpu["none"])
-    yield Result("The same: printed estimate / measured", f"{ratio:.2f}", "0.67 to 1.5", 1 / 1.5 <= ratio <= 1.5)
+def added_ns(runs: Mapping[str, Run]) -> dict[str, list[float]]:
+    """For each round, what each tracer adds to a collection, against the run called none."""
+    spent = interleave({name: one.batch_ns for name, one in runs.items()}, BATCHES)
+    return {name: [(ns - plain) / COLLECTIONS for ns, plain in zip(some, spent["none"])] for name, some in spent.items()}
 
 
 @contextmanager
-def bpf_statistics() -> Iterator[None]:
-    """The kernel times BPF programs for as long as this descriptor is open."""
-    sys_bpf, enable_stats = 321, 32
-    descriptor = ctypes.CDLL(None).syscall(sys_bpf, enable_stats, ctypes.byref(ctypes.c_uint32(0)), 4)
-    try:
-        yield
-    finally:
-        os.close(descriptor)
+def side_by_side(tracers: Mapping[str, Tracer], program: Path) -> Iterator[dict[str, Run]]:
+    with ExitStack() as stack:
+        yield {name: stack.enter_context(traced(tracer, program, COLLECTIONS)) for name, tracer in tracers.items()}
+
+
+def cost_per_collection(program: Path, title: str, limit: float) -> Iterator[Result]:
+    with side_by_side({"none": NONE, "gctrace": GCTRACER, "bpftrace": BPFTRACE, "funclatency": FUNCLATENCY}, program) as runs:
+        added = added_ns(runs)
+    us = {name: statistics.median(some) / 1e3 for name, some in added.items()}
+    detail = f"{us['gctrace']:.1f} us; bpftrace {us['bpftrace']:.1f}, funclatency {us['funclatency']:.1f}"
+    yield at_most(f"CPU added per collection / bpftrace's: {title}", median_ratio(added["gctrace"], added["bpftrace"]), limit, detail)
+    ratio = metric(runs["gctrace"], "gctrace_overhead_seconds_total") * 1e9 / (sum(added["gctrace"]) * COLLECTIONS)
+    yield Result("The same: printed estimate / measured", f"{ratio:.2f}", "0.67 to 1.5", 1 / 1.5 <= ratio <= 1.5)
+
+
+def program_ns(one: Run, hits: int) -> float:
+    """For each hit of one more batch. The kernel times programs while the descriptor is open."""
+    before, descriptor = one.program_totals(), bpf(BPF_ENABLE_STATS, 0)
+    one.batch_ns()
+    os.close(descriptor)
+    runs, ns = (now - then for now, then in zip(one.program_totals(), before))
+    if runs != hits * COLLECTIONS:
+        raise RuntimeError(f"{one.tracers[0].args!r} ran {runs} times for {COLLECTIONS} collections")
+    return ns / runs
 
 
 def program_time(program: Path) -> Iterator[Result]:
     """The kernel's figure includes its own two clock readings, so an empty program's is taken off."""
-    empty = type(BPFTRACE)(
-        lambda path, pid: [["bpftrace", "-e", f'uprobe:{path}:gc_* {{ }} i:ms:200 /!@up/ {{ @up = 1; printf("up\\n"); }}']],
-        lambda outputs: [COLLECTIONS] * 7,
-        BPFTRACE.ready,
-    )
-    plain = medians({name: lambda t=tracer: trace(t, program, COLLECTIONS).cpu_ns for name, tracer in {"none": NONE, "empty": empty}.items()}, ROUNDS)
-    probe_ns = (plain["empty"] - plain["none"]) / COLLECTIONS / 7
-    with bpf_statistics():
-        timed = medians({name: lambda t=tracer: trace(t, program, COLLECTIONS).program_ns_per_hit for name, tracer in {"gctrace": GCTRACER, "empty": empty}.items()}, ROUNDS)
-    own_ns = timed["gctrace"] - timed["empty"]
-    yield at_most("BPF time per hit / an empty emulated probe", own_ns / probe_ns, 0.15, f"{own_ns:.0f} ns against {probe_ns:.0f} ns")
+    with side_by_side({"none": NONE, "empty": EMPTY, "gctrace": GCTRACER}, program) as runs:
+        jobs = {
+            "none": runs["none"].batch_ns,
+            "empty": runs["empty"].batch_ns,
+            "empty program": partial(program_ns, runs["empty"], len(FUNCTIONS)),
+            "our program": partial(program_ns, runs["gctrace"], len(FUNCTIONS) + 1),
+        }
+        took = interleave(jobs, 5 * BATCHES)
+    probe = [(empty - none) / COLLECTIONS / len(FUNCTIONS) for empty, none in zip(took["empty"], took["none"])]
+    own = [ours - empty for ours, empty in zip(took["our program"], took["empty program"])]
+    detail = f"{statistics.median(own):.0f} ns against {statistics.median(probe):.0f} ns"
+    ratio = median_ratio(own, probe)
+    yield Result("BPF time per hit / an empty emulated probe", f"{ratio:.1%} ({detail})", "at most 15%", ratio <= 0.15)
 
 
-def start_and_memory(program: Path) -> Iterator[Result]:
+def start_to_exit(program: Path) -> Iterator[Result]:
     with subprocess.Popen([program, "1"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
         took = medians(
             {
                 "gctrace": partial(seconds, [GCTRACE, "-p", str(target.pid), "-d", "100ms", *PHASE_OPTIONS]),
                 "bpftrace": partial(seconds, ["bpftrace", "-e", f"{bpftrace_script(program)} i:ms:100 {{ exit(); }}"]),
             },
-            ROUNDS,
+            STARTS,
         )
     ours, theirs = took["gctrace"] - 0.1, took["bpftrace"] - 0.1
     yield at_most("Start to exit beyond 100 ms / bpftrace's", ours / theirs, 0.2, f"{ours * 1e3:.0f} ms against {theirs * 1e3:.0f} ms")
-    base, peer = trace(GCTRACER, program, COLLECTIONS), trace(BPFTRACE, program, COLLECTIONS)
-    yield at_most("Peak memory, with maps / bpftrace's", base.peak_kb / peer.peak_kb, 1 / 3, f"{base.peak_kb / 1024:.0f} MiB against {peer.peak_kb / 1024:.0f} MiB")
 
-    for title, collections, objects in (("heap", COLLECTIONS, 80), ("run", 10 * COLLECTIONS, 8)):
-        more = trace(GCTRACER, program, collections, objects)
-        hits = [metric(one, "gctrace_probe_hits_total") / count for one, count in ((base, COLLECTIONS), (more, collections))]
-        memory = more.peak_kb / base.peak_kb
-        yield Result(f"Ten times the {title}: hits per collection; memory", f"{hits[0]:.0f} and {hits[1]:.0f}; {memory:.2f} times", "the same", abs(hits[0] - hits[1]) < 0.01 and memory < 1.05)
+
+def peak_of(tracer: Tracer, program: Path, collections: int = 5000, objects: int = 8) -> tuple[int, Run]:
+    with traced(tracer, program, collections, objects) as one:
+        one.batch_ns()
+        return peak_bytes(one.tracers[0].pid), one
+
+
+def memory(program: Path) -> Iterator[Result]:
+    (ours, base), (theirs, _) = peak_of(GCTRACER, program), peak_of(BPFTRACE, program)
+    yield at_most("Peak memory, with maps / bpftrace's", ours / theirs, 1 / 3, f"{ours / 2**20:.0f} MiB against {theirs / 2**20:.0f} MiB")
+    for title, collections, objects in (("heap", 5000, 80), ("run", 50000, 8)):
+        peak, more = peak_of(GCTRACER, program, collections, objects)
+        hits = [metric(one, "gctrace_probe_hits_total") / count for one, count in ((base, 5000), (more, collections))]
+        same = abs(hits[0] - hits[1]) < 0.01 and peak / ours < 1.05
+        yield Result(f"Ten times the {title}: hits per collection; memory", f"{hits[0]:.0f} and {hits[1]:.0f}; {peak / ours:.2f} times", "the same", same)
 
 
 def measure(folder: Path) -> Iterator[Result]:
@@ -98,4 +118,5 @@ def measure(folder: Path) -> Iterator[Result]:
         yield from cost_per_collection(program, title, BUILDS[title][1])
     first = next(iter(programs.values()))
     yield from program_time(first)
-    yield from start_and_memory(first)
+    yield from start_to_exit(first)
+    yield from memory(first)

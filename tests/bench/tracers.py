@@ -1,11 +1,15 @@
 """Timing the same seven functions with each tracer, and checking that it saw every call."""
 
 import json
+import os
 import re
+import shutil
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,22 +17,15 @@ from measure import GCTRACE, Command
 
 FUNCTIONS = ["gc_collect", "gc_roots", "gc_mark", "gc_weak", "gc_finalize", "gc_sweep", "gc_release"]
 PHASE_OPTIONS = [f"--phase={name}" for name in FUNCTIONS]
+UPROBE_PROGRAM = 2  # BPF_PROG_TYPE_KPROBE
 
 
 @dataclass
 class Tracer:
     commands: Callable[[Path, int], list[Command]]
-    counts: Callable[[list[str]], list[int]]
+    counts: Callable[[list[str]], list[int]] | None
     """From each command's output, the calls seen of each function."""
     ready: Callable[["subprocess.Popen[str]"], None]
-
-
-@dataclass
-class Run:
-    cpu_ns: int
-    outputs: list[str] = field(default_factory=list)
-    program_ns_per_hit: float = 0
-    peak_kb: int = 0
 
 
 def bpftrace_script(program: Path) -> str:
@@ -53,14 +50,16 @@ def gctrace_counts(outputs: list[str]) -> list[int]:
     return [int(count) for count in found]
 
 
-NONE = Tracer(lambda program, pid: [], lambda outputs: [], lambda child: None)
+NONE = Tracer(lambda program, pid: [], None, lambda child: None)
 GCTRACER = Tracer(
     lambda program, pid: [[GCTRACE, "-p", str(pid), "-f", "prometheus", "--max-overhead", "none", *PHASE_OPTIONS]],
     gctrace_counts,
     await_line("Tracing", "stderr"),
 )
+ANNOUNCE = 'i:ms:200 /!@up/ { @up = 1; printf("up\\n"); }'
+EMPTY = Tracer(lambda program, pid: [["bpftrace", "-e", f"uprobe:{program}:gc_* {{ }} {ANNOUNCE}"]], None, await_line("up", "stdout"))
 BPFTRACE = Tracer(
-    lambda program, pid: [["bpftrace", "-e", f'{bpftrace_script(program)} i:ms:200 /!@up/ {{ @up = 1; printf("up\\n"); }}']],
+    lambda program, pid: [["bpftrace", "-e", f"{bpftrace_script(program)} {ANNOUNCE}"]],
     lambda outputs: [int(count) for count in re.findall(r"^@n\d: (\d+)$", outputs[0], re.M)],
     await_line("up", "stdout"),
 )
@@ -71,41 +70,52 @@ FUNCLATENCY = Tracer(
 )
 
 
-def program_statistics(pid: int) -> float:
-    """Nanoseconds for each run of the process's busiest BPF program, while the kernel keeps count."""
-    infos = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    pairs = [re.findall(r"run_time_ns:\s+(\d+)\nrun_cnt:\s+(\d+)", info) for info in infos]
-    runs, spent = max((int(found[0][1]), int(found[0][0])) for found in pairs if found)
-    return spent / runs if runs else 0
+@dataclass
+class Run:
+    """A collector that works a batch at a time, and the processes that trace it."""
+
+    target: "subprocess.Popen[str]"
+    tracers: list["subprocess.Popen[str]"]
+    batches: int = 0
+    outputs: list[str] = field(default_factory=list)
+    """Of the tracers, once they have ended."""
+
+    def batch_ns(self) -> float:
+        """The collector's CPU time for one more batch."""
+        assert self.target.stdin and self.target.stdout
+        self.target.stdin.write("x")
+        self.target.stdin.flush()
+        self.batches += 1
+        return float(json.loads(self.target.stdout.readline())["cpu_ns"])
+
+    def program_totals(self) -> tuple[int, int]:
+        """The runs and nanoseconds of the tracer's uprobe programs, while the kernel keeps count."""
+        infos = (path.read_text() for path in Path(f"/proc/{self.tracers[0].pid}/fdinfo").iterdir())
+        pattern = rf"(?s)prog_type:\s+{UPROBE_PROGRAM}\n.*prog_id:\s+(\d+)\nrun_time_ns:\s+(\d+)\nrun_cnt:\s+(\d+)"
+        programs = {found for info in infos for found in re.findall(pattern, info)}
+        return sum(int(runs) for _, _, runs in programs), sum(int(ns) for _, ns, _ in programs)
 
 
-def peak_kb(pid: int) -> int:
-    """Resident memory at its peak, plus the kernel memory of its BPF maps."""
-    maps = (re.findall(r"memlock:\s+(\d+)\nmap_id:\s+(\d+)", path.read_text()) for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    kernel = sum({found[0][1]: int(found[0][0]) for found in maps if found}.values())
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) + kernel // 1024
-
-
-def trace(tracer: Tracer, program: Path, collections: int, objects: int = 8) -> Run:
+@contextmanager
+def traced(tracer: Tracer, program: Path, collections: int, objects: int = 8) -> Iterator[Run]:
+    """Each run has its own copy of the program, because bpftrace probes all who map a file."""
     pipe = subprocess.PIPE
-    with subprocess.Popen([program, str(collections), str(objects)], stdin=pipe, stdout=pipe, text=True) as target:
-        assert target.stdin and target.stdout
+    copy = Path(shutil.copy(program, tempfile.mkdtemp(dir=program.parent)))
+    with subprocess.Popen([copy, str(collections), str(objects)], stdin=pipe, stdout=pipe, text=True) as target:
+        assert target.stdout
         target.stdout.readline()
-        children = [subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) for command in tracer.commands(program, target.pid)]
+        # Cores can differ in speed, so all collectors share one.
+        os.sched_setaffinity(target.pid, {max(os.sched_getaffinity(0))})
+        run = Run(target, [subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) for command in tracer.commands(copy, target.pid)])
         try:
-            for child in children:
+            for child in run.tracers:
                 tracer.ready(child)
             time.sleep(0.2)
-            target.stdin.write("x")
-            target.stdin.flush()
-            run = Run(json.loads(target.stdout.readline())["cpu_ns"])
-            if children:
-                run.program_ns_per_hit = program_statistics(children[0].pid)
-                run.peak_kb = peak_kb(children[0].pid)
+            yield run
         finally:
-            for child in children:
+            for child in run.tracers:
                 child.send_signal(signal.SIGINT)
-        run.outputs = [child.communicate()[0] for child in children]
-    if children and tracer.counts(run.outputs) != [collections] * len(FUNCTIONS):
-        raise RuntimeError(f"{children[0].args!r} saw {tracer.counts(run.outputs)} of {collections} calls")
-    return run
+            run.outputs = [child.communicate()[0] for child in run.tracers]
+    calls = run.batches * collections
+    if tracer.counts and tracer.counts(run.outputs) != [calls] * len(FUNCTIONS):
+        raise RuntimeError(f"{run.tracers[0].args!r} saw {tracer.counts(run.outputs)} of {calls} calls")

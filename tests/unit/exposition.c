@@ -14,20 +14,19 @@ TestSuite(exposition, .fini = example_release);
 
 static unsigned snapshots_taken;
 
-static int take_example(void *context, struct snapshot *snapshot, struct error *error)
+static void take_example(void *context, struct snapshot *snapshot)
 {
-    (void)context, (void)error;
+    (void)context;
     snapshot->processes = example.processes;
     snapshot->agent = example.agent;
     snapshot->agent.targets = ++snapshots_taken;
-    return 0;
 }
 
 static struct scrapes scrapes = {.source.take = take_example};
 
 static struct scrape *begin(const struct exposition *exposition, bool gzip)
 {
-    return scrape_open(&scrapes, exposition, gzip, &(struct error){0});
+    return scrape_open(&scrapes, exposition, gzip);
 }
 
 /* Reads it in small, odd steps, and frees it. The size may be NULL. */

@@ -1,12 +1,7 @@
 /* The span engine of the BPF program, run on a made-up clock and stack. */
 #include <criterion/criterion.h>
-#include <stdint.h>
-#include <string.h>
 
-#include "gctrace/interpret.h"
-
-#define SP 4
-#define STACK_WORDS 64
+#include "unit/span_host.h"
 
 /* Each label is also the number of its rule. */
 enum label {
@@ -19,69 +14,7 @@ enum label {
     WHY
 };
 
-static struct gct_thread state;
-static uint64_t stack[STACK_WORDS], lost[GCT_LOSSES];
-static struct entry {
-    struct gct_cell_key key;
-    struct gct_cell cell;
-} entries[128];
-static size_t entry_count;
-
-GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value)
-{
-    *value = 0;
-    if (address > sizeof(stack) - size)
-        return false;
-    memcpy(value, (char *)stack + address, size);
-    return true;
-}
-
-GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss)
-{
-    (void)thread;
-    lost[loss]++;
-}
-
-GCT_INLINE struct gct_cell *gct_host_cell(struct gct_thread *thread, const struct gct_cell_key *key)
-{
-    for (size_t i = 0; i < entry_count; i++)
-        if (memcmp(&entries[i].key, key, sizeof(*key)) == 0)
-            return &entries[i].cell;
-    cr_assert_lt(entry_count, sizeof(entries) / sizeof(*entries));
-    entries[entry_count] = (struct entry){*key, thread->blank};
-    return &entries[entry_count++].cell;
-}
-
-static struct gct_roaming parked[4];
-static __u32 process_cause;
-
-GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
-{
-    parked[key->key] = *span;
-}
-
-GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
-{
-    *span = parked[key->key];
-    parked[key->key].start = 0;
-    return span->start;
-}
-
-GCT_INLINE void gct_host_publish(struct gct_thread *thread)
-{
-    (void)thread;
-}
-
-GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct gct_record *record)
-{
-    (void)thread, (void)record;
-}
-
-GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
-{
-    (void)thread;
-    return &process_cause;
-}
+TestSuite(spans, .init = reset_host);
 
 /* Runs an op at a time, in the function at a level of the stack; level 0 is for no frame. */
 static void run(uint64_t time, unsigned level, struct gct_op op)
@@ -112,6 +45,7 @@ static void step(uint64_t time, uint32_t label)
 
 struct sum {
     uint64_t count, total, self, max;
+    size_t slot; /* of any span */
     uint8_t role;
 };
 
@@ -119,18 +53,22 @@ struct sum {
 static struct sum sum_of(enum gct_cell_type type, const char *path, uint32_t kind)
 {
     struct sum sum = {0};
-    for (const struct entry *entry = entries; entry < entries + entry_count; entry++) {
+    for (const struct gct_cell *cell = cells; cell < cells + cell_count; cell++) {
+        const struct gct_cell_key *key = &cell->name.key;
         char spelled[GCT_PATH_SLOTS + 1] = "";
-        for (size_t i = 0; i < entry->cell.depth; i++)
-            spelled[i] = "-ABCSYOW"[entry->cell.path[i] % 8];
-        if (entry->key.type != type || entry->key.kind != kind || strcmp(spelled, path) != 0)
+        for (size_t i = 0; i < key->depth; i++)
+            spelled[i] = "-ABCSYOW"[cell->name.path[i] % 8];
+        if (!cell->tag || key->type != type || key->kind != kind || strcmp(spelled, path) != 0)
             continue;
-        for (size_t slot = 0; slot < GCT_OCTAVE_SLOTS; slot++)
-            sum.count += entry->cell.slots[slot];
-        sum.total += entry->cell.total;
-        sum.self += entry->cell.total - entry->cell.children;
-        sum.max = entry->cell.max > sum.max ? entry->cell.max : sum.max;
-        sum.role = entry->key.role;
+        for (size_t slot = 0; slot < GCT_OCTAVE_SLOTS; slot++) {
+            sum.count += cell->slots[slot];
+            if (cell->slots[slot])
+                sum.slot = key->octave * GCT_OCTAVE_SLOTS + slot;
+        }
+        sum.total += cell->total;
+        sum.self += cell->total - cell->children;
+        sum.max = cell->max > sum.max ? cell->max : sum.max;
+        sum.role = key->role;
     }
     return sum;
 }
@@ -179,7 +117,7 @@ Test(spans, a_span_beyond_32_bits_of_nanoseconds_keeps_its_length)
     END(8000000000, 1, A);
     assert_phase("A", 0, 1, 8000000000, 8000000000);
     /* 2^3 s closes the 33rd octave above 2^-30 s. */
-    cr_assert(entries[0].key.octave == 33 && entries[0].cell.slots[0] == 1);
+    cr_assert_eq(sum_of(GCT_CELL_PHASE, "A", 0).slot, 33 * GCT_OCTAVE_SLOTS);
 }
 
 Test(spans, a_child_that_misses_its_end_is_lost_and_not_timed)
@@ -220,7 +158,7 @@ Test(spans, an_end_without_a_beginning_is_lost_unless_quiet)
 {
     END(10, 1, A);
     END(20, 1, A, .flags = GCT_QUIET);
-    cr_assert_eq(entry_count, 0);
+    cr_assert_eq(cells_in_use(), 0);
     assert_lost(GCT_UNMATCHED_END, 1);
 }
 
@@ -289,7 +227,7 @@ Test(spans, a_confirmed_span_is_a_pause_and_a_collection)
 Test(spans, an_unconfirmed_span_leaves_nothing)
 {
     run_tentative(false, 0);
-    cr_assert_eq(entry_count, 0);
+    cr_assert_eq(cells_in_use(), 0);
 }
 
 Test(spans, an_unconfirmed_span_with_another_name_is_not_the_collectors_time)
@@ -320,7 +258,7 @@ Test(spans, a_kind_learned_late_reaches_the_whole_collection)
     state.regs[0] = 1;
     OP(40, .action = GCT_NOTE_KIND, .within = A, .label = YOUNG, .choices = 2, .value.size = 4);
     OP(40, .action = GCT_NOTE_CAUSE, .within = A, .label = WHY);
-    cr_assert_eq(entry_count, 0);
+    cr_assert_eq(cells_in_use(), 0);
     END(100, 1, A);
     assert_phase("AB", OLD, 1, 20, 20);
     cr_assert_eq(sum_of(GCT_CELL_COLLECTION, "W", OLD).total, 1);
@@ -416,4 +354,36 @@ Test(spans, an_end_time_from_the_runtime_is_used_only_if_it_lies_within_the_span
 
     assert_phase("A", 0, 1, 20, 20);
     assert_phase("B", 0, 1, 50, 50);
+}
+
+static void count_labels(uint32_t labels)
+{
+    for (uint32_t label = 1; label <= labels; label++)
+        OP(0, .action = GCT_COUNT, .label = label);
+}
+
+Test(spans, what_finds_the_cells_full_is_lost_and_the_rest_counts_on)
+{
+    cell_count = 4;
+    count_labels(7);
+    count_labels(7);
+    cr_assert_eq(cells_in_use(), 4);
+    cr_assert_eq(sum_of(GCT_CELL_COUNTER, "A", 0).total, 2);
+    assert_lost(GCT_MAP_FULL, 6);
+}
+
+Test(spans, a_series_keeps_its_cell_when_those_of_another_target_are_freed)
+{
+    count_labels(MOST_CELLS / 2);
+    gct_thread_reset(&state, 2);
+    count_labels(MOST_CELLS / 4);
+    for (size_t i = 0; i < MOST_CELLS; i++)
+        if (cells[i].name.serial == 1)
+            cells[i] = (struct gct_cell){0};
+    count_labels(MOST_CELLS / 4);
+
+    cr_assert_eq(cells_in_use(), MOST_CELLS / 4);
+    for (size_t i = 0; i < MOST_CELLS; i++)
+        cr_assert_eq(cells[i].total, cells[i].tag ? 2 : 0);
+    assert_nothing_lost();
 }

@@ -32,17 +32,15 @@ struct agent {
     struct error error;
 };
 
-static int take(void *context, struct snapshot *snapshot, struct error *error)
+static void take(void *context, struct snapshot *snapshot)
 {
     struct agent *agent = context;
-    if (session_snapshot(agent->session, snapshot, error) < 0)
-        return -1;
+    session_snapshot(agent->session, snapshot);
     snapshot->agent = agent->stats;
     snapshot->agent.targets = snapshot->processes.len;
     if (agent->otlp)
         otlp_count(agent->otlp, &snapshot->agent);
     ledger_present(&agent->ledger, snapshot, monotonic_ns());
-    return 0;
 }
 
 static void expire(void *context)

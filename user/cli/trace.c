@@ -41,11 +41,11 @@ static void on_interval(void *context)
     struct snapshot now = {0}, interval = {0};
     bool whole =
         output_replaces(tracing->output) || text_equal(tracing->format->name, "prometheus");
-    int status = session_snapshot(tracing->session, &now, &tracing->error);
-    if (status == 0 && !whole)
+    session_snapshot(tracing->session, &now);
+    if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
-    if (status < 0 || write_snapshot(tracing->output, tracing->format, whole ? &now : &interval,
-                                     !whole, &tracing->error) < 0)
+    if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, !whole,
+                       &tracing->error) < 0)
         tracing->done = tracing->failed = true;
     snapshot_release(&interval);
     snapshot_release(&tracing->previous);
@@ -184,9 +184,9 @@ static int trace(struct tracing *tracing, struct planner *planner)
     struct snapshot snapshot = {0};
     bool one_line = (tracing->options->interval_ns || prints_events(tracing->options)) &&
                     !output_replaces(tracing->output);
-    bool ok =
-        !tracing->failed && session_snapshot(tracing->session, &snapshot, &tracing->error) == 0 &&
-        write_snapshot(tracing->output, tracing->format, &snapshot, one_line, &tracing->error) == 0;
+    session_snapshot(tracing->session, &snapshot);
+    bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
+                                                 one_line, &tracing->error) == 0;
     snapshot_release(&snapshot);
     return ok ? 0 : -1;
 }

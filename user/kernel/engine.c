@@ -13,8 +13,7 @@
 #include "kernel/skeleton.h"
 
 #include <gctrace.skel.h>
-
-#define BATCH 256
+#include <string.h>
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args) PRINTF(2, 0);
 
@@ -60,8 +59,8 @@ static int load(struct engine *engine, struct error *error)
     skeleton->rodata->pid_namespace = (uint32_t)pid_namespace.st_ino;
     bpf_map__set_max_entries(skeleton->maps.ops, engine->limits.ops);
     bpf_map__set_max_entries(skeleton->maps.targets, engine->limits.targets);
-
     bpf_map__set_max_entries(skeleton->maps.cells, engine->limits.cells);
+    skeleton->rodata->cell_count = engine->limits.cells;
     if (engine->limits.events)
         bpf_map__set_max_entries(skeleton->maps.batches, GCT_EVENT_RING);
     if (engine->link == LINK_MULTI)
@@ -72,9 +71,10 @@ static int load(struct engine *engine, struct error *error)
     engine->site_program = bpf_program__fd(skeleton->progs.on_site);
     engine->ops = share(skeleton->maps.ops);
     engine->targets = share(skeleton->maps.targets);
+    engine->cells = share(skeleton->maps.cells);
     engine->notices =
         ring_buffer__new(bpf_map__fd(skeleton->maps.notices), deliver_notice, engine, NULL);
-    return engine->ops && engine->targets && engine->notices
+    return engine->ops && engine->targets && engine->cells && engine->notices
                ? 0
                : refuse(error, errno, "map the BPF maps");
 }
@@ -91,7 +91,7 @@ struct engine_limits engine_limits_for(uint32_t targets)
 {
     /* Averages: CPython has about 70 ops and 150 cells, HotSpot up to a few times that. */
     return (struct engine_limits){
-        .targets = targets, .ops = 4096 + 96 * targets, .cells = 4096 + 160 * targets};
+        .targets = targets, .ops = 4096 + 96 * targets, .cells = 4096 + 192 * targets};
 }
 
 struct engine *engine_open(enum link_type link, struct engine_limits limits, struct error *error)
@@ -120,6 +120,8 @@ void engine_free(struct engine *engine)
         munmap(engine->ops, engine->limits.ops * sizeof(*engine->ops));
     if (engine->targets)
         munmap(engine->targets, engine->limits.targets * sizeof(*engine->targets));
+    if (engine->cells)
+        munmap(engine->cells, engine->limits.cells * sizeof(*engine->cells));
     gctrace_bpf__destroy(engine->skeleton);
     closer_release(&engine->closer);
     arena_release(&engine->arena);
@@ -215,30 +217,23 @@ int engine_send_events(struct engine *engine, uint64_t min_ns)
     return bpf_map__fd(engine->skeleton->maps.batches);
 }
 
-int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells,
-                      struct error *error)
+static void free_cell(struct gct_cell *cell)
 {
-    struct gct_cell_key *keys = arena_array(arena, struct gct_cell_key, BATCH);
-    struct gct_cell *values = arena_array(arena, struct gct_cell, BATCH);
-    /* Growing by steps would copy several megabytes on a busy agent. */
-    size_t expected = engine->cells_last_read + BATCH;
-    *cells = (cell_vec){arena_array(arena, struct cell, expected), 0, expected};
-    uint32_t position = 0;
-    int status = 0;
-    for (uint32_t *from = NULL; status == 0; from = &position) {
-        uint32_t count = BATCH;
-        status = bpf_map_lookup_batch(bpf_map__fd(engine->skeleton->maps.cells), from, &position,
-                                      keys, values, &count, NULL);
-        if (status < 0 && status != -ENOENT)
-            return fail_errno(error, -status, "cannot read the histograms");
-        for (uint32_t i = 0; i < count; i++) {
-            if (u64_vec_has(&engine->dead_serials, keys[i].serial))
-                bpf_map_delete_elem(bpf_map__fd(engine->skeleton->maps.cells), &keys[i]);
-            else
-                vec_push(arena, cells, {keys[i], values[i]});
-        }
+    memset((char *)cell + sizeof(cell->tag), 0, sizeof(*cell) - sizeof(cell->tag));
+    __atomic_store_n(&cell->tag, 0, __ATOMIC_RELEASE);
+}
+
+cell_vec engine_read_cells(struct engine *engine, struct arena *arena)
+{
+    cell_vec cells = {0};
+    for (struct gct_cell *cell = engine->cells; cell < engine->cells + engine->limits.cells;
+         cell++) {
+        uint32_t serial = __atomic_load_n(&cell->name.serial, __ATOMIC_ACQUIRE);
+        if (serial && u64_vec_has(&engine->dead_serials, serial))
+            free_cell(cell);
+        else if (serial)
+            vec_push(arena, &cells, {serial, cell});
     }
     engine->dead_serials.len = 0;
-    engine->cells_last_read = cells->len;
-    return 0;
+    return cells;
 }

@@ -19,10 +19,11 @@ struct engine {
     int site_program;
     struct gct_op *ops;         /* shared with the kernel; a serial of 0 marks a free entry */
     struct gct_target *targets; /* likewise */
+    struct gct_cell *cells;     /* likewise */
     uint32_t last_serial;
     uint32_t hit_ns[2]; /* emulated, single-stepped; see calibrate.h */
     bool calibrated;
-    size_t cells_last_read;
+
     u64_vec dead_serials; /* of removed targets whose cells are still in the map */
     struct closer closer;
 
@@ -32,8 +33,8 @@ struct engine {
 };
 
 struct cell {
-    struct gct_cell_key key;
-    struct gct_cell value;
+    uint32_t serial;
+    const struct gct_cell *shared; /* the kernel goes on counting in it */
 };
 
 typedef VEC(struct cell) cell_vec;
@@ -67,6 +68,5 @@ void engine_read_notices(struct engine *engine);
 /* Turns events on for collections of at least this length, and returns their ring buffer. */
 int engine_send_events(struct engine *engine, uint64_t min_ns);
 
-/* The cells of all targets. */
-int engine_read_cells(struct engine *engine, struct arena *arena, cell_vec *cells,
-                      struct error *error);
+/* The cells of all targets, in no order. They are valid until the next call. */
+cell_vec engine_read_cells(struct engine *engine, struct arena *arena);

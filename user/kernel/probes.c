@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "binary/insn.h"
 #include "kernel/links.h"
 
 #define KERNEL_ENOTSUPP 524
@@ -41,6 +42,7 @@ static void add_site(struct probes *probes, const struct gct_target *target,
     for (size_t i = 0; i < site->ops.len; i++) {
         first[i] = site->ops.at[i];
         first[i].target = (uint16_t)(target - probes->engine->targets);
+        first[i].shortcut = (uint8_t)gct_shortcut_for(&first[i], arch.stack_pointer);
     }
     first->site_tier = (uint8_t)site->tier;
     first->stepped = !site->emulated;

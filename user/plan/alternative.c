@@ -234,9 +234,14 @@ static int place_span(const struct alternative *alternative, const struct locate
         struct operands operands;
         if (bind_all(alternative, spot, MOMENT_ENTRY, &operands, error) < 0)
             return -1;
-        if (spot->type != SPOT_FUNCTION || alternative->key.base ||
-            !place_around_calls(spot, operands, starts, ends))
-            vec_push(&spot->code->binary->arena, &rest.spots, *spot);
+        struct located callers = {0};
+        bool known = spot->type == SPOT_FUNCTION && !alternative->key.base &&
+                     place_all_callers(spot->code, &callers);
+        if (known && place_around_calls(&callers, operands, starts, ends))
+            continue;
+        struct spot *inside = vec_push(&spot->code->binary->arena, &rest.spots, *spot);
+        if (known && callers.spots.len == 1 && !callers.spots.at->node->leaves)
+            inside->returns_to = insn_end(&callers.spots.at->node->insn);
     }
     return place_all(&rest, MOMENT_ENTRY, alternative, starts, error) < 0
                ? -1

@@ -18,7 +18,8 @@ struct spot {
     struct code *code;
     struct node *node; /* the entry, the call or the probe */
     struct usdt usdt;
-    bool clone; /* of a function that may take other arguments than its source says */
+    uint64_t returns_to; /* of a function with one caller, which spares reading it at each hit */
+    bool clone;          /* of a function that may take other arguments than its source says */
 };
 
 struct located {

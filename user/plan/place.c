@@ -39,6 +39,8 @@ int place_start(const struct spot *spot, struct operands operands, struct placem
     if (spot->type == SPOT_FUNCTION ? !point_slide(spot->code, start, &point)
                                     : point.insn->cost == PROBE_UNSAFE)
         return no_safe_place(error, spot->node);
+    if (spot->returns_to)
+        point.return_distance = (int32_t)(spot->returns_to - point.insn->address);
     placement_add(spot->code, placement, point);
     return 0;
 }

@@ -51,12 +51,13 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
 int place_guard(const struct spot *spot, struct operands operands, struct placement *placement,
                 struct error *error);
 
+/* Finds the function's calls if they are few, and provably all. */
+bool place_all_callers(struct code *code, struct located *callers);
 /*
- * Times a function from outside, where every call of it is provably known. The call is emulated,
- * and so is the next, so one hit can end a phase and begin its neighbour. False if that cannot be
- * done.
+ * Times a function from outside, at those calls. The call is emulated, and so is the next, so one
+ * hit can end a phase and begin its neighbour. False if that cannot be done.
  */
-bool place_around_calls(const struct spot *function, struct operands operands,
+bool place_around_calls(const struct located *callers, struct operands operands,
                         struct placement *starts, struct placement *ends);
 
 /* The skip_flags of a probe on `from` that is to act only if control goes on to `to`. */

@@ -5,7 +5,7 @@
 #define MAX_CALLERS 8
 #define MAX_CLIMB 3
 
-static bool all_callers(struct code *code, struct located *callers)
+bool place_all_callers(struct code *code, struct located *callers)
 {
     struct error ignored;
     return !code->is_go && references_are_all_calls(code->binary, code->entry->insn.address) &&
@@ -43,7 +43,8 @@ static bool place_onward(const struct spot *call, struct point point, int climbe
         point.frame.offset -= arch.call_pushes;
     }
     struct located callers = {0};
-    if (climbed == MAX_CLIMB || !has_one_exit(call->code) || !all_callers(call->code, &callers))
+    if (climbed == MAX_CLIMB || !has_one_exit(call->code) ||
+        !place_all_callers(call->code, &callers))
         return false;
     point.shared = true;
     vec_each(outer, &callers.spots)
@@ -52,13 +53,12 @@ static bool place_onward(const struct spot *call, struct point point, int climbe
     return true;
 }
 
-bool place_around_calls(const struct spot *function, struct operands operands,
+bool place_around_calls(const struct located *callers, struct operands operands,
                         struct placement *starts, struct placement *ends)
 {
-    struct located callers = {0};
     size_t started = starts->points.len, ended = ends->points.len;
-    bool placed = all_callers(function->code, &callers);
-    vec_each(call, &callers.spots) {
+    bool placed = true;
+    vec_each(call, &callers->spots) {
         placement_add(call->code, starts, point_at_call(call->node, operands));
         placed = placed && call->node->insn.cost == PROBE_EMULATED &&
                  place_onward(call, (struct point){.frame = {arch.stack_pointer, 0}}, 0, ends);

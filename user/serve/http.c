@@ -168,10 +168,7 @@ static enum MHD_Result send_metrics(struct http *http, struct MHD_Connection *co
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT));
     bool gzip = negotiate_gzip(
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT_ENCODING));
-    struct error error = {0};
-    struct scrape *scrape = scrape_open(&http->scrapes, exposition, gzip, &error);
-    if (!scrape)
-        return send_text(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, error.what);
+    struct scrape *scrape = scrape_open(&http->scrapes, exposition, gzip);
     struct MHD_Response *response = MHD_create_response_from_callback(
         MHD_SIZE_UNKNOWN, CONNECTION_BYTES, read_body, scrape, free_body);
     if (!response) {

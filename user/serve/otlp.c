@@ -145,34 +145,28 @@ static void *send_payloads(void *context)
     return NULL;
 }
 
-static struct payload encode(struct otlp *otlp, struct error *error)
+static struct payload encode(struct otlp *otlp)
 {
     struct payload payload = {0};
     struct snapshot snapshot = {0};
-    if (otlp->source.take(otlp->source.context, &snapshot, error) == 0) {
-        FILE *out = open_memstream(&payload.bytes, &payload.size);
-        if (!out)
-            abort();
-        otlp_write(out, &snapshot, &otlp->config.resource, unix_ns());
-        if (fclose(out) != 0)
-            abort();
-    }
+    otlp->source.take(otlp->source.context, &snapshot);
+    FILE *out = open_memstream(&payload.bytes, &payload.size);
+    if (!out)
+        abort();
+    otlp_write(out, &snapshot, &otlp->config.resource, unix_ns());
+    if (fclose(out) != 0)
+        abort();
     snapshot_release(&snapshot);
     return payload;
 }
 
 static void submit(struct otlp *otlp, bool last)
 {
-    struct error error;
-    struct payload payload = encode(otlp, &error);
+    struct payload payload = encode(otlp);
     pthread_mutex_lock(&otlp->lock);
-    otlp->results[EXPORT_DROPPED] += otlp->waiting.bytes || !payload.bytes;
-    if (payload.bytes) {
-        free(otlp->waiting.bytes);
-        otlp->waiting = payload;
-    } else {
-        note_failure(otlp, &error);
-    }
+    otlp->results[EXPORT_DROPPED] += otlp->waiting.bytes != NULL;
+    free(otlp->waiting.bytes);
+    otlp->waiting = payload;
     if (last)
         otlp->stop_ns = monotonic_ns();
     pthread_cond_signal(&otlp->changed);

@@ -27,27 +27,21 @@ static void release_view(struct view *view)
     *view = (struct view){0};
 }
 
-static struct view *choose_view(struct scrapes *scrapes, struct error *error)
+static struct view *choose_view(struct scrapes *scrapes)
 {
     for (struct view *view = scrapes->views; view < scrapes->views + MAX_VIEWS; view++) {
         if (view->readers)
             continue;
-        if (scrapes->source.take(scrapes->source.context, &view->snapshot, error) < 0) {
-            release_view(view);
-            return NULL;
-        }
+        scrapes->source.take(scrapes->source.context, &view->snapshot);
         view->families = metrics_from(&view->snapshot.arena, &view->snapshot);
         return scrapes->newest = view;
     }
     return scrapes->newest;
 }
 
-struct scrape *scrape_open(struct scrapes *scrapes, const struct exposition *exposition, bool gzip,
-                           struct error *error)
+struct scrape *scrape_open(struct scrapes *scrapes, const struct exposition *exposition, bool gzip)
 {
-    struct view *view = choose_view(scrapes, error);
-    if (!view)
-        return NULL;
+    struct view *view = choose_view(scrapes);
     view->readers++;
     struct arena arena = {0};
     struct scrape *scrape = arena_new(&arena, struct scrape);

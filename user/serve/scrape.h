@@ -24,8 +24,7 @@ struct scrapes {
 
 struct scrape;
 
-struct scrape *scrape_open(struct scrapes *scrapes, const struct exposition *exposition, bool gzip,
-                           struct error *error);
+struct scrape *scrape_open(struct scrapes *scrapes, const struct exposition *exposition, bool gzip);
 /* Returns 0 only at the end. */
 size_t scrape_read(struct scrape *scrape, char *buffer, size_t size);
 void scrape_free(struct scrape *scrape);

@@ -6,6 +6,6 @@
 
 struct source {
     /* Fills an empty snapshot, which the caller releases. Call it on the loop's thread only. */
-    int (*take)(void *context, struct snapshot *snapshot, struct error *error);
+    void (*take)(void *context, struct snapshot *snapshot);
     void *context;
 };

@@ -64,17 +64,20 @@ static void freeze_ended(struct archive *archive, const cell_vec *cells)
     archive->entries.len = kept;
 }
 
-int archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now,
-                     struct error *error)
+/* Returns the cells that it read. */
+static cell_vec sweep(struct archive *archive, struct arena *arena)
+{
+    cell_vec cells = engine_read_cells(archive->engine, arena);
+    collect_prepare(&cells);
+    freeze_ended(archive, &cells);
+    return cells;
+}
+
+void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now)
 {
     struct arena scratch = {0};
-    cell_vec cells = {0};
-    int status = engine_read_cells(archive->engine, &scratch, &cells, error);
-    collect_prepare(&cells);
-    if (status == 0)
-        freeze_ended(archive, &cells);
-    for (size_t i = 0; status == 0 && snapshot && i < archive->entries.len; i++) {
-        struct archive_entry *entry = &archive->entries.at[i];
+    cell_vec cells = sweep(archive, &scratch);
+    vec_each(entry, &archive->entries) {
         entry->shown = true;
         if (entry->target)
             collect(archive, entry->target, &cells, now, snapshot);
@@ -83,15 +86,17 @@ int archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_
                      process_copy(&snapshot->arena, entry->frozen.processes.at));
     }
     arena_release(&scratch);
-    return status;
 }
 
-int archive_sweep(struct archive *archive, struct error *error)
+void archive_sweep(struct archive *archive)
 {
     bool any = archive->engine->dead_serials.len;
     vec_each(entry, &archive->entries)
         any |= entry->target && entry->target->ended;
-    return any ? archive_snapshot(archive, NULL, 0, error) : 0;
+    struct arena scratch = {0};
+    if (any)
+        sweep(archive, &scratch);
+    arena_release(&scratch);
 }
 
 struct target *archive_find(const struct archive *archive, int pid)

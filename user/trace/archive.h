@@ -20,10 +20,9 @@ void archive_add(struct archive *archive, struct target *target);
 void archive_release(struct archive *archive);
 
 /* Frees the ended targets. This reads every cell, so it is best done for several at once. */
-int archive_sweep(struct archive *archive, struct error *error);
+void archive_sweep(struct archive *archive);
 /* Sweeps, and appends a row for each entry that is left. */
-int archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now,
-                     struct error *error);
+void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now);
 /* Appends the labels of each, with no numbers. The strings stay the archive's. */
 void archive_labels(const struct archive *archive, struct snapshot *snapshot);
 /* The latest target with this pid whose numbers are not frozen yet, or NULL. */

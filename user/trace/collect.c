@@ -5,8 +5,7 @@
 #include "base/text.h"
 
 struct known_row {
-    uint64_t path_hash;
-    uint32_t kind;
+    const struct gct_cell_name *name;
     size_t index;
 };
 
@@ -23,10 +22,8 @@ struct collecting {
 static int by_target_and_time(const void *left, const void *right)
 {
     const struct cell *a = left, *b = right;
-    if (a->key.serial != b->key.serial)
-        return ORDER(a->key.serial, b->key.serial);
-    return a->value.first != b->value.first ? ORDER(a->value.first, b->value.first)
-                                            : ORDER(a->value.depth, b->value.depth);
+    return ORDER(a->serial, b->serial) ?: ORDER(a->shared->name.first, b->shared->name.first)
+        ?: ORDER(a->shared->name.key.depth, b->shared->name.key.depth);
 }
 
 void collect_prepare(cell_vec *cells)
@@ -61,67 +58,72 @@ const char *collect_path(struct arena *arena, const struct target *target, const
     return text_join(arena, &names, "/");
 }
 
-static void add_spans(struct arena *arena, struct histogram *histogram, const struct cell *cell)
+static void add_spans(struct arena *arena, struct histogram *histogram, const struct gct_cell *cell)
 {
     for (uint32_t i = 0; i < GCT_OCTAVE_SLOTS; i++)
-        if (cell->value.slots[i])
-            histogram_add_slot(arena, histogram, cell->key.octave * GCT_OCTAVE_SLOTS + i,
-                               cell->value.slots[i]);
-    histogram->total_ns += cell->value.total;
-    if (cell->value.max > histogram->max_ns)
-        histogram->max_ns = cell->value.max;
+        if (cell->slots[i])
+            histogram_add_slot(arena, histogram, cell->name.key.octave * GCT_OCTAVE_SLOTS + i,
+                               cell->slots[i]);
+    histogram->total_ns += cell->total;
+    if (cell->max > histogram->max_ns)
+        histogram->max_ns = cell->max;
 }
 
-/* A row has several cells, and an agent reads them all at every scrape, so each is spelled out
- * once. */
-static struct phase_stats *row_of(struct collecting *collecting, const struct cell *cell)
+static bool same_row(const struct gct_cell_name *a, const struct gct_cell_name *b)
+{
+    return a->key.kind == b->key.kind && a->key.depth == b->key.depth &&
+           memcmp(a->path, b->path, a->key.depth * sizeof(*a->path)) == 0;
+}
+
+/* A row has several cells, and its path is spelled out only for the first. */
+static struct phase_stats *row_of(struct collecting *collecting, const struct gct_cell *cell)
 {
     struct process_stats *process = collecting->process;
     vec_each(row, &collecting->rows)
-        if (row->path_hash == cell->key.path_hash && row->kind == cell->key.kind)
+        if (same_row(row->name, &cell->name))
             return &process->phases.at[row->index];
-    const char *path =
-        collect_path(&collecting->scratch, collecting->target, cell->value.path, cell->value.depth);
+    const char *path = collect_path(&collecting->scratch, collecting->target, cell->name.path,
+                                    cell->name.key.depth);
     struct phase_stats *phase = process_phase(collecting->arena, process, path,
-                                              label_text(collecting->target, cell->key.kind));
+                                              label_text(collecting->target, cell->name.key.kind));
     vec_push(&collecting->scratch, &collecting->rows,
-             {cell->key.path_hash, cell->key.kind, (size_t)(phase - process->phases.at)});
+             {&cell->name, (size_t)(phase - process->phases.at)});
     return phase;
 }
 
-static void add_cell(struct collecting *collecting, const struct cell *cell)
+static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
 {
     struct arena *arena = collecting->arena;
     struct process_stats *process = collecting->process;
-    const char *kind = label_text(collecting->target, cell->key.kind);
-    if (cell->key.type == GCT_CELL_DISTORTED) {
-        process->distorted.collections += cell->value.total;
-    } else if (cell->key.distorted) {
-        if (cell->key.type == GCT_CELL_PAUSE)
+    const char *kind = label_text(collecting->target, cell->name.key.kind);
+    if (cell->name.key.type == GCT_CELL_DISTORTED) {
+        process->distorted.collections += cell->total;
+    } else if (cell->name.key.distorted) {
+        if (cell->name.key.type == GCT_CELL_PAUSE)
             add_spans(arena, &process->distorted.pauses, cell);
-        else if (cell->value.depth == 1)
+        else if (cell->name.key.depth == 1)
             add_spans(arena, &process->distorted.roots, cell);
 
-    } else if (cell->key.type == GCT_CELL_PHASE) {
+    } else if (cell->name.key.type == GCT_CELL_PHASE) {
         struct phase_stats *phase = row_of(collecting, cell);
-        phase->role = cell->key.role < GCT_ROLES ? cell->key.role : GCT_ROLE_NONE;
-        phase->coverage = collecting->coverage[cell->key.tier % GCT_TIERS];
-        phase->unarmed_ns += cell->value.unarmed;
-        phase->self_ns += gained(cell->value.total, cell->value.children);
+        phase->role = cell->name.key.role < GCT_ROLES ? cell->name.key.role : GCT_ROLE_NONE;
+        phase->coverage = collecting->coverage[cell->name.key.tier % GCT_TIERS];
+        phase->unarmed_ns += cell->unarmed;
+        phase->self_ns += gained(cell->total, cell->children);
         add_spans(arena, &phase->spans, cell);
-    } else if (cell->key.type == GCT_CELL_PAUSE) {
+    } else if (cell->name.key.type == GCT_CELL_PAUSE) {
         add_spans(arena, &process->pauses, cell);
-    } else if (cell->key.type == GCT_CELL_COLLECTION) {
+    } else if (cell->name.key.type == GCT_CELL_COLLECTION) {
         process_collections(arena, process, kind,
-                            label_text(collecting->target, cell->value.path[0]))
-            ->count += cell->value.total;
-    } else if (cell->key.type == GCT_CELL_GAUGE) {
-        vec_push(arena, &process->gauges,
-                 {arena_strdup(arena, label_text(collecting->target, cell->value.path[0])),
-                  cell->value.total});
-    } else if (cell->key.type == GCT_CELL_COUNTER) {
-        process_counter(arena, process, label_text(collecting->target, cell->value.path[0]))
-            ->count += cell->value.total;
+                            label_text(collecting->target, cell->name.path[0]))
+            ->count += cell->total;
+    } else if (cell->name.key.type == GCT_CELL_GAUGE) {
+        vec_push(
+            arena, &process->gauges,
+            {arena_strdup(arena, label_text(collecting->target, cell->name.path[0])), cell->total});
+    } else if (cell->name.key.type == GCT_CELL_COUNTER) {
+        process_counter(arena, process, label_text(collecting->target, cell->name.path[0]))
+            ->count += cell->total;
     }
 }
 
@@ -217,13 +219,13 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     size_t low = 0;
     for (size_t high = cells->len; low < high;) {
         size_t middle = (low + high) / 2;
-        if (cells->at[middle].key.serial < target->shared->serial)
+        if (cells->at[middle].serial < target->shared->serial)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < cells->len && cells->at[low].key.serial == target->shared->serial; low++)
-        add_cell(&collecting, &cells->at[low]);
+    for (; low < cells->len && cells->at[low].serial == target->shared->serial; low++)
+        add_cell(&collecting, cells->at[low].shared);
     add_findings(&collecting);
     arena_release(&collecting.scratch);
 }

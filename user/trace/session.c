@@ -263,7 +263,7 @@ static void tick(void *context)
             complain(*member, &error);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         read_notices(session); /* some are about targets that the sweep freezes */
-        archive_sweep(&session->tracer.archive, &error);
+        archive_sweep(&session->tracer.archive);
         modules_expire(&session->tracer.modules, now);
     }
     if (session->tick_count % SCAN_TICKS == 0 && !session->ended) {
@@ -391,7 +391,7 @@ int session_explain(const struct session *session, struct error *error)
     return -1;
 }
 
-int session_snapshot(struct session *session, struct snapshot *snapshot, struct error *error)
+void session_snapshot(struct session *session, struct snapshot *snapshot)
 {
     vec_each(member, &session->members)
         subject_balance(&(*member)->subject);
@@ -399,7 +399,7 @@ int session_snapshot(struct session *session, struct snapshot *snapshot, struct 
     const struct archive *archive = &session->tracer.archive;
     snapshot->started_unix_ns = archive->began_unix;
     snapshot->duration_ns = archive->total ? now - archive->began : 0;
-    return archive_snapshot(&session->tracer.archive, snapshot, now, error);
+    archive_snapshot(&session->tracer.archive, snapshot, now);
 }
 
 void session_labels(const struct session *session, struct snapshot *snapshot)

@@ -49,6 +49,6 @@ size_t session_count_targets(const struct session *session);
 /* Says why there has been none. Returns -1. */
 int session_explain(const struct session *session, struct error *error);
 /* Fills an empty snapshot. */
-int session_snapshot(struct session *session, struct snapshot *snapshot, struct error *error);
+void session_snapshot(struct session *session, struct snapshot *snapshot);
 /* Much cheaper: only the labels of the running targets, valid until the loop runs again. */
 void session_labels(const struct session *session, struct snapshot *snapshot);

@@ -56,8 +56,10 @@ int subject_refresh(struct subject *subject, struct error *error)
     size_t files_before = target->survey.uses.len;
     int status = probe(subject, error);
     /* Ended targets hold their room in the maps until they are swept. */
-    if (status < 0 && error->code == ENOSPC && archive_sweep(&tracer->archive, error) == 0)
+    if (status < 0 && error->code == ENOSPC) {
+        archive_sweep(&tracer->archive);
         status = probe(subject, error);
+    }
     if (status == 0)
         note_late_files(subject, files_before);
     if (status < 0) {

@@ -1,0 +1,95 @@
+/* Stands in for the BPF program around the span engine: one thread, a stack and the cells. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "gctrace/shortcuts.h"
+
+#define SP 4
+#define STACK_WORDS 64
+#define MOST_CELLS 4096
+
+static struct gct_thread state;
+static uint64_t stack[STACK_WORDS], lost[GCT_LOSSES];
+static struct gct_cell cells[MOST_CELLS];
+static __u32 cell_count;
+
+GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value)
+{
+    *value = 0;
+    if (address > sizeof(stack) - size)
+        return false;
+    memcpy(value, (char *)stack + address, size);
+    return true;
+}
+
+GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss)
+{
+    (void)thread;
+    lost[loss]++;
+}
+
+GCT_INLINE __u32 gct_host_cell_count(void)
+{
+    return cell_count;
+}
+
+GCT_INLINE struct gct_cell *gct_host_cell(__u32 index)
+{
+    return index < cell_count ? &cells[index] : NULL;
+}
+
+GCT_INLINE bool gct_host_wants_events(void)
+{
+    return false;
+}
+
+static struct gct_roaming parked[4];
+static __u32 process_cause;
+
+GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+{
+    parked[key->key] = *span;
+}
+
+GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
+{
+    *span = parked[key->key];
+    parked[key->key].start = 0;
+    return span->start;
+}
+
+GCT_INLINE void gct_host_publish(struct gct_thread *thread)
+{
+    (void)thread;
+}
+
+GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct gct_record *record)
+{
+    (void)thread, (void)record;
+}
+
+GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
+{
+    (void)thread;
+    return &process_cause;
+}
+
+static inline void reset_host(void)
+{
+    state = (struct gct_thread){0};
+    gct_thread_reset(&state, 1);
+    memset(stack, 0, sizeof(stack));
+    memset(lost, 0, sizeof(lost));
+    memset(cells, 0, sizeof(cells));
+    cell_count = MOST_CELLS;
+}
+
+static inline size_t cells_in_use(void)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < MOST_CELLS; i++)
+        used += cells[i].tag != 0;
+    return used;
+}
