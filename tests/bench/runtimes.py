@@ -4,10 +4,13 @@ Every program in workloads/ keeps 20,000 orders, each a cycle with 8 named items
 stdin it makes a batch of new ones, keeps one in 16 in place of an old one, and prints a line.
 
 Two copies work side by side, and one is traced. Taking turns would not do: the budget is a share of
-wall time, so a process that rests half the time may spend double while it works.
+wall time, so a process that rests half the time may spend double while it works. Cores can differ in
+speed, so the two keep changing places. So can processes, so they first run with neither traced.
 """
 
+import itertools
 import math
+import os
 import shutil
 import statistics
 import subprocess
@@ -15,7 +18,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,8 +27,9 @@ from measure import CACHE, FIXTURES, Command, Result, run
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 LIMIT = 0.01
-WARM_UP_SECONDS, LEAST_SECONDS, MOST_SECONDS = 1, 5, 40
-LEAST_BATCHES = 10
+WARM_UP_SECONDS, LEAST_SECONDS, MOST_SECONDS = 3, 8, 40
+LEAST_BATCHES = 20
+SWAP_SECONDS = 0.02
 
 
 def commands(folder: Path) -> dict[str, Command]:
@@ -72,11 +76,16 @@ class Worker:
             raise RuntimeError(f"the workload ended early: {self.child.args!r}")
         return Batch(start, time.perf_counter() - start)
 
-    def warm_up(self) -> None:
-        self.work()
-        end = time.perf_counter() + WARM_UP_SECONDS
-        while time.perf_counter() < end:
-            self.work()
+    def work_for(self, seconds: float, least_batches: int = 1) -> list[Batch]:
+        batches: list[Batch] = []
+        while len(batches) < least_batches or sum(batch.seconds for batch in batches) < seconds:
+            batches.append(self.work())
+        return batches
+
+    def move_to(self, core: int) -> None:
+        for thread in os.listdir(f"/proc/{self.child.pid}/task"):
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), {core})
 
     def work_until(self, stop: threading.Event) -> list[Batch]:
         batches = []
@@ -166,32 +175,48 @@ def trace(worker: Worker) -> list[Step]:
         return steps
 
 
-def side_by_side(command: Command) -> tuple[list[Step], list[Batch]]:
+def swap_cores(workers: Sequence[Worker], stop: threading.Event) -> None:
+    cores = sorted(os.sched_getaffinity(0))[-len(workers) :]
+    for turn in itertools.count():
+        for place, worker in enumerate(workers):
+            worker.move_to(cores[(place + turn) % len(cores)])
+        if stop.wait(SWAP_SECONDS):
+            return
+
+
+def side_by_side(command: Command) -> tuple[list[Batch], list[Step], list[Batch]]:
+    """One copy's batches before it is traced and after, and all of its twin's."""
     with started(command) as traced, started(command) as plain, ThreadPoolExecutor() as pool:
-        list(pool.map(Worker.warm_up, (traced, plain)))
+        list(pool.map(Worker.work, (traced, plain)))
         stop = threading.Event()
-        untraced = pool.submit(plain.work_until, stop)
+        twin, swapping = pool.submit(plain.work_until, stop), pool.submit(swap_cores, (traced, plain), stop)
         try:
-            steps = trace(traced)
+            traced.work_for(WARM_UP_SECONDS)
+            before, steps = traced.work_for(LEAST_SECONDS, LEAST_BATCHES), trace(traced)
         finally:
             stop.set()
-        return steps, untraced.result()
+        swapping.result()
+        return before, steps, twin.result()
 
 
-def wall_ratio(steps: Sequence[Step], untraced: Sequence[Batch]) -> str:
-    """The ratio of the mean batches in the same stretch of time, with its 95% interval."""
-    first, last = steps[0].batch.start, steps[-1].batch.start
-    traced = [step.batch.seconds for step in steps]
-    plain = [batch.seconds for batch in untraced if first <= batch.start + batch.seconds and batch.start <= last]
-    ratio = statistics.mean(traced) / statistics.mean(plain)
-    error = math.hypot(*(statistics.stdev(side) / statistics.mean(side) / len(side) ** 0.5 for side in (traced, plain)))
+def done_meanwhile(batch: Batch, twin: Sequence[Batch]) -> float:
+    """How many batches the twin did in the time of this one, and so how much slower this was."""
+    end = batch.start + batch.seconds
+    return sum(max(0, min(end, other.start + other.seconds) - max(batch.start, other.start)) / other.seconds for other in twin)
+
+
+def wall_ratio(before: Sequence[Batch], steps: Sequence[Step], twin: Sequence[Batch]) -> str:
+    """How much longer a batch takes once it is traced, with the 95% interval."""
+    sides = [[done_meanwhile(batch, twin) for batch in side] for side in (before, [step.batch for step in steps])]
+    ratio = statistics.mean(sides[1]) / statistics.mean(sides[0])
+    error = math.hypot(*(statistics.stdev(side) / statistics.mean(side) / len(side) ** 0.5 for side in sides))
     # Student's t, to the first order in the degrees of freedom.
-    spread = math.exp(error * (1.96 + 2.4 / (min(len(traced), len(plain)) - 1)))
-    return f"{ratio:.2f}, {ratio / spread:.2f} to {ratio * spread:.2f}"
+    spread = math.exp(error * (1.96 + 2.4 / (min(map(len, sides)) - 1)))
+    return f"{ratio:.3f}, {ratio / spread:.3f} to {ratio * spread:.3f}"
 
 
 def slowdown(runtime: str, command: Command) -> Result:
-    every_step, untraced = side_by_side(command)
+    before, every_step, twin = side_by_side(command)
     steps = steady(every_step)
     collections = sum(step.collections for step in steps)
     if not collections:
@@ -199,7 +224,7 @@ def slowdown(runtime: str, command: Command) -> Result:
     share = estimate(steps)
     coverage = sum(step.armed_seconds for step in steps) / sum(step.traced_seconds for step in steps)
     details = [
-        f"wall time ratio {wall_ratio(steps, untraced)}",
+        f"wall time ratio {wall_ratio(before, steps, twin)}",
         f"{collections / working_seconds(steps):,.1f} collections a second",
         f"phases' coverage {abs(coverage):.0%}",
         # With much less than one, the machine was busy, and the estimate is too low.

@@ -6,7 +6,7 @@ FUZZERS := usdt gotable planner proc profile recording
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer
-FUZZED_FOLDERS := base binary export model plan proc profile
+FUZZED_FOLDERS := base binary export model plan proc profile unwind
 FUZZED := $(sort $(wildcard $(FUZZED_FOLDERS:%=user/%/*.c))) tests/fuzz/input.c
 FUZZ_OBJECTS := $(FUZZED:%.c=$(FUZZ)/%.o) $(PROTOS:=.o)
 
@@ -32,7 +32,7 @@ $(FUZZ)/%.o: %.c | $(GENERATED)
 	$(Q)$(CLANG) $(TEST_FLAGS) $(CPPFLAGS) $(FUZZ_FLAGS) -MD -MP -c -o $@ $<
 
 $(FUZZ)/seeds.made: tests/fuzz/make-seeds $(PROFILES) $(wildcard tests/fuzz/seeds/* \
-		tests/samples/* tests/fixtures/*.yaml) $(addprefix tests/fixtures/,toy.c symbols.c split-debug)
+		tests/samples/* tests/fixtures/*.yaml) $(addprefix tests/fixtures/,toy.c phases.c symbols.c split-debug)
 	$(call say,SEEDS)
 	$(Q)$< $(FUZZ)/seeds && touch $@
 

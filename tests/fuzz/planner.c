@@ -1,6 +1,10 @@
-/* A whole ELF file: symbols, .eh_frame, control flow and DWARF, through the planner. */
+/* A whole ELF file: symbols, frames, control flow and DWARF, through the planner and for stacks. */
 #include "plan/planner.h"
 #include "fuzz/input.h"
+#include "unwind/rule.h"
+#include "unwind/source.h"
+
+#define MOST_DESCRIBED 32
 
 static const struct catalog *toy_catalog(void)
 {
@@ -26,12 +30,31 @@ static void check_plan(struct binary *binary, struct plan *plan)
     plan_free(plan);
 }
 
+/* What --stacks and --alloc read of each function. */
+static void describe_functions(struct binary *binary)
+{
+    struct source *source = source_open(binary);
+    const struct frames *frames = binary_frames(binary);
+    symbols_function_at(binary_symbols(binary), 0);
+    for (size_t i = 0; i < binary->symbols.functions.len && i < MOST_DESCRIBED; i++) {
+        const struct symbol *function = &binary->symbols.functions.at[i];
+        uint64_t middle = function->address + function->size / 2;
+        rule_read(frames->cfi, middle);
+        if (source) {
+            rule_read(source_cfi(source), middle);
+            source_frames(source, &binary->arena, middle);
+        }
+    }
+    source_free(source);
+}
+
 static void plan_binary(struct binary *binary)
 {
-    const char *functions[] = {"main", "runtime.gcStart", "toy_visit"};
+    const char *functions[] = {"main",    "runtime.gcStart", "gc_collect",
+                               "gc_mark", "spend",           "toy_visit"};
     struct planner planner = {.catalog = toy_catalog(),
                               .functions = {functions, COUNT_OF(functions), COUNT_OF(functions)},
-                              .phase_count = 2,
+                              .phase_count = COUNT_OF(functions) - 1,
                               .modes = (1U << TRACE_MODES) - 1};
     uint64_t wanted = (1U << COUNT_OF(functions)) - 1;
     struct error error;
@@ -51,6 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct binary binary;
     binary_init(&binary, file, &nowhere);
     plan_binary(&binary);
+    describe_functions(&binary);
     binary_release(&binary);
     elf_file_free(file);
     return 0;

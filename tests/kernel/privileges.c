@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/trace.h"
+#include "kernel/targets.h"
 
 SUITE(privileges);
 
@@ -124,6 +124,24 @@ Test(privileges, a_launched_command_is_traced_and_has_gctraces_capabilities)
     assert_contains(outcome.err, "cpython, traced for");
     assert_contains(outcome.err,
                     format("CapEff:\t%016llx\n", 1ULL << CAP_BPF | 1ULL << CAP_PERFMON));
+}
+
+Test(privileges, multi_links_to_a_process_without_its_main_thread_add_sys_admin)
+{
+    const char *link = usable_link((struct way){.link = "multi"});
+    struct servant servant = servant_start(
+        words_join(as_user(OWN, NULL, NULL), WORDS(publish(servant_program(), "obeying"))));
+    order(&servant, "x");
+    words attach = WORDS("-p", format("%d", servant.child->pid), "--link", link, COUNTING);
+
+    struct outcome refused = run(gctrace_with(WORDS(MULTI), NULL, attach));
+    assert_status(refused, 1);
+    assert_contains(refused.err, "CAP_SYS_ADMIN");
+
+    struct child *tracer = child_start(gctrace_with(WORDS(MULTI, PERF), NULL, attach));
+    child_await_line(tracer, tracer->err, "Tracing", 1);
+    order(&servant, "c");
+    assert_calls(only_process(dismiss(&servant, tracer)), "collect", ROUND);
 }
 
 static void check_names_what_is_missing(const char *link, words capabilities)

@@ -141,6 +141,35 @@ Test(untrusted_files, a_frame_program_that_asks_for_much_memory_is_not_run)
     cr_assert_eq(frame_after(many_copies, sizeof(many_copies)).reg, GCT_REG_NONE);
 }
 
+static bool has_debug_frames(const void *program, size_t size)
+{
+    struct __attribute__((packed)) {
+        uint32_t cie_length, cie_id;
+        uint8_t cie[8];
+        uint32_t fde_length, cie_offset;
+        uint64_t start, length;
+        uint8_t program[8];
+    } section = {12, UINT32_MAX, {1, 0, 1, 0x78, 16, DW_CFA_def_cfa, 7, 8}, 28, 0, CRAFTED_FIRST,
+                 1,  {0}};
+    memcpy(section.program, program, size);
+    struct elf_file *file =
+        crafted_open(craft({.name = ".debug_frame", &section, sizeof(section)}));
+    Dwarf *dwarf = elf_file_dwarf(file);
+    bool usable = frames_for_debuggers(file, dwarf);
+    dwarf_end(dwarf);
+    elf_file_free(file);
+    return usable;
+}
+
+Test(untrusted_files, the_frames_for_debuggers_have_the_same_limits)
+{
+    const uint8_t ordinary[] = {DW_CFA_undefined, 3};
+    const uint8_t millions_of_registers[] = {DW_CFA_undefined, 0xff, 0xff, 0x7f};
+
+    cr_assert(has_debug_frames(ordinary, sizeof(ordinary)));
+    cr_assert_not(has_debug_frames(millions_of_registers, sizeof(millions_of_registers)));
+}
+
 /* The mangled parameter A<A<int, int>, A<int, int>> for 2 levels, and so on. */
 static const char *doubling_cpp_type(int levels)
 {

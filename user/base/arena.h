@@ -25,6 +25,15 @@ void arena_release(struct arena *arena);
 #define arena_new(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
 #define arena_array(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+/* An object that lives in its own member `arena`, so that releasing that frees all of it. */
+#define arena_new_owner(type, ...)                         \
+    __extension__({                                        \
+        struct arena own_ = {0};                           \
+        __typeof__(type) *owner_ = arena_new(&own_, type); \
+        *owner_ = (type){.arena = own_, __VA_ARGS__};      \
+        owner_;                                            \
+    })
+
 /* Copies NULL to NULL. */
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);

@@ -193,18 +193,25 @@ static int connect_jump(struct code *code, struct node *node, struct error *erro
     return 0;
 }
 
+struct node *code_table_entry(const struct code *code, const struct jump_table *table,
+                              uint64_t index)
+{
+    uint64_t target = 0;
+    if (!elf_file_read(code->binary->file, table->address + index * table->entry_size, &target,
+                       table->entry_size))
+        return NULL;
+    if (table->entry_size == sizeof(int32_t))
+        target = table->address + (uint64_t)(int64_t)(int32_t)target;
+    struct node *node = code_node(code, target);
+    return node && node->insn.address == target ? node : NULL;
+}
+
 /* The table's length is not known, so it is read while its entries are instructions of ours. */
 static void connect_table(struct code *code, struct node *node, const struct jump_table *table)
 {
     for (uint64_t i = 0; i < MAX_TABLE_ENTRIES; i++) {
-        uint64_t target = 0;
-        if (!elf_file_read(code->binary->file, table->address + i * table->entry_size, &target,
-                           table->entry_size))
-            return;
-        if (table->entry_size == sizeof(int32_t))
-            target = table->address + (uint64_t)(int64_t)(int32_t)target;
-        struct node *to = code_node(code, target);
-        if (!to || to->insn.address != target || !binary_spend(code->binary, EDGE_EFFORT))
+        struct node *to = code_table_entry(code, table, i);
+        if (!to || !binary_spend(code->binary, EDGE_EFFORT))
             return;
         connect(code, node, to);
     }

@@ -32,6 +32,9 @@ struct code *code_around(struct binary *binary, uint64_t address, struct error *
 
 /* The instruction that covers the address, or NULL. */
 struct node *code_node(const struct code *code, uint64_t address);
+/* Where an entry of a switch's table leads, or NULL if that is no instruction of the function. */
+struct node *code_table_entry(const struct code *code, const struct jump_table *table,
+                              uint64_t index);
 /* The instruction that follows in memory and can follow in time, or NULL. */
 struct node *node_falls_to(const struct node *node);
 

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <fcntl.h>
+#include <isa-l/crc.h>
 #include <limits.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -33,10 +33,10 @@ static struct elf_file *accept_file(struct wanted *wanted, int fd, const char *p
     struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, path, &ignored);
     if (!file)
         return NULL;
-    bool belongs = wanted->build_id
-                       ? text_equal(file->build_id, wanted->build_id)
-                       : file->image.size <= MAX_CHECKSUMMED &&
-                             crc32_z(0, file->image.at, file->image.size) == wanted->checksum;
+    bool belongs = wanted->build_id ? text_equal(file->build_id, wanted->build_id)
+                                    : file->image.size <= MAX_CHECKSUMMED &&
+                                          crc32_gzip_refl(0, file->image.at, file->image.size) ==
+                                              wanted->checksum;
     GElf_Shdr header;
     if (belongs && (elf_file_section(file, ".symtab", &header) ||
                     elf_file_section(file, ".debug_str", &header)))

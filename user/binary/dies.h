@@ -19,3 +19,12 @@ static inline bool die_advances(const Dwarf_Die *die, Dwarf_Die *last)
 #define each_child(child, parent, last)                                                   \
     for (int more_ = dwarf_child(parent, child) == 0; more_ && die_advances(child, last); \
          more_ = dwarf_siblingof(child, child) == 0)
+
+/* The unit at *offset, which starts at 0 and is moved on to the next. */
+static inline bool dies_next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
+{
+    Dwarf_Off start = *offset;
+    size_t header;
+    return dwarf_nextcu(dwarf, start, offset, &header, NULL, NULL, NULL) == 0 &&
+           dwarf_offdie(dwarf, start + header, unit);
+}

@@ -145,10 +145,7 @@ static int load(struct elf_file *file, struct error *error)
 
 struct elf_file *elf_file_open(int fd, const char *path, struct error *error)
 {
-    struct arena arena = {0};
-    struct elf_file *file = arena_new(&arena, struct elf_file);
-    file->arena = arena;
-    file->fd = fd;
+    struct elf_file *file = arena_new_owner(struct elf_file, .fd = fd);
     file->path = arena_strdup(&file->arena, path);
     if (load(file, error) == 0)
         return file;
@@ -190,8 +187,7 @@ struct bytes elf_file_strings(const struct elf_file *file, size_t section)
     return strings.size && !strings.at[strings.size - 1] ? strings : (struct bytes){0};
 }
 
-/* NULL for a section without contents. */
-static const char *name_of(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
     bool named = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
                  header->sh_name < file->section_names.size;
@@ -201,7 +197,7 @@ static const char *name_of(const struct elf_file *file, Elf_Scn *section, GElf_S
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        if (text_equal(name_of(file, section, header), name))
+        if (text_equal(elf_file_section_name(file, section, header), name))
             return section;
     return NULL;
 }

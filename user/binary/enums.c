@@ -59,19 +59,6 @@ static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
                                             table->base_register, &table->address);
 }
 
-static const struct node *case_of(const struct code *code, const struct jump_table *table,
-                                  uint64_t number)
-{
-    uint64_t target = 0;
-    if (!elf_file_read(code->binary->file, table->address + number * table->entry_size, &target,
-                       table->entry_size))
-        return NULL;
-    if (table->entry_size == sizeof(int32_t))
-        target = table->address + (uint64_t)(int64_t)(int32_t)target;
-    const struct node *node = code_node(code, target);
-    return node && node->insn.address == target ? node : NULL;
-}
-
 /* The string constant that the code from here returns without a branch, or NULL. */
 static const char *name_returned(const struct code *code, const struct node *node)
 {
@@ -105,7 +92,7 @@ int enums_read(struct arena *arena, const struct code *code, string_vec *names, 
     if (!find_dispatch(code, &dispatch))
         return fail(error, "the function that gives the names is not a switch from 0");
     for (uint64_t number = 0; number <= dispatch.last; number++) {
-        const struct node *node = case_of(code, &dispatch.table, number);
+        const struct node *node = code_table_entry(code, &dispatch.table, number);
         const char *name = node ? name_returned(code, node) : NULL;
         if (!name)
             return fail(error, "the function that gives the names returns no constant for %u",

@@ -58,6 +58,7 @@ static int by_start(const void *a, const void *b)
 struct reading {
     const struct elf_file *file;
     struct bytes section;
+    bool for_debuggers; /* .debug_frame, not .eh_frame */
     uint64_t base;
     Dwarf_Off cie; /* the latest one; the next two are from it */
     uint8_t encoding;
@@ -66,11 +67,18 @@ struct reading {
     uint8_t *known; /* a bit for each offset at which an FDE was read */
 };
 
+static struct reading start_reading(const struct elf_file *file)
+{
+    return (struct reading){
+        .file = file, .cie = (Dwarf_Off)-1, .encoding = DW_EH_PE_omit, .modest = true};
+}
+
 static bool read_entry(const struct reading *reading, Dwarf_Off *offset, Dwarf_CFI_Entry *entry)
 {
     Elf_Data data = {.d_buf = (void *)reading->section.at, .d_size = reading->section.size};
     return *offset < data.d_size &&
-           dwarf_next_cfi(reading->file->image.at, &data, true, *offset, offset, entry) == 0;
+           dwarf_next_cfi(reading->file->image.at, &data, !reading->for_debuggers, *offset, offset,
+                          entry) == 0;
 }
 
 static struct bytes bytes_between(const uint8_t *start, const uint8_t *end)
@@ -137,8 +145,7 @@ static bool index_is_known(const struct reading *reading)
 void frames_init(struct frames *frames, struct arena *arena, const struct elf_file *file)
 {
     *frames = (struct frames){0};
-    struct reading reading = {
-        .file = file, .cie = (Dwarf_Off)-1, .encoding = DW_EH_PE_omit, .modest = true};
+    struct reading reading = start_reading(file);
     reading.section = elf_file_section_bytes(file, ".eh_frame", &reading.base);
     if (reading.section.size > MAX_SECTION)
         return;
@@ -156,6 +163,32 @@ void frames_init(struct frames *frames, struct arena *arena, const struct elf_fi
     if (reading.modest && index_is_known(&reading))
         frames->cfi = dwarf_getcfi_elf(file->elf);
     arena_drop(arena, reading.known);
+}
+
+static bool debug_section_is_modest(const struct elf_file *file, const Elf_Data *data)
+{
+    struct reading reading = start_reading(file);
+    reading.for_debuggers = true;
+    reading.section = (struct bytes){data->d_buf, data->d_size};
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off next = 0; reading.modest && read_entry(&reading, &next, &entry);)
+        if (!dwarf_cfi_cie_p(&entry))
+            read_fde(&reading, &entry.fde);
+    return reading.modest && data->d_size <= MAX_SECTION;
+}
+
+Dwarf_CFI *frames_for_debuggers(const struct elf_file *file, Dwarf *dwarf)
+{
+    /* libdw has inflated it by now, and takes it under any of several names. */
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        const char *name = elf_file_section_name(file, section, &header);
+        const Elf_Data *data =
+            name && strstr(name, "debug_frame") ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf && !debug_section_is_modest(file, data))
+            return NULL;
+    }
+    return dwarf_getcfi(dwarf);
 }
 
 void frames_release(struct frames *frames)

@@ -8,14 +8,6 @@
 
 #define MAX_NESTING 256
 
-static bool next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
-{
-    Dwarf_Off start = *offset;
-    size_t header;
-    return dwarf_nextcu(dwarf, start, offset, &header, NULL, NULL, NULL) == 0 &&
-           dwarf_offdie(dwarf, start + header, unit);
-}
-
 static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *function, Dwarf_Die *last,
                           int depth)
 {
@@ -45,7 +37,7 @@ static bool function_at(struct binary *binary, uint64_t address, Dwarf_Die *func
     if (dwarf_addrdie(dwarf, address, &unit))
         return find_function(&unit, address, function, &last, 0);
     /* clang writes no .debug_aranges. */
-    for (Dwarf_Off offset = 0; next_unit(dwarf, &offset, &unit);)
+    for (Dwarf_Off offset = 0; dies_next_unit(dwarf, &offset, &unit);)
         if (dwarf_haspc(&unit, address) == 1)
             return find_function(&unit, address, function, &last, 0);
     return false;
@@ -151,7 +143,7 @@ u64_vec inlines_copies(struct arena *arena, struct binary *binary, const char *n
     u64_vec copies = {0};
     Dwarf *dwarf = binary_dwarf(binary);
     Dwarf_Die unit;
-    for (Dwarf_Off offset = 0; dwarf && next_unit(dwarf, &offset, &unit);)
+    for (Dwarf_Off offset = 0; dwarf && dies_next_unit(dwarf, &offset, &unit);)
         if (dwarf_hasattr(&unit, DW_AT_ranges) || dwarf_hasattr(&unit, DW_AT_low_pc))
             collect_copies(arena, binary, &unit, name, &copies, &(Dwarf_Die){0}, 0);
     return copies;

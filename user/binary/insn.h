@@ -1,4 +1,4 @@
-/* All that depends on the instruction set. One insn_ARCH.c implements it. */
+/* All that depends on the instruction set. The files insn_ARCH*.c implement it. */
 #pragma once
 
 #include "binary/elffile.h"

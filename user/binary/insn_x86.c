@@ -1,9 +1,7 @@
-#include "binary/insn.h"
+/* Decodes x86-64, and knows which instructions the kernel can probe. */
+#include "binary/insn_x86.h"
 
-#include <Zydis/Zydis.h>
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     RAX,
@@ -24,7 +22,6 @@ enum {
     R15
 };
 
-#define SHORT_REACH 128
 #define BIT(reg) (1U << (reg))
 #define CALLER_SAVED \
     (BIT(RAX) | BIT(RCX) | BIT(RDX) | BIT(RSI) | BIT(RDI) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
@@ -65,20 +62,6 @@ static bool decode(struct bytes bytes, struct decoded *decoded)
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return bytes.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.at, bytes.size,
                                                              &decoded->info, decoded->operands));
-}
-
-/* The number of the general register that this one is a part of, or GCT_REG_NONE. */
-static uint8_t general(ZydisRegister reg)
-{
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-               ? (uint8_t)(whole - ZYDIS_REGISTER_RAX)
-               : GCT_REG_NONE;
-}
-
-static bool is_high_byte(ZydisRegister reg)
-{
-    return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
 }
 
 static bool is_jcc(const ZydisDecodedInstruction *info)
@@ -333,94 +316,4 @@ bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t
             return false;
     }
     return false;
-}
-
-/* Appends each place from `start` whose four bytes equal `value`, less its distance if relative. */
-static void scan_window(struct arena *arena, const struct segment *code, size_t start, size_t end,
-                        uint32_t value, bool relative, u64_vec *places)
-{
-    /* Across a window the third byte has at most two values, which memchr finds at memory speed. */
-    uint8_t thirds[2] = {(uint8_t)(value >> 16),
-                         (uint8_t)((value - (relative ? end - start - 1 : 0)) >> 16)};
-    const uint8_t *base = code->bytes.at, *stop = base + end + 2;
-    for (size_t i = 0; i < (thirds[0] == thirds[1] ? 1U : 2U); i++) {
-        for (const uint8_t *at = base + start + 2;
-             (at = memchr(at, thirds[i], (size_t)(stop - at))); at++) {
-            size_t place = (size_t)(at - 2 - base);
-            uint32_t found;
-            memcpy(&found, base + place, sizeof(found));
-            if (found == value - (relative ? (uint32_t)(place - start) : 0))
-                vec_push(arena, places, code->address + place);
-        }
-    }
-}
-
-void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target,
-                          bool absolute_too, u64_vec *places)
-{
-    const size_t window = 16384, size = code->bytes.size < 4 ? 0 : code->bytes.size - 3;
-    /* Short jumps, from the functions next to it. */
-    for (uint64_t at = target - SHORT_REACH - 1; at != target + SHORT_REACH; at++)
-        if (at - code->address < code->bytes.size &&
-            at + 1 + (uint64_t)(int8_t)code->bytes.at[at - code->address] == target)
-            vec_push(arena, places, at);
-    for (size_t start = 0; start < size && places->len < INSN_MAX_PLACES; start += window) {
-        size_t end = size - start < window ? size : start + window;
-        scan_window(arena, code, start, end, (uint32_t)(target - (code->address + start + 4)), true,
-                    places);
-        if (absolute_too && target <= UINT32_MAX)
-            scan_window(arena, code, start, end, (uint32_t)target, false, places);
-    }
-}
-
-void insn_scan_constants(struct arena *arena, const struct segment *code, int32_t constant,
-                         u64_vec *places)
-{
-    const uint8_t *base = code->bytes.at;
-    for (const uint8_t *at = base;
-         places->len < INSN_MAX_PLACES &&
-         (at = memmem(at, code->bytes.size - (size_t)(at - base), &constant, sizeof(constant)));
-         at++)
-        vec_push(arena, places, code->address + (uint64_t)(at - base));
-}
-
-bool insn_parse_register(const char **text, struct gct_operand *operand)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)(*text)[length]))
-        length++;
-    for (ZydisRegister reg = ZYDIS_REGISTER_AL; reg <= ZYDIS_REGISTER_R15; reg++) {
-        const char *name = ZydisRegisterGetString(reg);
-        if (!is_high_byte(reg) && strlen(name) == length && strncmp(name, *text, length) == 0) {
-            *operand = (struct gct_operand){
-                .reg = general(reg),
-                .size = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, reg) / 8)};
-            *text += length;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* AT&T syntax: $5, %eax, (%rax) or -8(%rbp). */
-bool insn_parse_usdt_operand(const char *text, struct gct_operand *operand)
-{
-    if (*text == '%') {
-        text++;
-        return insn_parse_register(&text, operand) && !*text;
-    }
-    char *end;
-    int64_t number = strtoll(text + (*text == '$'), &end, 0);
-    if (*text == '$') {
-        *operand = (struct gct_operand){.reg = GCT_REG_NONE, .offset = number};
-        return end > text + 1 && !*end;
-    }
-    if (strncmp(end, "(%", 2) != 0)
-        return false;
-    text = end + 2;
-    if (!insn_parse_register(&text, operand) || strcmp(text, ")") != 0)
-        return false;
-    operand->offset = number;
-    operand->loads = 1;
-    return true;
 }

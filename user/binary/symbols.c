@@ -80,7 +80,7 @@ static uint8_t *mark_names(struct arena *arena, struct bytes names, const char *
     return marks;
 }
 
-static bool has_address(const symbol_vec *symbols, uint64_t address)
+bool symbol_vec_has(const symbol_vec *symbols, uint64_t address)
 {
     vec_each(symbol, symbols)
         if (symbol->address == address)
@@ -131,7 +131,7 @@ symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char
                 best = match;
                 found.len = 0;
             }
-            if (match == best && found.len < MAX_MATCHES && !has_address(&found, symbol.address))
+            if (match == best && found.len < MAX_MATCHES && !symbol_vec_has(&found, symbol.address))
                 vec_push(arena, &found, symbol);
         }
         arena_drop(arena, marks);

@@ -11,6 +11,8 @@ struct symbol {
 
 typedef VEC(struct symbol) symbol_vec;
 
+bool symbol_vec_has(const symbol_vec *symbols, uint64_t address);
+
 struct symbol_table {
     const Elf64_Sym *entries;
     size_t count;

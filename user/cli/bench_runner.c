@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/signals.h"
+#include "proc/launch.h"
 
 #define MESSAGES_SHOWN 2048 /* bytes */
 
@@ -51,13 +53,8 @@ void runner_init(struct runner *runner, const struct options *options)
     *runner = (struct runner){0};
     pass_options(runner, options);
     signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&runner->awaited);
+    runner->awaited = signals_that_stop();
     sigaddset(&runner->awaited, SIGCHLD);
-    sigaddset(&runner->awaited, SIGINT);
-    sigaddset(&runner->awaited, SIGTERM);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
-        sigaddset(&runner->awaited, SIGHUP);
     sigprocmask(SIG_BLOCK, &runner->awaited, &runner->original);
 }
 
@@ -106,7 +103,7 @@ static int await_run(struct runner *runner, pid_t pid)
         kill(-pid, SIGCONT);
         runner->interrupted = true;
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return shell_status(status);
 }
 
 static const char *read_end(struct arena *arena, int fd)

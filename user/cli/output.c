@@ -242,9 +242,7 @@ static int open_path(struct output *output)
 
 struct output *output_open(const char *path, FILE *fallback, struct error *error)
 {
-    struct arena arena = {0};
-    struct output *output = arena_new(&arena, struct output);
-    *output = (struct output){.arena = arena, .directory = -1};
+    struct output *output = arena_new_owner(struct output, .directory = -1);
     if (!path || text_equal(path, "-")) {
         output->path = fallback == stderr ? "to standard error" : "to standard output";
         output->stream = fallback;

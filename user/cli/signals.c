@@ -17,7 +17,7 @@ static void on_signal(void *context)
     signals->received = true;
 }
 
-int signals_catch(struct signals *signals, struct loop *loop, struct error *error)
+sigset_t signals_that_stop(void)
 {
     sigset_t caught;
     sigemptyset(&caught);
@@ -26,6 +26,12 @@ int signals_catch(struct signals *signals, struct loop *loop, struct error *erro
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
         sigaddset(&caught, SIGHUP);
+    return caught;
+}
+
+int signals_catch(struct signals *signals, struct loop *loop, struct error *error)
+{
+    sigset_t caught = signals_that_stop();
     sigprocmask(SIG_BLOCK, &caught, &signals->original);
     return loop_add(loop, &signals->watch, signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK),
                     on_signal, signals, error);

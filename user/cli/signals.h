@@ -12,5 +12,6 @@ struct signals {
     bool received;
 };
 
+sigset_t signals_that_stop(void);
 int signals_catch(struct signals *signals, struct loop *loop, struct error *error);
 void signals_release(struct signals *signals, struct loop *loop);

@@ -137,7 +137,7 @@ static int start(struct tracing *tracing, struct planner *planner)
         loop_init(&tracing->loop, error) < 0 ||
         signals_catch(&tracing->signals, &tracing->loop, error) < 0 ||
         (launching &&
-         child_fork(&tracing->child, options->operands, &tracing->signals.original, -1, error) < 0))
+         child_fork(&tracing->child, options->operands, &tracing->signals.original, error) < 0))
         return -1;
     tracing->signals.forward_to = tracing->child.pid;
 

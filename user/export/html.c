@@ -1,8 +1,6 @@
 /* The page of a recording. */
 #include "export/html.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "export/html_sections.h"
 #include "export/page.h"
@@ -33,9 +31,9 @@ static void write_heading(struct html *html, const struct snapshot *snapshot,
 static void write_pause_figures(struct html *html, const struct process_stats *process)
 {
     const struct histogram *pauses = &process->pauses;
-    if (!process->has_pauses || !pauses->count) {
-        const char *none = process->distorted.pauses.count ? "only distorted ones" : "none seen";
-        html_figure(html, "Pauses", process->has_pauses ? none : "not measured", "");
+    const char *none = words_no_pauses(process);
+    if (none) {
+        html_figure(html, "Pauses", none, "");
         return;
     }
     html_figure(html, "Pauses", human_count(pauses->count).text,
@@ -47,11 +45,11 @@ static void write_pause_figures(struct html *html, const struct process_stats *p
     html_figure(html, "Longest pause", human_duration(pauses->max_ns).text, "");
 }
 
-static void write_list(struct html *html, const char *caption, const string_vec *items)
+static void write_list(struct html *html, const char *caption, string_vec items)
 {
-    if (items->len)
+    if (items.len)
         html_put(html, "<p><span class=dim>%s:</span> %s</p>\n", caption,
-                 text_join(html->arena, items, ", "));
+                 text_join(html->arena, &items, ", "));
 }
 
 static void write_tallies(struct html *html, const char *caption, tally_vec tallies)
@@ -62,26 +60,7 @@ static void write_tallies(struct html *html, const char *caption, tally_vec tall
             vec_push(
                 html->arena, &items,
                 arena_printf(html->arena, "%s %s", human_count(tally->count).text, tally->name));
-    write_list(html, caption, &items);
-}
-
-static void write_other_roles(struct html *html, const struct process_stats *process)
-{
-    string_vec items = words_other_roles(html->arena, process);
-    write_list(html, "Not pauses", &items);
-}
-
-static void write_gauges(struct html *html, const struct process_stats *process)
-{
-    string_vec items = {0};
-    vec_each(gauge, &process->gauges) {
-        bool is_size = text_ends(gauge->name, "_bytes");
-        int length = (int)(strlen(gauge->name) - (is_size ? strlen("_bytes") : 0));
-        vec_push(html->arena, &items,
-                 arena_printf(html->arena, "%.*s %s", length, gauge->name,
-                              (is_size ? human_bytes : human_count)(gauge->value).text));
-    }
-    write_list(html, "Latest", &items);
+    write_list(html, caption, items);
 }
 
 static void write_summary(struct html *html, const struct process_stats *process)
@@ -94,8 +73,8 @@ static void write_summary(struct html *html, const struct process_stats *process
     html_put(html, "</div>\n");
     write_tallies(html, "Kinds", process_kinds(html->arena, process));
     write_tallies(html, "Causes", process_causes(html->arena, process));
-    write_other_roles(html, process);
-    write_gauges(html, process);
+    write_list(html, "Not pauses", words_other_roles(html->arena, process));
+    write_list(html, "Latest", words_gauges(html->arena, process));
 }
 
 static void write_distortion(struct html *html, const struct process_stats *process)
@@ -109,37 +88,22 @@ static void write_distortion(struct html *html, const struct process_stats *proc
                      "taking %s.",
                      distorted->pauses.count ? "Pauses" : "Outermost phases",
                      human_count(spans->count).text, human_duration(spans->total_ns).text);
-    bool partial = false;
-    vec_each(phase, &process->phases)
-        partial |= phase->coverage < 1 || phase->unarmed_ns;
-    if (partial)
-        html_warning(html, "To limit the overhead, some probes were armed for only part of the "
-                           "time. What they saw is not scaled up. For exact figures, use "
-                           "--max-overhead none.");
-}
-
-static void write_missing(struct html *html, const struct process_stats *process)
-{
-    string_vec names = {0};
-    for (size_t i = 0; i < process->missing.len; i++) {
-        const struct missing_site *site = &process->missing.at[i];
-        vec_push(html->arena, &names, site->name);
-        if (i + 1 < process->missing.len && text_equal(site[1].reason, site->reason))
-            continue;
-        html_warning(html, "Missing %s: %s", text_join(html->arena, &names, ", "), site->reason);
-        names.len = 0;
-    }
+    const char *coverage = words_coverage(process);
+    if (coverage)
+        html_warning(html, "%s", coverage);
 }
 
 static void write_limits(struct html *html, const struct process_stats *process)
 {
     html_put(html, "<h2>What is missing or lost</h2>\n");
-    write_missing(html, process);
-    bool any = process->missing.len;
+    missing_vec missing = words_missing(html->arena, process);
+    vec_each(group, &missing)
+        html_warning(html, "Missing %s: %s", text_join(html->arena, &group->names, ", "),
+                     group->reason);
     string_vec losses = words_losses(html->arena, process);
     vec_each(line, &losses)
         html_warning(html, "%s.", *line);
-    if (!any && !losses.len)
+    if (!missing.len && !losses.len)
         html_note(html, "No probe is missing, and no measurement was lost.");
     write_distortion(html, process);
     if (process->overhead_ns)

@@ -1,10 +1,10 @@
 #include "export/metrics.h"
 
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/set.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -91,6 +91,7 @@ static const struct family catalog[METRICS] = {
     [BUILD] = {"gctrace_build_info", "1, with the version of gctrace.", .type = METRIC_GAUGE},
 };
 
+#define FIRST_CLASSIC_EXPONENT (-18) /* of 2, in seconds */
 #define MAX_OWN_LABELS 3
 
 /* Those of a series beside the ones of its process. One without a value is left out. */
@@ -110,7 +111,7 @@ struct builder {
     const struct process_stats *process;
     struct row common; /* the labels of the process */
     struct family families[METRICS];
-    void *strings, *rows; /* tsearch() trees */
+    struct set strings, rows;
 };
 
 static int by_text(const void *a, const void *b)
@@ -124,20 +125,11 @@ static int by_labels(const void *a, const void *b)
     return memcmp(x->labels, y->labels, sizeof(x->labels));
 }
 
-static void *insert(const void *key, void **tree, int (*compare)(const void *, const void *))
-{
-    void *const *node = tsearch(key, tree, compare);
-    if (!node)
-        abort();
-    return *node;
-}
-
 /* Returns the one copy of the text's printable form. */
 static const char *intern(struct builder *builder, const char *text)
 {
-    const char *const *known = tfind(text, &builder->strings, by_text);
-    return known ? *known
-                 : insert(text_printable(builder->arena, text), &builder->strings, by_text);
+    return set_find(&builder->strings, text)
+               ?: set_add(&builder->strings, text_printable(builder->arena, text));
 }
 
 static void add_label(struct builder *builder, struct row *row, struct label label)
@@ -153,7 +145,7 @@ static struct row *row_for(struct builder *builder, const struct own_labels *own
     *fresh = builder->common;
     for (size_t i = 0; own && i < MAX_OWN_LABELS; i++)
         add_label(builder, fresh, own->at[i]);
-    struct row *row = insert(fresh, &builder->rows, by_labels);
+    struct row *row = set_add(&builder->rows, fresh);
     if (row != fresh)
         arena_drop(builder->arena, fresh);
     return row;
@@ -298,21 +290,17 @@ static void add_agent(struct builder *builder, const struct agent_stats *agent)
     add_value(builder, BUILD, row_with(builder, "version", GCTRACE_VERSION), 1);
 }
 
-static void leave_to_arena(void *known)
-{
-    (void)known;
-}
-
 family_vec metrics_from(struct arena *arena, const struct snapshot *snapshot)
 {
-    struct builder builder = {.arena = arena};
+    struct builder builder = {
+        .arena = arena, .strings.compare = by_text, .rows.compare = by_labels};
     memcpy(builder.families, catalog, sizeof(catalog));
     vec_each(process, &snapshot->processes)
         add_process(&builder, process);
     if (snapshot->agent.present)
         add_agent(&builder, &snapshot->agent);
-    tdestroy(builder.strings, leave_to_arena);
-    tdestroy(builder.rows, leave_to_arena);
+    set_release(&builder.strings);
+    set_release(&builder.rows);
 
     family_vec families = {0};
     for (size_t metric = 0; metric < METRICS; metric++)
@@ -321,9 +309,19 @@ family_vec metrics_from(struct arena *arena, const struct snapshot *snapshot)
     return families;
 }
 
-struct classic_bucket classic_bucket(const struct histogram *histogram, unsigned index)
+struct classic_histogram classic_histogram(const struct histogram *histogram)
 {
-    int exponent = 2 * (int)index - 18;
-    uint32_t slot = (uint32_t)(exponent * GCT_OCTAVE_SLOTS - GCT_INDEX_OF_SLOT_0);
-    return (struct classic_bucket){ldexp(1, exponent), histogram_count_through(histogram, slot)};
+    struct classic_histogram classic;
+    uint64_t count = 0;
+    size_t next = 0;
+    double bound = 1.0 / (1 << -FIRST_CLASSIC_EXPONENT);
+    uint32_t slot = FIRST_CLASSIC_EXPONENT * GCT_OCTAVE_SLOTS - GCT_INDEX_OF_SLOT_0;
+    for (size_t i = 0; i < CLASSIC_BUCKETS; i++) {
+        while (next < histogram->buckets.len && histogram->buckets.at[next].slot <= slot)
+            count += histogram->buckets.at[next++].count;
+        classic.buckets[i] = (struct classic_bucket){bound, count};
+        bound *= 4;
+        slot += 2 * GCT_OCTAVE_SLOTS;
+    }
+    return classic;
 }

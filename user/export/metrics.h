@@ -49,4 +49,8 @@ struct classic_bucket {
     uint64_t count; /* cumulative, the bound included */
 };
 
-struct classic_bucket classic_bucket(const struct histogram *histogram, unsigned index);
+struct classic_histogram {
+    struct classic_bucket buckets[CLASSIC_BUCKETS];
+};
+
+struct classic_histogram classic_histogram(const struct histogram *histogram);

@@ -1,10 +1,10 @@
 #include "export/otlp.h"
 
 #include <otlp.pb-c.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/set.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "gctrace/buckets.h"
@@ -25,7 +25,7 @@ struct builder {
     const label_vec *common;
     uint64_t now_ns;
     VEC(struct resource *) resources;
-    void *known; /* a tsearch() tree of the same */
+    struct set known; /* the same */
 };
 
 /* The rows of a process before and after an exec can have the same labels. */
@@ -44,13 +44,12 @@ static int by_process(const void *first, const void *second)
 static struct resource *resource_of(struct builder *builder, const struct process_stats *process)
 {
     struct resource key = {.process = process};
-    struct resource *const *known = tfind(&key, &builder->known, by_process);
+    struct resource *known = set_find(&builder->known, &key);
     if (known)
-        return *known;
+        return known;
     struct resource *fresh = arena_new(builder->arena, struct resource);
     *fresh = key;
-    if (!tsearch(fresh, &builder->known, by_process))
-        abort();
+    set_add(&builder->known, fresh);
     return *vec_push(builder->arena, &builder->resources, fresh);
 }
 
@@ -287,23 +286,21 @@ static void write_resource(FILE *out, struct builder *builder, const struct reso
     arena_drop(builder->arena, bytes);
 }
 
-static void leave_to_arena(void *known)
-{
-    (void)known;
-}
-
 void otlp_write(FILE *out, const struct snapshot *snapshot, const label_vec *common,
                 uint64_t now_unix_ns)
 {
     struct arena arena = {0};
-    struct builder builder = {
-        .arena = &arena, .snapshot = snapshot, .common = common, .now_ns = now_unix_ns};
+    struct builder builder = {.arena = &arena,
+                              .snapshot = snapshot,
+                              .common = common,
+                              .now_ns = now_unix_ns,
+                              .known.compare = by_process};
     family_vec families = metrics_from(&arena, snapshot);
     vec_each(family, &families)
         add_family(&builder, family);
     vec_each(resource, &builder.resources)
         write_resource(out, &builder, *resource);
-    tdestroy(builder.known, leave_to_arena);
+    set_release(&builder.known);
     arena_release(&arena);
 }
 

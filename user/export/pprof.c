@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 #include <pprof.pb-c.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/set.h"
 #include "export/flame.h"
 #include "export/gzip.h"
 #include "export/page.h"
@@ -25,7 +25,7 @@ static const struct {
 
 struct builder {
     struct arena *arena;
-    void *known_strings, *known_functions, *known_locations; /* tsearch() trees of struct known */
+    struct set known_strings, known_functions, known_locations; /* of struct known */
     VEC(char *) strings;
     VEC(Pprof__Function *) functions;
     VEC(Pprof__Location *) locations;
@@ -45,18 +45,15 @@ static int by_key(const void *a, const void *b)
 }
 
 /* Returns the key's entry, which has the number `next` if the key is new. */
-static const struct known *intern(struct arena *arena, void **tree, const char *key, size_t next)
+static const struct known *intern(struct arena *arena, struct set *set, const char *key,
+                                  size_t next)
 {
+    const struct known *found = set_find(set, &(struct known){.key = (char *)key});
+    if (found)
+        return found;
     struct known *fresh = arena_new(arena, struct known);
     *fresh = (struct known){arena_strdup(arena, key), next};
-    struct known *const *found = tsearch(fresh, tree, by_key);
-    if (!found)
-        abort();
-    if (*found != fresh) {
-        arena_drop(arena, fresh->key);
-        arena_drop(arena, fresh);
-    }
-    return *found;
+    return set_add(set, fresh);
 }
 
 static int64_t clamped(uint64_t value)
@@ -73,11 +70,11 @@ static int64_t string_index(struct builder *builder, const char *text)
     return (int64_t)known->number;
 }
 
-static uint64_t pair_id(struct arena *arena, void **tree, int64_t a, int64_t b, size_t next)
+static uint64_t pair_id(struct arena *arena, struct set *set, int64_t a, int64_t b, size_t next)
 {
     char key[48];
     snprintf(key, sizeof(key), "%" PRId64 " %" PRId64, a, b);
-    return intern(arena, tree, key, next)->number;
+    return intern(arena, set, key, next)->number;
 }
 
 static uint64_t function_id(struct builder *builder, const struct source_frame *frame)
@@ -200,22 +197,20 @@ static void write_profile(FILE *out, struct builder *builder, const struct snaps
     gzip_write(out, bytes, pprof__profile__pack(&profile, bytes));
 }
 
-static void leave_to_arena(void *known)
-{
-    (void)known;
-}
-
 void pprof_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
     (void)style;
     struct arena arena = {0};
-    struct builder builder = {.arena = &arena};
+    struct builder builder = {.arena = &arena,
+                              .known_strings.compare = by_key,
+                              .known_functions.compare = by_key,
+                              .known_locations.compare = by_key};
     string_index(&builder, "");
     add_measures(&builder, snapshot);
     add_comments(&builder, snapshot);
     write_profile(out, &builder, snapshot);
-    tdestroy(builder.known_strings, leave_to_arena);
-    tdestroy(builder.known_functions, leave_to_arena);
-    tdestroy(builder.known_locations, leave_to_arena);
+    set_release(&builder.known_strings);
+    set_release(&builder.known_functions);
+    set_release(&builder.known_locations);
     arena_release(&arena);
 }

@@ -91,7 +91,8 @@ static const char *bound_label(unsigned index, bool openmetrics)
         return "le=\"+Inf\"} ";
     char *label = labels[openmetrics][index];
     if (!*label) {
-        struct human bound = shortest(classic_bucket(&(struct histogram){0}, index).bound_seconds);
+        struct human bound =
+            shortest(classic_histogram(&(struct histogram){0}).buckets[index].bound_seconds);
         snprintf(label, sizeof(labels[0][0]), "le=\"%s%s\"} ", bound.text,
                  openmetrics && !strpbrk(bound.text, ".e") ? ".0" : "");
     }
@@ -102,6 +103,7 @@ static void add_histogram(struct bytes *out, const struct family *family,
                           const struct series *series, bool openmetrics)
 {
     const struct histogram *histogram = series->histogram;
+    struct classic_histogram classic = classic_histogram(histogram);
     size_t line = out->len;
     add_text(out, family->name);
     add_text(out, "_bucket");
@@ -113,8 +115,7 @@ static void add_histogram(struct bytes *out, const struct family *family,
         if (i > 0)
             repeat(out, line, labels_end + 1);
         add_text(out, bound_label(i, openmetrics));
-        end_with_decimal(
-            out, i < CLASSIC_BUCKETS ? classic_bucket(histogram, i).count : histogram->count, 0);
+        end_with_decimal(out, i < CLASSIC_BUCKETS ? classic.buckets[i].count : histogram->count, 0);
     }
     const struct {
         const char *suffix;

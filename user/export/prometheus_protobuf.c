@@ -67,11 +67,12 @@ static Prom__Histogram *set_histogram(struct message *message, const struct hist
     to->sample_sum = (double)from->total_ns / NS_PER_S;
     to->bucket = message->bucket_list;
     to->n_bucket = CLASSIC_BUCKETS;
+    struct classic_histogram classic = classic_histogram(from);
     for (unsigned i = 0; i < CLASSIC_BUCKETS; i++) {
-        struct classic_bucket bucket = classic_bucket(from, i);
+
         message->buckets[i] = (Prom__Bucket)PROM__BUCKET__INIT;
-        message->buckets[i].cumulative_count = bucket.count;
-        message->buckets[i].upper_bound = bucket.bound_seconds;
+        message->buckets[i].cumulative_count = classic.buckets[i].count;
+        message->buckets[i].upper_bound = classic.buckets[i].bound_seconds;
         to->bucket[i] = &message->buckets[i];
     }
     set_native(message, from);

@@ -1,7 +1,7 @@
 #include <inttypes.h>
-#include <search.h>
 #include <string.h>
 
+#include "base/set.h"
 #include "base/text.h"
 #include "export/quote.h"
 #include "export/recording.h"
@@ -112,25 +112,20 @@ static int by_labels(const void *first, const void *second)
     return order ?: ORDER(a->role, b->role) ?: ORDER(a->distorted, b->distorted);
 }
 
-static void leave_to_arena(void *row)
-{
-    (void)row;
-}
-
 /* Returns the index of each span's row. */
 static size_t *write_paths(struct arena *arena, struct writer *writer, const struct events *events)
 {
     size_t *indexes = arena_array(arena, size_t, events->spans.len);
-    void *tree = NULL;
+    struct set rows = {.compare = by_labels};
     open_list(writer, "paths");
     vec_each(span, &events->spans) {
-        struct path_row *const *known = tfind(&(struct path_row){span, 0}, &tree, by_labels);
-        indexes[span - events->spans.at] = known ? (*known)->index : writer->rows;
+        const struct path_row *known = set_find(&rows, &(struct path_row){span, 0});
+        indexes[span - events->spans.at] = known ? known->index : writer->rows;
         if (known)
             continue;
         struct path_row *row = arena_new(arena, struct path_row);
         *row = (struct path_row){span, writer->rows};
-        tsearch(row, &tree, by_labels);
+        set_add(&rows, row);
         open_row(writer);
         put_text(writer->out, "{\"path\":", span->path);
         put_text(writer->out, ",\"kind\":", span->kind);
@@ -138,7 +133,7 @@ static size_t *write_paths(struct arena *arena, struct writer *writer, const str
         fputs(span->distorted ? ",\"distorted\":true}" : "}", writer->out);
     }
     close_list(writer);
-    tdestroy(tree, leave_to_arena);
+    set_release(&rows);
     return indexes;
 }
 

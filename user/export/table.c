@@ -1,7 +1,5 @@
 #include "export/table.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "export/words.h"
 
@@ -80,9 +78,9 @@ static void write_collections(struct page *page, const struct process_stats *pro
 static void write_pauses(struct page *page, const struct process_stats *process)
 {
     const struct histogram *pauses = &process->pauses;
-    if (!process->has_pauses || !pauses->count) {
-        const char *none = process->distorted.pauses.count ? "only distorted ones" : "none seen";
-        write_line(page, "Pauses", process->has_pauses ? none : "not measured");
+    const char *none = words_no_pauses(process);
+    if (none) {
+        write_line(page, "Pauses", none);
         return;
     }
     write_caption(page, INK_BOLD, "Pauses");
@@ -140,43 +138,21 @@ static void write_other_roles(struct page *page, const struct process_stats *pro
     page_list(page, INK_PLAIN, MARGIN, &items);
 }
 
-static bool is_partial(const struct process_stats *process)
-{
-    bool partial = (process->allocations.len || process->types.len) && process->hot_coverage < 1;
-    vec_each(phase, &process->phases)
-        partial |= phase->coverage < 1 || phase->unarmed_ns;
-    vec_each(counter, &process->counters)
-        partial |= counter->coverage < 1;
-    return partial;
-}
-
 static void write_coverage(struct page *page, const struct process_stats *process)
 {
-    if (!is_partial(process))
+    const char *warning = words_coverage(process);
+    if (!warning)
         return;
     write_caption(page, INK_WARNING, "Coverage");
-    page_paragraph(page, INK_PLAIN, MARGIN,
-                   "To limit the overhead, some probes were armed for only part of the time. What "
-                   "they saw is not scaled up. For exact figures, use --max-overhead none.");
+    page_paragraph(page, INK_PLAIN, MARGIN, warning);
 }
 
 static void write_missing(struct page *page, const struct process_stats *process)
 {
-    struct group {
-        const char *reason;
-        string_vec names;
-    };
-    VEC(struct group) groups = {0};
-    vec_each(site, &process->missing) {
-        const char *reason = text_printable(page->arena, site->reason);
-        size_t i = 0;
-        while (i < groups.len && !text_equal(groups.at[i].reason, reason))
-            i++;
-        struct group *group =
-            i < groups.len ? &groups.at[i] : vec_push(page->arena, &groups, {.reason = reason});
-        vec_push(page->arena, &group->names, shown(page, site->name, PAGE_WIDTH - MARGIN - 1));
-    }
+    missing_vec groups = words_missing(page->arena, process);
     vec_each(group, &groups) {
+        vec_each(name, &group->names)
+            *name = shown(page, *name, PAGE_WIDTH - MARGIN - 1);
         write_caption(page, INK_WARNING, group == groups.at ? "Missing" : "");
         page_list(page, INK_PLAIN, MARGIN, &group->names);
         page_paragraph(page, INK_DIM, MARGIN + 2, group->reason);
@@ -206,17 +182,7 @@ static void write_overhead(struct page *page, const struct process_stats *proces
 
 static void write_gauges(struct page *page, const struct process_stats *process)
 {
-    string_vec items = {0};
-    vec_each(gauge, &process->gauges) {
-        char *name = text_printable(page->arena, gauge->name);
-        bool is_size = text_ends(name, "_bytes");
-        name[strlen(name) - (is_size ? strlen("_bytes") : 0)] = '\0';
-        for (char *at; (at = strchr(name, '_'));)
-            *at = ' ';
-        vec_push(page->arena, &items,
-                 arena_printf(page->arena, "%s %s", name,
-                              (is_size ? human_bytes : human_count)(gauge->value).text));
-    }
+    string_vec items = words_gauges(page->arena, process);
     if (items.len)
         write_line(page, "Latest", text_join(page->arena, &items, ", "));
 }

@@ -1,8 +1,8 @@
 #include "export/tree.h"
 
-#include <search.h>
 #include <string.h>
 
+#include "base/set.h"
 #include "base/text.h"
 
 /* The nodes that share a path, one for each kind. */
@@ -13,7 +13,7 @@ struct namesakes {
 
 struct forest {
     struct arena *arena;
-    void *paths; /* a tsearch() tree of struct namesakes */
+    struct set paths; /* of struct namesakes */
     node_vec nodes;
 };
 
@@ -31,8 +31,7 @@ static node_vec *nodes_at(struct forest *forest, const char *path)
 {
     struct namesakes *fresh = arena_new(forest->arena, struct namesakes);
     fresh->path = path;
-    struct namesakes *const *found = tsearch(fresh, &forest->paths, by_path);
-    return found ? &(*found)->nodes : &fresh->nodes;
+    return &((struct namesakes *)set_add(&forest->paths, fresh))->nodes;
 }
 
 static struct phase_node *add_node(struct forest *forest, struct phase_node value)
@@ -149,14 +148,9 @@ static node_vec ranked_roots(struct forest *forest)
     return roots;
 }
 
-static void leave_to_arena(void *namesakes)
-{
-    (void)namesakes;
-}
-
 node_vec phase_trees(struct arena *arena, const struct process_stats *process)
 {
-    struct forest forest = {.arena = arena};
+    struct forest forest = {.arena = arena, .paths.compare = by_path};
     vec_each(row, &process->phases)
         add_node(&forest,
                  (struct phase_node){.path = text_printable(arena, row->path),
@@ -170,7 +164,7 @@ node_vec phase_trees(struct arena *arena, const struct process_stats *process)
         link_orphan(&forest, forest.nodes.at[i]);
     vec_each(node, &forest.nodes)
         vec_sort(&(*node)->children, by_order);
-    tdestroy(forest.paths, leave_to_arena);
+    set_release(&forest.paths);
     return ranked_roots(&forest);
 }
 

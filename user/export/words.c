@@ -1,5 +1,8 @@
 #include "export/words.h"
 
+#include <string.h>
+
+#include "base/text.h"
 #include "export/page.h"
 
 static const char *const loss_meanings[GCT_LOSSES] = {
@@ -49,4 +52,57 @@ string_vec words_other_roles(struct arena *arena, const struct process_stats *pr
                                   narrow_duration(totals[role]).text,
                                   narrow_share(totals[role], process->duration_ns).text));
     return items;
+}
+
+string_vec words_gauges(struct arena *arena, const struct process_stats *process)
+{
+    string_vec items = {0};
+    vec_each(gauge, &process->gauges) {
+        char *name = text_printable(arena, gauge->name);
+        bool is_size = text_ends(name, "_bytes");
+        name[strlen(name) - (is_size ? strlen("_bytes") : 0)] = '\0';
+        for (char *at; (at = strchr(name, '_'));)
+            *at = ' ';
+        vec_push(arena, &items,
+                 arena_printf(arena, "%s %s", name,
+                              (is_size ? human_bytes : human_count)(gauge->value).text));
+    }
+    return items;
+}
+
+const char *words_no_pauses(const struct process_stats *process)
+{
+    if (!process->has_pauses)
+        return "not measured";
+    if (process->pauses.count)
+        return NULL;
+    return process->distorted.pauses.count ? "only distorted ones" : "none seen";
+}
+
+const char *words_coverage(const struct process_stats *process)
+{
+    bool partial = (process->allocations.len || process->types.len) && process->hot_coverage < 1;
+    vec_each(phase, &process->phases)
+        partial |= phase->coverage < 1 || phase->unarmed_ns;
+    vec_each(counter, &process->counters)
+        partial |= counter->coverage < 1;
+    return partial
+               ? "To limit the overhead, some probes were armed for only part of the time. What "
+                 "they saw is not scaled up. For exact figures, use --max-overhead none."
+               : NULL;
+}
+
+missing_vec words_missing(struct arena *arena, const struct process_stats *process)
+{
+    missing_vec groups = {0};
+    vec_each(site, &process->missing) {
+        const char *reason = text_printable(arena, site->reason);
+        size_t i = 0;
+        while (i < groups.len && !text_equal(groups.at[i].reason, reason))
+            i++;
+        struct missing_group *group =
+            i < groups.len ? &groups.at[i] : vec_push(arena, &groups, {.reason = reason});
+        vec_push(arena, &group->names, text_printable(arena, site->name));
+    }
+    return groups;
 }

@@ -9,3 +9,19 @@ const char *words_counted(struct arena *arena, uint64_t count, const char *noun)
 string_vec words_losses(struct arena *arena, const struct process_stats *process);
 /* The time in each role that is not a pause. */
 string_vec words_other_roles(struct arena *arena, const struct process_stats *process);
+/* Each with its latest value. */
+string_vec words_gauges(struct arena *arena, const struct process_stats *process);
+/* Why there are no figures of pauses, or NULL if there are. */
+const char *words_no_pauses(const struct process_stats *process);
+/* A warning if the budget had any probes disarmed, or else NULL. */
+const char *words_coverage(const struct process_stats *process);
+
+struct missing_group {
+    const char *reason;
+    string_vec names;
+};
+
+typedef VEC(struct missing_group) missing_vec;
+
+/* The sites that are missing, by reason. */
+missing_vec words_missing(struct arena *arena, const struct process_stats *process);

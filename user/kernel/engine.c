@@ -101,9 +101,7 @@ struct engine *engine_open(enum link_type link, struct engine_limits limits, str
         features_choose_link(&link, error) < 0)
         return NULL;
     raise_descriptor_limit();
-    struct arena arena = {0};
-    struct engine *engine = arena_new(&arena, struct engine);
-    *engine = (struct engine){.arena = arena, .limits = limits, .link = link};
+    struct engine *engine = arena_new_owner(struct engine, .limits = limits, .link = link);
     closer_init(&engine->closer);
     if (load(engine, error) == 0)
         return engine;
@@ -232,7 +230,7 @@ cell_vec engine_read_cells(struct engine *engine, struct arena *arena)
         if (serial && u64_vec_has(&engine->dead_serials, serial))
             free_cell(cell);
         else if (serial)
-            vec_push(arena, &cells, {serial, cell});
+            vec_push(arena, &cells, {cell->name.first, serial, cell->name.key.depth, cell});
     }
     engine->dead_serials.len = 0;
     return cells;

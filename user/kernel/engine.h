@@ -32,8 +32,10 @@ struct engine {
     void *context;
 };
 
+/* With copies of what cells are sorted by. */
 struct cell {
-    uint32_t serial;
+    uint64_t first;
+    uint32_t serial, depth;
     const struct gct_cell *shared; /* the kernel goes on counting in it */
 };
 

@@ -41,9 +41,10 @@ static const char *missing_feature(void)
         return "BTF (/sys/kernel/btf/vmlinux)";
     if (access(UPROBE_PMU_TYPE, R_OK) < 0)
         return "uprobes (" UPROBE_PMU_TYPE ")";
-    /* The newest of the helpers that the programs call. Distributions backport, so ask for it. */
-    if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_loop, NULL) == 0)
-        return "the bpf_loop helper";
+    /* Distributions backport BPF, so this asks for the newest helper of that release, not a
+     * version. */
+    if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_user_ringbuf_drain, NULL) == 0)
+        return "the BPF features of Linux " OLDEST_KERNEL;
     return NULL;
 }
 

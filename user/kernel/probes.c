@@ -74,18 +74,13 @@ struct probes *probes_new(struct engine *engine, const struct gct_target *target
         error_advise(error, "trace fewer processes or functions at once, or raise --max-targets");
         return NULL;
     }
-    struct arena arena = {0};
-    struct probes *probes = arena_new(&arena, struct probes);
-    uint64_t *offsets = arena_array(&arena, uint64_t, 3 * count), *semaphores = offsets + count,
-             *cookies = semaphores + count;
-    const char *path = arena_printf(&arena, "/proc/self/fd/%d", file);
-    *probes = (struct probes){
-        .arena = arena,
-        .engine = engine,
-        .request = {engine->site_program, (int)target->pid, path, 0, offsets, semaphores, cookies},
-        .cookies = cookies,
-        .first_op = first,
-    };
+    struct probes *probes = arena_new_owner(struct probes, .engine = engine, .first_op = first);
+    uint64_t *offsets = arena_array(&probes->arena, uint64_t, 3 * count),
+             *semaphores = offsets + count;
+    probes->cookies = semaphores + count;
+    const char *path = arena_printf(&probes->arena, "/proc/self/fd/%d", file);
+    probes->request = (struct link_request){
+        engine->site_program, (int)target->pid, path, 0, offsets, semaphores, probes->cookies};
     for (const struct site *site = sites; site && site < sites + count; site++) {
         if (site->tier != tier)
             continue;

@@ -1,6 +1,5 @@
 #include "kernel/timers.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -10,22 +9,9 @@
 
 #define MAX_ATTEMPTS 4
 
-static u64_vec list_threads(struct arena *arena, const struct process *process)
-{
-    u64_vec threads = {0};
-    DIR *directory = opendir(arena_printf(arena, "/proc/%d/task", process->pid));
-    if (!directory)
-        return threads;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_name[0] != '.')
-            vec_push(arena, &threads, strtoull(entry->d_name, NULL, 10));
-    closedir(directory);
-    return threads;
-}
-
 static bool has_new_thread(struct arena *arena, const struct process *process, const u64_vec *known)
 {
-    u64_vec threads = list_threads(arena, process);
+    u64_vec threads = process_threads(arena, process);
     vec_each(thread, &threads)
         if (!u64_vec_has(known, *thread))
             return true;
@@ -68,7 +54,7 @@ int timers_start(struct arena *arena, timer_vec *timers, const struct process *p
     int code = 0;
     for (int attempt = 0; !code && attempt < MAX_ATTEMPTS; attempt++) {
         timers_stop(timers);
-        u64_vec threads = list_threads(&scratch, process);
+        u64_vec threads = process_threads(&scratch, process);
         for (size_t i = 0; !code && i < threads.len; i++) {
             int timer = open_timer((int)threads.at[i], program, period_ns);
             if (timer >= 0)

@@ -5,14 +5,6 @@
 #include "binary/values.h"
 #include "plan/spots.h"
 
-static bool is_symbol_at(const symbol_vec *symbols, uint64_t address)
-{
-    vec_each(symbol, symbols)
-        if (symbol->address == address)
-            return true;
-    return false;
-}
-
 static bool has_constants(const struct code *code, const struct node *call,
                           const struct locator *locator)
 {
@@ -22,7 +14,7 @@ static bool has_constants(const struct code *code, const struct node *call,
             return false;
         symbol_vec symbols =
             wanted->function ? find_symbols(code->binary, wanted->function) : (symbol_vec){0};
-        if (wanted->function ? !is_symbol_at(&symbols, value) : value != wanted->number)
+        if (wanted->function ? !symbol_vec_has(&symbols, value) : value != wanted->number)
             return false;
     }
     return true;

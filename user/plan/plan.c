@@ -2,9 +2,7 @@
 
 struct plan *plan_new(const char *file)
 {
-    struct arena arena = {0};
-    struct plan *plan = arena_new(&arena, struct plan);
-    plan->arena = arena;
+    struct plan *plan = arena_new_owner(struct plan);
     plan->file = arena_strdup(&plan->arena, file);
     return plan;
 }

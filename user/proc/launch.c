@@ -8,13 +8,13 @@
 
 #include "base/file.h"
 
-static _Noreturn void run_child(int channel, char *const *argv, const sigset_t *mask, int output)
+static _Noreturn void run_child(int channel, char *const *argv, const sigset_t *mask)
 {
     /* Probes stop the command while it loads code. If gctrace dies just then, it must go on. */
     prctl(PR_SET_PDEATHSIG, SIGCONT);
     sigprocmask(SIG_SETMASK, mask, NULL);
     char go;
-    if (read(channel, &go, 1) == 1 && (output < 0 || dup2(output, STDOUT_FILENO) >= 0)) {
+    if (read(channel, &go, 1) == 1) {
         execvp(argv[0], argv);
         int code = errno;
         send(channel, &code, sizeof(code), MSG_NOSIGNAL);
@@ -22,8 +22,7 @@ static _Noreturn void run_child(int channel, char *const *argv, const sigset_t *
     _exit(127);
 }
 
-int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output,
-               struct error *error)
+int child_fork(struct child *child, char *const *argv, const sigset_t *mask, struct error *error)
 {
     int ends[2];
     *child = (struct child){.pid = -1, .channel = -1};
@@ -32,7 +31,7 @@ int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int
     *child = (struct child){.pid = fork(), .channel = ends[0]};
     if (child->pid == 0) {
         close(ends[0]);
-        run_child(ends[1], argv, mask, output);
+        run_child(ends[1], argv, mask);
     }
     int code = errno;
     close(ends[1]);
@@ -54,6 +53,11 @@ int child_release(struct child *child, const char *program, struct error *error)
                                         : "check that it is an executable file");
 }
 
+int shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 int child_wait(struct child *child)
 {
     int status = 0;
@@ -61,5 +65,5 @@ int child_wait(struct child *child)
     while (child->pid > 0 && waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     child->pid = -1;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return shell_status(status);
 }

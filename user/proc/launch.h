@@ -11,10 +11,11 @@ struct child {
     bool running; /* the exec succeeded */
 };
 
-/* The command starts with this signal mask. If `output` is not -1, its stdout goes there. */
-int child_fork(struct child *child, char *const *argv, const sigset_t *mask, int output,
-               struct error *error);
+/* The command starts with this signal mask. */
+int child_fork(struct child *child, char *const *argv, const sigset_t *mask, struct error *error);
 /* Lets it exec. error->code says why that failed. */
 int child_release(struct child *child, const char *program, struct error *error);
 /* Waits, and returns the status as a shell gives it. A child that was never released just exits. */
 int child_wait(struct child *child);
+/* What a shell makes of a status from waitpid(). */
+int shell_status(int wait_status);

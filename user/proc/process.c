@@ -118,6 +118,11 @@ u64_vec process_all(struct arena *arena)
     return list_ids(arena, "/proc");
 }
 
+u64_vec process_threads(struct arena *arena, const struct process *process)
+{
+    return list_ids(arena, arena_printf(arena, "/proc/%d/task", process->pid));
+}
+
 u64_vec process_children(struct arena *arena, const struct process *process)
 {
     /* /proc/PID/task/TID/children would be quicker, but not every kernel is built with it. */
@@ -136,7 +141,7 @@ int process_live_thread(const struct process *process)
     if (is_live(process->pid))
         return process->pid;
     struct arena scratch = {0};
-    u64_vec threads = list_ids(&scratch, arena_printf(&scratch, "/proc/%d/task", process->pid));
+    u64_vec threads = process_threads(&scratch, process);
     int live = process->pid;
     for (size_t i = 0; live == process->pid && i < threads.len; i++)
         if (is_live((int)threads.at[i]))
@@ -184,8 +189,7 @@ const char *process_command(struct arena *arena, const struct process *process)
 
 void process_resume(const struct process *process)
 {
-    /* The kernel may defer a probe's signal, and a SIGSTOP that came after ours would be for ever.
-     */
+    /* The kernel may defer a probe's SIGSTOP, and one that came after ours would be for ever. */
     for (int i = 0; i < 200 && !process_has_exited(process) &&
                     !strchr("Tt", thread_state(process_live_thread(process)));
          i++)

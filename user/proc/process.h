@@ -27,6 +27,7 @@ const char *process_command(struct arena *arena, const struct process *process);
 /* Continues a process that a probe has stopped. */
 void process_resume(const struct process *process);
 
-/* The pids of its children, and of every process. */
+/* The ids of its threads, of its children, and of every process. */
+u64_vec process_threads(struct arena *arena, const struct process *process);
 u64_vec process_children(struct arena *arena, const struct process *process);
 u64_vec process_all(struct arena *arena);

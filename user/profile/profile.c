@@ -295,9 +295,7 @@ static void read_detectors(struct reader *reader, const yaml_node_t *list, struc
 struct profile *profile_parse(const char *origin, const char *text, size_t size,
                               struct error *error)
 {
-    struct arena arena = {0};
-    struct profile *profile = arena_new(&arena, struct profile);
-    profile->arena = arena;
+    struct profile *profile = arena_new_owner(struct profile);
     struct reader reader = {.arena = &profile->arena, .origin = origin, .error = error};
     const yaml_node_t *root = reader_load(&reader, text, size);
     if (root &&

@@ -280,9 +280,8 @@ static int start(struct http *http, const char *address, struct error *error)
 struct http *http_open(struct loop *loop, const char *address, struct source source,
                        struct error *error)
 {
-    struct arena arena = {0};
-    struct http *http = arena_new(&arena, struct http);
-    *http = (struct http){.arena = arena, .loop = loop, .scrapes.source = source, .unfinished = -1};
+    struct http *http =
+        arena_new_owner(struct http, .loop = loop, .scrapes.source = source, .unfinished = -1);
     if (start(http, address, error) == 0)
         return http;
     http_free(http);
@@ -299,8 +298,7 @@ void http_free(struct http *http)
         MHD_stop_daemon(http->daemon);
     loop_remove(http->loop, &http->timer);
     file_close(&http->unfinished);
-    struct arena arena = http->arena;
-    arena_release(&arena);
+    arena_release(&http->arena);
 }
 
 const char *http_address(const struct http *http)

@@ -76,9 +76,7 @@ void ledger_retire(struct ledger *ledger, const struct process_stats *process, u
     if (!account) {
         if (ledger->accounts.len == MAX_ACCOUNTS)
             close_account(ledger, 0);
-        struct arena arena = {0};
-        account = arena_new(&arena, struct account);
-        account->arena = arena;
+        account = arena_new_owner(struct account);
         account->sum = copy_identity(&account->arena, labels);
         vec_push(&ledger->arena, &ledger->accounts, account);
     }

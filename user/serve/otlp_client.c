@@ -174,13 +174,8 @@ struct otlp_client *otlp_client_open(const struct otlp_config *config,
     struct libcurl curl = {0};
     if (load_libcurl(&curl, error) < 0)
         return NULL;
-    struct arena arena = {0};
-    struct otlp_client *client = arena_new(&arena, struct otlp_client);
-    client->arena = arena;
-    client->config = config;
-    client->curl = curl;
-    client->give_up = give_up;
-    client->context = context;
+    struct otlp_client *client = arena_new_owner(struct otlp_client, .config = config, .curl = curl,
+                                                 .give_up = give_up, .context = context);
     if (parse_url(client, error) == 0 && prepare(client, error) == 0)
         return client;
     otlp_client_free(client);
@@ -194,8 +189,7 @@ void otlp_client_free(struct otlp_client *client)
     client->curl.easy_cleanup(client->handle);
     client->curl.slist_free_all(client->headers);
     client->curl.url_cleanup(client->url);
-    struct arena arena = client->arena;
-    arena_release(&arena);
+    arena_release(&client->arena);
 }
 
 static CURLcode post(struct otlp_client *client, const char *bytes, size_t size)

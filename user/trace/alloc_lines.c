@@ -169,9 +169,7 @@ static struct allocation *unwind(struct alloc_lines *lines, const struct gct_all
 
 struct alloc_lines *alloc_lines_new(struct unwinder *unwinder)
 {
-    struct arena arena = {0};
-    struct alloc_lines *lines = arena_new(&arena, struct alloc_lines);
-    *lines = (struct alloc_lines){.arena = arena, .unwinder = unwinder};
+    struct alloc_lines *lines = arena_new_owner(struct alloc_lines, .unwinder = unwinder);
     return lines;
 }
 

@@ -1,6 +1,5 @@
 #include "trace/batches.h"
 
-#include <search.h>
 #include <string.h>
 
 #include "trace/collect.h"
@@ -26,13 +25,13 @@ static const char *spell(struct batch_reader *reader, const uint32_t *labels, ui
 {
     struct known_path key = {0};
     memcpy(key.labels, labels, depth * sizeof(*labels));
-    struct known_path *const *known = tfind(&key, &reader->paths, by_labels);
+    const struct known_path *known = set_find(&reader->paths, &key);
     if (known)
-        return (*known)->text;
+        return known->text;
     struct known_path *fresh = arena_new(&reader->arena, struct known_path);
     *fresh = key;
     fresh->text = collect_path(&reader->arena, reader->target, labels, depth);
-    tsearch(fresh, &reader->paths, by_labels);
+    set_add(&reader->paths, fresh);
     return fresh->text;
 }
 
@@ -136,13 +135,16 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
     }
 }
 
-static void leave_to_arena(void *known)
+struct batch_reader *batch_reader_new(const struct target *target, uint64_t min_pause_ns)
 {
-    (void)known;
+    return arena_new_owner(struct batch_reader, .target = target, .paths.compare = by_labels,
+                           .events = {.recorded = true,
+                                      .min_pause_ns = min_pause_ns,
+                                      .complete_until_ns = UINT64_MAX});
 }
 
-void batches_release(struct batch_reader *reader)
+void batch_reader_free(struct batch_reader *reader)
 {
-    tdestroy(reader->paths, leave_to_arena);
+    set_release(&reader->paths);
     arena_release(&reader->arena);
 }

@@ -22,8 +22,7 @@ struct collecting {
 static int by_target_and_time(const void *left, const void *right)
 {
     const struct cell *a = left, *b = right;
-    return ORDER(a->serial, b->serial) ?: ORDER(a->shared->name.first, b->shared->name.first)
-        ?: ORDER(a->shared->name.key.depth, b->shared->name.key.depth);
+    return ORDER(a->serial, b->serial) ?: ORDER(a->first, b->first) ?: ORDER(a->depth, b->depth);
 }
 
 void collect_prepare(cell_vec *cells)

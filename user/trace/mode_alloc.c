@@ -7,24 +7,18 @@
 #include "trace/mode.h"
 
 #include "kernel/skeleton.h"
+#include "trace/feed.h"
 
 #include <alloc.skel.h>
 
 /* The routine wakes us for a full batch. This picks up the rest. */
 #define DRAIN_NS 50000000
 
-struct allocator {
-    uint32_t serial;
-    struct alloc_lines *lines;
-};
-
 struct allocations {
     struct arena arena;
     struct mode_host host;
     struct alloc_bpf *skeleton;
-    struct ring_buffer *ring;
-    struct watch batches, ticks;
-    VEC(struct allocator) allocators;
+    struct feed feed; /* of struct alloc_lines */
 };
 
 static const char *const routine_names[GCT_ALLOC_ROUTINES] = {
@@ -36,35 +30,19 @@ static const char *const routine_names[GCT_ALLOC_ROUTINES] = {
     [GCT_GROW] = "grow",
 };
 
-static struct allocator *find_allocator(const struct allocations *mode, uint32_t serial)
-{
-    vec_each(allocator, &mode->allocators)
-        if (allocator->serial == serial)
-            return allocator;
-    return NULL;
-}
-
 static int on_event(void *context, void *data, size_t size)
 {
     const struct gct_alloc_event *event = data;
-    const struct allocator *allocator =
-        size >= sizeof(*event) ? find_allocator(context, event->serial) : NULL;
-    if (allocator)
-        alloc_lines_add(allocator->lines, event);
+    struct alloc_lines *lines = size >= sizeof(*event) ? feed_find(context, event->serial) : NULL;
+    if (lines)
+        alloc_lines_add(lines, event);
     return 0;
-}
-
-static void drain(void *context)
-{
-    ring_buffer__consume(((struct allocations *)context)->ring);
 }
 
 static void close_mode(void *state)
 {
     struct allocations *mode = state;
-    loop_remove(mode->host.loop, &mode->batches);
-    loop_remove(mode->host.loop, &mode->ticks);
-    ring_buffer__free(mode->ring);
+    feed_close(&mode->feed);
     alloc_bpf__destroy(mode->skeleton);
     arena_release(&mode->arena);
 }
@@ -80,20 +58,13 @@ static int start(struct allocations *mode, struct error *error)
     bpf_map__set_max_entries(skeleton->maps.boehm_sizes, host->engine->limits.targets);
     if (engine_load_mode(host->engine, skeleton->obj, GCT_ROUTINE_ALLOC, error) < 0)
         return -1;
-    mode->ring = ring_buffer__new(bpf_map__fd(skeleton->maps.events), on_event, mode, NULL);
-    if (!mode->ring)
-        return fail_errno(error, errno, "cannot map the ring buffer of --alloc");
-    if (loop_add(host->loop, &mode->batches, ring_buffer__epoll_fd(mode->ring), drain, mode,
-                 error) < 0)
-        return -1;
-    return loop_every(host->loop, &mode->ticks, DRAIN_NS, drain, mode, error);
+    return feed_open(&mode->feed, host->loop, bpf_map__fd(skeleton->maps.events), DRAIN_NS,
+                     on_event, &mode->feed, error);
 }
 
 static void *open_mode(const struct mode_host *host, struct error *error)
 {
-    struct arena arena = {0};
-    struct allocations *mode = arena_new(&arena, struct allocations);
-    *mode = (struct allocations){.arena = arena, .host = *host};
+    struct allocations *mode = arena_new_owner(struct allocations, .host = *host);
     if (start(mode, error) == 0)
         return mode;
     close_mode(mode);
@@ -148,23 +119,19 @@ static int begin(void *state, const struct target *target, const struct process 
     if (!unwinder)
         return -1;
     read_ahead(unwinder, &target->survey);
-    vec_push(&mode->arena, &mode->allocators, {target->shared->serial, alloc_lines_new(unwinder)});
+    feed_add(&mode->feed, target, alloc_lines_new(unwinder));
     return 0;
 }
 
 static void collect(void *state, const struct target *target, struct arena *arena,
                     struct process_stats *stats)
 {
-    drain(state);
-    alloc_lines_collect(find_allocator(state, target->shared->serial)->lines, arena, stats);
+    alloc_lines_collect(feed_catch_up(&((struct allocations *)state)->feed, target), arena, stats);
 }
 
 static void forget(void *state, const struct target *target)
 {
-    struct allocations *mode = state;
-    struct allocator *allocator = find_allocator(mode, target->shared->serial);
-    alloc_lines_free(allocator->lines);
-    *allocator = mode->allocators.at[--mode->allocators.len];
+    alloc_lines_free(feed_remove(&((struct allocations *)state)->feed, target));
 }
 
 const struct mode allocations_mode = {.id = MODE_ALLOC,

@@ -2,7 +2,6 @@
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <errno.h>
 #include <string.h>
 
 #include "gctrace/samples.h"
@@ -12,6 +11,7 @@
 #include "unwind/unwinder.h"
 
 #include "kernel/skeleton.h"
+#include "trace/feed.h"
 
 #include <samples.skel.h>
 
@@ -21,7 +21,6 @@
 /* One target. */
 struct sampled {
     struct arena arena;
-    uint32_t serial;
     struct unwinder *unwinder;
     timer_vec timers;
     VEC(struct gct_sample_key) keys;
@@ -32,18 +31,8 @@ struct samples {
     struct mode_host host;
     struct samples_bpf *skeleton;
     int counts;
-    struct ring_buffer *keys;
-    struct watch watch;
-    VEC(struct sampled) targets;
+    struct feed feed; /* of struct sampled */
 };
-
-static struct sampled *sampled_of(const struct samples *samples, uint32_t serial)
-{
-    vec_each(sampled, &samples->targets)
-        if (sampled->serial == serial)
-            return sampled;
-    return NULL;
-}
 
 static int on_key(void *state, void *data, size_t size)
 {
@@ -51,7 +40,7 @@ static int on_key(void *state, void *data, size_t size)
     const struct gct_sample_key *key = data;
     if (size < sizeof(*key))
         return 0;
-    struct sampled *sampled = sampled_of(samples, key->serial);
+    struct sampled *sampled = feed_find(&samples->feed, key->serial);
     if (sampled) {
         vec_push(&sampled->arena, &sampled->keys, *key);
         unwinder_note(sampled->unwinder, key->pc);
@@ -61,19 +50,12 @@ static int on_key(void *state, void *data, size_t size)
     return 0;
 }
 
-static void read_keys(void *state)
-{
-    ring_buffer__consume(((struct samples *)state)->keys);
-}
-
 static void close_mode(void *state)
 {
     struct samples *samples = state;
-    loop_remove(samples->host.loop, &samples->watch);
-    ring_buffer__free(samples->keys);
+    feed_close(&samples->feed);
     samples_bpf__destroy(samples->skeleton);
-    struct arena arena = samples->arena;
-    arena_release(&arena);
+    arena_release(&samples->arena);
 }
 
 static int load(struct samples *samples, struct error *error)
@@ -83,19 +65,13 @@ static int load(struct samples *samples, struct error *error)
                          GCT_ROUTINES, error) < 0)
         return -1;
     samples->counts = bpf_map__fd(samples->skeleton->maps.sample_counts);
-    samples->keys =
-        ring_buffer__new(bpf_map__fd(samples->skeleton->maps.sample_keys), on_key, samples, NULL);
-    if (!samples->keys)
-        return fail_errno(error, errno, "cannot map the buffer of --sample");
-    return loop_add(samples->host.loop, &samples->watch, ring_buffer__epoll_fd(samples->keys),
-                    read_keys, samples, error);
+    return feed_open(&samples->feed, samples->host.loop,
+                     bpf_map__fd(samples->skeleton->maps.sample_keys), 0, on_key, samples, error);
 }
 
 static void *open_mode(const struct mode_host *host, struct error *error)
 {
-    struct arena arena = {0};
-    struct samples *samples = arena_new(&arena, struct samples);
-    *samples = (struct samples){.arena = arena, .host = *host};
+    struct samples *samples = arena_new_owner(struct samples, .host = *host);
     if (load(samples, error) == 0)
         return samples;
     close_mode(samples);
@@ -113,17 +89,15 @@ static int begin(void *state, const struct target *target, const struct process 
                  struct error *error)
 {
     struct samples *samples = state;
-    struct sampled sampled = {
-        .serial = target->shared->serial,
-        .unwinder = unwinder_new(process, &samples->host.planner->debug_directories, error),
-    };
+    struct sampled *sampled = arena_new_owner(struct sampled);
+    sampled->unwinder = unwinder_new(process, &samples->host.planner->debug_directories, error);
     int program = bpf_program__fd(samples->skeleton->progs.on_tick);
-    if (!sampled.unwinder ||
-        timers_start(&sampled.arena, &sampled.timers, process, program, PERIOD_NS, error) < 0) {
-        release(&sampled);
+    if (!sampled->unwinder ||
+        timers_start(&sampled->arena, &sampled->timers, process, program, PERIOD_NS, error) < 0) {
+        release(sampled);
         return -1;
     }
-    vec_push(&samples->arena, &samples->targets, sampled);
+    feed_add(&samples->feed, target, sampled);
     return 0;
 }
 
@@ -143,10 +117,7 @@ static void collect(void *state, const struct target *target, struct arena *aren
                     struct process_stats *stats)
 {
     struct samples *samples = state;
-    read_keys(samples);
-    const struct sampled *sampled = sampled_of(samples, target->shared->serial);
-    if (!sampled)
-        return;
+    const struct sampled *sampled = feed_catch_up(&samples->feed, target);
     struct arena scratch = {0};
     VEC(struct sample) hits = {0};
     vec_each(key, &sampled->keys) {
@@ -174,13 +145,10 @@ static void collect(void *state, const struct target *target, struct arena *aren
 static void forget(void *state, const struct target *target)
 {
     struct samples *samples = state;
-    struct sampled *sampled = sampled_of(samples, target->shared->serial);
-    if (!sampled)
-        return;
+    struct sampled *sampled = feed_remove(&samples->feed, target);
     vec_each(key, &sampled->keys)
         bpf_map_delete_elem(samples->counts, key);
     release(sampled);
-    *sampled = samples->targets.at[--samples->targets.len];
 }
 
 const struct mode samples_mode = {MODE_SAMPLE, open_mode, close_mode, begin, collect, forget};

@@ -1,6 +1,5 @@
 /* --stacks: unwinds the stack at the end of each pause, and adds up the pauses of equal stacks. */
 #include <bpf/libbpf.h>
-#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -10,6 +9,7 @@
 #include "unwind/unwinder.h"
 
 #include "kernel/skeleton.h"
+#include "trace/feed.h"
 
 #include <stacks.skel.h>
 
@@ -26,7 +26,6 @@ struct stack {
 /* The stacks of one target. */
 struct ledger {
     struct arena arena;
-    uint32_t serial;
     struct unwinder *unwinder;
     VEC(struct stack *) stacks;
     struct memo by_hash;
@@ -37,18 +36,8 @@ struct stacks {
     struct arena arena;
     struct mode_host host;
     struct stacks_bpf *skeleton;
-    struct ring_buffer *events;
-    struct watch watch;
-    VEC(struct ledger) ledgers;
+    struct feed feed; /* of struct ledger */
 };
-
-static struct ledger *ledger_of(const struct stacks *stacks, uint32_t serial)
-{
-    vec_each(ledger, &stacks->ledgers)
-        if (ledger->serial == serial)
-            return ledger;
-    return NULL;
-}
 
 static struct stack *find_or_add(struct ledger *ledger, const struct stack *wanted)
 {
@@ -69,10 +58,10 @@ static struct stack *find_or_add(struct ledger *ledger, const struct stack *want
     return memo_put(&ledger->arena, &ledger->by_hash, hash, stack);
 }
 
-static int on_event(void *state, void *data, size_t size)
+static int on_event(void *feed, void *data, size_t size)
 {
     const struct gct_stack_event *event = data;
-    struct ledger *ledger = size < sizeof(*event) ? NULL : ledger_of(state, event->serial);
+    struct ledger *ledger = size < sizeof(*event) ? NULL : feed_find(feed, event->serial);
     if (!ledger)
         return 0;
     struct captured thread = {.pc = event->pc,
@@ -89,19 +78,12 @@ static int on_event(void *state, void *data, size_t size)
     return 0;
 }
 
-static void read_events(void *state)
-{
-    ring_buffer__consume(((struct stacks *)state)->events);
-}
-
 static void close_mode(void *state)
 {
     struct stacks *stacks = state;
-    loop_remove(stacks->host.loop, &stacks->watch);
-    ring_buffer__free(stacks->events);
+    feed_close(&stacks->feed);
     stacks_bpf__destroy(stacks->skeleton);
-    struct arena arena = stacks->arena;
-    arena_release(&arena);
+    arena_release(&stacks->arena);
 }
 
 static int load(struct stacks *stacks, struct error *error)
@@ -110,19 +92,14 @@ static int load(struct stacks *stacks, struct error *error)
     if (engine_load_mode(stacks->host.engine, stacks->skeleton ? stacks->skeleton->obj : NULL,
                          GCT_ROUTINE_STACKS, error) < 0)
         return -1;
-    stacks->events =
-        ring_buffer__new(bpf_map__fd(stacks->skeleton->maps.stack_events), on_event, stacks, NULL);
-    if (!stacks->events)
-        return fail_errno(error, errno, "cannot map the buffer of --stacks");
-    return loop_add(stacks->host.loop, &stacks->watch, ring_buffer__epoll_fd(stacks->events),
-                    read_events, stacks, error);
+    return feed_open(&stacks->feed, stacks->host.loop,
+                     bpf_map__fd(stacks->skeleton->maps.stack_events), 0, on_event, &stacks->feed,
+                     error);
 }
 
 static void *open_mode(const struct mode_host *host, struct error *error)
 {
-    struct arena arena = {0};
-    struct stacks *stacks = arena_new(&arena, struct stacks);
-    *stacks = (struct stacks){.arena = arena, .host = *host};
+    struct stacks *stacks = arena_new_owner(struct stacks, .host = *host);
     if (load(stacks, error) == 0)
         return stacks;
     close_mode(stacks);
@@ -137,8 +114,7 @@ static int begin(void *state, const struct target *target, const struct process 
         unwinder_new(process, &stacks->host.planner->debug_directories, error);
     if (!unwinder)
         return -1;
-    vec_push(&stacks->arena, &stacks->ledgers,
-             {.serial = target->shared->serial, .unwinder = unwinder});
+    feed_add(&stacks->feed, target, arena_new_owner(struct ledger, .unwinder = unwinder));
     return 0;
 }
 
@@ -196,10 +172,7 @@ static void merge_equal(struct process_stats *stats)
 static void collect(void *state, const struct target *target, struct arena *arena,
                     struct process_stats *stats)
 {
-    read_events(state);
-    const struct ledger *ledger = ledger_of(state, target->shared->serial);
-    if (!ledger)
-        return;
+    const struct ledger *ledger = feed_catch_up(&((struct stacks *)state)->feed, target);
     if (!stats->has_pauses)
         vec_push(arena, &stats->missing,
                  {"--stacks", "stacks are taken when a pause ends, and no pause is probed here"});
@@ -213,13 +186,9 @@ static void collect(void *state, const struct target *target, struct arena *aren
 
 static void forget(void *state, const struct target *target)
 {
-    struct stacks *stacks = state;
-    struct ledger *ledger = ledger_of(stacks, target->shared->serial);
-    if (!ledger)
-        return;
+    struct ledger *ledger = feed_remove(&((struct stacks *)state)->feed, target);
     unwinder_free(ledger->unwinder);
     arena_release(&ledger->arena);
-    *ledger = stacks->ledgers.at[--stacks->ledgers.len];
 }
 
 const struct mode stacks_mode = {MODE_STACKS, open_mode, close_mode, begin, collect, forget};

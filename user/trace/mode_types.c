@@ -23,16 +23,13 @@ typedef VEC(struct gct_type_key) key_vec;
 static void types_close(void *state)
 {
     struct types *types = state;
-    struct arena arena = types->arena;
     types_bpf__destroy(types->skeleton);
-    arena_release(&arena);
+    arena_release(&types->arena);
 }
 
 static void *types_open(const struct mode_host *host, struct error *error)
 {
-    struct arena arena = {0};
-    struct types *types = arena_new(&arena, struct types);
-    types->arena = arena;
+    struct types *types = arena_new_owner(struct types);
     struct types_bpf *skeleton = types->skeleton = types_bpf__open();
     if (skeleton) {
         skeleton->rodata->nursery_label =

@@ -1,4 +1,4 @@
-/* One process that a session follows, across its program images. For session.c only. */
+/* One process that a session follows, across its program images. */
 #pragma once
 
 #include "trace/archive.h"

@@ -1,30 +1,8 @@
-/* Goes through the files of one process, and decides which plan each gets. Plans are made once. */
+/* Goes through the files of one process, and decides which plan each gets. */
 #pragma once
 
-#include <sys/stat.h>
-
-#include "plan/planner.h"
 #include "proc/mappings.h"
-
-/* What is known about one file, for all the processes that map it. */
-struct module {
-    struct arena arena;
-    struct stat identity;
-    /* Set if a debug file was used. Others may not get its plans, as one could be forged. */
-    const char *origin;
-    struct elf_file *file; /* open while it has plans */
-    const struct profile *profile;
-    struct plan *loader;
-    size_t users; /* surveys that point at it */
-    uint64_t last_seen;
-    VEC(struct variant) variants;
-};
-
-struct modules {
-    struct arena arena;
-    struct planner *planner;
-    VEC(struct module *) known;
-};
+#include "trace/modules.h"
 
 struct use {
     struct module *module;
@@ -40,13 +18,9 @@ struct survey {
     VEC(struct use) uses;
     struct use loader;
     bool has_fallback, takes_fallback;
-    mapping_vec seen;
+    mapping_vec seen;     /* the first of each file, without its path */
     struct error skipped; /* why the first file that could not be examined was passed over */
 };
-
-void modules_release(struct modules *modules);
-/* Forgets the files that no process has used for a while. */
-void modules_expire(struct modules *modules, uint64_t now);
 
 void survey_init(struct survey *survey, struct modules *modules);
 void survey_release(struct survey *survey);

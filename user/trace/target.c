@@ -14,10 +14,8 @@
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid)
 {
-    struct arena arena = {0};
-    struct target *target = arena_new(&arena, struct target);
-    *target =
-        (struct target){.arena = arena, .engine = engine, .pid = pid, .name = "", .command = ""};
+    struct target *target =
+        arena_new_owner(struct target, .engine = engine, .pid = pid, .name = "", .command = "");
     survey_init(&target->survey, modules);
     return target;
 }

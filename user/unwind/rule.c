@@ -58,9 +58,9 @@ static bool read_register(Dwarf_Frame *row, int number, struct place *place)
     return failed || count;
 }
 
-static struct rule read_row(Dwarf_Frame *row)
+static struct frame_rule read_row(Dwarf_Frame *row)
 {
-    struct rule rule = {0};
+    struct frame_rule rule = {0};
     Dwarf_Op *ops;
     size_t count;
     bool interrupted = false;
@@ -68,9 +68,9 @@ static struct rule read_row(Dwarf_Frame *row)
     if (return_column < 0 || dwarf_frame_cfa(row, &ops, &count) != 0 || !count)
         return rule;
     rule.frame = read_place(ops, count, false);
-    rule.kind = interrupted ? RULE_INTERRUPTED : RULE_CALLED;
+    rule.kind = interrupted ? FRAME_INTERRUPTED : FRAME_CALLED;
     if (!read_register(row, return_column, &rule.return_address))
-        rule.kind = RULE_OUTERMOST;
+        rule.kind = FRAME_OUTERMOST;
     for (int number = 0; number < GCT_GENERAL_REGS; number++) {
         struct place place;
         if (arch.from_dwarf[number] != arch.stack_pointer && read_register(row, number, &place)) {
@@ -81,21 +81,21 @@ static struct rule read_row(Dwarf_Frame *row)
     return rule;
 }
 
-struct rule rule_read(Dwarf_CFI *cfi, uint64_t address)
+struct frame_rule rule_read(Dwarf_CFI *cfi, uint64_t address)
 {
     Dwarf_Frame *row;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &row) != 0)
-        return (struct rule){.kind = RULE_UNKNOWN};
-    struct rule rule = read_row(row);
+        return (struct frame_rule){.kind = FRAME_UNKNOWN};
+    struct frame_rule rule = read_row(row);
     free(row);
     return rule;
 }
 
-struct rule rule_of_frame_pointer(void)
+struct frame_rule rule_of_frame_pointer(void)
 {
     uint8_t pointer = arch.from_dwarf[DWARF_FRAME_POINTER];
-    return (struct rule){
-        .kind = RULE_CALLED,
+    return (struct frame_rule){
+        .kind = FRAME_CALLED,
         .frame = {.base = pointer, .offset = 2 * WORD},
         .return_address = {.base = BASE_FRAME, .offset = -WORD, .load = true},
         .saved_count = 1,
@@ -120,7 +120,7 @@ static bool evaluate(const struct place *place, const struct captured *thread,
     return true;
 }
 
-bool rule_apply(const struct rule *rule, const struct captured *thread, struct cursor *cursor)
+bool rule_apply(const struct frame_rule *rule, const struct captured *thread, struct cursor *cursor)
 {
     struct cursor caller = *cursor;
     uint64_t frame;

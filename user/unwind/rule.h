@@ -13,12 +13,12 @@ struct place {
     bool load;
 };
 
-struct rule {
+struct frame_rule {
     enum {
-        RULE_UNKNOWN,
-        RULE_CALLED,
-        RULE_INTERRUPTED,
-        RULE_OUTERMOST
+        FRAME_UNKNOWN,
+        FRAME_CALLED,
+        FRAME_INTERRUPTED,
+        FRAME_OUTERMOST
     } kind;
     struct place frame, return_address;
     uint8_t saved_count;
@@ -32,8 +32,9 @@ struct cursor {
 };
 
 /* The address is a link-time one. The CFI may be NULL. */
-struct rule rule_read(Dwarf_CFI *cfi, uint64_t address);
+struct frame_rule rule_read(Dwarf_CFI *cfi, uint64_t address);
 /* For code that is known to keep a frame pointer. */
-struct rule rule_of_frame_pointer(void);
+struct frame_rule rule_of_frame_pointer(void);
 /* Moves the cursor to the caller. False if the copy of the stack does not reach that far. */
-bool rule_apply(const struct rule *rule, const struct captured *thread, struct cursor *cursor);
+bool rule_apply(const struct frame_rule *rule, const struct captured *thread,
+                struct cursor *cursor);

@@ -27,6 +27,8 @@ struct source {
     struct arena arena;
     struct handle own, shared;
     extent_vec units;
+    Dwarf_CFI *cfi;
+    bool has_cfi;
     struct memo functions; /* an extent_vec for the offset of each unit that was asked about */
 };
 
@@ -110,21 +112,15 @@ static bool open_handles(struct source *source, struct binary *binary)
 
 struct source *source_open(struct binary *binary)
 {
-    struct arena arena = {0};
-    struct source *source = arena_new(&arena, struct source);
-    source->arena = arena;
+    struct source *source = arena_new_owner(struct source);
     if (!open_handles(source, binary)) {
         source_free(source);
         return NULL;
     }
     /* Not .debug_aranges: clang writes none. */
-    Dwarf *dwarf = source->own.dwarf;
-    size_t header;
     Dwarf_Die unit;
-    for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
-         at = next)
-        if (dwarf_offdie(dwarf, at + header, &unit))
-            add_extents(&source->arena, &source->units, &unit);
+    for (Dwarf_Off offset = 0; dies_next_unit(source->own.dwarf, &offset, &unit);)
+        add_extents(&source->arena, &source->units, &unit);
     vec_sort(&source->units, by_start);
     return source;
 }
@@ -137,13 +133,15 @@ void source_free(struct source *source)
     dwarf_end(source->shared.dwarf);
     elf_file_free(source->own.file);
     elf_file_free(source->shared.file);
-    struct arena arena = source->arena;
-    arena_release(&arena);
+    arena_release(&source->arena);
 }
 
 Dwarf_CFI *source_cfi(struct source *source)
 {
-    return dwarf_getcfi(source->own.dwarf);
+    if (!source->has_cfi)
+        source->cfi = frames_for_debuggers(source->own.file, source->own.dwarf);
+    source->has_cfi = true;
+    return source->cfi;
 }
 
 static const char *function_name(struct arena *arena, Dwarf_Die *die)

@@ -139,9 +139,7 @@ void unwinder_note(struct unwinder *unwinder, uint64_t address)
 struct unwinder *unwinder_new(const struct process *process, const string_vec *debug_directories,
                               struct error *error)
 {
-    struct arena arena = {0};
-    struct unwinder *unwinder = arena_new(&arena, struct unwinder);
-    unwinder->arena = arena;
+    struct unwinder *unwinder = arena_new_owner(struct unwinder);
     unwinder->search.root = process_open_file(process, "root", O_PATH | O_DIRECTORY);
     vec_each(directory, debug_directories)
         vec_push(&unwinder->arena, &unwinder->search.directories,
@@ -167,8 +165,7 @@ void unwinder_free(struct unwinder *unwinder)
     }
     file_close(&unwinder->search.root);
     file_close(&unwinder->process.pidfd);
-    struct arena arena = unwinder->arena;
-    arena_release(&arena);
+    arena_release(&unwinder->arena);
 }
 
 static struct source *source_of(struct image *image)
@@ -194,32 +191,32 @@ static bool is_one_of(const struct symbol *symbol, const char *const *names)
     return false;
 }
 
-static struct rule read_rule(struct image *image, uint64_t address)
+static struct frame_rule read_rule(struct image *image, uint64_t address)
 {
-    struct rule rule = rule_read(binary_frames(&image->binary)->cfi, address);
-    if (rule.kind == RULE_UNKNOWN && source_of(image))
+    struct frame_rule rule = rule_read(binary_frames(&image->binary)->cfi, address);
+    if (rule.kind == FRAME_UNKNOWN && source_of(image))
         rule = rule_read(source_cfi(image->source), address);
     if (!image->binary.is_go)
         return rule;
     /* Go writes no .eh_frame, and its .debug_frame marks neither a stack's end nor a switch. */
     const struct symbol *symbol = symbols_function_at(binary_symbols(&image->binary), address);
     if (is_one_of(symbol, (const char *const[]){"runtime.goexit", NULL}))
-        return (struct rule){.kind = RULE_OUTERMOST};
+        return (struct frame_rule){.kind = FRAME_OUTERMOST};
     if (is_one_of(symbol, go_stack_switches))
-        return (struct rule){.kind = RULE_UNKNOWN};
-    return rule.kind == RULE_UNKNOWN ? rule_of_frame_pointer() : rule;
+        return (struct frame_rule){.kind = FRAME_UNKNOWN};
+    return rule.kind == FRAME_UNKNOWN ? rule_of_frame_pointer() : rule;
 }
 
-static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address)
+static const struct frame_rule *rule_at(struct unwinder *unwinder, uint64_t address)
 {
-    static const struct rule unknown = {.kind = RULE_UNKNOWN};
-    struct rule *rule = memo_get(&unwinder->rules, address);
+    static const struct frame_rule unknown = {.kind = FRAME_UNKNOWN};
+    struct frame_rule *rule = memo_get(&unwinder->rules, address);
     if (rule)
         return rule;
     const struct region *region = region_at(unwinder, address);
     if (!region || !region->image->file)
         return &unknown;
-    rule = arena_new(&unwinder->arena, struct rule);
+    rule = arena_new(&unwinder->arena, struct frame_rule);
     *rule = read_rule(region->image, address - region->bias);
     return memo_put(&unwinder->arena, &unwinder->rules, address, rule);
 }
@@ -233,12 +230,12 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct captured *thread, u
     *complete = false;
     for (uint64_t address = cursor.pc; count < most && !*complete;) {
         addresses[count++] = address;
-        const struct rule *rule = rule_at(unwinder, address);
-        if (rule->kind == RULE_UNKNOWN ||
-            (rule->kind != RULE_OUTERMOST && !rule_apply(rule, thread, &cursor)))
+        const struct frame_rule *rule = rule_at(unwinder, address);
+        if (rule->kind == FRAME_UNKNOWN ||
+            (rule->kind != FRAME_OUTERMOST && !rule_apply(rule, thread, &cursor)))
             break;
-        *complete = rule->kind == RULE_OUTERMOST || !cursor.pc;
-        address = cursor.pc - (rule->kind == RULE_CALLED);
+        *complete = rule->kind == FRAME_OUTERMOST || !cursor.pc;
+        address = cursor.pc - (rule->kind == FRAME_CALLED);
     }
     return count;
 }

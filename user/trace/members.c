@@ -1,0 +1,113 @@
+#include "trace/members.h"
+
+#include "base/text.h"
+
+void member_drop(void *context)
+{
+    struct member *member = context;
+    struct members *members = member->members;
+    engine_unwatch(members->tracer->engine, member->subject.process.pid);
+    subject_end_image(&member->subject);
+    loop_remove(members->loop, &member->exit);
+    process_close(&member->subject.process);
+    for (size_t i = 0; i < members->all.len; i++)
+        if (members->all.at[i] == member)
+            members->all.at[i] = members->all.at[--members->all.len];
+    arena_drop(&members->arena, member->complaint);
+    arena_drop(&members->arena, member);
+}
+
+/* A member that has exited is dropped here, because its pid may be a new process's already. */
+struct member *members_find(const struct members *members, int pid)
+{
+    vec_each(member, &members->all) {
+        if ((*member)->subject.process.pid != pid)
+            continue;
+        if (!process_has_exited(&(*member)->subject.process))
+            return *member;
+        member_drop(*member);
+        break;
+    }
+    return NULL;
+}
+
+/* Not twice in a row: if a fork's notice is read after the exec, one image is begun twice. */
+void member_complain(struct member *member, const struct error *error)
+{
+    struct members *members = member->members;
+    if (process_has_exited(&member->subject.process) || text_equal(member->complaint, error->what))
+        return;
+    arena_drop(&members->arena, member->complaint);
+    member->complaint = arena_strdup(&members->arena, error->what);
+    members->tracer->options.on_failure(members->tracer->options.context, error);
+}
+
+struct member *members_add(struct members *members, struct process process, enum patience patience,
+                           bool named, struct error *error)
+{
+    struct member *member = arena_new(&members->arena, struct member);
+    *member = (struct member){
+        .subject = {members->tracer, process, patience}, .members = members, .named = named};
+    vec_push(&members->arena, &members->all, member);
+    uint32_t flags = (patience == WAIT_STOPPED ? GCT_WATCH_STOP : 0) |
+                     (members->tracer->options.follow ? GCT_WATCH_CHILDREN : 0);
+    if (loop_add(members->loop, &member->exit, process.pidfd, member_drop, member, error) == 0 &&
+        engine_watch(members->tracer->engine, process.pid, flags, error) == 0)
+        return member;
+    member_drop(member);
+    return NULL;
+}
+
+bool members_select(const struct members *members, const struct process *process)
+{
+    return members->tracer->options.selectors &&
+           selectors_match(members->tracer->options.selectors, process);
+}
+
+struct member *members_adopt(struct members *members, int pid, const struct member *parent,
+                             bool just_forked)
+{
+    struct process process;
+    struct error error;
+    if (members_find(members, pid))
+        return NULL;
+    if (process_open(&process, pid, &error) < 0 ||
+        (!parent && !members_select(members, &process))) {
+        process_close(&process);
+        engine_unwatch(members->tracer->engine, pid);
+        return NULL;
+    }
+    enum patience patience = parent ? parent->subject.patience : WAIT_POLLING;
+    struct member *member =
+        members_add(members, process, patience == MUST_MATCH_NOW ? WAIT_RUNNING : patience,
+                    parent && parent->named, &error);
+    if (!member) {
+        members->tracer->options.on_failure(members->tracer->options.context, &error);
+        return NULL;
+    }
+    member->subject.ran_unprobed = just_forked;
+    if (subject_begin_image(&member->subject, &error) < 0)
+        member_complain(member, &error);
+    return member;
+}
+
+void members_adopt_children(struct members *members, const struct member *parent)
+{
+    struct arena scratch = {0};
+    u64_vec children = process_children(&scratch, &parent->subject.process);
+    vec_each(pid, &children) {
+        const struct member *child = members_adopt(members, (int)*pid, parent, false);
+        if (child)
+            members_adopt_children(members, child);
+    }
+    arena_release(&scratch);
+}
+
+void members_scan(struct members *members)
+{
+    struct arena scratch = {0};
+    u64_vec pids = members->tracer->options.selectors ? process_all(&scratch) : (u64_vec){0};
+    vec_each(pid, &pids)
+        members_adopt(members, (int)*pid, NULL, false);
+    arena_release(&scratch);
+}

@@ -1,0 +1,112 @@
+#include "trace/notices.h"
+
+#include <unistd.h>
+
+#define RESCUE_ROUNDS 20
+#define RESCUE_PAUSE_US 50000
+
+static void on_fork(struct members *members, const struct gct_notice *notice)
+{
+    struct member *parent = members_find(members, (int)notice->parent);
+    if (parent && !members->tracer->options.follow)
+        parent->subject.has_untraced_child = true;
+    else if (parent || members->tracer->options.selectors)
+        members_adopt(members, (int)notice->pid, parent, true);
+    else if (members->tracer->options.follow) /* it has outlived its parent already */
+        members_adopt(members, (int)notice->pid,
+                      &(struct member){.subject.patience = notice->flags & GCT_WATCH_STOP
+                                                               ? WAIT_STOPPED
+                                                               : WAIT_RUNNING,
+                                       .named = true},
+                      true);
+}
+
+static void on_exec(struct members *members, int pid)
+{
+    struct member *member = members_find(members, pid);
+    struct error error;
+    if (!member) {
+        members_adopt(members, pid, NULL, false);
+    } else if (!member->named && !members_select(members, &member->subject.process)) {
+        member_drop(member);
+    } else {
+        if (member->subject.patience == MUST_MATCH_NOW)
+            member->subject.patience = WAIT_RUNNING;
+        member->subject.ran_unprobed = member->subject.patience != WAIT_STOPPED;
+        if (subject_begin_image(&member->subject, &error) < 0)
+            member_complain(member, &error);
+    }
+}
+
+/* What ends before it is probed has no record of its own, so the record that it came from says so.
+ */
+static void note_escape(struct members *members, const struct gct_notice *notice)
+{
+    const struct session_options *options = &members->tracer->options;
+    bool forked = notice->type == GCT_NOTICE_FORK;
+    if (options->selectors || (forked ? !options->follow : notice->type != GCT_NOTICE_EXEC) ||
+        members_find(members, (int)notice->pid))
+        return;
+    struct target *origin = archive_find(&members->tracer->archive, (int)notice->parent);
+    if (origin)
+        target_add_caveat(origin, forked ? "a child" : "the next program",
+                          "it ended so soon that it may not have been probed");
+}
+
+static void resume(void *context, const struct gct_notice *notice)
+{
+    (void)context;
+    struct process stopped;
+    struct error ignored;
+    if (notice->stopped && process_open(&stopped, (int)notice->pid, &ignored) == 0) {
+        process_resume(&stopped);
+        process_close(&stopped);
+    }
+}
+
+/*
+ * A notice leaves the shared ring only once it has been dealt with, so every
+ * process that is still stopped has one there, or will when a BPF program under way has finished.
+ */
+void notices_resume_everyone(void *context)
+{
+    struct engine *engine = context;
+    engine_watch_nobody(engine);
+    engine->on_notice = resume;
+    for (int round = 0; round < RESCUE_ROUNDS; round++) {
+        engine_read_notices(engine);
+        usleep(RESCUE_PAUSE_US);
+    }
+}
+
+static void on_thread_exit(struct members *members, struct member *member,
+                           const struct gct_notice *notice)
+{
+    struct target *target = archive_find(&members->tracer->archive, (int)notice->pid);
+    if (target)
+        target_note_thread_exit(target, (int)notice->thread);
+    struct error error;
+    if (member && member->subject.target && member->subject.target->thread == (int)notice->thread &&
+        subject_refresh(&member->subject, &error) < 0)
+        member_complain(member, &error);
+}
+
+void notices_handle(void *context, const struct gct_notice *notice)
+{
+    struct members *members = context;
+    struct member *member = members->closed ? NULL : members_find(members, (int)notice->pid);
+    struct error error;
+    if (!members->closed && notice->type == GCT_NOTICE_FORK)
+        on_fork(members, notice);
+    else if (!members->closed && notice->type == GCT_NOTICE_EXEC)
+        on_exec(members, (int)notice->pid);
+    else if (notice->type == GCT_NOTICE_THREAD_EXIT)
+        on_thread_exit(members, member, notice);
+    else if (member && notice->type == GCT_NOTICE_OVERSPENT)
+        subject_balance(&member->subject);
+    else if (member && subject_refresh(&member->subject, &error) < 0)
+        member_complain(member, &error);
+    if (!members->closed)
+        note_escape(members, notice);
+    resume(NULL, notice);
+}
