@@ -115,7 +115,8 @@ static void assert_times_agree(json_t *process, json_t *oracle, struct logged lo
     if (strstr(string_at(oracle, "version"), "go1.19"))
         cr_assert_geq(paused_ns, expected_ns * 9 / 10);
     else
-        assert_near("pauses", paused_ns, expected_ns, 0.10, slack_ns);
+        assert_between("pauses", paused_ns, expected_ns * 9 / 10,
+                       (expected_ns * 11 / 10) + slack_ns);
     assert_mark_agrees(process, logged);
     /* Go logs the work of assists, and leaves out their waits. */
     cr_assert_geq(phase_sum(process, "mark_assist", "total_ns"), logged.assist_ns * 9 / 10);
