@@ -50,6 +50,16 @@ static words gctrace_with(words capabilities, const char *dropped, words argumen
     return words_join(as_user(OWN, capabilities, dropped), words_join(program, arguments));
 }
 
+/* Where the dynamic loader finds it for the program. */
+static const char *library_of(const char *program, const char *name)
+{
+    const char *listing = run_ok(WORDS("env", "LD_TRACE_LOADED_OBJECTS=1", program));
+    const char *mark = format("%s => ", name);
+    assert_contains(listing, mark);
+    const char *path = strstr(listing, mark) + strlen(mark);
+    return format("%.*s", (int)strcspn(path, " "), path);
+}
+
 /* Its runtime is in a library, because the program itself can be opened even when deleted. */
 static struct child *start_boehm(int user, enum library state)
 {
@@ -57,8 +67,7 @@ static struct child *start_boehm(int user, enum library state)
         publish(compile_fixture("boehm_churn.c",
                                 WORDS("gcc", "-O2", "-pthread", "-Wl,--no-as-needed", "-lgc")),
                 "churn");
-    const char *installed = *words_from_lines(run_ok(WORDS("gcc", "-print-file-name=libgc.so.1")));
-    const char *library = publish(installed, "libgc.so.1");
+    const char *library = publish(library_of(program, "libgc.so.1"), "libgc.so.1");
     if (state == PRIVATE)
         cr_assert(chown(library, (uid_t)user, (gid_t)user) == 0 && chmod(library, 0700) == 0);
     struct child *workload = workload_start(
