@@ -73,7 +73,7 @@ struct gct_cell_key {
     __u8 depth;     /* the labels of the path that are in use */
 };
 
-/* What is written once, when a cell is claimed. */
+/* What a cell is given when it is claimed. */
 struct gct_cell_name {
     __u64 first; /* when the first span began, which puts phases in the order that they run */
     __u32 path[GCT_PATH_SLOTS];

@@ -79,6 +79,16 @@ Test(errors, phase_that_is_nowhere)
     assert_fails(GCTRACE("--phase", "toy_compact", "-p", toy_pid()), 1, WORDS("toy_compact"));
 }
 
+Test(errors, what_was_asked_for_and_is_missing_is_named_also_when_the_report_goes_to_a_file)
+{
+    struct outcome outcome = run(GCTRACE(TOY_PROFILE, "--phase", "toy_compact", "--alloc", "-p",
+                                         toy_pid(), "-d", "1ms", "-o", scratch_path("run.json")));
+
+    assert_status(outcome, 0);
+    assert_contains(outcome.err, "gctrace: toy_compact, in process");
+    assert_contains(outcome.err, "gctrace: --alloc, in process");
+}
+
 Test(errors, mistake_in_a_profile_gives_its_line)
 {
     static const struct {
@@ -137,4 +147,5 @@ Test(errors, wrong_usage_exits_with_2)
     assert_fails(GCTRACE("-p", pid, "--link", "chain"), 2, WORDS("chain", "perf"));
     assert_fails(GCTRACE("-p", pid, "--", "true"), 2, WORDS("-p"));
     assert_fails(GCTRACE("report"), 2, WORDS("report"));
+    assert_fails(GCTRACE(pid), 2, WORDS(format("-p %s", pid)));
 }

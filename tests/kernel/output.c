@@ -115,6 +115,13 @@ Test(output, list_of_a_process_is_that_of_its_file)
     cr_assert(json_equal(value_at(of_process, "sites"), value_at(of_file, "sites")));
 }
 
+Test(output, list_finds_a_command_on_the_path)
+{
+    assert_contains(
+        run_ok(words_join(WORDS("env", "PATH=/nowhere:/usr/bin"), GCTRACE("list", "python3"))),
+        "cpython in /usr/bin/python3");
+}
+
 Test(output, list_and_report_need_no_privileges)
 {
     const char *file = record_toy().file;
@@ -152,5 +159,6 @@ Test(output, help_and_version_go_to_stdout)
     for (words part = WORDS("list", "report", "check", "--phase", "--profile", "--link"); *part;
          part++)
         assert_contains(help, *part);
+    cr_assert_str_eq(run_ok(GCTRACE("help")), help);
     assert_contains(run_ok(GCTRACE("--version")), "gctrace " GCTRACE_VERSION);
 }

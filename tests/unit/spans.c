@@ -44,7 +44,7 @@ static void step(uint64_t time, uint32_t label)
 }
 
 struct sum {
-    uint64_t count, total, self, max;
+    uint64_t count, total, self, max, first;
     size_t slot; /* of any span */
     uint8_t role;
 };
@@ -69,6 +69,7 @@ static struct sum sum_of(enum gct_cell_type type, const char *path, uint32_t kin
         sum.self += cell->total - cell->children;
         sum.max = cell->max > sum.max ? cell->max : sum.max;
         sum.role = key->role;
+        sum.first = cell->name.first;
     }
     return sum;
 }
@@ -354,6 +355,17 @@ Test(spans, an_end_time_from_the_runtime_is_used_only_if_it_lies_within_the_span
 
     assert_phase("A", 0, 1, 20, 20);
     assert_phase("B", 0, 1, 50, 50);
+}
+
+Test(spans, a_phase_that_runs_twice_in_a_collection_has_the_place_of_its_first_span)
+{
+    BEGIN(0, 1, A, .flags = GCT_HOLD);
+    step(10, B);
+    step(20, C);
+    step(30, B);
+    END(40, 1, A);
+    cr_assert_eq(sum_of(GCT_CELL_PHASE, "AB", 0).first, 1010);
+    cr_assert_eq(sum_of(GCT_CELL_PHASE, "AC", 0).first, 1020);
 }
 
 static void count_labels(uint32_t labels)

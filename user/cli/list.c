@@ -1,4 +1,7 @@
 #include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/cli.h"
@@ -62,13 +65,28 @@ static void print_json(FILE *out, struct arena *arena, const struct survey *surv
     json_decref(root);
 }
 
+/* A name that is no file here is a command, as in `gctrace list python3`. */
+static const char *find_program(struct arena *arena, const char *name)
+{
+    char *rest =
+        strchr(name, '/') || access(name, F_OK) == 0 ? NULL : arena_strdup(arena, getenv("PATH"));
+    for (const char *directory; (directory = strsep(&rest, ":"));) {
+        const char *path = arena_printf(arena, "%s/%s", directory, name);
+        if (*directory && access(path, X_OK) == 0)
+            return path;
+    }
+    return name;
+}
+
 static int look(struct survey *survey, const struct options *options, struct error *error)
 {
     struct process process = {.pidfd = -1};
     if (options->pids.len && process_open(&process, (int)*options->pids.at, error) < 0)
         return -1;
-    int status = options->pids.len ? survey_process(survey, &process, error)
-                                   : survey_file(survey, options->operands[0], error);
+    int status =
+        options->pids.len
+            ? survey_process(survey, &process, error)
+            : survey_file(survey, find_program(&survey->arena, options->operands[0]), error);
     process_close(&process);
     if (status == 0 && !survey->uses.len)
         status = survey_explain(survey, error);

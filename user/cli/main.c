@@ -48,6 +48,11 @@ static void print_help(const struct subcommand *chosen)
     puts("Tracing needs root. `gctrace SUBCOMMAND --help` lists a subcommand's options.");
 }
 
+static bool asks_for_help(const struct options *options, const struct subcommand *chosen)
+{
+    return !chosen->name && !options->after_dashes && text_equal(options->operands[0], "help");
+}
+
 /* A closed stderr must not end a trace. Unlike SIG_IGN, a handler is not passed on to a command. */
 static void do_nothing(int signal_number)
 {
@@ -68,7 +73,7 @@ int main(int argc, char **argv)
     int status = STATUS_OK;
     if (options_parse(&options, chosen->command, argc - skipped, argv + skipped, &error) < 0)
         status = print_misuse(&error);
-    else if (options.help)
+    else if (options.help || asks_for_help(&options, chosen))
         print_help(chosen);
     else if (options.version)
         puts("gctrace " GCTRACE_VERSION);

@@ -1,6 +1,7 @@
 /* gctrace -p PID, and gctrace -- COMMAND. */
 
 #include <errno.h>
+#include <limits.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -171,6 +172,25 @@ static int start(struct tracing *tracing, struct planner *planner)
     return 0;
 }
 
+static bool was_asked_for(const struct planner *planner, const char *name)
+{
+    bool asked = text_starts(name, "--");
+    vec_each(function, &planner->functions)
+        asked |= text_equal(*function, name);
+    return asked;
+}
+
+/* A mistyped name must not come to light only when someone opens the file. */
+static void warn_of_missing(const struct planner *planner, const struct snapshot *snapshot)
+{
+
+    vec_each(process, &snapshot->processes)
+        vec_each(site, &process->missing)
+            if (was_asked_for(planner, site->name))
+                print_notice("gctrace: %s, in process %d: %s", site->name, process->pid,
+                             site->reason);
+}
+
 static int trace(struct tracing *tracing, struct planner *planner)
 {
     if (start(tracing, planner) < 0)
@@ -187,6 +207,8 @@ static int trace(struct tracing *tracing, struct planner *planner)
     session_snapshot(tracing->session, &snapshot);
     bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
                                                  one_line, &tracing->error) == 0;
+    if (ok && output_replaces(tracing->output))
+        warn_of_missing(planner, &snapshot);
     snapshot_release(&snapshot);
     return ok ? 0 : -1;
 }
@@ -208,6 +230,10 @@ static int wait_for_command(struct tracing *tracing)
 
 static int check_usage(const struct options *options)
 {
+    uint64_t pid;
+    if (options->operand_count && !options->after_dashes &&
+        parse_number(options->operands[0], 1, INT_MAX, &pid))
+        return misuse("to trace a process, give -p %s", options->operands[0]);
     if (options->operand_count && !options->after_dashes)
         return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it",
                       options->operands[0]);
