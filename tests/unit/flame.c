@@ -92,3 +92,13 @@ Test(flame, pprof_reads_an_empty_profile_and_one_with_many_frames)
     const char *top = pprof("-top", "-unit=B");
     assert_has(top, "of 10000B total");
 }
+
+Test(flame, weights_whose_sum_overflows_stay_inside_the_picture)
+{
+    struct process_stats *process = example_process(1);
+    vec_push(&example.arena, &process->samples, {"collect", "huge", 1, UINT64_MAX});
+    vec_push(&example.arena, &process->samples, {"collect", "small", 1, 2});
+
+    const char *box = strstr(render("html"), "<title>huge:");
+    cr_assert(box && strncmp(strstr(box, "width="), "width=999.0 ", strlen("width=999.0 ")) == 0);
+}

@@ -59,15 +59,11 @@ static box_vec boxes_of(struct arena *arena, const flame_vec *stacks, uint64_t *
     return boxes;
 }
 
-static double scaled(uint64_t ns, uint64_t total_ns)
-{
-    return total_ns ? (double)ns / (double)total_ns * WIDTH : 0;
-}
-
 static void draw_box(struct html *html, const struct box *box, uint64_t total_ns)
 {
     static const char *const warm[] = {"c1", "c3", "c5"};
-    double x = scaled(box->before_ns, total_ns), width = scaled(box->ns, total_ns);
+    double x = html_scaled(box->before_ns, total_ns, WIDTH),
+           width = html_scaled(box->ns, total_ns, WIDTH);
     int y = (int)box->depth * ROW_HEIGHT;
     html_put(html,
              "<g><title>%s: %s (%s)</title>"
@@ -90,12 +86,12 @@ static void write_flame(struct html *html, flame_vec stacks, const char *title)
     box_vec boxes = boxes_of(html->arena, &stacks, &total_ns);
     size_t rows = 0;
     vec_each(box, &boxes)
-        if (scaled(box->ns, total_ns) >= LEAST_WIDTH)
+        if (html_scaled(box->ns, total_ns, WIDTH) >= LEAST_WIDTH)
             rows = MAX(rows, box->depth + 1);
     html_put(html, "<h2>%s</h2>\n<svg class='chart flame' viewBox='0 0 %d %d'>\n", title, WIDTH,
              (int)rows * ROW_HEIGHT);
     vec_each(box, &boxes)
-        if (scaled(box->ns, total_ns) >= LEAST_WIDTH)
+        if (html_scaled(box->ns, total_ns, WIDTH) >= LEAST_WIDTH)
             draw_box(html, box, total_ns);
     html_put(html, "</svg>\n");
     html_note(html, "Outermost first. The whole width is %s; frames under %g%% of it are left out.",

@@ -1,5 +1,6 @@
 #include "export/html_markup.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -131,6 +132,11 @@ void html_table_begin(struct html *html, const char *const *headings)
 void html_table_end(struct html *html)
 {
     html_put(html, "</table></div>\n");
+}
+
+double html_scaled(uint64_t part, uint64_t whole, int width)
+{
+    return whole ? fmin((double)part / (double)whole, 1) * width : 0;
 }
 
 const char *html_color(struct html *html, string_vec *names, const char *name)

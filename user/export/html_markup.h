@@ -32,6 +32,9 @@ void html_table_begin(struct html *html, const char *const *headings);
 #define HTML_TABLE(html, ...) html_table_begin(html, (const char *const[]){__VA_ARGS__, NULL})
 void html_table_end(struct html *html);
 
+/* The part's share of the width, and at most all of it: a recording's sums can overflow. */
+double html_scaled(uint64_t part, uint64_t whole, int width);
+
 /* The class of a name's color. Names get colors in the order in which they are first asked for. */
 const char *html_color(struct html *html, string_vec *names, const char *name);
 void html_legend(struct html *html, string_vec *names);

@@ -18,11 +18,6 @@ struct place {
     uint64_t before_ns, root_ns;
 };
 
-static double scaled(uint64_t part, uint64_t whole, int width)
-{
-    return whole ? fmin((double)part / (double)whole, 1) * width : 0;
-}
-
 static bool is_pause(enum gct_role role)
 {
     return role == GCT_ROLE_NONE || role == GCT_ROLE_PAUSE;
@@ -46,8 +41,8 @@ static void write_time(struct html *html, const char *color, uint64_t ns, struct
     html_put(html,
              "<td><svg width=%d height=12><rect class=%s x=%.1f width=%.1f height=12 rx=2 /></svg>"
              "<td>%s<td>%s",
-             BAR_WIDTH + 1, color, scaled(place.before_ns, place.root_ns, BAR_WIDTH),
-             ns ? fmax(scaled(ns, place.root_ns, BAR_WIDTH), 1) : 0,
+             BAR_WIDTH + 1, color, html_scaled(place.before_ns, place.root_ns, BAR_WIDTH),
+             ns ? fmax(html_scaled(ns, place.root_ns, BAR_WIDTH), 1) : 0,
              narrow_share(ns, place.root_ns).text, human_duration(ns).text);
 }
 
@@ -149,15 +144,15 @@ static void write_breakdown(struct html *html, const struct process_stats *proce
 {
     uint64_t longest_ns = process->events.worst.at[0].duration_ns, before_ns = 0;
     html_put(html, "<td><svg width=%d height=12><rect class='rest shade' width=%.1f height=12 />",
-             BREAKDOWN_WIDTH, scaled(pause->duration_ns, longest_ns, BREAKDOWN_WIDTH));
+             BREAKDOWN_WIDTH, html_scaled(pause->duration_ns, longest_ns, BREAKDOWN_WIDTH));
     vec_each(phase, &pause->phases) {
         const char *name = part_name(html, process, phase->path);
-        double width = scaled(phase->self_ns, longest_ns, BREAKDOWN_WIDTH);
+        double width = html_scaled(phase->self_ns, longest_ns, BREAKDOWN_WIDTH);
         if (width >= 1)
-            html_put(html,
-                     "<rect class=%s x=%.1f width=%.1f height=12><title>%s: %s</title></rect>",
-                     html_color(html, parts, name), scaled(before_ns, longest_ns, BREAKDOWN_WIDTH),
-                     width, name, human_duration(phase->self_ns).text);
+            html_put(
+                html, "<rect class=%s x=%.1f width=%.1f height=12><title>%s: %s</title></rect>",
+                html_color(html, parts, name), html_scaled(before_ns, longest_ns, BREAKDOWN_WIDTH),
+                width, name, human_duration(phase->self_ns).text);
         before_ns += phase->self_ns;
     }
     html_put(html, "</svg><td class='text wrap'>");
