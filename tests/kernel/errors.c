@@ -51,12 +51,12 @@ Test(errors, no_privileges_to_launch)
                              WORDS("sudo", "CAP_BPF"));
 }
 
-Test(errors, kernel_too_old)
+Test(errors, a_kernel_or_seccomp_filter_that_has_no_bpf)
 {
     const char *without_bpf = compile_fixture("without_bpf.c", WORDS("gcc"));
 
     assert_fails_with_remedy(WORDS(without_bpf, gctrace_path(), TOY_PROFILE, "-p", toy_pid()),
-                             WORDS("kernel"));
+                             WORDS("kernel has no BPF", "seccomp"));
 }
 
 Test(errors, no_known_runtime_says_what_was_looked_for)

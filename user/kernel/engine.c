@@ -41,8 +41,8 @@ static int refuse(struct error *error, int code, const char *action)
 {
     error_set(error, code, "cannot %s", action);
     if (code == EPERM)
-        return advise(error, "run with sudo outside any user namespace; a seccomp filter, kernel "
-                             "lockdown or security module can also forbid BPF");
+        return advise(error,
+                      "kernel lockdown or a security module may forbid programs that read memory");
     return advise(
         error,
         "`gctrace check` tests this kernel, and GCTRACE_DEBUG=1 shows the kernel's own message");

@@ -35,6 +35,29 @@ int features_check_privileges(enum link_type link, struct error *error)
                                     : "CAP_BPF and CAP_PERFMON");
 }
 
+/* Returns a descriptor or a negative errno value. */
+static int load_empty_program(enum bpf_attach_type attach_type)
+{
+    const struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                       {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
+    return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", nothing, COUNT_OF(nothing), &options);
+}
+
+/* Without this, whatever forbids BPF would make every later test look like a missing feature. */
+static int check_bpf_is_allowed(struct error *error)
+{
+    int program = load_empty_program(0), code = -program;
+    file_close(&program);
+    if ((code != EPERM && code != ENOSYS) || features_check_privileges(LINK_AUTO, error) < 0)
+        return 0;
+    error_set(error, code, "cannot load any BPF program");
+    return advise(
+        error,
+        "a seccomp filter, user namespace, kernel lockdown or security module forbids it, or the "
+        "kernel has no BPF; some container runtimes allow it only with CAP_SYS_ADMIN");
+}
+
 static const char *missing_feature(void)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
@@ -50,6 +73,8 @@ static const char *missing_feature(void)
 
 int features_check_kernel(struct error *error)
 {
+    if (check_bpf_is_allowed(error) < 0)
+        return -1;
     const char *missing = missing_feature();
     struct utsname system;
     if (!missing)
@@ -65,11 +90,7 @@ int features_check_kernel(struct error *error)
 /* The first kernels with multi links filter by thread, not process. The fix also refuses pid -1. */
 static bool has_sound_multi_links(void)
 {
-    const struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
-                                       {.code = BPF_JMP | BPF_EXIT}};
-    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = UPROBE_MULTI_ATTACH_TYPE);
-    int program =
-        bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", nothing, COUNT_OF(nothing), &options);
+    int program = load_empty_program(UPROBE_MULTI_ATTACH_TYPE);
     const uint64_t zero = 0;
     struct link_request request = {
         .program = program, .pid = 0, .path = "/", .count = 1, .offsets = &zero};
