@@ -3,8 +3,10 @@
 
 #include "routines.h"
 
-/* Each wake-up would cost the target an interrupt, so userspace polls unless the ring is filling
- * up. */
+/*
+ * Each wake-up would cost the target an interrupt, so userspace polls unless the ring is filling
+ * up.
+ */
 #define WAKE_AT (GCT_EVENT_RING / 4)
 
 /* Shorter collections are not sent. All ones turns events off. */

@@ -45,7 +45,8 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
     if (!cell)
         return 0;
     gct_cell_add(cell, slot, record->duration, record->duration - record->self);
-    /* Records come last to first, so a phase that ran twice claimed its cell with the later span.
+    /*
+     * Records come last to first, so a phase that ran twice claimed its cell with the later span.
      */
     if (record->start < cell->name.first)
         cell->name.first = record->start;

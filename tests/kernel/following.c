@@ -155,7 +155,8 @@ Test(following, gunicorns_recycled_workers_add_up_to_one_rising_counter)
     double traced_before = 0;
 
     for (int request = 1; request <= 9; request++) {
-        /* Each third request ends a worker. The log then has "restarting", "exiting" and "booting".
+        /*
+         * Each third request ends a worker. The log then has "restarting", "exiting" and "booting".
          */
         child_await_line(gunicorn, gunicorn->err, "[", 4 + 3 * (unsigned)((request - 1) / 3));
         await_targets(server, 2);

@@ -337,7 +337,8 @@ TEST_ONE_WAY(hotspot, zgc_25_agrees_with_log, check_z_of_two_generations, true, 
 TEST_ONE_WAY(hotspot, shenandoah_17_agrees_with_log, check_shenandoah, false, NULL, JDK17)
 TEST_ONE_WAY(hotspot, shenandoah_25_agrees_with_log, check_shenandoah, false, NULL, JDK25)
 
-/* Stops the JVM when the last line that contains `mark` is a beginning. Returns the log's length.
+/*
+ * Stops the JVM when the last line that contains `mark` is a beginning. Returns the log's length.
  */
 static size_t stop_inside(struct child *jvm, const char *mark)
 {

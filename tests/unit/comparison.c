@@ -99,7 +99,8 @@ Test(comparison, critical_values_equal_the_printed_tables)
     cr_assert_float_eq(student_tails(0, 7), 1, 1e-12);
 }
 
-/* Student's sleep data, times 10 and plus 16; R's t.test gives p = 0.07939 and -0.2055 to 3.3655.
+/*
+ * Student's sleep data, times 10 and plus 16; R's t.test gives p = 0.07939 and -0.2055 to 3.3655.
  */
 Test(comparison, welchs_test_equals_the_textbook_example)
 {

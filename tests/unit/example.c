@@ -11,6 +11,14 @@ void example_release(void)
     snapshot_release(&example);
 }
 
+void histogram_observe(struct arena *arena, struct histogram *histogram, uint64_t ns)
+{
+    histogram_add_slot(arena, histogram, gct_slot_of(ns), 1);
+    histogram->total_ns += ns;
+    if (ns > histogram->max_ns)
+        histogram->max_ns = ns;
+}
+
 struct process_stats *example_process(int pid)
 {
     example.started_unix_ns = 1767268800 * NS_PER_S + 123456789;

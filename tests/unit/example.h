@@ -10,6 +10,8 @@
 extern struct snapshot example;
 void example_release(void);
 
+/* Adds one span, as the kernel would. */
+void histogram_observe(struct arena *arena, struct histogram *histogram, uint64_t ns);
 /* Appends a process that was traced for 10 s, and in which nothing happened. */
 struct process_stats *example_process(int pid);
 /* Adds one span, all of it self time. */

@@ -1,4 +1,5 @@
-/* Criterion's runner leaks now and then. Each test is a process of its own, and is still checked.
+/*
+ * Criterion's runner leaks now and then. Each test is a process of its own, and is still checked.
  */
 #include <criterion/criterion.h>
 #include <criterion/hooks.h>

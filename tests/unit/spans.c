@@ -63,7 +63,7 @@ static struct sum sum_of(enum gct_cell_type type, const char *path, uint32_t kin
         for (size_t slot = 0; slot < GCT_OCTAVE_SLOTS; slot++) {
             sum.count += cell->slots[slot];
             if (cell->slots[slot])
-                sum.slot = key->octave * GCT_OCTAVE_SLOTS + slot;
+                sum.slot = (size_t)key->octave * GCT_OCTAVE_SLOTS + slot;
         }
         sum.total += cell->total;
         sum.self += cell->total - cell->children;
@@ -118,7 +118,7 @@ Test(spans, a_span_beyond_32_bits_of_nanoseconds_keeps_its_length)
     END(8000000000, 1, A);
     assert_phase("A", 0, 1, 8000000000, 8000000000);
     /* 2^3 s closes the 33rd octave above 2^-30 s. */
-    cr_assert_eq(sum_of(GCT_CELL_PHASE, "A", 0).slot, 33 * GCT_OCTAVE_SLOTS);
+    cr_assert_eq(sum_of(GCT_CELL_PHASE, "A", 0).slot, 33UL * GCT_OCTAVE_SLOTS);
 }
 
 Test(spans, a_child_that_misses_its_end_is_lost_and_not_timed)

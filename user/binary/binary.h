@@ -1,4 +1,5 @@
-/* A program or library with all that is known about it. Each part is read when it is first needed.
+/*
+ * A program or library with all that is known about it. Each part is read when it is first needed.
  */
 #pragma once
 

@@ -61,7 +61,8 @@ static void keep_build_id(struct bytes note, void *context)
         file->build_id = bytes_hex(&file->arena, note);
 }
 
-/* Before libelf, which allocates for each section. A count of 0 means one too large for its field.
+/*
+ * Before libelf, which allocates for each section. A count of 0 means one too large for its field.
  */
 static int check_size(const struct elf_file *file, struct error *error)
 {

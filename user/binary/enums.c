@@ -1,4 +1,5 @@
-/* Understands one shape: a bounds check, then a jump through a table to code that returns a name.
+/*
+ * Understands one shape: a bounds check, then a jump through a table to code that returns a name.
  */
 #include "binary/enums.h"
 

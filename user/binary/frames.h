@@ -18,7 +18,8 @@ struct frames {
 
 void frames_init(struct frames *frames, struct arena *arena, const struct elf_file *file);
 void frames_release(struct frames *frames);
-/* The .debug_frame of the file's DWARF, which owns it. NULL if absent, or beyond the same limits.
+/*
+ * The .debug_frame of the file's DWARF, which owns it. NULL if absent, or beyond the same limits.
  */
 Dwarf_CFI *frames_for_debuggers(const struct elf_file *file, Dwarf *dwarf);
 

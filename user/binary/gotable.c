@@ -54,7 +54,8 @@ static bool read_header(struct go_table *table, uint64_t address)
            !table->bytes.at[header->units - 1];
 }
 
-/* An external linker can merge the table into another section, so it is found by its first bytes.
+/*
+ * An external linker can merge the table into another section, so it is found by its first bytes.
  */
 static bool find_header(struct go_table *table)
 {

@@ -289,7 +289,8 @@ bool insn_decode(struct bytes bytes, uint64_t address, struct insn *insn)
     return true;
 }
 
-/* Finds `movslq (base,index,4)` before the jump, or an absolute `table(,index,8)` in or before it.
+/*
+ * Finds `movslq (base,index,4)` before the jump, or an absolute `table(,index,8)` in or before it.
  */
 bool insn_jump_table(const struct elf_file *file, const struct insn *run, size_t count,
                      struct jump_table *table)

@@ -71,7 +71,8 @@ static char *demangle_cpp(struct arena *arena, const char *symbol)
                : NULL;
 }
 
-/* Q and a distance in base 26 refer back to a type, or to an identifier, which starts with a digit.
+/*
+ * Q and a distance in base 26 refer back to a type, or to an identifier, which starts with a digit.
  */
 static size_t count_d_type_references(const char *symbol)
 {

@@ -1,5 +1,7 @@
-/* Symbol names: mangling, compiler suffixes, and what counts as a match for a name that people
- * write. */
+/*
+ * Symbol names: mangling, compiler suffixes, and what counts as a match for a name that people
+ * write.
+ */
 #pragma once
 
 #include "base/arena.h"

@@ -1,5 +1,7 @@
-/* The libraries that a file names as its dependencies, for looking at a program that is not
- * running. */
+/*
+ * The libraries that a file names as its dependencies, for looking at a program that is not
+ * running.
+ */
 #pragma once
 
 #include "binary/elffile.h"

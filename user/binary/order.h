@@ -1,4 +1,5 @@
-/* The order in which a function runs its parts, which optimisers make unlike the order in memory.
+/*
+ * The order in which a function runs its parts, which optimisers make unlike the order in memory.
  */
 #pragma once
 

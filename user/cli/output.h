@@ -10,7 +10,8 @@ struct output;
  * reports go to the fallback stream.
  */
 struct output *output_open(const char *path, FILE *fallback, struct error *error);
-/* True if each report replaces the last, false if they follow each other (streams, pipes, devices).
+/*
+ * True if each report replaces the last, false if they follow each other (streams, pipes, devices).
  */
 bool output_replaces(const struct output *output);
 

@@ -12,7 +12,8 @@
 
 typedef VEC(double) tick_vec;
 
-double axis_share(const struct axis *axis, double value)
+/* From 0 to 1. */
+static double axis_share(const struct axis *axis, double value)
 {
     if (value <= axis->least)
         return 0;

@@ -25,7 +25,6 @@ void plot_begin(struct html *html, const struct plot *plot, const char *descript
 /* Values beyond an axis land on its end. */
 double plot_x(const struct plot *plot, double value);
 double plot_y(const struct plot *plot, double value);
-/* From 0 to 1. */
-double axis_share(const struct axis *axis, double value);
+
 /* The whole powers of ten around these durations. */
 struct axis axis_of_durations(uint64_t least_ns, uint64_t most_ns);

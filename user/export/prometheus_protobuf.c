@@ -140,7 +140,8 @@ static void begin_family(struct bytes *out, const struct family *family)
 static void add_series(struct bytes *out, const struct family *family, const struct series *series)
 {
     struct message message;
-    /* Apart from its strings it packs smaller than it is, and measuring costs as much as packing.
+    /*
+     * Apart from its strings it packs smaller than it is, and measuring costs as much as packing.
      */
     size_t most_bytes = sizeof(message);
     vec_each(label, &series->labels)

@@ -1,4 +1,5 @@
-/* From bytes to a JSON document, with a diagnosis for each way in which they are not a recording.
+/*
+ * From bytes to a JSON document, with a diagnosis for each way in which they are not a recording.
  */
 #include "export/recording.h"
 

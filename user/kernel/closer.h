@@ -15,6 +15,5 @@ struct closer {
 
 void closer_init(struct closer *closer);
 void closer_add(struct closer *closer, int fd);
-/* Returns when all descriptors so far are closed. */
-void closer_wait(struct closer *closer);
+/* Returns when all descriptors are closed. */
 void closer_release(struct closer *closer);

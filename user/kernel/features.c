@@ -64,8 +64,10 @@ static const char *missing_feature(void)
         return "BTF (/sys/kernel/btf/vmlinux)";
     if (access(UPROBE_PMU_TYPE, R_OK) < 0)
         return "uprobes (" UPROBE_PMU_TYPE ")";
-    /* Distributions backport BPF, so this asks for the newest helper of that release, not a
-     * version. */
+    /*
+     * Distributions backport BPF, so this asks for the newest helper of that release, not a
+     * version.
+     */
     if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_user_ringbuf_drain, NULL) == 0)
         return "the BPF features of Linux " OLDEST_KERNEL;
     return NULL;

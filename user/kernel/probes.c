@@ -49,7 +49,8 @@ static void add_site(struct probes *probes, const struct gct_target *target,
     probes->op_count += (uint32_t)site->ops.len;
 }
 
-/* Links that are still closing must not run the ops again, or another set's that took their place.
+/*
+ * Links that are still closing must not run the ops again, or another set's that took their place.
  */
 static void renew_serial(struct probes *probes)
 {
@@ -184,7 +185,8 @@ void probes_release_children(struct probes *probes)
 {
     if (!probes || !probes->links.len || probes->engine->link != LINK_MULTI)
         return;
-    /* With no cookies its hits do nothing. Closing it makes the kernel look at every process again.
+    /*
+     * With no cookies its hits do nothing. Closing it makes the kernel look at every process again.
      */
     struct link_request request = probes->request;
     request.cookies = NULL;

@@ -1,4 +1,5 @@
-/* A set of sites in one file, armed and disarmed together for one process. It hides the link type.
+/*
+ * A set of sites in one file, armed and disarmed together for one process. It hides the link type.
  */
 #pragma once
 

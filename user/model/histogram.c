@@ -42,14 +42,6 @@ void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32
     histogram->count += count;
 }
 
-void histogram_observe(struct arena *arena, struct histogram *histogram, uint64_t ns)
-{
-    histogram_add_slot(arena, histogram, gct_slot_of(ns), 1);
-    histogram->total_ns += ns;
-    if (ns > histogram->max_ns)
-        histogram->max_ns = ns;
-}
-
 void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from)
 {
     vec_each(bucket, &from->buckets)

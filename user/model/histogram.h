@@ -23,7 +23,7 @@ static inline uint64_t gained(uint64_t now, uint64_t earlier)
 /* Adds to one bucket and to the count. The total and the maximum are the caller's to keep. */
 void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32_t slot,
                         uint64_t count);
-void histogram_observe(struct arena *arena, struct histogram *histogram, uint64_t ns);
+
 void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from);
 /* What `now` has gained since `earlier`. Its maximum is exact if it is a new one, else a bound. */
 struct histogram histogram_since(struct arena *arena, const struct histogram *now,

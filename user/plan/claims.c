@@ -54,7 +54,8 @@ static void claim_step(struct claiming *claiming, struct step *step, bool lone)
     }
 }
 
-/* Cuts the loops that lie around the step: those that are closed by a branch that is not its own.
+/*
+ * Cuts the loops that lie around the step: those that are closed by a branch that is not its own.
  */
 static bool cut_outer_loops(struct claiming *claiming, const uint32_t *loops, bool *cut)
 {
@@ -113,7 +114,8 @@ static const char *loop_origin(const struct claiming *claiming, const node_vec *
     return binary_describe(claiming->code->binary, claiming->code->entry->insn.address);
 }
 
-/* A step owns a loop if most of it is inlined from the step, or if the step is all that it calls.
+/*
+ * A step owns a loop if most of it is inlined from the step, or if the step is all that it calls.
  */
 static struct claim loop_owner(const struct claiming *claiming, const node_vec *loop)
 {

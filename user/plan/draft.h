@@ -26,7 +26,8 @@ void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
 size_t draft_count_sites(const struct draft *draft, size_t first);
 /* Copies the strings into the plan. */
 void draft_report(struct draft *draft, struct finding finding);
-/* The reason, with what would make a missing symbol or inlined function appear, if anything would.
+/*
+ * The reason, with what would make a missing symbol or inlined function appear, if anything would.
  */
 const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf);
 int draft_finish(struct draft *draft, struct error *error);

@@ -117,7 +117,8 @@ static int find_callers(struct binary *binary, const struct locator *locator,
     return 0;
 }
 
-/* The functions that `in` restricts calls to. *restricted says whether there is such a restriction.
+/*
+ * The functions that `in` restricts calls to. *restricted says whether there is such a restriction.
  */
 static int find_scope(struct binary *binary, const struct locator *locator, const code_vec *parent,
                       code_vec *scope, bool *restricted, struct error *error)

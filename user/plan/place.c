@@ -145,7 +145,8 @@ static bool place_after_call(const struct code *code, const struct node *call,
     return true;
 }
 
-/* Where the function's callers in this file carry on. False if there are none, or one has no place.
+/*
+ * Where the function's callers in this file carry on. False if there are none, or one has no place.
  */
 static bool place_in_callers(struct code *code, struct operands operands, int depth,
                              struct placement *placement)

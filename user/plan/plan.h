@@ -1,4 +1,5 @@
-/* What to probe in one file, as plain data, and the account of how each rule was found or why not.
+/*
+ * What to probe in one file, as plain data, and the account of how each rule was found or why not.
  */
 #pragma once
 

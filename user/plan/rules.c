@@ -249,8 +249,10 @@ void rules_draft_profile(struct draft *draft, const struct profile *profile)
     draft_rules(draft, &profile->rules, &(struct scope){.rules_used = &rules_used});
 }
 
-/* Sets the finding's `how` if the function has inlined copies, or its `reason` if they cannot be
- * timed. */
+/*
+ * Sets the finding's `how` if the function has inlined copies, or its `reason` if they cannot be
+ * timed.
+ */
 static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name,
                                  uint16_t number, struct finding *finding)
 {

@@ -75,7 +75,8 @@ static bool add_mark(struct marking *marking, const struct node *node, const str
     return true;
 }
 
-/* Marks the way from `from`, which is no work, to `to`: on an emulated instruction if one is near.
+/*
+ * Marks the way from `from`, which is no work, to `to`: on an emulated instruction if one is near.
  */
 static bool mark_before(struct marking *marking, const struct node *from, const struct node *to,
                         const struct claim *claim)
@@ -84,7 +85,8 @@ static bool mark_before(struct marking *marking, const struct node *from, const 
     for (int i = 0; i < MAX_HOIST && !marking->claims[from->index].is_work; i++) {
         const struct insn *insn = &from->insn;
         if (insn->cost == PROBE_EMULATED && insn->flow == FLOW_BRANCH) {
-            /* The step's own test for an empty list starts it too, so an idle step still has a row.
+            /*
+             * The step's own test for an empty list starts it too, so an idle step still has a row.
              */
             bool own = claim->name && !marking->marked[from->index] &&
                        text_equal(marking->claims[from->index].name, claim->name);
@@ -104,8 +106,10 @@ static bool mark_before(struct marking *marking, const struct node *from, const 
     return stepped && add_mark(marking, stepped, claim, 0);
 }
 
-/* A call that falls straight into a loop leaves no room, so the callee's returns to it are the
- * mark. */
+/*
+ * A call that falls straight into a loop leaves no room, so the callee's returns to it are the
+ * mark.
+ */
 static bool mark_in_callee(struct marking *marking, const struct node *call,
                            const struct claim *claim)
 {

@@ -97,8 +97,10 @@ bool selectors_match(const struct selectors *selectors, const struct process *pr
 
 const char *cgroups_container(struct arena *arena, const char *text)
 {
-    /* Docker, containerd, CRI-O and Podman all put the id in the group's name. The last is
-     * innermost. */
+    /*
+     * Docker, containerd, CRI-O and Podman all put the id in the group's name. The last is
+     * innermost.
+     */
     const char *id = NULL;
     for (const char *at = text; *at;) {
         size_t run = strspn(at, "0123456789abcdef");

@@ -23,7 +23,8 @@ void reader_release(struct reader *reader);
 PRINTF(3, 4)
 void reader_fail(struct reader *reader, const yaml_node_t *node, const char *format, ...);
 
-/* Checks that the node is a mapping whose keys, each used once, are among the space-separated ones.
+/*
+ * Checks that the node is a mapping whose keys, each used once, are among the space-separated ones.
  */
 bool reader_mapping(struct reader *reader, const yaml_node_t *node, const char *what,
                     const char *keys);

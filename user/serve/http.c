@@ -22,9 +22,8 @@
 #define MAX_CLIENTS 64
 #define REQUEST_NS (5 * NS_PER_S)
 #define CONNECTION_NS (15 * NS_PER_S)
-#define CONNECTION_BYTES                                                    \
-    ((size_t)32 * 1024) /* holds the request, then each chunk of the answer \
-                         */
+/* Holds the request, then each chunk of the answer. */
+#define CONNECTION_BYTES ((size_t)32 * 1024)
 #define SEND_BUFFER_BYTES (32 * 1024)
 
 struct client {

@@ -6,8 +6,10 @@
 
 struct http;
 
-/* The address is HOST:PORT, [IPV6]:PORT or :PORT (loopback); port 0 picks one. EINVAL: it is
- * malformed. */
+/*
+ * The address is HOST:PORT, [IPV6]:PORT or :PORT (loopback); port 0 picks one. EINVAL: it is
+ * malformed.
+ */
 struct http *http_open(struct loop *loop, const char *address, struct source source,
                        struct error *error);
 void http_free(struct http *http);

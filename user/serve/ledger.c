@@ -127,7 +127,8 @@ void ledger_present(struct ledger *ledger, struct snapshot *snapshot, uint64_t n
     bool grouped = !(ledger->grouping & GROUP_BY_PID);
     if (grouped)
         snapshot->processes = (process_vec){0};
-    /* The newest first, so that a cap drops the oldest. In a group, the running ones' gauges win.
+    /*
+     * The newest first, so that a cap drops the oldest. In a group, the running ones' gauges win.
      */
     for (size_t i = ledger->accounts.len; i-- > 0;)
         show(ledger, snapshot, &ledger->accounts.at[i]->sum);

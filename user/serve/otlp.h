@@ -1,5 +1,7 @@
-/* Pushes metrics over OTLP/HTTP. Sending happens on its own thread, so no receiver can block the
- * loop. */
+/*
+ * Pushes metrics over OTLP/HTTP. Sending happens on its own thread, so no receiver can block the
+ * loop.
+ */
 #pragma once
 
 #include "base/loop.h"

@@ -42,7 +42,8 @@ void budget_settle(struct budget *budget, struct gct_target *target, uint64_t no
         uint64_t spent = gct_spent_ns(target, &target->gates[tier]);
         bucket->credit_ns += income - (double)(spent - bucket->spent_ns);
         bucket->spent_ns = spent;
-        /* What the essential sites overspend is forgiven, so that a calmer time can arm the rest.
+        /*
+         * What the essential sites overspend is forgiven, so that a calmer time can arm the rest.
          */
         double size = bucket_size(budget, tier), most = tier == GCT_TIER_ESSENTIAL ? 0 : size;
         income = fmax(0, bucket->credit_ns - most);

@@ -32,7 +32,8 @@ struct budget {
 };
 
 void budget_init(struct budget *budget, struct budget_terms terms, uint64_t now);
-/* Brings the accounts and the kernel's limits up to date, and notes tiers that the kernel has shut.
+/*
+ * Brings the accounts and the kernel's limits up to date, and notes tiers that the kernel has shut.
  */
 void budget_settle(struct budget *budget, struct gct_target *target, uint64_t now);
 

@@ -126,7 +126,8 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
     }
 }
 
-/* Whether a row's path ends in the finding's, give or take a number or a name that shares the row.
+/*
+ * Whether a row's path ends in the finding's, give or take a number or a name that shares the row.
  */
 static bool has_row(const struct process_stats *process, const char *name, size_t length)
 {

@@ -1,4 +1,5 @@
-/* --sample: the kernel counts a timer's hits by phase and address; this adds them up by function.
+/*
+ * --sample: the kernel counts a timer's hits by phase and address; this adds them up by function.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

@@ -56,7 +56,8 @@ static struct binary *parse(struct visit *visit)
     return module->file ? &visit->binary : NULL;
 }
 
-/* Where a debug file for this visit would come from: the mount of the target's root, and the path.
+/*
+ * Where a debug file for this visit would come from: the mount of the target's root, and the path.
  */
 static const char *origin_of(struct arena *arena, const struct visit *visit)
 {

@@ -38,7 +38,8 @@ static void on_exec(struct members *members, int pid)
     }
 }
 
-/* What ends before it is probed has no record of its own, so the record that it came from says so.
+/*
+ * What ends before it is probed has no record of its own, so the record that it came from says so.
  */
 static void note_escape(struct members *members, const struct gct_notice *notice)
 {

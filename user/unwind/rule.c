@@ -18,7 +18,8 @@ static struct place at_register(uint64_t number, uint64_t offset)
                               number < GCT_GENERAL_REGS ? arch.from_dwarf[number] : BASE_UNKNOWN};
 }
 
-/* Understands the expressions that compilers write, those of realigned and signal frames included.
+/*
+ * Understands the expressions that compilers write, those of realigned and signal frames included.
  */
 static struct place read_place(const Dwarf_Op *ops, size_t count, bool is_address)
 {

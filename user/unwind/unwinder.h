@@ -18,7 +18,8 @@ struct captured {
 
 struct unwinder;
 
-/* While the process lives, an address outside the known files makes it look at the mappings again.
+/*
+ * While the process lives, an address outside the known files makes it look at the mappings again.
  */
 struct unwinder *unwinder_new(const struct process *process, const string_vec *debug_directories,
                               struct error *error);
@@ -31,7 +32,8 @@ void unwinder_free(struct unwinder *unwinder);
 size_t unwinder_walk(struct unwinder *unwinder, const struct captured *thread, uint64_t *addresses,
                      size_t most, bool *complete);
 
-/* The frames at the address: inlined ones first, and always at least one. The unwinder owns them.
+/*
+ * The frames at the address: inlined ones first, and always at least one. The unwinder owns them.
  */
 const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address);
 /* The name in the last of those frames, without the cost of reading lines. */
