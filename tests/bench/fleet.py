@@ -32,7 +32,7 @@ def cost_with(targets: int, mark: str) -> tuple[float, float]:
         agent.await_targets(targets)
         time.sleep(6)
         before, start = cpu_seconds(agent.pid), time.monotonic()
-        for accept in ("text/plain", PROTOBUF):
+        for accept in ("text/plain", PROTOBUF) * 2:
             agent.scrape(accept, "gzip")  # as Prometheus asks
             time.sleep(SCRAPE_EVERY)
         share = (cpu_seconds(agent.pid) - before) / (time.monotonic() - start)

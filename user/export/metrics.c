@@ -99,7 +99,7 @@ struct own_labels {
     struct label at[MAX_OWN_LABELS];
 };
 
-/* The series with the same labels share one of these. Equal strings in it are equal pointers. */
+/* The series with the same labels share one of these. Equal values in it are equal pointers. */
 struct row {
     struct label labels[MAX_LABELS];
     size_t label_count;
@@ -122,7 +122,12 @@ static int by_text(const void *a, const void *b)
 static int by_labels(const void *a, const void *b)
 {
     const struct row *x = a, *y = b;
-    return memcmp(x->labels, y->labels, sizeof(x->labels));
+    int order = ORDER(x->label_count, y->label_count);
+    for (size_t i = 0; !order && i < x->label_count; i++)
+        order = ORDER((uintptr_t)x->labels[i].value, (uintptr_t)y->labels[i].value);
+    for (size_t i = 0; !order && i < x->label_count; i++)
+        order = strcmp(x->labels[i].name, y->labels[i].name);
+    return order;
 }
 
 /* Returns the one copy of the text's printable form. */
@@ -135,8 +140,7 @@ static const char *intern(struct builder *builder, const char *text)
 static void add_label(struct builder *builder, struct row *row, struct label label)
 {
     if (label.value && *label.value)
-        row->labels[row->label_count++] =
-            (struct label){intern(builder, label.name), intern(builder, label.value)};
+        row->labels[row->label_count++] = (struct label){label.name, intern(builder, label.value)};
 }
 
 static struct row *row_for(struct builder *builder, const struct own_labels *own)

@@ -10,7 +10,7 @@
 #include "binary/insn.h"
 #include "kernel/probes.h"
 
-#define BATCHES 7
+#define BATCHES 32
 #define CALLS 16
 
 static const uint32_t typical_ns[2] = {1100, 4600};
@@ -50,8 +50,13 @@ void calibrate(struct engine *engine)
 {
     /* Each hit ends a span and begins the next, as a typical one does. */
     struct gct_op ops[] = {
-        {.action = GCT_END, .rule = 1, .frame_reg = GCT_REG_NONE},
-        {.action = GCT_BEGIN, .rule = 1, .label = 1, .frame_reg = GCT_REG_NONE, .flags = GCT_LAST},
+        {.action = GCT_END, .rule = 1, .frame_reg = arch.stack_pointer},
+        {.action = GCT_BEGIN,
+         .rule = 1,
+         .label = 1,
+         .frame_reg = arch.stack_pointer,
+         .return_distance = 1,
+         .flags = GCT_LAST},
     };
     struct site sites[2];
     for (size_t stepped = 0; stepped < 2; stepped++) {
@@ -69,6 +74,7 @@ void calibrate(struct engine *engine)
                                                 GCT_TIER_ESSENTIAL, &ignored)
                                    : NULL;
     if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
+        target->gates[GCT_TIER_PHASES].epoch = 1; /* armed */
         target->live = 1;
         uint32_t measured[2] = {call_ns(arch.samples[0]), call_ns(arch.samples[1])};
         const __u64 *hits = target->gates[GCT_TIER_ESSENTIAL].hits;

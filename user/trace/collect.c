@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 struct known_row {
-    const struct gct_cell_name *name;
+    struct gct_cell_name name;
     size_t index;
 };
 
@@ -79,14 +79,14 @@ static struct phase_stats *row_of(struct collecting *collecting, const struct gc
 {
     struct process_stats *process = collecting->process;
     vec_each(row, &collecting->rows)
-        if (same_row(row->name, &cell->name))
+        if (same_row(&row->name, &cell->name))
             return &process->phases.at[row->index];
     const char *path = collect_path(&collecting->scratch, collecting->target, cell->name.path,
                                     cell->name.key.depth);
     struct phase_stats *phase = process_phase(collecting->arena, process, path,
                                               label_text(collecting->target, cell->name.key.kind));
     vec_push(&collecting->scratch, &collecting->rows,
-             {&cell->name, (size_t)(phase - process->phases.at)});
+             {cell->name, (size_t)(phase - process->phases.at)});
     return phase;
 }
 
@@ -144,8 +144,8 @@ static bool never_fired(const struct process_stats *process, const char *path)
     const char *name = text_basename(path), *parent = name - 1;
     while (parent > path && parent[-1] != '/')
         parent--;
-    return has_row(process, parent, (size_t)(name - 1 - parent)) &&
-           !has_row(process, name, strlen(name));
+    return !has_row(process, name, strlen(name)) &&
+           has_row(process, parent, (size_t)(name - 1 - parent));
 }
 
 static void add_findings(struct collecting *collecting)
