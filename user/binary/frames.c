@@ -167,6 +167,8 @@ void frames_init(struct frames *frames, struct arena *arena, const struct elf_fi
 
 static bool debug_section_is_modest(const struct elf_file *file, const Elf_Data *data)
 {
+    if (data->d_size > MAX_SECTION)
+        return false;
     struct reading reading = start_reading(file);
     reading.for_debuggers = true;
     reading.section = (struct bytes){data->d_buf, data->d_size};
@@ -174,7 +176,7 @@ static bool debug_section_is_modest(const struct elf_file *file, const Elf_Data 
     for (Dwarf_Off next = 0; reading.modest && read_entry(&reading, &next, &entry);)
         if (!dwarf_cfi_cie_p(&entry))
             read_fde(&reading, &entry.fde);
-    return reading.modest && data->d_size <= MAX_SECTION;
+    return reading.modest;
 }
 
 Dwarf_CFI *frames_for_debuggers(const struct elf_file *file, Dwarf *dwarf)

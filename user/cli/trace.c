@@ -230,13 +230,13 @@ static int wait_for_command(struct tracing *tracing)
 
 static int check_usage(const struct options *options)
 {
-    uint64_t pid;
-    if (options->operand_count && !options->after_dashes &&
-        parse_number(options->operands[0], 1, INT_MAX, &pid))
-        return misuse("to trace a process, give -p %s", options->operands[0]);
-    if (options->operand_count && !options->after_dashes)
-        return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it",
-                      options->operands[0]);
+    if (options->operand_count && !options->after_dashes) {
+        const char *word = options->operands[0];
+        uint64_t pid;
+        if (parse_number(word, 1, INT_MAX, &pid))
+            return misuse("to trace a process, give -p %s", word);
+        return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it", word);
+    }
     if (options->operand_count && options->pids.len)
         return misuse("give -p PID or -- COMMAND, not both");
     if (!options->operand_count && !options->pids.len)

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -13,7 +14,6 @@
 #include "kernel/skeleton.h"
 
 #include <gctrace.skel.h>
-#include <string.h>
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args) PRINTF(2, 0);
 

@@ -169,8 +169,7 @@ static struct allocation *unwind(struct alloc_lines *lines, const struct gct_all
 
 struct alloc_lines *alloc_lines_new(struct unwinder *unwinder)
 {
-    struct alloc_lines *lines = arena_new_owner(struct alloc_lines, .unwinder = unwinder);
-    return lines;
+    return arena_new_owner(struct alloc_lines, .unwinder = unwinder);
 }
 
 void alloc_lines_free(struct alloc_lines *lines)
