@@ -2,6 +2,7 @@
 
 #include "binary/references.h"
 #include "plan/rules.h"
+#include "plan/user_phase.h"
 
 /* Debug files are not consulted: this runs on every file that a process maps. */
 static bool matches(const struct detector *detector, struct binary *binary, bool is_executable)
@@ -58,7 +59,7 @@ struct plan *planner_plan(struct planner *planner, struct binary *binary,
         rules_draft_profile(&draft, profile);
     for (size_t i = 0; i < planner->functions.len; i++)
         if ((*wanted >> i & 1) &&
-            (i < planner->phase_count ? rules_draft_function(&draft, planner->functions.at[i], i)
+            (i < planner->phase_count ? user_phase_draft(&draft, planner->functions.at[i], i)
                                       : rules_draft_counter(&draft, planner->functions.at[i])))
             *wanted &= ~(1ULL << i);
     return finish(&draft, error);
