@@ -148,4 +148,5 @@ Test(errors, wrong_usage_exits_with_2)
     assert_fails(GCTRACE("-p", pid, "--", "true"), 2, WORDS("-p"));
     assert_fails(GCTRACE("report"), 2, WORDS("report"));
     assert_fails(GCTRACE(pid), 2, WORDS(format("-p %s", pid)));
+    assert_fails(GCTRACE("python3", "app.py"), 2, WORDS("python3", "put -- before it"));
 }

@@ -152,7 +152,7 @@ static void write_missing(struct page *page, const struct process_stats *process
     missing_vec groups = words_missing(page->arena, process);
     vec_each(group, &groups) {
         vec_each(name, &group->names)
-            *name = shown(page, *name, PAGE_WIDTH - MARGIN - 1);
+            *name = text_fit(page->arena, *name, PAGE_WIDTH - MARGIN - 1);
         write_caption(page, INK_WARNING, group == groups.at ? "Missing" : "");
         page_list(page, INK_PLAIN, MARGIN, &group->names);
         page_paragraph(page, INK_DIM, MARGIN + 2, group->reason);

@@ -66,8 +66,8 @@ static void resume(void *context, const struct gct_notice *notice)
 }
 
 /*
- * A notice leaves the shared ring only once it has been dealt with, so every
- * process that is still stopped has one there, or will when a BPF program under way has finished.
+ * A notice leaves the shared ring only once it has been dealt with, so every process that is still
+ * stopped has one there, or will when a BPF program under way has finished.
  */
 void notices_resume_everyone(void *context)
 {
