@@ -25,7 +25,9 @@ Test(moarvm_types, objects_by_type_equal_the_profilers)
 {
     static const char *const fields[][2] = {
         {"freed_young", "nursery_fresh"}, {"freed_aged", "nursery_seen"}, {"freed_old", "gen2"}};
-    struct child *raku = workload_start(WORDS("raku", "tests/fixtures/moarvm_types.raku"));
+    /* Even untraced, MoarVM can crash if its profiler starts while the specializer is at work. */
+    struct child *raku = workload_start(
+        WORDS("env", "MVM_SPESH_DISABLE=1", "raku", "tests/fixtures/moarvm_types.raku"));
     json_t *process = trace_until_done(raku, "--types");
     json_t *profile = workload_work(raku, 1);
     assert_nothing_lost(process);
