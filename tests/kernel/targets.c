@@ -95,12 +95,23 @@ size_t changed_bytes(int thread, const char *file)
     return changed;
 }
 
-static struct child *attach(const struct servant *servant, struct way way)
+size_t descriptors(int pid, const char *kind)
+{
+    size_t count = 0;
+
+    /* ls fails if one is closed under it, and still lists the rest. */
+    for (words line = words_from_lines(run(WORDS("ls", "-l", format("/proc/%d/fd/", pid))).out);
+         *line; line++)
+        count += strstr(*line, format(" -> %s", kind)) != NULL;
+    return count;
+}
+
+struct child *count_calls(const struct servant *servant, struct way way)
 {
     return tracer_attach(servant->child, WORDS(COUNTING, "--link", usable_link(way)));
 }
 
-static void assert_no_caveat(json_t *process)
+void assert_no_caveat(json_t *process)
 {
     assert_count("missing", json_array_size(value_at(process, "missing")), 0);
 }
@@ -115,7 +126,7 @@ static void check_exact(struct way way, struct script script)
     struct servant servant = servant_start(WORDS(servant_program()));
 
     order(&servant, script.before);
-    struct child *tracer = attach(&servant, way);
+    struct child *tracer = count_calls(&servant, way);
 
     order(&servant, script.after);
     json_t *process = only_process(dismiss(&servant, tracer));
@@ -129,56 +140,13 @@ static void check_exact(struct way way, struct script script)
 TEST_BOTH_LINKS(only_workers_collect, check_exact, SCRIPT("", "ttt", 3))
 TEST_BOTH_LINKS(main_thread_exits_before_attach, check_exact, SCRIPT("cx", "ct", 2))
 TEST_BOTH_LINKS(vfork_child_is_not_counted, check_exact, SCRIPT("", "cvc", 2))
-TEST_ONE_WAY(targets, threads_exit_in_turn_after_attach_multi, check_exact, false, "multi",
-             SCRIPT("", "cxcxtxc", 4))
-
-Test(targets, perf_links_say_so_when_the_main_thread_exits_just_before_the_end)
-{
-    struct servant servant = servant_start(WORDS(servant_program()));
-    struct child *tracer = attach(&servant, (struct way){.link = "perf"});
-
-    child_signal(tracer, SIGSTOP);
-    order(&servant, "cxc");
-    assert_status(child_finish(servant.child), 0);
-    child_signal(tracer, SIGCONT);
-    json_t *caveat = named_row(only_process(tracer_recording(tracer)), "missing", "all counts");
-
-    assert_contains(string_at(caveat, "reason"), "may be too low");
-}
-
-static uint64_t calls_so_far(const char *file)
-{
-    json_t *process = access(file, R_OK) ? NULL : only_process(parse_json(read_text(file)));
-
-    return process && has_phase(process, "collect") ? phase_sum(process, "collect", "count") : 0;
-}
-
-Test(targets, perf_links_move_on_each_time_that_their_thread_exits)
-{
-    const char *file = scratch_path("recording.json");
-    struct servant servant = servant_start(WORDS(servant_program()));
-
-    tracer_attach(servant.child, WORDS(COUNTING, "--link", "perf", "-i", "100ms", "-o", file));
-    for (int exits = 0; exits < 2; exits++) {
-        order(&servant, "x");
-        uint64_t before = calls_so_far(file);
-
-        /* More than can have been waiting for the next interval at the exit. */
-        for (uint64_t seen = before, rises = 0, tries = 0; rises < 3; seen = calls_so_far(file)) {
-            rises += seen > before;
-            before = seen;
-            order(&servant, "c");
-            wait_a_moment((unsigned)tries++, "calls to be counted again");
-        }
-    }
-}
 
 static void check_forked_child(struct way way, const char *before)
 {
     const char *program = servant_program();
     struct servant servant = servant_start(WORDS(program));
     int thread = *before ? order(&servant, before) : servant.child->pid;
-    struct child *tracer = attach(&servant, way);
+    struct child *tracer = count_calls(&servant, way);
     int child = order(&servant, "cf");
 
     AWAIT(changed_bytes(child, program) == 0);
@@ -288,7 +256,7 @@ static void check_two_tracers(struct way way, const char *before)
     struct servant servant = servant_start(WORDS(servant_program()));
 
     order(&servant, before);
-    struct child *staying = attach(&servant, way), *leaving = attach(&servant, BY_ATTACH);
+    struct child *staying = count_calls(&servant, way), *leaving = count_calls(&servant, BY_ATTACH);
 
     order(&servant, "c");
     child_signal(leaving, SIGINT);

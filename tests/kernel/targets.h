@@ -26,9 +26,13 @@ const char *servant_library(void);
 struct servant servant_start(words command);
 /* Gives the orders one by one, and returns the number in the last answer. */
 int order(struct servant *servant, const char *letters);
+struct child *count_calls(const struct servant *servant, struct way way);
 /* Lets it end, which must go well. Returns the tracer's recording. */
 json_t *dismiss(struct servant *servant, struct child *tracer);
 
 void assert_calls(json_t *process, const char *function, uint64_t expected);
+void assert_no_caveat(json_t *process);
+/* How many of a process's descriptors lead to a name that starts with `kind`. */
+size_t descriptors(int pid, const char *kind);
 /* How many bytes of code in a thread's memory differ from the file that it has mapped. */
 size_t changed_bytes(int thread, const char *file);

@@ -114,26 +114,17 @@ Test(targets, two_hundred_attaches_under_load_leave_code_and_semaphores_as_they_
     assert_status(child_finish(servant.child), 0);
 }
 
-static size_t descriptors(int pid)
-{
-    size_t count = 0;
-
-    for (words line = words_from_lines(run_ok(WORDS("ls", format("/proc/%d/fd", pid)))); *line;
-         line++)
-        count++;
-    return count;
-}
-
 Test(targets, one_tracer_attaches_to_two_hundred_images_and_leaks_no_descriptor)
 {
     const char *file = scratch_path("out");
     struct servant servant = servant_start(GCTRACE(COUNTING, "-o", file, "--", servant_program()));
-    size_t before = descriptors(servant.child->pid);
+    size_t before = descriptors(servant.child->pid, "");
 
+    cr_assert(before > 0);
     for (int i = 1; i < CYCLES; i++)
         order(&servant, "ce");
     order(&servant, "c");
-    AWAIT(descriptors(servant.child->pid) <= before);
+    AWAIT(descriptors(servant.child->pid, "") <= before);
     assert_status(child_finish(servant.child), 0);
     json_t *images = value_at(parse_json(read_text(file)), "processes");
 

@@ -125,29 +125,40 @@ static void close_all(struct probes *probes, fd_vec *fds)
     *fds = (fd_vec){0};
 }
 
-/* Opens a link or an anchor for each site. The old ones go last, so the breakpoints stay. */
-static int bind_to_thread(struct probes *probes, int thread, struct error *error)
+/* Adds a link or an anchor for each site to `fds`. Returns 0 or a negative errno. */
+static int open_each(struct probes *probes, int thread,
+                     int (*create)(const struct link_request *, size_t), fd_vec *fds)
 {
-    bool multi = probes->engine->link == LINK_MULTI;
     struct link_request request = probes->request;
     request.pid = thread;
-    if (!multi)
-        renew_serial(probes);
-    fd_vec fresh = {0}, *held = multi ? &probes->anchors : &probes->links;
-    int fd = 0;
-    while (fd >= 0 && fresh.len < request.count) {
-        fd = (multi ? links_create_anchor : links_create_perf)(&request, fresh.len);
-        if (fd >= 0)
-            vec_push(&probes->arena, &fresh, fd);
+    for (size_t site = 0; site < request.count; site++) {
+        int fd = create(&request, site);
+        if (fd < 0)
+            return fd;
+        vec_push(&probes->arena, fds, fd);
     }
-    close_all(probes, fd < 0 ? &fresh : held);
-    if (fd >= 0) {
-        *held = fresh;
-        return 0;
-    }
-    if (!multi || (fd != -EACCES && fd != -EPERM))
-        return explain(error, -fd);
-    error_set(error, -fd, "cannot keep probes in a process whose main thread has exited");
+    return 0;
+}
+
+/* The old links go last, so the breakpoints stay. */
+static int link_to_thread(struct probes *probes, int thread, struct error *error)
+{
+    fd_vec fresh = {0};
+    renew_serial(probes);
+    int status = open_each(probes, thread, links_create_perf, &fresh);
+    close_all(probes, status < 0 ? &fresh : &probes->links);
+    if (status < 0)
+        return explain(error, -status);
+    probes->links = fresh;
+    return 0;
+}
+
+static int anchor_to_thread(struct probes *probes, int thread, struct error *error)
+{
+    int status = open_each(probes, thread, links_create_anchor, &probes->anchors);
+    if (status != -EACCES && status != -EPERM)
+        return status < 0 ? explain(error, -status) : 0;
+    error_set(error, -status, "cannot keep probes in a process whose main thread has exited");
     return advise(error, "run with sudo, or grant CAP_SYS_ADMIN");
 }
 
@@ -156,21 +167,31 @@ int probes_arm(struct probes *probes, int thread, struct error *error)
     if (probes->links.len || !probes->request.count)
         return 0;
     if (probes->engine->link != LINK_MULTI)
-        return bind_to_thread(probes, thread, error);
+        return link_to_thread(probes, thread, error);
     renew_serial(probes);
     int link = links_create_multi(&probes->request);
     if (link < 0)
         return explain(error, -link);
     vec_push(&probes->arena, &probes->links, link);
-    if (thread == probes->request.pid || bind_to_thread(probes, thread, error) == 0)
+    if (thread == probes->request.pid || anchor_to_thread(probes, thread, error) == 0)
         return 0;
     probes_disarm(probes);
     return -1;
 }
 
-int probes_move(struct probes *probes, int thread, struct error *error)
+int probes_move(struct probes *probes, int thread, bool prune, struct error *error)
 {
-    return probes && probes->links.len ? bind_to_thread(probes, thread, error) : 0;
+    if (!probes || !probes->links.len)
+        return 0;
+    if (probes->engine->link != LINK_MULTI)
+        return link_to_thread(probes, thread, error);
+    if (!prune)
+        return anchor_to_thread(probes, thread, error);
+    fd_vec old = probes->anchors;
+    probes->anchors = (fd_vec){0};
+    int status = anchor_to_thread(probes, thread, error);
+    close_all(probes, &old);
+    return status;
 }
 
 size_t probes_disarm(struct probes *probes)

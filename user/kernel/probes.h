@@ -16,8 +16,12 @@ void probes_free(struct probes *probes);
 
 /* `thread` is any live thread of the process. */
 int probes_arm(struct probes *probes, int thread, struct error *error);
-/* For when that thread has exited. Does nothing unless the probes are armed. */
-int probes_move(struct probes *probes, int thread, struct error *error);
+/*
+ * For when that thread has exited. Does nothing unless the probes are armed.
+ * Closing an anchor, or failing to open one, takes the breakpoints out if no live thread holds them
+ * just then. So the anchors of earlier threads stay open, unless `prune` is set.
+ */
+int probes_move(struct probes *probes, int thread, bool prune, struct error *error);
 /* Returns at once, with the number of links that were open. The breakpoints go a moment later. */
 size_t probes_disarm(struct probes *probes);
 /* A forked child inherits the breakpoints, and under a multi link would trap on them for ever. */

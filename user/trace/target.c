@@ -10,6 +10,7 @@
 #include "proc/selectors.h"
 
 #define PERF_CLOSING_NS (200 * NS_PER_MS)
+#define HOLDERS_PER_PRUNING 8 /* bounds the descriptors that exited threads leave behind */
 #define ALL_COUNTS "all counts"
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid)
@@ -79,16 +80,22 @@ static bool is_placed(const struct use *use, enum gct_tier tier, const struct pr
 
 void target_note_thread_exit(struct target *target, int thread)
 {
-    if (target->began && target->engine->link == LINK_PERF &&
-        u64_vec_has(&target->threads, (uint64_t)thread))
+    if (!target->began || !u64_vec_has(&target->gap_threads, (uint64_t)thread))
+        return;
+    if (target->engine->link == LINK_PERF)
         target_add_caveat(target, ALL_COUNTS,
                           "may be too low: the thread that held the perf links exited, and nothing "
                           "was counted until they were moved to another; --link multi has no gap");
+    else
+        target_add_caveat(target, ALL_COUNTS,
+                          "may be too low: the threads that held the probes exited one after "
+                          "another, and the kernel may have taken the probes out for a moment");
 }
 
-static int move_probes(struct target *target, const struct process *process, struct error *error)
+static int move_probes(struct target *target, const struct process *process, bool prune,
+                       struct error *error)
 {
-    int status = probes_move(target->loader, target->thread, error);
+    int status = probes_move(target->loader, target->thread, prune, error);
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         for (size_t i = 0; status == 0 && i < target->probes[tier].len; i++) {
             /* They go if any tracer detaches from these sites while no thread holds them. */
@@ -98,7 +105,7 @@ static int move_probes(struct target *target, const struct process *process, str
                 target_add_caveat(target, ALL_COUNTS,
                                   "may be too low: the kernel took the probes out when a thread "
                                   "exited, and nothing was counted until they were put back");
-            status = probes_move(target->probes[tier].at[i], target->thread, error);
+            status = probes_move(target->probes[tier].at[i], target->thread, prune, error);
         }
     }
     return status;
@@ -112,10 +119,13 @@ static void hold(struct target *target, const struct process *process)
     if (thread == target->thread || (target->thread && thread == target->pid))
         return;
     target->thread = thread;
-    u64_vec_add(&target->arena, &target->threads, (uint64_t)thread);
+    bool prune = ++target->holders % HOLDERS_PER_PRUNING == 0;
     struct error error;
+    int status = move_probes(target, process, prune, &error);
+    if (target->engine->link == LINK_PERF || prune || status < 0)
+        u64_vec_add(&target->arena, &target->gap_threads, (uint64_t)thread);
     /* If that thread has gone too, there is a notice on its way. */
-    if (move_probes(target, process, &error) == 0 || error.code == ESRCH)
+    if (status == 0 || error.code == ESRCH)
         return;
     struct arena scratch = {0};
     target_add_caveat(target, ALL_COUNTS,

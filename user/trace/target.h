@@ -23,8 +23,9 @@ struct target {
     struct budget budget;
     const char *mode_failures[TRACE_MODES];
     struct probes *loader;
-    int thread;      /* through which the kernel finds the process's memory; see probes.c */
-    u64_vec threads; /* all that have had that job */
+    int thread;          /* through which the kernel finds the process's memory; see probes.c */
+    unsigned holders;    /* how many threads have had that job */
+    u64_vec gap_threads; /* those of them whose exit may leave a gap in the counts */
     VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
