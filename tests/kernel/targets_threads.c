@@ -61,6 +61,42 @@ Test(targets, threads_that_exit_in_a_rush_never_lower_a_count_silently_multi)
         assert_may_be_too_low(process);
 }
 
+/* The tracer is frozen while the main thread exits and another tracer takes the breakpoints out. */
+static void check_other_tracer_leaves(bool process_ends_first)
+{
+    struct servant servant = servant_start(WORDS(servant_program()));
+    struct child *tracer = count_calls(&servant, MULTI), *other = count_calls(&servant, MULTI);
+
+    child_signal(tracer, SIGSTOP);
+    int thread = order(&servant, "cx");
+
+    child_signal(other, SIGINT);
+    assert_status(child_finish(other), 0);
+    AWAIT(changed_bytes(thread, servant_program()) == 0);
+    order(&servant, "c");
+    if (!process_ends_first) {
+        child_signal(tracer, SIGCONT);
+        AWAIT(changed_bytes(thread, servant_program()) > 0);
+    }
+    assert_status(child_finish(servant.child), 0);
+    if (process_ends_first)
+        child_signal(tracer, SIGCONT);
+    json_t *process = only_process(tracer_recording(tracer));
+
+    assert_calls(process, "collect", ROUND);
+    assert_may_be_too_low(process);
+}
+
+Test(targets, probes_that_another_tracer_took_out_are_put_back_and_reported_multi)
+{
+    check_other_tracer_leaves(false);
+}
+
+Test(targets, process_that_ends_before_its_probes_are_put_back_is_reported_multi)
+{
+    check_other_tracer_leaves(true);
+}
+
 Test(targets, perf_links_say_so_when_the_main_thread_exits_just_before_the_end)
 {
     struct servant servant = servant_start(WORDS(servant_program()));

@@ -83,13 +83,13 @@ void notices_resume_everyone(void *context)
 static void on_thread_exit(struct members *members, struct member *member,
                            const struct gct_notice *notice)
 {
-    struct target *target = archive_find(&members->tracer->archive, (int)notice->pid);
-    if (target)
-        target_note_thread_exit(target, (int)notice->thread);
     struct error error;
     if (member && member->subject.target && member->subject.target->thread == (int)notice->thread &&
         subject_refresh(&member->subject, &error) < 0)
         member_complain(member, &error);
+    struct target *target = archive_find(&members->tracer->archive, (int)notice->pid);
+    if (target)
+        target_note_thread_exit(target, (int)notice->thread);
 }
 
 void notices_handle(void *context, const struct gct_notice *notice)

@@ -80,16 +80,21 @@ static bool is_placed(const struct use *use, enum gct_tier tier, const struct pr
 
 void target_note_thread_exit(struct target *target, int thread)
 {
-    if (!target->began || !u64_vec_has(&target->gap_threads, (uint64_t)thread))
+    bool left_a_gap = u64_vec_has(&target->gap_threads, (uint64_t)thread);
+    if (!target->began || (!left_a_gap && thread != target->holder))
         return;
     if (target->engine->link == LINK_PERF)
         target_add_caveat(target, ALL_COUNTS,
                           "may be too low: the thread that held the perf links exited, and nothing "
                           "was counted until they were moved to another; --link multi has no gap");
-    else
+    else if (left_a_gap)
         target_add_caveat(target, ALL_COUNTS,
                           "may be too low: the threads that held the probes exited one after "
                           "another, and the kernel may have taken the probes out for a moment");
+    else
+        target_add_caveat(target, ALL_COUNTS,
+                          "may be too low if another tracer was detaching: the thread that held "
+                          "the probes exited too near the end for gctrace to check them");
 }
 
 static int move_probes(struct target *target, const struct process *process, bool prune,
@@ -124,6 +129,8 @@ static void hold(struct target *target, const struct process *process)
     int status = move_probes(target, process, prune, &error);
     if (target->engine->link == LINK_PERF || prune || status < 0)
         u64_vec_add(&target->arena, &target->gap_threads, (uint64_t)thread);
+    if (status == 0)
+        target->holder = thread;
     /* If that thread has gone too, there is a notice on its way. */
     if (status == 0 || error.code == ESRCH)
         return;

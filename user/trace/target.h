@@ -24,6 +24,7 @@ struct target {
     const char *mode_failures[TRACE_MODES];
     struct probes *loader;
     int thread;          /* through which the kernel finds the process's memory; see probes.c */
+    int holder;          /* the last such thread that the probes were moved to without failure */
     unsigned holders;    /* how many threads have had that job */
     u64_vec gap_threads; /* those of them whose exit may leave a gap in the counts */
     VEC(struct caveat) caveats;
@@ -45,7 +46,10 @@ int target_refresh(struct target *target, const struct process *process, bool pa
 void target_go_live(struct target *target, struct budget_terms budget);
 /* Takes the breakpoints out of children that it has forked. */
 void target_release_children(struct target *target, const struct process *process);
-/* Records what the exit of a thread did to the counts. The target may have ended since. */
+/*
+ * Records what the exit of a thread did to the counts, once a refresh has had its chance to move
+ * the probes. The target may have ended since.
+ */
 void target_note_thread_exit(struct target *target, int thread);
 /* Copies both texts. Only the first reason for each subject is kept. */
 void target_add_caveat(struct target *target, const char *subject, const char *reason);
