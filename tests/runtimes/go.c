@@ -72,7 +72,6 @@ static void assert_cycles_agree(json_t *process, json_t *oracle)
     cr_assert_str_eq(string_at(process, "runtime"), "go");
     assert_count("collections", number_at(process, "collections.total"), cycles);
     assert_count("forced", number_at(process, "collections.by_cause.forced"), forced);
-    assert_count("heap", number_at(process, "collections.by_cause.heap"), cycles - forced);
     assert_count("concurrent_mark", phase_sum(process, "concurrent_mark", "count"), cycles);
     assert_near("live heap", number_at(named_row(process, "gauges", "heap_live_bytes"), "value"),
                 number_at(oracle, "live_bytes"), 0.01, 0);
@@ -101,31 +100,16 @@ static void assert_mark_agrees(json_t *process, struct logged logged)
                    logged.mark_ns, logged.mark_ns + (uint64_t)((double)logged.cycles * MS));
 }
 
-static void assert_times_agree(json_t *process, json_t *oracle, struct logged logged)
-{
-    uint64_t paused_ns = number_at(process, "pauses.total_ns");
-    uint64_t expected_ns = number_at(oracle, "pause_ns");
-    uint64_t slack_ns = logged.cycles * PROBES_NS;
+struct run {
+    json_t *process, *oracle;
+    struct logged logged;
+};
 
-    assert_between("sweep terminations",
-                   phase_sum_of_kind(process, "stop_the_world", "sweep_termination", "total_ns"),
-                   logged.first_pause_ns * 9 / 10,
-                   ((expected_ns - logged.second_pause_ns) * 11 / 10) + slack_ns);
-    /* This release stops its clock before it restarts the world after mark termination. */
-    if (strstr(string_at(oracle, "version"), "go1.19"))
-        cr_assert_geq(paused_ns, expected_ns * 9 / 10);
-    else
-        assert_between("pauses", paused_ns, expected_ns * 9 / 10,
-                       (expected_ns * 11 / 10) + slack_ns);
-    assert_mark_agrees(process, logged);
-    /* Go logs the work of assists, and leaves out their waits. */
-    cr_assert_geq(phase_sum(process, "mark_assist", "total_ns"), logged.assist_ns * 9 / 10);
-}
-
-static void check_churn(const char *go, words arguments)
+/* Checks what holds in every mode of the workload. */
+static struct run run_and_check(const char *program, const char *mode)
 {
     struct child *workload =
-        workload_start(WORDS("env", "GODEBUG=gctrace=1", "GOMAXPROCS=2", build(go, arguments)));
+        workload_start(WORDS("env", "GODEBUG=gctrace=1", "GOMAXPROCS=2", program, mode));
     struct child *tracer = tracer_attach(workload, AS_JSON);
     json_t *oracle = workload_work(workload, 1);
     struct logged logged = read_log(child_finish(workload).err, number_at(oracle, "before"));
@@ -134,14 +118,63 @@ static void check_churn(const char *go, words arguments)
     assert_cycles_agree(process, oracle);
     assert_pauses_agree(process, oracle);
     assert_count("logged cycles", logged.cycles, number_at(oracle, "collections"));
-    assert_times_agree(process, oracle, logged);
+    assert_mark_agrees(process, logged);
     assert_nothing_lost(process);
+    return (struct run){process, oracle, logged};
+}
+
+static uint64_t paused_ns(struct run run, const char *kind)
+{
+    return phase_sum_of_kind(run.process, "stop_the_world", kind, "total_ns");
+}
+
+/*
+ * These pauses take some 100 us, and Go's clock starts before the first probe traps, which alone
+ * can be a tenth of that. So they show an end that is read late, and long ones show the rest.
+ */
+static void check_short_pauses(const char *program)
+{
+    struct run run = run_and_check(program, "churn");
+    uint64_t all_ns = number_at(run.oracle, "pause_ns"), slack_ns = run.logged.cycles * PROBES_NS;
+
+    assert_count("heap", number_at(run.process, "collections.by_cause.heap"),
+                 run.logged.cycles - number_at(run.oracle, "forced"));
+    assert_between("short sweep terminations", paused_ns(run, "sweep_termination"), 1,
+                   ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns);
+    /* This release stops its clock before it restarts the world after mark termination. */
+    if (!strstr(string_at(run.oracle, "version"), "go1.19"))
+        assert_between("short pauses", number_at(run.process, "pauses.total_ns"), 1,
+                       (all_ns * 11 / 10) + slack_ns);
+    /* Go logs the work of assists, and leaves out their waits. */
+    cr_assert_geq(phase_sum(run.process, "mark_assist", "total_ns"), run.logged.assist_ns * 9 / 10);
+}
+
+/* The log rounds down, so a kind takes at most what the other kind leaves of the exact total. */
+static void check_long_pauses(const char *program)
+{
+    struct run run = run_and_check(program, "slow");
+    uint64_t all_ns = number_at(run.oracle, "pause_ns");
+    uint64_t first_ns = run.logged.first_pause_ns, second_ns = run.logged.second_pause_ns;
+
+    assert_near("pauses", number_at(run.process, "pauses.total_ns"), all_ns, 0.10, 0);
+    assert_between("sweep terminations", paused_ns(run, "sweep_termination"), first_ns * 9 / 10,
+                   (all_ns - second_ns) * 11 / 10);
+    assert_between("mark terminations", paused_ns(run, "mark_termination"), second_ns * 9 / 10,
+                   (all_ns - first_ns) * 11 / 10);
+}
+
+static void check_build(const char *go, words arguments)
+{
+    const char *program = build(go, arguments);
+
+    check_short_pauses(program);
+    check_long_pauses(program);
 }
 
 #define TEST_BUILD(name, compiler, ...)            \
     Test(go, name##_agrees_with_the_runtime)       \
     {                                              \
-        check_churn(compiler, WORDS(__VA_ARGS__)); \
+        check_build(compiler, WORDS(__VA_ARGS__)); \
     }
 
 TEST_BUILD(debian_plain, DEBIAN, CHURN)
