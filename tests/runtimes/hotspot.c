@@ -19,14 +19,17 @@ SUITE(hotspot);
 #define PROBE_SLACK_NS 25000
 #define MILLISECONDS " ([0-9.]+)ms$"
 
-static words churn_command(const char *jdk, const char *collector, const char *megabytes)
+/* Tests of times leave out gc+start: the JVM writes that line inside the span that it times. */
+#define LOG_ENDS "gc,gc+phases,gc+marking,gc+stats,safepoint"
+#define LOG_STARTS_TOO LOG_ENDS ",gc+start"
+
+static words churn_command(const char *jdk, const char *collector, const char *megabytes,
+                           const char *tags)
 {
     const char *classes = scratch_path("classes");
 
     run_ok(WORDS(format("%s/bin/javac", JDK17), "-d", classes, "tests/fixtures/HotspotChurn.java"));
-    const char *log =
-        format("-Xlog:gc,gc+start,gc+phases,gc+marking,gc+stats,safepoint:file=%s:tags",
-               scratch_path("gc.log"));
+    const char *log = format("-Xlog:%s:file=%s:tags", tags, scratch_path("gc.log"));
 
     /* The heap is so small that G1 has to mark, and the concurrent collectors fall behind. */
     return words_join(WORDS(format("%s/bin/java", jdk), format("-XX:+Use%sGC", collector),
@@ -201,7 +204,8 @@ static void assert_heap(json_t *process, words log, const char *name)
 /* Traces the workload, and checks what all collectors have in common. */
 static json_t *trace_churn(struct way way, const char *jdk, const char *collector)
 {
-    json_t *process = trace_workload(way, NULL, churn_command(jdk, collector, "400")).process;
+    json_t *process =
+        trace_workload(way, NULL, churn_command(jdk, collector, "400", LOG_ENDS)).process;
     words log = read_log();
     struct safepoints safepoints = logged_safepoints(log);
 
@@ -390,8 +394,8 @@ static json_t *trace_from_inside(words command, const char *mark, const char *en
 Test(hotspot, attaching_inside_a_pause_leaves_all_of_it_out)
 {
     words rest;
-    json_t *process =
-        trace_from_inside(churn_command(JDK25, "Serial", "0"), " Pause ", "Safepoint \"", &rest);
+    json_t *process = trace_from_inside(churn_command(JDK25, "Serial", "0", LOG_STARTS_TOO),
+                                        " Pause ", "Safepoint \"", &rest);
 
     assert_count("collections", number_at(process, "collections.total"),
                  logged_collections(rest, ""));
@@ -403,7 +407,8 @@ Test(hotspot, attaching_inside_a_concurrent_cycle_leaves_all_of_it_out)
 {
     words rest;
     const char *mark = ") Garbage Collection (";
-    json_t *process = trace_from_inside(churn_command(JDK17, "Z", "0"), mark, mark, &rest);
+    json_t *process =
+        trace_from_inside(churn_command(JDK17, "Z", "0", LOG_STARTS_TOO), mark, mark, &rest);
 
     assert_count("collections", number_at(process, "collections.total"),
                  logged_collections(rest, "Garbage Collection"));
