@@ -15,7 +15,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define PATIENCE_NS (60 * NS_PER_S)
 #define POLL_US 5000
 
 static VEC(struct child *) children;
@@ -135,7 +134,7 @@ static const char *find_line(const char *text, const char *prefix, unsigned nth)
 
 const char *child_await_line(struct child *child, int stream, const char *prefix, unsigned nth)
 {
-    uint64_t deadline = monotonic_ns() + PATIENCE_NS;
+    uint64_t deadline = monotonic_ns() + patience_ns();
 
     for (;; usleep(POLL_US)) {
         bool more_may_come = child_running(child) && monotonic_ns() < deadline;
@@ -152,7 +151,7 @@ const char *child_await_line(struct child *child, int stream, const char *prefix
 
 struct outcome child_wait(struct child *child)
 {
-    uint64_t deadline = monotonic_ns() + PATIENCE_NS;
+    uint64_t deadline = monotonic_ns() + patience_ns();
 
     for (; child_running(child); usleep(POLL_US))
         cr_assert(monotonic_ns() < deadline, "gave up waiting for %s", describe(child));

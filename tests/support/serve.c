@@ -9,12 +9,11 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define PATIENCE_S 60L
 #define POLL_US 50000
 
 static uint64_t deadline_from_now(void)
 {
-    return monotonic_ns() + PATIENCE_S * NS_PER_S;
+    return monotonic_ns() + patience_ns();
 }
 
 static const char *loopback_address_in(const char *line)
@@ -60,7 +59,7 @@ struct reply http_request(struct server server, const char *method, const char *
     curl_easy_setopt(curl, CURLOPT_NOBODY, (long)text_equal(method, "HEAD"));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, stream);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, PATIENCE_S);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)(patience_ns() / NS_PER_S));
     CURLcode result = curl_easy_perform(curl);
     cr_assert(result == CURLE_OK, "%s %s: %s", method, path, curl_easy_strerror(result));
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);

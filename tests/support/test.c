@@ -57,6 +57,13 @@ const char *cached(const char *path)
     return full;
 }
 
+uint64_t patience_ns(void)
+{
+    const char *seconds = getenv("GCTRACE_TEST_PATIENCE");
+
+    return (seconds && *seconds ? strtoull(seconds, NULL, 10) : 60) * NS_PER_S;
+}
+
 void assert_contains(const char *text, const char *part)
 {
     cr_assert(strstr(text, part), "\"%s\" is not in:\n%s", part, text);

@@ -24,6 +24,9 @@ words words_from_lines(const char *text);
 /* A path in the cache that scripts/setup fills. Skips the test, saying why, if it is not there. */
 const char *cached(const char *path);
 
+/* How long to wait before taking something as hung: $GCTRACE_TEST_PATIENCE seconds, or a minute. */
+uint64_t patience_ns(void);
+
 void assert_contains(const char *text, const char *part);
 void assert_lacks(const char *text, const char *part);
 void assert_count(const char *what, uint64_t got, uint64_t expected);
