@@ -134,7 +134,7 @@ static const char *find_line(const char *text, const char *prefix, unsigned nth)
 
 const char *child_await_line(struct child *child, int stream, const char *prefix, unsigned nth)
 {
-    uint64_t deadline = monotonic_ns() + patience_ns();
+    uint64_t deadline = deadline_from_now();
 
     for (;; usleep(POLL_US)) {
         bool more_may_come = child_running(child) && monotonic_ns() < deadline;
@@ -151,7 +151,7 @@ const char *child_await_line(struct child *child, int stream, const char *prefix
 
 struct outcome child_wait(struct child *child)
 {
-    uint64_t deadline = monotonic_ns() + patience_ns();
+    uint64_t deadline = deadline_from_now();
 
     for (; child_running(child); usleep(POLL_US))
         cr_assert(monotonic_ns() < deadline, "gave up waiting for %s", describe(child));

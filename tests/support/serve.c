@@ -11,11 +11,6 @@
 
 #define POLL_US 50000
 
-static uint64_t deadline_from_now(void)
-{
-    return monotonic_ns() + patience_ns();
-}
-
 static const char *loopback_address_in(const char *line)
 {
     const char *address = strstr(line, "127.0.0.1:");

@@ -64,6 +64,11 @@ uint64_t patience_ns(void)
     return (seconds && *seconds ? strtoull(seconds, NULL, 10) : 60) * NS_PER_S;
 }
 
+uint64_t deadline_from_now(void)
+{
+    return monotonic_ns() + patience_ns();
+}
+
 void assert_contains(const char *text, const char *part)
 {
     cr_assert(strstr(text, part), "\"%s\" is not in:\n%s", part, text);

@@ -26,6 +26,8 @@ const char *cached(const char *path);
 
 /* How long to wait before taking something as hung: $GCTRACE_TEST_PATIENCE seconds, or a minute. */
 uint64_t patience_ns(void);
+/* When that wait ends, by monotonic_ns. */
+uint64_t deadline_from_now(void);
 
 void assert_contains(const char *text, const char *part);
 void assert_lacks(const char *text, const char *part);
