@@ -19,7 +19,7 @@ SUITE(hotspot);
 #define PROBE_SLACK_NS 25000
 #define MILLISECONDS " ([0-9.]+)ms$"
 
-/* Tests of times leave out gc+start: the JVM writes that line inside the span that it times. */
+/* Only stop_inside needs gc+start, which the JVM writes inside the span that it times. */
 #define LOG_ENDS "gc,gc+phases,gc+marking,gc+stats,safepoint"
 #define LOG_STARTS_TOO LOG_ENDS ",gc+start"
 
