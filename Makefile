@@ -23,10 +23,13 @@ RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=bui
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Ivmlinux/$(ARCH) \
 	-idirafter /usr/include/$(shell $(CC) -dumpmachine)
 
-PROFILES := $(sort $(wildcard user/runtimes/*.yaml))
-SOURCES := $(sort $(wildcard user/*/*.c))
-PROTOS := $(patsubst user/export/proto/%.proto,$(BUILD)/generated/%.pb-c,\
-	$(wildcard user/export/proto/*.proto))
+# Every file at any depth, but for the folders of other architectures.
+USER_FILES := $(sort $(shell find user -type f \
+	\( ! -path 'user/arch/*/*' -o -path 'user/arch/$(ARCH)/*' \)))
+PROFILES := $(filter %.yaml,$(USER_FILES))
+SOURCES := $(filter %.c,$(USER_FILES))
+PROTO_FILES := $(filter %.proto,$(USER_FILES))
+PROTOS := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(PROTO_FILES)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTOS:=.o)
 BPF_NAMES := $(patsubst bpf/%.bpf.c,%,$(wildcard bpf/*.bpf.c))
 GENERATED := $(BPF_NAMES:%=$(BUILD)/generated/%.skel.h) $(BUILD)/generated/profiles.inc \
@@ -65,7 +68,8 @@ $(BUILD)/generated/profiles.inc: scripts/embed $(PROFILES)
 	$(call say,EMBED)
 	$(Q)$^ > $@
 
-$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: user/export/proto/%.proto
+vpath %.proto $(sort $(dir $(PROTO_FILES)))
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto
 	$(call say,PROTO)
 	$(Q)$(PROTOC) --proto_path=$(<D) --c_out=$(@D) $<
 
