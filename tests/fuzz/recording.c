@@ -1,8 +1,8 @@
 /* A recording, and then all that `report` and `diff` can make of it. */
-#include "export/recording.h"
-#include "export/diff.h"
+#include "recording/recording.h"
 #include "fuzz/input.h"
 #include "model/comparison_build.h"
+#include "report/diff.h"
 
 static void report(FILE *out, const struct snapshot *snapshot)
 {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "export/diff.h"
 #include "model/comparison_build.h"
 #include "model/statistics.h"
+#include "report/diff.h"
 #include "unit/example.h"
 
 static struct run_set before = {.label = "old"}, after = {.label = "new"};

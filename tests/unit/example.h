@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "export/format.h"
+#include "report/format.h"
 
 /* Released after each test of a suite that has `.fini = example_release`. */
 extern struct snapshot example;

@@ -1,7 +1,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "export/recording.h"
+#include "recording/recording.h"
 #include "unit/example.h"
 
 static struct snapshot reread;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "export/diff_words.h"
-#include "export/recording.h"
 #include "model/comparison_build.h"
+#include "recording/recording.h"
+#include "report/common/diff_words.h"
 
 int diffing_init(struct diffing *diffing, const struct options *options)
 {

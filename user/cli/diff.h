@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "export/diff.h"
 #include "model/comparison_runs.h"
+#include "report/diff.h"
 
 enum {
     SIDE_BEFORE,

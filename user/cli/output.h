@@ -1,7 +1,7 @@
 /* Where a report goes: a standard stream, or a file that is replaced whole or not at all. */
 #pragma once
 
-#include "export/format.h"
+#include "report/format.h"
 
 struct output;
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
-#include "export/recording.h"
+#include "recording/recording.h"
 
 static int check_events(const struct snapshot *snapshot, const struct format *format,
                         struct error *error)

@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
-#include "export/event_line.h"
 #include "proc/launch.h"
+#include "report/text/event_line.h"
 #include "trace/session.h"
 
 #define DEFAULT_BUDGET 0.05

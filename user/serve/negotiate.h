@@ -1,7 +1,7 @@
 /* What a client's Accept and Accept-Encoding headers ask for. Either may be NULL. */
 #pragma once
 
-#include "export/exposition.h"
+#include "metrics/exposition.h"
 
 /* The one with the highest q, of equals the first named, and the text format if none is. */
 const struct exposition *negotiate_exposition(const char *accept);

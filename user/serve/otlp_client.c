@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/gzip.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "export/gzip.h"
 
 #define METRICS_PATH "/v1/metrics"
 #define MAX_RESPONSE ((size_t)64 << 10)

@@ -1,7 +1,7 @@
 /* The settings of the OTLP client, from its options and OpenTelemetry's environment variables. */
 #pragma once
 
-#include "export/otlp.h"
+#include "metrics/otlp.h"
 #include "serve/otlp.h"
 
 enum otlp_path {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "export/gzip.h"
+#include "base/gzip.h"
 
 struct scrape {
     struct arena arena;

@@ -1,7 +1,7 @@
 /* The body of one answer to /metrics, encoded and compressed only as fast as it is read. */
 #pragma once
 
-#include "export/exposition.h"
+#include "metrics/exposition.h"
 #include "serve/source.h"
 
 #define MAX_VIEWS 3

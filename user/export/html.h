@@ -1,9 +1,0 @@
-/* One self-contained page, with no script and no use of the network. */
-#pragma once
-
-#include "export/format.h"
-
-struct comparison;
-
-void html_write(FILE *out, const struct snapshot *snapshot, const struct style *style);
-void html_write_diff(FILE *out, const struct comparison *comparison);

@@ -1,0 +1,331 @@
+#include "metrics/metrics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/set.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum metric {
+    TRACED,
+    COLLECTIONS,
+    PAUSES,
+    DISTORTED,
+    DISTORTED_PAUSES,
+    PHASES,
+    PHASE_SELF,
+    PHASE_COVERAGE,
+    CALLS,
+    CALL_COVERAGE,
+    CALLS_LOWER_BOUND,
+    HEAP,
+    GAUGES,
+    MISSING,
+    LOST,
+    HITS,
+    OVERHEAD,
+    TARGETS,
+    TARGETS_LIMIT,
+    SERIES_LIMIT,
+    HIDDEN,
+    FAILURES,
+    EXPORTS,
+    BUILD,
+    METRICS,
+};
+
+static const struct family catalog[METRICS] = {
+    [TRACED] = {"gctrace_traced_seconds_total", "Time for which the process was traced.",
+                .type = METRIC_COUNTER},
+    [COLLECTIONS] = {"gctrace_collections_total", "Collections, as the runtime counts them.",
+                     .type = METRIC_COUNTER},
+    [PAUSES] = {"gctrace_pause_duration_seconds",
+                "Intervals in which the collector kept application code from running.",
+                .type = METRIC_HISTOGRAM},
+    [DISTORTED] = {"gctrace_distorted_collections_total",
+                   "Collections that hot probes slowed. They are in no histogram.",
+                   .type = METRIC_COUNTER},
+    [DISTORTED_PAUSES] = {"gctrace_distorted_pause_seconds_total",
+                          "Time in pauses that hot probes slowed. They are in no histogram.",
+                          .type = METRIC_COUNTER},
+    [PHASES] = {"gctrace_phase_duration_seconds",
+                "Completed spans of a phase, with the phases inside it.", .type = METRIC_HISTOGRAM},
+    [PHASE_SELF] = {"gctrace_phase_self_seconds_total",
+                    "Time in a phase but in none of its children. It can be summed over phases.",
+                    .type = METRIC_COUNTER},
+    [PHASE_COVERAGE] = {"gctrace_phase_coverage_ratio",
+                        "Share of the traced time in which the probes of a phase were armed.",
+                        .type = METRIC_GAUGE},
+    [CALLS] = {"gctrace_calls_total", "Calls seen at a counted site.", .type = METRIC_COUNTER},
+    [CALL_COVERAGE] = {"gctrace_calls_coverage_ratio",
+                       "Share of the traced time in which a counted site was armed.",
+                       .type = METRIC_GAUGE},
+    [CALLS_LOWER_BOUND] = {"gctrace_calls_lower_bound",
+                           "1 if some calls of a counted site cannot be seen.",
+                           .type = METRIC_GAUGE},
+    [HEAP] = {"gctrace_heap_bytes",
+              "Size of the heap at the latest collection: before, after or live.",
+              .type = METRIC_GAUGE},
+    [GAUGES] = {"gctrace_site_value", "The latest value at any other gauge of the profile.",
+                .type = METRIC_GAUGE},
+    [MISSING] = {"gctrace_missing_site", "1 for each site that could not be probed.",
+                 .type = METRIC_GAUGE},
+    [LOST] = {"gctrace_lost_total", "Measurements that were lost.", .type = METRIC_COUNTER},
+    [HITS] = {"gctrace_probe_hits_total", "Times that a probe fired.", .type = METRIC_COUNTER},
+    [OVERHEAD] = {"gctrace_overhead_seconds_total",
+                  "Estimated time that the probes cost the process.", .type = METRIC_COUNTER},
+    [TARGETS] = {"gctrace_targets", "Processes that are being traced.", .type = METRIC_GAUGE},
+    [TARGETS_LIMIT] = {"gctrace_targets_limit", "The most processes that can be traced at once.",
+                       .type = METRIC_GAUGE},
+    [SERIES_LIMIT] = {"gctrace_series_limit", "The most series of processes that are exported.",
+                      .type = METRIC_GAUGE},
+    [HIDDEN] = {"gctrace_series_limit_hidden_processes",
+                "Processes that are left out because of the limit on series.",
+                .type = METRIC_GAUGE},
+    [FAILURES] = {"gctrace_attach_failures_total", "Selected processes that could not be traced.",
+                  .type = METRIC_COUNTER},
+    [EXPORTS] = {"gctrace_otlp_exports_total", "Attempts to send metrics over OTLP.",
+                 .type = METRIC_COUNTER},
+    [BUILD] = {"gctrace_build_info", "1, with the version of gctrace.", .type = METRIC_GAUGE},
+};
+
+#define FIRST_CLASSIC_EXPONENT (-18) /* of 2, in seconds */
+#define MAX_OWN_LABELS 3
+
+/* Those of a series beside the ones of its process. One without a value is left out. */
+struct own_labels {
+    struct label at[MAX_OWN_LABELS];
+};
+
+/* The series with the same labels share one of these. Equal values in it are equal pointers. */
+struct row {
+    struct label labels[MAX_LABELS];
+    size_t label_count;
+    uint32_t places[METRICS]; /* of its series in each family, from 1; 0 if it has none */
+};
+
+struct builder {
+    struct arena *arena;
+    const struct process_stats *process;
+    struct row common; /* the labels of the process */
+    struct family families[METRICS];
+    struct set strings, rows;
+};
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static int by_labels(const void *a, const void *b)
+{
+    const struct row *x = a, *y = b;
+    int order = ORDER(x->label_count, y->label_count);
+    for (size_t i = 0; !order && i < x->label_count; i++)
+        order = ORDER((uintptr_t)x->labels[i].value, (uintptr_t)y->labels[i].value);
+    for (size_t i = 0; !order && i < x->label_count; i++)
+        order = strcmp(x->labels[i].name, y->labels[i].name);
+    return order;
+}
+
+/* Returns the one copy of the text's printable form. */
+static const char *intern(struct builder *builder, const char *text)
+{
+    return set_find(&builder->strings, text)
+               ?: set_add(&builder->strings, text_printable(builder->arena, text));
+}
+
+static void add_label(struct builder *builder, struct row *row, struct label label)
+{
+    if (label.value && *label.value)
+        row->labels[row->label_count++] = (struct label){label.name, intern(builder, label.value)};
+}
+
+static struct row *row_for(struct builder *builder, const struct own_labels *own)
+{
+    struct row *fresh = arena_new(builder->arena, struct row);
+    *fresh = builder->common;
+    for (size_t i = 0; own && i < MAX_OWN_LABELS; i++)
+        add_label(builder, fresh, own->at[i]);
+    struct row *row = set_add(&builder->rows, fresh);
+    if (row != fresh)
+        arena_drop(builder->arena, fresh);
+    return row;
+}
+
+static struct row *row_with(struct builder *builder, const char *name, const char *value)
+{
+    return row_for(builder, &(struct own_labels){{{name, value}}});
+}
+
+/* Finds the series, or appends an empty one. */
+static struct series *series_for(struct builder *builder, enum metric metric, struct row *row)
+{
+    struct family *family = &builder->families[metric];
+    if (row->places[metric])
+        return &family->series.at[row->places[metric] - 1];
+    row->places[metric] = (uint32_t)family->series.len + 1;
+    struct series series = {.process = builder->process, .labels = {row->labels, row->label_count}};
+    return vec_push(builder->arena, &family->series, series);
+}
+
+static void add_value(struct builder *builder, enum metric metric, struct row *row, double value)
+{
+    struct series *series = series_for(builder, metric, row);
+    series->value = catalog[metric].type == METRIC_GAUGE ? value : series->value + value;
+}
+
+static void add_time(struct builder *builder, enum metric metric, struct row *row, uint64_t ns)
+{
+    add_value(builder, metric, row, (double)ns / NS_PER_S);
+}
+
+static void add_spans(struct builder *builder, enum metric metric, struct row *row,
+                      const struct histogram *spans)
+{
+    struct series *series = series_for(builder, metric, row);
+    if (series->histogram) {
+        struct histogram *sum = arena_new(builder->arena, struct histogram);
+        histogram_merge(builder->arena, sum, series->histogram);
+        histogram_merge(builder->arena, sum, spans);
+        spans = sum;
+    }
+    series->histogram = spans;
+}
+
+static void add_collections(struct builder *builder, struct row *whole)
+{
+    /* None is 0, where not measured is no series. */
+    if (!builder->process->collections.len)
+        add_value(builder, COLLECTIONS, whole, 0);
+    vec_each(row, &builder->process->collections) {
+        struct own_labels own = {
+            {{"kind", row->kind ? row->kind : "unknown"}, {"cause", row->cause}}};
+        add_value(builder, COLLECTIONS, row_for(builder, &own), (double)row->count);
+    }
+    add_value(builder, DISTORTED, whole, (double)builder->process->distorted.collections);
+}
+
+static void add_gauge(struct builder *builder, const struct gauge *gauge)
+{
+    const char *name = gauge->name;
+    bool is_heap = text_starts(name, "heap_") && text_ends(name + strlen("heap_"), "_bytes");
+    if (is_heap)
+        name = arena_strndup(builder->arena, name + strlen("heap_"),
+                             strlen(name) - strlen("heap__bytes"));
+    add_value(builder, is_heap ? HEAP : GAUGES, row_with(builder, is_heap ? "state" : "site", name),
+              (double)gauge->value);
+}
+
+static void add_sites(struct builder *builder)
+{
+    vec_each(phase, &builder->process->phases) {
+        struct own_labels own = {
+            {{"phase", phase->path}, {"kind", phase->kind}, {"role", role_names[phase->role]}}};
+        struct row *row = row_for(builder, &own);
+        add_spans(builder, PHASES, row, &phase->spans);
+        add_time(builder, PHASE_SELF, row, phase->self_ns);
+        add_value(builder, PHASE_COVERAGE, row, phase->coverage);
+    }
+    vec_each(counter, &builder->process->counters) {
+        struct row *row = row_with(builder, "site", counter->name);
+        add_value(builder, CALLS, row, (double)counter->count);
+        add_value(builder, CALL_COVERAGE, row, counter->coverage);
+        add_value(builder, CALLS_LOWER_BOUND, row, counter->lower_bound);
+    }
+    vec_each(gauge, &builder->process->gauges)
+        add_gauge(builder, gauge);
+    vec_each(site, &builder->process->missing)
+        add_value(builder, MISSING, row_with(builder, "site", site->name), 1);
+}
+
+static void add_process(struct builder *builder, const struct process_stats *process)
+{
+    builder->process = process;
+    builder->common = (struct row){0};
+    const struct label labels[MAX_LABELS - MAX_OWN_LABELS] = {
+        {"runtime", process->runtime},
+        {"process", process->name},
+        {"pid", process->pid ? arena_printf(builder->arena, "%d", process->pid) : NULL},
+        {"container", process->container},
+    };
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        add_label(builder, &builder->common, labels[i]);
+
+    struct row *whole = row_for(builder, NULL);
+    add_time(builder, TRACED, whole, process->duration_ns);
+    if (process->has_collections)
+        add_collections(builder, whole);
+    if (process->has_pauses) {
+        add_spans(builder, PAUSES, whole, &process->pauses);
+        add_time(builder, DISTORTED_PAUSES, whole, process->distorted.pauses.total_ns);
+    }
+    add_sites(builder);
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+        add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),
+                  (double)process->lost[loss]);
+    add_value(builder, HITS, whole, (double)process->hits);
+    add_time(builder, OVERHEAD, whole, process->overhead_ns);
+}
+
+static void add_agent(struct builder *builder, const struct agent_stats *agent)
+{
+    static const char *const reasons[ATTACH_FAILURES] = {[FAILURE_PERMISSION] = "permission",
+                                                         [FAILURE_LIMIT] = "limit",
+                                                         [FAILURE_NO_SITES] = "no_sites",
+                                                         [FAILURE_OTHER] = "other"};
+    static const char *const results[EXPORT_RESULTS] = {
+        [EXPORT_ACCEPTED] = "accepted", [EXPORT_RETRIED] = "retried", [EXPORT_DROPPED] = "dropped"};
+    builder->process = NULL;
+    builder->common = (struct row){0};
+    struct row *whole = row_for(builder, NULL);
+    add_value(builder, TARGETS, whole, (double)agent->targets);
+    add_value(builder, TARGETS_LIMIT, whole, (double)agent->max_targets);
+    add_value(builder, SERIES_LIMIT, whole, (double)agent->max_series);
+    add_value(builder, HIDDEN, whole, (double)agent->hidden_by_series_cap);
+    for (size_t i = 0; i < ATTACH_FAILURES; i++)
+        add_value(builder, FAILURES, row_with(builder, "reason", reasons[i]),
+                  (double)agent->attach_failures[i]);
+    for (size_t i = 0; agent->exports && i < EXPORT_RESULTS; i++)
+        add_value(builder, EXPORTS, row_with(builder, "result", results[i]),
+                  (double)agent->export_results[i]);
+    add_value(builder, BUILD, row_with(builder, "version", GCTRACE_VERSION), 1);
+}
+
+family_vec metrics_from(struct arena *arena, const struct snapshot *snapshot)
+{
+    struct builder builder = {
+        .arena = arena, .strings.compare = by_text, .rows.compare = by_labels};
+    memcpy(builder.families, catalog, sizeof(catalog));
+    vec_each(process, &snapshot->processes)
+        add_process(&builder, process);
+    if (snapshot->agent.present)
+        add_agent(&builder, &snapshot->agent);
+    set_release(&builder.strings);
+    set_release(&builder.rows);
+
+    family_vec families = {0};
+    for (size_t metric = 0; metric < METRICS; metric++)
+        if (builder.families[metric].series.len)
+            vec_push(arena, &families, builder.families[metric]);
+    return families;
+}
+
+struct classic_histogram classic_histogram(const struct histogram *histogram)
+{
+    struct classic_histogram classic;
+    uint64_t count = 0;
+    size_t next = 0;
+    double bound = 1.0 / (1 << -FIRST_CLASSIC_EXPONENT);
+    uint32_t slot = FIRST_CLASSIC_EXPONENT * GCT_OCTAVE_SLOTS - GCT_INDEX_OF_SLOT_0;
+    for (size_t i = 0; i < CLASSIC_BUCKETS; i++) {
+        while (next < histogram->buckets.len && histogram->buckets.at[next].slot <= slot)
+            count += histogram->buckets.at[next++].count;
+        classic.buckets[i] = (struct classic_bucket){bound, count};
+        bound *= 4;
+        slot += 2 * GCT_OCTAVE_SLOTS;
+    }
+    return classic;
+}

@@ -1,0 +1,118 @@
+/*
+ * From bytes to a JSON document, with a diagnosis for each way in which they are not a recording.
+ */
+#include "recording/recording.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "recording/read.h"
+
+#define RECORD_AGAIN "record again with: gctrace -p PID -o FILE.json"
+
+static int refuse_foreign(struct error *error, const char *why)
+{
+    error_set(error, 0, "not a gctrace recording: %s", why);
+    return advise(error, "make one with: gctrace -p PID -o FILE.json");
+}
+
+static int read_document(struct snapshot *snapshot, json_t *json, struct error *error)
+{
+    if (!text_equal(json_string_value(json_object_get(json, "format")), "gctrace"))
+        return refuse_foreign(error, "it lacks \"format\": \"gctrace\"");
+    double version = json_number_value(json_object_get(json, "version"));
+    if (version > RECORDING_VERSION) {
+        error_set(error, 0, "the recording has format version %g, and this gctrace reads up to %d",
+                  version, RECORDING_VERSION);
+        return advise(error, "read it with a newer gctrace");
+    }
+    struct field_reader reader = {.arena = &snapshot->arena, .error = error};
+    recording_read(snapshot, &(struct field){.reader = &reader, .json = json});
+    arena_release(&reader.scratch);
+    if (!reader.failed)
+        return 0;
+    error_prefix(error, "invalid recording");
+    return advise(error, "correct that field, or " RECORD_AGAIN);
+}
+
+static int explain_syntax(const char *text, size_t size, const json_error_t *syntax,
+                          struct error *error)
+{
+    static const char mark[] = "\"gctrace\"";
+    enum json_error_code code = json_error_code(syntax);
+    /* Where a cut falls inside a word or a character, Jansson blames that instead. */
+    bool cut = code == json_error_premature_end_of_input ||
+               (code == json_error_invalid_utf8 && (size_t)syntax->position + 4 > size) ||
+               (code == json_error_invalid_syntax && (size_t)syntax->position >= size &&
+                text[size - 1] != '}');
+    if (!memmem(text, size, mark, strlen(mark)) && !(cut && text[0] == '{'))
+        return refuse_foreign(error, "it is not JSON");
+    if (cut) {
+        error_set(error, 0, "the recording is truncated: it stops after %zu bytes", size);
+        return advise(error, "copy it again, or " RECORD_AGAIN);
+    }
+    if (code == json_error_end_of_input_expected) {
+        error_set(error, 0, "more follows the recording, on line %d", syntax->line);
+        return advise(error, "-i writes one recording on each line; pick one, as in: "
+                             "tail -n 1 FILE | gctrace report -");
+    }
+    struct arena arena = {0};
+    error_set(error, 0, "the recording is damaged at line %d, column %d: %s", syntax->line,
+              syntax->column, text_printable(&arena, syntax->text));
+    arena_release(&arena);
+    return advise(error, "correct it, or " RECORD_AGAIN);
+}
+
+int recording_parse(struct snapshot *snapshot, const char *text, size_t size, struct error *error)
+{
+    static const char bom[] = "\xef\xbb\xbf";
+    if (size > RECORDING_SIZE_LIMIT) {
+        error_set(error, 0, "larger than the %lu MiB that a recording may have",
+                  RECORDING_SIZE_LIMIT >> 20);
+        return advise(error, "check that this is the right file, or record fewer processes");
+    }
+    if (size >= strlen(bom) && memcmp(text, bom, strlen(bom)) == 0) {
+        text += strlen(bom);
+        size -= strlen(bom);
+    }
+    if (!size)
+        return refuse_foreign(error, "it is empty");
+    json_error_t syntax;
+    json_t *json = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
+    if (!json)
+        return explain_syntax(text, size, &syntax, error);
+    int result = read_document(snapshot, json, error);
+    json_decref(json);
+    return result;
+}
+
+/* Stops soon after the limit, so that an endless stream is refused too. */
+static int load_stream(struct snapshot *snapshot, FILE *in, struct error *error)
+{
+    struct arena arena = {0};
+    VEC(char) text = {0};
+    do {
+        text.at = vec_reserve(&arena, text.at, text.len, &text.cap, 1);
+        size_t end = text.cap > RECORDING_SIZE_LIMIT ? RECORDING_SIZE_LIMIT + 1 : text.cap;
+        text.len += fread(text.at + text.len, 1, end - text.len, in);
+    } while (text.len == text.cap);
+    int result = ferror(in) ? fail_errno(error, errno, "cannot read it")
+                            : recording_parse(snapshot, text.at, text.len, error);
+    arena_release(&arena);
+    return result;
+}
+
+int recording_load(struct snapshot *snapshot, const char *path, struct error *error)
+{
+    bool standard = text_equal(path, "-");
+    FILE *in = standard ? stdin : fopen(path, "re");
+    if (!in)
+        return fail_errno(error, errno, "cannot read %s", path);
+    int result = load_stream(snapshot, in, error);
+    if (result < 0)
+        error_prefix(error, "%s", standard ? "standard input" : path);
+    if (!standard)
+        fclose(in);
+    return result;
+}

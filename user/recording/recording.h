@@ -1,0 +1,17 @@
+/* The JSON recording. docs/recording.md describes it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "model/snapshot.h"
+
+#define RECORDING_VERSION 1
+#define RECORDING_SIZE_LIMIT (64UL << 20)
+
+void recording_write(FILE *out, const struct snapshot *snapshot, bool one_line);
+
+/* Each fills an empty snapshot, which the caller releases after a failure too. */
+int recording_parse(struct snapshot *snapshot, const char *text, size_t size, struct error *error);
+/* The path "-" is standard input. */
+int recording_load(struct snapshot *snapshot, const char *path, struct error *error);

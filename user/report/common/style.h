@@ -1,0 +1,9 @@
+/* What the destination of a report asks of its looks. */
+#pragma once
+
+#include <stdbool.h>
+
+struct style {
+    bool color;
+    bool one_line; /* JSON Lines */
+};

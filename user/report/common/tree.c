@@ -1,0 +1,176 @@
+#include "report/common/tree.h"
+
+#include <string.h>
+
+#include "base/set.h"
+#include "base/text.h"
+
+/* The nodes that share a path, one for each kind. */
+struct namesakes {
+    const char *path;
+    node_vec nodes;
+};
+
+struct forest {
+    struct arena *arena;
+    struct set paths; /* of struct namesakes */
+    node_vec nodes;
+};
+
+struct ranked_root {
+    struct phase_node *node;
+    uint64_t kind_ns, own_ns;
+};
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct namesakes *)a)->path, ((const struct namesakes *)b)->path);
+}
+
+static node_vec *nodes_at(struct forest *forest, const char *path)
+{
+    struct namesakes *fresh = arena_new(forest->arena, struct namesakes);
+    fresh->path = path;
+    return &((struct namesakes *)set_add(&forest->paths, fresh))->nodes;
+}
+
+static struct phase_node *add_node(struct forest *forest, struct phase_node value)
+{
+    struct phase_node *node = arena_new(forest->arena, struct phase_node);
+    *node = value;
+    node->name = text_basename(node->path);
+    vec_push(forest->arena, nodes_at(forest, node->path), node);
+    vec_push(forest->arena, &forest->nodes, node);
+    return node;
+}
+
+/* Returns NULL for a root. */
+static const char *parent_path(struct forest *forest, const struct phase_node *node)
+{
+    size_t prefix = (size_t)(node->name - node->path);
+    return prefix ? arena_strndup(forest->arena, node->path, prefix - 1) : NULL;
+}
+
+static uint64_t total_ns(const struct phase_node *node)
+{
+    return node->stats ? node->stats->spans.total_ns : node->children_ns;
+}
+
+static struct phase_node *of_kind(const node_vec *nodes, const char *kind)
+{
+    vec_each(node, nodes)
+        if (text_equal((*node)->kind, kind))
+            return *node;
+    return NULL;
+}
+
+static struct phase_node *only_one_with_room(const node_vec *nodes, uint64_t ns)
+{
+    struct phase_node *only = NULL;
+    vec_each(each, nodes) {
+        struct phase_node *node = *each;
+        if (!node->stats || !ns ||
+            gained(gained(total_ns(node), node->stats->self_ns), node->children_ns) < ns)
+            continue;
+        if (only)
+            return NULL;
+        only = node;
+    }
+    return only;
+}
+
+static void adopt(struct forest *forest, struct phase_node *parent, struct phase_node *child)
+{
+    uint64_t ns = total_ns(child);
+    child->parent = parent;
+    vec_push(forest->arena, &parent->children, child);
+    for (; parent; parent = parent->stats ? NULL : parent->parent)
+        parent->children_ns += ns;
+}
+
+static void link_same_kind(struct forest *forest, struct phase_node *node)
+{
+    const char *path = parent_path(forest, node);
+    struct phase_node *parent = path ? of_kind(nodes_at(forest, path), node->kind) : NULL;
+    if (parent)
+        adopt(forest, parent, node);
+}
+
+static void link_orphan(struct forest *forest, struct phase_node *node)
+{
+    const char *path = node->parent ? NULL : parent_path(forest, node);
+    if (!path)
+        return;
+    const node_vec *candidates = nodes_at(forest, path);
+    struct phase_node *parent = of_kind(candidates, node->kind);
+    if (!parent)
+        parent = only_one_with_room(candidates, total_ns(node));
+    if (!parent)
+        parent = add_node(
+            forest, (struct phase_node){.path = path, .kind = node->kind, .order = node->order});
+    adopt(forest, parent, node);
+}
+
+static int by_order(const void *a, const void *b)
+{
+    return ORDER((*(struct phase_node *const *)a)->order, (*(struct phase_node *const *)b)->order);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct ranked_root *a = left, *b = right;
+    int order = ORDER(b->kind_ns, a->kind_ns);
+    order = order ? order : text_order(a->node->kind, b->node->kind);
+    order = order ? order : ORDER(b->own_ns, a->own_ns);
+    return order ? order : by_order(&a->node, &b->node);
+}
+
+static node_vec ranked_roots(struct forest *forest)
+{
+    VEC(struct ranked_root) ranked = {0};
+    vec_each(node, &forest->nodes)
+        if (!(*node)->parent)
+            vec_push(forest->arena, &ranked, {.node = *node, .own_ns = total_ns(*node)});
+    /* While no kind has a total, this only brings each kind together. */
+    vec_sort(&ranked, by_rank);
+    for (size_t first = 0, end = 0; first < ranked.len;) {
+        const char *kind = ranked.at[first].node->kind;
+        uint64_t kind_ns = 0;
+        while (end < ranked.len && text_equal(ranked.at[end].node->kind, kind))
+            kind_ns += ranked.at[end++].own_ns;
+        while (first < end)
+            ranked.at[first++].kind_ns = kind_ns;
+    }
+    vec_sort(&ranked, by_rank);
+    node_vec roots = {0};
+    vec_each(root, &ranked)
+        vec_push(forest->arena, &roots, root->node);
+    return roots;
+}
+
+node_vec phase_trees(struct arena *arena, const struct process_stats *process)
+{
+    struct forest forest = {.arena = arena, .paths.compare = by_path};
+    vec_each(row, &process->phases)
+        add_node(&forest,
+                 (struct phase_node){.path = text_printable(arena, row->path),
+                                     .kind = row->kind ? text_printable(arena, row->kind) : NULL,
+                                     .stats = row,
+                                     .order = forest.nodes.len});
+    vec_each(node, &forest.nodes)
+        link_same_kind(&forest, *node);
+    /* This appends the parents that have no row, which are then linked in their turn. */
+    for (size_t i = 0; i < forest.nodes.len; i++)
+        link_orphan(&forest, forest.nodes.at[i]);
+    vec_each(node, &forest.nodes)
+        vec_sort(&(*node)->children, by_order);
+    set_release(&forest.paths);
+    return ranked_roots(&forest);
+}
+
+const char *phase_label(struct arena *arena, const struct phase_node *node)
+{
+    if (text_equal(node->kind, node->parent ? node->parent->kind : NULL))
+        return node->name;
+    return arena_printf(arena, "%s (%s)", node->name, node->kind ? node->kind : "unknown");
+}

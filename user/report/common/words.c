@@ -1,0 +1,108 @@
+#include "report/common/words.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "report/common/narrow.h"
+
+static const char *const loss_meanings[GCT_LOSSES] = {
+    [GCT_ABANDONED] = "began and never ended, as when an exception unwinds the collector",
+    [GCT_UNMATCHED_END] = "ended with no beginning, as when tracing starts inside a collection",
+    [GCT_TOO_DEEP] = "nested too deeply to be timed",
+    [GCT_MAP_FULL] = "did not fit in the kernel's tables, so the figures above are too low",
+    [GCT_EVENTS_DROPPED] = "came faster than gctrace could read",
+    [GCT_STACKS_DROPPED] = "came faster than gctrace could unwind",
+    [GCT_UNREADABLE] = "could not be read from the process's memory",
+};
+
+static const char *const loss_nouns[GCT_LOSSES] = {
+    [GCT_ABANDONED] = "span",       [GCT_UNMATCHED_END] = "span",   [GCT_TOO_DEEP] = "span",
+    [GCT_MAP_FULL] = "measurement", [GCT_EVENTS_DROPPED] = "event", [GCT_UNREADABLE] = "value",
+    [GCT_STACKS_DROPPED] = "stack",
+};
+
+const char *words_counted(struct arena *arena, uint64_t count, const char *noun)
+{
+    return arena_printf(arena, "%s %s%s", human_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+string_vec words_losses(struct arena *arena, const struct process_stats *process)
+{
+    string_vec lines = {0};
+    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+        if (process->lost[loss])
+            vec_push(arena, &lines,
+                     arena_printf(arena, "%s %s",
+                                  words_counted(arena, process->lost[loss], loss_nouns[loss]),
+                                  loss_meanings[loss]));
+    return lines;
+}
+
+/* Self times add up without counting a nested phase, or a pause inside one, twice. */
+string_vec words_other_roles(struct arena *arena, const struct process_stats *process)
+{
+    uint64_t totals[GCT_ROLES] = {0};
+    vec_each(phase, &process->phases)
+        totals[phase->role] += phase->self_ns;
+    string_vec items = {0};
+    for (size_t role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++)
+        if (totals[role])
+            vec_push(arena, &items,
+                     arena_printf(arena, "%s %s (%s)", role_names[role],
+                                  narrow_duration(totals[role]).text,
+                                  narrow_share(totals[role], process->duration_ns).text));
+    return items;
+}
+
+string_vec words_gauges(struct arena *arena, const struct process_stats *process)
+{
+    string_vec items = {0};
+    vec_each(gauge, &process->gauges) {
+        char *name = text_printable(arena, gauge->name);
+        bool is_size = text_ends(name, "_bytes");
+        name[strlen(name) - (is_size ? strlen("_bytes") : 0)] = '\0';
+        for (char *at; (at = strchr(name, '_'));)
+            *at = ' ';
+        vec_push(arena, &items,
+                 arena_printf(arena, "%s %s", name,
+                              (is_size ? human_bytes : human_count)(gauge->value).text));
+    }
+    return items;
+}
+
+const char *words_no_pauses(const struct process_stats *process)
+{
+    if (!process->has_pauses)
+        return "not measured";
+    if (process->pauses.count)
+        return NULL;
+    return process->distorted.pauses.count ? "only distorted ones" : "none seen";
+}
+
+const char *words_coverage(const struct process_stats *process)
+{
+    bool partial = (process->allocations.len || process->types.len) && process->hot_coverage < 1;
+    vec_each(phase, &process->phases)
+        partial |= phase->coverage < 1 || phase->unarmed_ns;
+    vec_each(counter, &process->counters)
+        partial |= counter->coverage < 1;
+    return partial
+               ? "To limit the overhead, some probes were armed for only part of the time. What "
+                 "they saw is not scaled up. For exact figures, use --max-overhead none."
+               : NULL;
+}
+
+missing_vec words_missing(struct arena *arena, const struct process_stats *process)
+{
+    missing_vec groups = {0};
+    vec_each(site, &process->missing) {
+        const char *reason = text_printable(arena, site->reason);
+        size_t i = 0;
+        while (i < groups.len && !text_equal(groups.at[i].reason, reason))
+            i++;
+        struct missing_group *group =
+            i < groups.len ? &groups.at[i] : vec_push(arena, &groups, {.reason = reason});
+        vec_push(arena, &group->names, text_printable(arena, site->name));
+    }
+    return groups;
+}

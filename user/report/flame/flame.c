@@ -1,0 +1,119 @@
+#include "report/flame/flame.h"
+
+#include <sys/param.h>
+
+#include <string.h>
+
+#include "base/text.h"
+#include "report/common/tree.h"
+
+struct flame {
+    struct arena *arena;
+    flame_vec stacks;
+    const char *root; /* NULL if there is only one process */
+};
+
+static void push_frame(struct flame *flame, frame_vec *frames, struct source_frame frame)
+{
+    bool named = frame.function && *frame.function;
+    vec_push(flame->arena, frames,
+             {named ? text_printable(flame->arena, frame.function) : "(unknown)",
+              frame.file ? text_printable(flame->arena, frame.file) : NULL, frame.line});
+}
+
+static void push_name(struct flame *flame, frame_vec *frames, const char *name)
+{
+    push_frame(flame, frames, (struct source_frame){.function = name});
+}
+
+static void add_stack(struct flame *flame, frame_vec frames, uint64_t weight)
+{
+    if (!frames.len)
+        push_name(flame, &frames, NULL);
+    if (flame->root)
+        push_name(flame, &frames, flame->root);
+    if (weight)
+        vec_push(flame->arena, &flame->stacks, {frames, weight});
+}
+
+static void add_pauses(struct flame *flame, const struct process_stats *process)
+{
+    vec_each(trigger, &process->triggers) {
+        frame_vec frames = {0};
+        vec_each(frame, &trigger->frames)
+            push_frame(flame, &frames, *frame);
+        add_stack(flame, frames, trigger->pause_ns);
+    }
+}
+
+static void add_samples(struct flame *flame, const struct process_stats *process)
+{
+    vec_each(sample, &process->samples) {
+        frame_vec frames = {0};
+        push_name(flame, &frames, sample->function);
+        char *path = arena_strdup(flame->arena, sample->path ? sample->path : "");
+        for (char *slash; (slash = strrchr(path, '/')); *slash = '\0')
+            push_name(flame, &frames, slash + 1);
+        if (*path)
+            push_name(flame, &frames, path);
+        add_stack(flame, frames, sample->estimated_ns);
+    }
+}
+
+static void add_allocations(struct flame *flame, const struct process_stats *process)
+{
+    vec_each(site, &process->allocations) {
+        frame_vec frames = {0};
+        push_frame(flame, &frames, (struct source_frame){site->function, site->file, site->line});
+        add_stack(flame, frames, site->allocated_bytes + site->grown_bytes);
+    }
+}
+
+/* `leaf` may be NULL. */
+static void add_phase_time(struct flame *flame, const struct phase_node *node, const char *leaf,
+                           uint64_t ns)
+{
+    frame_vec frames = {0};
+    if (leaf)
+        push_name(flame, &frames, leaf);
+    for (; node; node = node->parent)
+        push_name(flame, &frames, phase_label(flame->arena, node));
+    add_stack(flame, frames, ns);
+}
+
+static void add_subtree(struct flame *flame, const struct phase_node *node)
+{
+    if (node->stats) {
+        uint64_t unarmed_ns = MIN(node->stats->unarmed_ns, node->stats->self_ns);
+        add_phase_time(flame, node, NULL, node->stats->self_ns - unarmed_ns);
+        add_phase_time(flame, node, "(not armed)", unarmed_ns);
+    }
+    vec_each(child, &node->children)
+        add_subtree(flame, *child);
+}
+
+static void add_phases(struct flame *flame, const struct process_stats *process)
+{
+    node_vec roots = phase_trees(flame->arena, process);
+    vec_each(root, &roots)
+        add_subtree(flame, *root);
+}
+
+flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
+                       enum flame_measure measure)
+{
+    static void (*const adders[FLAME_MEASURES])(struct flame *, const struct process_stats *) = {
+        [FLAME_PAUSES] = add_pauses,
+        [FLAME_SAMPLES] = add_samples,
+        [FLAME_ALLOCATIONS] = add_allocations,
+        [FLAME_PHASES] = add_phases,
+    };
+    struct flame flame = {.arena = arena};
+    vec_each(process, &snapshot->processes) {
+        if (snapshot->processes.len > 1)
+            flame.root = arena_printf(arena, "%s (%d)", process->name ? process->name : "process",
+                                      process->pid);
+        adders[measure](&flame, process);
+    }
+    return flame.stacks;
+}

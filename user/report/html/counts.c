@@ -1,0 +1,83 @@
+/* The tables of counters, allocations and types. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "report/common/narrow.h"
+#include "report/html/sections.h"
+
+#define TOP_ROWS 25
+
+static const char *named(const char *name)
+{
+    return name && *name ? name : "(unknown)";
+}
+
+static void write_counters(struct html *html, const struct process_stats *process)
+{
+    html_put(html, "<h2>Counters</h2>\n");
+    HTML_TABLE(html, "<Counter", "Count", "Coverage");
+    vec_each(counter, &process->counters) {
+        html_put(html, "<tr><td class='text wrap'>%s", counter->name);
+        if (counter->coverage > 0)
+            html_put(html, "<td>%s%s",
+                     counter->lower_bound || counter->coverage < 1 ? "at least " : "",
+                     human_count(counter->count).text);
+        else
+            html_put(html, "<td>never armed");
+        html_put(html, "<td>%s\n", narrow_coverage(counter->coverage).text);
+    }
+    html_table_end(html);
+}
+
+static void end_hot_table(struct html *html, size_t rows, double coverage)
+{
+    html_table_end(html);
+    if (rows > TOP_ROWS)
+        html_note(html, "The largest %d of %s. The recording has all.", TOP_ROWS,
+                  human_count(rows).text);
+    if (coverage < 1)
+        html_warning(html, "Counted for %s of the time, and not scaled up.",
+                     narrow_coverage(coverage).text);
+}
+
+static void write_allocations(struct html *html, const struct process_stats *process)
+{
+    html_put(html, "<h2>Allocations</h2>\n");
+    HTML_TABLE(html, "<Function", "<Line", "Count", "Requested", "Allocated", "Grown");
+    for (size_t i = 0; i < MIN(process->allocations.len, TOP_ROWS); i++) {
+        const struct allocation *site = &process->allocations.at[i];
+        const char *line = site->file ? site->file : "-";
+        if (site->file && site->line)
+            line = arena_printf(html->arena, "%s:%" PRIu32, site->file, site->line);
+        html_put(html,
+                 "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>%s<td>%s<td>%s<td>%s\n",
+                 named(site->function), line, human_count(site->count).text,
+                 human_bytes(site->requested_bytes).text, human_bytes(site->allocated_bytes).text,
+                 human_bytes(site->grown_bytes).text);
+    }
+    end_hot_table(html, process->allocations.len, process->hot_coverage);
+}
+
+static void write_types(struct html *html, const struct process_stats *process)
+{
+    html_put(html, "<h2>Types, in all collections together</h2>\n");
+    HTML_TABLE(html, "<Type", "Promoted", "Their size", "Freed young", "Freed aged", "Freed old");
+    for (size_t i = 0; i < MIN(process->types.len, TOP_ROWS); i++) {
+        const struct type_stats *type = &process->types.at[i];
+        html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n",
+                 named(type->name), human_count(type->promoted).text,
+                 human_bytes(type->promoted_bytes).text, human_count(type->freed_young).text,
+                 human_count(type->freed_aged).text, human_count(type->freed_old).text);
+    }
+    end_hot_table(html, process->types.len, process->hot_coverage);
+}
+
+void html_counts(struct html *html, const struct process_stats *process)
+{
+    if (process->counters.len)
+        write_counters(html, process);
+    if (process->allocations.len)
+        write_allocations(html, process);
+    if (process->types.len)
+        write_types(html, process);
+}

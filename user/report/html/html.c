@@ -1,0 +1,166 @@
+/* The page of a recording. */
+#include "report/html/html.h"
+
+#include "base/text.h"
+#include "report/common/narrow.h"
+#include "report/common/words.h"
+#include "report/html/sections.h"
+
+static const char *name_of(const struct process_stats *process)
+{
+    return process->name && *process->name ? process->name : "process";
+}
+
+static void write_heading(struct html *html, const struct snapshot *snapshot,
+                          const struct process_stats *process)
+{
+    bool own_start = process->started_unix_ns && !snapshot->is_interval;
+    html_put(html, "<h1>Garbage collection in %s</h1>\n<p class=dim>", name_of(process));
+    if (process->command && *process->command)
+        html_put(html, "<code>%s</code><br>", process->command);
+    html_put(html, "%s", process->runtime ? process->runtime : "no runtime");
+    if (process->pid)
+        html_put(html, " &middot; PID %d", process->pid);
+    if (process->container)
+        html_put(html, " &middot; container %s", process->container);
+    html_put(html, " &middot; traced for %s from %s</p>\n",
+             human_duration(process->duration_ns).text,
+             human_time(own_start ? process->started_unix_ns : snapshot->started_unix_ns, 0).text);
+}
+
+static void write_pause_figures(struct html *html, const struct process_stats *process)
+{
+    const struct histogram *pauses = &process->pauses;
+    const char *none = words_no_pauses(process);
+    if (none) {
+        html_figure(html, "Pauses", none, "");
+        return;
+    }
+    html_figure(html, "Pauses", human_count(pauses->count).text,
+                arena_printf(html->arena, "taking %s", human_duration(pauses->total_ns).text));
+    html_figure(html, "Paused", narrow_share(pauses->total_ns, process->duration_ns).text,
+                "of the time");
+    html_figure(html, "Median pause", human_duration(histogram_quantile(pauses, 0.5)).text, "");
+    html_figure(html, "99th percentile", human_duration(histogram_quantile(pauses, 0.99)).text, "");
+    html_figure(html, "Longest pause", human_duration(pauses->max_ns).text, "");
+}
+
+static void write_list(struct html *html, const char *caption, string_vec items)
+{
+    if (items.len)
+        html_put(html, "<p><span class=dim>%s:</span> %s</p>\n", caption,
+                 text_join(html->arena, &items, ", "));
+}
+
+static void write_tallies(struct html *html, const char *caption, tally_vec tallies)
+{
+    string_vec items = {0};
+    vec_each(tally, &tallies)
+        if (tallies.len > 1 || !text_equal(tally->name, "unknown"))
+            vec_push(
+                html->arena, &items,
+                arena_printf(html->arena, "%s %s", human_count(tally->count).text, tally->name));
+    write_list(html, caption, items);
+}
+
+static void write_summary(struct html *html, const struct process_stats *process)
+{
+    struct human collections = human_count(process_collection_total(process));
+    html_put(html, "<div class=figures>\n");
+    html_figure(html, "Collections", process->has_collections ? collections.text : "not measured",
+                "");
+    write_pause_figures(html, process);
+    html_put(html, "</div>\n");
+    write_tallies(html, "Kinds", process_kinds(html->arena, process));
+    write_tallies(html, "Causes", process_causes(html->arena, process));
+    write_list(html, "Not pauses", words_other_roles(html->arena, process));
+    write_list(html, "Latest", words_gauges(html->arena, process));
+}
+
+static void write_distortion(struct html *html, const struct process_stats *process)
+{
+    const struct distorted *distorted = &process->distorted;
+    const struct histogram *spans =
+        distorted->pauses.count ? &distorted->pauses : &distorted->roots;
+    if (spans->count)
+        html_warning(html,
+                     "%s slowed by hot probes, and left out of the times and histograms: %s, "
+                     "taking %s.",
+                     distorted->pauses.count ? "Pauses" : "Outermost phases",
+                     human_count(spans->count).text, human_duration(spans->total_ns).text);
+    const char *coverage = words_coverage(process);
+    if (coverage)
+        html_warning(html, "%s", coverage);
+}
+
+static void write_limits(struct html *html, const struct process_stats *process)
+{
+    html_put(html, "<h2>What is missing or lost</h2>\n");
+    missing_vec missing = words_missing(html->arena, process);
+    vec_each(group, &missing)
+        html_warning(html, "Missing %s: %s", text_join(html->arena, &group->names, ", "),
+                     group->reason);
+    string_vec losses = words_losses(html->arena, process);
+    vec_each(line, &losses)
+        html_warning(html, "%s.", *line);
+    if (!missing.len && !losses.len)
+        html_note(html, "No probe is missing, and no measurement was lost.");
+    write_distortion(html, process);
+    if (process->overhead_ns)
+        html_note(html, "Probe hits: %s, costing about %s (%s of the time).",
+                  human_count(process->hits).text, human_duration(process->overhead_ns).text,
+                  narrow_share(process->overhead_ns, process->duration_ns).text);
+    else
+        html_note(html, "Probe hits: %s.", human_count(process->hits).text);
+}
+
+/* The events of an interval keep their times since the start of the process's trace. */
+static struct stretch traced_stretch(const struct snapshot *snapshot,
+                                     const struct process_stats *process)
+{
+    uint64_t from_ns = 0;
+    if (snapshot->is_interval && process->started_unix_ns)
+        from_ns = gained(snapshot->started_unix_ns, process->started_unix_ns);
+    return (struct stretch){from_ns, from_ns + process->duration_ns};
+}
+
+static void write_process(struct html *html, const struct snapshot *snapshot,
+                          const struct process_stats *process)
+{
+    struct stretch traced = traced_stretch(snapshot, process);
+    struct utilisation utilisation = utilisation_of(html->arena, &process->events, traced);
+    html_put(html, "<section>\n");
+    write_heading(html, snapshot, process);
+    write_summary(html, process);
+    html_timeline(html, process, &utilisation, traced);
+    if (process->has_pauses) {
+        html_put(html, "<div class=pair>\n");
+        html_histogram(html, &process->pauses);
+        html_utilisation(html, process, &utilisation);
+        html_put(html, "</div>\n");
+    }
+    html_phases(html, process);
+    html_worst_pauses(html, process);
+    html_flames(html, process);
+    html_counts(html, process);
+    write_limits(html, process);
+    html_put(html, "</section>\n");
+}
+
+void html_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
+{
+    (void)style;
+    struct arena arena = {0};
+    struct html html = {.out = out, .arena = &arena};
+    const process_vec *processes = &snapshot->processes;
+    html_begin(&html, processes->len == 1 ? name_of(processes->at)
+                                          : arena_printf(&arena, "%zu processes", processes->len));
+    if (!processes->len)
+        html_put(&html, "<h1>No process was traced</h1>\n");
+    vec_each(process, processes) {
+        write_process(&html, snapshot, process);
+        arena_release(&arena);
+    }
+    html_end(&html);
+    arena_release(&arena);
+}

@@ -1,0 +1,183 @@
+/* Where the time went: in all collections together, and in the worst pauses. */
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "report/common/narrow.h"
+#include "report/common/tree.h"
+#include "report/html/sections.h"
+
+#define BAR_WIDTH 200
+#define BREAKDOWN_WIDTH 260
+#define WORST_ROWS 10
+
+/* Where a row stands in its tree. Shares are of the outermost measured phase around it. */
+struct place {
+    int depth;
+    uint64_t before_ns, root_ns;
+};
+
+static bool is_pause(enum gct_role role)
+{
+    return role == GCT_ROLE_NONE || role == GCT_ROLE_PAUSE;
+}
+
+static enum gct_role role_of(const struct phase_node *node)
+{
+    while (!node->stats && node->children.len)
+        node = node->children.at[0];
+    return node->stats ? node->stats->role : GCT_ROLE_NONE;
+}
+
+static void write_name(struct html *html, const char *class, const char *name, struct place place)
+{
+    html_put(html, "<tr class='%s'><td class='text wrap'><span class=indent>%s</span>%s", class,
+             arena_printf(html->arena, "%*s", 4 * place.depth, ""), name);
+}
+
+static void write_time(struct html *html, const char *color, uint64_t ns, struct place place)
+{
+    html_put(html,
+             "<td><svg width=%d height=12><rect class=%s x=%.1f width=%.1f height=12 rx=2 /></svg>"
+             "<td>%s<td>%s",
+             BAR_WIDTH + 1, color, html_scaled(place.before_ns, place.root_ns, BAR_WIDTH),
+             ns ? fmax(html_scaled(ns, place.root_ns, BAR_WIDTH), 1) : 0,
+             narrow_share(ns, place.root_ns).text, human_duration(ns).text);
+}
+
+static void write_remainder(struct html *html, const char *name, uint64_t ns, struct place *place)
+{
+    write_name(html, "dim", name, *place);
+    write_time(html, "rest", ns, *place);
+    html_put(html, "<td colspan=4>\n");
+    place->before_ns += ns;
+}
+
+static void write_measured(struct html *html, const struct phase_node *node, struct place place)
+{
+    const struct phase_stats *stats = node->stats;
+    const struct phase_stats *above = node->parent ? node->parent->stats : NULL;
+    const struct histogram *spans = &stats->spans;
+    if (stats->role && stats->role != (above ? above->role : GCT_ROLE_PAUSE))
+        html_put(html, " <span class=tag>%s</span>", role_names[stats->role]);
+    if (stats->coverage < 1)
+        html_put(html, " <span class=tag>%s coverage</span>",
+                 narrow_coverage(stats->coverage).text);
+    write_time(html, is_pause(stats->role) ? "c0" : "c2", spans->total_ns, place);
+    html_put(html, "<td>%s", human_count(spans->count).text);
+    if (spans->count)
+        html_put(html, "<td>%s<td>%s<td>%s\n", human_duration(histogram_quantile(spans, 0.5)).text,
+                 human_duration(histogram_quantile(spans, 0.99)).text,
+                 human_duration(spans->max_ns).text);
+    else
+        html_put(html, "<td>-<td>-<td>-\n");
+}
+
+static void write_tree(struct html *html, const struct phase_node *node, struct place place)
+{
+    const struct phase_stats *stats = node->stats;
+    if (stats && !place.root_ns)
+        place = (struct place){.depth = place.depth, .root_ns = stats->spans.total_ns};
+    write_name(html, node->parent ? "" : "root", phase_label(html->arena, node), place);
+    if (stats)
+        write_measured(html, node, place);
+    else
+        html_put(html, " <span class=tag>no completed span</span><td colspan=7>\n");
+
+    place.depth++;
+    vec_each(child, &node->children) {
+        write_tree(html, *child, place);
+        place.before_ns +=
+            (*child)->stats ? (*child)->stats->spans.total_ns : (*child)->children_ns;
+    }
+    if (!stats)
+        return;
+    uint64_t unarmed_ns = MIN(stats->unarmed_ns, stats->self_ns);
+    if (unarmed_ns)
+        write_remainder(html, "(not armed)", unarmed_ns, &place);
+    if (unarmed_ns || node->children.len)
+        write_remainder(html, "(unexplained)", stats->self_ns - unarmed_ns, &place);
+}
+
+static bool write_trees(struct html *html, const node_vec *roots, bool pauses, const char *title)
+{
+    bool any = false;
+    vec_each(root, roots) {
+        if (is_pause(role_of(*root)) != pauses)
+            continue;
+        if (!any) {
+            html_put(html, "<h2>%s</h2>\n", title);
+            HTML_TABLE(html, "<Phase", "", "Share", "Total", "Count", "p50", "p99", "Max");
+        }
+        any = true;
+        write_tree(html, *root, (struct place){0});
+    }
+    if (any)
+        html_table_end(html);
+    return any;
+}
+
+void html_phases(struct html *html, const struct process_stats *process)
+{
+    node_vec roots = phase_trees(html->arena, process);
+    if (write_trees(html, &roots, true, "Phases"))
+        html_note(html, "Unexplained time is inside a phase, but in none of those under it.");
+    if (write_trees(html, &roots, false, "Phases that are not pauses"))
+        html_note(html, "Concurrent work runs beside the application. In an assist, one of its "
+                        "threads works for the collector, and in a stall one waits for memory. "
+                        "Other time is not the collector's.");
+}
+
+/* The time that a phase with inner phases spent in none of them is not that phase's whole time. */
+static const char *part_name(struct html *html, const struct process_stats *process,
+                             const char *path)
+{
+    vec_each(phase, &process->phases)
+        if (text_starts(phase->path, path) && phase->path[strlen(path)] == '/')
+            return arena_printf(html->arena, "%s (self)", text_basename(path));
+    return text_basename(path);
+}
+
+static void write_breakdown(struct html *html, const struct process_stats *process,
+                            const struct pause_event *pause, string_vec *parts)
+{
+    uint64_t longest_ns = process->events.worst.at[0].duration_ns, before_ns = 0;
+    html_put(html, "<td><svg width=%d height=12><rect class='rest shade' width=%.1f height=12 />",
+             BREAKDOWN_WIDTH, html_scaled(pause->duration_ns, longest_ns, BREAKDOWN_WIDTH));
+    vec_each(phase, &pause->phases) {
+        const char *name = part_name(html, process, phase->path);
+        double width = html_scaled(phase->self_ns, longest_ns, BREAKDOWN_WIDTH);
+        if (width >= 1)
+            html_put(
+                html, "<rect class=%s x=%.1f width=%.1f height=12><title>%s: %s</title></rect>",
+                html_color(html, parts, name), html_scaled(before_ns, longest_ns, BREAKDOWN_WIDTH),
+                width, name, human_duration(phase->self_ns).text);
+        before_ns += phase->self_ns;
+    }
+    html_put(html, "</svg><td class='text wrap'>");
+    if (pause->phases.len)
+        html_put(html, "%s <span class=dim>%s</span>",
+                 part_name(html, process, pause->phases.at[0].path),
+                 narrow_share(pause->phases.at[0].self_ns, pause->duration_ns).text);
+    html_put(html, "\n");
+}
+
+void html_worst_pauses(struct html *html, const struct process_stats *process)
+{
+    if (!process->events.worst.len)
+        return;
+    string_vec parts = {0};
+    html_put(html, "<h2>%s</h2>\n", process->has_pauses ? "Worst pauses" : "Longest spans");
+    HTML_TABLE(html, "Length", "At", "Thread", "<Kind and cause", "<Breakdown", "<Largest phase");
+    for (size_t i = 0; i < MIN(process->events.worst.len, WORST_ROWS); i++) {
+        const struct pause_event *pause = &process->events.worst.at[i];
+        html_put(html, "<tr><td><b>%s</b><td>%s<td>%s<td class=text>%s <span class=dim>%s</span>",
+                 human_duration(pause->duration_ns).text, human_duration(pause->start_ns).text,
+                 pause->thread ? arena_printf(html->arena, "%d", pause->thread) : "-",
+                 pause->kind ? pause->kind : "-", pause->cause ? pause->cause : "");
+        write_breakdown(html, process, pause, &parts);
+    }
+    html_table_end(html);
+    html_legend(html, &parts);
+}

@@ -1,0 +1,17 @@
+/* The sections of a recording's page. One with nothing to show says why, or writes nothing. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "model/utilisation.h"
+#include "report/html/markup.h"
+
+void html_timeline(struct html *html, const struct process_stats *process,
+                   const struct utilisation *utilisation, struct stretch traced);
+void html_histogram(struct html *html, const struct histogram *pauses);
+void html_utilisation(struct html *html, const struct process_stats *process,
+                      const struct utilisation *utilisation);
+void html_phases(struct html *html, const struct process_stats *process);
+void html_worst_pauses(struct html *html, const struct process_stats *process);
+/* Counters, allocations and types. */
+void html_counts(struct html *html, const struct process_stats *process);
+void html_flames(struct html *html, const struct process_stats *process);

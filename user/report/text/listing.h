@@ -1,0 +1,21 @@
+/* Rows of a name and some figures, in columns that are as wide as they need to be. */
+#pragma once
+
+#include "report/text/page.h"
+
+#define LISTING_COLUMNS 5
+
+/* All text is printable. A row without cells has the whole line for its name. */
+struct listing_row {
+    const char *name;
+    const char *suffix; /* follows the name, and is kept when that is cut; may be NULL */
+    const char *note;   /* a warning after the figures; may be NULL */
+    size_t indent;
+    enum ink ink;
+    struct human cells[LISTING_COLUMNS];
+};
+
+typedef VEC(struct listing_row) listing_vec;
+
+/* Starts with a blank line. */
+void listing_write(struct page *page, const listing_vec *rows);

@@ -1,0 +1,267 @@
+/* The parts of the table that say which code: counters, allocations, types, samples and stacks. */
+#include "report/text/table.h"
+
+#include <sys/param.h>
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/text/listing.h"
+
+#define TOP_ROWS 15
+#define TOP_PHASES 10
+#define TOP_FUNCTIONS 5
+#define TOP_STACKS 5
+#define TOP_FRAMES 16
+#define INDENT 2
+
+static const struct human absent = {"-"};
+
+static const char *shown(struct arena *arena, const char *name)
+{
+    return name && *name ? text_printable(arena, name) : "(unknown)";
+}
+
+/* Returns NULL if the file is not known. */
+static const char *place(struct arena *arena, const char *file, uint32_t line)
+{
+    if (!file)
+        return NULL;
+    const char *name = text_printable(arena, text_basename(file));
+    return line ? arena_printf(arena, "%s:%" PRIu32, name, line) : name;
+}
+
+static struct human average(uint64_t count, uint64_t collections)
+{
+    double mean = (double)count / (double)collections;
+    if (!count || mean >= 100)
+        return narrow_count(count / collections + (count % collections > (collections - 1) / 2));
+    struct human result = {"<0.01"};
+    if (mean >= 0.01)
+        snprintf(result.text, sizeof(result.text), "%.*f", mean < 10 ? 2 : 1, mean);
+    return result;
+}
+
+static const char *covered(struct arena *arena, const char *text, double coverage)
+{
+    return coverage < 1
+               ? arena_printf(arena, "%s [%s coverage]", text, narrow_coverage(coverage).text)
+               : text;
+}
+
+static void add_rest(struct arena *arena, listing_vec *rows, size_t indent, size_t rest,
+                     const char *noun)
+{
+    if (rest)
+        vec_push(arena, rows,
+                 {arena_printf(arena, "... and %s more %s%s in the recording",
+                               human_count(rest).text, noun, rest == 1 ? "" : "s"),
+                  .indent = indent, .ink = INK_DIM});
+}
+
+static const char *counter_note(struct arena *arena, const struct counter_stats *counter)
+{
+    if (counter->coverage >= 1)
+        return counter->lower_bound ? "or more" : NULL;
+    if (!counter->count && counter->coverage <= 0)
+        return "never armed [0% coverage]";
+    return covered(arena, counter->count ? "or more" : "none seen while armed", counter->coverage);
+}
+
+static void write_counters(struct page *page, const struct process_stats *process)
+{
+    uint64_t collections = process_collection_total(process);
+    listing_vec rows = {0};
+    vec_push(page->arena, &rows,
+             {"COUNTER", .ink = INK_DIM, .cells = {{"COUNT"}, {"PER COLLECTION"}}});
+    vec_each(counter, &process->counters) {
+        bool whole = counter->coverage >= 1;
+        vec_push(page->arena, &rows,
+                 {shown(page->arena, counter->name), .note = counter_note(page->arena, counter),
+                  .cells = {whole || counter->count ? narrow_count(counter->count) : absent,
+                            whole && collections ? average(counter->count, collections) : absent}});
+    }
+    listing_write(page, &rows);
+}
+
+static void write_allocations(struct page *page, const struct process_stats *process)
+{
+    struct arena *arena = page->arena;
+    listing_vec rows = {0};
+    vec_push(arena, &rows,
+             {covered(arena, "ALLOCATED BY", process->hot_coverage), .ink = INK_DIM,
+              .cells = {{"COUNT"}, {"REQUESTED"}, {"ALLOCATED"}, {"GROWN"}}});
+    for (size_t i = 0; i < MIN(process->allocations.len, TOP_ROWS); i++) {
+        const struct allocation *site = &process->allocations.at[i];
+        vec_push(arena, &rows,
+                 {shown(arena, site->function), place(arena, site->file, site->line),
+                  .cells = {narrow_count(site->count), human_bytes(site->requested_bytes),
+                            human_bytes(site->allocated_bytes), human_bytes(site->grown_bytes)}});
+    }
+    add_rest(arena, &rows, 0, gained(process->allocations.len, TOP_ROWS), "line");
+    listing_write(page, &rows);
+}
+
+static struct human type_cell(uint64_t count, uint64_t collections)
+{
+    return collections ? average(count, collections) : narrow_count(count);
+}
+
+/* Gives totals if `collections` is 0. */
+static void add_types(struct arena *arena, listing_vec *rows, const struct process_stats *process,
+                      uint64_t collections)
+{
+    const char *title = collections ? "TYPE, PER COLLECTION" : "TYPE";
+    vec_push(
+        arena, rows,
+        {covered(arena, title, process->hot_coverage), .ink = INK_DIM,
+         .cells = {{"PROMOTED"}, {"THEIR SIZE"}, {"FREED YOUNG"}, {"FREED AGED"}, {"FREED OLD"}}});
+    for (size_t i = 0; i < MIN(process->types.len, TOP_ROWS); i++) {
+        const struct type_stats *type = &process->types.at[i];
+        vec_push(arena, rows,
+                 {shown(arena, type->name),
+                  .cells = {type_cell(type->promoted, collections),
+                            human_bytes(type->promoted_bytes / MAX(collections, 1)),
+                            type_cell(type->freed_young, collections),
+                            type_cell(type->freed_aged, collections),
+                            type_cell(type->freed_old, collections)}});
+    }
+}
+
+static void write_types(struct page *page, const struct process_stats *process)
+{
+    uint64_t collections = process_collection_total(process);
+    listing_vec rows = {0};
+    add_types(page->arena, &rows, process, 0);
+    add_rest(page->arena, &rows, 0, gained(process->types.len, TOP_ROWS), "type");
+    if (collections && process->hot_coverage >= 1) {
+        vec_push(page->arena, &rows, {.name = ""});
+        add_types(page->arena, &rows, process, collections);
+    }
+    listing_write(page, &rows);
+}
+
+struct sampled_phase {
+    struct sample sum;
+    const struct sample *functions; /* the largest first */
+    size_t function_count;
+};
+
+typedef VEC(struct sampled_phase) sampled_vec;
+
+static int by_path_and_count(const void *left, const void *right)
+{
+    const struct sample *a = left, *b = right;
+    int order = text_order(a->path, b->path);
+    order = order ? order : ORDER(b->count, a->count);
+    return order ? order : text_order(a->function, b->function);
+}
+
+static int by_sum(const void *left, const void *right)
+{
+    const struct sampled_phase *a = left, *b = right;
+    int order = ORDER(b->sum.count, a->sum.count);
+    return order ? order : text_order(a->sum.path, b->sum.path);
+}
+
+static sampled_vec sampled_phases(struct arena *arena, const struct process_stats *process)
+{
+    VEC(struct sample) samples = {0};
+    vec_each(sample, &process->samples)
+        vec_push(
+            arena, &samples,
+            {sample->path && *sample->path ? text_printable(arena, sample->path) : "(no phase)",
+             shown(arena, sample->function), sample->count, sample->estimated_ns});
+    vec_sort(&samples, by_path_and_count);
+    sampled_vec phases = {0};
+    struct sampled_phase *phase = NULL;
+    vec_each(sample, &samples) {
+        if (!phase || !text_equal(phase->sum.path, sample->path))
+            phase = vec_push(arena, &phases, {.sum.path = sample->path, .functions = sample});
+        phase->sum.count += sample->count;
+        phase->sum.estimated_ns += sample->estimated_ns;
+        phase->function_count++;
+    }
+    vec_sort(&phases, by_sum);
+    return phases;
+}
+
+static struct listing_row sample_row(const struct sample *sample, uint64_t total)
+{
+    return (struct listing_row){
+        sample->function ? sample->function : sample->path, .indent = sample->function ? INDENT : 0,
+        .ink = sample->function ? INK_PLAIN : INK_BOLD,
+        .cells = {narrow_count(sample->count), narrow_duration(sample->estimated_ns),
+                  narrow_share(sample->count, total)}};
+}
+
+static void write_samples(struct page *page, const struct process_stats *process)
+{
+    struct arena *arena = page->arena;
+    sampled_vec phases = sampled_phases(arena, process);
+    uint64_t total = 0;
+    vec_each(phase, &phases)
+        total += phase->sum.count;
+    listing_vec rows = {0};
+    vec_push(arena, &rows,
+             {"SAMPLED FUNCTION, BY PHASE", .ink = INK_DIM,
+              .cells = {{"SAMPLES"}, {"ABOUT"}, {"SHARE"}}});
+    for (size_t i = 0; i < MIN(phases.len, TOP_PHASES); i++) {
+        const struct sampled_phase *phase = &phases.at[i];
+        vec_push(arena, &rows, sample_row(&phase->sum, total));
+        for (size_t j = 0; j < MIN(phase->function_count, TOP_FUNCTIONS); j++)
+            vec_push(arena, &rows, sample_row(&phase->functions[j], total));
+        add_rest(arena, &rows, INDENT, gained(phase->function_count, TOP_FUNCTIONS), "function");
+    }
+    add_rest(arena, &rows, 0, gained(phases.len, TOP_PHASES), "phase");
+    listing_write(page, &rows);
+}
+
+static void add_frames(struct arena *arena, listing_vec *rows, const frame_vec *frames)
+{
+    for (size_t i = 0; i < MIN(frames->len, TOP_FRAMES); i++) {
+        const struct source_frame *frame = &frames->at[i];
+        vec_push(arena, rows,
+                 {shown(arena, frame->function), place(arena, frame->file, frame->line),
+                  .indent = INDENT});
+    }
+    add_rest(arena, rows, INDENT, gained(frames->len, TOP_FRAMES), "frame");
+}
+
+static void write_stacks(struct page *page, const struct process_stats *process)
+{
+    struct arena *arena = page->arena;
+    uint64_t total_ns = 0;
+    vec_each(trigger, &process->triggers)
+        total_ns += trigger->pause_ns;
+    listing_vec rows = {0};
+    vec_push(arena, &rows,
+             {"TRIGGERING STACK, INNERMOST FIRST", .ink = INK_DIM,
+              .cells = {{"PAUSES"}, {"TOTAL"}, {"SHARE"}}});
+    for (size_t i = 0; i < MIN(process->triggers.len, TOP_STACKS); i++) {
+        const struct trigger *trigger = &process->triggers.at[i];
+        vec_push(
+            arena, &rows,
+            {arena_printf(arena, "stack %zu%s", i + 1, trigger->frames.len ? "" : " (unknown)"),
+             .ink = INK_BOLD,
+             .cells = {narrow_count(trigger->count), narrow_duration(trigger->pause_ns),
+                       narrow_share(trigger->pause_ns, total_ns)}});
+        add_frames(arena, &rows, &trigger->frames);
+    }
+    add_rest(arena, &rows, 0, gained(process->triggers.len, TOP_STACKS), "stack");
+    listing_write(page, &rows);
+}
+
+void table_modes(struct page *page, const struct process_stats *process)
+{
+    if (process->counters.len)
+        write_counters(page, process);
+    if (process->allocations.len)
+        write_allocations(page, process);
+    if (process->types.len)
+        write_types(page, process);
+    if (process->samples.len)
+        write_samples(page, process);
+    if (process->triggers.len)
+        write_stacks(page, process);
+}
