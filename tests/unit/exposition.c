@@ -22,7 +22,7 @@ static void take_example(void *context, struct snapshot *snapshot)
     snapshot->agent.targets = ++snapshots_taken;
 }
 
-static struct scrapes scrapes = {.source.take = take_example};
+static struct scrapes scrapes = {.supplier.take = take_example};
 
 static struct scrape *begin(const struct exposition *exposition, bool gzip)
 {

@@ -5,8 +5,8 @@
 #include "cli/cli.h"
 #include "cli/signals.h"
 #include "serve/http.h"
-#include "serve/ledger.h"
 #include "serve/otlp.h"
+#include "serve/roster.h"
 #include "trace/session.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9780"
@@ -23,7 +23,7 @@ struct agent {
     struct loop loop;
     struct signals signals;
     struct selectors selectors;
-    struct ledger ledger;
+    struct roster roster;
     struct agent_stats stats;
     struct session *session;
     struct http *http;
@@ -40,7 +40,7 @@ static void take(void *context, struct snapshot *snapshot)
     snapshot->agent.targets = snapshot->processes.len;
     if (agent->otlp)
         otlp_count(agent->otlp, &snapshot->agent);
-    ledger_present(&agent->ledger, snapshot, monotonic_ns());
+    roster_present(&agent->roster, snapshot, monotonic_ns());
 }
 
 static void expire(void *context)
@@ -48,13 +48,13 @@ static void expire(void *context)
     struct agent *agent = context;
     struct snapshot running = {0};
     session_labels(agent->session, &running);
-    ledger_expire(&agent->ledger, &running, monotonic_ns());
+    roster_expire(&agent->roster, &running, monotonic_ns());
     snapshot_release(&running);
 }
 
 static void on_retire(void *context, const struct process_stats *process)
 {
-    ledger_retire(&((struct agent *)context)->ledger, process, monotonic_ns());
+    roster_retire(&((struct agent *)context)->roster, process, monotonic_ns());
 }
 
 static void on_failure(void *context, const struct error *error)
@@ -104,14 +104,14 @@ static int configure(struct agent *agent)
                     "serve takes no \"%s\"; select processes with -p, --match, --cgroup or --all",
                     options->operands[0]);
     if (parse_grouping(labels_follow ? options->operands[0] : options->group_by,
-                       &agent->ledger.grouping, error) < 0)
+                       &agent->roster.grouping, error) < 0)
         return -1;
-    agent->ledger.retention_ns = options->retention_ns ?: DEFAULT_RETENTION_NS;
-    agent->ledger.max_series = options->max_series ?: DEFAULT_MAX_SERIES;
+    agent->roster.retention_ns = options->retention_ns ?: DEFAULT_RETENTION_NS;
+    agent->roster.max_series = options->max_series ?: DEFAULT_MAX_SERIES;
     agent->stats = (struct agent_stats){.present = true,
                                         .started_unix_ns = unix_ns(),
                                         .max_targets = options->max_targets ?: DEFAULT_MAX_TARGETS,
-                                        .max_series = agent->ledger.max_series};
+                                        .max_series = agent->roster.max_series};
     agent->selectors.all = options->all;
     vec_each(pattern, &options->patterns)
         if (selectors_add_pattern(&agent->selectors, *pattern, error) < 0)
@@ -149,11 +149,11 @@ static int serve(struct agent *agent, struct planner *planner)
 {
     const struct options *options = agent->options;
     struct error *error = &agent->error;
-    struct source source = {take, agent};
+    struct supplier supplier = {take, agent};
     if (loop_init(&agent->loop, error) < 0 ||
         signals_catch(&agent->signals, &agent->loop, error) < 0)
         return print_failure(error);
-    agent->http = http_open(&agent->loop, options->listen ?: DEFAULT_ADDRESS, source, error);
+    agent->http = http_open(&agent->loop, options->listen ?: DEFAULT_ADDRESS, supplier, error);
     if (!agent->http)
         return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     if (open_session(agent, planner) < 0)
@@ -161,8 +161,8 @@ static int serve(struct agent *agent, struct planner *planner)
     if (options->otlp || otlp_is_configured()) {
         agent->otlp = otlp_open(
             &agent->loop,
-            &(struct otlp_options){options->otlp, options->interval_ns, on_export_failure}, source,
-            error);
+            &(struct otlp_options){options->otlp, options->interval_ns, on_export_failure},
+            supplier, error);
         if (!agent->otlp)
             return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     }
@@ -193,7 +193,7 @@ int run_serve(const struct options *options)
     http_free(agent.http);
     loop_remove(&agent.loop, &agent.expiry);
     session_free(agent.session);
-    ledger_release(&agent.ledger);
+    roster_release(&agent.roster);
     selectors_release(&agent.selectors);
     signals_release(&agent.signals, &agent.loop);
     loop_release(&agent.loop);

@@ -1,24 +1,14 @@
 /* Prometheus's wire formats. They encode one series at a time, so no scrape is whole in memory. */
 #pragma once
 
+#include "metrics/buffer.h"
 #include "metrics/metrics.h"
-
-/* Zeroed, it is empty. */
-struct bytes {
-    struct arena arena;
-    char *at;
-    size_t len, cap;
-};
-
-/* Makes room for so many more, which moves the others, and returns where they go. */
-__attribute__((returns_nonnull)) char *bytes_reserve(struct bytes *bytes, size_t more);
-void bytes_add(struct bytes *bytes, const void *more, size_t size);
-void bytes_release(struct bytes *bytes);
 
 struct exposition {
     const char *content_type;
-    void (*begin_family)(struct bytes *out, const struct family *family);
-    void (*add_series)(struct bytes *out, const struct family *family, const struct series *series);
+    void (*begin_family)(struct buffer *out, const struct family *family);
+    void (*add_series)(struct buffer *out, const struct family *family,
+                       const struct series *series);
     const char *ending;
 };
 
@@ -32,5 +22,5 @@ struct encoder {
     bool done;
 };
 
-/* Replaces the bytes with the next few tens of kilobytes. The last call sets `done`. */
-void encoder_next(struct encoder *encoder, struct bytes *out);
+/* Replaces the buffer's bytes with the next few tens of kilobytes. The last call sets `done`. */
+void encoder_next(struct encoder *encoder, struct buffer *out);

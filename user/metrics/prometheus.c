@@ -12,9 +12,9 @@
 
 #define NS_DIGITS 9
 
-static void add_text(struct bytes *out, const char *text)
+static void add_text(struct buffer *out, const char *text)
 {
-    bytes_add(out, text, strlen(text));
+    buffer_add(out, text, strlen(text));
 }
 
 /* With no more digits than it takes to read back as the same double. */
@@ -30,7 +30,7 @@ static struct human shortest(double value)
 }
 
 /* Writes number / 10^decimals, and ends the line. */
-static void end_with_decimal(struct bytes *out, uint64_t number, int decimals)
+static void end_with_decimal(struct buffer *out, uint64_t number, int decimals)
 {
     for (; decimals && number % 10 == 0; decimals--)
         number /= 10;
@@ -41,11 +41,11 @@ static void end_with_decimal(struct bytes *out, uint64_t number, int decimals)
             *--first = '.';
         *--first = (char)('0' + number % 10);
     }
-    bytes_add(out, first, (size_t)(end - first));
+    buffer_add(out, first, (size_t)(end - first));
 }
 
 /* Nearly every value is a count or whole nanoseconds, and printf would dominate a scrape. */
-static void end_with_value(struct bytes *out, double value)
+static void end_with_value(struct buffer *out, double value)
 {
     double ns = round(value * NS_PER_S);
     if (value >= 0 && value < 0x1p53 && value == floor(value)) {
@@ -59,10 +59,10 @@ static void end_with_value(struct bytes *out, double value)
 }
 
 /* Leaves the brace open, if there is one. */
-static void add_labels(struct bytes *out, const struct series *series)
+static void add_labels(struct buffer *out, const struct series *series)
 {
     vec_each(label, &series->labels) {
-        char *start = bytes_reserve(out, strlen(label->name) + 2 * strlen(label->value) + 4);
+        char *start = buffer_reserve(out, strlen(label->name) + 2 * strlen(label->value) + 4);
         char *next = start;
         *next++ = label == series->labels.at ? '{' : ',';
         next = stpcpy(stpcpy(next, label->name), "=\"");
@@ -76,9 +76,9 @@ static void add_labels(struct bytes *out, const struct series *series)
     }
 }
 
-static void repeat(struct bytes *out, size_t from, size_t to)
+static void repeat(struct buffer *out, size_t from, size_t to)
 {
-    char *end = bytes_reserve(out, to - from);
+    char *end = buffer_reserve(out, to - from);
     memcpy(end, out->at + from, to - from);
     out->len += to - from;
 }
@@ -99,7 +99,7 @@ static const char *bound_label(unsigned index, bool openmetrics)
     return label;
 }
 
-static void add_histogram(struct bytes *out, const struct family *family,
+static void add_histogram(struct buffer *out, const struct family *family,
                           const struct series *series, bool openmetrics)
 {
     const struct histogram *histogram = series->histogram;
@@ -131,7 +131,7 @@ static void add_histogram(struct bytes *out, const struct family *family,
     }
 }
 
-static void add_series(struct bytes *out, const struct family *family, const struct series *series,
+static void add_series(struct buffer *out, const struct family *family, const struct series *series,
                        bool openmetrics)
 {
     if (family->type == METRIC_HISTOGRAM) {
@@ -144,14 +144,14 @@ static void add_series(struct bytes *out, const struct family *family, const str
     end_with_value(out, series->value);
 }
 
-static void add_comment(struct bytes *out, const char *keyword, const char *name, const char *text)
+static void add_comment(struct buffer *out, const char *keyword, const char *name, const char *text)
 {
     const char *parts[] = {"# ", keyword, " ", name, " ", text, "\n"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         add_text(out, parts[i]);
 }
 
-static void describe(struct bytes *out, const struct family *family, const char *name)
+static void describe(struct buffer *out, const struct family *family, const char *name)
 {
     static const char *const type_names[] = {
         [METRIC_COUNTER] = "counter", [METRIC_GAUGE] = "gauge", [METRIC_HISTOGRAM] = "histogram"};
@@ -159,12 +159,12 @@ static void describe(struct bytes *out, const struct family *family, const char 
     add_comment(out, "TYPE", name, type_names[family->type]);
 }
 
-static void begin_text(struct bytes *out, const struct family *family)
+static void begin_text(struct buffer *out, const struct family *family)
 {
     describe(out, family, family->name);
 }
 
-static void begin_openmetrics(struct bytes *out, const struct family *family)
+static void begin_openmetrics(struct buffer *out, const struct family *family)
 {
     static const char *const units[] = {"_seconds", "_bytes", "_ratio"};
     size_t suffix = family->type == METRIC_COUNTER ? strlen("_total") : 0;
@@ -176,12 +176,13 @@ static void begin_openmetrics(struct bytes *out, const struct family *family)
     arena_drop(&out->arena, name);
 }
 
-static void add_to_text(struct bytes *out, const struct family *family, const struct series *series)
+static void add_to_text(struct buffer *out, const struct family *family,
+                        const struct series *series)
 {
     add_series(out, family, series, false);
 }
 
-static void add_to_openmetrics(struct bytes *out, const struct family *family,
+static void add_to_openmetrics(struct buffer *out, const struct family *family,
                                const struct series *series)
 {
     add_series(out, family, series, true);
@@ -197,12 +198,12 @@ void prometheus_write(FILE *out, const struct snapshot *snapshot)
 {
     struct arena arena = {0};
     family_vec families = metrics_from(&arena, snapshot);
-    struct bytes piece = {0};
+    struct buffer piece = {0};
     for (struct encoder encoder = {.exposition = &exposition_text, .families = &families};
          !encoder.done;) {
         encoder_next(&encoder, &piece);
         fwrite(piece.at, 1, piece.len, out);
     }
-    bytes_release(&piece);
+    buffer_release(&piece);
     arena_release(&arena);
 }

@@ -106,20 +106,20 @@ static const Prom__Family *set_series(struct message *message, enum metric_type 
     return &message->family;
 }
 
-static void add_message(struct bytes *out, const Prom__Family *message, size_t most_bytes)
+static void add_message(struct buffer *out, const Prom__Family *message, size_t most_bytes)
 {
-    out->len += prom__family__pack(message, (uint8_t *)bytes_reserve(out, most_bytes));
+    out->len += prom__family__pack(message, (uint8_t *)buffer_reserve(out, most_bytes));
 }
 
-static void add_varint(struct bytes *out, size_t number)
+static void add_varint(struct buffer *out, size_t number)
 {
     do {
-        bytes_add(out, &(uint8_t){(uint8_t)(number > 0x7f ? number | 0x80 : number)}, 1);
+        buffer_add(out, &(uint8_t){(uint8_t)(number > 0x7f ? number | 0x80 : number)}, 1);
         number >>= 7;
     } while (number);
 }
 
-static void begin_family(struct bytes *out, const struct family *family)
+static void begin_family(struct buffer *out, const struct family *family)
 {
     static const Prom__Family__Type types[] = {[METRIC_COUNTER] = PROM__FAMILY__TYPE__COUNTER,
                                                [METRIC_GAUGE] = PROM__FAMILY__TYPE__GAUGE,
@@ -137,7 +137,7 @@ static void begin_family(struct bytes *out, const struct family *family)
     add_message(out, &head, prom__family__get_packed_size(&head));
 }
 
-static void add_series(struct bytes *out, const struct family *family, const struct series *series)
+static void add_series(struct buffer *out, const struct family *family, const struct series *series)
 {
     struct message message;
     /*

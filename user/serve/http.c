@@ -276,11 +276,11 @@ static int start(struct http *http, const char *address, struct error *error)
     return loop_add(http->loop, &http->resumption, http->unfinished, run_daemon, http, error);
 }
 
-struct http *http_open(struct loop *loop, const char *address, struct source source,
+struct http *http_open(struct loop *loop, const char *address, struct supplier supplier,
                        struct error *error)
 {
     struct http *http =
-        arena_new_owner(struct http, .loop = loop, .scrapes.source = source, .unfinished = -1);
+        arena_new_owner(struct http, .loop = loop, .scrapes.supplier = supplier, .unfinished = -1);
     if (start(http, address, error) == 0)
         return http;
     http_free(http);

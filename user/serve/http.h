@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "serve/source.h"
+#include "serve/supplier.h"
 
 struct http;
 
@@ -10,7 +10,7 @@ struct http;
  * The address is HOST:PORT, [IPV6]:PORT or :PORT (loopback); port 0 picks one. EINVAL: it is
  * malformed.
  */
-struct http *http_open(struct loop *loop, const char *address, struct source source,
+struct http *http_open(struct loop *loop, const char *address, struct supplier supplier,
                        struct error *error);
 void http_free(struct http *http);
 /* As HOST:PORT, with the port that was really bound. */

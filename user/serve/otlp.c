@@ -30,7 +30,7 @@ struct payload {
 
 struct otlp {
     struct loop *loop;
-    struct source source;
+    struct supplier supplier;
     void (*on_failure)(const struct error *error);
     struct otlp_config config;
     struct otlp_client *client;
@@ -149,7 +149,7 @@ static struct payload encode(struct otlp *otlp)
 {
     struct payload payload = {0};
     struct snapshot snapshot = {0};
-    otlp->source.take(otlp->source.context, &snapshot);
+    otlp->supplier.take(otlp->supplier.context, &snapshot);
     FILE *out = open_memstream(&payload.bytes, &payload.size);
     if (!out)
         abort();
@@ -215,14 +215,14 @@ static int start(struct otlp *otlp, const struct otlp_options *options, struct e
     return code ? fail_errno(error, code, "cannot start the thread that sends OTLP") : 0;
 }
 
-struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options, struct source source,
-                       struct error *error)
+struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
+                       struct supplier supplier, struct error *error)
 {
     struct otlp *otlp = malloc(sizeof(*otlp));
     if (!otlp)
         abort();
     *otlp = (struct otlp){.loop = loop,
-                          .source = source,
+                          .supplier = supplier,
                           .on_failure = options->on_failure,
                           .news_fd = -1,
                           .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "serve/source.h"
+#include "serve/supplier.h"
 
 struct otlp_options {
     const char *url;      /* NULL to take it from OTEL_EXPORTER_OTLP_* */
@@ -19,8 +19,8 @@ struct otlp;
 /* Whether the environment names an endpoint. */
 bool otlp_is_configured(void);
 /* EINVAL: the URL or a variable is malformed. */
-struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options, struct source source,
-                       struct error *error);
+struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
+                       struct supplier supplier, struct error *error);
 /* Sends once more, waiting a few seconds at most. */
 void otlp_free(struct otlp *otlp);
 /* Fills in the agent's export counters. */

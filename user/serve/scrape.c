@@ -10,7 +10,7 @@ struct scrape {
     struct arena arena;
     struct view *view;
     struct encoder encoder;
-    struct bytes piece;
+    struct buffer piece;
     size_t used;       /* of the piece */
     struct gzip *gzip; /* or NULL */
 };
@@ -26,7 +26,7 @@ static struct view *choose_view(struct scrapes *scrapes)
     for (struct view *view = scrapes->views; view < scrapes->views + MAX_VIEWS; view++) {
         if (view->readers)
             continue;
-        scrapes->source.take(scrapes->source.context, &view->snapshot);
+        scrapes->supplier.take(scrapes->supplier.context, &view->snapshot);
         view->families = metrics_from(&view->snapshot.arena, &view->snapshot);
         return scrapes->newest = view;
     }
@@ -87,6 +87,6 @@ void scrape_free(struct scrape *scrape)
 
     if (--scrape->view->readers == 0)
         release_view(scrape->view);
-    bytes_release(&scrape->piece);
+    buffer_release(&scrape->piece);
     arena_release(&scrape->arena);
 }

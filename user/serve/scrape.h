@@ -2,7 +2,7 @@
 #pragma once
 
 #include "metrics/exposition.h"
-#include "serve/source.h"
+#include "serve/supplier.h"
 
 #define MAX_VIEWS 3
 
@@ -14,11 +14,11 @@ struct view {
 };
 
 /*
- * Set the source, and zero the rest. While slow readers hold every view, a scrape shares the newest
- * one, so memory is bounded and no scrape sees older numbers than the one before it.
+ * Set the supplier, and zero the rest. While slow readers hold every view, a scrape shares the
+ * newest one, so memory is bounded and no scrape sees older numbers than the one before it.
  */
 struct scrapes {
-    struct source source;
+    struct supplier supplier;
     struct view views[MAX_VIEWS], *newest;
 };
 

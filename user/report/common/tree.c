@@ -8,13 +8,13 @@
 /* The nodes that share a path, one for each kind. */
 struct namesakes {
     const char *path;
-    node_vec nodes;
+    phase_node_vec nodes;
 };
 
 struct forest {
     struct arena *arena;
     struct set paths; /* of struct namesakes */
-    node_vec nodes;
+    phase_node_vec nodes;
 };
 
 struct ranked_root {
@@ -27,7 +27,7 @@ static int by_path(const void *a, const void *b)
     return strcmp(((const struct namesakes *)a)->path, ((const struct namesakes *)b)->path);
 }
 
-static node_vec *nodes_at(struct forest *forest, const char *path)
+static phase_node_vec *nodes_at(struct forest *forest, const char *path)
 {
     struct namesakes *fresh = arena_new(forest->arena, struct namesakes);
     fresh->path = path;
@@ -56,7 +56,7 @@ static uint64_t total_ns(const struct phase_node *node)
     return node->stats ? node->stats->spans.total_ns : node->children_ns;
 }
 
-static struct phase_node *of_kind(const node_vec *nodes, const char *kind)
+static struct phase_node *of_kind(const phase_node_vec *nodes, const char *kind)
 {
     vec_each(node, nodes)
         if (text_equal((*node)->kind, kind))
@@ -64,7 +64,7 @@ static struct phase_node *of_kind(const node_vec *nodes, const char *kind)
     return NULL;
 }
 
-static struct phase_node *only_one_with_room(const node_vec *nodes, uint64_t ns)
+static struct phase_node *only_one_with_room(const phase_node_vec *nodes, uint64_t ns)
 {
     struct phase_node *only = NULL;
     vec_each(each, nodes) {
@@ -101,7 +101,7 @@ static void link_orphan(struct forest *forest, struct phase_node *node)
     const char *path = node->parent ? NULL : parent_path(forest, node);
     if (!path)
         return;
-    const node_vec *candidates = nodes_at(forest, path);
+    const phase_node_vec *candidates = nodes_at(forest, path);
     struct phase_node *parent = of_kind(candidates, node->kind);
     if (!parent)
         parent = only_one_with_room(candidates, total_ns(node));
@@ -125,7 +125,7 @@ static int by_rank(const void *left, const void *right)
     return order ? order : by_order(&a->node, &b->node);
 }
 
-static node_vec ranked_roots(struct forest *forest)
+static phase_node_vec ranked_roots(struct forest *forest)
 {
     VEC(struct ranked_root) ranked = {0};
     vec_each(node, &forest->nodes)
@@ -142,13 +142,13 @@ static node_vec ranked_roots(struct forest *forest)
             ranked.at[first++].kind_ns = kind_ns;
     }
     vec_sort(&ranked, by_rank);
-    node_vec roots = {0};
+    phase_node_vec roots = {0};
     vec_each(root, &ranked)
         vec_push(forest->arena, &roots, root->node);
     return roots;
 }
 
-node_vec phase_trees(struct arena *arena, const struct process_stats *process)
+phase_node_vec phase_trees(struct arena *arena, const struct process_stats *process)
 {
     struct forest forest = {.arena = arena, .paths.compare = by_path};
     vec_each(row, &process->phases)

@@ -3,15 +3,15 @@
 
 #include "model/snapshot.h"
 
-typedef VEC(struct phase_node *) node_vec;
+typedef VEC(struct phase_node *) phase_node_vec;
 
 struct phase_node {
     const char *path, *name, *kind; /* printable; the kind may be NULL */
     /* NULL for a parent without a row, which is there only to hold its children. */
     const struct phase_stats *stats;
     struct phase_node *parent;
-    node_vec children;    /* in the order that they first ran */
-    uint64_t children_ns; /* their total */
+    phase_node_vec children; /* in the order that they first ran */
+    uint64_t children_ns;    /* their total */
     size_t order;
 };
 
@@ -20,6 +20,6 @@ struct phase_node {
  * parent of its own kind or, failing that, under the only parent whose children lack that much
  * time.
  */
-node_vec phase_trees(struct arena *arena, const struct process_stats *process);
+phase_node_vec phase_trees(struct arena *arena, const struct process_stats *process);
 /* The name, with the kind where that differs from the parent's. */
 const char *phase_label(struct arena *arena, const struct phase_node *node);

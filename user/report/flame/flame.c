@@ -94,7 +94,7 @@ static void add_subtree(struct flame *flame, const struct phase_node *node)
 
 static void add_phases(struct flame *flame, const struct process_stats *process)
 {
-    node_vec roots = phase_trees(flame->arena, process);
+    phase_node_vec roots = phase_trees(flame->arena, process);
     vec_each(root, &roots)
         add_subtree(flame, *root);
 }

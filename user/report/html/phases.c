@@ -100,7 +100,8 @@ static void write_tree(struct html *html, const struct phase_node *node, struct 
         write_remainder(html, "(unexplained)", stats->self_ns - unarmed_ns, &place);
 }
 
-static bool write_trees(struct html *html, const node_vec *roots, bool pauses, const char *title)
+static bool write_trees(struct html *html, const phase_node_vec *roots, bool pauses,
+                        const char *title)
 {
     bool any = false;
     vec_each(root, roots) {
@@ -120,7 +121,7 @@ static bool write_trees(struct html *html, const node_vec *roots, bool pauses, c
 
 void html_phases(struct html *html, const struct process_stats *process)
 {
-    node_vec roots = phase_trees(html->arena, process);
+    phase_node_vec roots = phase_trees(html->arena, process);
     if (write_trees(html, &roots, true, "Phases"))
         html_note(html, "Unexplained time is inside a phase, but in none of those under it.");
     if (write_trees(html, &roots, false, "Phases that are not pauses"))

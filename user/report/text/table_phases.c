@@ -197,7 +197,7 @@ void table_phases(struct page *page, const struct process_stats *process)
               .ink = INK_DIM,
               .after_blank = true,
               .cells = {{"COUNT"}, {"TOTAL"}, {"SHARE"}, {"P50"}, {"P99"}, {"MAX"}}});
-    node_vec roots = phase_trees(grid.arena, process);
+    phase_node_vec roots = phase_trees(grid.arena, process);
     for (size_t i = 0; i < roots.len; i++) {
         size_t first = grid.rows.len;
         add_rows(&grid, roots.at[i], 0, NULL);

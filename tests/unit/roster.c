@@ -1,25 +1,25 @@
 #include <criterion/criterion.h>
 
-#include "serve/ledger.h"
+#include "serve/roster.h"
 
 #define RETENTION 300
 
 static struct arena arena;
-static struct ledger ledger;
+static struct roster roster;
 static struct snapshot shown;
 
 static void release(void)
 {
     snapshot_release(&shown);
-    ledger_release(&ledger);
+    roster_release(&roster);
     arena_release(&arena);
 }
 
-TestSuite(ledger, .fini = release);
+TestSuite(roster, .fini = release);
 
-static void open_ledger(unsigned grouping)
+static void open_roster(unsigned grouping)
 {
-    ledger = (struct ledger){.grouping = grouping, .retention_ns = RETENTION, .max_series = 1000};
+    roster = (struct roster){.grouping = grouping, .retention_ns = RETENTION, .max_series = 1000};
 }
 
 static struct process_stats worker(int pid, uint64_t started, uint64_t collections)
@@ -36,22 +36,22 @@ static struct process_stats worker(int pid, uint64_t started, uint64_t collectio
 
 static void retire(struct process_stats process, uint64_t now)
 {
-    ledger_retire(&ledger, &process, now);
+    roster_retire(&roster, &process, now);
 }
 
-/* Shows the ledger with one running process, or with none if its pid is 0. */
+/* Shows the roster with one running process, or with none if its pid is 0. */
 static void present(struct process_stats running, uint64_t now)
 {
     snapshot_release(&shown);
     shown = (struct snapshot){0};
     if (running.pid)
         vec_push(&shown.arena, &shown.processes, running);
-    ledger_present(&ledger, &shown, now);
+    roster_present(&roster, &shown, now);
 }
 
-Test(ledger, an_exited_process_stays_for_the_retention_and_no_longer)
+Test(roster, an_exited_process_stays_for_the_retention_and_no_longer)
 {
-    open_ledger(GROUP_BY_ALL);
+    open_roster(GROUP_BY_ALL);
     retire(worker(7, 1, 5), 1000);
 
     present((struct process_stats){0}, 1000 + RETENTION);
@@ -61,9 +61,9 @@ Test(ledger, an_exited_process_stays_for_the_retention_and_no_longer)
     cr_assert_eq(shown.processes.len, 0);
 }
 
-Test(ledger, a_reused_pid_replaces_the_old_series_instead_of_adding_to_it)
+Test(roster, a_reused_pid_replaces_the_old_series_instead_of_adding_to_it)
 {
-    open_ledger(GROUP_BY_ALL);
+    open_roster(GROUP_BY_ALL);
     retire(worker(7, 1, 5), 1000);
 
     present(worker(7, 2, 3), 1001);
@@ -71,9 +71,9 @@ Test(ledger, a_reused_pid_replaces_the_old_series_instead_of_adding_to_it)
     cr_assert_eq(process_collection_total(shown.processes.at), 3);
 }
 
-Test(ledger, a_group_keeps_its_exited_members_for_as_long_as_one_runs)
+Test(roster, a_group_keeps_its_exited_members_for_as_long_as_one_runs)
 {
-    open_ledger(GROUP_BY_ALL & ~(unsigned)GROUP_BY_PID);
+    open_roster(GROUP_BY_ALL & ~(unsigned)GROUP_BY_PID);
     retire(worker(7, 1, 5), 1000);
     retire(worker(8, 2, 6), 1001);
 
@@ -84,10 +84,10 @@ Test(ledger, a_group_keeps_its_exited_members_for_as_long_as_one_runs)
     cr_assert_eq(process_collection_total(shown.processes.at), 5 + 6 + 2);
 }
 
-Test(ledger, the_cap_on_series_hides_exited_processes_first_and_counts_them)
+Test(roster, the_cap_on_series_hides_exited_processes_first_and_counts_them)
 {
-    open_ledger(GROUP_BY_ALL);
-    ledger.max_series = 20;
+    open_roster(GROUP_BY_ALL);
+    roster.max_series = 20;
     retire(worker(7, 1, 5), 1000);
     retire(worker(8, 2, 6), 1000);
 

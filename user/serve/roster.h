@@ -15,18 +15,18 @@ enum grouping {
     GROUP_BY_ALL = (1 << 4) - 1,
 };
 
-struct ledger {
+struct roster {
     struct arena arena;
     unsigned grouping;     /* the labels that are kept */
     uint64_t retention_ns; /* from when a series last had a running process */
     size_t max_series;
-    VEC(struct account *) accounts;
+    VEC(struct roster_entry *) entries;
 };
 
-void ledger_release(struct ledger *ledger);
+void roster_release(struct roster *roster);
 /* Takes over the final numbers of a process. */
-void ledger_retire(struct ledger *ledger, const struct process_stats *process, uint64_t now);
+void roster_retire(struct roster *roster, const struct process_stats *process, uint64_t now);
 /* Frees the series that have outlived the retention, given the processes that are running. */
-void ledger_expire(struct ledger *ledger, const struct snapshot *running, uint64_t now);
+void roster_expire(struct roster *roster, const struct snapshot *running, uint64_t now);
 /* Turns a snapshot of the running processes into what is to be shown. */
-void ledger_present(struct ledger *ledger, struct snapshot *snapshot, uint64_t now);
+void roster_present(struct roster *roster, struct snapshot *snapshot, uint64_t now);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "model/snapshot.h"
 
-struct source {
+struct supplier {
     /* Fills an empty snapshot, which the caller releases. Call it on the loop's thread only. */
     void (*take)(void *context, struct snapshot *snapshot);
     void *context;
