@@ -1,0 +1,30 @@
+/*
+ * Plans a fixture in assembly, from tests/fixtures/arch, and compares the plan with the labels that
+ * the fixture puts on its instructions. Each function here fails the test instead of returning.
+ */
+#pragma once
+
+#include <criterion/criterion.h>
+
+#include "plan/plan.h"
+
+#define PLANNER_SUITE(name) TestSuite(name, .fini = fixture_release)
+void fixture_release(void);
+
+/* The rules are the items of a profile's `probes`, with commas between them. */
+void plan_rules(const char *fixture, const char *rules);
+/* As --phase does. */
+void plan_function(const char *fixture, const char *name);
+
+/*
+ * Takes all the plan's ops, by address and then in the order that they run. Each is written as
+ * "LABEL: ACTION NAME", and then any of " if taken", " if not taken" and " if it returns there".
+ * Also checks that each op that has a frame has the one that its label gives.
+ */
+#define assert_plan(...) assert_ops((const char *const[]){__VA_ARGS__, NULL})
+void assert_ops(const char *const *expected);
+/* The plan's account of what is missing from this path must contain the text. */
+void assert_reason(const char *path, const char *text);
+
+uint64_t label_address(const char *label);
+const struct site *site_at(const char *label);
