@@ -1,6 +1,6 @@
 /* Probes on calls: around a function whose callers are all known, and on those that a rule picks.
  */
-#include "binary/insn.h"
+#include "arch/arch.h"
 #include "unit/planner_fixture.h"
 
 PLANNER_SUITE(planner_call_sites);

@@ -3,10 +3,10 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "binary/debugfile.h"
 #include "binary/frames.h"
 #include "binary/imports.h"
-#include "binary/insn.h"
 #include "binary/symbols.h"
 
 struct binary {

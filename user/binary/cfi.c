@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "arch/arch.h"
+
 #define MAX_PROGRAM (1U << 20)
 #define MAX_REGISTER 255
 #define MAX_REMEMBERED 64
@@ -78,7 +80,7 @@ bool cfi_is_modest(struct bytes program)
         uint8_t opcode = *program.at;
         skip(&program, 1);
         const char *form = (opcode & 0xc0) == DW_CFA_offset ? "n" : "";
-        if (opcode < COUNT_OF(operands))
+        if (opcode < COUNT_OF(operands) && opcode != arch.own_cfi_opcode)
             form = operands[opcode];
         remembered += (opcode == DW_CFA_remember_state) - (opcode == DW_CFA_restore_state);
         if (!form || remembered > MAX_REMEMBERED)

@@ -38,16 +38,11 @@ struct node *node_falls_to(const struct node *node)
     return NULL;
 }
 
-static bool is_jump(const struct insn *insn)
-{
-    return insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH;
-}
-
 static bool decode_in(struct binary *binary, struct range range, uint64_t address,
                       struct insn *insn)
 {
     return address < range.end && binary_spend(binary, 1) &&
-           insn_decode(elf_file_bytes(binary->file, address), address, insn) &&
+           insn_decode(elf_file_code(binary->file, address), address, insn) &&
            insn_end(insn) <= range.end;
 }
 
@@ -100,7 +95,7 @@ static int decode_parts(struct code *code, struct range first, struct error *err
             if (!decode_in(binary, parts.at[i], at, &insn))
                 return fail(error, "the bytes at %#" PRIx64 " are not an instruction", at);
             vec_push(&binary->arena, &code->nodes, {.insn = insn});
-            if (is_jump(&insn) && leads_to_new_part(binary, &parts, &insn, &part))
+            if (insn_is_jump(&insn) && leads_to_new_part(binary, &parts, &insn, &part))
                 vec_push(&binary->arena, &parts, part);
         }
     }
@@ -118,7 +113,7 @@ static bool has_way_out(struct binary *binary, uint64_t entry)
         return true;
     for (uint64_t at = range.start; at < range.end; at = insn_end(&insn))
         if (!decode_in(binary, range, at, &insn) || insn.flow == FLOW_RETURN ||
-            (is_jump(&insn) && !range_has(range, insn.target)))
+            (insn_is_jump(&insn) && !range_has(range, insn.target)))
             return true;
     return false;
 }
@@ -196,12 +191,11 @@ static int connect_jump(struct code *code, struct node *node, struct error *erro
 struct node *code_table_entry(const struct code *code, const struct jump_table *table,
                               uint64_t index)
 {
-    uint64_t target = 0;
-    if (!elf_file_read(code->binary->file, table->address + index * table->entry_size, &target,
+    uint64_t entry = 0;
+    if (!elf_file_read(code->binary->file, table->address + index * table->entry_size, &entry,
                        table->entry_size))
         return NULL;
-    if (table->entry_size == sizeof(int32_t))
-        target = table->address + (uint64_t)(int64_t)(int32_t)target;
+    uint64_t target = insn_jump_target(table, entry);
     struct node *node = code_node(code, target);
     return node && node->insn.address == target ? node : NULL;
 }
@@ -226,14 +220,14 @@ static void connect_computed(struct code *code, struct node *node)
         run[i] = first[i].insn;
 
     struct jump_table table;
-    bool is_switch = insn_jump_table(code->binary->file, run, count, &table);
+    bool is_switch =
+        insn_jump_table(elf_file_code(code->binary->file, node->insn.address), run, count, &table);
     if (is_switch && (table.address || value_constant(code, first + table.base_index,
                                                       table.base_register, &table.address)))
         connect_table(code, node, &table);
     if (node->next.len)
         return;
-    bool relative = is_switch && table.entry_size == sizeof(int32_t);
-    if (relative || code->is_go ||
+    if ((is_switch && table.relative) || code->is_go ||
         frames_is_set_up(binary_frames(code->binary), node->insn.address))
         code->opaque = true;
     else
@@ -260,12 +254,12 @@ static void connect_orphans(struct code *code)
 static int build_graph(struct code *code, struct error *error)
 {
     vec_each(node, &code->nodes)
-        if (is_jump(&node->insn) && node->insn.target && connect_jump(code, node, error) < 0)
+        if (insn_is_jump(&node->insn) && node->insn.target && connect_jump(code, node, error) < 0)
             return -1;
     vec_each(node, &code->nodes)
         connect_onward(code, node);
     vec_each(node, &code->nodes)
-        if (is_jump(&node->insn) && !node->insn.target)
+        if (insn_is_jump(&node->insn) && !node->insn.target)
             connect_computed(code, node);
     if (code->opaque)
         connect_orphans(code);
@@ -337,13 +331,14 @@ struct code *code_around(struct binary *binary, uint64_t address, struct error *
     struct insn insn;
     for (uint64_t at = range.start; !owner && decode_in(binary, range, at, &insn);
          at = insn_end(&insn))
-        if (is_jump(&insn) && !range_has(range, insn.target))
+        if (insn_is_jump(&insn) && !range_has(range, insn.target))
             owner = owner_at(binary, insn.target, range);
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (!owner && segment->executable &&
             binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
-            insn_scan_references(&binary->arena, segment, range.start, false, &places);
+            insn_scan_references(&binary->arena, segment_code(segment), range.start, false,
+                                 &places);
     vec_each(place, &places)
         if (!owner && binary_spend(binary, 1))
             owner = owner_at(binary, *place, range);

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "binary/insn.h"
 
 #define MAX_FILE_GIB 8
 #define MAX_LOADED_GIB 2
@@ -229,6 +229,12 @@ struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address)
         return (struct bytes){0};
     uint64_t skipped = address - segment->address;
     return slice(segment->bytes, skipped, segment->bytes.size - skipped);
+}
+
+struct machine_code elf_file_code(const struct elf_file *file, uint64_t address)
+{
+    const struct segment *segment = elf_file_segment(file, address);
+    return segment ? segment_code(segment) : (struct machine_code){0};
 }
 
 bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)

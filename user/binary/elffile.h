@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "arch/insn.h"
 #include "base/error.h"
 #include "binary/truncation.h"
 
@@ -58,6 +59,8 @@ struct bytes elf_file_section_bytes(const struct elf_file *file, const char *nam
 const struct segment *elf_file_segment(const struct elf_file *file, uint64_t address);
 /* From the address to the end of its segment; empty if the file holds nothing there. */
 struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address);
+/* All of the segment around the address; empty if there is none. */
+struct machine_code elf_file_code(const struct elf_file *file, uint64_t address);
 bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
 bool elf_file_read(const struct elf_file *file, uint64_t address, void *to, size_t size);
 /* The string constant at the address, or NULL. */
@@ -76,6 +79,11 @@ void elf_file_notes(const struct elf_file *file, const char *owner, uint32_t typ
 /* Takes a NUL-terminated string off the front, or returns NULL. */
 const char *bytes_take_string(struct bytes *bytes);
 char *bytes_hex(struct arena *arena, struct bytes bytes);
+
+static inline struct machine_code segment_code(const struct segment *segment)
+{
+    return (struct machine_code){segment->address, segment->bytes.at, segment->bytes.size};
+}
 
 static inline bool range_has(struct range range, uint64_t address)
 {

@@ -29,9 +29,10 @@ static size_t read_run(const struct code *code, struct insn run[MAX_RUN])
 static bool keeps_numbers(const struct insn *insn)
 {
     const struct gct_operand *source = &insn->source;
-    if (!(insn->writes & ~(1U << arch.stack_pointer | 1U << insn->destination)) && source->size)
+    register_set written = insn->writes & ~register_bit(arch.stack_pointer);
+    if (!(written & ~register_bit(insn->destination)) && source->size)
         return !source->loads && (source->reg >= GCT_GENERAL_REGS || !source->offset);
-    return !(insn->writes & ~(1U << arch.stack_pointer));
+    return !written;
 }
 
 static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
@@ -39,7 +40,8 @@ static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
     struct insn run[MAX_RUN];
     struct jump_table *table = &dispatch->table;
     size_t count = read_run(code, run);
-    if (!count || !insn_jump_table(code->binary->file, run, count, table))
+    if (!count ||
+        !insn_jump_table(elf_file_code(code->binary->file, run->address), run, count, table))
         return false;
 
     size_t checks = 0, load = table->address ? count - 1 : table->base_index;
@@ -69,7 +71,7 @@ static const char *name_returned(const struct code *code, const struct node *nod
             return NULL;
         const struct insn *insn = &node->insn;
         node = node->next.at[0];
-        if (insn->writes >> arch.result & 1)
+        if (insn_writes(insn, arch.result))
             after_write = insn->source.size ? code_node(code, insn->address) : NULL;
     }
     if (!after_write)
@@ -77,7 +79,7 @@ static const char *name_returned(const struct code *code, const struct node *nod
 
     /* Cases share their return, so the value is taken where this case sets it. */
     const struct insn *insn = &after_write->insn;
-    bool writes = insn->writes >> arch.result & 1;
+    bool writes = insn_writes(insn, arch.result);
     uint8_t reg = writes ? insn->source.reg : arch.result;
     uint64_t address = (uint64_t)insn->source.offset;
     if (writes && (insn->source.loads || (reg < GCT_GENERAL_REGS && address)))

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "binary/cfi.h"
-#include "binary/insn.h"
 
 #define MAX_SECTION (256U << 20)
 #define MAX_CIE 1024

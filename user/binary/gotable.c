@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "arch/arch.h"
+
 #define MAX_CANDIDATES 64
 #define MAX_FUNCTIONS 4000000
 /* Words of the runtime's moduledata, which starts with a pointer to the table. */
@@ -59,7 +61,7 @@ static bool read_header(struct go_table *table, uint64_t address)
  */
 static bool find_header(struct go_table *table)
 {
-    static const uint8_t after_version[] = {0xff, 0xff, 0xff, 0, 0, 1, 8};
+    const uint8_t after_version[] = {0xff, 0xff, 0xff, 0, 0, arch.alignment, sizeof(uint64_t)};
     uint64_t address = 0;
     if (elf_file_section_bytes(table->file, ".gopclntab", &address).size)
         return read_header(table, address);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binary/insn.h"
+#include "arch/arch.h"
 #include "binary/symbols.h"
 
 static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
@@ -42,12 +42,11 @@ static void read_stubs(struct arena *arena, import_vec *stubs, const import_vec 
                        const struct elf_file *file, const char *section)
 {
     uint64_t base = 0;
-    struct bytes code = elf_file_section_bytes(file, section, &base);
+    struct bytes bytes = elf_file_section_bytes(file, section, &base);
+    struct machine_code code = {base, bytes.at, bytes.size};
     struct insn insn;
     uint64_t start = base;
-    for (size_t at = 0; at < code.size &&
-                        insn_decode((struct bytes){code.at + at, code.size - at}, base + at, &insn);
-         at += insn.length) {
+    for (uint64_t at = base; insn_decode(code, at, &insn); at = insn_end(&insn)) {
         const struct import *slot = insn.flow == FLOW_JUMP ? imports_at(slots, insn.refers) : NULL;
         if (slot)
             vec_push(arena, stubs, {start, slot->name, slot->definition});

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
 
 #define MAX_DYNAMIC_ENTRIES 1024
-#define USUAL_DIRECTORIES "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib"
 
 static string_vec dynamic_strings(struct arena *arena, const struct elf_file *file, int64_t tag)
 {
@@ -51,7 +51,9 @@ string_vec needed_libraries(struct arena *arena, const struct elf_file *file)
         directories = dynamic_strings(arena, file, DT_RPATH);
     /* Like the loader, this takes the last of several. */
     const char *own = directories.len ? directories.at[directories.len - 1] : NULL;
-    const char *all = own ? arena_printf(arena, "%s:" USUAL_DIRECTORIES, own) : USUAL_DIRECTORIES;
+    const char *usual =
+        arena_printf(arena, "/usr/local/lib:%s:/usr/lib64:/usr/lib", arch.library_directory);
+    const char *all = own ? arena_printf(arena, "%s:%s", own, usual) : usual;
     vec_each(name, &names) {
         const char *path = search(arena, file, all, *name);
         if (path)

@@ -37,8 +37,8 @@ static u64_vec candidates(struct arena *arena, struct binary *binary, uint64_t a
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (segment->executable && binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
-            insn_scan_references(arena, segment, address, !binary->file->position_independent,
-                                 &places);
+            insn_scan_references(arena, segment_code(segment), address,
+                                 !binary->file->position_independent, &places);
     return places;
 }
 
@@ -94,7 +94,7 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (segment->executable)
-            insn_scan_constants(arena, segment, marker, &places);
+            insn_scan_constants(arena, segment_code(segment), marker, &places);
     if (places.len > MAX_REFERENCES)
         return fail(error, "%d is used in more than %d places", marker, MAX_REFERENCES);
     vec_each(place, &places) {

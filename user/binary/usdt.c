@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
-#include "binary/insn.h"
 
 #define NT_STAPSDT 3
 
@@ -51,11 +51,11 @@ bool usdt_argument(const char *arguments, size_t index, struct gct_operand *oper
 {
     const char *text = arguments + strspn(arguments, " ");
     for (size_t i = 0; i < index && *text; i++) {
-        text += strcspn(text, " ");
+        text += insn_usdt_argument_length(text);
         text += strspn(text, " ");
     }
     char word[64] = "", *at;
-    size_t length = strcspn(text, " ");
+    size_t length = insn_usdt_argument_length(text);
     if (length >= sizeof(word))
         return false;
     memcpy(word, text, length);

@@ -2,11 +2,6 @@
 
 #define MAX_VISITS 20000
 
-static bool is_written(const struct insn *insn, uint8_t reg)
-{
-    return reg < GCT_GENERAL_REGS && (insn->writes >> reg & 1);
-}
-
 bool value_constant(const struct code *code, const struct node *node, uint8_t reg, uint64_t *value)
 {
     struct question {
@@ -16,22 +11,22 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
     if (!binary_spend(code->binary, code->nodes.len / 256))
         return false;
     struct arena scratch = {0};
-    uint16_t *asked = arena_array(&scratch, uint16_t, code->nodes.len);
+    register_set *asked = arena_array(&scratch, register_set, code->nodes.len);
     VEC(struct question) pending = {0};
     vec_push(&scratch, &pending, {node, reg});
 
     bool found = false, agreed = true;
     for (size_t visits = 0; agreed && pending.len; visits++) {
         struct question question = pending.at[--pending.len];
-        if (asked[question.node->index] >> question.reg & 1)
+        if (asked[question.node->index] & register_bit(question.reg))
             continue;
-        asked[question.node->index] |= (uint16_t)(1U << question.reg);
+        asked[question.node->index] |= register_bit(question.reg);
         agreed = question.node != code->entry && visits < MAX_VISITS &&
                  binary_spend(code->binary, question.node->previous.len);
         vec_each(previous, &question.node->previous) {
             const struct insn *insn = &(*previous)->insn;
             const struct gct_operand *source = &insn->source;
-            if (!is_written(insn, question.reg)) {
+            if (!insn_writes(insn, question.reg)) {
                 vec_push(&scratch, &pending, {*previous, question.reg});
             } else if (!source->size || source->loads ||
                        (source->reg < GCT_GENERAL_REGS && source->offset)) {
@@ -51,7 +46,8 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
 
 bool value_survives(const struct insn *insn, const struct gct_operand *operand)
 {
-    return !operand->size || (!is_written(insn, operand->reg) && !(operand->loads && insn->stores));
+    return !operand->size ||
+           (!insn_writes(insn, operand->reg) && !(operand->loads && insn->stores));
 }
 
 bool value_substitute(struct gct_operand *operand, const struct gct_operand *source)
@@ -82,6 +78,6 @@ bool value_substitute(struct gct_operand *operand, const struct gct_operand *sou
 
 bool value_before(const struct insn *insn, struct gct_operand *operand)
 {
-    return !operand->size || !is_written(insn, operand->reg) ||
+    return !operand->size || !insn_writes(insn, operand->reg) ||
            value_substitute(operand, &insn->source);
 }

@@ -5,15 +5,13 @@
 
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "binary/insn.h"
 #include "kernel/probes.h"
 
 #define BATCHES 32
 #define CALLS 16
-
-static const uint32_t typical_ns[2] = {1100, 4600};
 
 struct lookup {
     uint64_t address, offset;
@@ -60,11 +58,11 @@ void calibrate(struct engine *engine)
     };
     struct site sites[2];
     for (size_t stepped = 0; stepped < 2; stepped++) {
-        struct lookup lookup = {.address = (uintptr_t)arch.samples[stepped]};
+        struct lookup lookup = {.address = (uintptr_t)arch.samples[stepped].function};
         dl_iterate_phdr(find_offset, &lookup);
         sites[stepped] = (struct site){
             .offset = lookup.offset, .emulated = !stepped, .ops = {ops, COUNT_OF(ops), 0}};
-        engine->hit_ns[stepped] = typical_ns[stepped];
+        engine->hit_ns[stepped] = arch.samples[stepped].typical_hit_ns;
     }
 
     struct error ignored;
@@ -76,7 +74,8 @@ void calibrate(struct engine *engine)
     if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
         target->gates[GCT_TIER_PHASES].epoch = 1; /* armed */
         target->live = 1;
-        uint32_t measured[2] = {call_ns(arch.samples[0]), call_ns(arch.samples[1])};
+        uint32_t measured[2] = {call_ns(arch.samples[0].function),
+                                call_ns(arch.samples[1].function)};
         const __u64 *hits = target->gates[GCT_TIER_ESSENTIAL].hits;
         engine->calibrated = hits[0] == (uint64_t)BATCHES * CALLS && hits[1] == hits[0];
         for (size_t stepped = 0; engine->calibrated && stepped < 2; stepped++)

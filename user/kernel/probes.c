@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "binary/insn.h"
+#include "arch/arch.h"
 #include "kernel/links.h"
 
 #define KERNEL_ENOTSUPP 524

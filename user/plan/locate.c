@@ -14,9 +14,9 @@ static int locate_usdt(struct binary *binary, const char *name, struct located *
         if (!code)
             return -1;
         struct node *node = code_node(code, probe->address);
-        if (!node || node->insn.address != probe->address || !node->insn.padding ||
-            node->insn.cost != PROBE_EMULATED)
-            return fail(error, "the note of USDT %s does not point at a one-byte NOP", name);
+        if (!node || node->insn.address != probe->address || !insn_is_usdt_site(&node->insn))
+            return fail(error, "the note of USDT %s does not point at %s", name,
+                        arch.usdt_instruction);
         add_spot(binary, found,
                  (struct spot){.type = SPOT_USDT, .code = code, .node = node, .usdt = *probe});
     }

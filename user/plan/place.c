@@ -11,7 +11,8 @@ uint32_t place_edge_flags(const struct node *from, const struct node *to)
 {
     if (!from->insn.taken || from->insn.target == insn_end(&from->insn))
         return 0;
-    return to->insn.address == from->insn.target ? ~from->insn.taken : from->insn.taken;
+    return to->insn.address == from->insn.target ? insn_opposite(from->insn.taken)
+                                                 : from->insn.taken;
 }
 
 /* A Go function that grows its stack starts again, so it really begins after the check. */

@@ -1,9 +1,9 @@
 /*
  * From a spot to the instructions that carry its probes.
  *
- * The kernel emulates a few instructions (push, direct calls and jumps, branches) and single-steps
- * the rest at about four times the cost. So a probe moves to an emulated instruction wherever no
- * work, no other path and no change to its operands lies in between.
+ * The kernel emulates a few instructions (such as direct calls, jumps and branches) and
+ * single-steps the rest at about four times the cost. So a probe moves to an emulated instruction
+ * wherever no work, no other path and no change to its operands lies in between.
  */
 #pragma once
 

@@ -129,8 +129,7 @@ static bool mark_in_callee(struct marking *marking, const struct node *call,
             return false;
     if (point.frame.reg == arch.stack_pointer)
         point.frame.offset += arch.call_pushes;
-    point.operands.at[SLOT_LEFT] =
-        (struct gct_operand){.reg = arch.stack_pointer, .loads = 1, .size = 8};
+    point.operands.at[SLOT_LEFT] = arch.return_address;
     point.operands.at[SLOT_RIGHT] = (struct gct_operand){
         .reg = GCT_REG_NONE, .offset = (int64_t)insn_end(&call->insn), .size = 8};
     vec_each(node, &callee->nodes) {

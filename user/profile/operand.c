@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
-#include "binary/insn.h"
 
 #define MAX_USDT_ARGUMENTS 12
 

@@ -1,4 +1,4 @@
-/* Operands as profiles write them: arg2:i32, [arg1+16], rax, ret, 5. */
+/* Operands as profiles write them: arg2:i32, [arg1+16], ret, 5, a register's name. */
 #pragma once
 
 #include "gctrace/ops.h"

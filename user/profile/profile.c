@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "binary/insn.h"
 #include "gctrace/maps.h"
 #include "profile/yaml.h"
 

@@ -4,12 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binary/insn.h"
+#include "arch/arch.h"
 
 #define BASE_FRAME GCT_GENERAL_REGS
 #define BASE_UNKNOWN (GCT_GENERAL_REGS + 1)
-#define DWARF_FRAME_POINTER 6
-#define WORD ((int32_t)sizeof(uint64_t))
 
 static struct place at_register(uint64_t number, uint64_t offset)
 {
@@ -59,6 +57,15 @@ static bool read_register(Dwarf_Frame *row, int number, struct place *place)
     return failed || count;
 }
 
+/* Where a call leaves the return address in a register, a function need not save it. */
+static bool is_still_in_register(Dwarf_Frame *row, int number)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    return number < GCT_GENERAL_REGS &&
+           dwarf_frame_register(row, number, room, &ops, &count) == 0 && !ops;
+}
+
 static struct frame_rule read_row(Dwarf_Frame *row)
 {
     struct frame_rule rule = {0};
@@ -70,7 +77,9 @@ static struct frame_rule read_row(Dwarf_Frame *row)
         return rule;
     rule.frame = read_place(ops, count, false);
     rule.kind = interrupted ? FRAME_INTERRUPTED : FRAME_CALLED;
-    if (!read_register(row, return_column, &rule.return_address))
+    if (is_still_in_register(row, return_column))
+        rule.return_address = at_register((uint64_t)return_column, 0);
+    else if (!read_register(row, return_column, &rule.return_address))
         rule.kind = FRAME_OUTERMOST;
     for (int number = 0; number < GCT_GENERAL_REGS; number++) {
         struct place place;
@@ -94,13 +103,18 @@ struct frame_rule rule_read(Dwarf_CFI *cfi, uint64_t address)
 
 struct frame_rule rule_of_frame_pointer(void)
 {
-    uint8_t pointer = arch.from_dwarf[DWARF_FRAME_POINTER];
+    uint8_t pointer = arch.frame_pointer;
     return (struct frame_rule){
         .kind = FRAME_CALLED,
-        .frame = {.base = pointer, .offset = 2 * WORD},
-        .return_address = {.base = BASE_FRAME, .offset = -WORD, .load = true},
+        .frame = {.base = pointer, .offset = arch.from_frame_pointer.frame},
+        .return_address = {.base = pointer,
+                           .offset = arch.from_frame_pointer.return_address,
+                           .load = true},
         .saved_count = 1,
-        .saved = {{.base = BASE_FRAME, .offset = -2 * WORD, .load = true, .of = pointer}},
+        .saved = {{.base = pointer,
+                   .offset = arch.from_frame_pointer.outer_pointer,
+                   .load = true,
+                   .of = pointer}},
     };
 }
 
@@ -125,8 +139,9 @@ bool rule_apply(const struct frame_rule *rule, const struct captured *thread, st
 {
     struct cursor caller = *cursor;
     uint64_t frame;
-    if (!evaluate(&rule->frame, thread, cursor, 0, &frame) ||
-        frame <= cursor->regs[arch.stack_pointer] ||
+    /* A function can have an empty frame only where a call puts nothing on the stack. */
+    uint64_t lowest = cursor->regs[arch.stack_pointer] + (arch.call_pushes != 0);
+    if (!evaluate(&rule->frame, thread, cursor, 0, &frame) || frame < lowest ||
         !evaluate(&rule->return_address, thread, cursor, frame, &caller.pc))
         return false;
     /*

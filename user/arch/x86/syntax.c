@@ -1,5 +1,5 @@
 /* Registers and operands of x86-64, as profiles and USDT notes write them. */
-#include "binary/insn_x86.h"
+#include "arch/x86/x86.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -21,6 +21,11 @@ bool insn_parse_register(const char **text, struct gct_operand *operand)
         }
     }
     return false;
+}
+
+size_t insn_usdt_argument_length(const char *arguments)
+{
+    return strcspn(arguments, " ");
 }
 
 /* AT&T syntax: $5, %eax, (%rax) or -8(%rbp). */

@@ -1,18 +1,18 @@
 /* Searches x86-64 code for the bytes of a reference, without decoding it. */
-#include "binary/insn.h"
+#include "arch/arch.h"
 
 #include <string.h>
 
 #define SHORT_REACH 128
 
 /* Appends each place from `start` whose four bytes equal `value`, less its distance if relative. */
-static void scan_window(struct arena *arena, const struct segment *code, size_t start, size_t end,
+static void scan_window(struct arena *arena, struct machine_code code, size_t start, size_t end,
                         uint32_t value, bool relative, u64_vec *places)
 {
     /* Across a window the third byte has at most two values, which memchr finds at memory speed. */
     uint8_t thirds[2] = {(uint8_t)(value >> 16),
                          (uint8_t)((value - (relative ? end - start - 1 : 0)) >> 16)};
-    const uint8_t *base = code->bytes.at, *stop = base + end + 2;
+    const uint8_t *base = code.bytes, *stop = base + end + 2;
     for (size_t i = 0; i < (thirds[0] == thirds[1] ? 1U : 2U); i++) {
         for (const uint8_t *at = base + start + 2;
              (at = memchr(at, thirds[i], (size_t)(stop - at))); at++) {
@@ -20,36 +20,36 @@ static void scan_window(struct arena *arena, const struct segment *code, size_t 
             uint32_t found;
             memcpy(&found, base + place, sizeof(found));
             if (found == value - (relative ? (uint32_t)(place - start) : 0))
-                vec_push(arena, places, code->address + place);
+                vec_push(arena, places, code.address + place);
         }
     }
 }
 
-void insn_scan_references(struct arena *arena, const struct segment *code, uint64_t target,
+void insn_scan_references(struct arena *arena, struct machine_code code, uint64_t target,
                           bool absolute_too, u64_vec *places)
 {
-    const size_t window = 16384, size = code->bytes.size < 4 ? 0 : code->bytes.size - 3;
+    const size_t window = 16384, size = code.size < 4 ? 0 : code.size - 3;
     /* Short jumps, from the functions next to it. */
     for (uint64_t at = target - SHORT_REACH - 1; at != target + SHORT_REACH; at++)
-        if (at - code->address < code->bytes.size &&
-            at + 1 + (uint64_t)(int8_t)code->bytes.at[at - code->address] == target)
+        if (at - code.address < code.size &&
+            at + 1 + (uint64_t)(int8_t)code.bytes[at - code.address] == target)
             vec_push(arena, places, at);
     for (size_t start = 0; start < size && places->len < INSN_MAX_PLACES; start += window) {
         size_t end = size - start < window ? size : start + window;
-        scan_window(arena, code, start, end, (uint32_t)(target - (code->address + start + 4)), true,
+        scan_window(arena, code, start, end, (uint32_t)(target - (code.address + start + 4)), true,
                     places);
         if (absolute_too && target <= UINT32_MAX)
             scan_window(arena, code, start, end, (uint32_t)target, false, places);
     }
 }
 
-void insn_scan_constants(struct arena *arena, const struct segment *code, int32_t constant,
+void insn_scan_constants(struct arena *arena, struct machine_code code, int32_t constant,
                          u64_vec *places)
 {
-    const uint8_t *base = code->bytes.at;
+    const uint8_t *base = code.bytes;
     for (const uint8_t *at = base;
          places->len < INSN_MAX_PLACES &&
-         (at = memmem(at, code->bytes.size - (size_t)(at - base), &constant, sizeof(constant)));
+         (at = memmem(at, code.size - (size_t)(at - base), &constant, sizeof(constant)));
          at++)
-        vec_push(arena, places, code->address + (uint64_t)(at - base));
+        vec_push(arena, places, code.address + (uint64_t)(at - base));
 }
