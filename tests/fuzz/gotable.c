@@ -1,5 +1,5 @@
 /* Go's table of functions, and lookups in the symbols that it gives. */
-#include "binary/gotable.h"
+#include "binary/elf/gotable.h"
 #include "fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

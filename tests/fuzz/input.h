@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "binary/elffile.h"
+#include "binary/elf/elffile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* USDT notes and their operands. */
-#include "binary/usdt.h"
+#include "binary/elf/usdt.h"
 #include "fuzz/input.h"
 
 static void read_arguments(const char *arguments)

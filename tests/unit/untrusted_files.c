@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "binary/inlines.h"
-#include "binary/names.h"
+#include "binary/elf/names.h"
+#include "binary/flow/inlines.h"
 #include "profile/profile.h"
 #include "unit/crafted.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "binary/gotable.h"
-#include "binary/names.h"
+#include "binary/elf/gotable.h"
+#include "binary/elf/names.h"
 
 #define MAX_EFFORT 32000000
 
@@ -145,6 +145,13 @@ bool binary_range(struct binary *binary, uint64_t address, struct range *range)
     if (range->end - segment->address > segment->bytes.size)
         range->end = segment->address + segment->bytes.size;
     return range_has(*range, address);
+}
+
+bool binary_decode(struct binary *binary, struct range range, uint64_t address, struct insn *insn)
+{
+    return address < range.end && binary_spend(binary, 1) &&
+           insn_decode(elf_file_code(binary->file, address), address, insn) &&
+           insn_end(insn) <= range.end;
 }
 
 struct callee binary_callee(struct binary *binary, const struct insn *insn)

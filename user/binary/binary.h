@@ -4,10 +4,10 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "binary/debugfile.h"
-#include "binary/frames.h"
-#include "binary/imports.h"
-#include "binary/symbols.h"
+#include "binary/dwarf/frames.h"
+#include "binary/elf/debugfile.h"
+#include "binary/elf/imports.h"
+#include "binary/elf/symbols.h"
 
 struct binary {
     struct arena arena;
@@ -24,7 +24,7 @@ struct binary {
     Dwarf *dwarf, *shared_dwarf;
     bool has_debug, has_frames, has_imports, has_dwarf;
 
-    VEC(struct code *) functions; /* decoded so far; see code.h */
+    VEC(struct code *) functions; /* decoded so far; see flow/code.h */
     u64_vec returning, not_returning;
     size_t instructions;
     uint64_t effort;
@@ -51,6 +51,8 @@ Dwarf *binary_dwarf(struct binary *binary);
 
 /* The function, or the part of one, around the address. */
 bool binary_range(struct binary *binary, uint64_t address, struct range *range);
+/* False unless a whole instruction of the range starts at the address. Spends one step. */
+bool binary_decode(struct binary *binary, struct range range, uint64_t address, struct insn *insn);
 
 struct callee {
     uint64_t address;   /* 0 if it is in another file, or not known */

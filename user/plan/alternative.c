@@ -1,7 +1,7 @@
 #include "plan/alternative.h"
 
-#include "binary/enums.h"
-#include "binary/values.h"
+#include "binary/flow/enums.h"
+#include "binary/flow/values.h"
 
 static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at,
                      struct gct_operand *base, struct error *error)

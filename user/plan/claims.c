@@ -1,8 +1,8 @@
 #include "plan/claims.h"
 
 #include "base/text.h"
-#include "binary/loops.h"
-#include "binary/order.h"
+#include "binary/flow/loops.h"
+#include "binary/flow/order.h"
 
 #define MAX_OUTER_LOOPS 8
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "binary/inlines.h"
+#include "binary/flow/inlines.h"
 #include "plan/locate.h"
 
 #define CLAIM_BY_CALL (~0U) /* the depth of a claim on a call, which any inlined step overrides */

@@ -1,8 +1,8 @@
 /* From a profile's locator to places in the code. An ambiguous match is an error, never a guess. */
 #pragma once
 
-#include "binary/code.h"
-#include "binary/usdt.h"
+#include "binary/elf/usdt.h"
+#include "binary/flow/code.h"
 #include "profile/profile.h"
 
 typedef VEC(struct code *) code_vec;

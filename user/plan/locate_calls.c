@@ -1,8 +1,8 @@
 /* Calls, found by their callee or by a string that they are given. */
 #include "base/text.h"
-#include "binary/order.h"
-#include "binary/references.h"
-#include "binary/values.h"
+#include "binary/flow/order.h"
+#include "binary/flow/references.h"
+#include "binary/flow/values.h"
 #include "plan/spots.h"
 
 static bool has_constants(const struct code *code, const struct node *call,

@@ -1,7 +1,7 @@
 /* Nameless code, found by what it writes. */
 #include <stdlib.h>
 
-#include "binary/references.h"
+#include "binary/flow/references.h"
 #include "plan/spots.h"
 
 static bool reads(const struct located *readers, uint64_t variable)

@@ -1,5 +1,5 @@
 /* Probes on the branches that decide whether a call is made. */
-#include "binary/values.h"
+#include "binary/flow/values.h"
 #include "plan/points.h"
 
 /* Walks back to the branches that decide whether `node` runs, carrying the operands along. */

@@ -1,5 +1,5 @@
 /* Probes around all the calls of a function, instead of inside it. */
-#include "binary/references.h"
+#include "binary/flow/references.h"
 #include "plan/points.h"
 
 #define MAX_CALLERS 8

@@ -1,6 +1,6 @@
 #include "plan/planner.h"
 
-#include "binary/references.h"
+#include "binary/flow/references.h"
 #include "plan/rules.h"
 #include "plan/user_phase.h"
 

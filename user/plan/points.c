@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "binary/values.h"
+#include "binary/flow/values.h"
 
 bool operands_survive(const struct operands *operands, const struct insn *insn)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "binary/names.h"
+#include "binary/elf/names.h"
 
 symbol_vec find_symbols(struct binary *binary, const char *name)
 {

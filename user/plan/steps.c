@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "binary/order.h"
+#include "binary/flow/order.h"
 
 #define MAX_MARKS 512
 #define MAX_MERGES 32

@@ -1,6 +1,6 @@
 #include "trace/moarvm_layout.h"
 
-#include "binary/code.h"
+#include "binary/flow/code.h"
 #include "gctrace/types.h"
 
 /* How many instructions after a load its value is expected to be used. */

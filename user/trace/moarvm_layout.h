@@ -1,7 +1,7 @@
 /* Whether a MoarVM lays its objects out as gctrace/types.h says. */
 #pragma once
 
-#include "binary/elffile.h"
+#include "binary/elf/elffile.h"
 
 /*
  * Looks in the VM's own code for a use of each offset and flag, which needs no debug information.

@@ -2,7 +2,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
-#include "binary/symbols.h"
+#include "binary/elf/symbols.h"
 #include "trace/alloc_lines.h"
 #include "trace/mode.h"
 

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "binary/needed.h"
+#include "binary/elf/needed.h"
 
 static const struct variant *choose_plan(struct survey *survey, struct visit *visit)
 {

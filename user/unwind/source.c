@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "binary/dies.h"
-#include "binary/names.h"
+#include "binary/dwarf/dies.h"
+#include "binary/elf/names.h"
 #include "unwind/memo.h"
 
 #define MAX_NESTING 128

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "binary/names.h"
+#include "binary/elf/names.h"
 #include "proc/mappings.h"
 #include "unwind/memo.h"
 #include "unwind/rule.h"

@@ -1,0 +1,30 @@
+/* What .eh_frame knows, and stripping leaves: where functions are, and where their frames are. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "binary/elf/elffile.h"
+
+/* A call's frame, as a register plus an offset. */
+struct frame {
+    uint8_t reg; /* GCT_REG_NONE if it is not known */
+    int32_t offset;
+};
+
+struct frames {
+    Dwarf_CFI *cfi;           /* NULL if there is none, or it is beyond the limits of cfi.h */
+    VEC(struct range) ranges; /* ascending; one for each function, and for each cold part */
+};
+
+void frames_init(struct frames *frames, struct arena *arena, const struct elf_file *file);
+void frames_release(struct frames *frames);
+/*
+ * The .debug_frame of the file's DWARF, which owns it. NULL if absent, or beyond the same limits.
+ */
+Dwarf_CFI *frames_for_debuggers(const struct elf_file *file, Dwarf *dwarf);
+
+bool frames_range(const struct frames *frames, uint64_t address, struct range *range);
+/* The frame just before the instruction at the address runs. */
+struct frame frames_at(const struct frames *frames, uint64_t address);
+/* True if the function is known to have something of its own on the stack there. */
+bool frames_is_set_up(const struct frames *frames, uint64_t address);

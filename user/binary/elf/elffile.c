@@ -1,0 +1,313 @@
+#include "binary/elf/elffile.h"
+
+#include <endian.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define MAX_FILE_GIB 8
+#define MAX_LOADED_GIB 2
+#define MAX_SECTIONS 4096
+#define MAX_SECTION_NAMES (1U << 20)
+#define MAX_NOTES (16U << 20)
+#define MAX_INFLATED (1U << 30)
+#define MAX_INFLATION 64 /* as a ratio, beyond a first FREE_INFLATION bytes */
+#define FREE_INFLATION (16U << 20)
+#define MAX_SEGMENTS 256
+#define MAX_STRING 1024
+#define MAX_BUILD_ID 64
+
+static struct bytes slice(struct bytes whole, uint64_t offset, uint64_t size)
+{
+    if (offset >= whole.size || size > whole.size - offset)
+        return (struct bytes){0};
+    return (struct bytes){whole.at + offset, size};
+}
+
+static int refuse(const struct elf_file *file, int limit, const char *what, struct error *error)
+{
+    error_set(error, 0, "%s has more than %d %s", file->path, limit, what);
+    return advise(error, "gctrace reads no such file; if it is a real runtime, please report it");
+}
+
+static int read_segments(struct elf_file *file, struct error *error)
+{
+    GElf_Phdr header;
+    for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(file->elf, i, &header); i++) {
+        struct bytes bytes = slice(file->image, header.p_offset, header.p_filesz);
+        if (header.p_type == PT_LOAD && bytes.size && header.p_vaddr < UINT64_MAX - bytes.size)
+            vec_push(&file->arena, &file->segments,
+                     {header.p_vaddr, header.p_offset, bytes, header.p_flags & PF_X,
+                      header.p_flags & PF_W});
+    }
+    uint64_t loaded = 0;
+    vec_each(segment, &file->segments)
+        loaded += segment->bytes.size;
+    return loaded > (uint64_t)MAX_LOADED_GIB << 30
+               ? refuse(file, MAX_LOADED_GIB, "GiB of code and data", error)
+               : 0;
+}
+
+static void keep_build_id(struct bytes note, void *context)
+{
+    struct elf_file *file = context;
+    if (!file->build_id && note.size >= 2 && note.size <= MAX_BUILD_ID)
+        file->build_id = bytes_hex(&file->arena, note);
+}
+
+/*
+ * Before libelf, which allocates for each section. A count of 0 means one too large for its field.
+ */
+static int check_size(const struct elf_file *file, struct error *error)
+{
+    struct stat status;
+    if (fstat(file->fd, &status) == 0 && status.st_size > (off_t)MAX_FILE_GIB << 30)
+        return refuse(file, MAX_FILE_GIB, "GiB", error);
+    Elf64_Ehdr header = {0};
+    if (pread(file->fd, &header, sizeof(header), 0) < SELFMAG ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+        error_set(error, 0, "%s is not an ELF file", file->path);
+        return advise(error, "name the runtime's executable or shared library, not a script");
+    }
+    if (header.e_machine != arch.elf_machine || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return fail(error, "%s is not an %s program, the only kind that this gctrace can probe",
+                    file->path, arch.name);
+    if (header.e_shnum > MAX_SECTIONS || (!header.e_shnum && header.e_shoff))
+        return refuse(file, MAX_SECTIONS, "sections", error);
+    return 0;
+}
+
+/* What a section claims to inflate to, in the standard form or GNU's older one; otherwise 0. */
+static uint64_t inflated_size(const struct elf_file *file, const GElf_Shdr *header)
+{
+    struct bytes bytes = slice(file->image, header->sh_offset, header->sh_size);
+    uint64_t size = 0;
+    if (header->sh_type == SHT_NOBITS || bytes.size < 4 + sizeof(size))
+        return 0;
+    if ((header->sh_flags & SHF_COMPRESSED) && bytes.size >= sizeof(Elf64_Chdr)) {
+        memcpy(&size, bytes.at + offsetof(Elf64_Chdr, ch_size), sizeof(size));
+    } else if (memcmp(bytes.at, "ZLIB\0", 6) == 0) { /* no larger size can be allocated */
+        memcpy(&size, bytes.at + 4, sizeof(size));
+        size = be64toh(size);
+    }
+    return size;
+}
+
+/* libdw inflates all that it sees, as soon as it opens a file. */
+static void hide_bombs(struct elf_file *file)
+{
+    uint64_t left = FREE_INFLATION + MAX_INFLATION * file->image.size;
+    left = left < MAX_INFLATED ? left : MAX_INFLATED;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        uint64_t size = gelf_getshdr(section, &header) ? inflated_size(file, &header) : 0;
+        header.sh_type = SHT_NOBITS;
+        if (size > left)
+            gelf_update_shdr(section, &header);
+        else
+            left -= size;
+    }
+}
+
+static int map(struct elf_file *file, struct error *error)
+{
+    elf_version(EV_CURRENT);
+    truncation_guard_begin(&file->guard);
+    file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+    if (file->elf && gelf_getclass(file->elf) == ELFCLASS64)
+        file->image.at = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
+    if (!file->image.at)
+        return fail(error, "%s is a damaged ELF file", file->path);
+    truncation_guard_cover(&file->guard, file->image.at, file->image.size);
+    return 0;
+}
+
+static int load(struct elf_file *file, struct error *error)
+{
+    if (check_size(file, error) < 0 || map(file, error) < 0 || read_segments(file, error) < 0)
+        return -1;
+    GElf_Ehdr header = {0};
+    gelf_getehdr(file->elf, &header);
+    file->position_independent = header.e_type == ET_DYN;
+    file->section_names = elf_file_strings(file, header.e_shstrndx);
+    if (file->section_names.size > MAX_SECTION_NAMES)
+        return refuse(file, MAX_SECTION_NAMES, "bytes of section names", error);
+    hide_bombs(file);
+    elf_file_notes(file, "GNU", NT_GNU_BUILD_ID, keep_build_id, file);
+    return 0;
+}
+
+struct elf_file *elf_file_open(int fd, const char *path, struct error *error)
+{
+    struct elf_file *file = arena_new_owner(struct elf_file, .fd = fd);
+    file->path = arena_strdup(&file->arena, path);
+    if (load(file, error) == 0)
+        return file;
+    elf_file_free(file);
+    return NULL;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    truncation_guard_end(&file->guard);
+    file_close(&file->fd);
+    arena_release(&file->arena);
+}
+
+int elf_file_check(const struct elf_file *file, struct error *error)
+{
+    struct stat status;
+    if (!file->guard.tripped &&
+        (fstat(file->fd, &status) < 0 || (size_t)status.st_size >= file->image.size))
+        return 0;
+    error_set(error, 0, "%s was cut short while it was being read", file->path);
+    return advise(error, "try again when nothing is writing to it");
+}
+
+void elf_file_rest(struct elf_file *file)
+{
+    madvise((void *)file->image.at, file->image.size, MADV_DONTNEED);
+}
+
+struct bytes elf_file_strings(const struct elf_file *file, size_t section)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(elf_getscn(file->elf, section), &header) || header.sh_type != SHT_STRTAB)
+        return (struct bytes){0};
+    struct bytes strings = slice(file->image, header.sh_offset, header.sh_size);
+    return strings.size && !strings.at[strings.size - 1] ? strings : (struct bytes){0};
+}
+
+const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+{
+    bool named = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+                 header->sh_name < file->section_names.size;
+    return named ? (const char *)file->section_names.at + header->sh_name : NULL;
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (text_equal(elf_file_section_name(file, section, header), name))
+            return section;
+    return NULL;
+}
+
+struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name,
+                                    uint64_t *address)
+{
+    GElf_Shdr header;
+    if (!elf_file_section(file, name, &header))
+        return (struct bytes){0};
+    if (address)
+        *address = header.sh_addr;
+    return slice(file->image, header.sh_offset, header.sh_size);
+}
+
+const struct segment *elf_file_segment(const struct elf_file *file, uint64_t address)
+{
+    vec_each(segment, &file->segments)
+        if (address >= segment->address && address - segment->address < segment->bytes.size)
+            return segment;
+    return NULL;
+}
+
+struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address)
+{
+    const struct segment *segment = elf_file_segment(file, address);
+    if (!segment)
+        return (struct bytes){0};
+    uint64_t skipped = address - segment->address;
+    return slice(segment->bytes, skipped, segment->bytes.size - skipped);
+}
+
+struct machine_code elf_file_code(const struct elf_file *file, uint64_t address)
+{
+    const struct segment *segment = elf_file_segment(file, address);
+    return segment ? segment_code(segment) : (struct machine_code){0};
+}
+
+bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+    const struct segment *segment = elf_file_segment(file, address);
+    if (segment)
+        *offset = segment->offset + (address - segment->address);
+    return segment;
+}
+
+bool elf_file_read(const struct elf_file *file, uint64_t address, void *to, size_t size)
+{
+    struct bytes bytes = elf_file_bytes(file, address);
+    if (!bytes.at || bytes.size < size)
+        return false;
+    memcpy(to, bytes.at, size);
+    return true;
+}
+
+const char *elf_file_string(const struct elf_file *file, uint64_t address)
+{
+    const struct segment *segment = elf_file_segment(file, address);
+    if (!segment || segment->writable)
+        return NULL;
+    struct bytes bytes = elf_file_bytes(file, address);
+    if (bytes.size > MAX_STRING)
+        bytes.size = MAX_STRING;
+    return bytes_take_string(&bytes);
+}
+
+Dwarf *elf_file_dwarf(const struct elf_file *file)
+{
+    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (dwarf)
+        dwarf_setalt(dwarf, dwarf);
+    return dwarf;
+}
+
+void elf_file_notes(const struct elf_file *file, const char *owner, uint32_t type,
+                    void (*visit)(struct bytes note, void *context), void *context)
+{
+    size_t left = MAX_NOTES;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_NOTE || header.sh_size > left)
+            continue;
+        left -= header.sh_size;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Nhdr note;
+        size_t next = 0, name, body;
+        while (data && data->d_buf && (next = gelf_getnote(data, next, &note, &name, &body))) {
+            const uint8_t *base = data->d_buf;
+            if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
+                memcmp(base + name, owner, note.n_namesz) == 0)
+                visit((struct bytes){base + body, note.n_descsz}, context);
+        }
+    }
+}
+
+const char *bytes_take_string(struct bytes *bytes)
+{
+    const uint8_t *start = bytes->at, *end = start ? memchr(start, 0, bytes->size) : NULL;
+    if (!end)
+        return NULL;
+    bytes->size -= (size_t)(end + 1 - start);
+    bytes->at = end + 1;
+    return (const char *)start;
+}
+
+char *bytes_hex(struct arena *arena, struct bytes bytes)
+{
+    char *hex = arena_alloc(arena, bytes.size + 1, 2);
+    for (size_t i = 0; i < bytes.size; i++)
+        sprintf(hex + 2 * i, "%02x", bytes.at[i]);
+    return hex;
+}

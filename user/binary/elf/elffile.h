@@ -1,0 +1,91 @@
+/* One ELF file, mapped read-only. Addresses are link-time addresses throughout binary/. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "arch/insn.h"
+#include "base/error.h"
+#include "binary/elf/truncation.h"
+
+struct bytes {
+    const uint8_t *at;
+    size_t size;
+};
+
+struct range {
+    uint64_t start, end;
+};
+
+struct segment {
+    uint64_t address, offset;
+    struct bytes bytes;
+    bool executable, writable;
+};
+
+struct elf_file {
+    struct arena arena;
+    const char *path; /* for messages; never opened */
+    int fd;
+    Elf *elf;
+    struct bytes image, section_names;
+    struct truncation_guard guard;
+    bool position_independent;
+    VEC(struct segment) segments;
+    const char *build_id; /* in hex, or NULL */
+};
+
+/*
+ * Takes over the descriptor, after a failure too. Refuses a file beyond the limits on size.
+ * Compressed sections that would inflate beyond them count as absent.
+ */
+struct elf_file *elf_file_open(int fd, const char *path, struct error *error);
+void elf_file_free(struct elf_file *file);
+/* Fails if the file became shorter while it was open. What was read from it is then not true. */
+int elf_file_check(const struct elf_file *file, struct error *error);
+/* Gives back the memory of the pages read so far. They return if they are read again. */
+void elf_file_rest(struct elf_file *file);
+
+/* NULL if the section is absent or has no contents in this file. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* NULL for a section without contents. */
+const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
+/* The contents of a string table, whose last byte is NUL; or empty. */
+struct bytes elf_file_strings(const struct elf_file *file, size_t section);
+/* Empty if elf_file_section() gives NULL. The address is optional. */
+struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name,
+                                    uint64_t *address);
+
+const struct segment *elf_file_segment(const struct elf_file *file, uint64_t address);
+/* From the address to the end of its segment; empty if the file holds nothing there. */
+struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address);
+/* All of the segment around the address; empty if there is none. */
+struct machine_code elf_file_code(const struct elf_file *file, uint64_t address);
+bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
+bool elf_file_read(const struct elf_file *file, uint64_t address, void *to, size_t size);
+/* The string constant at the address, or NULL. */
+const char *elf_file_string(const struct elf_file *file, uint64_t address);
+
+/*
+ * The only safe way to start libdw on a target's file: it will not open the dwz file that the DWARF
+ * names. Hand that over with dwarf_setalt(). NULL without DWARF.
+ */
+Dwarf *elf_file_dwarf(const struct elf_file *file);
+
+/* Calls visit() for each note with this owner and type. */
+void elf_file_notes(const struct elf_file *file, const char *owner, uint32_t type,
+                    void (*visit)(struct bytes note, void *context), void *context);
+
+/* Takes a NUL-terminated string off the front, or returns NULL. */
+const char *bytes_take_string(struct bytes *bytes);
+char *bytes_hex(struct arena *arena, struct bytes bytes);
+
+static inline struct machine_code segment_code(const struct segment *segment)
+{
+    return (struct machine_code){segment->address, segment->bytes.at, segment->bytes.size};
+}
+
+static inline bool range_has(struct range range, uint64_t address)
+{
+    return address >= range.start && address < range.end;
+}

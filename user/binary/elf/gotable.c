@@ -1,0 +1,169 @@
+#include "binary/elf/gotable.h"
+
+#include <string.h>
+
+#include "arch/arch.h"
+
+#define MAX_CANDIDATES 64
+#define MAX_FUNCTIONS 4000000
+/* Words of the runtime's moduledata, which starts with a pointer to the table. */
+#define MODULE_MIN_PC 20
+#define MODULE_MAX_PC 21
+#define MODULE_TEXT 22
+
+struct header {
+    uint32_t magic;
+    uint8_t padding[2], quantum, pointer_size;
+    uint64_t functions, files, text, names, units, file_names, pc_tables, entries;
+};
+
+struct entry {
+    uint32_t text_offset, function_offset;
+};
+
+struct go_table {
+    const struct elf_file *file;
+    uint64_t address;
+    struct bytes bytes;
+    struct header header;
+};
+
+bool gotable_is_go(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return elf_file_section(file, ".gopclntab", &header) ||
+           elf_file_section(file, ".go.buildinfo", &header);
+}
+
+static struct entry entry_at(const struct go_table *table, uint64_t index)
+{
+    struct entry entry;
+    memcpy(&entry, table->bytes.at + table->header.entries + index * sizeof(entry), sizeof(entry));
+    return entry;
+}
+
+static bool read_header(struct go_table *table, uint64_t address)
+{
+    struct header *header = &table->header;
+    table->address = address;
+    table->bytes = elf_file_bytes(table->file, address);
+    size_t size = table->bytes.size;
+    return elf_file_read(table->file, address, header, sizeof(*header)) &&
+           (header->magic & ~1U) == 0xfffffff0 && header->names >= sizeof(*header) &&
+           header->names < header->units && header->units <= header->entries &&
+           header->entries < size && header->functions && header->functions <= MAX_FUNCTIONS &&
+           header->functions < (size - header->entries) / sizeof(struct entry) &&
+           !table->bytes.at[header->units - 1];
+}
+
+/*
+ * An external linker can merge the table into another section, so it is found by its first bytes.
+ */
+static bool find_header(struct go_table *table)
+{
+    const uint8_t after_version[] = {0xff, 0xff, 0xff, 0, 0, arch.alignment, sizeof(uint64_t)};
+    uint64_t address = 0;
+    if (elf_file_section_bytes(table->file, ".gopclntab", &address).size)
+        return read_header(table, address);
+    vec_each(segment, &table->file->segments) {
+        const uint8_t *start = segment->bytes.at, *at = start;
+        for (int i = 0;
+             i < MAX_CANDIDATES && (at = memmem(at, segment->bytes.size - (size_t)(at - start),
+                                                after_version, sizeof(after_version)));
+             i++, at++)
+            if (read_header(table, segment->address + (uint64_t)(at - start) - 1))
+                return true;
+    }
+    return false;
+}
+
+static Elf64_Rela relocation_at(struct bytes relocations, size_t index)
+{
+    Elf64_Rela relocation;
+    memcpy(&relocation, relocations.at + index * sizeof(relocation), sizeof(relocation));
+    return relocation;
+}
+
+static struct bytes relocations_of(const struct elf_file *file)
+{
+    struct bytes bytes = elf_file_section_bytes(file, ".rela.dyn", NULL);
+    return bytes.size ? bytes : elf_file_section_bytes(file, ".rela", NULL);
+}
+
+/* In a position-independent file a pointer's value may be in its relocation only. */
+static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
+{
+    uint64_t value = 0;
+    struct bytes relocations = relocations_of(file);
+    elf_file_read(file, address, &value, sizeof(value));
+    for (size_t i = 0; !value && i < relocations.size / sizeof(Elf64_Rela); i++)
+        if (relocation_at(relocations, i).r_offset == address)
+            value = (uint64_t)relocation_at(relocations, i).r_addend;
+    return value;
+}
+
+/* The start of Go's code if `module` is the moduledata, as proved by its bounds; else 0. */
+static uint64_t text_from_module(const struct go_table *table, uint64_t module)
+{
+    uint64_t text = pointer_at(table->file, module + MODULE_TEXT * sizeof(uint64_t));
+    uint64_t first = pointer_at(table->file, module + MODULE_MIN_PC * sizeof(uint64_t));
+    uint64_t last = pointer_at(table->file, module + MODULE_MAX_PC * sizeof(uint64_t));
+    bool agrees = first == text + entry_at(table, 0).text_offset &&
+                  last == text + entry_at(table, table->header.functions).text_offset;
+    return agrees ? text : 0;
+}
+
+/* Since Go 1.26 the header leaves it out, and with cgo it is not the start of .text. */
+static uint64_t find_text(const struct go_table *table)
+{
+    uint64_t text = pointer_at(table->file, table->address + offsetof(struct header, text));
+    int tries = 0;
+    struct bytes relocations = relocations_of(table->file);
+    for (size_t i = 0; !text && tries < MAX_CANDIDATES && i < relocations.size / sizeof(Elf64_Rela);
+         i++) {
+        if ((uint64_t)relocation_at(relocations, i).r_addend == table->address) {
+            text = text_from_module(table, relocation_at(relocations, i).r_offset);
+            tries++;
+        }
+    }
+    vec_each(segment, &table->file->segments) {
+        const uint8_t *start = segment->bytes.at, *at = start;
+        for (; !text && segment->writable && tries < MAX_CANDIDATES &&
+               (at = memmem(at, segment->bytes.size - (size_t)(at - start), &table->address,
+                            sizeof(table->address)));
+             tries++, at++)
+            text = text_from_module(table, segment->address + (uint64_t)(at - start));
+    }
+    return text;
+}
+
+bool gotable_read(struct arena *arena, const struct elf_file *file, struct symbol_table *symbols)
+{
+    struct go_table table = {.file = file};
+    uint64_t text = find_header(&table) ? find_text(&table) : 0;
+    if (!text)
+        return false;
+    const struct header *header = &table.header;
+    Elf64_Sym *entries = arena_array(arena, Elf64_Sym, header->functions);
+    for (uint64_t i = 0; i < header->functions; i++) {
+        struct entry entry = entry_at(&table, i);
+        uint32_t end = entry_at(&table, i + 1).text_offset;
+        struct {
+            uint32_t text_offset, name;
+        } function;
+        if (!elf_file_read(file, table.address + header->entries + entry.function_offset, &function,
+                           sizeof(function)) ||
+            function.text_offset != entry.text_offset || end < entry.text_offset)
+            return false;
+        entries[i] = (Elf64_Sym){.st_name = function.name,
+                                 .st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC),
+                                 .st_shndx = 1,
+                                 .st_value = text + entry.text_offset,
+                                 .st_size = end - entry.text_offset};
+    }
+    *symbols =
+        (struct symbol_table){entries,
+                              header->functions,
+                              {table.bytes.at + header->names, header->units - header->names}};
+    return true;
+}

@@ -1,0 +1,178 @@
+#include "binary/elf/names.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* The demanglers recurse on their input, which is not ours. */
+#define MAX_MANGLED 1024
+/* Each reference to an earlier type can double a name. One beyond a limit stays mangled. */
+#define MAX_DEMANGLED 16384
+#define MAX_PACK_REFERENCES 20
+#define MAX_D_REFERENCES 12
+
+#define DIGITS "0123456789"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static size_t length_without_suffixes(const char *symbol)
+{
+    static const char *const suffixes[] = {".lto_priv.",  ".llvm.",      ".isra.",
+                                           ".constprop.", ".localalias", ".__uniq.",
+                                           ".cold",       ".part.",      "@"};
+    size_t length = strlen(symbol);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *at = strstr(symbol, suffixes[i]);
+        if (at && (size_t)(at - symbol) < length)
+            length = (size_t)(at - symbol);
+    }
+    return length;
+}
+
+struct printing {
+    jmp_buf too_long;
+    size_t length;
+    char text[MAX_DEMANGLED];
+};
+
+/* This form of the demangler keeps all its state on the stack, so it can be left at any time. */
+static void print_piece(const char *piece, size_t length, void *context)
+{
+    struct printing *printing = context;
+    if (length > sizeof(printing->text) - printing->length)
+        longjmp(printing->too_long, 1);
+    memcpy(printing->text + printing->length, piece, length);
+    printing->length += length;
+}
+
+/* To expand a pack, the demangler searches a whole type before it prints any of it. */
+static bool has_costly_pack(const char *symbol)
+{
+    size_t references = 0;
+    for (const char *at = symbol; (at = strpbrk(at, "ST")); at++)
+        references += at[1 + strspn(at + 1, DIGITS CAPITALS)] == '_';
+    return references > MAX_PACK_REFERENCES && (strstr(symbol, "Dp") || strstr(symbol, "sp") ||
+                                                strstr(symbol, "sZ") || strstr(symbol, "sP"));
+}
+
+static char *demangle_cpp(struct arena *arena, const char *symbol)
+{
+    struct printing printing;
+    printing.length = 0;
+    if (has_costly_pack(symbol))
+        return NULL;
+    if (setjmp(printing.too_long))
+        return NULL;
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_RET_DROP, print_piece, &printing)
+               ? arena_strndup(arena, printing.text, printing.length)
+               : NULL;
+}
+
+/*
+ * Q and a distance in base 26 refer back to a type, or to an identifier, which starts with a digit.
+ */
+static size_t count_d_type_references(const char *symbol)
+{
+    size_t count = 0;
+    for (const char *mark = symbol; (mark = strchr(mark, 'Q')); mark++) {
+        const char *at = mark + 1;
+        ptrdiff_t distance = 0;
+        for (; isupper((unsigned char)*at) && distance < MAX_MANGLED; at++)
+            distance = distance * 26 + (*at - 'A');
+        distance = islower((unsigned char)*at) ? distance * 26 + (*at - 'a') : 0;
+        count += distance && distance <= mark - symbol && !isdigit((unsigned char)mark[-distance]);
+    }
+    return count;
+}
+
+static char *demangle_d(struct arena *arena, const char *symbol)
+{
+    char *demangled =
+        count_d_type_references(symbol) <= MAX_D_REFERENCES ? dlang_demangle(symbol, 0) : NULL;
+    char *name =
+        demangled && strlen(demangled) <= MAX_DEMANGLED ? arena_strdup(arena, demangled) : NULL;
+    free(demangled);
+    return name;
+}
+
+static char *demangle(struct arena *arena, const char *symbol)
+{
+    char *plain = arena_strndup(arena, symbol, length_without_suffixes(symbol));
+    if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_Z"))
+        return demangle_cpp(arena, plain) ?: plain;
+    if (strlen(plain) <= MAX_MANGLED && text_starts(plain, "_D"))
+        return demangle_d(arena, plain) ?: plain;
+    return plain;
+}
+
+/* Cuts a final "(...)" and any qualifiers after it. Go's "(*T).method" has none. */
+static void drop_parameters(char *name)
+{
+    char *at = strrchr(name, ')');
+    if (!at || (at[1] && at[1] != ' '))
+        return;
+    for (int open = 1; at > name;) {
+        at--;
+        open += (*at == ')') - (*at == '(');
+        if (!open) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+char *name_demangle(struct arena *arena, const char *symbol)
+{
+    char *name = demangle(arena, symbol);
+    drop_parameters(name);
+    return name;
+}
+
+enum name_match name_match(const char *symbol, const char *wanted)
+{
+    if (strcmp(symbol, wanted) == 0)
+        return NAME_EQUALS;
+    size_t length = length_without_suffixes(symbol);
+    if (strstr(symbol + length, ".cold") || strstr(symbol + length, ".part."))
+        return NAME_DIFFERS;
+    if (length == strlen(wanted) && strncmp(symbol, wanted, length) == 0)
+        return NAME_EQUALS;
+
+    struct arena scratch = {0};
+    const char *name =
+        text_ends(wanted, ")") ? demangle(&scratch, symbol) : name_demangle(&scratch, symbol);
+    enum name_match match = NAME_DIFFERS;
+    if (strcmp(name, wanted) == 0)
+        match = NAME_EQUALS;
+    else if (text_ends(name, wanted) && strchr(".:/", name[strlen(name) - strlen(wanted) - 1]))
+        match = NAME_ENDS_WITH;
+    arena_release(&scratch);
+    return match;
+}
+
+bool name_is_clone(const char *symbol)
+{
+    return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.");
+}
+
+char *name_stem(struct arena *arena, const char *wanted)
+{
+    /* The longest identifier outside any parameter list: mangling keeps identifiers whole. */
+    char *name = arena_strdup(arena, wanted);
+    drop_parameters(name);
+    size_t best = 0, best_length = 0;
+    for (size_t at = 0; name[at] && name[at] != '<' && name[at] != '!';) {
+        size_t length = 0;
+        while (isalnum((unsigned char)name[at + length]) || name[at + length] == '_')
+            length++;
+        if (length >= best_length) {
+            best = at;
+            best_length = length;
+        }
+        at += length ? length : 1;
+    }
+    return arena_strndup(arena, name + best, best_length);
+}

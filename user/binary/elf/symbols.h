@@ -1,0 +1,43 @@
+/* The symbols of one program, from any number of tables. */
+#pragma once
+
+#include "binary/elf/elffile.h"
+
+struct symbol {
+    const char *name;
+    uint64_t address, size;
+    uint8_t type; /* STT_FUNC, STT_OBJECT, ... */
+};
+
+typedef VEC(struct symbol) symbol_vec;
+
+bool symbol_vec_has(const symbol_vec *symbols, uint64_t address);
+
+struct symbol_table {
+    const Elf64_Sym *entries;
+    size_t count;
+    struct bytes names;
+};
+
+struct symbols {
+    struct arena *arena;
+    VEC(struct symbol_table) tables;
+    symbol_vec functions; /* by address; built on demand */
+    bool has_functions;
+    uint64_t matching_ns; /* CPU time, counted only where a name has very many candidates */
+};
+
+/* Adds the file's .symtab or .dynsym, and says whether it had one. The file must stay open. */
+bool symbols_add(struct symbols *symbols, const struct elf_file *file, const char *section);
+void symbols_add_table(struct symbols *symbols, struct symbol_table table);
+bool symbol_table_read(struct symbol_table *table, const struct elf_file *file,
+                       const char *section);
+/* NULL if the entry's name is out of bounds. */
+const char *symbol_table_name(const struct symbol_table *table, size_t index);
+
+/* The defined symbols that match best (see names.h), one for each address. */
+symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name);
+/* True if comparing names took too long, so that symbols_find() may have missed some. */
+bool symbols_gave_up(const struct symbols *symbols);
+/* The function around the address, or NULL. One without a size reaches to the next. */
+const struct symbol *symbols_function_at(struct symbols *symbols, uint64_t address);

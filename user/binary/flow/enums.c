@@ -1,0 +1,106 @@
+/*
+ * Understands one shape: a bounds check, then a jump through a table to code that returns a name.
+ */
+#include "binary/flow/enums.h"
+
+#include "binary/flow/values.h"
+
+#define MAX_NAMES 256
+#define MAX_RUN 16 /* instructions before the jump, and in one case */
+
+struct dispatch {
+    struct jump_table table;
+    uint64_t last; /* the highest number that has an entry */
+};
+
+/* Reads the instructions up to the first jump, taking no branch. Returns how many, or 0. */
+static size_t read_run(const struct code *code, struct insn run[MAX_RUN])
+{
+    const struct node *node = code->entry;
+    for (size_t count = 0; node && count < MAX_RUN; node = node_falls_to(node)) {
+        run[count++] = node->insn;
+        if (node->insn.flow == FLOW_JUMP)
+            return node->insn.target ? 0 : count;
+    }
+    return 0;
+}
+
+/* Arithmetic before the table is read would shift every name to another number. */
+static bool keeps_numbers(const struct insn *insn)
+{
+    const struct gct_operand *source = &insn->source;
+    register_set written = insn->writes & ~register_bit(arch.stack_pointer);
+    if (!(written & ~register_bit(insn->destination)) && source->size)
+        return !source->loads && (source->reg >= GCT_GENERAL_REGS || !source->offset);
+    return !written;
+}
+
+static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
+{
+    struct insn run[MAX_RUN];
+    struct jump_table *table = &dispatch->table;
+    size_t count = read_run(code, run);
+    if (!count ||
+        !insn_jump_table(elf_file_code(code->binary->file, run->address), run, count, table))
+        return false;
+
+    size_t checks = 0, load = table->address ? count - 1 : table->base_index;
+    uint64_t compared = 0;
+    for (size_t i = 0; i < load; i++) {
+        if (!keeps_numbers(&run[i]))
+            return false;
+        if (run[i].flow == FLOW_BRANCH) {
+            dispatch->last = compared;
+            checks++;
+        } else if (!run[i].writes) {
+            compared = run[i].refers;
+        }
+    }
+    if (checks != 1 || !dispatch->last || dispatch->last >= MAX_NAMES)
+        return false;
+    return table->address || value_constant(code, code_node(code, run[load].address),
+                                            table->base_register, &table->address);
+}
+
+/* The string constant that the code from here returns without a branch, or NULL. */
+static const char *name_returned(const struct code *code, const struct node *node)
+{
+    const struct node *after_write = node;
+    for (size_t i = 0; node->insn.flow != FLOW_RETURN; i++) {
+        if (i == MAX_RUN || node->next.len != 1)
+            return NULL;
+        const struct insn *insn = &node->insn;
+        node = node->next.at[0];
+        if (insn_writes(insn, arch.result))
+            after_write = insn->source.size ? code_node(code, insn->address) : NULL;
+    }
+    if (!after_write)
+        return NULL;
+
+    /* Cases share their return, so the value is taken where this case sets it. */
+    const struct insn *insn = &after_write->insn;
+    bool writes = insn_writes(insn, arch.result);
+    uint8_t reg = writes ? insn->source.reg : arch.result;
+    uint64_t address = (uint64_t)insn->source.offset;
+    if (writes && (insn->source.loads || (reg < GCT_GENERAL_REGS && address)))
+        return NULL;
+    if (reg < GCT_GENERAL_REGS && !value_constant(code, after_write, reg, &address))
+        return NULL;
+    return elf_file_string(code->binary->file, address);
+}
+
+int enums_read(struct arena *arena, const struct code *code, string_vec *names, struct error *error)
+{
+    struct dispatch dispatch = {0};
+    if (!find_dispatch(code, &dispatch))
+        return fail(error, "the function that gives the names is not a switch from 0");
+    for (uint64_t number = 0; number <= dispatch.last; number++) {
+        const struct node *node = code_table_entry(code, &dispatch.table, number);
+        const char *name = node ? name_returned(code, node) : NULL;
+        if (!name)
+            return fail(error, "the function that gives the names returns no constant for %u",
+                        (unsigned)number);
+        vec_push(arena, names, name);
+    }
+    return 0;
+}

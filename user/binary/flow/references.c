@@ -1,0 +1,124 @@
+#include "binary/flow/references.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define MAX_STRINGS 16
+#define MAX_REFERENCES 1024
+
+u64_vec references_strings(struct arena *arena, const struct elf_file *file, const char *text)
+{
+    u64_vec found = {0};
+    size_t length = text_ends(text, "*") ? strlen(text) - 1 : strlen(text) + 1;
+    uint64_t base = 0;
+    struct bytes data = elf_file_section_bytes(file, ".rodata", &base);
+    const uint8_t *at;
+    /* The linker merges a string into the tail of a longer one, so what precedes it is no guide. */
+    for (size_t done = 0; length && done < data.size && found.len < MAX_STRINGS &&
+                          (at = memmem(data.at + done, data.size - done, text, length));) {
+        done = (size_t)(at - data.at);
+        vec_push(arena, &found, base + done++);
+    }
+    return found;
+}
+
+static struct reference reference_at(struct binary *binary, uint64_t place)
+{
+    struct error ignored;
+    /* A stub's own jump through its slot is not a use. */
+    struct code *code =
+        imports_in_stub(binary->file, place) ? NULL : code_around(binary, place, &ignored);
+    return (struct reference){code, code ? code_node(code, place) : NULL};
+}
+
+static u64_vec candidates(struct arena *arena, struct binary *binary, uint64_t address)
+{
+    u64_vec places = {0};
+    vec_each(segment, &binary->file->segments)
+        if (segment->executable && binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
+            insn_scan_references(arena, segment_code(segment), address,
+                                 !binary->file->position_independent, &places);
+    return places;
+}
+
+int references_to(struct arena *arena, struct binary *binary, uint64_t address,
+                  reference_vec *found, struct error *error)
+{
+    u64_vec places = candidates(arena, binary, address);
+    if (places.len > MAX_REFERENCES)
+        return fail(error, "it is used in more than %d places", MAX_REFERENCES);
+    vec_each(place, &places) {
+        struct reference use = reference_at(binary, *place);
+        if (use.node && (use.node->insn.refers == address || use.node->insn.target == address))
+            vec_push(arena, found, use);
+    }
+    return 0;
+}
+
+static int calls_to(struct arena *arena, struct binary *binary, uint64_t address,
+                    reference_vec *found, struct error *error)
+{
+    reference_vec uses = {0};
+    if (references_to(arena, binary, address, &uses, error) < 0)
+        return -1;
+    vec_each(use, &uses)
+        if (use->node->insn.flow == FLOW_CALL || use->node->leaves)
+            vec_push(arena, found, *use);
+    return 0;
+}
+
+int references_calls(struct arena *arena, struct binary *binary, uint64_t function,
+                     reference_vec *found, struct error *error)
+{
+    vec_each(import, binary_imports(binary))
+        if (import->definition == function &&
+            calls_to(arena, binary, import->address, found, error) < 0)
+            return -1;
+    return calls_to(arena, binary, function, found, error);
+}
+
+int references_import_calls(struct arena *arena, struct binary *binary, const char *name,
+                            reference_vec *found, struct error *error)
+{
+    vec_each(import, binary_imports(binary))
+        if (text_equal(import->name, name) &&
+            calls_to(arena, binary, import->address, found, error) < 0)
+            return -1;
+    return 0;
+}
+
+int references_markers(struct arena *arena, struct binary *binary, int32_t marker,
+                       reference_vec *found, struct error *error)
+{
+    u64_vec places = {0};
+    vec_each(segment, &binary->file->segments)
+        if (segment->executable)
+            insn_scan_constants(arena, segment_code(segment), marker, &places);
+    if (places.len > MAX_REFERENCES)
+        return fail(error, "%d is used in more than %d places", marker, MAX_REFERENCES);
+    vec_each(place, &places) {
+        struct reference reference = reference_at(binary, *place);
+        if (reference.node && reference.node->insn.sets_header &&
+            reference.node->insn.refers == (uint64_t)(int64_t)marker)
+            vec_push(arena, found, reference);
+    }
+    return 0;
+}
+
+bool references_are_all_calls(struct binary *binary, uint64_t function)
+{
+    /* This finds it in the dynamic symbols, the relocations and the ELF header too. */
+    vec_each(segment, &binary->file->segments)
+        if (memmem(segment->bytes.at, segment->bytes.size, &function, sizeof(function)))
+            return false;
+    u64_vec places = candidates(&binary->arena, binary, function);
+    for (size_t i = 0; i < places.len && i < MAX_REFERENCES; i++) {
+        const struct node *node = reference_at(binary, places.at[i]).node;
+        bool enters = node && node->insn.target == function;
+        if (!node || node->insn.refers == function ||
+            (enters && node->insn.flow != FLOW_CALL && !node->leaves))
+            return false;
+    }
+    return places.len <= MAX_REFERENCES;
+}
