@@ -20,8 +20,9 @@ HARDENING := -fstack-protector-strong -Wl,-z,relro,-z,now
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lm
 # BTF, DWARF and assertions name source files, and must not say where they were built.
 RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=build
+ENGINE_INCLUDES := -iquote bpf -iquote bpf/arch/$(ARCH)
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Ivmlinux/$(ARCH) \
-	-idirafter /usr/include/$(shell $(CC) -dumpmachine)
+	$(ENGINE_INCLUDES) -idirafter /usr/include/$(shell $(CC) -dumpmachine)
 
 # Every file at any depth, but for the folders of other architectures.
 USER_FILES := $(sort $(shell find user -type f \

@@ -3,6 +3,7 @@
  * source line. An event is made from one hit, so disarming the sites can never mix two up.
  */
 #include "alloc_sizes.h"
+#include "registers.h"
 #include "routines.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -110,7 +111,7 @@ int on_allocation(struct pt_regs *regs)
     struct draft *draft = bpf_task_storage_get(&drafts, bpf_get_current_task_btf(), NULL,
                                                BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (draft)
-        record(draft, thread, regs->ip);
+        record(draft, thread, program_counter(regs));
     else
         count_loss(thread, GCT_MAP_FULL);
 

@@ -1,10 +1,10 @@
 /*
  * The one program behind every probe. It knows no runtime: the cookie leads to a run of ops, which
- * the code in include/gctrace interprets.
+ * the code in engine/ interprets.
  */
 #include "budget.h"
+#include "engine/shortcuts.h"
 #include "events.h"
-#include "gctrace/shortcuts.h"
 #include "lifecycle.h"
 #include "maps.h"
 #include "registers.h"

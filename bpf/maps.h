@@ -5,7 +5,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include "gctrace/thread.h"
+#include "engine/thread.h"
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);

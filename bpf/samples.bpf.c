@@ -1,6 +1,7 @@
 /* --sample: at each tick of a thread's CPU clock, counts where it is if it has a phase open. */
 #include "gctrace/samples.h"
 
+#include "registers.h"
 #include "routines.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -59,9 +60,9 @@ int on_tick(void *context)
 
     /* Not the context's: time in the kernel, as in page faults, goes to the code that caused it. */
     const struct pt_regs *regs = (const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
-    struct gct_sample_key key = {.pc = regs->ip, .serial = thread->serial};
+    struct gct_sample_key key = {.pc = program_counter(regs), .serial = thread->serial};
     for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++) {
-        if (!is_running(&thread->spans[depth], target, regs->sp))
+        if (!is_running(&thread->spans[depth], target, user_stack_pointer(regs)))
             break;
         key.path[depth] = thread->spans[depth].name;
         key.depth = depth + 1;

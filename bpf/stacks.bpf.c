@@ -1,6 +1,7 @@
 /* --stacks: copies the registers and the top of the stack when a pause has ended. */
 #include "gctrace/stacks.h"
 
+#include "registers.h"
 #include "routines.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -36,7 +37,7 @@ int on_pause_end(struct pt_regs *regs)
         return run_routines(regs, thread);
     }
     event->pause_ns = thread->ended_pause_ns;
-    event->pc = regs->ip;
+    event->pc = program_counter(regs);
     __builtin_memcpy(event->regs, thread->regs, sizeof(event->regs));
     event->serial = thread->serial;
     copy_stack(event, thread->stack_pointer);

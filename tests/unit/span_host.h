@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "gctrace/shortcuts.h"
+#include "engine/shortcuts.h"
 
 #define SP 4
 #define STACK_WORDS 64

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "gctrace/thread.h"
+#include "gctrace/events.h"
 #include "kernel/links.h"
 
 #include "kernel/skeleton.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/set.h"
-#include "gctrace/thread.h"
+#include "gctrace/events.h"
 #include "model/snapshot.h"
 #include "trace/target.h"
 

@@ -9,7 +9,7 @@
 
 /*
  * A condition has a bit for each state of the flags in which it holds. States are numbered by CF,
- * PF, ZF, SF and OF as bits 0 to 4, as in vmlinux/x86/registers.h.
+ * PF, ZF, SF and OF as bits 0 to 4, as in bpf/arch/x86/registers.h.
  */
 static uint32_t truth_table(unsigned condition)
 {

@@ -1,8 +1,8 @@
 /* Runs one op against a thread's state. */
 #pragma once
 
-#include "gctrace/roaming.h"
-#include "gctrace/spans.h"
+#include "engine/roaming.h"
+#include "engine/spans.h"
 
 /* Leaves the operand's value in thread->value. Returns false, and counts a loss, if it cannot. */
 GCT_FUNCTION int gct_evaluate(struct gct_thread *thread, const struct gct_operand *operand)
@@ -35,7 +35,7 @@ GCT_FUNCTION int gct_passes_test(struct gct_thread *thread, const struct gct_op 
 
 GCT_INLINE bool gct_applies(struct gct_thread *thread, const struct gct_op *op)
 {
-    return !(op->skip_flags >> (thread->flag_state & 31) & 1) &&
+    return !gct_arch_holds(thread, op->skip_flags) &&
            (!op->tier || gct_is_armed(thread->epochs[gct_index(op->tier, GCT_TIER_SLOTS)])) &&
            (op->test == GCT_ALWAYS || gct_passes_test(thread, op));
 }
@@ -92,7 +92,7 @@ GCT_INLINE void gct_draft_span(struct gct_thread *thread, const struct gct_op *o
         span->return_address =
             thread->regs[GCT_REG_BIAS] + op->address + (__u64)(__s64)op->return_distance;
     else if (frame && op->action == GCT_BEGIN)
-        gct_host_read(frame - sizeof(__u64), sizeof(__u64), &span->return_address);
+        gct_arch_return_address(thread, frame, &span->return_address);
     else
         span->return_address = 0;
 }

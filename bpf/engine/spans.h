@@ -8,7 +8,8 @@
  */
 #pragma once
 
-#include "gctrace/records.h"
+#include "engine/arch.h"
+#include "engine/records.h"
 
 /* A pause, a collection and the span itself, which must be committed together. */
 #define GCT_RECORDS_OF_A_SPAN 3
@@ -159,7 +160,7 @@ GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const stru
         return again || span->return_address != next->return_address;
     /* Recursion, unless deeper calls have since overwritten the earlier frame. */
     __u64 saved = 0;
-    return again && gct_host_read(span->frame - sizeof(saved), sizeof(saved), &saved) &&
+    return again && gct_arch_saved_return_address(span->frame, &saved) &&
            saved != span->return_address;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "gctrace/host.h"
+#include "engine/host.h"
 
 /* In a table that is three quarters full, one new cell in 10^8 finds all these places taken. */
 #define GCT_CELL_PLACES 64

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "gctrace/events.h"
 #include "gctrace/maps.h"
 #include "gctrace/ops.h"
 
@@ -21,8 +22,6 @@
 #define GCT_FUNCTION static inline
 #endif
 #define GCT_INLINE static inline __attribute__((always_inline))
-
-#define GCT_RECORDS 64
 
 struct gct_span {
     __u64 start;
@@ -44,29 +43,6 @@ struct gct_span {
     __u8 first_record;
 };
 
-/* Something that is complete, and waits for the span that holds it. Children precede parents. */
-struct gct_record {
-    __u64 start, duration, self;
-    __u32 name, kind, cause;
-    __u8 type;
-    __u8 depth;
-    __u8 role;
-    __u8 tier;
-    __u8 unarmed; /* inner phases were not probed throughout */
-    __u8 distorted;
-    __u8 held; /* by its parent, which then says whether it is distorted */
-};
-
-/* What userspace gets ahead of a commit's records, when events are on. */
-struct gct_batch {
-    __u32 serial, thread;
-    __u32 depth; /* of the spans that are still open */
-    __u32 roaming;
-    __u32 open[GCT_PATH_SLOTS]; /* their names */
-};
-
-#define GCT_EVENT_RING (2 << 20)
-
 struct gct_thread {
     __u32 serial; /* of the target that the rest describes */
     __u32 target;
@@ -81,7 +57,7 @@ struct gct_thread {
     __u64 now;
     __u64 stack_pointer;
     __u64 value;      /* of the last operand read */
-    __u32 flag_state; /* which bit of skip_flags applies */
+    __u32 flag_state; /* the CPU's condition flags, in the form that gct_arch_holds() wants */
     __u64 regs[GCT_REG_SLOTS];
     __u32 epochs[GCT_TIER_SLOTS];
     __u64 hot_ns;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "gctrace/cells.h"
+#include "engine/cells.h"
 
 GCT_INLINE __u64 gct_root_hash(const struct gct_thread *thread)
 {

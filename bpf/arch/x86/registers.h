@@ -1,9 +1,20 @@
 /* Copies x86-64's registers into the form that the portable code reads. */
 #pragma once
 
-#include "gctrace/thread.h"
+#include "engine/thread.h"
 #include "vmlinux.h"
 
+GCT_INLINE __u64 program_counter(const struct pt_regs *regs)
+{
+    return regs->ip;
+}
+
+GCT_INLINE __u64 user_stack_pointer(const struct pt_regs *regs)
+{
+    return regs->sp;
+}
+
+/* At every hit: all that the shortcuts read. */
 GCT_INLINE void load_position(struct gct_thread *thread, const struct pt_regs *regs,
                               __u64 linked_at)
 {
@@ -11,6 +22,7 @@ GCT_INLINE void load_position(struct gct_thread *thread, const struct pt_regs *r
     thread->stack_pointer = regs->sp;
 }
 
+/* Only at a hit that the shortcuts do not finish. */
 GCT_INLINE void load_registers(struct gct_thread *thread, const struct pt_regs *regs)
 {
     __u64 *to = thread->regs;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "gctrace/records.h"
+#include "engine/records.h"
 
 GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_op *op, __u32 name,
                                    __u64 key, __u64 when)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "gctrace/interpret.h"
+#include "engine/interpret.h"
 
 GCT_INLINE __u64 gct_stack_frame(const struct gct_thread *thread, const struct gct_op *op)
 {

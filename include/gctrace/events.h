@@ -1,0 +1,29 @@
+/* What the kernel sends to userspace when events are on: a batch, and then its records. */
+#pragma once
+
+#include "gctrace/maps.h"
+
+#define GCT_RECORDS 64 /* that a thread can hold, and so in one batch */
+
+/* Something that is complete, and waits for the span that holds it. Children precede parents. */
+struct gct_record {
+    __u64 start, duration, self;
+    __u32 name, kind, cause;
+    __u8 type;
+    __u8 depth;
+    __u8 role;
+    __u8 tier;
+    __u8 unarmed; /* inner phases were not probed throughout */
+    __u8 distorted;
+    __u8 held; /* by its parent, which then says whether it is distorted */
+};
+
+/* What userspace gets ahead of a commit's records, when events are on. */
+struct gct_batch {
+    __u32 serial, thread;
+    __u32 depth; /* of the spans that are still open */
+    __u32 roaming;
+    __u32 open[GCT_PATH_SLOTS]; /* their names */
+};
+
+#define GCT_EVENT_RING (2 << 20)
