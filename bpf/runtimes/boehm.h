@@ -1,9 +1,7 @@
-/*
- * What an allocator will take for a request. Knowing that at its entry saves a second probe at its
- * exit, which the kernel would have to single-step.
- */
+/* The size classes of Boehm's collector, read from the target. */
 #pragma once
 
+#include "alloc_events.h"
 #include "gctrace/alloc.h"
 #include "maps.h"
 
@@ -17,21 +15,6 @@ struct {
     __type(key, __u32);
     __type(value, struct gct_boehm_sizes);
 } boehm_sizes SEC(".maps");
-
-GCT_INLINE __u64 round_up_to(__u64 size, __u64 unit)
-{
-    return unit ? (size + unit - 1) / unit * unit : size;
-}
-
-GCT_INLINE __u64 d_bin_size(__u64 requested)
-{
-    static const __u16 bins[] = {16,  32,  48,  64,  96,   128,  176,
-                                 256, 368, 512, 816, 1024, 1360, 2048};
-    for (__u32 i = 0; i < sizeof(bins) / sizeof(*bins); i++)
-        if (requested <= bins[i])
-            return bins[i];
-    return requested;
-}
 
 /* 0 if it cannot be read. */
 GCT_INLINE __u64 word_at(__u64 table, __u64 index)
