@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "model/merge.h"
 #include "unit/example.h"
 
 TestSuite(snapshot, .fini = example_release);
@@ -87,4 +88,56 @@ Test(snapshot, an_interval_holds_what_the_modes_gained_with_the_largest_first)
     cr_assert(process->samples.len == 1 && process->samples.at[0].count == 4);
     cr_assert_str_eq(render("folded"), "main (app.d:31) 50\n");
     assert_has(render("json"), "\"push\"");
+}
+
+static void add_process(int pid, uint64_t started_unix_ns, uint64_t hits)
+{
+    struct process_stats *process = example_process(pid);
+    process->started_unix_ns = started_unix_ns;
+    process->hits = hits;
+}
+
+Test(snapshot, an_interval_pairs_processes_by_pid_and_start_wherever_they_stand)
+{
+    add_process(1, 100, 1000);
+    add_process(2, 200, 20);
+    add_process(3, 300, 300);
+    struct snapshot earlier = example, interval = {0};
+    example = (struct snapshot){0};
+    /* The first has gone, and the third has called exec. */
+    add_process(2, 200, 25);
+    add_process(3, 400, 7);
+    add_process(3, 300, 301);
+
+    snapshot_since(&interval, &example, &earlier);
+    const struct process_stats *gains = interval.processes.at;
+    cr_assert_eq(interval.processes.len, 3);
+    cr_assert(gains[0].hits == 5 && gains[1].hits == 7 && gains[2].hits == 1);
+    snapshot_release(&earlier);
+    snapshot_release(&interval);
+}
+
+Test(snapshot, a_sum_adds_rows_with_equal_keys_and_weighs_coverage_by_time)
+{
+    struct process_stats sum = {.name = "group"};
+    process_merge(&example.arena, &sum, example_add_modes(example_busy_process()));
+    struct process_stats *second = example_add_modes(example_busy_process());
+    second->duration_ns = 30 * NS_PER_S;
+    second->has_pauses = false;
+    second->counters.at[0].coverage = 0.75;
+    second->gauges.at[0].value = 5;
+    second->samples.at[2].count = 1000;
+    example_span(second, "compact", NULL, 1)->coverage = 0.5;
+    process_merge(&example.arena, &sum, second);
+
+    cr_assert_str_eq(sum.name, "group");
+    cr_assert(sum.has_pauses && sum.duration_ns == 40 * NS_PER_S && sum.hits == 2 * 1540UL);
+    cr_assert(process_collection_total(&sum) == 8 && sum.collections.len == 3);
+    cr_assert(sum.gauges.len == 1 && sum.gauges.at[0].value == 5 && sum.missing.len == 2);
+    /* Armed for 2.5 s of the first 10, and for 22.5 s of the other 30. */
+    cr_assert_float_eq(sum.counters.at[0].coverage, 0.625, 1e-9);
+    cr_assert_float_eq(process_phase(&example.arena, &sum, "compact", NULL)->coverage, 0.5, 1e-9);
+    cr_assert(sum.samples.len == 3 && sum.samples.at[0].count == 1010);
+    cr_assert(sum.triggers.len == 2 && sum.triggers.at[0].pause_ns == 200 * NS_PER_MS);
+    cr_assert_eq(sum.triggers.at[0].frames.len, 3);
 }

@@ -1,70 +1,119 @@
 #include "model/merge.h"
 
-#include "base/text.h"
+#include "model/rows.h"
 
-static double weighted(double a, uint64_t a_ns, double b, uint64_t b_ns)
+struct addition {
+    struct arena *arena;
+    uint64_t into_ns, from_ns; /* the traced time that each side stands for */
+};
+
+static void merge_object(struct addition addition, const struct shape *shape, void *into,
+                         const void *from);
+
+static double mean_coverage(const struct addition *addition, double into, double from)
 {
+    uint64_t into_ns = addition->into_ns, from_ns = addition->from_ns;
+    if (into_ns + from_ns == 0)
+        return from;
     /* Working on the gaps keeps full coverage at exactly 1. */
-    return a_ns + b_ns
-               ? 1 - ((1 - a) * (double)a_ns + (1 - b) * (double)b_ns) / (double)(a_ns + b_ns)
-               : b;
+    return 1 - ((1 - into) * (double)into_ns + (1 - from) * (double)from_ns) /
+                   (double)(into_ns + from_ns);
 }
 
-static void merge_gauge(struct arena *arena, struct process_stats *into, const struct gauge *gauge)
+/* Appends a row with the labels of this one, in which nothing has happened or been missed. */
+static void *start_row(struct arena *arena, const struct shape *shape, struct rows *rows,
+                       const void *like)
 {
-    vec_each(known, &into->gauges) {
-        if (text_equal(known->name, gauge->name)) {
-            known->value = gauge->value;
-            return;
-        }
+    void *row = rows_push(arena, shape, rows);
+    vec_each(property, shape) {
+        void *member = member_at(row, property->offset);
+        if (property->type == PROPERTY_COVERAGE)
+            *(double *)member = 1;
+        else
+            label_copy(arena, property, member, member_at(like, property->offset));
     }
-    vec_push(arena, &into->gauges, {arena_strdup(arena, gauge->name), gauge->value});
+    return row;
 }
 
-static void merge_missing(struct arena *arena, struct process_stats *into,
-                          const struct missing_site *site)
+static void merge_table(const struct addition *addition, const struct shape *shape,
+                        struct rows *into, const struct rows *from)
 {
-    vec_each(known, &into->missing)
-        if (text_equal(known->name, site->name))
-            return;
-    vec_push(arena, &into->missing,
-             {arena_strdup(arena, site->name), arena_strdup(arena, site->reason)});
+    struct row_index index = row_index_of(shape, into);
+    for (size_t i = 0; i < from->len; i++) {
+        const void *row = rows_at(shape, from, i);
+        void *sum = row_index_find(&index, row) ?: start_row(addition->arena, shape, into, row);
+        /* A phase that has not occurred so far says nothing about the coverage so far. */
+        uint64_t into_ns = row_is_idle(shape, sum, NULL) ? 0 : addition->into_ns;
+        merge_object((struct addition){addition->arena, into_ns, addition->from_ns}, shape, sum,
+                     row);
+    }
+    row_index_release(&index);
+    rows_rank(shape, into);
+}
+
+static void merge_member(struct addition *addition, const struct property *property, void *into,
+                         const void *from)
+{
+    switch (property->type) {
+    case PROPERTY_ROLE:
+        *(enum gct_role *)into = *(const enum gct_role *)from;
+        break;
+    case PROPERTY_GAUGE:
+        *(uint64_t *)into = *(const uint64_t *)from;
+        break;
+    case PROPERTY_FLAG:
+        *(bool *)into |= *(const bool *)from;
+        break;
+    case PROPERTY_COUNT:
+        *(uint64_t *)into += *(const uint64_t *)from;
+        break;
+    case PROPERTY_LOSSES:
+        for (size_t loss = 0; loss < GCT_LOSSES; loss++)
+            ((uint64_t *)into)[loss] += ((const uint64_t *)from)[loss];
+        break;
+    case PROPERTY_SPANS:
+        histogram_merge(addition->arena, into, from);
+        break;
+    case PROPERTY_DURATION:
+        addition->into_ns = *(uint64_t *)into;
+        addition->from_ns = *(const uint64_t *)from;
+        *(uint64_t *)into += addition->from_ns;
+        break;
+    case PROPERTY_COVERAGE:
+        *(double *)into = mean_coverage(addition, *(double *)into, *(const double *)from);
+        break;
+    case PROPERTY_GROUP:
+        merge_object(*addition, property->shape, into, from);
+        break;
+    case PROPERTY_TABLE:
+    case PROPERTY_COLLECTIONS:
+        merge_table(addition, property->shape, into, from);
+        break;
+    case PROPERTY_TEXT:
+    case PROPERTY_PATH:
+    case PROPERTY_ID:
+    case PROPERTY_LINE:
+    case PROPERTY_TIME:
+    case PROPERTY_LIST:
+    case PROPERTY_EVENTS:
+    case PROPERTY_DERIVED:
+        break;
+    }
+}
+
+static void merge_object(struct addition addition, const struct shape *shape, void *into,
+                         const void *from)
+{
+    vec_each(property, shape) {
+        merge_member(&addition, property, member_at(into, property->offset),
+                     member_at(from, property->offset));
+        if (property->flags & IS_MEASURED)
+            *(bool *)member_at(into, property->measured) |= property_is_measured(property, from);
+    }
 }
 
 void process_merge(struct arena *arena, struct process_stats *into,
                    const struct process_stats *from)
 {
-    vec_each(row, &from->collections)
-        process_collections(arena, into, row->kind, row->cause)->count += row->count;
-    vec_each(phase, &from->phases) {
-        struct phase_stats *sum = process_phase(arena, into, phase->path, phase->kind);
-        sum->coverage = weighted(sum->coverage, sum->spans.count ? into->duration_ns : 0,
-                                 phase->coverage, from->duration_ns);
-        sum->role = phase->role;
-        sum->self_ns += phase->self_ns;
-        sum->unarmed_ns += phase->unarmed_ns;
-        histogram_merge(arena, &sum->spans, &phase->spans);
-    }
-    vec_each(counter, &from->counters) {
-        struct counter_stats *sum = process_counter(arena, into, counter->name);
-        sum->coverage =
-            weighted(sum->coverage, into->duration_ns, counter->coverage, from->duration_ns);
-        sum->count += counter->count;
-        sum->lower_bound |= counter->lower_bound;
-    }
-    vec_each(gauge, &from->gauges)
-        merge_gauge(arena, into, gauge);
-    vec_each(site, &from->missing)
-        merge_missing(arena, into, site);
-    histogram_merge(arena, &into->pauses, &from->pauses);
-    histogram_merge(arena, &into->distorted.pauses, &from->distorted.pauses);
-    histogram_merge(arena, &into->distorted.roots, &from->distorted.roots);
-    into->distorted.collections += from->distorted.collections;
-    into->has_collections |= from->has_collections;
-    into->has_pauses |= from->has_pauses;
-    for (size_t loss = 0; loss < GCT_LOSSES; loss++)
-        into->lost[loss] += from->lost[loss];
-    into->hits += from->hits;
-    into->overhead_ns += from->overhead_ns;
-    into->duration_ns += from->duration_ns;
+    merge_object((struct addition){.arena = arena}, &process_shape, into, from);
 }

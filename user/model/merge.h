@@ -3,6 +3,7 @@
 
 #include "model/snapshot.h"
 
-/* Adds the counts and histograms, and takes the later gauges. The rows of modes are left out. */
+/* Adds the counts and histograms, and takes the later gauges. `into` keeps its labels and events.
+ */
 void process_merge(struct arena *arena, struct process_stats *into,
                    const struct process_stats *from);

@@ -1,7 +1,6 @@
 #include "model/snapshot.h"
 
 #include "base/text.h"
-#include "model/rows.h"
 
 const char *const role_names[GCT_ROLES] = {
     [GCT_ROLE_PAUSE] = "pause", [GCT_ROLE_CONCURRENT] = "concurrent", [GCT_ROLE_ASSIST] = "assist",
@@ -21,38 +20,12 @@ void snapshot_release(struct snapshot *snapshot)
     *snapshot = (struct snapshot){0};
 }
 
-struct collection_count *find_collections(const struct process_stats *process, const char *kind,
-                                          const char *cause)
+struct collection_count *process_collections(struct arena *arena, struct process_stats *process,
+                                             const char *kind, const char *cause)
 {
     vec_each(row, &process->collections)
         if (text_equal(row->kind, kind) && text_equal(row->cause, cause))
             return row;
-    return NULL;
-}
-
-struct phase_stats *find_phase(const struct process_stats *process, const char *path,
-                               const char *kind)
-{
-    vec_each(row, &process->phases)
-        if (text_equal(row->path, path) && text_equal(row->kind, kind))
-            return row;
-    return NULL;
-}
-
-struct counter_stats *find_counter(const struct process_stats *process, const char *name)
-{
-    vec_each(row, &process->counters)
-        if (text_equal(row->name, name))
-            return row;
-    return NULL;
-}
-
-struct collection_count *process_collections(struct arena *arena, struct process_stats *process,
-                                             const char *kind, const char *cause)
-{
-    struct collection_count *row = find_collections(process, kind, cause);
-    if (row)
-        return row;
     return vec_push(arena, &process->collections,
                     {.kind = arena_strdup(arena, kind), .cause = arena_strdup(arena, cause)});
 }
@@ -60,9 +33,9 @@ struct collection_count *process_collections(struct arena *arena, struct process
 struct phase_stats *process_phase(struct arena *arena, struct process_stats *process,
                                   const char *path, const char *kind)
 {
-    struct phase_stats *row = find_phase(process, path, kind);
-    if (row)
-        return row;
+    vec_each(row, &process->phases)
+        if (text_equal(row->path, path) && text_equal(row->kind, kind))
+            return row;
     return vec_push(
         arena, &process->phases,
         {.path = arena_strdup(arena, path), .kind = arena_strdup(arena, kind), .coverage = 1});
@@ -71,9 +44,9 @@ struct phase_stats *process_phase(struct arena *arena, struct process_stats *pro
 struct counter_stats *process_counter(struct arena *arena, struct process_stats *process,
                                       const char *name)
 {
-    struct counter_stats *row = find_counter(process, name);
-    if (row)
-        return row;
+    vec_each(row, &process->counters)
+        if (text_equal(row->name, name))
+            return row;
     return vec_push(arena, &process->counters, {.name = arena_strdup(arena, name), .coverage = 1});
 }
 

@@ -1,6 +1,7 @@
 /*
  * Cumulative numbers with labels: all that the exporters see, and all that a recording holds.
- * Strings are raw bytes from the target, so every exporter escapes them.
+ * Strings are raw bytes from the target, so every exporter escapes them. A member that
+ * is part of a recording has a line in shapes.c.
  */
 #pragma once
 
@@ -158,8 +159,8 @@ struct snapshot {
 
 void snapshot_release(struct snapshot *snapshot);
 /*
- * Fills an empty snapshot with what happened between two snapshots of one trace, in which a process
- * keeps its index. Phases and collections that did not occur in between have no row.
+ * Fills an empty snapshot with what happened between two snapshots of one trace. A process is known
+ * by its pid and start. Phases and collections that did not occur in between have no row.
  */
 void snapshot_since(struct snapshot *interval, const struct snapshot *now,
                     const struct snapshot *earlier);

@@ -1,11 +1,9 @@
-#include <inttypes.h>
 #include <string.h>
 
-#include "base/json_writer.h"
-#include "base/set.h"
-#include "base/text.h"
+#include "model/rows.h"
 #include "recording/events.h"
 #include "recording/recording.h"
+#include "recording/write.h"
 
 #define EVENTS_SIZE_LIMIT (RECORDING_SIZE_LIMIT / 4)
 
@@ -44,133 +42,60 @@ size_t recording_events_allowance(const struct snapshot *snapshot)
     return allowance;
 }
 
-struct writer {
-    FILE *out;
-    const char *member, *row; /* the white space before each */
-    size_t rows;              /* so far, in the open list */
-};
-
-static void put_count(FILE *out, const char *before, uint64_t count)
+static void write_lines(struct json_writer *object, const char *key, const struct shape *shape,
+                        const struct rows *rows)
 {
-    const char *quote = count > INT64_MAX ? "\"" : "";
-    fprintf(out, "%s%s%" PRIu64 "%s", before, quote, count, quote);
+    struct json_writer array = write_array(object, key, SPACING_LINES);
+    for (size_t i = 0; i < rows->len; i++)
+        recording_write_row(&array, shape, rows_at(shape, rows, i));
+    write_end(&array);
 }
 
-static void put_text(FILE *out, const char *before, const char *text)
+/* Writes each distinct set of labels once, and returns for each span which one it has. */
+static size_t *write_paths(struct arena *arena, struct json_writer *object,
+                           const struct events *events)
 {
-    fputs(before, out);
-    quote_json(out, text);
-}
-
-static void open_list(struct writer *writer, const char *key)
-{
-    fprintf(writer->out, ",%s\"%s\":[", writer->member, key);
-    writer->rows = 0;
-}
-
-static void open_row(struct writer *writer)
-{
-    fprintf(writer->out, "%s%s", writer->rows++ ? "," : "", writer->row);
-}
-
-static void close_list(const struct writer *writer)
-{
-    fprintf(writer->out, "%s]", writer->rows ? writer->member : "");
-}
-
-static void write_pause(struct writer *writer, const struct pause_event *pause)
-{
-    FILE *out = writer->out;
-    open_row(writer);
-    put_count(out, "{\"start_ns\":", pause->start_ns);
-    put_count(out, ",\"duration_ns\":", pause->duration_ns);
-    fprintf(out, ",\"thread\":%d", pause->thread);
-    put_text(out, ",\"kind\":", pause->kind);
-    put_text(out, ",\"cause\":", pause->cause);
-    if (pause->distorted)
-        fputs(",\"distorted\":true", out);
-    vec_each(phase, &pause->phases) {
-        put_text(out, phase == pause->phases.at ? ",\"phases\":[{\"path\":" : ",{\"path\":",
-                 phase->path);
-        put_count(out, ",\"self_ns\":", phase->self_ns);
-        fputc('}', out);
-    }
-    fputs(pause->phases.len ? "]}" : "}", out);
-}
-
-/* What many spans have in common. */
-struct path_row {
-    const struct span_event *example;
-    size_t index;
-};
-
-static int by_labels(const void *first, const void *second)
-{
-    const struct span_event *a = ((const struct path_row *)first)->example;
-    const struct span_event *b = ((const struct path_row *)second)->example;
-    int order = text_order(a->path, b->path) ?: text_order(a->kind, b->kind);
-    return order ?: ORDER(a->role, b->role) ?: ORDER(a->distorted, b->distorted);
-}
-
-/* Returns the index of each span's row. */
-static size_t *write_paths(struct arena *arena, struct writer *writer, const struct events *events)
-{
-    size_t *indexes = arena_array(arena, size_t, events->spans.len);
-    struct set rows = {.compare = by_labels};
-    open_list(writer, "paths");
+    size_t *positions = arena_array(arena, size_t, events->spans.len);
+    VEC(struct span_event) paths = {0};
+    struct row_index index = row_index_of(&span_labels_shape, (struct rows *)&paths);
     vec_each(span, &events->spans) {
-        const struct path_row *known = set_find(&rows, &(struct path_row){span, 0});
-        indexes[span - events->spans.at] = known ? known->index : writer->rows;
-        if (known)
-            continue;
-        struct path_row *row = arena_new(arena, struct path_row);
-        *row = (struct path_row){span, writer->rows};
-        set_add(&rows, row);
-        open_row(writer);
-        put_text(writer->out, "{\"path\":", span->path);
-        put_text(writer->out, ",\"kind\":", span->kind);
-        put_text(writer->out, ",\"role\":", role_names[span->role]);
-        fputs(span->distorted ? ",\"distorted\":true}" : "}", writer->out);
+        const struct span_event *path =
+            row_index_find(&index, span) ?: vec_push(arena, &paths, *span);
+        positions[span - events->spans.at] = (size_t)(path - paths.at);
     }
-    close_list(writer);
-    set_release(&rows);
-    return indexes;
+    row_index_release(&index);
+    write_lines(object, "paths", &span_labels_shape, (struct rows *)&paths);
+    return positions;
 }
 
-static void write_spans(struct writer *writer, const struct events *events)
+static void write_spans(struct json_writer *object, const struct events *events)
 {
     struct arena arena = {0};
-    const size_t *indexes = write_paths(&arena, writer, events);
-    open_list(writer, "spans");
+    const size_t *positions = write_paths(&arena, object, events);
+    struct json_writer spans = write_array(object, "spans", SPACING_LINES);
     vec_each(span, &events->spans) {
-        open_row(writer);
-        put_count(writer->out, "[", span->start_ns);
-        put_count(writer->out, ",", span->duration_ns);
-        fprintf(writer->out, ",%d,%zu]", span->thread, indexes[span - events->spans.at]);
+        struct json_writer row = write_array(&spans, NULL, SPACING_NONE);
+        write_count(&row, NULL, span->start_ns);
+        write_count(&row, NULL, span->duration_ns);
+        write_integer(&row, NULL, span->thread);
+        write_count(&row, NULL, positions[span - events->spans.at]);
+        write_end(&row);
     }
-    close_list(writer);
+    write_end(&spans);
     arena_release(&arena);
 }
 
-void recording_events_write(FILE *out, const struct events *events, size_t allowance, bool one_line)
+void recording_events_write(struct json_writer *process, const char *key,
+                            const struct events *events)
 {
-    struct events kept = events_first(events, allowance);
-    struct writer writer = {out, one_line ? "" : "\n        ", one_line ? "" : "\n          ", 0};
-    fprintf(out, "{%s", writer.member);
-    put_count(out, "\"min_pause_ns\":", kept.min_pause_ns);
-    fprintf(out, ",%s\"complete_until_ns\":", writer.member);
-    if (kept.complete_until_ns == UINT64_MAX)
-        fputs("null", out);
+    struct json_writer object = write_object(process, key, SPACING_LINES);
+    write_count(&object, "min_pause_ns", events->min_pause_ns);
+    if (events->complete_until_ns == UINT64_MAX)
+        write_null(&object, "complete_until_ns");
     else
-        put_count(out, "", kept.complete_until_ns);
-    open_list(&writer, "worst");
-    vec_each(pause, &kept.worst)
-        write_pause(&writer, pause);
-    close_list(&writer);
-    open_list(&writer, "pauses");
-    vec_each(pause, &kept.pauses)
-        write_pause(&writer, pause);
-    close_list(&writer);
-    write_spans(&writer, &kept);
-    fputs(one_line ? "}" : "\n      }", out);
+        write_count(&object, "complete_until_ns", events->complete_until_ns);
+    write_lines(&object, "worst", &pause_shape, (const struct rows *)&events->worst);
+    write_lines(&object, "pauses", &pause_shape, (const struct rows *)&events->pauses);
+    write_spans(&object, events);
+    write_end(&object);
 }

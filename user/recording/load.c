@@ -28,7 +28,9 @@ static int read_document(struct snapshot *snapshot, json_t *json, struct error *
         return advise(error, "read it with a newer gctrace");
     }
     struct field_reader reader = {.arena = &snapshot->arena, .error = error};
-    recording_read(snapshot, &(struct field){.reader = &reader, .json = json});
+    const struct field root = {.reader = &reader, .json = json};
+    field_integer(field_member(&root, "version"), 1, RECORDING_VERSION);
+    recording_read_object(&root, &snapshot_shape, snapshot);
     arena_release(&reader.scratch);
     if (!reader.failed)
         return 0;

@@ -1,11 +1,8 @@
-/* From a recording's JSON document to a snapshot. */
+/* From a recording's JSON document to the model, by its shapes. */
 #pragma once
 
+#include "model/shape.h"
 #include "recording/field.h"
-#include "recording/recording.h"
 
-/* A mistake is left in the root's reader. */
-void recording_read(struct snapshot *snapshot, const struct field *root);
-
-enum gct_role recording_read_role(struct field field);
-const char *recording_read_path(struct field field);
+/* Fills a zeroed struct of that shape. A mistake is left in the field's reader. */
+void recording_read_object(const struct field *object, const struct shape *shape, void *into);

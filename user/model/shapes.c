@@ -1,0 +1,219 @@
+/* Every field of a recording. shape.h explains the notation, and docs/recording.md the fields. */
+#include <math.h>
+
+#include "model/shape.h"
+
+/* OWNER is the struct that is being described. A member of the wrong type does not compile. */
+#define MEMBER(member) (((OWNER *)0)->member)
+#define OFFSET(member, c_type) _Generic(MEMBER(member), c_type : offsetof(OWNER, member))
+#define VALUE(kind, member, c_type) .type = PROPERTY_##kind, .offset = OFFSET(member, c_type)
+#define SHAPE(c_type, list) .size = sizeof(c_type), .at = (list), .len = COUNT_OF(list)
+#define NESTED(kind, place, c_type, list)       \
+    .type = PROPERTY_##kind, .offset = (place), \
+    .shape = (&(const struct shape){SHAPE(c_type, list)})
+#define ROWS(kind, member, list) NESTED(kind, offsetof(OWNER, member), *MEMBER(member).at, list)
+
+#define TEXT(member) VALUE(TEXT, member, const char *)
+#define PATH(member) VALUE(PATH, member, const char *)
+#define ID(member) VALUE(ID, member, int)
+#define LINE(member) VALUE(LINE, member, uint32_t)
+#define TIME(member) VALUE(TIME, member, uint64_t)
+#define ROLE(member) VALUE(ROLE, member, enum gct_role)
+#define GAUGE(member) VALUE(GAUGE, member, uint64_t)
+#define FLAG(member) VALUE(FLAG, member, bool)
+#define COUNT(member) VALUE(COUNT, member, uint64_t)
+#define LOSSES(member) VALUE(LOSSES, member, uint64_t *)
+#define SPANS(member) VALUE(SPANS, member, struct histogram)
+#define DURATION(member) VALUE(DURATION, member, uint64_t)
+#define COVERAGE(member) VALUE(COVERAGE, member, double)
+#define EVENTS(member) VALUE(EVENTS, member, struct events)
+#define LIST(member, list) ROWS(LIST, member, list)
+#define TABLE(member, list) ROWS(TABLE, member, list)
+#define COLLECTIONS(member, list) ROWS(COLLECTIONS, member, list)
+#define GROUP(member, list) NESTED(GROUP, offsetof(OWNER, member), MEMBER(member), list)
+/* An object in the recording whose values are members of the owner itself. */
+#define OWN_GROUP(list) NESTED(GROUP, 0, OWNER, list)
+#define DERIVED(function) .type = PROPERTY_DERIVED, .derive = (function)
+#define MEASURED_IF(member) .flags = IS_MEASURED, .measured = OFFSET(member, bool)
+
+#define OWNER struct collection_count
+static const struct property collection[] = {
+    {"kind", TEXT(kind), .key = 1, .flags = IS_OPTIONAL},
+    {"cause", TEXT(cause), .key = 2, .flags = IS_OPTIONAL},
+    {"count", COUNT(count), .flags = IS_ACTIVITY},
+};
+#undef OWNER
+
+#define OWNER struct phase_stats
+static const struct property phase[] = {
+    {"path", PATH(path), .key = 1},
+    {"kind", TEXT(kind), .key = 2, .flags = IS_OPTIONAL},
+    {"role", ROLE(role), .flags = IS_OPTIONAL},
+    {"coverage", COVERAGE(coverage)},
+    {"self_ns", COUNT(self_ns)},
+    {"unarmed_ns", COUNT(unarmed_ns), .flags = IS_OPTIONAL},
+    {NULL, SPANS(spans), .flags = IS_ACTIVITY},
+};
+#undef OWNER
+
+static double per_collection(const void *row, const void *process)
+{
+    const struct counter_stats *counter = row;
+    uint64_t collections = process_collection_total(process);
+    return counter->coverage >= 1 && collections ? (double)counter->count / (double)collections
+                                                 : NAN;
+}
+
+#define OWNER struct counter_stats
+static const struct property counter[] = {
+    {"name", TEXT(name), .key = 1},
+    {"count", COUNT(count)},
+    {"per_collection", DERIVED(per_collection)},
+    {"coverage", COVERAGE(coverage)},
+    {"lower_bound", FLAG(lower_bound)},
+};
+#undef OWNER
+
+#define OWNER struct gauge
+static const struct property gauge[] = {
+    {"name", TEXT(name), .key = 1},
+    {"value", GAUGE(value)},
+};
+#undef OWNER
+
+#define OWNER struct distorted
+static const struct property distorted[] = {
+    {"collections", COUNT(collections)},
+    {"pauses", SPANS(pauses)},
+    {"roots", SPANS(roots)},
+};
+#undef OWNER
+
+#define OWNER struct allocation
+static const struct property allocation[] = {
+    {"function", TEXT(function), .key = 3, .flags = IS_OPTIONAL},
+    {"file", TEXT(file), .key = 1, .flags = IS_OPTIONAL},
+    {"line", LINE(line), .key = 2, .flags = IS_OPTIONAL},
+    {"count", COUNT(count), .flags = IS_ACTIVITY},
+    {"requested_bytes", COUNT(requested_bytes)},
+    {"allocated_bytes", COUNT(allocated_bytes), .flags = IS_WEIGHT},
+    {"grown_bytes", COUNT(grown_bytes), .flags = IS_ACTIVITY | IS_WEIGHT},
+};
+#undef OWNER
+
+#define OWNER struct type_stats
+static const struct property type[] = {
+    {"name", TEXT(name), .key = 1, .flags = IS_OPTIONAL},
+    {"promoted", COUNT(promoted), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"promoted_bytes", COUNT(promoted_bytes)},
+    {"freed_young", COUNT(freed_young), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"freed_aged", COUNT(freed_aged), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"freed_old", COUNT(freed_old), .flags = IS_ACTIVITY | IS_WEIGHT},
+};
+#undef OWNER
+
+#define OWNER struct source_frame
+static const struct property frame[] = {
+    {"function", TEXT(function), .key = 3, .flags = IS_OPTIONAL},
+    {"file", TEXT(file), .key = 1, .flags = IS_OPTIONAL},
+    {"line", LINE(line), .key = 2, .flags = IS_OPTIONAL},
+};
+#undef OWNER
+
+#define OWNER struct trigger
+static const struct property trigger[] = {
+    {"count", COUNT(count), .flags = IS_ACTIVITY},
+    {"pause_ns", COUNT(pause_ns), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"frames", LIST(frames, frame), .key = 1},
+};
+#undef OWNER
+
+#define OWNER struct sample
+static const struct property sample[] = {
+    {"path", TEXT(path), .key = 1, .flags = IS_OPTIONAL},
+    {"function", TEXT(function), .key = 2, .flags = IS_OPTIONAL},
+    {"count", COUNT(count), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"estimated_ns", COUNT(estimated_ns)},
+};
+#undef OWNER
+
+#define OWNER struct missing_site
+static const struct property missing_site[] = {
+    {"name", TEXT(name), .key = 1},
+    {"reason", TEXT(reason)},
+};
+#undef OWNER
+
+#define OWNER struct process_stats
+static const struct property overhead[] = {
+    {"hits", COUNT(hits)},
+    {"estimated_ns", COUNT(overhead_ns)},
+};
+
+/* A pid comes back after an exec or when it is reused, but then with a later start. */
+static const struct property process[] = {
+    {"pid", ID(pid), .key = 1},
+    {"name", TEXT(name), .flags = IS_OPTIONAL},
+    {"command", TEXT(command), .flags = IS_OPTIONAL},
+    {"runtime", TEXT(runtime), .flags = IS_OPTIONAL},
+    {"container", TEXT(container), .flags = IS_SPARSE},
+    {"started", TIME(started_unix_ns), .key = 2, .flags = IS_SPARSE},
+    {"duration_ns", DURATION(duration_ns), .flags = IS_OPTIONAL},
+    {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections)},
+    {"pauses", SPANS(pauses), MEASURED_IF(has_pauses)},
+    {"phases", TABLE(phases, phase)},
+    {"counters", TABLE(counters, counter)},
+    {"gauges", TABLE(gauges, gauge), .flags = IS_OPTIONAL},
+    {"distorted", GROUP(distorted, distorted), .flags = IS_OPTIONAL},
+    {"hot_coverage", COVERAGE(hot_coverage), .flags = IS_OPTIONAL},
+    {"allocations", TABLE(allocations, allocation), .flags = IS_OPTIONAL},
+    {"types", TABLE(types, type), .flags = IS_OPTIONAL},
+    {"stacks", TABLE(triggers, trigger), .flags = IS_OPTIONAL},
+    {"samples", TABLE(samples, sample), .flags = IS_OPTIONAL},
+    {"missing", TABLE(missing, missing_site)},
+    {"lost", LOSSES(lost)},
+    {"overhead", OWN_GROUP(overhead)},
+    {"events", EVENTS(events), .flags = IS_SPARSE},
+};
+const struct shape process_shape = {SHAPE(OWNER, process)};
+#undef OWNER
+
+#define OWNER struct snapshot
+static const struct property snapshot[] = {
+    {"started", TIME(started_unix_ns)},
+    {"duration_ns", DURATION(duration_ns)},
+    {"interval", FLAG(is_interval), .flags = IS_OPTIONAL},
+    {"processes", TABLE(processes, process)},
+};
+const struct shape snapshot_shape = {SHAPE(OWNER, snapshot)};
+#undef OWNER
+
+#define OWNER struct phase_time
+static const struct property phase_time[] = {
+    {"path", PATH(path)},
+    {"self_ns", COUNT(self_ns)},
+};
+#undef OWNER
+
+#define OWNER struct pause_event
+static const struct property pause_event[] = {
+    {"start_ns", COUNT(start_ns)},
+    {"duration_ns", COUNT(duration_ns)},
+    {"thread", ID(thread)},
+    {"kind", TEXT(kind), .flags = IS_OPTIONAL},
+    {"cause", TEXT(cause), .flags = IS_OPTIONAL},
+    {"distorted", FLAG(distorted), .flags = IS_SPARSE},
+    {"phases", LIST(phases, phase_time), .flags = IS_SPARSE},
+};
+const struct shape pause_shape = {SHAPE(OWNER, pause_event)};
+#undef OWNER
+
+#define OWNER struct span_event
+static const struct property span_labels[] = {
+    {"path", PATH(path), .key = 1},
+    {"kind", TEXT(kind), .key = 2, .flags = IS_OPTIONAL},
+    {"role", ROLE(role), .key = 3, .flags = IS_OPTIONAL},
+    {"distorted", FLAG(distorted), .key = 4, .flags = IS_SPARSE},
+};
+const struct shape span_labels_shape = {SHAPE(OWNER, span_labels)};
+#undef OWNER
