@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -Iinclude \
 	-isystem $(BUILD)/generated -pthread
 HARDENING := -fstack-protector-strong -Wl,-z,relro,-z,now
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lm
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lunistring -lm
 # BTF, DWARF and assertions name source files, and must not say where they were built.
 RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=build
 ENGINE_INCLUDES := -iquote bpf -iquote bpf/arch/$(ARCH)

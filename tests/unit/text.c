@@ -46,6 +46,14 @@ Test(text, fitting_counts_columns_and_keeps_characters_whole)
     cr_assert_str_eq(text_fit(&example.arena, "漢漢漢漢", 6), "漢...");
 }
 
+Test(text, widths_are_those_of_the_unicode_standard)
+{
+    cr_assert_eq(text_width("e\u0301"), 1, "a combining accent takes no column");
+    cr_assert_eq(text_width("\u231a"), 2, "an emoji among the narrow symbols");
+    cr_assert_eq(text_width("\U0001f700"), 1, "a narrow symbol among the emoji");
+    cr_assert_str_eq(text_fit(&example.arena, "e\u0301abcd", 4), "e\u0301...");
+}
+
 Test(text, null_sorts_first)
 {
     cr_assert(text_order(NULL, "") < 0 && text_equal(NULL, NULL) && !text_equal("", NULL));

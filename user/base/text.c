@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 bool text_equal(const char *a, const char *b)
 {
@@ -42,27 +44,13 @@ char *text_join(struct arena *arena, const string_vec *parts, const char *separa
 }
 
 /* Returns the length of the UTF-8 sequence at text, or 0 if it is not valid. */
-static size_t decode(const char *text, uint32_t *code)
+static size_t decode(const char *text, ucs4_t *code)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    *code &= 0xffU >> (length + 1);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = *code >= 0xd800 && *code < 0xe000;
-    return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    int length = u8_strmbtouc(code, (const uint8_t *)text);
+    return length < 0 ? 0 : (size_t)length;
 }
 
-static bool is_control(uint32_t code)
+static bool is_control(ucs4_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
@@ -72,7 +60,7 @@ static char *escape(struct arena *arena, const char *text, bool controls)
 {
     char *escaped = arena_alloc(arena, strlen(text) + 1, 4), *end = escaped;
     while (*text) {
-        uint32_t code;
+        ucs4_t code;
         size_t length = decode(text, &code);
         if (!length || (controls && is_control(code))) {
             end += sprintf(end, "\\x%02x", (unsigned char)*text++);
@@ -94,15 +82,14 @@ char *text_valid(struct arena *arena, const char *text)
     return escape(arena, text, false);
 }
 
-/* Steps over one character and returns its columns. Wide scripts and emoji take two. */
+/* Steps over one character and returns its columns. What is not printable counts as one. */
 static size_t advance(const char **text)
 {
-    uint32_t code;
+    ucs4_t code;
     size_t length = decode(*text, &code);
-    *text += length ? length : 1;
-    return (code >= 0x2e80 && code < 0xd7a4) || (code >= 0xf900 && code < 0xff61) || code >= 0x1f300
-               ? 2
-               : 1;
+    *text += length ?: 1;
+    int width = length ? uc_width(code, "UTF-8") : -1;
+    return width < 0 ? 1 : (size_t)width;
 }
 
 size_t text_width(const char *text)

@@ -19,7 +19,7 @@ char *text_printable(struct arena *arena, const char *text);
 /* Returns valid UTF-8 in which only invalid bytes have become \xNN. */
 char *text_valid(struct arena *arena, const char *text);
 
-/* Terminal columns that printable text takes. */
+/* Terminal columns that printable text takes, whatever the locale. */
 size_t text_width(const char *text);
 /* Cuts printable text to the width, ending it with "..." if anything was lost. */
 char *text_fit(struct arena *arena, const char *text, size_t width);
