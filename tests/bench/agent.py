@@ -27,7 +27,9 @@ class Agent:
     url: str
 
     def scrape(self, accept: str = "text/plain", encoding: str = "identity") -> bytes:
-        request = urllib.request.Request(self.url, headers={"Accept": accept, "Accept-Encoding": encoding})
+        request = urllib.request.Request(
+            self.url, headers={"Accept": accept, "Accept-Encoding": encoding}
+        )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
             body: bytes = reply.read()
             return body
@@ -35,7 +37,9 @@ class Agent:
     def metrics(self) -> dict[str, list[float]]:
         """The values of each metric's series, without their labels."""
         values: dict[str, list[float]] = {}
-        for name, value in re.findall(r"^gctrace_(\w+).* (\S+)$", self.scrape().decode(), re.MULTILINE):
+        for name, value in re.findall(
+            r"^gctrace_(\w+).* (\S+)$", self.scrape().decode(), re.MULTILINE
+        ):
             values.setdefault(name, []).append(float(value))
         return values
 
@@ -52,12 +56,15 @@ class Agent:
 
     def cells(self) -> int:
         """How many are in use. Each starts with a tag, which is 0 while it is free."""
-        shown = (json.loads(run(["/usr/sbin/bpftool", "-j", "map", "show", "id", str(id)])) for id in map_bytes(self.pid))
+        shown = (
+            json.loads(run(["/usr/sbin/bpftool", "-j", "map", "show", "id", str(id)]))
+            for id in map_bytes(self.pid)
+        )
         cells = next(map for map in shown if map["name"] == "cells")
         size, descriptor = cells["bytes_value"], bpf(BPF_MAP_GET_FD_BY_ID, cells["id"])
         with mmap.mmap(descriptor, size * cells["max_entries"], prot=mmap.PROT_READ) as table:
             os.close(descriptor)
-            return sum(any(table[start : start + 8]) for start in range(0, len(table), size))
+            return sum(any(table[start:start + 8]) for start in range(0, len(table), size))
 
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.pid}/fd"))
@@ -65,7 +72,9 @@ class Agent:
 
 @contextmanager
 def running(command: Command) -> Iterator["subprocess.Popen[str]"]:
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as child:
         try:
             yield child
         finally:

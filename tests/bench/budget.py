@@ -21,7 +21,9 @@ def traced(command: Command, recording: Path) -> dict[str, float]:
     profile = FIXTURES / "callbacks.yaml"
     figures = oracle([GCTRACE, "--profile", profile, "--count", "-o", recording, "--", *command])
     clean = json.loads(recording.read_text())["processes"][0]["pauses"]
-    return figures | {"kept": clean["total_ns"] / clean["count"] * COLLECTIONS / figures["total_ns"]}
+    return figures | {
+        "kept": clean["total_ns"] / clean["count"] * COLLECTIONS / figures["total_ns"]
+    }
 
 
 def throughput(against: str, kept: float) -> Result:

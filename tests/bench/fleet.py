@@ -10,7 +10,9 @@ from agent import cpu_seconds, running, serving
 from measure import FIXTURES, Result, at_most, peak_bytes, run, status_bytes
 
 SCRAPE_EVERY = 15
-PROTOBUF = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
+PROTOBUF = (
+    "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
+)
 
 # A service that collects every generation now and then.
 IDLER = """
@@ -45,12 +47,24 @@ def cost_with(targets: int, mark: str) -> tuple[float, float]:
 def churn(folder: Path) -> Iterator[Result]:
     program = folder / "callbacks"
     run(["gcc", "-O1", "-o", program, FIXTURES / "callbacks.c"])
-    options = ("--profile", FIXTURES / "callbacks.yaml", "--match", f"^{program} ", "--retention", "1")
+    options = (
+        "--profile",
+        FIXTURES / "callbacks.yaml",
+        "--match",
+        f"^{program} ",
+        "--retention",
+        "1",
+    )
     with serving(*options) as agent:
 
         def come_and_go(count: int) -> tuple[float, int, int]:
             for _ in range(count // 20):
-                batch = [subprocess.Popen([program, "1", "3"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) for _ in range(20)]
+                batch = [
+                    subprocess.Popen(
+                        [program, "1", "3"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+                    )
+                    for _ in range(20)
+                ]
                 time.sleep(0.1)
                 for child in batch:
                     child.communicate(b"x")
@@ -60,15 +74,27 @@ def churn(folder: Path) -> Iterator[Result]:
             return status_bytes(agent.pid, "RssAnon") / 1e6, agent.descriptors(), agent.cells()
 
         before, after = come_and_go(20), come_and_go(2000)
-    yield at_most("`serve` after 2,000 short processes: heap / before", after[0] / before[0], 1.25, f"{after[0]:.1f} MB")
+    yield at_most(
+        "`serve` after 2,000 short processes: heap / before",
+        after[0] / before[0],
+        1.25,
+        f"{after[0]:.1f} MB",
+    )
     for name, index in (("descriptors", 1), ("map entries", 2)):
-        yield Result(f"The same: {name}", str(after[index]), f"{before[index]}, as before", after[index] == before[index])
+        yield Result(
+            f"The same: {name}",
+            str(after[index]),
+            f"{before[index]}, as before",
+            after[index] == before[index],
+        )
 
 
 def measure(folder: Path) -> Iterator[Result]:
     few, _ = cost_with(20, folder.name)
     many, megabytes = cost_with(200, folder.name)
-    yield at_most("`serve`, 200 CPythons: % of a core", many * 100, 1, f"a scrape every {SCRAPE_EVERY} s")
+    yield at_most(
+        "`serve`, 200 CPythons: % of a core", many * 100, 1, f"a scrape every {SCRAPE_EVERY} s"
+    )
     yield at_most("The same: peak MB", megabytes, 100, "resident, plus its kernel maps")
     yield at_most("The same: CPU / that with 20", many / few, 11, f"{few:.2%} with 20")
     yield from churn(folder)

@@ -84,7 +84,9 @@ def peak_bytes(pid: int) -> int:
 
 def bpf(command: int, number: int) -> int:
     """A bpf(2) command that takes one number and gives a descriptor."""
-    descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(SYS_BPF, command, ctypes.byref(ctypes.c_uint32(number)), 4)
+    descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(
+        SYS_BPF, command, ctypes.byref(ctypes.c_uint32(number)), 4
+    )
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), f"bpf command {command} failed")
     return descriptor

@@ -1,4 +1,4 @@
-"""How long it takes to find the sites, against bpftrace's start and against the size of the code."""
+"""How long it takes to find the sites, against bpftrace's start and the size of the code."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -43,7 +43,11 @@ def measure(folder: Path) -> Iterator[Result]:
     profile = folder / "filler.yaml"
     profile.write_text(PROFILE)
     commands: dict[str, list[str | Path]] = {
-        "bpftrace": ["bpftrace", "-e", f"uprobe:{small}:main {{ @ = count() }} i:ms:1 {{ exit() }}"],
+        "bpftrace": [
+            "bpftrace",
+            "-e",
+            f"uprobe:{small}:main {{ @ = count() }} i:ms:1 {{ exit() }}",
+        ],
         "small": [GCTRACE, "list", "--profile", profile, small],
         "large": [GCTRACE, "list", "--profile", profile, large],
     }
@@ -52,6 +56,8 @@ def measure(folder: Path) -> Iterator[Result]:
 
     for name in BINARIES.keys() & took.keys():
         detail = f"{took[name] * 1e3:.0f} ms against {took['bpftrace'] * 1e3:.0f} ms"
-        yield at_most(f"Planning / bpftrace's start: {name}", took[name] / took["bpftrace"], 0.5, detail)
+        yield at_most(
+            f"Planning / bpftrace's start: {name}", took[name] / took["bpftrace"], 0.5, detail
+        )
     detail = f"{took['large'] * 1e3:.0f} ms against {took['small'] * 1e3:.0f} ms"
     yield at_most("Planning for ten times the code", took["large"] / took["small"], 11, detail)

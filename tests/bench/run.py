@@ -31,7 +31,10 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="gctrace-bench.") as folder:
             for result in PARTS[name](Path(folder)):
                 verdict = "met" if result.met else "MISSED"
-                print(f"| {result.measure} | {result.value} | {result.target} | {verdict} |", flush=True)
+                print(
+                    f"| {result.measure} | {result.value} | {result.target} | {verdict} |",
+                    flush=True,
+                )
                 missed += not result.met
     return 1 if missed else 0
 

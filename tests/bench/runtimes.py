@@ -4,8 +4,8 @@ Every program in workloads/ keeps 20,000 orders, each a cycle with 8 named items
 stdin it makes a batch of new ones, keeps one in 16 in place of an old one, and prints a line.
 
 Two copies work side by side, and one is traced. Taking turns would not do: the budget is a share of
-wall time, so a process that rests half the time may spend double while it works. Cores can differ in
-speed, so the two keep changing places. So can processes, so they first run with neither traced.
+wall time, so a process that rests half the time may spend double while it works. Cores can differ
+in speed, so the two keep changing places. So can processes, so they first run with neither traced.
 """
 
 import itertools
@@ -96,7 +96,9 @@ class Worker:
 
 @contextmanager
 def started(command: Command) -> Iterator[Worker]:
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as child:
         yield Worker(child)
 
 
@@ -129,11 +131,11 @@ def burst_ends(steps: Sequence[Step]) -> list[int]:
 
 
 def steady(steps: Sequence[Step]) -> Sequence[Step]:
-    """From the end of the first burst to the end of the last: the budget has no credit at either."""
+    """From the end of the first burst to that of the last: the budget has no credit at either."""
     ends = burst_ends(steps)
     if not ends:
         return steps
-    return steps[ends[0] : ends[-1] if len(ends) > 1 else None]
+    return steps[ends[0]:ends[-1] if len(ends) > 1 else None]
 
 
 def working_seconds(steps: Sequence[Step]) -> float:
@@ -176,7 +178,7 @@ def trace(worker: Worker) -> list[Step]:
 
 
 def swap_cores(workers: Sequence[Worker], stop: threading.Event) -> None:
-    cores = sorted(os.sched_getaffinity(0))[-len(workers) :]
+    cores = sorted(os.sched_getaffinity(0))[-len(workers):]
     for turn in itertools.count():
         for place, worker in enumerate(workers):
             worker.move_to(cores[(place + turn) % len(cores)])
@@ -189,7 +191,9 @@ def side_by_side(command: Command) -> tuple[list[Batch], list[Step], list[Batch]
     with started(command) as traced, started(command) as plain, ThreadPoolExecutor() as pool:
         list(pool.map(Worker.work, (traced, plain)))
         stop = threading.Event()
-        twin, swapping = pool.submit(plain.work_until, stop), pool.submit(swap_cores, (traced, plain), stop)
+        twin, swapping = pool.submit(plain.work_until, stop), pool.submit(
+            swap_cores, (traced, plain), stop
+        )
         try:
             traced.work_for(WARM_UP_SECONDS)
             before, steps = traced.work_for(LEAST_SECONDS, LEAST_BATCHES), trace(traced)
@@ -202,14 +206,23 @@ def side_by_side(command: Command) -> tuple[list[Batch], list[Step], list[Batch]
 def done_meanwhile(batch: Batch, twin: Sequence[Batch]) -> float:
     """How many batches the twin did in the time of this one, and so how much slower this was."""
     end = batch.start + batch.seconds
-    return sum(max(0, min(end, other.start + other.seconds) - max(batch.start, other.start)) / other.seconds for other in twin)
+    return sum(
+        max(0, min(end, other.start + other.seconds) - max(batch.start, other.start))
+        / other.seconds
+        for other in twin
+    )
 
 
 def wall_ratio(before: Sequence[Batch], steps: Sequence[Step], twin: Sequence[Batch]) -> str:
     """How much longer a batch takes once it is traced, with the 95% interval."""
-    sides = [[done_meanwhile(batch, twin) for batch in side] for side in (before, [step.batch for step in steps])]
+    sides = [
+        [done_meanwhile(batch, twin) for batch in side]
+        for side in (before, [step.batch for step in steps])
+    ]
     ratio = statistics.mean(sides[1]) / statistics.mean(sides[0])
-    error = math.hypot(*(statistics.stdev(side) / statistics.mean(side) / len(side) ** 0.5 for side in sides))
+    error = math.hypot(
+        *(statistics.stdev(side) / statistics.mean(side) / len(side) ** 0.5 for side in sides)
+    )
     # Student's t, to the first order in the degrees of freedom.
     spread = math.exp(error * (1.96 + 2.4 / (min(map(len, sides)) - 1)))
     return f"{ratio:.3f}, {ratio / spread:.3f} to {ratio * spread:.3f}"
@@ -222,7 +235,9 @@ def slowdown(runtime: str, command: Command) -> Result:
     if not collections:
         raise RuntimeError(f"gctrace saw no collection of {runtime}")
     share = estimate(steps)
-    coverage = sum(step.armed_seconds for step in steps) / sum(step.traced_seconds for step in steps)
+    coverage = sum(step.armed_seconds for step in steps) / sum(
+        step.traced_seconds for step in steps
+    )
     details = [
         f"wall time ratio {wall_ratio(before, steps, twin)}",
         f"{collections / working_seconds(steps):,.1f} collections a second",
@@ -234,7 +249,9 @@ def slowdown(runtime: str, command: Command) -> Result:
     if counting_costs_more:
         details.append("**counting collections alone costs this much**")
     elif not is_settled(every_step):
-        details.append(f"the budget's cycle is longer than the {working_seconds(steps):.0f} s measured")
+        details.append(
+            f"the budget's cycle is longer than the {working_seconds(steps):.0f} s measured"
+        )
     return Result(
         f"`serve`: slowdown of `{runtime}`",
         f"{share:.3%} ({'; '.join(details)})",

@@ -15,7 +15,15 @@ from pathlib import Path
 
 from measure import GCTRACE, Command
 
-FUNCTIONS = ["gc_collect", "gc_roots", "gc_mark", "gc_weak", "gc_finalize", "gc_sweep", "gc_release"]
+FUNCTIONS = [
+    "gc_collect",
+    "gc_roots",
+    "gc_mark",
+    "gc_weak",
+    "gc_finalize",
+    "gc_sweep",
+    "gc_release",
+]
 PHASE_OPTIONS = [f"--phase={name}" for name in FUNCTIONS]
 UPROBE_PROGRAM = 2  # BPF_PROG_TYPE_KPROBE
 
@@ -46,25 +54,33 @@ def await_line(prefix: str, stream: str) -> Callable[["subprocess.Popen[str]"], 
 
 
 def gctrace_counts(outputs: list[str]) -> list[int]:
-    found = re.findall(r'^gctrace_phase_duration_seconds_count\{.*\} (\d+)$', outputs[0], re.M)
+    found = re.findall(r"^gctrace_phase_duration_seconds_count\{.*\} (\d+)$", outputs[0], re.M)
     return [int(count) for count in found]
 
 
 NONE = Tracer(lambda program, pid: [], None, lambda child: None)
 GCTRACER = Tracer(
-    lambda program, pid: [[GCTRACE, "-p", str(pid), "-f", "prometheus", "--max-overhead", "none", *PHASE_OPTIONS]],
+    lambda program, pid: [
+        [GCTRACE, "-p", str(pid), "-f", "prometheus", "--max-overhead", "none", *PHASE_OPTIONS]
+    ],
     gctrace_counts,
     await_line("Tracing", "stderr"),
 )
 ANNOUNCE = 'i:ms:200 /!@up/ { @up = 1; printf("up\\n"); }'
-EMPTY = Tracer(lambda program, pid: [["bpftrace", "-e", f"uprobe:{program}:gc_* {{ }} {ANNOUNCE}"]], None, await_line("up", "stdout"))
+EMPTY = Tracer(
+    lambda program, pid: [["bpftrace", "-e", f"uprobe:{program}:gc_* {{ }} {ANNOUNCE}"]],
+    None,
+    await_line("up", "stdout"),
+)
 BPFTRACE = Tracer(
     lambda program, pid: [["bpftrace", "-e", f"{bpftrace_script(program)} {ANNOUNCE}"]],
     lambda outputs: [int(count) for count in re.findall(r"^@n\d: (\d+)$", outputs[0], re.M)],
     await_line("up", "stdout"),
 )
 FUNCLATENCY = Tracer(
-    lambda program, pid: [["stdbuf", "-oL", "/usr/sbin/funclatency", "-p", str(pid), f":{name}"] for name in FUNCTIONS],
+    lambda program, pid: [
+        ["stdbuf", "-oL", "/usr/sbin/funclatency", "-p", str(pid), f":{name}"] for name in FUNCTIONS
+    ],
     lambda outputs: [sum(map(int, re.findall(r"-> \d+ +: (\d+)", output))) for output in outputs],
     await_line("Tracing", "stdout"),
 )
@@ -89,9 +105,12 @@ class Run:
         return float(json.loads(self.target.stdout.readline())["cpu_ns"])
 
     def program_totals(self) -> tuple[int, int]:
-        """The runs and nanoseconds of the tracer's uprobe programs, while the kernel keeps count."""
+        """The runs and nanoseconds of the tracer's uprobe programs, while the kernel counts."""
         infos = (path.read_text() for path in Path(f"/proc/{self.tracers[0].pid}/fdinfo").iterdir())
-        pattern = rf"(?s)prog_type:\s+{UPROBE_PROGRAM}\n.*prog_id:\s+(\d+)\nrun_time_ns:\s+(\d+)\nrun_cnt:\s+(\d+)"
+        pattern = (
+            rf"(?s)prog_type:\s+{UPROBE_PROGRAM}\n.*"
+            r"prog_id:\s+(\d+)\nrun_time_ns:\s+(\d+)\nrun_cnt:\s+(\d+)"
+        )
         programs = {found for info in infos for found in re.findall(pattern, info)}
         return sum(int(runs) for _, _, runs in programs), sum(int(ns) for _, ns, _ in programs)
 
@@ -101,12 +120,20 @@ def traced(tracer: Tracer, program: Path, collections: int, objects: int = 8) ->
     """Each run has its own copy of the program, because bpftrace probes all who map a file."""
     pipe = subprocess.PIPE
     copy = Path(shutil.copy(program, tempfile.mkdtemp(dir=program.parent)))
-    with subprocess.Popen([copy, str(collections), str(objects)], stdin=pipe, stdout=pipe, text=True) as target:
+    with subprocess.Popen(
+        [copy, str(collections), str(objects)], stdin=pipe, stdout=pipe, text=True
+    ) as target:
         assert target.stdout
         target.stdout.readline()
         # Cores can differ in speed, so all collectors share one.
         os.sched_setaffinity(target.pid, {max(os.sched_getaffinity(0))})
-        run = Run(target, [subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) for command in tracer.commands(copy, target.pid)])
+        run = Run(
+            target,
+            [
+                subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True)
+                for command in tracer.commands(copy, target.pid)
+            ],
+        )
         try:
             for child in run.tracers:
                 tracer.ready(child)
@@ -118,4 +145,6 @@ def traced(tracer: Tracer, program: Path, collections: int, objects: int = 8) ->
             run.outputs = [child.communicate()[0] for child in run.tracers]
     calls = run.batches * collections
     if tracer.counts and tracer.counts(run.outputs) != [calls] * len(FUNCTIONS):
-        raise RuntimeError(f"{run.tracers[0].args!r} saw {tracer.counts(run.outputs)} of {calls} calls")
+        raise RuntimeError(
+            f"{run.tracers[0].args!r} saw {tracer.counts(run.outputs)} of {calls} calls"
+        )
