@@ -214,9 +214,13 @@ static struct server serve_alone(words wrapper, words arguments)
 Test(deploy, gctrace_serves_with_the_example_options)
 {
     const char *options = text_after("deploy/systemd/gctrace.env", "\nGCTRACE_OPTIONS=\"", "\"");
+    const char *group = scratch_cgroup();
+    assert_contains(options, "--cgroup /system.slice");
+    options = replace(options, "/system.slice", group);
     struct server agent =
         serve_alone(NULL, split(format("serve --listen 127.0.0.1:0 %s", options), " "));
     assert_lacks(serve_stop(agent).err, "Tracing nothing");
+    cr_assert(rmdir(group) == 0);
 }
 
 Test(deploy, gctrace_serves_with_the_daemonsets_arguments_and_capabilities)

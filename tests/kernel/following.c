@@ -122,11 +122,7 @@ Test(following, a_reused_pid_starts_from_zero)
 
 Test(following, a_cgroup_selects_what_is_in_it)
 {
-    const char *root =
-        access("/sys/fs/cgroup/unified", F_OK) == 0 ? "/sys/fs/cgroup/unified" : "/sys/fs/cgroup";
-    const char *group = format("%s/gctrace-test-%d", root, getpid()), *toy = own_toy("toy");
-
-    run_ok(WORDS("mkdir", group));
+    const char *group = scratch_cgroup(), *toy = own_toy("toy");
     struct server server = serve_start(WORDS(TOY_PROFILE, "--cgroup", group));
     struct child *outside = workload_start(WORDS(toy));
     struct child *inside =
@@ -136,7 +132,7 @@ Test(following, a_cgroup_selects_what_is_in_it)
     workload_work(outside, 1);
     workload_work(inside, 1);
     child_finish(inside);
-    run_ok(WORDS("rmdir", group));
+    cr_assert(rmdir(group) == 0);
     serve_await_sum(server, COLLECTIONS, WORDS(format("pid=\"%d\"", inside->pid)), PER_ROUND);
     cr_assert_eq(samples_sum(serve_scrape(server), COLLECTIONS, NULL), PER_ROUND);
 }

@@ -103,10 +103,7 @@ Test(leaving, by_a_d_exception_is_counted)
 
 Test(leaving, go_stacks_that_grow_count_each_call_once)
 {
-    const char *program = scratch_path("growing");
-
-    run_ok(WORDS("env", format("GOCACHE=%s", scratch_path("cache")), "GOTOOLCHAIN=local",
-                 "/usr/bin/go", "build", "-o", program, "tests/fixtures/go_growing.go"));
+    const char *program = build_go_fixture("/usr/bin/go", WORDS("tests/fixtures/go_growing.go"));
     json_t *process =
         trace_workload(BY_ATTACH, WORDS("--phase=main.outer"), WORDS("env", "GOGC=off", program))
             .process;

@@ -211,11 +211,7 @@ Test(stacks, go_tool_pprof_shows_the_triggering_line)
 /* Beyond the switch lie the leftovers of other calls, which look like frames. */
 Test(stacks, go_stacks_stop_where_the_runtime_switched_stacks)
 {
-    const char *program = scratch_path("churn");
-
-    run_ok(WORDS("env", "GOTOOLCHAIN=local", "GOPROXY=off",
-                 format("GOCACHE=%s/go-build", cached(".")), "go", "build", "-o", program,
-                 "tests/fixtures/go_churn.go"));
+    const char *program = build_go_fixture("go", WORDS("tests/fixtures/go_churn.go"));
     json_t *process = trace_workload(BY_ATTACH, WORDS("--stacks"), WORDS(program)).process, *stack;
     size_t i;
 

@@ -5,9 +5,9 @@ SUITE(dotnet);
 static words churn(bool server, bool background)
 {
     const char *host = cached("dotnet10/lib/dotnet/dotnet");
-    const char *program = scratch_path("churn.exe");
+    words compiler = WORDS("mcs", format("-out:%s", BUILT), "tests/fixtures/dotnet_churn.cs");
+    const char *program = scratch_copy(build_fixture("churn.exe", compiler), "churn.exe");
 
-    run_ok(WORDS("mcs", format("-out:%s", program), "tests/fixtures/dotnet_churn.cs"));
     scratch_copy("tests/fixtures/dotnet_churn.runtimeconfig.json", "churn.runtimeconfig.json");
     /* Adapting the number of heaps is a pause that GetTotalPauseDuration leaves out. */
     return words_join(NULL,

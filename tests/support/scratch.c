@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +17,7 @@
 
 /* How the runner tells each test's process where the scratch folders are. */
 #define ROOT_VARIABLE "GCTRACE_TEST_SCRATCH"
-/* A folder in which compiled fixtures outlive the run, for a machine that has no compiler. */
+/* A folder in which built fixtures outlive this program, for other runs of it. */
 #define FIXTURES_VARIABLE "GCTRACE_TEST_FIXTURES"
 
 static char root[] = "/tmp/gctrace-tests.XXXXXX";
@@ -76,6 +78,16 @@ const char *scratch_copy(const char *path, const char *name)
     return copy;
 }
 
+const char *scratch_cgroup(void)
+{
+    const char *unified = "/sys/fs/cgroup/unified";
+    char *path =
+        format("%s/gctrace-test.XXXXXX", access(unified, F_OK) == 0 ? unified : "/sys/fs/cgroup");
+
+    cr_assert(mkdtemp(path), "%s: %s", path, strerror(errno));
+    return path;
+}
+
 const char *read_text(const char *path)
 {
     size_t size;
@@ -85,23 +97,62 @@ const char *read_text(const char *path)
     return text;
 }
 
+/* FNV-1a. The command itself would be too long for the name of a folder. */
+static uint64_t hash_of(words command)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+    for (; *command; command++)
+        for (size_t i = 0; i <= strlen(*command); i++)
+            hash = (hash ^ (unsigned char)(*command)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+static words with_output(words command, const char *path)
+{
+    words filled = NULL;
+
+    for (; *command; command++) {
+        const char *mark = strstr(*command, BUILT);
+
+        filled =
+            words_join(filled, WORDS(mark ? format("%.*s%s", (int)(mark - *command), *command, path)
+                                          : *command));
+    }
+    return filled;
+}
+
+const char *build_fixture(const char *name, words command)
+{
+    const char *place = getenv(FIXTURES_VARIABLE) ? FIXTURES_VARIABLE : ROOT_VARIABLE;
+    const char *home = folder(place, format("%016" PRIx64, hash_of(command)));
+    const char *built = format("%s/%s", home, name), *done = format("%s.done", built);
+    int lock = open(home, O_RDONLY | O_CLOEXEC);
+
+    cr_assert(lock >= 0 && flock(lock, LOCK_EX) == 0, "%s: %s", home, strerror(errno));
+    if (access(done, F_OK) != 0) {
+        run_ok(with_output(command, built));
+        cr_assert(mkdir(done, 0700) == 0, "%s: %s", done, strerror(errno));
+    }
+    close(lock);
+    return built;
+}
+
 const char *compile_fixture(const char *source, words compiler)
 {
     const char *output_flag = strcmp(compiler[0], "ldc2") == 0 ? "-of" : "-o";
-    const char *place = getenv(FIXTURES_VARIABLE) ? FIXTURES_VARIABLE : ROOT_VARIABLE;
-    const char *build = source;
 
-    for (words word = compiler; *word; word++)
-        build = format("%s_%s", build, *word);
-    const char *program =
-        format("%s/%.*s", folder(place, build), (int)strcspn(source, "."), source);
+    return build_fixture(
+        format("%.*s", (int)strcspn(source, "."), source),
+        words_join(compiler, WORDS(format("tests/fixtures/%s", source), output_flag, BUILT)));
+}
 
-    if (access(program, X_OK) != 0) {
-        const char *path = format("tests/fixtures/%s", source);
-        const char *unfinished = format("%s.%d", program, getpid());
+/* Compiling Go's library takes long, so its cache outlives the tests. */
+const char *build_go_fixture(const char *go, words arguments)
+{
+    words environment = WORDS("env", "GOTOOLCHAIN=local", "GOPROXY=off",
+                              "GOFLAGS=", format("GOCACHE=%s/go-build", cached(".")));
 
-        run_ok(words_join(compiler, WORDS(path, output_flag, unfinished)));
-        cr_assert(rename(unfinished, program) == 0, "%s: %s", program, strerror(errno));
-    }
-    return program;
+    return build_fixture(
+        "program", words_join(words_join(environment, WORDS(go, "build", "-o", BUILT)), arguments));
 }

@@ -8,10 +8,18 @@ const char *scratch_path(const char *name);
 /* Returns the new file's path. */
 const char *scratch_write(const char *name, const char *text);
 const char *scratch_copy(const char *path, const char *name);
+/* Makes an empty cgroup and returns its folder. This one the test must remove. */
+const char *scratch_cgroup(void);
 const char *read_text(const char *path);
 
 /*
- * Compiles tests/fixtures/SOURCE with a compiler and its flags, and returns the program's path.
- * Tests that ask for the same build share it, so change only a copy.
+ * Runs a command that builds something, and returns its path, which ends in `name`. That path takes
+ * the place of BUILT at the end of a word. Tests with the same command share one build, so change
+ * only a copy.
  */
+const char *build_fixture(const char *name, words command);
+#define BUILT "{built}"
+/* Likewise for tests/fixtures/SOURCE, with a compiler and its flags. */
 const char *compile_fixture(const char *source, words compiler);
+/* Likewise for `go build` with these flags and files. */
+const char *build_go_fixture(const char *go, words arguments);

@@ -24,8 +24,20 @@ struct server serve_await(struct child *child)
                            loopback_address_in(child_await_line(child, child->err, "Tracing", 1))};
 }
 
+/* These would select among all the processes of the machine. */
+static void assert_confined(words options)
+{
+    for (; options && *options; options++)
+        if (text_starts(*options, "--match") || text_equal(*options, "--all"))
+            cr_assert(getenv("GCTRACE_TEST_OWN_PIDS"),
+                      "%s needs a pid namespace: list the test under [own pids] in tests/schedule, "
+                      "and run it with make",
+                      *options);
+}
+
 struct server serve_start(words options)
 {
+    assert_confined(options);
     return serve_await(
         child_start(words_join(GCTRACE("serve", "--listen", "127.0.0.1:0"), options)));
 }
