@@ -1,3 +1,6 @@
+#include <signal.h>
+
+#include "base/units.h"
 #include "support/trace.h"
 
 SUITE(budget);
@@ -94,15 +97,53 @@ Test(budget, inner_phases_go_next_and_collections_never)
     assert_nothing_lost(trace.process);
 }
 
-Test(budget, a_disarmed_site_comes_back_when_there_is_credit_again)
+/* Reads on from interval `*nth` to one that has collections, with or without counted visits. */
+static void await_interval(struct child *tracer, unsigned *nth, bool armed)
 {
-    struct trace once = trace_with_default_budget(WORDS(PROFILE, "--count", "--max-overhead", "20"),
-                                                  collector("6000000", "150"));
+    for (uint64_t deadline = deadline_from_now();;) {
+        json_t *process =
+            only_process(parse_json(child_await_line(tracer, tracer->out, "{", ++*nth)));
+
+        if (number_at(process, "collections.total") > 0 &&
+            (number_at(counter(process, "visit"), "count") > 0) == armed)
+            return;
+        cr_assert(monotonic_ns() < deadline, "the site is never %s",
+                  armed ? "armed again" : "disarmed");
+    }
+}
+
+/* Every collection visits, so an interval with collections and no visit had the site disarmed. */
+static void check_comes_back(struct way way, const char *share)
+{
+    struct child *workload = workload_start(collector("1000000", "1000000000"));
+    struct child *tracer =
+        tracer_attach(workload, WORDS(PROFILE, "--count", "--max-overhead", share, "-i", "100ms",
+                                      "-f", "json", "--link", usable_link(way)));
+    unsigned nth = 0;
+
+    child_nudge(workload);
+    for (int times = 0; times < 2; times++) {
+        await_interval(tracer, &nth, true);
+        await_interval(tracer, &nth, false);
+    }
+    child_signal(tracer, SIGINT);
+    struct outcome outcome = child_wait(tracer);
+    words line = words_from_lines(outcome.out);
+
+    assert_status(outcome, 0);
+    while (line[1])
+        line++;
+    json_t *whole = only_process(parse_json(*line));
 
     /* Each time that it is armed, it distorts one collection or two. */
-    cr_assert_gt(number_at(once.process, "distorted.collections"), 0);
-    cr_assert_gt(number_at(once.process, "overhead.estimated_ns"), 50000000);
+    cr_assert_geq(number_at(whole, "distorted.collections"), 2);
+    cr_assert_gt(number_at(whole, "overhead.estimated_ns"), 50000000);
 }
+
+TEST_ONE_WAY(budget, a_disarmed_site_comes_back_when_there_is_credit_again_multi, check_comes_back,
+             false, "multi", "20")
+TEST_ONE_WAY(budget, a_disarmed_site_comes_back_when_there_is_credit_again_perf, check_comes_back,
+             false, "perf", "20")
 
 static uint64_t calls_of(const char *name, words command)
 {

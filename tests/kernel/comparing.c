@@ -8,12 +8,12 @@
 
 SUITE(comparing);
 
-#define BENCH(...) GCTRACE("bench", "--profile", "tests/fixtures/spinner.yaml", __VA_ARGS__)
+#define BENCH(...) GCTRACE("bench", "--profile", "tests/fixtures/sleeper.yaml", __VA_ARGS__)
 #define SAMPLE "tests/samples/recording-v1.json"
 
-static const char *spinner(const char *arguments)
+static const char *sleeper(const char *arguments)
 {
-    return format("%s %s", compile_fixture("spinner.c", WORDS("gcc", "-O2", "-g")), arguments);
+    return format("%s %s", compile_fixture("sleeper.c", WORDS("gcc", "-O2", "-g")), arguments);
 }
 
 static json_t *row_of(json_t *diff, const char *path)
@@ -40,12 +40,12 @@ static void assert_not_flagged(json_t *diff, const char *path)
               verdict);
 }
 
-/* Being preempted costs a spin only at its end, so one long span is the steadiest. */
+/* A wait for a CPU adds to a span once, so spans this long stay within the 1% that is "same". */
 Test(comparing, bench_finds_8_percent_planted_in_one_phase_and_diff_agrees)
 {
     const char *keep = scratch_path("runs");
     struct outcome bench = run(BENCH("-f", "json", "--keep", keep, "--fail-above", "4",
-                                     spinner("200000 100000 1"), spinner("216000 100000 1")));
+                                     sleeper("200000 100000 1"), sleeper("216000 100000 1")));
     assert_status(bench, 3);
     json_t *diff = parse_json(bench.out), *mark = row_of(diff, "collect/mark");
     assert_count("runs", number_at(diff, "before.runs"), 12);
@@ -79,7 +79,7 @@ Test(comparing, a_smaller_pypy_nursery_is_attributed_to_more_minor_collections)
 
 Test(comparing, bench_warms_up_and_runs_both_commands_in_each_round)
 {
-    const char *log = scratch_path("log"), *work = spinner("1 1 1");
+    const char *log = scratch_path("log"), *work = sleeper("1 1 1");
     struct outcome bench =
         run(BENCH("--runs", "2", format("echo NOISE >&2; echo NOISE; printf a >>%s; %s", log, work),
                   format("printf b >>%s; %s", log, work)));
@@ -94,7 +94,7 @@ Test(comparing, bench_warms_up_and_runs_both_commands_in_each_round)
 
 Test(comparing, a_failing_command_stops_bench_and_its_messages_are_shown)
 {
-    struct outcome bench = run(BENCH(spinner("1 1 1"), "printf 'no %s' luck >&2; exit 7"));
+    struct outcome bench = run(BENCH(sleeper("1 1 1"), "printf 'no %s' luck >&2; exit 7"));
     assert_status(bench, 1);
     assert_contains(bench.err, "exit 7' failed with status 7");
     assert_contains(bench.err, "no luck");
@@ -110,7 +110,7 @@ Test(comparing, ctrl_c_ends_the_command_and_compares_the_finished_runs)
     setenv("TMPDIR", folder, 1);
     const char *command =
         format("%s; echo >>%s; [ $(wc -l <%s) -lt 5 ] || { echo >%s; sleep 600; }",
-               spinner("1 1 1"), log, log, fifo);
+               sleeper("1 1 1"), log, log, fifo);
     struct child *bench = child_start(BENCH(command, command));
     run_ok(WORDS("cat", fifo));
     child_signal(bench, SIGINT);

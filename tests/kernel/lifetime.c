@@ -40,7 +40,12 @@ Test(lifetime, duration_gives_a_complete_report)
     struct child *toy = workload_start(WORDS(TOY("-O2")));
     uint64_t start = monotonic_ns();
     struct child *tracer = tracer_attach(toy, WORDS(AS_JSON, "-d", "1500ms"));
+
+    /* Probes count while the tracer is frozen, and the trace cannot end before the work does. */
+    child_signal(tracer, SIGSTOP);
     json_t *oracle = workload_work(toy, 1);
+
+    child_signal(tracer, SIGCONT);
     json_t *recording = tracer_recording(tracer);
 
     assert_between("duration", number_at(recording, "duration_ns"), 1500 * NS_PER_MS,
@@ -76,6 +81,7 @@ Test(lifetime, intervals_add_up_to_the_whole_which_comes_last)
     struct child *tracer = tracer_attach(toy, WORDS(AS_JSON, "-i", "100ms"));
     json_t *oracle = workload_work(toy, 1);
     unsigned lines = 0;
+    uint64_t deadline = deadline_from_now();
     uint64_t seen = 0, expected = number_at(oracle, "collect.count");
 
     /* The last line is one in which nothing happened, so intervals are not cumulative. */
@@ -83,7 +89,8 @@ Test(lifetime, intervals_add_up_to_the_whole_which_comes_last)
         const char *line = child_await_line(tracer, tracer->out, "{", ++lines);
 
         last = number_at(only_process(parse_json(line)), "collections.total");
-        cr_assert(seen + last <= expected && lines < 100, "the intervals do not add up");
+        cr_assert(seen + last <= expected && monotonic_ns() < deadline,
+                  "the intervals do not add up");
     }
     assert_status(child_finish(toy), 0);
     struct outcome outcome = child_wait(tracer);

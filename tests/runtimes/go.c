@@ -16,18 +16,6 @@ SUITE(go);
 /* For the probes of a cycle's pauses, some of which fire outside the runtime's clock. */
 #define PROBES_NS 100000
 
-/* Compiling Go's library takes long, so its cache outlives the tests. */
-static const char *build(const char *go, words arguments)
-{
-    const char *program = scratch_path("churn");
-    words command =
-        WORDS("env", "GOTOOLCHAIN=local", "GOPROXY=off",
-              "GOFLAGS=", format("GOCACHE=%s/go-build", cached(".")), go, "build", "-o", program);
-
-    run_ok(words_join(command, arguments));
-    return program;
-}
-
 struct logged {
     uint64_t cycles, first_pause_ns, mark_ns, second_pause_ns, assist_ns;
 };
@@ -106,10 +94,10 @@ struct run {
 };
 
 /* Checks what holds in every mode of the workload. */
-static struct run run_and_check(const char *program, const char *mode)
+static struct run run_and_check(words command)
 {
     struct child *workload =
-        workload_start(WORDS("env", "GODEBUG=gctrace=1", "GOMAXPROCS=2", program, mode));
+        workload_start(words_join(WORDS("env", "GODEBUG=gctrace=1", "GOMAXPROCS=2"), command));
     struct child *tracer = tracer_attach(workload, AS_JSON);
     json_t *oracle = workload_work(workload, 1);
     struct logged logged = read_log(child_finish(workload).err, number_at(oracle, "before"));
@@ -128,31 +116,48 @@ static uint64_t paused_ns(struct run run, const char *kind)
     return phase_sum_of_kind(run.process, "stop_the_world", kind, "total_ns");
 }
 
-/*
- * These pauses take some 100 us, and Go's clock starts before the first probe traps, which alone
- * can be a tenth of that. So they show an end that is read late, and long ones show the rest.
- */
-static void check_short_pauses(const char *program)
+static void assert_pauses_end_in_time(struct run run)
 {
-    struct run run = run_and_check(program, "churn");
     uint64_t all_ns = number_at(run.oracle, "pause_ns"), slack_ns = run.logged.cycles * PROBES_NS;
 
-    assert_count("heap", number_at(run.process, "collections.by_cause.heap"),
-                 run.logged.cycles - number_at(run.oracle, "forced"));
-    assert_between("short sweep terminations", paused_ns(run, "sweep_termination"), 1,
+    assert_between("sweep terminations", paused_ns(run, "sweep_termination"), 1,
                    ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns);
     /* This release stops its clock before it restarts the world after mark termination. */
     if (!strstr(string_at(run.oracle, "version"), "go1.19"))
-        assert_between("short pauses", number_at(run.process, "pauses.total_ns"), 1,
+        assert_between("pauses", number_at(run.process, "pauses.total_ns"), 1,
                        (all_ns * 11 / 10) + slack_ns);
+}
+
+/*
+ * These pauses take some 100 us, and Go's clock starts before the first probe traps, which alone
+ * can be a tenth of that. So only long ones have a lower bound.
+ */
+static void check_short_pauses(const char *program)
+{
+    struct run run = run_and_check(WORDS(program, "churn"));
+
+    assert_count("heap", number_at(run.process, "collections.by_cause.heap"),
+                 run.logged.cycles - number_at(run.oracle, "forced"));
+    assert_pauses_end_in_time(run);
     /* Go logs the work of assists, and leaves out their waits. */
     cr_assert_geq(phase_sum(run.process, "mark_assist", "total_ns"), run.logged.assist_ns * 9 / 10);
+}
+
+/*
+ * The thread that restarts the world reads Go's clock, wakes another thread, and only then returns.
+ * strace makes every wake-up take milliseconds, so a pause that ends at the return is far too long.
+ */
+static void check_slow_wakeups(const char *program)
+{
+    assert_pauses_end_in_time(
+        run_and_check(WORDS("strace", "--daemonize", "--follow-forks", "--output=/dev/null",
+                            "--trace=futex", "--inject=futex:delay_exit=3ms", program, "idle")));
 }
 
 /* The log rounds down, so a kind takes at most what the other kind leaves of the exact total. */
 static void check_long_pauses(const char *program)
 {
-    struct run run = run_and_check(program, "slow");
+    struct run run = run_and_check(WORDS(program, "slow"));
     uint64_t all_ns = number_at(run.oracle, "pause_ns");
     uint64_t first_ns = run.logged.first_pause_ns, second_ns = run.logged.second_pause_ns;
 
@@ -165,9 +170,10 @@ static void check_long_pauses(const char *program)
 
 static void check_build(const char *go, words arguments)
 {
-    const char *program = build(go, arguments);
+    const char *program = build_go_fixture(go, arguments);
 
     check_short_pauses(program);
+    check_slow_wakeups(program);
     check_long_pauses(program);
 }
 
@@ -188,7 +194,8 @@ TEST_BUILD(conda_stripped_pie, CONDA, STRIP, PIE, CHURN)
 
 Test(go, launching_counts_cycles_from_the_first)
 {
-    struct trace trace = trace_workload(BY_LAUNCH, NULL, WORDS(build(CONDA, WORDS(CHURN))));
+    struct trace trace =
+        trace_workload(BY_LAUNCH, NULL, WORDS(build_go_fixture(CONDA, WORDS(CHURN))));
 
     assert_count("collections", number_at(trace.process, "collections.total"),
                  number_at(trace.oracle, "before") + number_at(trace.oracle, "collections"));
@@ -197,7 +204,7 @@ Test(go, launching_counts_cycles_from_the_first)
 
 Test(go, attaching_in_a_cycle_gives_only_whole_marks)
 {
-    const char *program = build(CONDA, WORDS(CHURN));
+    const char *program = build_go_fixture(CONDA, WORDS(CHURN));
     struct child *workload = workload_start(WORDS("env", "GODEBUG=gctrace=1", program, "midway"));
     struct child *tracer = tracer_attach(workload, AS_JSON);
     json_t *oracle = workload_work(workload, 1);

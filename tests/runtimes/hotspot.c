@@ -17,24 +17,24 @@ SUITE(hotspot);
 
 /* The JVM reads its clock just outside the probes, or just inside them, and logs in between. */
 #define PROBE_SLACK_NS 25000
+#define MEGABYTES "400"
 #define MILLISECONDS " ([0-9.]+)ms$"
 
 /* Only stop_inside needs gc+start, which the JVM writes inside the span that it times. */
 #define LOG_ENDS "gc,gc+phases,gc+marking,gc+stats,safepoint"
 #define LOG_STARTS_TOO LOG_ENDS ",gc+start"
 
-static words churn_command(const char *jdk, const char *collector, const char *megabytes,
+static words churn_command(const char *jdk, const char *collector, words arguments,
                            const char *tags)
 {
-    const char *classes = scratch_path("classes");
-
-    run_ok(WORDS(format("%s/bin/javac", JDK17), "-d", classes, "tests/fixtures/HotspotChurn.java"));
+    const char *classes = build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-d", BUILT,
+                                                         "tests/fixtures/HotspotChurn.java"));
     const char *log = format("-Xlog:%s:file=%s:tags", tags, scratch_path("gc.log"));
 
     /* The heap is so small that G1 has to mark, and the concurrent collectors fall behind. */
     return words_join(WORDS(format("%s/bin/java", jdk), format("-XX:+Use%sGC", collector),
                             "-Xms48m", "-Xmx48m", "-XX:-UsePerfData", log),
-                      WORDS("-cp", classes, "HotspotChurn", megabytes));
+                      words_join(WORDS("-cp", classes, "HotspotChurn"), arguments));
 }
 
 /* The first group of the pattern, or NULL if the line does not match. */
@@ -121,30 +121,52 @@ static uint64_t logged_collections(words log, const char *pattern)
     return numbers.len;
 }
 
+static uint64_t allowed_ns(struct sum expected)
+{
+    return expected.ns / 10 + expected.count * PROBE_SLACK_NS;
+}
+
 static void assert_sum(const char *what, struct sum got, struct sum expected)
 {
-    uint64_t allowed = expected.ns / 10 + expected.count * PROBE_SLACK_NS;
-
-    cr_log_info("%s: %.3f ms, logged %.3f ms", what, (double)got.ns / 1e6,
+    cr_log_info("%s: %" PRIu64 " in %.3f ms, logged %.3f ms", what, got.count, (double)got.ns / 1e6,
                 (double)expected.ns / 1e6);
     cr_assert(expected.count, "the workload gave no %s", what);
     assert_count(what, got.count, expected.count);
-    assert_between(what, got.ns, expected.ns > allowed ? expected.ns - allowed : 1,
-                   expected.ns + allowed);
+    assert_near(what, got.ns, expected.ns, 0, allowed_ns(expected));
+}
+
+/*
+ * For spans that can be shorter than the probes' slack, and then show only an end that comes late.
+ * check_long_spans shows the rest, on long spans from the same probes.
+ */
+static void assert_brief_sum(const char *what, struct sum got, struct sum expected)
+{
+    if (!expected.count || expected.ns > allowed_ns(expected)) {
+        assert_sum(what, got, expected);
+        return;
+    }
+    assert_count(what, got.count, expected.count);
+    assert_between(what, got.ns, 1, expected.ns + allowed_ns(expected));
+}
+
+static struct sum traced(json_t *process, const char *phase)
+{
+    return (struct sum){phase_sum(process, phase, "count"), phase_sum(process, phase, "total_ns")};
+}
+
+static struct sum traced_pauses(json_t *process)
+{
+    return (struct sum){number_at(process, "pauses.count"), number_at(process, "pauses.total_ns")};
 }
 
 static void assert_phase(json_t *process, const char *phase, struct sum expected)
 {
-    struct sum got = {phase_sum(process, phase, "count"), phase_sum(process, phase, "total_ns")};
-
-    assert_sum(phase, got, expected);
+    assert_sum(phase, traced(process, phase), expected);
 }
 
-static void assert_pauses(json_t *process, struct sum expected)
+static void assert_brief_phase(json_t *process, const char *phase, struct sum expected)
 {
-    struct sum got = {number_at(process, "pauses.count"), number_at(process, "pauses.total_ns")};
-
-    assert_sum("pauses", got, expected);
+    assert_brief_sum(phase, traced(process, phase), expected);
 }
 
 static void assert_kind(json_t *process, words log, const char *kind, const char *pattern)
@@ -202,18 +224,18 @@ static void assert_heap(json_t *process, words log, const char *name)
 }
 
 /* Traces the workload, and checks what all collectors have in common. */
-static json_t *trace_churn(struct way way, const char *jdk, const char *collector)
+static json_t *trace_churn(struct way way, const char *jdk, const char *collector, words arguments)
 {
     json_t *process =
-        trace_workload(way, NULL, churn_command(jdk, collector, "400", LOG_ENDS)).process;
+        trace_workload(way, NULL, churn_command(jdk, collector, arguments, LOG_ENDS)).process;
     words log = read_log();
     struct safepoints safepoints = logged_safepoints(log);
 
     cr_assert_str_eq(string_at(process, "runtime"), "hotspot");
     assert_count("collections", number_at(process, "collections.total"),
                  logged_collections(log, ""));
-    assert_pauses(process, safepoints.gc);
-    assert_phase(process, "safepoint/time_to_safepoint", safepoints.reaching);
+    assert_brief_sum("pauses", traced_pauses(process), safepoints.gc);
+    assert_brief_phase(process, "safepoint/time_to_safepoint", safepoints.reaching);
     /* The JVM may have had more of them before it was traced. */
     assert_between("other safepoints", phase_sum(process, "other_safepoint", "count"), 1,
                    safepoints.other.count);
@@ -225,7 +247,7 @@ static json_t *trace_churn(struct way way, const char *jdk, const char *collecto
 static json_t *check_stop_the_world(struct way way, const char *jdk, const char *collector,
                                     const char *marking)
 {
-    json_t *process = trace_churn(way, jdk, collector);
+    json_t *process = trace_churn(way, jdk, collector, WORDS(MEGABYTES));
     words log = read_log();
 
     assert_kind(process, log, "young", "Pause Young");
@@ -261,7 +283,7 @@ static void check_g1(struct way way, const char *jdk)
 static void check_g1_marking(struct way way, const char *jdk)
 {
     cr_assert(setenv("JAVA_TOOL_OPTIONS", "-XX:+ExplicitGCInvokesConcurrent", 1) == 0);
-    json_t *process = trace_churn(way, jdk, "G1");
+    json_t *process = trace_churn(way, jdk, "G1", WORDS(MEGABYTES));
     words log = read_log();
 
     assert_phase(process, "safepoint/Pause Remark", logged(log, "Pause Remark"));
@@ -270,11 +292,11 @@ static void check_g1_marking(struct way way, const char *jdk)
 
 static json_t *check_z(struct way way, const char *jdk)
 {
-    json_t *process = trace_churn(way, jdk, "Z");
+    json_t *process = trace_churn(way, jdk, "Z", WORDS(MEGABYTES, "stall"));
     words log = read_log();
 
     assert_causes(process, log, "[A-Za-z]+ Collection");
-    assert_phase(process, "safepoint/Pause Mark End", logged(log, "Pause Mark End"));
+    assert_brief_phase(process, "safepoint/Pause Mark End", logged(log, "Pause Mark End"));
     assert_phase(process, "/Concurrent Relocate", logged(log, "Concurrent Relocate"));
     assert_phase(process, "allocation_stall", logged(log, "] Allocation Stall \\("));
     assert_heap(process, log, "Collection");
@@ -311,14 +333,14 @@ static uint64_t logged_pacing(words log)
 
 static void check_shenandoah(struct way way, const char *jdk)
 {
-    json_t *process = trace_churn(way, jdk, "Shenandoah");
+    json_t *process = trace_churn(way, jdk, "Shenandoah", WORDS(MEGABYTES));
     words log = read_log();
 
     assert_kind(process, log, "concurrent", "Concurrent reset");
     assert_kind(process, log, "degenerated", "Pause Degenerated");
     cr_assert(json_object_get(value_at(process, "collections.by_cause"), "System.gc()"));
-    assert_phase(process, "safepoint/Pause Init Update Refs",
-                 logged(log, "Pause Init Update Refs"));
+    assert_brief_phase(process, "safepoint/Pause Init Update Refs",
+                       logged(log, "Pause Init Update Refs"));
     assert_phase(process, "/Concurrent evacuation", logged(log, "Concurrent evacuation"));
     assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(");
     assert_near("pacing", phase_sum(process, "allocation_pacing", "total_ns"), logged_pacing(log),
@@ -328,6 +350,48 @@ static void check_shenandoah(struct way way, const char *jdk)
         cr_assert(has_phase(process, "allocation_stall"));
 }
 
+/* The workload delays each safepoint, and the JVM verifies its heap inside the named pause. */
+static void check_long_spans(struct way way, const char *jdk, const char *collector,
+                             const char *verify, const char *pause)
+{
+    const char *options = format("-XX:MaxDirectMemorySize=256m -XX:+UnlockDiagnosticVMOptions "
+                                 "-XX:+UnlockExperimentalVMOptions %s",
+                                 verify);
+
+    cr_assert(setenv("JAVA_TOOL_OPTIONS", options, 1) == 0);
+    json_t *process = trace_churn(way, jdk, collector, WORDS("4", "slow"));
+    words log = read_log();
+    struct safepoints safepoints = logged_safepoints(log);
+    const struct {
+        const char *what;
+        struct sum got, expected;
+    } rows[] = {
+        {"pauses", traced_pauses(process), safepoints.gc},
+        {"time_to_safepoint", traced(process, "safepoint/time_to_safepoint"), safepoints.reaching},
+        {pause, traced(process, format("safepoint/%s", pause)), logged(log, pause)},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        assert_sum(rows[i].what, rows[i].got, rows[i].expected);
+        cr_assert(allowed_ns(rows[i].expected) < rows[i].expected.ns / 4,
+                  "%s is too brief to bound", rows[i].what);
+    }
+}
+
+#define LONG_Z "Z", "-XX:+ZVerifyObjects", "Pause Mark End"
+/* A cycle that can free enough at once would skip this pause. */
+#define LONG_SHENANDOAH                                                         \
+    "Shenandoah", "-XX:+ShenandoahVerify -XX:ShenandoahImmediateThreshold=100", \
+        "Pause Final Update Refs"
+
+TEST_ONE_WAY(hotspot, zgc_17_long_pauses_agree_with_log, check_long_spans, false, NULL, JDK17,
+             LONG_Z)
+TEST_ONE_WAY(hotspot, zgc_25_long_pauses_agree_with_log, check_long_spans, false, NULL, JDK25,
+             LONG_Z)
+TEST_ONE_WAY(hotspot, shenandoah_17_long_pauses_agree_with_log, check_long_spans, false, NULL,
+             JDK17, LONG_SHENANDOAH)
+TEST_ONE_WAY(hotspot, shenandoah_25_long_pauses_agree_with_log, check_long_spans, false, NULL,
+             JDK25, LONG_SHENANDOAH)
 TEST_ONE_WAY(hotspot, serial_17_agrees_with_log, check_serial, false, NULL, JDK17)
 TEST_ONE_WAY(hotspot, serial_25_agrees_with_log, check_serial, true, NULL, JDK25)
 TEST_ONE_WAY(hotspot, parallel_17_agrees_with_log, check_parallel, true, NULL, JDK17)
@@ -394,12 +458,12 @@ static json_t *trace_from_inside(words command, const char *mark, const char *en
 Test(hotspot, attaching_inside_a_pause_leaves_all_of_it_out)
 {
     words rest;
-    json_t *process = trace_from_inside(churn_command(JDK25, "Serial", "0", LOG_STARTS_TOO),
+    json_t *process = trace_from_inside(churn_command(JDK25, "Serial", WORDS("0"), LOG_STARTS_TOO),
                                         " Pause ", "Safepoint \"", &rest);
 
     assert_count("collections", number_at(process, "collections.total"),
                  logged_collections(rest, ""));
-    assert_pauses(process, logged_safepoints(rest).gc);
+    assert_sum("pauses", traced_pauses(process), logged_safepoints(rest).gc);
     assert_phase(process, "/collect", logged(rest, "\\) Pause [YF]"));
 }
 
@@ -408,7 +472,7 @@ Test(hotspot, attaching_inside_a_concurrent_cycle_leaves_all_of_it_out)
     words rest;
     const char *mark = ") Garbage Collection (";
     json_t *process =
-        trace_from_inside(churn_command(JDK17, "Z", "0", LOG_STARTS_TOO), mark, mark, &rest);
+        trace_from_inside(churn_command(JDK17, "Z", WORDS("0"), LOG_STARTS_TOO), mark, mark, &rest);
 
     assert_count("collections", number_at(process, "collections.total"),
                  logged_collections(rest, "Garbage Collection"));
