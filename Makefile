@@ -37,13 +37,20 @@ GENERATED := $(BPF_NAMES:%=$(BUILD)/generated/%.skel.h) $(BUILD)/generated/profi
 	$(PROTOS:=.h)
 
 Q := $(if $(V),,@)
+# Ends each compilation that has our warnings on. One without -Werror leaves a mark, by which a build
+# with WERROR=1 knows what it must compile again.
+note_strictness = && $(if $(WERROR),rm -f,touch) $@.lax
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
 
 .DELETE_ON_ERROR:
 .SECONDARY: $(BPF_NAMES:%=$(BUILD)/bpf/%.o) $(GENERATED) $(PROTOS:=.c)
-.PHONY: all clean deb install uninstall
+.PHONY: all clean deb install uninstall FORCE
 
 all: $(BUILD)/gctrace
+
+ifdef WERROR
+$(basename $(shell find $(BUILD) -name '*.o.lax' 2>/dev/null)): FORCE
+endif
 
 $(BUILD)/gctrace: $(OBJECTS)
 	$(call say,LINK)
@@ -52,12 +59,12 @@ $(BUILD)/gctrace: $(OBJECTS)
 $(BUILD)/user/%.o: user/%.c | $(GENERATED)
 	$(call say,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(RELATIVE_PATHS) $(CPPFLAGS) $(CFLAGS) \
-		-MD -MP -c -o $@ $<
+		-MD -MP -c -o $@ $< $(note_strictness)
 
 $(BUILD)/bpf/%.o: bpf/%.bpf.c Makefile
 	$(call say,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror) \
-		-MD -MP -c -o $@ $<
+		-MD -MP -c -o $@ $< $(note_strictness)
 
 # Linking the one object drops its DWARF and keeps its BTF.
 $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.o
@@ -103,8 +110,6 @@ deb: $(BUILD)/gctrace
 	$(Q)rm -rf $(BUILD)/package
 	$(Q)$(MAKE) --no-print-directory -o $< install DESTDIR=$(BUILD)/package/debian/gctrace PREFIX=/usr
 	$(Q)packaging/build-deb $(VERSION) $(BUILD)/package $(BUILD)
-
-$(BUILD)/lint/shellcheck: packaging/build-deb packaging/completion.bash
 
 clean:
 	rm -rf $(BUILD)

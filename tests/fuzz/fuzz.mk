@@ -10,8 +10,11 @@ FUZZED := $(filter-out user/cli/main.c,$(shell grep -L '\.skel\.h' $(SOURCES))) 
 FUZZ_OBJECTS := $(FUZZED:%.c=$(FUZZ)/%.o) $(PROTOS:=.o)
 
 test-fuzz:
-	$(Q)$(MAKE) $(PARALLEL) fuzz-programs
-	$(Q)set -e; for name in $(FUZZERS); do tests/fuzz/run $(FUZZ) $$name $(FUZZ_SECONDS); done
+	$(Q)$(MAKE) $(PARALLEL) --output-sync $(FUZZERS:%=fuzz-%)
+
+.PHONY: $(FUZZERS:%=fuzz-%)
+$(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ)/fuzz-% $(FUZZ)/seeds.made
+	$(Q)tests/fuzz/run $(FUZZ) $* $(FUZZ_SECONDS)
 
 fuzz-programs: $(FUZZERS:%=$(FUZZ)/fuzz-%) $(FUZZ)/seeds.made
 

@@ -95,10 +95,8 @@ Test(alloc, gdc_shared_lines_equal_druntimes_count)
     check_d(BY_ATTACH, GDC("-shared-libphobos"));
 }
 
-Test(alloc, boehm_lines_equal_gc_size)
-{
-    check_boehm(BY_ATTACH, NULL);
-}
+TEST_ONE_WAY(alloc, boehm_lines_equal_gc_size_multi, check_boehm, false, "multi", NULL)
+TEST_ONE_WAY(alloc, boehm_lines_equal_gc_size_perf, check_boehm, false, "perf", NULL)
 
 Test(alloc, launched_boehm_lines_equal_gc_size)
 {
