@@ -1,6 +1,6 @@
 /* Go's table of functions, and lookups in the symbols that it gives. */
-#include "binary/elf/gotable.h"
 #include "fuzz/input.h"
+#include "runtimes/go/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,7 @@
 /* A whole ELF file: symbols, frames, control flow and DWARF, through the planner and for stacks. */
 #include "plan/planner.h"
 #include "fuzz/input.h"
+#include "runtimes/toolchains.h"
 #include "unwind/rule.h"
 #include "unwind/source.h"
 
@@ -72,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct debug_search nowhere = {.root = -1};
     struct binary binary;
-    binary_init(&binary, file, &nowhere);
+    binary_init(&binary, file, &nowhere, toolchain_traits(file));
     plan_binary(&binary);
     describe_functions(&binary);
     binary_release(&binary);

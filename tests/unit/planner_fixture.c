@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "plan/planner.h"
+#include "runtimes/toolchains.h"
 
 /* As the fixtures' macro `label` writes it. The name follows. */
 struct label_record {
@@ -54,7 +55,7 @@ static int assemble(const char *source)
     return fd;
 }
 
-static void load(const char *fixture)
+struct binary *load_fixture(const char *fixture)
 {
     static const struct debug_search nowhere = {.root = -1};
     fixture_release();
@@ -63,7 +64,7 @@ static void load(const char *fixture)
     struct error error;
     struct elf_file *file = elf_file_open(assemble(source), fixture, &error);
     cr_assert(file, "%s", error.what);
-    binary_init(&binary, file, &nowhere);
+    binary_init(&binary, file, &nowhere, toolchain_traits(file));
 
     struct bytes rest = elf_file_section_bytes(file, ".labels", NULL);
     while (rest.size > sizeof(struct label_record)) {
@@ -72,11 +73,12 @@ static void load(const char *fixture)
         rest = (struct bytes){rest.at + sizeof(label->record), rest.size - sizeof(label->record)};
         label->name = bytes_take_string(&rest);
     }
+    return &binary;
 }
 
 void plan_rules(const char *fixture, const char *rules)
 {
-    load(fixture);
+    load_fixture(fixture);
     const char *text =
         arena_printf(&arena, "{name: fixture, detect: [{symbol: work}], probes: [%s]}", rules);
     struct error error;
@@ -89,7 +91,7 @@ void plan_rules(const char *fixture, const char *rules)
 
 void plan_function(const char *fixture, const char *name)
 {
-    load(fixture);
+    load_fixture(fixture);
     vec_push(&arena, &planner.functions, name);
     planner.phase_count = 1;
     struct error error;

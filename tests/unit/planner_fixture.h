@@ -6,11 +6,14 @@
 
 #include <criterion/criterion.h>
 
+#include "binary/binary.h"
 #include "plan/plan.h"
 
 #define PLANNER_SUITE(name) TestSuite(name, .fini = fixture_release)
 void fixture_release(void);
 
+/* Each of these three releases the fixture that was loaded before. */
+struct binary *load_fixture(const char *fixture);
 /* The rules are the items of a profile's `probes`, with commas between them. */
 void plan_rules(const char *fixture, const char *rules);
 /* As --phase does. */

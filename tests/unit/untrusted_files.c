@@ -30,7 +30,7 @@ TestSuite(untrusted_files, .fini = release, .timeout = 120);
 static void load(int fd)
 {
     static const struct debug_search nowhere = {.root = -1};
-    binary_init(&binary, crafted_open(fd), &nowhere);
+    binary_init(&binary, crafted_open(fd), &nowhere, &c_traits);
 }
 
 static void load_long_text(void)

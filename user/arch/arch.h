@@ -10,6 +10,13 @@
 
 #define ARCH_ARGUMENTS 6 /* the first few, which every architecture passes in registers */
 
+/* The registers that carry a call. */
+struct convention {
+    uint8_t arguments[ARCH_ARGUMENTS];
+    uint8_t result;
+    uint8_t task; /* points to the running task, which can change threads; or GCT_REG_NONE */
+};
+
 struct arch {
     const char *name;
 
@@ -22,9 +29,8 @@ struct arch {
     uint8_t own_cfi_opcode; /* a call frame instruction without operands that only it has, or 0 */
 
     /* Its calls. A function's frame is the stack pointer just before the call of it. */
-    uint8_t stack_pointer, result;
-    uint8_t goroutine;
-    uint8_t arguments[ARCH_ARGUMENTS];
+    struct convention c_convention, go_convention;
+    uint8_t stack_pointer;
     int32_t call_pushes;               /* the frame, less the stack pointer at a function's entry */
     struct gct_operand return_address; /* just before a return instruction runs */
     /* In a function that keeps a frame pointer: the distances from that to each of these. */

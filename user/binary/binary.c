@@ -2,17 +2,17 @@
 
 #include <inttypes.h>
 
-#include "binary/elf/gotable.h"
 #include "binary/elf/names.h"
 
 #define MAX_EFFORT 32000000
 
-void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search)
+void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search,
+                 const struct traits *traits)
 {
-    *binary = (struct binary){.file = file, .search = search, .symbols.arena = &binary->arena};
+    *binary = (struct binary){
+        .file = file, .search = search, .traits = traits, .symbols.arena = &binary->arena};
     binary->stripped = !symbols_add(&binary->symbols, file, ".symtab");
     symbols_add(&binary->symbols, file, ".dynsym");
-    binary->is_go = gotable_is_go(file);
 }
 
 void binary_release(struct binary *binary)
@@ -64,10 +64,10 @@ struct symbols *binary_symbols(struct binary *binary)
             debug_file_find(&binary->arena, binary->file, binary->search, &binary->refused_debug);
     if (binary->debug && symbols_add(&binary->symbols, binary->debug, ".symtab"))
         binary->stripped = false;
-    struct symbol_table go_functions;
-    if (binary->stripped && binary->is_go &&
-        gotable_read(&binary->arena, binary->file, &go_functions)) {
-        symbols_add_table(&binary->symbols, go_functions);
+    struct symbol_table functions;
+    if (binary->stripped && binary->traits->read_stripped_symbols &&
+        binary->traits->read_stripped_symbols(&binary->arena, binary->file, &functions)) {
+        symbols_add_table(&binary->symbols, functions);
         binary->stripped = false;
     }
     if (binary->stripped)
@@ -129,6 +129,15 @@ Dwarf *binary_dwarf(struct binary *binary)
     if (binary->dwarf && binary->shared_dwarf)
         dwarf_setalt(binary->dwarf, binary->shared_dwarf);
     return binary->dwarf;
+}
+
+/* Only code that follows the platform's conventions has entries in .eh_frame. */
+const struct traits *binary_traits_at(struct binary *binary, uint64_t address)
+{
+    struct range range;
+    return binary->traits == &c_traits || frames_range(binary_frames(binary), address, &range)
+               ? &c_traits
+               : binary->traits;
 }
 
 bool binary_range(struct binary *binary, uint64_t address, struct range *range)

@@ -8,16 +8,17 @@
 #include "binary/elf/debugfile.h"
 #include "binary/elf/imports.h"
 #include "binary/elf/symbols.h"
+#include "binary/traits.h"
 
 struct binary {
     struct arena arena;
     struct elf_file *file; /* borrowed */
     const struct debug_search *search;
+    const struct traits *traits; /* of its main compiler; see binary_traits_at() */
 
     struct elf_file *debug, *shared_debug, *embedded_debug;
     const char *refused_debug; /* a debug file that was made for another build */
     bool stripped;             /* no symbol table was found, only the exported names */
-    bool is_go; /* its stacks move, and its functions start with a check that can run twice */
     struct symbols symbols;
     struct frames frames;
     import_vec imports;
@@ -31,7 +32,8 @@ struct binary {
 };
 
 /* The file and the search must outlive the binary. */
-void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search);
+void binary_init(struct binary *binary, struct elf_file *file, const struct debug_search *search,
+                 const struct traits *traits);
 void binary_release(struct binary *binary);
 
 /*
@@ -49,6 +51,8 @@ const import_vec *binary_imports(struct binary *binary);
 /* NULL if there is none. */
 Dwarf *binary_dwarf(struct binary *binary);
 
+/* Those of the function around the address: a program in another language can contain C too. */
+const struct traits *binary_traits_at(struct binary *binary, uint64_t address);
 /* The function, or the part of one, around the address. */
 bool binary_range(struct binary *binary, uint64_t address, struct range *range);
 /* False unless a whole instruction of the range starts at the address. Spends one step. */

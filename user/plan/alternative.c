@@ -6,7 +6,12 @@
 static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at,
                      struct gct_operand *base, struct error *error)
 {
-    *base = (struct gct_operand){.reg = arch.result, .size = 8};
+    const struct convention *convention = spot->code->traits->convention;
+    if (spec->base == OPERAND_TASK) {
+        *base = (struct gct_operand){.reg = convention->task, .size = 8};
+        return base->reg == GCT_REG_NONE ? fail(error, "its code keeps no task in a register") : 0;
+    }
+    *base = (struct gct_operand){.reg = convention->result, .size = 8};
     if ((spec->base == OPERAND_RESULT) != (at == MOMENT_EXIT))
         return fail(error, "a result can be read only at an exit, and an argument only before it");
     if (spec->base == OPERAND_NEXT_LOAD) {
@@ -24,7 +29,7 @@ static int find_base(const struct operand_spec *spec, const struct spot *spot, e
         if (spot->clone || spec->argument >= ARCH_ARGUMENTS)
             return fail(error, spot->clone ? "only a clone of it exists, whose arguments may differ"
                                            : "the argument is not passed in a register");
-        base->reg = arch.arguments[spec->argument];
+        base->reg = convention->arguments[spec->argument];
     }
     return 0;
 }
@@ -91,8 +96,8 @@ static int replace_loop_entries(struct binary *binary, struct located *found, st
     struct located result = {.how = found->how};
     vec_each(spot, &found->spots) {
         size_t before = result.spots.len;
-        if (spot->type == SPOT_FUNCTION && spot->node->previous.len && !spot->code->is_go &&
-            locate_callers(spot->code, &result, error) < 0)
+        if (spot->type == SPOT_FUNCTION && spot->node->previous.len &&
+            !spot->code->traits->stack_moves && locate_callers(spot->code, &result, error) < 0)
             return -1;
         if (result.spots.len == before)
             vec_push(&binary->arena, &result.spots, *spot);
@@ -275,7 +280,7 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
             return fail(error, "other paths also lead to its exit");
     bool stack_moves = false;
     vec_each(spot, &begin.spots)
-        stack_moves |= spot->code->is_go;
+        stack_moves |= spot->code->traits->stack_moves;
     if (is_pair || stack_moves) {
         forget_frames(&starts);
         forget_frames(&ends);

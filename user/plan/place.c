@@ -15,11 +15,12 @@ uint32_t place_edge_flags(const struct node *from, const struct node *to)
                                                  : from->insn.taken;
 }
 
-/* A Go function that grows its stack starts again, so it really begins after the check. */
+/* A function that grows its stack starts again, so it really begins after the check. */
 static const struct node *true_start(const struct code *code)
 {
     const struct node *node = code->entry;
-    for (int steps = 0; code->is_go && node && node->loop && node->loop == code->entry->loop;
+    for (int steps = 0;
+         code->traits->stack_moves && node && node->loop && node->loop == code->entry->loop;
          steps++)
         node = steps < MAX_STACK_CHECK ? node_falls_to(node) : NULL;
     return node && !node_is_join(code, node) ? node : NULL;

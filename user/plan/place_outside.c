@@ -8,7 +8,8 @@
 bool place_all_callers(struct code *code, struct located *callers)
 {
     struct error ignored;
-    return !code->is_go && references_are_all_calls(code->binary, code->entry->insn.address) &&
+    return !code->traits->hides_callers &&
+           references_are_all_calls(code->binary, code->entry->insn.address) &&
            locate_callers(code, callers, &ignored) == 0 && callers->spots.len &&
            callers->spots.len <= MAX_CALLERS;
 }

@@ -43,13 +43,11 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index)
 {
     struct binary *binary = draft->binary;
     struct alternative alternative = {.begin = {.type = LOCATE_FUNCTION, .names = {&name, 1, 1}}};
-    /* A goroutine can go on on another thread. */
+    /* A task, such as a goroutine, can go on on another thread. */
     symbol_vec symbols = symbols_find(&binary->arena, binary_symbols(binary), name);
-    struct range unwindable;
-    if (binary->is_go && symbols.len &&
-        !frames_range(binary_frames(binary), symbols.at->address, &unwindable))
-        alternative.key = (struct operand_spec){.base = OPERAND_FIXED,
-                                                .operand = {.reg = arch.goroutine, .size = 8}};
+    if (symbols.len &&
+        binary_traits_at(binary, symbols.at->address)->convention->task != GCT_REG_NONE)
+        operand_parse("task", &alternative.key);
     struct rule rule = {.type = RULE_PHASE, .name = name, .find = {&alternative, 1, 1}};
     uint16_t number = (uint16_t)(FIRST_USER_RULE + 2 * index);
     struct attempt attempt = {.rule = &rule,

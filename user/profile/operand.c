@@ -50,6 +50,8 @@ static bool take_base(const char **text, struct operand_spec *spec)
         spec->argument = (unsigned)number - 1;
     } else if (take(text, "ret")) {
         spec->base = OPERAND_RESULT;
+    } else if (take(text, "task")) {
+        spec->base = OPERAND_TASK;
     } else if (take(text, "next-load")) {
         spec->base = OPERAND_NEXT_LOAD;
     } else if (take_number(text, &number)) {

@@ -10,6 +10,7 @@ enum operand_base {
     OPERAND_FIXED,    /* a register or a constant */
     OPERAND_ARGUMENT, /* of the function, call or USDT probe */
     OPERAND_RESULT,
+    OPERAND_TASK,      /* the running one, such as a goroutine */
     OPERAND_NEXT_LOAD, /* whatever the instruction after the call loads */
 };
 

@@ -39,7 +39,7 @@ static void read_operand(struct reader *reader, const yaml_node_t *node, struct 
     const char *text = reader_text(reader, node);
     if (text && !operand_parse(text, spec))
         reader_fail(reader, node,
-                    "\"%s\" is not an operand, such as arg2:i32, ret, r14 or \"[arg1+8]\"", text);
+                    "\"%s\" is not an operand, such as arg2:i32, ret, task or \"[arg1+8]\"", text);
 }
 
 static void read_label(struct reader *reader, const yaml_node_t *node, struct label_spec *label)

@@ -4,7 +4,8 @@ detect:
   - section: .data.rel.ro.gopclntab
   - section: .go.buildinfo
 
-# The registers below hold these values in every release that has the CPU limiter.
+# The arguments below are the same in every release that has the CPU limiter. A method's receiver
+# is its arg1.
 probes:
   - phase: stop_the_world
     if_symbol: &limiter "runtime.(*gcCPULimiterState).startGCTransition"
@@ -43,8 +44,8 @@ probes:
           call: "runtime.(*gcCPULimiterState).finishGCTransition"
           in: [runtime.gcStart.func2, runtime.gcStart.func3, runtime.gcStart.func4,
                runtime.gcStart.func5]
-          time: rbx
-        end: {call: *limiter, in: runtime.gcMarkDone, time: rcx}
+          time: arg2
+        end: {call: *limiter, in: runtime.gcMarkDone, time: arg3}
         key: process
 
   # A goroutine can park in here and wake on another thread. Parking allocates, and so can re-enter.
@@ -53,13 +54,13 @@ probes:
     role: assist
     outermost: true
     find:
-      - {function: runtime.gcAssistAlloc, key: r14}
+      - {function: runtime.gcAssistAlloc, key: task}
 
   - note: trigger
     if_symbol: *limiter
     find:
       - function: "runtime.(*gcControllerState).startCycle"
-        cause: {from: rdi, names: [heap, periodic, forced]}
+        cause: {from: arg4, names: [heap, periodic, forced]}
 
   - collection: cycle
     find:
@@ -68,4 +69,4 @@ probes:
   - gauge: heap_live_bytes
     if_symbol: *limiter
     find:
-      - {function: "runtime.(*gcControllerState).resetLive", value: rbx}
+      - {function: "runtime.(*gcControllerState).resetLive", value: arg2}

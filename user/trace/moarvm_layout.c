@@ -70,7 +70,8 @@ static bool leads_to_use(const struct node *node, const struct insn *load, const
 static bool shows(const struct node *node, const struct fact *fact)
 {
     if (!loads(&node->insn, fact->field) ||
-        (fact->argument && node->insn.source.reg != arch.arguments[fact->argument - 1]))
+        (fact->argument &&
+         node->insn.source.reg != arch.c_convention.arguments[fact->argument - 1]))
         return false;
     return !(fact->flag || fact->member.size) || leads_to_use(node, &node->insn, fact, REACH);
 }
@@ -93,7 +94,7 @@ int moarvm_check_layout(struct elf_file *file, struct error *error)
 {
     const struct debug_search nowhere = {.root = -1};
     struct binary binary;
-    binary_init(&binary, file, &nowhere);
+    binary_init(&binary, file, &nowhere, &c_traits);
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(facts) && result == 0; i++)
         result = check_fact(&binary, &facts[i], error);

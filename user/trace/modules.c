@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "runtimes/toolchains.h"
 
 #define MODULE_LIFE_NS (60 * NS_PER_S)
 
@@ -52,7 +53,7 @@ static struct binary *parse(struct visit *visit)
         module->file =
             elf_file_open(fcntl(visit->fd, F_DUPFD_CLOEXEC, 0), visit->mapping->path, visit->error);
     if (module->file && !visit->binary.file)
-        binary_init(&visit->binary, module->file, &visit->search);
+        binary_init(&visit->binary, module->file, &visit->search, toolchain_traits(module->file));
     return module->file ? &visit->binary : NULL;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "binary/elf/names.h"
 #include "proc/mappings.h"
+#include "runtimes/toolchains.h"
 #include "unwind/memo.h"
 #include "unwind/rule.h"
 #include "unwind/source.h"
@@ -53,7 +54,7 @@ static struct image *image_of(struct unwinder *unwinder, const struct mapping *m
     int fd = mapping_open(&unwinder->process, mapping, &ignored);
     image->file = fd < 0 ? NULL : elf_file_open(fd, image->mapping.path, &ignored);
     if (image->file)
-        binary_init(&image->binary, image->file, &unwinder->search);
+        binary_init(&image->binary, image->file, &unwinder->search, toolchain_traits(image->file));
     vec_push(&unwinder->arena, &unwinder->images, image);
     return image;
 }
@@ -176,35 +177,25 @@ static struct source *source_of(struct image *image)
     return image->source;
 }
 
-static const char *const go_stack_switches[] = {"runtime.systemstack", "runtime.mcall",
-                                                "runtime.morestack",   "runtime.asmcgocall",
-                                                "runtime.cgocallback", NULL};
-
-/* Go's symbol table, unlike its own table, adds ".abi0" to functions in assembly. */
-static bool is_one_of(const struct symbol *symbol, const char *const *names)
+static enum stack_edge edge_at(struct binary *binary, uint64_t address)
 {
-    for (; symbol && *names; names++)
-        if (text_equal(symbol->name, *names) ||
-            (text_starts(symbol->name, *names) &&
-             text_equal(symbol->name + strlen(*names), ".abi0")))
-            return true;
-    return false;
+    if (!binary->traits->stack_edge)
+        return STACK_CONTINUES;
+    const struct symbol *symbol = symbols_function_at(binary_symbols(binary), address);
+    return symbol ? binary->traits->stack_edge(symbol->name) : STACK_CONTINUES;
 }
 
 static struct frame_rule read_rule(struct image *image, uint64_t address)
 {
+    enum stack_edge edge = edge_at(&image->binary, address);
+    if (edge != STACK_CONTINUES)
+        return (struct frame_rule){.kind = edge == STACK_ENDS ? FRAME_OUTERMOST : FRAME_UNKNOWN};
     struct frame_rule rule = rule_read(binary_frames(&image->binary)->cfi, address);
     if (rule.kind == FRAME_UNKNOWN && source_of(image))
         rule = rule_read(source_cfi(image->source), address);
-    if (!image->binary.is_go)
-        return rule;
-    /* Go writes no .eh_frame, and its .debug_frame marks neither a stack's end nor a switch. */
-    const struct symbol *symbol = symbols_function_at(binary_symbols(&image->binary), address);
-    if (is_one_of(symbol, (const char *const[]){"runtime.goexit", NULL}))
-        return (struct frame_rule){.kind = FRAME_OUTERMOST};
-    if (is_one_of(symbol, go_stack_switches))
-        return (struct frame_rule){.kind = FRAME_UNKNOWN};
-    return rule.kind == FRAME_UNKNOWN ? rule_of_frame_pointer() : rule;
+    return rule.kind == FRAME_UNKNOWN && image->binary.traits->keeps_frame_pointer
+               ? rule_of_frame_pointer()
+               : rule;
 }
 
 static const struct frame_rule *rule_at(struct unwinder *unwinder, uint64_t address)

@@ -97,8 +97,7 @@ struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
         error_set(error, 0, "%#" PRIx64 " is not the start of an instruction", entry);
         return NULL;
     }
-    /* Go has no .eh_frame entries, but the C code in a cgo program does. */
-    code->is_go = binary->is_go && !frames_range(binary_frames(binary), entry, &range);
+    code->traits = binary_traits_at(binary, entry);
     if (edges_connect(code, error) < 0)
         return NULL;
     vec_push(&binary->arena, &binary->functions, code);

@@ -56,12 +56,13 @@ static void connect(struct code *code, struct node *from, struct node *to)
 }
 
 /*
- * Whether this is the block that grows a Go function's stack and starts it again. Only the check at
- * the entry leads there, though it often follows a call of runtime.throw, which seems to return.
+ * Whether this is the block that grows a function's stack and starts it again. Only the check at
+ * the entry leads there, though it often follows a call that reports a fatal error and seems to
+ * return.
  */
 static bool grows_stack(const struct code *code, const struct node *block)
 {
-    if (!code->is_go || !block->previous.len ||
+    if (!code->traits->stack_moves || !block->previous.len ||
         block->previous.at[0]->index - code->entry->index > STACK_CHECK_LENGTH)
         return false;
     const struct node *last = &code->nodes.at[code->nodes.len - 1];
@@ -121,7 +122,7 @@ static void connect_computed(struct code *code, struct node *node)
         connect_table(code, node, &table);
     if (node->next.len)
         return;
-    if ((is_switch && table.relative) || code->is_go ||
+    if ((is_switch && table.relative) || code->traits->no_computed_tail_calls ||
         frames_is_set_up(binary_frames(code->binary), node->insn.address))
         code->opaque = true;
     else

@@ -65,13 +65,14 @@ static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
 /* The string constant that the code from here returns without a branch, or NULL. */
 static const char *name_returned(const struct code *code, const struct node *node)
 {
+    const uint8_t result = code->traits->convention->result;
     const struct node *after_write = node;
     for (size_t i = 0; node->insn.flow != FLOW_RETURN; i++) {
         if (i == MAX_RUN || node->next.len != 1)
             return NULL;
         const struct insn *insn = &node->insn;
         node = node->next.at[0];
-        if (insn_writes(insn, arch.result))
+        if (insn_writes(insn, result))
             after_write = insn->source.size ? code_node(code, insn->address) : NULL;
     }
     if (!after_write)
@@ -79,8 +80,8 @@ static const char *name_returned(const struct code *code, const struct node *nod
 
     /* Cases share their return, so the value is taken where this case sets it. */
     const struct insn *insn = &after_write->insn;
-    bool writes = insn_writes(insn, arch.result);
-    uint8_t reg = writes ? insn->source.reg : arch.result;
+    bool writes = insn_writes(insn, result);
+    uint8_t reg = writes ? insn->source.reg : result;
     uint64_t address = (uint64_t)insn->source.offset;
     if (writes && (insn->source.loads || (reg < GCT_GENERAL_REGS && address)))
         return NULL;

@@ -20,7 +20,7 @@ struct code {
     struct binary *binary;
     struct node *entry;
     VEC(struct node) nodes; /* ascending */
-    bool is_go;
+    const struct traits *traits;
     bool opaque; /* it has a computed jump whose targets are not known */
 };
 

@@ -3,6 +3,5 @@
 
 #include "binary/elf/symbols.h"
 
-bool gotable_is_go(const struct elf_file *file);
 /* Reads the formats of Go 1.18 and later as a symbol table. */
 bool gotable_read(struct arena *arena, const struct elf_file *file, struct symbol_table *table);

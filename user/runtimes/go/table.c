@@ -1,4 +1,4 @@
-#include "binary/elf/gotable.h"
+#include "runtimes/go/table.h"
 
 #include <string.h>
 
@@ -27,13 +27,6 @@ struct go_table {
     struct bytes bytes;
     struct header header;
 };
-
-bool gotable_is_go(const struct elf_file *file)
-{
-    GElf_Shdr header;
-    return elf_file_section(file, ".gopclntab", &header) ||
-           elf_file_section(file, ".go.buildinfo", &header);
-}
 
 static struct entry entry_at(const struct go_table *table, uint64_t index)
 {

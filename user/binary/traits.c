@@ -1,0 +1,3 @@
+#include "binary/traits.h"
+
+const struct traits c_traits = {.convention = &arch.c_convention};

@@ -1,0 +1,44 @@
+#include "runtimes/go/traits.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "runtimes/go/table.h"
+
+/* The same sections as go.yaml detects, because its operands rely on Go's calling convention. */
+bool go_built(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return elf_file_section(file, ".gopclntab", &header) ||
+           elf_file_section(file, ".data.rel.ro.gopclntab", &header) ||
+           elf_file_section(file, ".go.buildinfo", &header);
+}
+
+/* Go's symbol table, unlike its own table, adds ".abi0" to functions in assembly. */
+static bool is_called(const char *function, const char *name)
+{
+    return text_equal(function, name) ||
+           (text_starts(function, name) && text_equal(function + strlen(name), ".abi0"));
+}
+
+/* Go's .debug_frame marks neither a stack's end nor a switch. */
+static enum stack_edge stack_edge(const char *function)
+{
+    static const char *const switches[] = {"runtime.systemstack", "runtime.mcall",
+                                           "runtime.morestack", "runtime.asmcgocall",
+                                           "runtime.cgocallback"};
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (is_called(function, switches[i]))
+            return STACK_SWITCHES;
+    return is_called(function, "runtime.goexit") ? STACK_ENDS : STACK_CONTINUES;
+}
+
+const struct traits go_traits = {
+    .convention = &arch.go_convention,
+    .stack_moves = true,
+    .hides_callers = true,
+    .no_computed_tail_calls = true,
+    .keeps_frame_pointer = true,
+    .read_stripped_symbols = gotable_read,
+    .stack_edge = stack_edge,
+};
