@@ -15,14 +15,14 @@ PACKAGES := libmicrohttpd libbpf libelf libdw yaml-0.1 jansson libisal liblzma l
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -Iinclude \
-	-isystem $(BUILD)/generated -pthread
+	-Iinclude/arch/$(ARCH) -isystem $(BUILD)/generated -pthread
 HARDENING := -fstack-protector-strong -Wl,-z,relro,-z,now
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lunistring -lm
 # BTF, DWARF and assertions name source files, and must not say where they were built.
 RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=build
 ENGINE_INCLUDES := -iquote bpf -iquote bpf/arch/$(ARCH)
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Ivmlinux/$(ARCH) \
-	$(ENGINE_INCLUDES) -idirafter /usr/include/$(shell $(CC) -dumpmachine)
+	-Iinclude/arch/$(ARCH) $(ENGINE_INCLUDES) -idirafter /usr/include/$(shell $(CC) -dumpmachine)
 
 # Every file at any depth, but for the folders of other architectures.
 USER_FILES := $(sort $(shell find user -type f \

@@ -35,7 +35,7 @@ GCT_FUNCTION int gct_passes_test(struct gct_thread *thread, const struct gct_op 
 
 GCT_INLINE bool gct_applies(struct gct_thread *thread, const struct gct_op *op)
 {
-    return !gct_arch_holds(thread, op->skip_flags) &&
+    return !gct_arch_holds(thread, op->skip_if) &&
            (!op->tier || gct_is_armed(thread->epochs[gct_index(op->tier, GCT_TIER_SLOTS)])) &&
            (op->test == GCT_ALWAYS || gct_passes_test(thread, op));
 }

@@ -6,13 +6,13 @@
 
 #include <linux/types.h>
 
+#include "register_count.h"
+
 #define GCT_MAX_SITE_OPS 32
 
-/* Registers 0 to 15 are the general ones, in the architecture's own encoding order. */
-#define GCT_GENERAL_REGS 16
-#define GCT_REG_BIAS 16 /* where the file is loaded, less where it was linked */
-#define GCT_REG_NONE 17 /* reads as 0 */
-#define GCT_REG_SLOTS 32
+/* Two registers that are not real follow the general ones. */
+#define GCT_REG_BIAS GCT_GENERAL_REGS       /* where the file is loaded, less where it was linked */
+#define GCT_REG_NONE (GCT_GENERAL_REGS + 1) /* reads as 0 */
 
 /* register + offset, then up to two loads from the target's memory. */
 struct gct_operand {
@@ -113,7 +113,7 @@ struct gct_op {
     /* The frame is the stack pointer just before the call that made it. */
     __s32 frame_offset;
     __s32 return_distance; /* from the site to the return address, where that is known */
-    __u32 skip_flags;      /* a bit for each state of the CPU's flags in which to do nothing */
+    __u32 skip_if;         /* a branch's condition, in the architecture's own form; 0 never holds */
     __u32 label;
     __u32 choices;     /* if not 0, the value is added to the label, up to this limit */
     __u32 other_label; /* of a tentative span that was not confirmed; 0 drops it */
@@ -136,7 +136,7 @@ struct gct_op {
 /* Which of shortcuts.h may run the op: it needs no register but the stack pointer. */
 static inline enum gct_shortcut gct_shortcut_for(const struct gct_op *op, __u8 stack_pointer)
 {
-    if (op->frame_reg != stack_pointer || op->skip_flags || op->test || op->value.size ||
+    if (op->frame_reg != stack_pointer || op->skip_if || op->test || op->value.size ||
         op->key.size || op->tier > GCT_TIER_PHASES)
         return GCT_NO_SHORTCUT;
     if (op->action == GCT_END && !op->label)

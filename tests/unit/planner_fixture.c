@@ -115,12 +115,11 @@ static const char *condition_of(const struct gct_op *op)
 {
     struct insn insn;
     cr_assert(insn_decode(elf_file_code(binary.file, op->address), op->address, &insn));
-    if (!op->skip_flags)
+    if (!op->skip_if)
         return op->test == GCT_RETURNS_TO ? " if it returns there" : "";
-    return op->skip_flags == insn.taken ? " if not taken"
-           : op->skip_flags == insn_opposite(insn.taken)
-               ? " if taken"
-               : " on a condition that is not the branch's";
+    return op->skip_if == insn.taken                  ? " if not taken"
+           : op->skip_if == insn_opposite(insn.taken) ? " if taken"
+                                                      : " on a condition that is not the branch's";
 }
 
 static const char *describe(const struct gct_op *op)

@@ -2,12 +2,24 @@
  * All that userspace knows of the architecture. The build picks one folder beside this file to
  * implement it, and no other code names a register or an instruction. Registers are numbered from 0
  * to GCT_GENERAL_REGS - 1, in the order that the BPF program saves them.
+ *
+ * An architecture is one folder in each of these places:
+ *
+ *     user/arch            this interface
+ *     include/arch         the number of registers
+ *     bpf/arch             saving registers at a hit, and what bpf/engine/arch.h declares
+ *     vmlinux              the kernel's pt_regs
+ *     tests/fixtures/arch  the planner's fixtures, under arch.name
+ *
+ * A branch's condition is 32 bits that the decoder writes and bpf/arch tests. The code between them
+ * only carries it, so it can stand for states of the flags or for a test of a register.
  */
 #pragma once
 
 #include "arch/insn.h"
 #include "base/arena.h"
 
+#define ARCH_MAX_BREAKPOINT 4
 #define ARCH_ARGUMENTS 6 /* the first few, which every architecture passes in registers */
 
 /* The registers that carry a call. */
@@ -40,7 +52,7 @@ struct arch {
     } from_frame_pointer;
 
     /* Its probes. */
-    uint8_t breakpoint;           /* the first byte of an armed site */
+    uint8_t breakpoint[ARCH_MAX_BREAKPOINT], breakpoint_size; /* what an armed site starts with */
     const char *usdt_instruction; /* for messages: what insn_is_usdt_site() accepts */
     /* For an emulated and a single-stepped instruction: an empty function that starts with one. */
     struct {

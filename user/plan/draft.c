@@ -8,7 +8,7 @@
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
 {
     op.address = point->insn->address;
-    op.skip_flags = point->skip_flags;
+    op.skip_if = point->skip_if;
     op.frame_reg = point->frame.reg;
     op.frame_offset = point->frame.offset;
     op.return_distance = point->return_distance;
@@ -95,7 +95,7 @@ static int by_site_and_turn(const void *left, const void *right)
 static bool is_repeat(const struct gct_op *a, const struct gct_op *b)
 {
     return a->action == GCT_END && b->action == GCT_END && a->rule == b->rule &&
-           a->skip_flags == b->skip_flags && a->frame_reg == b->frame_reg &&
+           a->skip_if == b->skip_if && a->frame_reg == b->frame_reg &&
            a->frame_offset == b->frame_offset;
 }
 

@@ -7,7 +7,7 @@
 #define MAX_TAIL_CALLS 8 /* functions whose exits one span may need */
 #define MAX_STACK_CHECK 8
 
-uint32_t place_edge_flags(const struct node *from, const struct node *to)
+uint32_t place_skip_unless(const struct node *from, const struct node *to)
 {
     if (!from->insn.taken || from->insn.target == insn_end(&from->insn))
         return 0;
@@ -66,7 +66,7 @@ static bool hoist(const struct code *code, const struct node *node, struct point
         if (before.frame.reg == GCT_REG_NONE ||
             (insn->cost != PROBE_EMULATED && (*previous)->next.len > 1))
             return false;
-        before.skip_flags = place_edge_flags(*previous, node);
+        before.skip_if = place_skip_unless(*previous, node);
         if (insn->cost == PROBE_EMULATED)
             placement_add(code, placement, before);
         else if (!hoist(code, *previous, before, steps, placement))

@@ -29,7 +29,7 @@ struct point {
     struct operands operands;
     struct frame frame;
     uint64_t semaphore;
-    uint32_t skip_flags;
+    uint32_t skip_if;
     int32_t return_distance;
     bool enters; /* it is on a call, so what it begins lies inside all else that begins there */
     bool shared; /* it also fires on paths that did not come from the spot */
@@ -60,5 +60,5 @@ bool place_all_callers(struct code *code, struct located *callers);
 bool place_around_calls(const struct located *callers, struct operands operands,
                         struct placement *starts, struct placement *ends);
 
-/* The skip_flags of a probe on `from` that is to act only if control goes on to `to`. */
-uint32_t place_edge_flags(const struct node *from, const struct node *to);
+/* The skip_if of a probe on `from` that is to act only if control goes on to `to`. */
+uint32_t place_skip_unless(const struct node *from, const struct node *to);

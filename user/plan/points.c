@@ -55,7 +55,7 @@ struct point point_at_call(const struct node *node, struct operands operands)
     struct point point = {
         .insn = &node->insn, .operands = operands, .frame = frame_on_entry(), .enters = true};
     if (node->leaves) {
-        point.skip_flags = node->insn.taken ? insn_opposite(node->insn.taken) : 0;
+        point.skip_if = node->insn.taken ? insn_opposite(node->insn.taken) : 0;
     } else {
         point.frame.offset = 0;
         point.return_distance = node->insn.length;

@@ -63,14 +63,14 @@ static void propagate(struct marking *marking)
 }
 
 static bool add_mark(struct marking *marking, const struct node *node, const struct claim *claim,
-                     uint32_t skip_flags)
+                     uint32_t skip_if)
 {
     struct frame frame = frames_at(binary_frames(marking->code->binary), node->insn.address);
     if (frame.reg == GCT_REG_NONE || node->insn.cost == PROBE_UNSAFE)
         return false;
     vec_push(marking->arena, &marking->marks,
-             {{.insn = &node->insn, .frame = frame, .skip_flags = skip_flags}, claim, GCT_ALWAYS});
-    if (!skip_flags)
+             {{.insn = &node->insn, .frame = frame, .skip_if = skip_if}, claim, GCT_ALWAYS});
+    if (!skip_if)
         marking->marked[node->index] = claim;
     return true;
 }
@@ -90,7 +90,7 @@ static bool mark_before(struct marking *marking, const struct node *from, const 
              */
             bool own = claim->name && !marking->marked[from->index] &&
                        text_equal(marking->claims[from->index].name, claim->name);
-            return add_mark(marking, from, claim, own ? 0 : place_edge_flags(from, to));
+            return add_mark(marking, from, claim, own ? 0 : place_skip_unless(from, to));
         }
         if (marking->marked[from->index] || from->next.len > 1)
             break;
@@ -223,7 +223,7 @@ static void emit(struct cutting *cutting, const struct marking *marking, bool is
     /* A branch can carry a mark for both ways and another for one, which must then come second. */
     for (int conditional = 0; conditional < 2; conditional++) {
         vec_each(mark, &marking->marks) {
-            if (!!mark->point.skip_flags != conditional)
+            if (!!mark->point.skip_if != conditional)
                 continue;
             struct gct_op op = cutting->model;
             op.action = GCT_STEP;

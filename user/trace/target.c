@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -69,10 +71,11 @@ static bool is_placed(const struct use *use, enum gct_tier tier, const struct pr
     bool placed = true;
     vec_each(site, &use->plan->sites) {
         uint64_t address = mapping->start + (site->offset - mapping->offset);
-        uint8_t byte;
+        uint8_t bytes[ARCH_MAX_BREAKPOINT];
         if (site->tier == tier && memory >= 0 && address >= mapping->start &&
-            address < mapping->end && pread(memory, &byte, 1, (off_t)address) == 1)
-            placed &= byte == arch.breakpoint;
+            address < mapping->end &&
+            pread(memory, bytes, arch.breakpoint_size, (off_t)address) == arch.breakpoint_size)
+            placed &= memcmp(bytes, arch.breakpoint, arch.breakpoint_size) == 0;
     }
     file_close(&memory);
     return placed || process_has_exited(process);

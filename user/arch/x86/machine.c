@@ -33,7 +33,8 @@ const struct arch arch = {
     .frame_pointer = RBP,
     .from_frame_pointer = {.frame = 16, .return_address = 8, .outer_pointer = 0},
 
-    .breakpoint = 0xcc,
+    .breakpoint = {0xcc},
+    .breakpoint_size = 1,
     .usdt_instruction = "a one-byte NOP",
     .samples = {{gctrace_emulated_sample, 1100}, {gctrace_stepped_sample, 4600}},
 };
