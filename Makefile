@@ -21,8 +21,8 @@ LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lunistring -lm
 # BTF, DWARF and assertions name source files, and must not say where they were built.
 RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=build
 ENGINE_INCLUDES := -iquote bpf -iquote bpf/arch/$(ARCH)
-BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Ivmlinux/$(ARCH) \
-	-Iinclude/arch/$(ARCH) $(ENGINE_INCLUDES) -idirafter /usr/include/$(shell $(CC) -dumpmachine)
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Iinclude/arch/$(ARCH) \
+	-Ivmlinux -Ivmlinux/$(ARCH) $(ENGINE_INCLUDES) -idirafter /usr/include/$(shell $(CC) -dumpmachine)
 
 # Every file at any depth, but for the folders of other architectures.
 USER_FILES := $(sort $(shell find user -type f \

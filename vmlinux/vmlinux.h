@@ -1,17 +1,14 @@
 /*
- * The few kernel types that the BPF programs use on x86-64, with only the fields that they read.
+ * The few kernel types that the BPF programs use, with only the fields that they read.
  * libbpf relocates each access against the running kernel's BTF.
  */
 #pragma once
 
 #include <linux/types.h>
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+#include "pt_regs.h"
 
-struct pt_regs {
-    unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
-    unsigned long orig_ax, ip, cs, flags, sp, ss;
-};
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct ns_common {
     unsigned int inum;
