@@ -11,6 +11,7 @@
 #include "binary/flow/inlines.h"
 #include "profile/profile.h"
 #include "unit/crafted.h"
+#include "unit/planner_fixture.h"
 
 static struct arena arena;
 static struct binary binary;
@@ -22,6 +23,7 @@ static void release(void)
     if (file)
         binary_release(&binary);
     elf_file_free(file);
+    fixture_release();
     arena_release(&arena);
 }
 
@@ -72,14 +74,14 @@ static void assert_refused(int fd, const char *reason)
 
 Test(untrusted_files, an_enormous_sparse_file_is_refused)
 {
-    int fd = craft({.name = ".text", "\xc3", 1});
+    int fd = craft({.name = ".text", "x", 1});
     cr_assert_eq(ftruncate(fd, (off_t)1 << 40), 0);
     assert_refused(fd, "more than 8 GiB");
 }
 
 Test(untrusted_files, too_many_sections_are_refused)
 {
-    int fd = craft({.name = ".text", "\xc3", 1});
+    int fd = craft({.name = ".text", "x", 1});
     cr_assert_eq(pwrite(fd, &(uint16_t){60000}, 2, offsetof(Elf64_Ehdr, e_shnum)), 2);
     assert_refused(fd, "more than 4096 sections");
 }
@@ -106,7 +108,7 @@ Test(untrusted_files, a_section_that_inflates_out_of_proportion_counts_as_absent
     cr_assert_not(has_dwarf_of_zeros(32 << 20));
 }
 
-/* The frame of a function whose FDE has this program, after a CIE that says rsp+8. */
+/* The frame of a function whose FDE has this program, after a CIE that says register 7 + 8. */
 static struct frame frame_after(const void *program, size_t size)
 {
     struct __attribute__((packed)) {
@@ -118,7 +120,7 @@ static struct frame frame_after(const void *program, size_t size)
     } section = {12, 0, {1, 0, 1, 0x78, 16, DW_CFA_def_cfa, 7, 8}, 276, 20, CRAFTED_FIRST, 1, {0}};
     memcpy(section.program, program, size);
     struct elf_file *file = crafted_open(
-        craft({.name = ".text", "\xc3", 1}, {.name = ".eh_frame", &section, sizeof(section)}));
+        craft({.name = ".text", "x", 1}, {.name = ".eh_frame", &section, sizeof(section)}));
     struct frames frames;
     frames_init(&frames, &arena, file);
     struct frame frame = frames_at(&frames, CRAFTED_FIRST);
@@ -266,28 +268,9 @@ Test(untrusted_files, sibling_links_into_their_own_subtree_are_walked_once)
 
 Test(untrusted_files, analysis_gives_up_on_millions_of_jump_table_edges_and_says_so)
 {
-    enum {
-        JUMPS = 4096,
-        JUMP_SIZE = 7
-    };
-    static struct {
-        uint8_t jumps[JUMPS][JUMP_SIZE];
-        uint64_t table[JUMPS];
-    } text;
-    for (size_t i = 0; i < JUMPS; i++) {
-        memcpy(text.jumps[i], (uint8_t[]){0xff, 0x24, 0xc5}, 3); /* jmp *table(,%rax,8) */
-        memcpy(text.jumps[i] + 3, &(uint32_t){CRAFTED_FIRST + sizeof(text.jumps)}, 4);
-        text.table[i] = CRAFTED_FIRST + i * JUMP_SIZE;
-    }
-    Elf64_Sym function = {.st_info = STT_FUNC,
-                          .st_shndx = 2,
-                          .st_value = CRAFTED_FIRST,
-                          .st_size = sizeof(text.jumps)};
-    load(craft({.name = ".text", &text, sizeof(text)}, {.name = ".strtab", "", 1, SHT_STRTAB},
-               {.name = ".symtab", &function, sizeof(function), SHT_SYMTAB, .link = 3}));
-
-    code_at(&binary, CRAFTED_FIRST, &error);
-    cr_assert_eq(binary_check(&binary, &error), -1);
+    struct binary *switches = load_fixture("many_switches");
+    code_at(switches, label_address("entry"), &error);
+    cr_assert_eq(binary_check(switches, &error), -1);
     cr_assert(strstr(error.what, "more work to analyse"));
 }
 
