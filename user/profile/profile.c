@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "gctrace/maps.h"
+#include "profile/definitions.h"
 #include "profile/yaml.h"
 
 #define MAX_LOCATOR_DEPTH 8
@@ -298,8 +299,9 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
     struct profile *profile = arena_new_owner(struct profile);
     struct reader reader = {.arena = &profile->arena, .origin = origin, .error = error};
     const yaml_node_t *root = reader_load(&reader, text, size);
-    if (root &&
-        reader_mapping(&reader, root, "a profile", "name detect fallback debug_package probes")) {
+    if (root && reader_mapping(&reader, root, "a profile",
+                               "name detect fallback debug_package define probes")) {
+        definitions_resolve(&reader, root);
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
         profile->fallback = reader_flag(&reader, reader_get(&reader, root, "fallback"));

@@ -6,7 +6,7 @@
 
 #define MAX_DEPTH 64
 #define MAX_ANCHORS 1000
-/* Aliases can make a small file describe an enormous or endless tree. */
+/* Aliases and references can make a small file describe an enormous or endless tree. */
 #define MAX_VISITS 200000
 
 void reader_fail(struct reader *reader, const yaml_node_t *node, const char *format, ...)
@@ -101,7 +101,7 @@ static yaml_node_t *visit(struct reader *reader, int index)
 {
     yaml_node_t *node = yaml_document_get_node(&reader->document, index);
     if (++reader->visits > MAX_VISITS)
-        reader_fail(reader, node, "too large once its aliases are expanded");
+        reader_fail(reader, node, "too large once its aliases and references are expanded");
     return reader->failed ? NULL : node;
 }
 

@@ -2,8 +2,34 @@ name: dotnet
 detect:
   - symbol: coreclr_initialize
 
-# libcoreclr is stripped, but keeps the formats of its stress log. It holds the collector twice,
-# for workstation and for server, hence `each`.
+# libcoreclr is stripped, but keeps the formats of its stress log. So each function is found by a
+# string that it logs, or by its calls of a function that has been found that way. The library holds
+# the collector twice, for workstation and for server, hence `each`.
+define:
+  # The runtime's own pair of functions, which suspend and restart all threads for any reason.
+  suspend_all_threads: {string: "Thread::SuspendAllThreads() - Success*"}
+  resume_all_threads: {string: "ResumeAllThreads() - End*"}
+  runtime_suspend: {call: {ref: suspend_all_threads}, use: function}
+  runtime_restart: {call: {ref: resume_all_threads}, use: function}
+
+  # The collector's main function calls the one that chooses a generation.
+  choose_generation: {string: "condemned generation num: %d*", each: true}
+  collector: {call: {ref: choose_generation}, use: function, each: true}
+
+  # The JIT and the debugger suspend threads too, but only the collector does it through
+  # GCToEEInterface::SuspendEE and RestartEE. Of all callers of the runtime's pair, they are the
+  # ones that the collector's main function calls.
+  suspenders: {call: {ref: runtime_suspend}, use: function, each: true}
+  restarters: {call: {ref: runtime_restart}, use: function, each: true}
+  gc_suspend: {call: {ref: suspenders}, in: {ref: collector}, use: callee}
+  gc_restart: {call: {ref: restarters}, in: {ref: collector}, use: callee}
+
+  # A background collection logs this as its first pause ends. The same function begins the second
+  # pause, by calling one that suspends with the reason 6, SUSPEND_FOR_GC_PREP.
+  first_pause_ends: "Concurrent GC: Restarting EE*"
+  background_mark: {string: {ref: first_pause_ends}, each: true}
+  suspend_for_second_pause: {call: {ref: gc_suspend}, with: {arg1: 6}, use: function, each: true}
+
 probes:
   # The log call's sixth argument is the condemned generation.
   - collection: gc
@@ -14,51 +40,27 @@ probes:
         at: guard
         kind: {from: arg6, names: [gen0, gen1, gen2]}
 
-  # The JIT and the debugger suspend threads too, but only the collector does it through
-  # GCToEEInterface::SuspendEE and RestartEE. Those are the functions between the collector's main
-  # one and the runtime's own pair. In a background collection, another thread may restart.
   - phase: suspended
     role: pause
     find:
-      - key: process
-        begin: &gc_suspend
-          call:
-            call: &suspend {call: {string: "Thread::SuspendAllThreads() - Success*"}, use: function}
-            use: function
-            each: true
-          in: &collector
-            call: {string: "condemned generation num: %d*", each: true}
-            use: function
-            each: true
-          use: callee
-        end:
-          call:
-            call: &restart {call: {string: "ResumeAllThreads() - End*"}, use: function}
-            use: function
-            each: true
-          in: *collector
-          use: callee
+      - key: process # in a background collection, another thread may restart
+        begin: {ref: gc_suspend}
+        end: {ref: gc_restart}
   - phase: time_to_suspend
     find:
-      - {call: *suspend, in: *gc_suspend}
+      - {call: {ref: runtime_suspend}, in: {ref: gc_suspend}}
 
-  # From the end of a background collection's first pause to its second, for SUSPEND_FOR_GC_PREP.
+  # From the end of a background collection's first pause to the start of its second.
   - phase: concurrent_mark
     role: concurrent
     find:
       - key: process
-        begin:
-          string: &restarting "Concurrent GC: Restarting EE*"
-          each: true
-          use: call
-          at: guard
-        end:
-          call: {call: *gc_suspend, with: {arg1: 6}, use: function, each: true}
-          in: {string: *restarting, each: true}
+        begin: {string: {ref: first_pause_ends}, each: true, use: call, at: guard}
+        end: {call: {ref: suspend_for_second_pause}, in: {ref: background_mark}}
 
   - phase: other_suspension
     role: other
     find:
-      - begin: *suspend
-        end: *restart
+      - begin: {ref: runtime_suspend}
+        end: {ref: runtime_restart}
         when: "arg1:u32 == 0" # SUSPEND_OTHER
