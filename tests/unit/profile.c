@@ -58,3 +58,29 @@ Test(profile, a_rule_that_contains_itself_is_refused_with_its_line)
     cr_assert_null(profile_parse("loop.yaml", text, strlen(text), &error));
     cr_assert(strstr(error.what, "loop.yaml:4"), "%s", error.what);
 }
+
+Test(profile, each_word_of_a_choice_has_its_own_value)
+{
+    const char *text =
+        "name: a\ndetect: [{symbol: a}]\nprobes:\n"
+        "  - {phase: a, role: stall, mode: types, optional: TRUE, outermost: False}\n"
+        "  - {counter: b, find: [{string: b, use: callee, at: exit}, {call: c}]}\n";
+    struct profile *profile = profile_parse("a.yaml", text, strlen(text), &error);
+
+    cr_assert(profile, "%s", error.what);
+    const struct rule *phase = &profile->rules.at[0];
+    const struct alternative *find = profile->rules.at[1].find.at;
+    cr_assert(phase->role == GCT_ROLE_STALL && phase->mode == MODE_TYPES);
+    cr_assert(phase->optional && !phase->outermost);
+    cr_assert(find[0].begin.use == USE_CALLEE && find[0].begin.at == MOMENT_EXIT);
+    cr_assert(find[1].begin.use == USE_CALL && find[1].begin.at == MOMENT_ENTRY);
+    profile_free(profile);
+}
+
+Test(profile, a_wrong_word_is_refused_with_the_right_ones)
+{
+    const char *text = "name: a\ndetect: [{symbol: a}]\nprobes: [{phase: a, mode: stacks}]\n";
+
+    cr_assert_null(profile_parse("a.yaml", text, strlen(text), &error));
+    cr_assert_str_eq(error.what, "a.yaml:3: \"stacks\" is not one of: always count alloc types");
+}

@@ -15,8 +15,25 @@
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol mode"
 
-const char *const mode_names[TRACE_MODES] = {"always", "count",  "alloc", "types",
-                                             "stacks", "sample", "events"};
+const char *const mode_names[TRACE_MODES] = {
+    [MODE_ALWAYS] = "always", [MODE_COUNT] = "count",   [MODE_ALLOC] = "alloc",
+    [MODE_TYPES] = "types",   [MODE_STACKS] = "stacks", [MODE_SAMPLE] = "sample",
+    [MODE_EVENTS] = "events",
+};
+
+/* The words that a profile can choose from. */
+static const char *const uses[] = {
+    [USE_FUNCTION] = "function", [USE_CALL] = "call", [USE_CALLEE] = "callee"};
+static const char *const moments[] = {
+    [MOMENT_ENTRY] = "entry", [MOMENT_EXIT] = "exit", [MOMENT_GUARD] = "guard"};
+static const char *const roles[] = {
+    [GCT_ROLE_NONE] = "none",     [GCT_ROLE_PAUSE] = "pause", [GCT_ROLE_CONCURRENT] = "concurrent",
+    [GCT_ROLE_ASSIST] = "assist", [GCT_ROLE_STALL] = "stall", [GCT_ROLE_OTHER] = "other",
+};
+static const char *const rule_modes[] = {[MODE_ALWAYS] = "always",
+                                         [MODE_COUNT] = "count",
+                                         [MODE_ALLOC] = "alloc",
+                                         [MODE_TYPES] = "types"};
 
 /* `phase` is tried first, because it may also carry a `collection` flag. */
 static const struct rule_schema {
@@ -114,10 +131,10 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
         reader_fail(reader, node,
                     "expected exactly one of: usdt function call string increment marker");
     const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
-    locator->use = !use && locator->type == LOCATE_CALL
-                       ? USE_CALL
-                       : reader_choice(reader, use, "function call callee");
-    locator->at = reader_choice(reader, reader_get(reader, node, "at"), "entry exit guard");
+    locator->use = reader_choice(reader, use, uses, COUNT_OF(uses),
+                                 locator->type == LOCATE_CALL ? USE_CALL : USE_FUNCTION);
+    locator->at = reader_choice(reader, reader_get(reader, node, "at"), moments, COUNT_OF(moments),
+                                MOMENT_ENTRY);
     locator->each = reader_flag(reader, reader_get(reader, node, "each"));
     locator->in_parent =
         in && in->type == YAML_SCALAR_NODE && text_equal(reader_text(reader, in), "parent");
@@ -242,12 +259,12 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
     if (depth >= GCT_MAX_DEPTH)
         reader_fail(reader, node, "phases nest more than %d deep", GCT_MAX_DEPTH);
 
-    rule->role = reader_choice(reader, reader_get(reader, node, "role"),
-                               "none pause concurrent assist stall other");
+    rule->role = reader_choice(reader, reader_get(reader, node, "role"), roles, COUNT_OF(roles),
+                               GCT_ROLE_NONE);
     rule->collection =
         rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
-    rule->mode =
-        reader_choice(reader, reader_get(reader, node, "mode"), "always count alloc types");
+    rule->mode = reader_choice(reader, reader_get(reader, node, "mode"), rule_modes,
+                               COUNT_OF(rule_modes), MODE_ALWAYS);
     if (rule->type == RULE_ROUTINE && rule->mode != MODE_ALLOC && rule->mode != MODE_TYPES)
         reader_fail(reader, node, "a routine needs \"mode: alloc\" or \"mode: types\"");
     rule->lower_bound = reader_flag(reader, reader_get(reader, node, "lower_bound"));

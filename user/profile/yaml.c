@@ -183,15 +183,26 @@ string_vec reader_texts(struct reader *reader, const yaml_node_t *node)
     return texts;
 }
 
-unsigned reader_choice(struct reader *reader, const yaml_node_t *node, const char *words)
+unsigned reader_choice(struct reader *reader, const yaml_node_t *node, const char *const *names,
+                       size_t count, unsigned absent)
 {
-    int index = node ? position(words, scalar(node)) : 0;
-    if (index < 0)
-        reader_fail(reader, node, "\"%s\" is not one of: %s", scalar(node), words);
-    return index < 0 ? 0 : (unsigned)index;
+    if (!node)
+        return absent;
+    string_vec choices = {0};
+    for (unsigned value = 0; value < count; value++) {
+        if (text_equal(names[value], scalar(node)))
+            return value;
+        if (names[value])
+            vec_push(reader->arena, &choices, names[value]);
+    }
+    reader_fail(reader, node, "\"%s\" is not one of: %s", scalar(node),
+                text_join(reader->arena, &choices, " "));
+    return absent;
 }
 
 bool reader_flag(struct reader *reader, const yaml_node_t *node)
 {
-    return reader_choice(reader, node, "false true False True FALSE TRUE") % 2;
+    static const char *const spellings[] = {"false", "true", "False", "True", "FALSE", "TRUE"};
+    unsigned choice = reader_choice(reader, node, spellings, COUNT_OF(spellings), 0);
+    return strcasecmp(spellings[choice], "true") == 0;
 }

@@ -37,5 +37,6 @@ const char *reader_text(struct reader *reader, const yaml_node_t *node);
 /* One text, or a sequence of them. */
 string_vec reader_texts(struct reader *reader, const yaml_node_t *node);
 bool reader_flag(struct reader *reader, const yaml_node_t *node);
-/* The position of the text among the space-separated words; 0 for NULL. */
-unsigned reader_choice(struct reader *reader, const yaml_node_t *node, const char *words);
+/* The index of the text in `names`, which an enum indexes and may leave gaps in; or `absent`. */
+unsigned reader_choice(struct reader *reader, const yaml_node_t *node, const char *const *names,
+                       size_t count, unsigned absent);
