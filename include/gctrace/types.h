@@ -3,7 +3,7 @@
 
 #include <linux/types.h>
 
-/* MoarVM's layout. user/trace/moarvm_layout.c checks it against the code of each target. */
+/* MoarVM's layout. user/runtimes/moarvm/layout.c checks it against the code of each target. */
 #define MOAR_FROMSPACE_OFFSET 32   /* in MVMThreadContext */
 #define MOAR_DEBUG_NAME_OFFSET 152 /* in MVMSTable */
 

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "gctrace/types.h"
-#include "trace/moarvm_layout.h"
+#include "runtimes/moarvm/layout.h"
 #include "trace/mode.h"
 
 #include "kernel/skeleton.h"

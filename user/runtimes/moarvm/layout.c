@@ -1,4 +1,4 @@
-#include "trace/moarvm_layout.h"
+#include "runtimes/moarvm/layout.h"
 
 #include "binary/flow/code.h"
 #include "gctrace/types.h"
