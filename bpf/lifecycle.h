@@ -1,12 +1,12 @@
 /* Tells userspace when a watched process forks or changes its code. */
 #pragma once
 
+#include "hold.h"
 #include "maps.h"
 #include "vmlinux.h"
 
 #include <bpf/bpf_core_read.h>
 
-#define SIGSTOP 19
 #define MAX_PID_NS_LEVEL 32
 
 /* The inode of gctrace's pid namespace. */
@@ -49,16 +49,18 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
     struct gct_notice *notice = bpf_ringbuf_reserve(&notices, sizeof(*notice), 0);
     if (!notice)
         return 0;
-    __u32 flags = watch ? *watch : 0;
+    __u32 flags = (watch ? *watch : 0) & ~(child ? GCT_WATCH_OWN_CHILD : 0U);
     if (child && (flags & GCT_WATCH_CHILDREN))
         bpf_map_update_elem(&watched, &child, &flags, BPF_ANY);
-    bool loads_code = type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER;
     *notice = (struct gct_notice){.type = type, .pid = child ?: pid, .parent = pid, .flags = flags};
+    notice->time_ns = bpf_ktime_get_ns();
     notice->thread = current_tid();
-    notice->stopped =
-        (flags & GCT_WATCH_STOP) && loads_code && bpf_send_signal_thread(SIGSTOP) == 0;
+    if ((flags & GCT_WATCH_HOLD) &&
+        (type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER || type == GCT_NOTICE_STARTED))
+        begin_hold(notice);
+    bool must_wait = notice->hold == GCT_HELD_BY_PTRACE;
     bpf_ringbuf_submit(notice, 0);
-    return 0;
+    return must_wait ? wait_for_holder() : 0;
 }
 
 SEC("raw_tp/sched_process_fork")
@@ -75,4 +77,21 @@ SEC("raw_tp/sched_process_exec")
 int on_exec(void *context)
 {
     return notify(GCT_NOTICE_EXEC, 0);
+}
+
+/*
+ * Attached only while a runtime that may move its code is starting. Until it has, no probe can be
+ * put in it to tell when that is.
+ */
+SEC("raw_tp/sys_exit")
+int on_system_call(void *context)
+{
+    __u32 thread = current_tid();
+    const __u64 *flag = bpf_map_lookup_elem(&starting, &thread);
+    __u8 is_set = 0;
+    if (flag)
+        bpf_probe_read_user(&is_set, sizeof(is_set), (const void *)*flag);
+    if (!is_set || bpf_map_delete_elem(&starting, &thread) != 0)
+        return 0;
+    return notify(GCT_NOTICE_STARTED, 0);
 }

@@ -68,3 +68,17 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 256 << 10);
 } notices SEC(".maps");
+
+/* A copy of each notice that is GCT_HELD_BY_PTRACE, for a reader that is never busy. */
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 64 << 10);
+} holds SEC(".maps");
+
+/* From a pid to the address of the byte that its runtime sets when it has started. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 1024);
+    __type(key, __u32);
+    __type(value, __u64);
+} starting SEC(".maps");

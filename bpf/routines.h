@@ -8,7 +8,16 @@
 #include "maps.h"
 #include "vmlinux.h"
 
-/* Hands the hit to the next routine that is due. Every routine ends with this. */
+/*
+ * Hands the hit to the next routine that is due. Every uprobe program must end with this, even if
+ * no routine could follow it, because the tail call also keeps the host safe.
+ *
+ * From Linux 6.13 (commit a76ab5731e32), a program of this type that uses 64 bytes of stack or more
+ * gets one private stack for each CPU. A uprobe program can be preempted, so a second hit on that
+ * CPU would overwrite the frames of the first. check_max_stack_depth(), in the kernel's
+ * bpf/verifier.c, gives no private stack to a program in which any function has a tail call.
+ * tests/unit/private_stack.c checks that each has one.
+ */
 GCT_INLINE int run_routines(struct pt_regs *regs, struct gct_thread *thread)
 {
     for (__u32 routine = 0; routine < GCT_ROUTINES; routine++) {

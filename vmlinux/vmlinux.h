@@ -29,12 +29,15 @@ struct pid {
 };
 
 struct signal_struct {
+    int nr_threads;
     struct task_struct *group_exec_task;
     unsigned int flags;
 };
 
 struct task_struct {
     unsigned int flags;
+    unsigned int ptrace;
+    unsigned long jobctl;
     int pid;
     int tgid;
     struct task_struct *group_leader;

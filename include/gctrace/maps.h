@@ -110,8 +110,9 @@ struct gct_roaming {
 
 /* Flags of a process in the map of watched pids. */
 enum gct_watch {
-    GCT_WATCH_STOP = 1 << 0,     /* stop it at each notice, so that probes precede its next step */
-    GCT_WATCH_CHILDREN = 1 << 1, /* its children are watched from birth, with the same flags */
+    GCT_WATCH_HOLD = 1 << 0,      /* it waits at each new piece of code, until that is probed */
+    GCT_WATCH_CHILDREN = 1 << 1,  /* its children are watched from birth, and inherit both flags */
+    GCT_WATCH_OWN_CHILD = 1 << 2, /* gctrace is its parent, so nobody else sees it stop */
 };
 
 /* Whose forks and execs are reported. */
@@ -125,15 +126,25 @@ enum gct_notice_type {
     GCT_NOTICE_FORK,
     GCT_NOTICE_EXEC,
     GCT_NOTICE_LOADER,
+    GCT_NOTICE_STARTED, /* its runtime has set the flag that was awaited */
     GCT_NOTICE_OVERSPENT,
     GCT_NOTICE_THREAD_EXIT, /* of the main thread or after it, while the process lives on */
 };
 
+/* How the process of a notice is kept waiting; see user/kernel/holder.c. */
+enum gct_hold {
+    GCT_NOT_HELD,
+    GCT_HELD_BY_SIGNAL,
+    GCT_HELD_BY_PTRACE, /* if the holder gets to it in time */
+};
+
 struct gct_notice {
+    __u64 time_ns;
+    __u64 stack_pointer; /* of a held thread */
     __u32 type;
     __u32 pid;
-    __u32 parent;  /* of a fork */
-    __u32 thread;  /* that exits */
-    __u32 flags;   /* its watch flags */
-    __u32 stopped; /* the process waits for SIGCONT */
+    __u32 parent; /* of a fork */
+    __u32 thread; /* in which it happened */
+    __u32 flags;  /* its watch flags */
+    __u32 hold;
 };

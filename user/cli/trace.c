@@ -26,7 +26,7 @@ struct tracing {
     struct signals signals;
     struct watch deadline, ticks;
     struct snapshot previous; /* as of the last interval */
-    bool announced, done, failed;
+    bool announced, complained, done, failed;
     struct error error;
 };
 
@@ -108,10 +108,8 @@ static void on_pause(void *context, const struct process_stats *process,
 
 static void on_failure(void *context, const struct error *error)
 {
-    const struct tracing *tracing = context;
-    /* Otherwise it is the final error. */
-    if (session_count_targets(tracing->session))
-        print_failure(error);
+    ((struct tracing *)context)->complained = true;
+    print_failure(error);
 }
 
 /* A wrong pid is the likeliest mistake, and finding it takes no privileges. */
@@ -161,11 +159,11 @@ static int start(struct tracing *tracing, struct planner *planner)
                         error) < 0)
             return -1;
     if (launching)
-        return session_add(tracing->session, tracing->child.pid, WAIT_STOPPED, error) < 0
+        return session_add(tracing->session, tracing->child.pid, WAIT_HELD, error) < 0
                    ? -1
                    : child_release(&tracing->child, options->operands[0], error);
     if (!tracing->announced)
-        print_notice("Waiting for %s to be loaded.", options->runtime ?: "a runtime");
+        print_notice("Waiting for %s to start.", options->runtime ?: "a runtime");
     if (!tracing->announced && options->duration_ns)
         return loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing,
                           error);
@@ -198,8 +196,9 @@ static int trace(struct tracing *tracing, struct planner *planner)
     while (!tracing->done && !tracing->signals.received && session_is_active(tracing->session))
         loop_step(&tracing->loop, -1);
     session_stop(tracing->session);
+    /* A complaint has said why already, and better than the last process to have no runtime. */
     if (!session_count_targets(tracing->session))
-        return session_explain(tracing->session, &tracing->error);
+        return tracing->complained ? -1 : session_explain(tracing->session, &tracing->error);
 
     struct snapshot snapshot = {0};
     bool one_line = (tracing->options->interval_ns || prints_events(tracing->options)) &&
@@ -275,7 +274,7 @@ int run_trace(const struct options *options)
     if (prints_events(options) || tracing.format->has_events)
         planning.planner.modes |= 1U << MODE_EVENTS;
     if (status == STATUS_OK && trace(&tracing, &planning.planner) < 0)
-        status = print_failure(&tracing.error);
+        status = *tracing.error.what ? print_failure(&tracing.error) : STATUS_FAILED;
 
     loop_remove(&tracing.loop, &tracing.deadline);
     loop_remove(&tracing.loop, &tracing.ticks);

@@ -45,11 +45,16 @@ void closer_add(struct closer *closer, int fd)
     pthread_attr_destroy(&attributes);
 }
 
-void closer_release(struct closer *closer)
+void closer_wait(struct closer *closer)
 {
     pthread_mutex_lock(&closer->lock);
     while (closer->workers)
         pthread_cond_wait(&closer->idle, &closer->lock);
     pthread_mutex_unlock(&closer->lock);
+}
+
+void closer_release(struct closer *closer)
+{
+    closer_wait(closer);
     arena_release(&closer->arena);
 }

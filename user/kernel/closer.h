@@ -15,5 +15,6 @@ struct closer {
 
 void closer_init(struct closer *closer);
 void closer_add(struct closer *closer, int fd);
-/* Returns when all descriptors are closed. */
+/* Both return when all descriptors are closed. */
+void closer_wait(struct closer *closer);
 void closer_release(struct closer *closer);

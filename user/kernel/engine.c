@@ -65,6 +65,7 @@ static int load(struct engine *engine, struct error *error)
         bpf_map__set_max_entries(skeleton->maps.batches, GCT_EVENT_RING);
     if (engine->link == LINK_MULTI)
         bpf_program__set_expected_attach_type(skeleton->progs.on_site, UPROBE_MULTI_ATTACH_TYPE);
+    bpf_program__set_autoattach(skeleton->progs.on_system_call, false);
     if (gctrace_bpf__load(skeleton) < 0 || gctrace_bpf__attach(skeleton) < 0)
         return refuse(error, errno, "load the BPF programs");
 
@@ -197,6 +198,34 @@ void engine_watch_everyone(struct engine *engine)
 void engine_watch_nobody(struct engine *engine)
 {
     __atomic_store_n(&engine->skeleton->bss->audience, GCT_NOBODY, __ATOMIC_SEQ_CST);
+}
+
+int engine_await_flag(struct engine *engine, int pid, uint64_t address)
+{
+    struct gctrace_bpf *skeleton = engine->skeleton;
+    if (!engine->flags_awaited++)
+        skeleton->links.on_system_call = bpf_program__attach(skeleton->progs.on_system_call);
+    if (skeleton->links.on_system_call &&
+        bpf_map_update_elem(bpf_map__fd(skeleton->maps.starting), &pid, &address, BPF_ANY) == 0)
+        return 0;
+    engine_forget_flag(engine, pid);
+    return -1;
+}
+
+bool engine_forget_flag(struct engine *engine, int pid)
+{
+    struct gctrace_bpf *skeleton = engine->skeleton;
+    bool never_set = bpf_map_delete_elem(bpf_map__fd(skeleton->maps.starting), &pid) == 0;
+    if (!--engine->flags_awaited) {
+        bpf_link__destroy(skeleton->links.on_system_call);
+        skeleton->links.on_system_call = NULL;
+    }
+    return never_set;
+}
+
+int engine_holds_fd(const struct engine *engine)
+{
+    return bpf_map__fd(engine->skeleton->maps.holds);
 }
 
 int engine_notice_fd(const struct engine *engine)

@@ -27,6 +27,7 @@ struct engine {
     u64_vec dead_serials; /* of removed targets whose cells are still in the map */
     struct closer closer;
 
+    unsigned flags_awaited;
     struct ring_buffer *notices;
     void (*on_notice)(void *context, const struct gct_notice *notice);
     void *context;
@@ -63,6 +64,16 @@ int engine_watch(struct engine *engine, int pid, uint32_t flags, struct error *e
 void engine_unwatch(struct engine *engine, int pid);
 void engine_watch_everyone(struct engine *engine);
 void engine_watch_nobody(struct engine *engine);
+/*
+ * Asks for a GCT_NOTICE_STARTED at the first system call of the process's main thread after the
+ * byte at this address is set. While any flag is awaited, every system call on the machine runs a
+ * short BPF program. After a success, call engine_forget_flag() once.
+ */
+int engine_await_flag(struct engine *engine, int pid, uint64_t address);
+/* True if the kernel has not seen the flag set. */
+bool engine_forget_flag(struct engine *engine, int pid);
+/* The ring buffer that holder.h reads. */
+int engine_holds_fd(const struct engine *engine);
 /* When this is readable, engine_read_notices() has something for on_notice. */
 int engine_notice_fd(const struct engine *engine);
 void engine_read_notices(struct engine *engine);

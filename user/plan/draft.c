@@ -132,6 +132,7 @@ int draft_finish(struct draft *draft, struct error *error)
         if (!site || site->address != next->op.address) {
             site = vec_push(&plan->arena, &plan->sites,
                             {.address = next->op.address,
+                             .length = next->point.insn->length,
                              .emulated = next->point.insn->cost == PROBE_EMULATED,
                              .tier = next->op.tier});
             elf_file_offset(draft->binary->file, site->address, &site->offset);
@@ -142,6 +143,10 @@ int draft_finish(struct draft *draft, struct error *error)
             next->op.action == GCT_COLLECTION || (next->op.flags & GCT_COLLECTS);
         plan->has_pauses |= next->op.action == GCT_PAUSE_BEGIN || next->op.role == GCT_ROLE_PAUSE;
     }
+    vec_each(segment, &draft->binary->file->segments)
+        if (segment->executable)
+            vec_push(&plan->arena, &plan->segments,
+                     {segment->address, segment->offset, segment->bytes.size});
     vec_each(done, &plan->sites)
         done->ops.at[done->ops.len - 1].flags |= GCT_LAST;
     return 0;

@@ -10,6 +10,7 @@ struct site {
     uint64_t address;
     uint64_t offset;    /* in the file */
     uint64_t semaphore; /* its offset in the file, or 0 */
+    uint8_t length;     /* of the instruction */
     bool emulated;
     enum gct_tier tier; /* the first of its ops' */
     VEC(struct gct_op) ops;
@@ -27,11 +28,18 @@ struct finding {
 
 typedef VEC(struct finding) finding_vec;
 
+struct code_segment {
+    uint64_t address, offset, size;
+};
+
 struct plan {
     struct arena arena;
     const char *file;
     const char *runtime; /* NULL if the file has only --phase functions */
     VEC(struct site) sites;
+    VEC(struct code_segment) segments;
+    const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
+    uint64_t started_flag;      /* the byte that it sets after that; 0 if it was not found */
     finding_vec findings;
     bool has_collections, has_pauses;
     unsigned modes; /* a bit for each enum trace_mode that it has sites for */

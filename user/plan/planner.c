@@ -1,6 +1,8 @@
 #include "plan/planner.h"
 
 #include "binary/flow/references.h"
+#include "plan/code_move.h"
+#include "plan/points.h"
 #include "plan/rules.h"
 #include "plan/user_phase.h"
 
@@ -55,8 +57,10 @@ struct plan *planner_plan(struct planner *planner, struct binary *binary,
                           .labels = &planner->labels,
                           .plan = plan_new(binary->file->path),
                           .modes = planner->modes};
-    if (profile)
+    if (profile) {
         rules_draft_profile(&draft, profile);
+        code_move_draft(&draft, &profile->moves_code);
+    }
     for (size_t i = 0; i < planner->functions.len; i++)
         if ((*wanted >> i & 1) &&
             (i < planner->phase_count ? user_phase_draft(&draft, planner->functions.at[i], i)
@@ -65,16 +69,23 @@ struct plan *planner_plan(struct planner *planner, struct binary *binary,
     return finish(&draft, error);
 }
 
+/*
+ * Never the hook itself. A debugger keeps its own breakpoint there, and when it leaves, it puts
+ * back the byte that it found: our breakpoint, which by then nothing may handle.
+ */
 struct plan *planner_plan_loader(struct binary *binary)
 {
     symbol_vec hooks = symbols_find(&binary->arena, &binary->symbols, "_dl_debug_state");
     struct error ignored;
-    struct code *code = hooks.len ? code_at(binary, hooks.at->address, &ignored) : NULL;
-    struct placement placement = {0};
-    if (!code || place_start(&(struct spot){.code = code, .node = code->entry},
-                             (struct operands){0}, &placement, &ignored) < 0)
+    struct code *hook = hooks.len ? code_at(binary, hooks.at->address, &ignored) : NULL;
+    struct located calls = {0};
+    if (!hook || locate_callers(hook, &calls, &ignored) < 0 || !calls.spots.len)
         return NULL;
     struct draft draft = {.binary = binary, .plan = plan_new(binary->file->path)};
-    draft_add(&draft, placement.points.at, (struct gct_op){.action = GCT_LOADER});
+    vec_each(call, &calls.spots) {
+        struct point point = point_at_call(call->node, (struct operands){0});
+        if (point.insn->cost != PROBE_UNSAFE)
+            draft_add(&draft, &point, (struct gct_op){.action = GCT_LOADER});
+    }
     return finish(&draft, &ignored);
 }

@@ -29,5 +29,5 @@ const struct profile *planner_detect(struct planner *planner, struct binary *bin
 struct plan *planner_plan(struct planner *planner, struct binary *binary,
                           const struct profile *profile, uint64_t *wanted, struct error *error);
 
-/* The hook that a dynamic loader offers debuggers, or NULL if the file is not a loader. */
+/* The calls of the hook that a dynamic loader offers debuggers. NULL if the file is no loader. */
 struct plan *planner_plan_loader(struct binary *binary);

@@ -29,8 +29,10 @@ static bool parse_line(char *line, struct mapping *mapping)
 {
     uint64_t major, minor;
     if (!take_number(&line, 16, '-', &mapping->start) ||
-        !take_number(&line, 16, ' ', &mapping->end) || strnlen(line, 5) < 5 || line[2] != 'x')
+        !take_number(&line, 16, ' ', &mapping->end) || strnlen(line, 5) < 5)
         return false;
+    mapping->is_writable = line[1] == 'w';
+    mapping->has_code = line[2] == 'x';
     line += 5;
     if (!take_number(&line, 16, ' ', &mapping->offset) || !take_number(&line, 16, ':', &major) ||
         !take_number(&line, 16, ' ', &minor) || !take_number(&line, 10, ' ', &mapping->inode))
@@ -57,9 +59,10 @@ mapping_vec mappings_parse(struct arena *arena, char *text)
 static int program_first(const void *left, const void *right)
 {
     const struct mapping *a = left, *b = right;
+    if (a->is_executable != b->is_executable)
+        return ORDER(b->is_executable, a->is_executable);
     /* Libraries are mapped downwards, so this is the order in which they were loaded. */
-    return a->is_executable != b->is_executable ? ORDER(b->is_executable, a->is_executable)
-                                                : ORDER(b->start, a->start);
+    return a->has_code != b->has_code ? ORDER(b->has_code, a->has_code) : ORDER(b->start, a->start);
 }
 
 static int advise_privileges(struct error *error)
@@ -70,8 +73,8 @@ static int advise_privileges(struct error *error)
     return -1;
 }
 
-int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings,
-                  struct error *error)
+int mappings_read_all(struct arena *arena, const struct process *process, mapping_vec *mappings,
+                      struct error *error)
 {
     char *text = process_read_file(arena, process, "maps", NULL);
     if (!text) {
@@ -85,6 +88,18 @@ int mappings_read(struct arena *arena, const struct process *process, mapping_ve
         mapping->is_executable = mapping->inode == program.st_ino;
     vec_sort(mappings, program_first);
     return 0;
+}
+
+int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings,
+                  struct error *error)
+{
+    mapping_vec all = {0};
+    int status = mappings_read_all(arena, process, &all, error);
+    *mappings = (mapping_vec){0};
+    vec_each(mapping, &all)
+        if (mapping->has_code)
+            vec_push(arena, mappings, *mapping);
+    return status;
 }
 
 /* Without CAP_CHECKPOINT_RESTORE only paths are left, and one may lead to another file by now. */

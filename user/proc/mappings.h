@@ -8,13 +8,17 @@ struct mapping {
     uint64_t device, inode;
     const char *path;   /* as the kernel prints it, for messages and for finding debug files */
     bool is_executable; /* the program itself, not a library */
+    bool has_code, is_writable;
 };
 
 typedef VEC(struct mapping) mapping_vec;
 
-/* The executable mappings of files, the program's own first. */
+/* The mappings of files that have code, the program's own first. */
 int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings,
                   struct error *error);
+/* With those of data too. A program's code comes before its data. */
+int mappings_read_all(struct arena *arena, const struct process *process, mapping_vec *mappings,
+                      struct error *error);
 /* The same from the text of /proc/PID/maps, which is changed and must outlive the result. */
 mapping_vec mappings_parse(struct arena *arena, char *text);
 

@@ -13,12 +13,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #define MAX_PROC_FILE (64 << 20)
 #define MAX_COMMAND 4096
 #define STAT_FLAGS_AFTER_NAME 7
 #define PF_EXITING 0x4
+#define MAX_STOPPING_NS NS_PER_S
+#define STOPPING_POLL_US 100
 
 static char *read_proc(struct arena *arena, int id, const char *name, size_t *size)
 {
@@ -185,6 +188,24 @@ const char *process_command(struct arena *arena, const struct process *process)
     const char *joined = arena_strndup(arena, command, size);
     arena_drop(arena, command);
     return joined;
+}
+
+uint64_t thread_stopped_at(int thread)
+{
+    struct arena scratch = {0};
+    uint64_t deadline = monotonic_ns() + MAX_STOPPING_NS;
+    char *state;
+    while ((state = read_proc(&scratch, thread, "syscall", NULL)) &&
+           text_starts(state, "running") && monotonic_ns() < deadline) {
+        arena_release(&scratch);
+        usleep(STOPPING_POLL_US);
+    }
+    /* The line ends with the stack pointer and the program counter. */
+    const char *last = state ? strrchr(state, ' ') : NULL;
+    const char *before = last ? memrchr(state, ' ', (size_t)(last - state)) : NULL;
+    uint64_t stack_pointer = before ? strtoull(before, NULL, 16) : 0;
+    arena_release(&scratch);
+    return stack_pointer;
 }
 
 void process_resume(const struct process *process)

@@ -310,6 +310,17 @@ static void read_detectors(struct reader *reader, const yaml_node_t *list, struc
     }
 }
 
+static void read_code_move(struct reader *reader, const yaml_node_t *node, struct code_move *move)
+{
+    if (!node || !reader_mapping(reader, node, "\"moves_code\"", "setting if_section until"))
+        return;
+    *move = (struct code_move){reader_text(reader, reader_get(reader, node, "setting")),
+                               reader_text(reader, reader_get(reader, node, "if_section")),
+                               reader_text(reader, reader_get(reader, node, "until"))};
+    if (!move->setting || !move->until)
+        reader_fail(reader, node, "\"moves_code\" needs \"setting\" and \"until\"");
+}
+
 struct profile *profile_parse(const char *origin, const char *text, size_t size,
                               struct error *error)
 {
@@ -317,12 +328,13 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
     struct reader reader = {.arena = &profile->arena, .origin = origin, .error = error};
     const yaml_node_t *root = reader_load(&reader, text, size);
     if (root && reader_mapping(&reader, root, "a profile",
-                               "name detect fallback debug_package define probes")) {
+                               "name detect fallback debug_package moves_code define probes")) {
         definitions_resolve(&reader, root);
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
         profile->fallback = reader_flag(&reader, reader_get(&reader, root, "fallback"));
         read_detectors(&reader, reader_get(&reader, root, "detect"), profile);
+        read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");

@@ -111,12 +111,20 @@ struct detector {
     const char *symbol, *section, *string; /* one of them */
 };
 
+/* For a runtime that can copy its code to other memory as it starts. Zeroed, it cannot. */
+struct code_move {
+    const char *setting; /* that makes it do so */
+    const char *if_section;
+    const char *until; /* a flag that it sets afterwards, or a function that reads only that */
+};
+
 struct profile {
     struct arena arena;
     const char *name;
     const char *debug_package; /* {file} stands for the file's name */
     bool fallback;             /* a library that other runtimes may embed */
     VEC(struct detector) detect;
+    struct code_move moves_code;
     rule_vec rules;
 };
 

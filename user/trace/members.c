@@ -49,7 +49,8 @@ struct member *members_add(struct members *members, struct process process, enum
     *member = (struct member){
         .subject = {members->tracer, process, patience}, .members = members, .named = named};
     vec_push(&members->arena, &members->all, member);
-    uint32_t flags = (patience == WAIT_STOPPED ? GCT_WATCH_STOP : 0) |
+    uint32_t flags = (patience == WAIT_HELD ? GCT_WATCH_HOLD : 0) |
+                     (process.pid == members->own_child ? GCT_WATCH_OWN_CHILD : 0) |
                      (members->tracer->options.follow ? GCT_WATCH_CHILDREN : 0);
     if (loop_add(members->loop, &member->exit, process.pidfd, member_drop, member, error) == 0 &&
         engine_watch(members->tracer->engine, process.pid, flags, error) == 0)
@@ -86,7 +87,7 @@ struct member *members_adopt(struct members *members, int pid, const struct memb
         return NULL;
     }
     member->subject.ran_unprobed = just_forked;
-    if (subject_begin_image(&member->subject, &error) < 0)
+    if (subject_begin_image(&member->subject, just_forked, &error) < 0)
         member_complain(member, &error);
     return member;
 }

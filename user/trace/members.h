@@ -16,7 +16,8 @@ struct members {
     struct loop *loop;
     struct tracer *tracer;
     VEC(struct member *) all;
-    bool closed; /* to newcomers, because the session has stopped */
+    int own_child; /* the command that was launched; its pid is not reused until gctrace ends */
+    bool closed;   /* to newcomers, because the session has stopped */
 };
 
 /* Takes the process over. It is watched, but not probed yet. */

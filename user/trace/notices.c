@@ -14,8 +14,8 @@ static void on_fork(struct members *members, const struct gct_notice *notice)
         members_adopt(members, (int)notice->pid, parent, true);
     else if (members->tracer->options.follow) /* it has outlived its parent already */
         members_adopt(members, (int)notice->pid,
-                      &(struct member){.subject.patience = notice->flags & GCT_WATCH_STOP
-                                                               ? WAIT_STOPPED
+                      &(struct member){.subject.patience = notice->flags & GCT_WATCH_HOLD
+                                                               ? WAIT_HELD
                                                                : WAIT_RUNNING,
                                        .named = true},
                       true);
@@ -32,8 +32,8 @@ static void on_exec(struct members *members, int pid)
     } else {
         if (member->subject.patience == MUST_MATCH_NOW)
             member->subject.patience = WAIT_RUNNING;
-        member->subject.ran_unprobed = member->subject.patience != WAIT_STOPPED;
-        if (subject_begin_image(&member->subject, &error) < 0)
+        member->subject.ran_unprobed = true;
+        if (subject_begin_image(&member->subject, false, &error) < 0)
             member_complain(member, &error);
     }
 }
@@ -57,12 +57,7 @@ static void note_escape(struct members *members, const struct gct_notice *notice
 static void resume(void *context, const struct gct_notice *notice)
 {
     (void)context;
-    struct process stopped;
-    struct error ignored;
-    if (notice->stopped && process_open(&stopped, (int)notice->pid, &ignored) == 0) {
-        process_resume(&stopped);
-        process_close(&stopped);
-    }
+    holder_release(NULL, notice);
 }
 
 /*
@@ -96,7 +91,10 @@ void notices_handle(void *context, const struct gct_notice *notice)
 {
     struct members *members = context;
     struct member *member = members->closed ? NULL : members_find(members, (int)notice->pid);
+    struct holder *holder = members->tracer->holder;
     struct error error;
+    if (member)
+        member->subject.held = holder_has(holder, notice);
     if (!members->closed && notice->type == GCT_NOTICE_FORK)
         on_fork(members, notice);
     else if (!members->closed && notice->type == GCT_NOTICE_EXEC)
@@ -107,7 +105,11 @@ void notices_handle(void *context, const struct gct_notice *notice)
         subject_balance(&member->subject);
     else if (member && subject_refresh(&member->subject, &error) < 0)
         member_complain(member, &error);
+    /* It may have been dropped meanwhile. */
+    member = member ? members_find(members, (int)notice->pid) : NULL;
+    if (member)
+        member->subject.held = false;
     if (!members->closed)
         note_escape(members, notice);
-    resume(NULL, notice);
+    holder_release(holder, notice);
 }

@@ -29,6 +29,8 @@ static void tick(void *context)
 {
     struct session *session = context;
     struct error error;
+    /* First, so that a program which an exec has replaced is not taken for a changed one. */
+    read_notices(session);
     uint64_t now = monotonic_ns();
     vec_each(member, &session->members.all)
         if (subject_tick(&(*member)->subject, now, &error) < 0)
@@ -93,6 +95,10 @@ void session_stop(struct session *session)
         return;
     session->ended = monotonic_ns();
     session->members.closed = true;
+    struct error error;
+    vec_each(member, &session->members.all)
+        if (subject_verify(&(*member)->subject, &error) < 0)
+            member_complain(*member, &error);
     while (session->members.all.len)
         member_drop(session->members.all.at[0]);
     /* A process may be stopped for a notice that has not been read yet. */
@@ -110,6 +116,7 @@ void session_free(struct session *session)
     if (session->guardian.pid)
         read_notices(session);
     guardian_dismiss(&session->guardian);
+    holder_free(session->tracer.holder);
     loop_remove(session->loop, &session->notices);
     loop_remove(session->loop, &session->ticks);
     archive_release(&session->tracer.archive);
@@ -120,6 +127,16 @@ void session_free(struct session *session)
     arena_release(&session->arena);
 }
 
+static int prepare_to_hold(struct session *session, int child, struct error *error)
+{
+    struct tracer *tracer = &session->tracer;
+    session->members.own_child = child;
+    if (guardian_start(&session->guardian, notices_resume_everyone, tracer->engine, error) < 0)
+        return -1;
+    tracer->holder = holder_open(tracer->engine, error);
+    return tracer->holder ? 0 : -1;
+}
+
 int session_add(struct session *session, int pid, enum patience patience, struct error *error)
 {
     struct process process;
@@ -128,16 +145,14 @@ int session_add(struct session *session, int pid, enum patience patience, struct
         member->named = true;
         return 0;
     }
-    if (patience == WAIT_STOPPED && !session->guardian.pid &&
-        guardian_start(&session->guardian, notices_resume_everyone, session->tracer.engine, error) <
-            0)
+    if (patience == WAIT_HELD && prepare_to_hold(session, pid, error) < 0)
         return -1;
     member = process_open(&process, pid, error) == 0
                  ? members_add(&session->members, process, patience, true, error)
                  : NULL;
     if (!member)
         return -1;
-    if (patience != WAIT_STOPPED && subject_begin_image(&member->subject, error) < 0) {
+    if (patience != WAIT_HELD && subject_begin_image(&member->subject, false, error) < 0) {
         member_drop(member);
         return -1;
     }

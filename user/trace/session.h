@@ -5,6 +5,7 @@
 #include "model/snapshot.h"
 #include "proc/selectors.h"
 #include "trace/mode.h"
+#include "trace/target.h"
 
 struct session_options {
     enum link_type link;
@@ -23,13 +24,6 @@ struct session_options {
     void *context;
 };
 
-enum patience {
-    MUST_MATCH_NOW, /* it is an error if there is nothing to probe */
-    WAIT_RUNNING,   /* probe whatever it loads later, as soon as its loader says so */
-    WAIT_STOPPED,   /* for our own child: stop it meanwhile, so that nothing is missed */
-    WAIT_POLLING,   /* look again now and then; until it has a runtime, nothing in it is touched */
-};
-
 struct session;
 
 /* The loop, the planner and the selectors must outlive the session. */
@@ -37,7 +31,10 @@ struct session *session_open(struct loop *loop, struct planner *planner,
                              const struct session_options *options, struct error *error);
 void session_free(struct session *session);
 
-/* With `follow`, this adds the children that the process already has. */
+/*
+ * With `follow`, this adds the children that the process already has. WAIT_HELD is for a child of
+ * gctrace that is about to exec.
+ */
 int session_add(struct session *session, int pid, enum patience patience, struct error *error);
 /* Whether any of its processes is still running. */
 bool session_is_active(const struct session *session);

@@ -1,6 +1,7 @@
 /* One process that a session follows, across its program images. */
 #pragma once
 
+#include "kernel/holder.h"
 #include "trace/archive.h"
 #include "trace/session.h"
 
@@ -8,6 +9,7 @@
 struct tracer {
     struct session_options options;
     struct engine *engine;
+    struct holder *holder; /* once a command is launched */
     struct modules modules;
     struct modes modes;
     struct archive archive;
@@ -20,15 +22,19 @@ struct subject {
     enum patience patience;
     struct target *target;        /* its current image; NULL if that could not be probed */
     uint64_t look_at, look_delay; /* while polling */
+    uint64_t check_at;            /* when subject_verify() is due */
     bool has_untraced_child;
+    bool held;         /* at the notice that is being handled */
     bool ran_unprobed; /* during the trace, with the code that it has now */
 };
 
 /* Starts on the image that the process runs now. */
-int subject_begin_image(struct subject *subject, struct error *error);
+int subject_begin_image(struct subject *subject, bool just_forked, struct error *error);
 void subject_end_image(struct subject *subject);
 /* Probes what it has loaded since. */
 int subject_refresh(struct subject *subject, struct error *error);
+/* Checks that its probes are still in the code that it runs. */
+int subject_verify(struct subject *subject, struct error *error);
 void subject_balance(struct subject *subject);
 /* All that is due from time to time. */
 int subject_tick(struct subject *subject, uint64_t now, struct error *error);

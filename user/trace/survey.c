@@ -93,10 +93,15 @@ int survey_process(struct survey *survey, const struct process *process, struct 
 {
     struct arena scratch = {0};
     mapping_vec mappings = {0};
-    int status = mappings_read(&scratch, process, &mappings, error);
+    int status = mappings_read_all(&scratch, process, &mappings, error);
+    /* A program may have moved all of its code. In the middle of an exec, no file has any yet. */
+    bool runs = false;
+    vec_each(mapping, &mappings)
+        runs |= mapping->has_code;
     int root = process_open_file(process, "root", O_PATH | O_DIRECTORY);
     vec_each(mapping, &mappings) {
-        if (survey_is_complete(survey) || !is_new(survey, mapping))
+        if (!(mapping->has_code || (mapping->is_executable && runs)) ||
+            survey_is_complete(survey) || !is_new(survey, mapping))
             continue;
         struct error problem;
         int fd = mapping_open(process, mapping, &problem);

@@ -1,15 +1,11 @@
 #include "trace/target.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "arch/arch.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "proc/selectors.h"
+#include "trace/live_code.h"
 
 #define PERF_CLOSING_NS (200 * NS_PER_MS)
 #define HOLDERS_PER_PRUNING 8 /* bounds the descriptors that exited threads leave behind */
@@ -63,24 +59,6 @@ void target_add_caveat(struct target *target, const char *subject, const char *r
              {arena_strdup(&target->arena, subject), arena_strdup(&target->arena, reason)});
 }
 
-/* The kernel can accept a probe and never place it, for example after an overlayfs copy-up. */
-static bool is_placed(const struct use *use, enum gct_tier tier, const struct process *process)
-{
-    const struct mapping *mapping = &use->mapping;
-    int memory = process_open_file(process, "mem", O_RDONLY);
-    bool placed = true;
-    vec_each(site, &use->plan->sites) {
-        uint64_t address = mapping->start + (site->offset - mapping->offset);
-        uint8_t bytes[ARCH_MAX_BREAKPOINT];
-        if (site->tier == tier && memory >= 0 && address >= mapping->start &&
-            address < mapping->end &&
-            pread(memory, bytes, arch.breakpoint_size, (off_t)address) == arch.breakpoint_size)
-            placed &= memcmp(bytes, arch.breakpoint, arch.breakpoint_size) == 0;
-    }
-    file_close(&memory);
-    return placed || process_has_exited(process);
-}
-
 void target_note_thread_exit(struct target *target, int thread)
 {
     bool left_a_gap = u64_vec_has(&target->gap_threads, (uint64_t)thread);
@@ -109,7 +87,7 @@ static int move_probes(struct target *target, const struct process *process, boo
             /* They go if any tracer detaches from these sites while no thread holds them. */
             if (target->began && target->engine->link == LINK_MULTI &&
                 budget_is_open(&target->budget, tier) &&
-                !is_placed(&target->survey.uses.at[i], tier, process))
+                !live_code_is_probed(&target->survey.uses.at[i], tier, process))
                 target_add_caveat(target, ALL_COUNTS,
                                   "may be too low: the kernel took the probes out when a thread "
                                   "exited, and nothing was counted until they were put back");
@@ -148,9 +126,12 @@ static int arm_once(const struct target *target, struct probes *probes, const st
 {
     if (probes_arm(probes, target->thread, error) < 0)
         return -1;
-    if (is_placed(use, tier, process))
+    /* The kernel can accept a probe and never place it. */
+    if (live_code_is_probed(use, tier, process))
         return 0;
     probes_disarm(probes);
+    if (live_code_check(use, process, error) < 0)
+        return -1;
     error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
               use->mapping.path);
     return advise(error, "the file was probably changed in an overlay filesystem after the process "
@@ -190,10 +171,25 @@ static void drop_loader(struct target *target)
     target->loader = NULL;
 }
 
-int target_refresh(struct target *target, const struct process *process, bool patient,
+/* Looks at the files that have no probes yet. */
+static int check_new_files(struct target *target, const struct process *process,
+                           enum patience patience, struct error *error)
+{
+    for (size_t i = target->probes[0].len; i < target->survey.uses.len; i++) {
+        const struct use *use = &target->survey.uses.at[i];
+        if (startup_check(&target->startup, target->engine, use, process,
+                          patience == MUST_MATCH_NOW, error) < 0 ||
+            (!target->startup.pending && live_code_check(use, process, error) < 0))
+            return -1;
+    }
+    return target->startup.pending ? claim_room(target, error) : 0;
+}
+
+int target_refresh(struct target *target, const struct process *process, enum patience patience,
                    struct error *error)
 {
     struct survey *survey = &target->survey;
+    bool patient = patience == WAIT_RUNNING || patience == WAIT_HELD;
     if (!target->began)
         read_labels(target, process);
     hold(target, process);
@@ -208,6 +204,10 @@ int target_refresh(struct target *target, const struct process *process, bool pa
     }
     if (survey_is_complete(survey))
         drop_loader(target);
+    if (check_new_files(target, process, patience, error) < 0)
+        return -1;
+    if (target->startup.pending)
+        return 0;
 
     /* The hottest sites come last, so that they cost nothing while the others are being placed. */
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
@@ -265,6 +265,35 @@ void target_balance(struct target *target, const struct process *process)
     }
 }
 
+int target_verify(struct target *target, const struct process *process, struct error *error)
+{
+    hold(target, process);
+    for (size_t i = 0; i < target->probes[0].len; i++) {
+        const struct use *use = &target->survey.uses.at[i];
+        if (live_code_check(use, process, error) < 0)
+            return -1;
+        for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+            if (!budget_is_open(&target->budget, tier) || live_code_is_probed(use, tier, process))
+                continue;
+            target_add_caveat(target, ALL_COUNTS,
+                              "may be too low: probes vanished from the process, as when it "
+                              "discards pages of its code, and were put back only later");
+            probes_disarm(target->probes[tier].at[i]);
+            if (arm(target, target->probes[tier].at[i], use, tier, process, error) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+bool target_may_move_code(const struct target *target)
+{
+    vec_each(use, &target->survey.uses)
+        if (use->plan->moving_setting)
+            return true;
+    return false;
+}
+
 void target_release_children(struct target *target, const struct process *process)
 {
     hold(target, process);
@@ -283,6 +312,7 @@ void target_end(struct target *target)
     target->ended = monotonic_ns();
     if (target->began)
         budget_settle(&target->budget, target->shared, target->ended);
+    startup_end(&target->startup, target->engine, target->pid);
     drop_loader(target);
     for (size_t tier = GCT_TIERS; tier-- > 0;) {
         vec_each(probes, &target->probes[tier])

@@ -3,7 +3,16 @@
 
 #include "kernel/probes.h"
 #include "trace/budget.h"
+#include "trace/startup.h"
 #include "trace/survey.h"
+
+/* What to do about a process that has nothing to probe yet. */
+enum patience {
+    MUST_MATCH_NOW, /* that is an error */
+    WAIT_RUNNING,   /* probe whatever it loads later, as soon as its loader says so */
+    WAIT_HELD,      /* for what we launched: hold it meanwhile, so that nothing is missed */
+    WAIT_POLLING,   /* look again now and then; until it has a runtime, nothing in it is touched */
+};
 
 /* A reason why counts may be too low. It is reported with what is missing. */
 struct caveat {
@@ -23,6 +32,7 @@ struct target {
     struct budget budget;
     const char *mode_failures[TRACE_MODES];
     struct probes *loader;
+    struct startup startup;
     int thread;          /* through which the kernel finds the process's memory; see probes.c */
     int holder;          /* the last such thread that the probes were moved to without failure */
     unsigned holders;    /* how many threads have had that job */
@@ -36,12 +46,15 @@ void target_free(struct target *target);
 
 /*
  * Moves the probes to a live thread if theirs has exited, and probes what the process has mapped
- * since the last call. With `patient`, a notice follows whenever
- * it loads a library, for as long as something is still to be found. Without, only if something
- * is probed already and a named function is still to be found.
+ * since the last call, unless target->startup says that it is too early. While something is still
+ * to be found, a notice follows whenever it loads a library. With MUST_MATCH_NOW and WAIT_POLLING,
+ * that holds only for a process that has probes already.
  */
-int target_refresh(struct target *target, const struct process *process, bool patient,
+int target_refresh(struct target *target, const struct process *process, enum patience patience,
                    struct error *error);
+/* Fails if the process has moved or changed probed code. Puts back probes that have vanished. */
+int target_verify(struct target *target, const struct process *process, struct error *error);
+bool target_may_move_code(const struct target *target);
 /* Starts counting. */
 void target_go_live(struct target *target, struct budget_terms budget);
 /* Takes the breakpoints out of children that it has forked. */

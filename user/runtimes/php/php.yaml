@@ -3,6 +3,10 @@ detect:
   - symbol: zend_gc_collect_cycles
 debug_package: "{file}-dbgsym"
 
+moves_code:
+  setting: opcache.huge_code_pages
+  until: php_get_module_initialized
+
 probes:
   # A call returns early if there are no roots, and runs again if it has called destructors. So a
   # run is where the collector counts one for gc_status().

@@ -3,6 +3,12 @@ detect:
   - symbol: v8::Isolate::LowMemoryNotification
 debug_package: "{file}-dbgsym"
 
+# The section holds the function that does the copying. Builds without it ignore the option.
+moves_code:
+  setting: --use-largepages (also in NODE_OPTIONS)
+  if_section: lpstub
+  until: node::per_process::v8_initialized
+
 probes:
   # Each isolate pauses by itself, on its own thread. Heap::CollectGarbage would be too wide: it
   # also runs the embedder's callbacks, starts incremental marking, and can call itself.

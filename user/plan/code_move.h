@@ -1,0 +1,7 @@
+/* Plans a profile's `moves_code`: whether this build can, and how to tell that it no longer will.
+ */
+#pragma once
+
+#include "plan/draft.h"
+
+void code_move_draft(struct draft *draft, const struct code_move *move);
