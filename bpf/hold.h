@@ -12,19 +12,35 @@
 
 /* The holder usually comes within 0.1 ms. The kernel may not preempt this wait, so it is short. */
 #define MAX_WAIT_NS 5000000
+/* Once another thread wants this CPU. It may be the holder, which then runs before this one. */
+#define CONTENDED_WAIT_NS 300000
 #define MAX_LOOKS (1 << 23) /* all that bpf_loop() allows */
 
-static long is_wait_over(__u32 look, void *deadline)
+struct wait {
+    __u64 deadline, quiet_flags;
+};
+
+/* A request to reschedule is among these, in a bit that differs between kernels. */
+GCT_INLINE __u64 thread_flags(void)
 {
     const struct task_struct *task = (const void *)bpf_get_current_task();
-    return (BPF_CORE_READ(task, jobctl) & JOBCTL_TRAP_STOP) ||
-           bpf_ktime_get_ns() > *(__u64 *)deadline;
+    return BPF_CORE_READ(task, thread_info.flags);
 }
 
-GCT_FUNCTION int wait_for_holder(void)
+static long is_wait_over(__u32 look, struct wait *wait)
 {
-    __u64 deadline = bpf_ktime_get_ns() + MAX_WAIT_NS;
-    bpf_loop(MAX_LOOKS, is_wait_over, &deadline, 0);
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    __u64 now = bpf_ktime_get_ns();
+    if ((thread_flags() & ~wait->quiet_flags) && now + CONTENDED_WAIT_NS < wait->deadline)
+        wait->deadline = now + CONTENDED_WAIT_NS;
+    return (BPF_CORE_READ(task, jobctl) & JOBCTL_TRAP_STOP) || now > wait->deadline;
+}
+
+/* Takes thread_flags() from before begin_hold(). */
+GCT_FUNCTION int wait_for_holder(__u64 quiet_flags)
+{
+    struct wait wait = {bpf_ktime_get_ns() + MAX_WAIT_NS, quiet_flags};
+    bpf_loop(MAX_LOOKS, is_wait_over, &wait, 0);
     return 0;
 }
 

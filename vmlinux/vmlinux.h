@@ -34,7 +34,12 @@ struct signal_struct {
     unsigned int flags;
 };
 
+struct thread_info {
+    unsigned long flags;
+};
+
 struct task_struct {
+    struct thread_info thread_info;
     unsigned int flags;
     unsigned int ptrace;
     unsigned long jobctl;

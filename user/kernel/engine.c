@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/units.h"
 #include "gctrace/events.h"
 #include "kernel/links.h"
 
@@ -25,9 +26,12 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 static int deliver_notice(void *context, void *data, size_t size)
 {
     struct engine *engine = context;
-    if (engine->on_notice && size >= sizeof(struct gct_notice))
-        engine->on_notice(engine->context, data);
-    return 0;
+    const struct gct_notice *notice = data;
+    (void)size;
+    engine->latest_notice_ns = notice->time_ns;
+    if (engine->on_notice)
+        engine->on_notice(engine->context, notice);
+    return -EAGAIN; /* makes libbpf stop after this one */
 }
 
 static void *share(const struct bpf_map *map)
@@ -233,9 +237,16 @@ int engine_notice_fd(const struct engine *engine)
     return ring_buffer__epoll_fd(engine->notices);
 }
 
+bool engine_read_notice(struct engine *engine)
+{
+    return ring_buffer__consume(engine->notices) < 0;
+}
+
 void engine_read_notices(struct engine *engine)
 {
-    ring_buffer__consume(engine->notices);
+    uint64_t began = monotonic_ns();
+    while (engine_read_notice(engine) && engine->latest_notice_ns < began)
+        continue;
 }
 
 int engine_send_events(struct engine *engine, uint64_t min_ns)

@@ -29,6 +29,7 @@ struct engine {
 
     unsigned flags_awaited;
     struct ring_buffer *notices;
+    uint64_t latest_notice_ns;
     void (*on_notice)(void *context, const struct gct_notice *notice);
     void *context;
 };
@@ -74,8 +75,11 @@ int engine_await_flag(struct engine *engine, int pid, uint64_t address);
 bool engine_forget_flag(struct engine *engine, int pid);
 /* The ring buffer that holder.h reads. */
 int engine_holds_fd(const struct engine *engine);
-/* When this is readable, engine_read_notices() has something for on_notice. */
+/* When this is readable, there is a notice for on_notice. */
 int engine_notice_fd(const struct engine *engine);
+/* Hands over the next one. False if there was none. */
+bool engine_read_notice(struct engine *engine);
+/* Hands over all that were sent before this call. It ends even if more keep coming. */
 void engine_read_notices(struct engine *engine);
 
 /* Turns events on for collections of at least this length, and returns their ring buffer. */

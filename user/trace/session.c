@@ -25,6 +25,12 @@ static void read_notices(void *context)
     engine_read_notices(((struct session *)context)->tracer.engine);
 }
 
+/* One at a time, so that a stream of forks and execs leaves the loop time for exits and signals. */
+static void read_notice(void *context)
+{
+    engine_read_notice(((struct session *)context)->tracer.engine);
+}
+
 static void tick(void *context)
 {
     struct session *session = context;
@@ -66,7 +72,7 @@ static int start(struct session *session, struct error *error)
             &tracer->modes,
             &(struct mode_host){engine, session->loop, tracer->modules.planner, options->events},
             error) < 0 ||
-        loop_add(session->loop, &session->notices, engine_notice_fd(engine), read_notices, session,
+        loop_add(session->loop, &session->notices, engine_notice_fd(engine), read_notice, session,
                  error) < 0 ||
         loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, tick, session, error) < 0)
         return -1;
