@@ -32,7 +32,8 @@ SOURCES := $(filter %.c,$(USER_FILES))
 PROTO_FILES := $(filter %.proto,$(USER_FILES))
 PROTOS := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(PROTO_FILES)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTOS:=.o)
-BPF_NAMES := $(patsubst bpf/%.bpf.c,%,$(wildcard bpf/*.bpf.c))
+BPF_SOURCES := $(sort $(shell find bpf -name '*.bpf.c'))
+BPF_NAMES := $(patsubst %.bpf.c,%,$(notdir $(BPF_SOURCES)))
 GENERATED := $(BPF_NAMES:%=$(BUILD)/generated/%.skel.h) $(BUILD)/generated/profiles.inc \
 	$(PROTOS:=.h)
 
@@ -61,7 +62,8 @@ $(BUILD)/user/%.o: user/%.c | $(GENERATED)
 	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(RELATIVE_PATHS) $(CPPFLAGS) $(CFLAGS) \
 		-MD -MP -c -o $@ $< $(note_strictness)
 
-$(BUILD)/bpf/%.o: bpf/%.bpf.c Makefile
+vpath %.bpf.c $(sort $(dir $(BPF_SOURCES)))
+$(BUILD)/bpf/%.o: %.bpf.c Makefile
 	$(call say,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror) \
 		-MD -MP -c -o $@ $< $(note_strictness)

@@ -46,7 +46,7 @@ struct {
 
 struct {
     __uint(type, BPF_MAP_TYPE_PROG_ARRAY);
-    __uint(max_entries, GCT_ROUTINES);
+    __uint(max_entries, TRACE_MODES);
     __type(key, __u32);
     __type(value, __u32);
 } routines SEC(".maps");

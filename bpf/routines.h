@@ -20,7 +20,7 @@
  */
 GCT_INLINE int run_routines(struct pt_regs *regs, struct gct_thread *thread)
 {
-    for (__u32 routine = 0; routine < GCT_ROUTINES; routine++) {
+    for (__u32 routine = 0; routine < TRACE_MODES; routine++) {
         if (thread->routines_due >> routine & 1) {
             thread->routines_due &= ~(1U << routine);
             bpf_tail_call(regs, &routines, routine);

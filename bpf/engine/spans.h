@@ -37,7 +37,7 @@ GCT_INLINE void gct_pause_end(struct gct_thread *thread)
         return;
     gct_record(thread, GCT_CELL_PAUSE, thread->pause_start)->role = GCT_ROLE_PAUSE;
     thread->ended_pause_ns = thread->now - thread->pause_start;
-    thread->routines_due |= 1U << GCT_ROUTINE_STACKS;
+    thread->routines_due |= 1U << MODE_STACKS;
     thread->pause_start = 0;
 }
 

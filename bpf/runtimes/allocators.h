@@ -4,11 +4,12 @@
  */
 #pragma once
 
-#include "alloc_events.h"
+#include "gctrace/runtimes/allocators.h"
+#include "modes/alloc_events.h"
 #include "runtimes/boehm.h"
 #include "runtimes/d.h"
 
-const volatile __u32 labels[GCT_ALLOC_ROUTINES] = {0};
+const volatile __u32 labels[GCT_ALLOC_ROUTINES] SEC(GCT_ROUTINE_LABELS) = {0};
 
 struct draft {
     struct gct_alloc_event event;

@@ -1,20 +1,12 @@
 /* The size classes of Boehm's collector, read from the target. */
 #pragma once
 
-#include "alloc_events.h"
-#include "gctrace/alloc.h"
-#include "maps.h"
+#include "modes/alloc_events.h"
+#include "modes/routine_targets.h"
 
 #define BOEHM_GRANULE 16
 #define BOEHM_LARGEST_SMALL 2048
 #define BOEHM_SEARCH_WORDS 16384
-
-/* By the target's slot. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __type(key, __u32);
-    __type(value, struct gct_boehm_sizes);
-} boehm_sizes SEC(".maps");
 
 /* 0 if it cannot be read. */
 GCT_INLINE __u64 word_at(__u64 table, __u64 index)
@@ -42,19 +34,19 @@ static long try_size_map(__u32 index, struct size_map_search *search)
 /* Its address in the target, or 0 before the collector has started. */
 GCT_INLINE __u64 boehm_size_map(const struct gct_thread *thread)
 {
-    __u32 slot = thread->target;
-    struct gct_boehm_sizes *sizes = bpf_map_lookup_elem(&boehm_sizes, &slot);
-    if (!sizes || !sizes->arrays)
+    /* Userspace gives GC_arrays, which has the map somewhere inside it. */
+    struct gct_routine_target *target = accepted_target(thread);
+    if (!target || !target->address)
         return 0;
     __u64 bias = thread->regs[GCT_REG_BIAS];
-    if (!sizes->size_map) {
-        struct size_map_search search = {.from = bias + sizes->arrays};
+    if (!target->found) {
+        struct size_map_search search = {.from = bias + target->address};
         bpf_loop(BOEHM_SEARCH_WORDS, try_size_map, &search, 0);
         if (!search.found)
             return 0;
-        sizes->size_map = search.found - bias;
+        target->found = search.found - bias;
     }
-    return bias + sizes->size_map;
+    return bias + target->found;
 }
 
 /* What GC_size() will say, or 0 if the collector has yet to choose a class for this size. */

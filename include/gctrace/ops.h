@@ -6,6 +6,7 @@
 
 #include <linux/types.h>
 
+#include "gctrace/modes.h"
 #include "register_count.h"
 
 #define GCT_MAX_SITE_OPS 32
@@ -67,13 +68,6 @@ enum gct_tier {
     GCT_TIERS,
 };
 
-enum gct_routine {
-    GCT_ROUTINE_ALLOC,
-    GCT_ROUTINE_TYPES,
-    GCT_ROUTINE_STACKS, /* due at the end of each pause */
-    GCT_ROUTINES,
-};
-
 #define GCT_ROUTINE_OPERANDS 3
 
 enum gct_test {
@@ -126,7 +120,7 @@ struct gct_op {
     __u8 role;
     __u8 test;
     __u8 frame_reg; /* GCT_REG_NONE where spans are matched by name alone */
-    __u8 routine;
+    __u8 routine;   /* enum trace_mode */
     __u8 tier;
     __u8 site_tier; /* in a first op: the tier that pays for the hit */
     __u8 stepped;   /* in a first op */

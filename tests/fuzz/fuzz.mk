@@ -6,7 +6,7 @@ FUZZERS := usdt gotable planner proc profile recording
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer
-FUZZED := $(filter-out user/cli/main.c,$(shell grep -L '\.skel\.h' $(SOURCES))) tests/fuzz/input.c
+FUZZED := $(filter-out user/cli/main.c,$(shell grep -L 'gctrace\.skel\.h' $(SOURCES))) tests/fuzz/input.c
 FUZZ_OBJECTS := $(FUZZED:%.c=$(FUZZ)/%.o) $(PROTOS:=.o)
 
 test-fuzz:

@@ -44,3 +44,8 @@ void error_prefix(struct error *error, const char *format, ...)
     va_end(args);
     append_cause(error, cause);
 }
+
+const char *error_text(struct arena *arena, const struct error *error)
+{
+    return arena_printf(arena, "%s%s%s", error->what, *error->remedy ? ": " : "", error->remedy);
+}

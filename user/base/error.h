@@ -13,6 +13,8 @@ PRINTF(3, 4) void error_set(struct error *error, int code, const char *format, .
 PRINTF(2, 3) void error_advise(struct error *error, const char *format, ...);
 /* Puts "context: " before the message. */
 PRINTF(2, 3) void error_prefix(struct error *error, const char *format, ...);
+/* The message and its remedy on one line. */
+const char *error_text(struct arena *arena, const struct error *error);
 
 /* Each of these is -1, so that a function can fail with one return statement. */
 #define fail(error, ...) (error_set(error, 0, __VA_ARGS__), -1)

@@ -47,13 +47,9 @@ int planning_init(struct planning *planning, const struct options *options)
     *planning = (struct planning){.planner = {.catalog = &planning->catalog,
                                               .phase_count = options->phases.len,
                                               .debug_directories = options->debug_directories}};
-    const bool on[TRACE_MODES] = {[MODE_COUNT] = options->count.callbacks,
-                                  [MODE_ALLOC] = options->alloc,
-                                  [MODE_TYPES] = options->types,
-                                  [MODE_STACKS] = options->stacks,
-                                  [MODE_SAMPLE] = options->sample};
+    planning->planner.modes = (unsigned)options->count.callbacks << MODE_COUNT;
     for (unsigned mode = 0; mode < TRACE_MODES; mode++)
-        planning->planner.modes |= (unsigned)on[mode] << mode;
+        planning->planner.modes |= (unsigned)options->modes[mode] << mode;
     vec_each(name, &options->phases)
         vec_push(&planning->catalog.arena, &planning->planner.functions, *name);
     vec_each(name, &options->count.functions)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "gctrace/modes.h"
 #include "kernel/features.h"
 
 enum command {
@@ -21,14 +22,14 @@ struct options {
     uint64_t duration_ns, interval_ns;
     const char *output, *format;
     const char *runtime;
-    bool alloc, types, stacks, sample;
+    bool modes[TRACE_MODES];
     struct counting {
         bool callbacks;
         string_vec functions;
     } count;
     string_vec profiles, phases, debug_directories;
     enum link_type link;
-    bool follow, all, events;
+    bool follow, all;
     uint64_t min_pause_ns;
     string_vec patterns, cgroups;
     const char *listen, *otlp, *group_by;

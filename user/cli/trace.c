@@ -88,7 +88,7 @@ static void on_tracing(void *context, const struct target *target)
 
 static bool prints_events(const struct options *options)
 {
-    return options->events || options->min_pause_ns;
+    return options->modes[MODE_EVENTS] || options->min_pause_ns;
 }
 
 static void on_pause(void *context, const struct process_stats *process,

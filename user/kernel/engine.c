@@ -12,7 +12,7 @@
 #include "gctrace/events.h"
 #include "kernel/links.h"
 
-#include "kernel/skeleton.h"
+#include "base/skeleton.h"
 
 #include <gctrace.skel.h>
 
@@ -153,11 +153,9 @@ void engine_remove_target(struct engine *engine, struct gct_target *target)
     target->serial = 0;
 }
 
-int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_routine routine,
+int engine_load_mode(struct engine *engine, struct bpf_object *object, enum trace_mode mode,
                      struct error *error)
 {
-    if (!object)
-        return refuse(error, errno, "open a mode's BPF programs");
     for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map));) {
         const struct bpf_map *shared =
             bpf_map__is_internal(map)
@@ -175,8 +173,8 @@ int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_
     if (bpf_object__load(object) < 0)
         return refuse(error, errno, "load a mode's BPF programs");
     int fd = callee ? bpf_program__fd(callee) : -1;
-    if (callee && bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.routines), &routine, &fd,
-                                      BPF_ANY) < 0)
+    if (callee &&
+        bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.routines), &mode, &fd, BPF_ANY) < 0)
         return refuse(error, errno, "install a mode's BPF program");
     return 0;
 }

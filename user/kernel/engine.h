@@ -54,10 +54,10 @@ void engine_remove_target(struct engine *engine, struct gct_target *target);
 
 /*
  * Loads a mode's opened BPF object against the shared maps of bpf/maps.h. Its program of type
- * uprobe, if it has one, becomes the routine.
+ * uprobe, if it has one, becomes the mode's routine.
  */
 struct bpf_object;
-int engine_load_mode(struct engine *engine, struct bpf_object *object, enum gct_routine routine,
+int engine_load_mode(struct engine *engine, struct bpf_object *object, enum trace_mode mode,
                      struct error *error);
 
 /* Starts or stops notices about a process. The flags are enum gct_watch. */

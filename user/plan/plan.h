@@ -32,6 +32,12 @@ struct code_segment {
     uint64_t address, offset, size;
 };
 
+/* What a mode's routines need to know of a file that has their sites. */
+struct examination {
+    const char *refusal; /* why they would misread this build, or NULL */
+    uint64_t address;    /* of something that they read, or 0 */
+};
+
 struct plan {
     struct arena arena;
     const char *file;
@@ -43,6 +49,7 @@ struct plan {
     finding_vec findings;
     bool has_collections, has_pauses;
     unsigned modes; /* a bit for each enum trace_mode that it has sites for */
+    struct examination examinations[TRACE_MODES];
 };
 
 struct plan *plan_new(const char *file);

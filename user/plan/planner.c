@@ -5,6 +5,7 @@
 #include "plan/points.h"
 #include "plan/rules.h"
 #include "plan/user_phase.h"
+#include "runtimes/routines.h"
 
 /* Debug files are not consulted: this runs on every file that a process maps. */
 static bool matches(const struct detector *detector, struct binary *binary, bool is_executable)
@@ -50,6 +51,17 @@ static struct plan *finish(struct draft *draft, struct error *error)
     return NULL;
 }
 
+static void examine_for_routines(struct plan *plan, struct elf_file *file)
+{
+    for (enum trace_mode mode = 0; mode < TRACE_MODES; mode++) {
+        const struct routines *routines = plan->modes >> mode & 1 ? routines_of(mode) : NULL;
+        struct examination *found = &plan->examinations[mode];
+        struct error error;
+        if (routines && routines->examine(file, &found->address, &error) < 0)
+            found->refusal = error_text(&plan->arena, &error);
+    }
+}
+
 struct plan *planner_plan(struct planner *planner, struct binary *binary,
                           const struct profile *profile, uint64_t *wanted, struct error *error)
 {
@@ -66,6 +78,7 @@ struct plan *planner_plan(struct planner *planner, struct binary *binary,
             (i < planner->phase_count ? user_phase_draft(&draft, planner->functions.at[i], i)
                                       : rules_draft_counter(&draft, planner->functions.at[i])))
             *wanted &= ~(1ULL << i);
+    examine_for_routines(draft.plan, binary->file);
     return finish(&draft, error);
 }
 

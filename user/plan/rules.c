@@ -172,7 +172,7 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
         .within = scope->rule,
         .role = (uint8_t)rule->role,
         .tier = (uint8_t)tier_of(rule, scope),
-        .routine = rule->mode == MODE_ALLOC ? GCT_ROUTINE_ALLOC : GCT_ROUTINE_TYPES,
+        .routine = (uint8_t)rule->mode,
         .other_label = labels_add(draft->labels, rule->otherwise),
         .flags = GCT_HOLD | (rule->mode ? GCT_HOT : 0) | (tentative ? GCT_TENTATIVE : 0) |
                  (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),

@@ -15,11 +15,12 @@
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol mode"
 
-const char *const mode_names[TRACE_MODES] = {
-    [MODE_ALWAYS] = "always", [MODE_COUNT] = "count",   [MODE_ALLOC] = "alloc",
-    [MODE_TYPES] = "types",   [MODE_STACKS] = "stacks", [MODE_SAMPLE] = "sample",
-    [MODE_EVENTS] = "events",
-};
+#define MODE_NAME(id, name, rules) [id] = #name,
+const char *const mode_names[TRACE_MODES] = {[MODE_ALWAYS] = "always", EACH_MODE(MODE_NAME)};
+
+#define MODE_RULES(id, name, rules) [id] = (rules),
+static const enum mode_rules mode_rules[TRACE_MODES] = {[MODE_ALWAYS] = TAKES_RULES,
+                                                        EACH_MODE(MODE_RULES)};
 
 /* The words that a profile can choose from. */
 static const char *const uses[] = {
@@ -30,10 +31,6 @@ static const char *const roles[] = {
     [GCT_ROLE_NONE] = "none",     [GCT_ROLE_PAUSE] = "pause", [GCT_ROLE_CONCURRENT] = "concurrent",
     [GCT_ROLE_ASSIST] = "assist", [GCT_ROLE_STALL] = "stall", [GCT_ROLE_OTHER] = "other",
 };
-static const char *const rule_modes[] = {[MODE_ALWAYS] = "always",
-                                         [MODE_COUNT] = "count",
-                                         [MODE_ALLOC] = "alloc",
-                                         [MODE_TYPES] = "types"};
 
 /* `phase` is tried first, because it may also carry a `collection` flag. */
 static const struct rule_schema {
@@ -51,6 +48,24 @@ static const struct rule_schema {
     [RULE_ROUTINE] = {"routine", "routine" RULE_KEYS, POINT_KEYS " operands", false},
     [RULE_GAUGE] = {"gauge", "gauge" RULE_KEYS, POINT_KEYS " value", false},
 };
+
+static enum trace_mode read_mode(struct reader *reader, const yaml_node_t *rule,
+                                 enum rule_type type)
+{
+    const char *choices[TRACE_MODES];
+    string_vec for_routines = {0};
+    for (enum trace_mode mode = 0; mode < TRACE_MODES; mode++) {
+        choices[mode] = mode_rules[mode] == TAKES_NO_RULES ? NULL : mode_names[mode];
+        if (type == RULE_ROUTINE && mode_rules[mode] == TAKES_ROUTINES)
+            vec_push(reader->arena, &for_routines, mode_names[mode]);
+    }
+    enum trace_mode mode =
+        reader_choice(reader, reader_get(reader, rule, "mode"), choices, TRACE_MODES, MODE_ALWAYS);
+    if (type == RULE_ROUTINE && mode_rules[mode] != TAKES_ROUTINES)
+        reader_fail(reader, rule, "a routine needs \"mode: %s\"",
+                    text_join(reader->arena, &for_routines, "\" or \"mode: "));
+    return mode;
+}
 
 static void read_operand(struct reader *reader, const yaml_node_t *node, struct operand_spec *spec)
 {
@@ -263,10 +278,7 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
                                GCT_ROLE_NONE);
     rule->collection =
         rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
-    rule->mode = reader_choice(reader, reader_get(reader, node, "mode"), rule_modes,
-                               COUNT_OF(rule_modes), MODE_ALWAYS);
-    if (rule->type == RULE_ROUTINE && rule->mode != MODE_ALLOC && rule->mode != MODE_TYPES)
-        reader_fail(reader, node, "a routine needs \"mode: alloc\" or \"mode: types\"");
+    rule->mode = read_mode(reader, node, rule->type);
     rule->lower_bound = reader_flag(reader, reader_get(reader, node, "lower_bound"));
     rule->outermost = reader_flag(reader, reader_get(reader, node, "outermost"));
     rule->optional = reader_flag(reader, reader_get(reader, node, "optional"));

@@ -65,18 +65,6 @@ struct alternative {
     bool confirmed; /* it needs no `confirm` rule */
 };
 
-/* The options that add to a trace. A rule can belong to one of them. */
-enum trace_mode {
-    MODE_ALWAYS,
-    MODE_COUNT,
-    MODE_ALLOC,
-    MODE_TYPES,
-    MODE_STACKS,
-    MODE_SAMPLE,
-    MODE_EVENTS,
-    TRACE_MODES,
-};
-
 extern const char *const mode_names[TRACE_MODES];
 
 enum rule_type {

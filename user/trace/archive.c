@@ -20,7 +20,7 @@ void archive_add(struct archive *archive, struct target *target)
 static void free_target(const struct archive *archive, struct archive_entry *entry)
 {
     if (entry->target)
-        modes_forget(archive->modes, entry->target);
+        modes_end(archive->modes, entry->target->shared->serial);
     target_free(entry->target);
     entry->target = NULL;
 }
@@ -38,7 +38,7 @@ static void collect(const struct archive *archive, const struct target *target,
                     const cell_vec *cells, uint64_t now, struct snapshot *snapshot)
 {
     collect_target(snapshot, target, cells, now);
-    modes_collect(archive->modes, target, &snapshot->arena,
+    modes_collect(archive->modes, target->shared->serial, &snapshot->arena,
                   &snapshot->processes.at[snapshot->processes.len - 1]);
 }
 

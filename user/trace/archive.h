@@ -1,7 +1,8 @@
 /* The targets that have gone live, in that order. An ended one is reduced to its numbers. */
 #pragma once
 
-#include "trace/modes.h"
+#include "modes/modes.h"
+#include "trace/target.h"
 
 struct archive {
     struct arena arena;

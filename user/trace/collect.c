@@ -175,11 +175,6 @@ static void add_findings(struct collecting *collecting)
     vec_each(caveat, &collecting->target->caveats)
         vec_push(arena, &process->missing,
                  {arena_strdup(arena, caveat->subject), arena_strdup(arena, caveat->reason)});
-    const struct survey *survey = &collecting->target->survey;
-    if ((survey->modules->planner->modes >> MODE_COUNT & 1) && !survey_has_mode(survey, MODE_COUNT))
-        vec_push(arena, &process->missing,
-                 {"--count",
-                  "no trace callback of this runtime was found; name one with --count=SYMBOL"});
 }
 
 struct process_stats collect_labels(const struct target *target)

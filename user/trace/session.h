@@ -3,8 +3,8 @@
 
 #include "base/loop.h"
 #include "model/snapshot.h"
+#include "modes/mode.h"
 #include "proc/selectors.h"
-#include "trace/mode.h"
 #include "trace/target.h"
 
 struct session_options {

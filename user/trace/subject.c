@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "trace/target_modes.h"
 
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
 #define LAST_LOOK_NS (10 * NS_PER_S)
@@ -19,7 +20,7 @@ static void go_live(struct subject *subject)
 {
     struct tracer *tracer = subject->tracer;
     struct target *target = subject->target;
-    modes_begin(&tracer->modes, target, &subject->process);
+    target_begin_modes(target, &subject->process, &tracer->modes);
     target_go_live(target, tracer->options.budget);
     archive_add(&tracer->archive, target);
     subject->check_at = target->began + BUDGET_TICK_NS;

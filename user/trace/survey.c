@@ -155,14 +155,6 @@ bool survey_has_sites(const struct survey *survey)
     return false;
 }
 
-bool survey_has_mode(const struct survey *survey, enum trace_mode mode)
-{
-    vec_each(use, &survey->uses)
-        if (use->plan->modes >> mode & 1)
-            return true;
-    return false;
-}
-
 finding_vec survey_findings(struct arena *arena, const struct survey *survey)
 {
     finding_vec findings = {0};

@@ -32,7 +32,6 @@ int survey_file(struct survey *survey, const char *path, struct error *error);
 /* Nothing that was asked for is still to be found. */
 bool survey_is_complete(const struct survey *survey);
 bool survey_has_sites(const struct survey *survey);
-bool survey_has_mode(const struct survey *survey, enum trace_mode mode);
 /* Says what was looked for, or why what was found cannot be probed. Returns -1. */
 int survey_explain(const struct survey *survey, struct error *error);
 /* All the plans' findings, and one for each named function that no file had. */

@@ -30,7 +30,6 @@ struct target {
     bool fleeting;                          /* replaced by an exec before any probe fired */
     VEC(struct probes *) probes[GCT_TIERS]; /* one set for each of survey.uses */
     struct budget budget;
-    const char *mode_failures[TRACE_MODES];
     struct probes *loader;
     struct startup startup;
     int thread;          /* through which the kernel finds the process's memory; see probes.c */

@@ -1,7 +1,7 @@
 #include "runtimes/moarvm/layout.h"
 
 #include "binary/flow/code.h"
-#include "gctrace/types.h"
+#include "gctrace/runtimes/moarvm.h"
 
 /* How many instructions after a load its value is expected to be used. */
 #define REACH 8

@@ -1,4 +1,4 @@
-/* Whether a MoarVM lays its objects out as gctrace/types.h says. */
+/* Whether a MoarVM lays its objects out as gctrace/runtimes/moarvm.h says. */
 #pragma once
 
 #include "binary/elf/elffile.h"

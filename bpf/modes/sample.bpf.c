@@ -1,5 +1,5 @@
 /* --sample: at each tick of a thread's CPU clock, counts where it is if it has a phase open. */
-#include "gctrace/samples.h"
+#include "gctrace/modes/sample.h"
 
 #include "registers.h"
 #include "routines.h"

@@ -1,7 +1,7 @@
 /* Adds up one process's allocations by the line of the user's own source that made them. */
 #pragma once
 
-#include "gctrace/alloc.h"
+#include "gctrace/modes/alloc.h"
 #include "unwind/unwinder.h"
 
 struct alloc_lines;

@@ -1,15 +1,13 @@
 /* --stacks: unwinds the stack at the end of each pause, and adds up the pauses of equal stacks. */
-#include <bpf/libbpf.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "gctrace/stacks.h"
-#include "trace/mode.h"
+#include "gctrace/modes/stacks.h"
+#include "modes/mode.h"
 #include "unwind/memo.h"
 #include "unwind/unwinder.h"
 
-#include "kernel/skeleton.h"
-#include "trace/feed.h"
+#include "base/skeleton.h"
 
 #include <stacks.skel.h>
 
@@ -24,46 +22,43 @@ struct stack {
 };
 
 /* The stacks of one target. */
-struct ledger {
+struct stacks {
     struct arena arena;
     struct unwinder *unwinder;
-    VEC(struct stack *) stacks;
+    VEC(struct stack *) all;
     struct memo by_hash;
     struct stack others; /* those beyond MAX_STACKS */
 };
 
-struct stacks {
-    struct arena arena;
-    struct mode_host host;
-    struct stacks_bpf *skeleton;
-    struct feed feed; /* of struct ledger */
-};
-
-static struct stack *find_or_add(struct ledger *ledger, const struct stack *wanted)
+static struct stack *find_or_add(struct stacks *stacks, const struct stack *wanted)
 {
     size_t size = wanted->depth * sizeof(*wanted->addresses);
     uint64_t hash = 0;
     for (size_t i = 0; i < wanted->depth; i++)
         hash = (hash ^ wanted->addresses[i]) * 0x100000001b3ULL;
     struct stack *stack;
-    for (; (stack = memo_get(&ledger->by_hash, hash)); hash++)
+    for (; (stack = memo_get(&stacks->by_hash, hash)); hash++)
         if (stack->depth == wanted->depth && memcmp(stack->addresses, wanted->addresses, size) == 0)
             return stack;
-    if (ledger->stacks.len == MAX_STACKS)
-        return &ledger->others;
-    stack = arena_new(&ledger->arena, struct stack);
+    if (stacks->all.len == MAX_STACKS)
+        return &stacks->others;
+    stack = arena_new(&stacks->arena, struct stack);
     *stack = *wanted;
-    stack->addresses = memcpy(arena_alloc(&ledger->arena, 1, size), wanted->addresses, size);
-    vec_push(&ledger->arena, &ledger->stacks, stack);
-    return memo_put(&ledger->arena, &ledger->by_hash, hash, stack);
+    stack->addresses = memcpy(arena_alloc(&stacks->arena, 1, size), wanted->addresses, size);
+    vec_push(&stacks->arena, &stacks->all, stack);
+    return memo_put(&stacks->arena, &stacks->by_hash, hash, stack);
 }
 
-static int on_event(void *feed, void *data, size_t size)
+static int open_ring(const struct mode_run *run)
 {
-    const struct gct_stack_event *event = data;
-    struct ledger *ledger = size < sizeof(*event) ? NULL : feed_find(feed, event->serial);
-    if (!ledger)
-        return 0;
+    return mode_map(run, "stack_events");
+}
+
+static void on_event(void *state, const void *record, size_t size)
+{
+    (void)size;
+    struct stacks *stacks = state;
+    const struct gct_stack_event *event = record;
     struct captured thread = {.pc = event->pc,
                               .stack = (const uint8_t *)event->pages + event->start,
                               .stack_size = (size_t)(event->end - event->start)};
@@ -71,51 +66,17 @@ static int on_event(void *feed, void *data, size_t size)
     uint64_t addresses[MAX_FRAMES];
     struct stack walked = {.addresses = addresses};
     walked.depth =
-        unwinder_walk(ledger->unwinder, &thread, addresses, MAX_FRAMES, &walked.complete);
-    struct stack *stack = find_or_add(ledger, &walked);
+        unwinder_walk(stacks->unwinder, &thread, addresses, MAX_FRAMES, &walked.complete);
+    struct stack *stack = find_or_add(stacks, &walked);
     stack->count++;
     stack->pause_ns += event->pause_ns;
-    return 0;
 }
 
-static void close_mode(void *state)
+static void *begin(const struct mode_start *start, struct error *error)
 {
-    struct stacks *stacks = state;
-    feed_close(&stacks->feed);
-    stacks_bpf__destroy(stacks->skeleton);
-    arena_release(&stacks->arena);
-}
-
-static int load(struct stacks *stacks, struct error *error)
-{
-    stacks->skeleton = stacks_bpf__open();
-    if (engine_load_mode(stacks->host.engine, stacks->skeleton ? stacks->skeleton->obj : NULL,
-                         GCT_ROUTINE_STACKS, error) < 0)
-        return -1;
-    return feed_open(&stacks->feed, stacks->host.loop,
-                     bpf_map__fd(stacks->skeleton->maps.stack_events), 0, on_event, &stacks->feed,
-                     error);
-}
-
-static void *open_mode(const struct mode_host *host, struct error *error)
-{
-    struct stacks *stacks = arena_new_owner(struct stacks, .host = *host);
-    if (load(stacks, error) == 0)
-        return stacks;
-    close_mode(stacks);
-    return NULL;
-}
-
-static int begin(void *state, const struct target *target, const struct process *process,
-                 struct error *error)
-{
-    struct stacks *stacks = state;
     struct unwinder *unwinder =
-        unwinder_new(process, &stacks->host.planner->debug_directories, error);
-    if (!unwinder)
-        return -1;
-    feed_add(&stacks->feed, target, arena_new_owner(struct ledger, .unwinder = unwinder));
-    return 0;
+        unwinder_new(start->process, &start->run->host->planner->debug_directories, error);
+    return unwinder ? arena_new_owner(struct stacks, .unwinder = unwinder) : NULL;
 }
 
 static struct trigger describe(struct arena *arena, struct unwinder *unwinder,
@@ -169,26 +130,34 @@ static void merge_equal(struct process_stats *stats)
     stats->triggers.len = kept;
 }
 
-static void collect(void *state, const struct target *target, struct arena *arena,
-                    struct process_stats *stats)
+static void collect(void *state, struct arena *arena, struct process_stats *stats)
 {
-    const struct ledger *ledger = feed_catch_up(&((struct stacks *)state)->feed, target);
+    const struct stacks *stacks = state;
     if (!stats->has_pauses)
         vec_push(arena, &stats->missing,
                  {"--stacks", "stacks are taken when a pause ends, and no pause is probed here"});
-    vec_each(stack, &ledger->stacks)
-        vec_push(arena, &stats->triggers, describe(arena, ledger->unwinder, *stack));
-    if (ledger->others.count)
-        vec_push(arena, &stats->triggers, describe(arena, ledger->unwinder, &ledger->others));
+    vec_each(stack, &stacks->all)
+        vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, *stack));
+    if (stacks->others.count)
+        vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, &stacks->others));
     merge_equal(stats);
     vec_sort(&stats->triggers, longest_first);
 }
 
-static void forget(void *state, const struct target *target)
+static void end(void *state)
 {
-    struct ledger *ledger = feed_remove(&((struct stacks *)state)->feed, target);
-    unwinder_free(ledger->unwinder);
-    arena_release(&ledger->arena);
+    struct stacks *stacks = state;
+    unwinder_free(stacks->unwinder);
+    arena_release(&stacks->arena);
 }
 
-const struct mode stacks_mode = {MODE_STACKS, open_mode, close_mode, begin, collect, forget};
+const struct mode stacks_mode = {
+    .object = stacks_bpf__elf_bytes,
+    .ring = {.open = open_ring,
+             .least_size = sizeof(struct gct_stack_event),
+             .serial_offset = offsetof(struct gct_stack_event, serial),
+             .on_record = on_event},
+    .begin = begin,
+    .collect = collect,
+    .end = end,
+};

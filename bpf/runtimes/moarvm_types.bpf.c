@@ -5,8 +5,9 @@
  * point to their copies. One hit walks it all. The walk is part of the pause, so it reads memory in
  * chunks and adds up by STable, and looks a name up only when it hands a sum over.
  */
-#include "gctrace/types.h"
-#include "routines.h"
+#include "gctrace/modes/types.h"
+#include "gctrace/runtimes/moarvm.h"
+#include "modes/routine_targets.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -16,7 +17,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define MOST_OBJECTS (1 << 23)    /* the limit of bpf_loop() */
 #define BUDGETED_WALK_NS 25000000 /* with the budget's bucket, under 50 ms */
 
-const volatile __u32 nursery_label = 0, old_label = 0;
+const volatile __u32 labels[MOAR_ROUTINES] SEC(GCT_ROUTINE_LABELS) = {0};
 
 struct tally {
     __u64 stable; /* 0 if the entry is free */
@@ -40,13 +41,6 @@ struct {
     __type(key, int);
     __type(value, struct walk);
 } walks SEC(".maps");
-
-/* From a target's slot to its serial, once its layout has been checked. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __type(key, __u32);
-    __type(value, __u32);
-} checked SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -214,17 +208,15 @@ int on_types(struct pt_regs *regs)
     struct gct_thread *thread = known_thread();
     if (!thread)
         return 0;
-    __u32 slot = thread->target;
-    const __u32 *serial = bpf_map_lookup_elem(&checked, &slot);
     struct gct_target *target = target_of(thread);
-    if (!target || !serial || *serial != thread->serial)
+    if (!target || !accepted_target(thread))
         return run_routines(regs, thread);
 
     struct gct_gate *gate = &target->gates[GCT_TIER_COUNTERS];
     __u64 start = bpf_ktime_get_ns();
-    if (thread->routine_label == nursery_label)
+    if (thread->routine_label == labels[MOAR_FREE_NURSERY])
         walk_nursery(thread, gate->limit_ns != ~0ULL);
-    else if (thread->routine_label == old_label)
+    else if (thread->routine_label == labels[MOAR_FREE_OLD])
         count_old(thread);
     __u64 spent = bpf_ktime_get_ns() - start;
     __sync_fetch_and_add(&target->hot_ns, spent);

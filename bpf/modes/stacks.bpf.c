@@ -1,5 +1,5 @@
 /* --stacks: copies the registers and the top of the stack when a pause has ended. */
-#include "gctrace/stacks.h"
+#include "gctrace/modes/stacks.h"
 
 #include "registers.h"
 #include "routines.h"

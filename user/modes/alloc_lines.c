@@ -3,11 +3,12 @@
  * that led to it: the return addresses up to the user's frame. A stack with the same words in the
  * same places belongs to the same line.
  */
-#include "trace/alloc_lines.h"
+#include "modes/alloc_lines.h"
 
 #include <string.h>
 
 #include "base/text.h"
+#include "runtimes/allocators.h"
 
 #define MAX_FRAMES 64
 #define MAX_KNOWN 65536
@@ -32,25 +33,6 @@ struct alloc_lines {
 /* The slot of the clue that is the program counter. */
 #define PC_SLOT SIZE_MAX
 
-static const char *const runtime_functions[] = {
-    "core.",     "std.",       "rt.", "rt_init",   "rt_term",     "gcc.",
-    "object.",   "_d_",        "_aa", "gc_malloc", "gc_calloc",   "gc_qalloc",
-    "gc_extend", "gc_realloc", "GC_", "libgc.so",  "libgccpp.so", "libdruntime",
-    "libphobos", "libgphobos", "_DT", "_D4core",   "_D3std"};
-static const char *const runtime_folders[] = {"/usr/include/", "/usr/lib/", "/include/d/",
-                                              "/libphobos/", "/druntime/"};
-
-static bool is_runtime(const struct source_frame *frame)
-{
-    for (size_t i = 0; i < COUNT_OF(runtime_functions); i++)
-        if (text_starts(frame->function, runtime_functions[i]))
-            return true;
-    for (size_t i = 0; frame->file && i < COUNT_OF(runtime_folders); i++)
-        if (strstr(frame->file, runtime_folders[i]))
-            return true;
-    return false;
-}
-
 static bool starts_thread(const char *function)
 {
     return text_starts(function, "__libc_start") || text_equal(function, "start_thread");
@@ -72,7 +54,7 @@ static const struct source_frame *find_owner(struct unwinder *unwinder, const ui
             break;
         const frame_vec *frames = unwinder_resolve(unwinder, address);
         vec_each(frame, frames) {
-            if (is_runtime(frame))
+            if (allocators_own(frame->function, frame->file))
                 continue;
             if (frame->file)
                 return frame;

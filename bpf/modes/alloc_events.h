@@ -1,7 +1,7 @@
 /* Fills in and sends the events of --alloc. */
 #pragma once
 
-#include "gctrace/alloc.h"
+#include "gctrace/modes/alloc.h"
 #include "routines.h"
 
 #define PAGE 4096

@@ -1,8 +1,6 @@
-#include "trace/batches.h"
+#include "modes/events_batches.h"
 
 #include <string.h>
-
-#include "trace/collect.h"
 
 #define MAX_RECENT 512
 
@@ -30,7 +28,7 @@ static const char *spell(struct batch_reader *reader, const uint32_t *labels, ui
         return known->text;
     struct known_path *fresh = arena_new(&reader->arena, struct known_path);
     *fresh = key;
-    fresh->text = collect_path(&reader->arena, reader->target, labels, depth);
+    fresh->text = reader->target->path(&reader->arena, reader->target->owner, labels, depth);
     set_add(&reader->paths, fresh);
     return fresh->text;
 }
@@ -42,7 +40,8 @@ static const char *spell_label(struct batch_reader *reader, uint32_t label)
 
 static uint64_t start_of(const struct batch_reader *reader, const struct gct_record *record)
 {
-    return record->start > reader->target->began ? record->start - reader->target->began : 0;
+    uint64_t began = *reader->target->began;
+    return record->start > began ? record->start - began : 0;
 }
 
 static void add_span(struct batch_reader *reader, const struct gct_batch *batch,
@@ -87,19 +86,17 @@ static void add_breakdown(struct arena *arena, const struct batch_reader *reader
     vec_sort(&pause->phases, largest_first);
 }
 
-static bool is_pause(const struct batch_reader *reader, const struct gct_batch *batch,
+static bool is_pause(const struct process_stats *process, const struct gct_batch *batch,
                      const struct gct_record *record)
 {
     if (record->type != GCT_CELL_PHASE)
         return record->type == GCT_CELL_PAUSE;
-    return batch->roaming && reader->target->survey.profile
-               ? record->role == GCT_ROLE_PAUSE
-               : !reader->target->survey.profile && !record->depth;
+    return batch->roaming && process->runtime ? record->role == GCT_ROLE_PAUSE
+                                              : !process->runtime && !record->depth;
 }
 
 void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
-                  const struct gct_record *records, size_t count, pause_handler *on_pause,
-                  void *context)
+                  const struct gct_record *records, size_t count)
 {
     /* Backwards, each parent comes before its children. */
     const char *paths[GCT_RECORDS] = {0};
@@ -116,8 +113,9 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
         if (records[i].type == GCT_CELL_PHASE)
             add_span(reader, batch, &records[i], paths[i]);
 
+    struct process_stats process = reader->target->labels(reader->target->owner);
     for (const struct gct_record *record = records; record < records + count; record++) {
-        if (!is_pause(reader, batch, record) || record->duration < reader->events.min_pause_ns)
+        if (!is_pause(&process, batch, record) || record->duration < reader->events.min_pause_ns)
             continue;
         struct arena scratch = {0};
         struct pause_event pause = {.start_ns = start_of(reader, record),
@@ -128,18 +126,19 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                                     .distorted = record->distorted};
         add_breakdown(&scratch, reader, &pause);
         events_add_pause(&reader->arena, &reader->events, &pause);
-        struct process_stats process = collect_labels(reader->target);
-        if (on_pause)
-            on_pause(context, &process, &pause);
+        if (reader->options->on_pause)
+            reader->options->on_pause(reader->options->context, &process, &pause);
         arena_release(&scratch);
     }
 }
 
-struct batch_reader *batch_reader_new(const struct target *target, uint64_t min_pause_ns)
+struct batch_reader *batch_reader_new(const struct mode_target *target,
+                                      const struct event_options *options)
 {
-    return arena_new_owner(struct batch_reader, .target = target, .paths.compare = by_labels,
+    return arena_new_owner(struct batch_reader, .target = target, .options = options,
+                           .paths.compare = by_labels,
                            .events = {.recorded = true,
-                                      .min_pause_ns = min_pause_ns,
+                                      .min_pause_ns = options->min_pause_ns,
                                       .complete_until_ns = UINT64_MAX});
 }
 

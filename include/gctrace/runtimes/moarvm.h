@@ -1,7 +1,13 @@
-/* What bpf/types.bpf.c and userspace share for --types. */
+/* What --types knows of MoarVM, in the kernel and in userspace. */
 #pragma once
 
 #include <linux/types.h>
+
+enum moar_routine {
+    MOAR_FREE_NURSERY,
+    MOAR_FREE_OLD,
+    MOAR_ROUTINES,
+};
 
 /* MoarVM's layout. user/runtimes/moarvm/layout.c checks it against the code of each target. */
 #define MOAR_FROMSPACE_OFFSET 32   /* in MVMThreadContext */
@@ -26,16 +32,4 @@ enum moar_flags2 {
     MOAR_NURSERY_SEEN = 1,
     MOAR_SECOND_GEN = 2,
     MOAR_FORWARDER_VALID = 16,
-};
-
-#define GCT_TYPE_NAME_SIZE 124
-
-/* A type is known by its name, because its STable moves, and dies with the target. */
-struct gct_type_key {
-    __u32 serial;
-    char name[GCT_TYPE_NAME_SIZE]; /* padded with NULs; empty if the type has none */
-};
-
-struct gct_type_counts {
-    __u64 promoted, promoted_bytes, freed_young, freed_aged, freed_old;
 };

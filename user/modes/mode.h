@@ -1,0 +1,90 @@
+/*
+ * A mode is an optional part of a trace, such as --alloc. It keeps a state for each target, and
+ * adds that to the target's part of a snapshot. modes.c loads its BPF object and reads its ring
+ * buffer.
+ */
+#pragma once
+
+#include "base/loop.h"
+#include "gctrace/modes.h"
+#include "kernel/engine.h"
+#include "model/snapshot.h"
+#include "plan/planner.h"
+#include "proc/process.h"
+
+typedef void pause_handler(void *context, const struct process_stats *labels,
+                           const struct pause_event *pause);
+
+struct event_options {
+    uint64_t min_pause_ns;
+    pause_handler *on_pause; /* may be NULL */
+    void *context;
+};
+
+/* What the modes of a trace share. */
+struct mode_host {
+    struct engine *engine;
+    struct loop *loop;
+    struct planner *planner;
+    struct event_options events;
+};
+
+/* A mode that is on. */
+struct mode_run {
+    const struct mode_host *host;
+    struct bpf_object *object; /* loaded; or NULL */
+};
+
+/* All that a mode sees of a target. It stays valid until the mode's end(). */
+struct mode_target {
+    uint32_t slot, serial; /* in the kernel's maps */
+    const uint64_t *began; /* on the monotonic clock; it is set after begin() */
+    const void *owner;
+    /* A row with no numbers, whose strings stay the owner's. */
+    struct process_stats (*labels)(const void *owner);
+    /* The path of a phase, from the labels that the kernel gives. */
+    const char *(*path)(struct arena *arena, const void *owner, const uint32_t *labels,
+                        uint32_t depth);
+};
+
+/* A target whose probes are in place, and not live yet. It is valid only during begin(). */
+struct mode_start {
+    const struct mode_run *run;       /* lasts as long as the trace */
+    const struct mode_target *target; /* lasts until end() */
+    const struct process *process;
+    VEC(const struct plan *) plans;
+    u64_vec main_files; /* an address in the program, and one in each file that has a plan */
+};
+
+/* A ring buffer of records, each about one target. */
+struct mode_ring {
+    int (*open)(const struct mode_run *run); /* gives the map */
+    size_t least_size, serial_offset;        /* of a record */
+    uint64_t period_ns; /* to read it at, if the program spares its target the wake-ups */
+    void (*on_record)(void *state, const void *record, size_t size);
+    void (*on_stray)(const struct mode_run *run, const void *record); /* of no known target */
+};
+
+/* Any member can be left out. */
+struct mode {
+    /* Its BPF object: NAME_bpf__elf_bytes. A mode that takes routines has theirs instead. */
+    const void *(*object)(size_t *size);
+    struct mode_ring ring;
+
+    /*
+     * Returns the target's state, or NULL after an error. Tracing then goes on, and the message is
+     * listed as missing under the option's name.
+     */
+    void *(*begin)(const struct mode_start *start, struct error *error);
+    /* Adds to the target's row, also after it has exited. The waiting records have been read. */
+    void (*collect)(void *state, struct arena *arena, struct process_stats *stats);
+    void (*end)(void *state);
+
+    const char *absent; /* what to say of a target without sites, if it takes plain rules */
+};
+
+#define MODE_DECLARATION(id, name, rules) extern const struct mode name##_mode;
+EACH_MODE(MODE_DECLARATION)
+
+/* The descriptor of a map in the mode's object. */
+int mode_map(const struct mode_run *run, const char *name);

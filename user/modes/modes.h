@@ -1,0 +1,22 @@
+/* The modes that a trace has turned on, as one. */
+#pragma once
+
+#include "modes/mode.h"
+
+/* Zeroed, none is on. It must stay in its place once it is open. */
+struct modes {
+    struct arena arena;
+    struct mode_host host;
+    VEC(struct open_mode *) open;
+};
+
+/* Opens those in planner->modes. Close them after a failure too. */
+int modes_open(struct modes *modes, const struct mode_host *host, struct error *error);
+void modes_close(struct modes *modes);
+
+/* Copies the target. start->run is left out. */
+void modes_begin(const struct modes *modes, const struct mode_start *start);
+/* Both take the serial of a target that has begun. */
+void modes_collect(const struct modes *modes, uint32_t serial, struct arena *arena,
+                   struct process_stats *stats);
+void modes_end(const struct modes *modes, uint32_t serial);

@@ -1,0 +1,36 @@
+#include "trace/target_modes.h"
+
+#include "trace/collect.h"
+
+static struct process_stats labels_of(const void *target)
+{
+    return collect_labels(target);
+}
+
+static const char *path_of(struct arena *arena, const void *target, const uint32_t *labels,
+                           uint32_t depth)
+{
+    return collect_path(arena, target, labels, depth);
+}
+
+void target_begin_modes(const struct target *target, const struct process *process,
+                        const struct modes *modes)
+{
+    const struct mode_target seen = {.slot = (uint32_t)(target->shared - target->engine->targets),
+                                     .serial = target->shared->serial,
+                                     .began = &target->began,
+                                     .owner = target,
+                                     .labels = labels_of,
+                                     .path = path_of};
+    struct mode_start start = {.target = &seen, .process = process};
+    struct arena scratch = {0};
+    vec_each(mapping, &target->survey.seen)
+        if (mapping->is_executable)
+            vec_push(&scratch, &start.main_files, mapping->start);
+    vec_each(use, &target->survey.uses) {
+        vec_push(&scratch, &start.plans, use->plan);
+        vec_push(&scratch, &start.main_files, use->mapping.start);
+    }
+    modes_begin(modes, &start);
+    arena_release(&scratch);
+}
