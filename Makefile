@@ -26,7 +26,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Ii
 
 # Every file at any depth, but for the folders of other architectures.
 USER_FILES := $(sort $(shell find user -type f \
-	\( ! -path 'user/arch/*/*' -o -path 'user/arch/$(ARCH)/*' \)))
+	\( ! -path '*/arch/*/*' -o -path '*/arch/$(ARCH)/*' \)))
 PROFILES := $(filter %.yaml,$(USER_FILES))
 SOURCES := $(filter %.c,$(USER_FILES))
 PROTO_FILES := $(filter %.proto,$(USER_FILES))

@@ -1,5 +1,5 @@
-# make lint        clang-format, clang-tidy, shellcheck, flake8, and a build with -Werror
-.PHONY: lint lint-files
+# make lint        clang-format, clang-tidy, shellcheck, flake8, the layout, and a build with -Werror
+.PHONY: lint lint-files lint-layout
 
 # Each check of a file leaves a stamp, so only what changed is checked again.
 C_FILES := $(sort $(shell find bpf include vmlinux user tests -name '*.[ch]'))
@@ -14,7 +14,10 @@ lint:
 	$(Q)$(MAKE) $(PARALLEL) WERROR=1 test-programs
 
 lint-files: $(C_FILES:%=$(BUILD)/lint/%.format) $(TIDY_STAMPS) $(BUILD)/lint/shellcheck \
-	$(BUILD)/lint/flake8
+	$(BUILD)/lint/flake8 lint-layout
+
+lint-layout:
+	$(Q)/usr/bin/python3 -B tests/check_layout.py
 
 $(BUILD)/lint/%.format: % .clang-format
 	$(Q)mkdir -p $(@D) && clang-format --dry-run --Werror $< && touch $@

@@ -6,6 +6,7 @@
  * An architecture is one folder in each of these places:
  *
  *     user/arch            this interface
+ *     user/runtimes/X/arch what one runtime does differently, such as its calling convention
  *     include/arch         the number of registers
  *     bpf/arch             saving registers at a hit, and what bpf/engine/arch.h declares
  *     vmlinux              the kernel's pt_regs
@@ -41,7 +42,7 @@ struct arch {
     uint8_t own_cfi_opcode; /* a call frame instruction without operands that only it has, or 0 */
 
     /* Its calls. A function's frame is the stack pointer just before the call of it. */
-    struct convention c_convention, go_convention;
+    struct convention c_convention;
     uint8_t stack_pointer;
     int32_t call_pushes;               /* the frame, less the stack pointer at a function's entry */
     struct gct_operand return_address; /* just before a return instruction runs */

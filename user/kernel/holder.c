@@ -27,7 +27,7 @@
 /* After this long the thread is far away, and its id may even be another's. */
 #define STALE_NS (100 * NS_PER_MS)
 #define PATIENCE_S 1
-/* The probed instruction runs before the stop, and may push or pop. */
+/* The probed instruction runs before the stop, and may move the stack pointer. */
 #define STACK_SLACK 16
 
 /* Made by whichever comes to a notice first: the event loop, or a thread here. */

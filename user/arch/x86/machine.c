@@ -26,7 +26,6 @@ const struct arch arch = {
     .c_convention = {.arguments = {RDI, RSI, RDX, RCX, R8, R9},
                      .result = RAX,
                      .task = GCT_REG_NONE},
-    .go_convention = {.arguments = {RAX, RBX, RCX, RDI, RSI, R8}, .result = RAX, .task = R14},
     .stack_pointer = RSP,
     .call_pushes = 8,
     .return_address = {.reg = RSP, .loads = 1, .size = 8},

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "runtimes/go/convention.h"
 #include "runtimes/go/table.h"
 
 /* The same sections as go.yaml detects, because its operands rely on Go's calling convention. */
@@ -34,7 +35,7 @@ static enum stack_edge stack_edge(const char *function)
 }
 
 const struct traits go_traits = {
-    .convention = &arch.go_convention,
+    .convention = &go_convention,
     .stack_moves = true,
     .hides_callers = true,
     .no_computed_tail_calls = true,
