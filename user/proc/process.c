@@ -126,6 +126,14 @@ u64_vec process_threads(struct arena *arena, const struct process *process)
     return list_ids(arena, arena_printf(arena, "/proc/%d/task", process->pid));
 }
 
+int process_parent(const struct process *process)
+{
+    struct arena scratch = {0};
+    int parent = (int)strtol(status_field(&scratch, process->pid, "PPid"), NULL, 10);
+    arena_release(&scratch);
+    return parent;
+}
+
 u64_vec process_children(struct arena *arena, const struct process *process)
 {
     /* /proc/PID/task/TID/children would be quicker, but not every kernel is built with it. */

@@ -24,6 +24,9 @@ char *process_read_file(struct arena *arena, const struct process *process, cons
 const char *process_name(struct arena *arena, const struct process *process);
 const char *process_command(struct arena *arena, const struct process *process);
 
+/* 0 if it is gone. */
+int process_parent(const struct process *process);
+
 /* Waits for a thread that is about to stop, and returns its stack pointer; 0 if it is not known. */
 uint64_t thread_stopped_at(int thread);
 /* Continues a process that a probe has stopped. */

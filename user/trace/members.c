@@ -1,6 +1,9 @@
 #include "trace/members.h"
 
+#include <unistd.h>
+
 #include "base/text.h"
+#include "sandbox/service.h"
 
 void member_drop(void *context)
 {
@@ -65,6 +68,17 @@ bool members_select(const struct members *members, const struct process *process
            selectors_match(members->tracer->options.selectors, process);
 }
 
+/* To look at a sandbox may take another. One that has only just started has no command line. */
+static bool is_own_sandbox(const struct process *process)
+{
+    struct arena scratch = {0};
+    const char *command = process_command(&scratch, process);
+    bool own =
+        (!*command || text_starts(command, SANDBOX_PROGRAM)) && process_parent(process) == getpid();
+    arena_release(&scratch);
+    return own;
+}
+
 struct member *members_adopt(struct members *members, int pid, const struct member *parent,
                              bool just_forked)
 {
@@ -73,7 +87,7 @@ struct member *members_adopt(struct members *members, int pid, const struct memb
     if (members_find(members, pid))
         return NULL;
     if (process_open(&process, pid, &error) < 0 ||
-        (!parent && !members_select(members, &process))) {
+        (!parent && !members_select(members, &process)) || is_own_sandbox(&process)) {
         process_close(&process);
         engine_unwatch(members->tracer->engine, pid);
         return NULL;

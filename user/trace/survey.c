@@ -22,10 +22,11 @@ static const struct variant *choose_plan(struct survey *survey, struct visit *vi
 static int add_file(struct survey *survey, int fd, const struct mapping *mapping, int root,
                     struct error *error)
 {
-    struct visit visit = {.fd = fd,
-                          .mapping = mapping,
-                          .search = {root, survey->modules->planner->debug_directories},
-                          .error = error};
+    struct visit visit = {
+        .fd = fd,
+        .mapping = mapping,
+        .search = {.root = root, .directories = survey->modules->planner->debug_directories},
+        .error = error};
     const struct variant *variant =
         visit_begin(survey->modules, &visit) == 0 ? choose_plan(survey, &visit) : NULL;
     if (variant) {

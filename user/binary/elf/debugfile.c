@@ -1,20 +1,12 @@
 #include "binary/elf/debugfile.h"
 
-#include <dlfcn.h>
-#include <elfutils/debuginfod.h>
-#include <fcntl.h>
 #include <isa-l/crc.h>
 #include <limits.h>
 #include <lzma.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 
-#define SYSTEM_DEBUG "/usr/lib/debug"
 #define MAX_EMBEDDED (64U << 20)
 #define MAX_XZ_MEMORY (128U << 20)
 #define MAX_CHECKSUMMED (1U << 30)
@@ -47,25 +39,14 @@ static struct elf_file *accept_file(struct wanted *wanted, int fd, const char *p
     return NULL;
 }
 
-static struct elf_file *try_in_target(struct wanted *wanted, const char *path)
+static struct elf_file *try_in(struct wanted *wanted, enum debug_place place, const char *name)
 {
-    int root = wanted->search->root;
-    return root < 0 ? NULL : accept_file(wanted, file_open_in_root(root, path), path);
-}
-
-/* The name comes from a build id or is one path component, so it cannot leave the directory. */
-static struct elf_file *try_in_ours(struct wanted *wanted, const char *directory, const char *name)
-{
-    const char *path = arena_printf(wanted->arena, "%s/%s", directory, name);
-    return accept_file(wanted, file_open_regular(AT_FDCWD, path), path);
-}
-
-static struct elf_file *try_given_directories(struct wanted *wanted, const char *name)
-{
-    struct elf_file *file = NULL;
-    vec_each(directory, &wanted->search->directories)
-        file = file ?: try_in_ours(wanted, *directory, name);
-    return file;
+    for (struct debug_query query = {place, 0, name};; query.directory++) {
+        struct debug_candidate found = debug_search_open(wanted->search, wanted->arena, &query);
+        struct elf_file *file = accept_file(wanted, found.fd, found.path);
+        if (file || !found.path || place != DEBUG_IN_GIVEN)
+            return file;
+    }
 }
 
 static struct elf_file *by_build_id(struct wanted *wanted)
@@ -74,9 +55,9 @@ static struct elf_file *by_build_id(struct wanted *wanted)
         return NULL;
     const char *name = arena_printf(wanted->arena, ".build-id/%.2s/%s.debug", wanted->build_id,
                                     wanted->build_id + 2);
-    return try_given_directories(wanted, name)
-               ?: try_in_target(wanted, arena_printf(wanted->arena, SYSTEM_DEBUG "/%s", name))
-               ?: try_in_ours(wanted, SYSTEM_DEBUG, name);
+    return try_in(wanted, DEBUG_IN_GIVEN, name)
+               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(wanted->arena, SYSTEM_DEBUG "/%s", name))
+               ?: try_in(wanted, DEBUG_IN_SYSTEM, name);
 }
 
 static const char *directory_of(struct arena *arena, const char *path)
@@ -95,31 +76,15 @@ static struct elf_file *by_link(struct wanted *wanted, const struct elf_file *bi
            sizeof(wanted->checksum));
     struct arena *arena = wanted->arena;
     const char *beside = directory_of(arena, binary->path);
-    return try_given_directories(wanted, name)
-               ?: try_in_target(wanted, arena_printf(arena, "%s%s", beside, name))
-               ?: try_in_target(wanted, arena_printf(arena, "%s.debug/%s", beside, name))
-               ?: try_in_target(wanted, arena_printf(arena, SYSTEM_DEBUG "%s%s", beside, name));
+    return try_in(wanted, DEBUG_IN_GIVEN, name)
+               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, "%s%s", beside, name))
+               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, "%s.debug/%s", beside, name))
+               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, SYSTEM_DEBUG "%s%s", beside, name));
 }
 
-/* The client is loaded on demand: it brings in an HTTP and TLS stack that most runs never use. */
 static struct elf_file *by_debuginfod(struct wanted *wanted)
 {
-    const char *urls = getenv("DEBUGINFOD_URLS");
-    void *library =
-        urls && *urls && wanted->build_id ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
-    if (!library)
-        return NULL;
-    __typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
-    __typeof__(debuginfod_find_debuginfo) *find = dlsym(library, "debuginfod_find_debuginfo");
-    __typeof__(debuginfod_end) *end = dlsym(library, "debuginfod_end");
-    debuginfod_client *client = begin && find && end ? begin() : NULL;
-    if (!client)
-        return NULL;
-    int fd = find(client, (const unsigned char *)wanted->build_id, 0, NULL);
-    end(client);
-    if (fd >= 0)
-        fcntl(fd, F_SETFD, FD_CLOEXEC);
-    return accept_file(wanted, fd, "debuginfod");
+    return wanted->build_id ? try_in(wanted, DEBUG_ON_SERVER, wanted->build_id) : NULL;
 }
 
 struct elf_file *debug_file_find(struct arena *arena, const struct elf_file *binary,
@@ -128,7 +93,7 @@ struct elf_file *debug_file_find(struct arena *arena, const struct elf_file *bin
     struct wanted wanted = {.arena = arena, .search = search, .build_id = binary->build_id};
     const char *usual_name = arena_printf(arena, "%s.debug", text_basename(binary->path));
     struct elf_file *file = by_build_id(&wanted) ?: by_link(&wanted, binary)
-                                ?: try_given_directories(&wanted, usual_name) ?: by_debuginfod(&wanted);
+                                ?: try_in(&wanted, DEBUG_IN_GIVEN, usual_name) ?: by_debuginfod(&wanted);
     *refused = file ? NULL : wanted.refused;
     return file;
 }
@@ -150,41 +115,29 @@ struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
     const char *system_part = text_starts(path, SYSTEM_DEBUG "/.dwz/") && !strstr(path, "..")
                                   ? path + strlen(SYSTEM_DEBUG "/")
                                   : NULL;
-    struct elf_file *file = by_build_id(&wanted) ?: try_given_directories(&wanted, text_basename(path)) ?: try_in_target(&wanted, path);
+    struct elf_file *file = by_build_id(&wanted) ?: try_in(&wanted, DEBUG_IN_GIVEN, text_basename(path)) ?: try_in(&wanted, DEBUG_IN_TARGET, path);
     if (!file && system_part)
-        file = try_given_directories(&wanted, system_part)
-                   ?: try_in_ours(&wanted, SYSTEM_DEBUG, system_part);
+        file = try_in(&wanted, DEBUG_IN_GIVEN, system_part)
+                   ?: try_in(&wanted, DEBUG_IN_SYSTEM, system_part);
     file = file ?: by_debuginfod(&wanted);
     arena_release(&arena);
     return file;
 }
 
-static bool decompress(struct bytes compressed, int fd)
-{
-    lzma_stream stream = LZMA_STREAM_INIT;
-    lzma_ret status = lzma_stream_decoder(&stream, MAX_XZ_MEMORY, 0);
-    stream.next_in = compressed.at;
-    stream.avail_in = compressed.size;
-    while (status == LZMA_OK && stream.total_out < MAX_EMBEDDED) {
-        uint8_t chunk[32768];
-        stream.next_out = chunk;
-        stream.avail_out = sizeof(chunk);
-        status = lzma_code(&stream, LZMA_FINISH);
-        size_t size = sizeof(chunk) - stream.avail_out;
-        if (write(fd, chunk, size) != (ssize_t)size)
-            status = LZMA_MEM_ERROR;
-    }
-    lzma_end(&stream);
-    return status == LZMA_STREAM_END;
-}
-
+/* Pages of the buffer that are never written cost nothing. */
 struct elf_file *debug_file_embedded(const struct elf_file *binary)
 {
     struct bytes compressed = elf_file_section_bytes(binary, ".gnu_debugdata", NULL);
-    int fd = compressed.size ? memfd_create("minidebuginfo", MFD_CLOEXEC) : -1;
+    if (!compressed.size)
+        return NULL;
+    struct arena arena = {0};
+    uint8_t *image = arena_alloc(&arena, MAX_EMBEDDED, 1);
+    uint64_t memory = MAX_XZ_MEMORY;
+    size_t read = 0, size = 0;
     struct error ignored;
-    if (fd >= 0 && decompress(compressed, fd))
-        return elf_file_open(fd, "MiniDebugInfo", &ignored);
-    file_close(&fd);
+    if (lzma_stream_buffer_decode(&memory, 0, NULL, compressed.at, &read, compressed.size, image,
+                                  &size, MAX_EMBEDDED) == LZMA_OK)
+        return elf_file_adopt(arena, (struct bytes){image, size}, "MiniDebugInfo", &ignored);
+    arena_release(&arena);
     return NULL;
 }

@@ -1,12 +1,8 @@
 /* Finds the files that hold a binary's symbols and DWARF. Each must prove that it belongs. */
 #pragma once
 
+#include "binary/elf/debug_search.h"
 #include "binary/elf/elffile.h"
-
-struct debug_search {
-    int root;               /* the target's root directory, or -1; its paths stay inside it */
-    string_vec directories; /* from --debug-dir */
-};
 
 /*
  * By build id and by debuglink: in the given directories, the target's root and /usr/lib/debug;

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -70,7 +71,9 @@ static int check_size(const struct elf_file *file, struct error *error)
     if (fstat(file->fd, &status) == 0 && status.st_size > (off_t)MAX_FILE_GIB << 30)
         return refuse(file, MAX_FILE_GIB, "GiB", error);
     Elf64_Ehdr header = {0};
-    if (pread(file->fd, &header, sizeof(header), 0) < SELFMAG ||
+    if (file->image.size >= sizeof(header))
+        memcpy(&header, file->image.at, sizeof(header));
+    if ((!file->image.at && pread(file->fd, &header, sizeof(header), 0) < SELFMAG) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
         error_set(error, 0, "%s is not an ELF file", file->path);
         return advise(error, "name the runtime's executable or shared library, not a script");
@@ -120,7 +123,9 @@ static int map(struct elf_file *file, struct error *error)
 {
     elf_version(EV_CURRENT);
     truncation_guard_begin(&file->guard);
-    file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+    file->elf = file->image.at ? elf_memory((char *)file->image.at, file->image.size)
+                               : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+    file->image = (struct bytes){0};
     if (file->elf && gelf_getclass(file->elf) == ELFCLASS64)
         file->image.at = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
     if (!file->image.at)
@@ -144,14 +149,26 @@ static int load(struct elf_file *file, struct error *error)
     return 0;
 }
 
-struct elf_file *elf_file_open(int fd, const char *path, struct error *error)
+static struct elf_file *load_or_free(struct elf_file *file, const char *path, struct error *error)
 {
-    struct elf_file *file = arena_new_owner(struct elf_file, .fd = fd);
     file->path = arena_strdup(&file->arena, path);
     if (load(file, error) == 0)
         return file;
     elf_file_free(file);
     return NULL;
+}
+
+struct elf_file *elf_file_open(int fd, const char *path, struct error *error)
+{
+    return load_or_free(arena_new_owner(struct elf_file, .fd = fd), path, error);
+}
+
+struct elf_file *elf_file_adopt(struct arena arena, struct bytes image, const char *path,
+                                struct error *error)
+{
+    struct elf_file *file = arena_new(&arena, struct elf_file);
+    *file = (struct elf_file){.arena = arena, .fd = -1, .image = image};
+    return load_or_free(file, path, error);
 }
 
 void elf_file_free(struct elf_file *file)
@@ -176,7 +193,8 @@ int elf_file_check(const struct elf_file *file, struct error *error)
 
 void elf_file_rest(struct elf_file *file)
 {
-    madvise((void *)file->image.at, file->image.size, MADV_DONTNEED);
+    if (file->fd >= 0)
+        madvise((void *)file->image.at, file->image.size, MADV_DONTNEED);
 }
 
 struct bytes elf_file_strings(const struct elf_file *file, size_t section)
@@ -268,8 +286,10 @@ const char *elf_file_string(const struct elf_file *file, uint64_t address)
 Dwarf *elf_file_dwarf(const struct elf_file *file)
 {
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (dwarf)
+    if (dwarf) {
         dwarf_setalt(dwarf, dwarf);
+        dwarf_new_oom_handler(dwarf, abort); /* as an arena does */
+    }
     return dwarf;
 }
 

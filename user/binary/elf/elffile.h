@@ -40,6 +40,9 @@ struct elf_file {
  * Compressed sections that would inflate beyond them count as absent.
  */
 struct elf_file *elf_file_open(int fd, const char *path, struct error *error);
+/* Likewise for an image in memory. Takes over the arena that holds it. */
+struct elf_file *elf_file_adopt(struct arena arena, struct bytes image, const char *path,
+                                struct error *error);
 void elf_file_free(struct elf_file *file);
 /* Fails if the file became shorter while it was open. What was read from it is then not true. */
 int elf_file_check(const struct elf_file *file, struct error *error);

@@ -1,0 +1,36 @@
+/* Where debug files may come from. This opens them for a parser, and reads nothing of them. */
+#pragma once
+
+#include "base/arena.h"
+
+#define SYSTEM_DEBUG "/usr/lib/debug"
+
+enum debug_place {
+    DEBUG_IN_TARGET, /* the name is a path in the target's root */
+    DEBUG_IN_GIVEN,  /* a path below one of the directories from --debug-dir */
+    DEBUG_IN_SYSTEM, /* a path below SYSTEM_DEBUG */
+    DEBUG_ON_SERVER, /* a build id in hex, for debuginfod if DEBUGINFOD_URLS is set */
+    DEBUG_PLACES,
+};
+
+struct debug_query {
+    enum debug_place place;
+    size_t directory; /* which of the given ones */
+    const char *name;
+};
+
+struct debug_candidate {
+    int fd;           /* negative if there is no such file */
+    const char *path; /* NULL if there is no such directory either */
+};
+
+struct debug_search {
+    int root;               /* the target's root directory, or -1; its paths stay inside it */
+    string_vec directories; /* from --debug-dir */
+    /* Replaces both in a sandbox, which can open nothing. */
+    struct debug_candidate (*ask)(struct arena *arena, const struct debug_query *query);
+};
+
+/* The query need not be trusted: it gets only a regular ELF file, and only from its place. */
+struct debug_candidate debug_search_open(const struct debug_search *search, struct arena *arena,
+                                         const struct debug_query *query);
