@@ -9,7 +9,8 @@
 
 # A sub-make inherits the job server if there is one, and otherwise uses every core.
 PARALLEL = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
-TEST_FLAGS := $(USER_FLAGS) -Itests -iquote user $(ENGINE_INCLUDES)
+TEST_FLAGS := $(USER_FLAGS) -Itests -iquote user $(ENGINE_INCLUDES) \
+	-DBPF_OBJECTS='"$(BUILD)/bpf"'
 TEST_LIBS = $(shell pkg-config --libs criterion libcurl zlib)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@
 
 static bool is_stopped(int pid)
 {
-    return strstr(read_text(format("/proc/%d/status", pid)), "\nState:\tT");
+    return strcasestr(read_text(format("/proc/%d/status", pid)), "\nState:\tT"); /* t: by ptrace */
 }
 
 static bool has_printed(const struct child *child, const char *text)
@@ -22,7 +23,8 @@ static bool has_printed(const struct child *child, const char *text)
     return strstr(read_text(format("/proc/self/fd/%d", child->out)), text);
 }
 
-/* The tracer is frozen, so that the exec's stop lasts until it is killed. */
+/* Only the event loop is frozen, so that a hold begins as usual and lasts until gctrace is killed.
+ */
 static void check_killed_at_exec(struct way way, const char *script)
 {
     struct child *tracer = child_start(GCTRACE(COUNTING, "--follow", "--link", usable_link(way),
@@ -30,7 +32,8 @@ static void check_killed_at_exec(struct way way, const char *script)
     const char *line = child_await_line(tracer, tracer->out, "done ", 1);
     int pid = (int)strtol(line + strlen("done "), NULL, 10);
 
-    cr_assert(kill(tracer->pid, SIGSTOP) == 0);
+    cr_assert(ptrace(PTRACE_SEIZE, tracer->pid, 0, 0) == 0);
+    cr_assert(ptrace(PTRACE_INTERRUPT, tracer->pid, 0, 0) == 0);
     AWAIT(is_stopped(tracer->pid));
     cr_assert(write(tracer->input, "ec", 2) == 2);
     AWAIT(is_stopped(pid));

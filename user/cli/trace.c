@@ -281,6 +281,9 @@ int run_trace(const struct options *options)
     session_free(tracing.session);
     bool started = tracing.child.running;
     int command_status = tracing.child.pid > 0 ? wait_for_command(&tracing) : 0;
+    if (tracing.announced && command_status == 128 + SIGTRAP)
+        print_notice("The command died of SIGTRAP. If it copies its own code, as for huge pages, "
+                     "the copy had gctrace's breakpoints: turn that off.");
     if (started && command_status)
         status = command_status;
     snapshot_release(&tracing.previous);

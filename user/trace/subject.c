@@ -10,6 +10,7 @@
 #define LAST_CHECK_NS (60 * NS_PER_S)
 /* A child that is going to exec has usually done so by then. */
 #define FORK_GRACE_NS (100 * NS_PER_MS)
+#define ENDED_TOO_SOON "it ended before it could be probed"
 
 static void describe(struct error *error, const struct subject *subject)
 {
@@ -47,7 +48,9 @@ void subject_end_image(struct subject *subject)
 static int give_up(struct subject *subject, struct error *error)
 {
     /* A process that is on its way out has nothing more to count. */
-    if (error->code != ESRCH && !process_has_exited(&subject->process))
+    if (process_has_exited(&subject->process) && error->code == ENOENT)
+        error_set(error, 0, ENDED_TOO_SOON);
+    else if (error->code != ESRCH && !process_has_exited(&subject->process))
         target_add_caveat(subject->target, "the rest of the run", error->what);
     describe(error, subject);
     subject->tracer->disappointment = *error;
@@ -119,7 +122,7 @@ int subject_refresh(struct subject *subject, struct error *error)
         return 0;
     }
     if (target->startup.pending)
-        error_set(&tracer->disappointment, 0, "it ended before it could be probed");
+        error_set(&tracer->disappointment, 0, ENDED_TOO_SOON);
     else
         survey_explain(&target->survey, &tracer->disappointment);
     describe(&tracer->disappointment, subject);
