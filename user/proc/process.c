@@ -18,7 +18,8 @@
 
 #define MAX_PROC_FILE (64 << 20)
 #define MAX_COMMAND 4096
-#define STAT_FLAGS_AFTER_NAME 7
+#define STAT_FLAGS 7
+#define STAT_END_OF_CODE 25
 #define PF_EXITING 0x4
 #define MAX_STOPPING_NS NS_PER_S
 #define STOPPING_POLL_US 100
@@ -90,17 +91,31 @@ bool process_has_exited(const struct process *process)
            poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
 }
 
-/* A thread that has begun to exit is not a zombie yet, but its memory is as good as gone. */
-static bool is_live(int thread)
+/* A number in /proc/ID/stat, by its place after the name. False if the thread is gone. */
+static bool read_stat(int thread, int place, uint64_t *value)
 {
     struct arena scratch = {0};
     const char *stat = read_proc(&scratch, thread, "stat", NULL);
     const char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < STAT_FLAGS_AFTER_NAME; i++)
+    for (int i = 0; field && i < place; i++)
         field = strchr(field + 1, ' ');
-    bool live = field && !(strtoul(field, NULL, 10) & PF_EXITING);
+    *value = field ? strtoull(field, NULL, 10) : 0;
     arena_release(&scratch);
-    return live;
+    return field != NULL;
+}
+
+/* A thread that has begun to exit is not a zombie yet, but its memory is as good as gone. */
+static bool is_live(int thread)
+{
+    uint64_t flags;
+    return read_stat(thread, STAT_FLAGS, &flags) && !(flags & PF_EXITING);
+}
+
+/* The kernel notes where the code ends only when it has loaded the whole program. */
+bool process_is_loaded(const struct process *process)
+{
+    uint64_t end;
+    return read_stat(process_live_thread(process), STAT_END_OF_CODE, &end) && end;
 }
 
 static u64_vec list_ids(struct arena *arena, const char *path)

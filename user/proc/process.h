@@ -27,6 +27,8 @@ const char *process_command(struct arena *arena, const struct process *process);
 /* 0 if it is gone. */
 int process_parent(const struct process *process);
 
+/* False in the middle of an exec, when its variables may not have been zeroed yet. */
+bool process_is_loaded(const struct process *process);
 /* Waits for a thread that is about to stop, and returns its stack pointer; 0 if it is not known. */
 uint64_t thread_stopped_at(int thread);
 /* Continues a process that a probe has stopped. */

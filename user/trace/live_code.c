@@ -149,7 +149,7 @@ bool live_code_has_started(const struct use *use, const struct process *process)
     int memory = process_open_file(process, "mem", O_RDONLY);
     uint64_t bias = 0;
     uint8_t flag = 0;
-    bool is_set = live_code_bias(use, &bias) &&
+    bool is_set = process_is_loaded(process) && live_code_bias(use, &bias) &&
                   pread(memory, &flag, 1, (off_t)(bias + use->plan->started_flag)) == 1 && flag;
     file_close(&memory);
     return is_set;
