@@ -2,8 +2,8 @@
 #include "plan/planner.h"
 #include "fuzz/input.h"
 #include "runtimes/toolchains.h"
-#include "unwind/rule.h"
-#include "unwind/source.h"
+#include "unwind/confined/rule_read.h"
+#include "unwind/confined/source.h"
 
 #define MOST_DESCRIBED 32
 

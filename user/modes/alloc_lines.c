@@ -190,4 +190,5 @@ void alloc_lines_collect(const struct alloc_lines *lines, struct arena *arena,
         copy->function = arena_strdup(arena, copy->function);
     }
     vec_sort(&stats->allocations, largest_first);
+    unwinder_report(lines->unwinder, "--alloc", arena, stats);
 }

@@ -11,6 +11,6 @@ struct alloc_lines *alloc_lines_new(struct unwinder *unwinder);
 void alloc_lines_free(struct alloc_lines *lines);
 
 void alloc_lines_add(struct alloc_lines *lines, const struct gct_alloc_event *event);
-/* Copies the rows into the process's allocations, largest first. */
+/* Copies the rows into the process's allocations, largest first, and lists files given up. */
 void alloc_lines_collect(const struct alloc_lines *lines, struct arena *arena,
                          struct process_stats *stats);

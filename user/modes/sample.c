@@ -86,6 +86,10 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
     const struct sampled *sampled = state;
     const struct mode_target *target = sampled->target;
     struct arena scratch = {0};
+    u64_vec addresses = {0};
+    vec_each(key, &sampled->keys)
+        vec_push(&scratch, &addresses, key->pc);
+    unwinder_prepare(sampled->unwinder, ASK_NAME, &addresses);
     VEC(struct sample) hits = {0};
     vec_each(key, &sampled->keys) {
         uint64_t count;
@@ -106,6 +110,7 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
         row->estimated_ns = row->count * PERIOD_NS;
     }
     vec_sort(&stats->samples, most_first);
+    unwinder_report(sampled->unwinder, "--sample", arena, stats);
     arena_release(&scratch);
 }
 

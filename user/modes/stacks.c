@@ -130,18 +130,31 @@ static void merge_equal(struct process_stats *stats)
     stats->triggers.len = kept;
 }
 
+static void prepare_frames(const struct stacks *stacks)
+{
+    struct arena scratch = {0};
+    u64_vec addresses = {0};
+    vec_each(stack, &stacks->all)
+        for (size_t i = 0; i < (*stack)->depth; i++)
+            vec_push(&scratch, &addresses, (*stack)->addresses[i]);
+    unwinder_prepare(stacks->unwinder, ASK_FRAMES, &addresses);
+    arena_release(&scratch);
+}
+
 static void collect(void *state, struct arena *arena, struct process_stats *stats)
 {
     const struct stacks *stacks = state;
     if (!stats->has_pauses)
         vec_push(arena, &stats->missing,
                  {"--stacks", "stacks are taken when a pause ends, and no pause is probed here"});
+    prepare_frames(stacks);
     vec_each(stack, &stacks->all)
         vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, *stack));
     if (stacks->others.count)
         vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, &stacks->others));
     merge_equal(stats);
     vec_sort(&stats->triggers, longest_first);
+    unwinder_report(stacks->unwinder, "--stacks", arena, stats);
 }
 
 static void end(void *state)

@@ -1,9 +1,15 @@
 /* How to get from a frame to its caller's: one row of call frame information, ready to apply. */
 #pragma once
 
-#include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#include "unwind/unwinder.h"
+#include "gctrace/ops.h"
+
+/* The bases of a place that are no register. */
+#define BASE_FRAME GCT_GENERAL_REGS
+#define BASE_UNKNOWN (GCT_GENERAL_REGS + 1)
 
 /* A register, or the frame's address, plus an offset; or the word that is stored there. */
 struct place {
@@ -13,28 +19,36 @@ struct place {
     bool load;
 };
 
+enum frame_kind {
+    FRAME_UNKNOWN,
+    FRAME_CALLED,
+    FRAME_INTERRUPTED,
+    FRAME_OUTERMOST,
+};
+
 struct frame_rule {
-    enum {
-        FRAME_UNKNOWN,
-        FRAME_CALLED,
-        FRAME_INTERRUPTED,
-        FRAME_OUTERMOST
-    } kind;
+    enum frame_kind kind;
     struct place frame, return_address;
     uint8_t saved_count;
     struct place saved[GCT_GENERAL_REGS];
 };
 
+/* A thread at one moment, as a BPF program copied it. */
+struct captured {
+    uint64_t pc;
+    uint64_t regs[GCT_GENERAL_REGS];
+    const uint8_t *stack; /* from the stack pointer up */
+    size_t stack_size;
+};
+
 /* A frame during a walk. */
-struct cursor {
+struct frame_state {
     uint64_t pc;
     uint64_t regs[GCT_GENERAL_REGS];
 };
 
-/* The address is a link-time one. The CFI may be NULL. */
-struct frame_rule rule_read(Dwarf_CFI *cfi, uint64_t address);
 /* For code that is known to keep a frame pointer. */
 struct frame_rule rule_of_frame_pointer(void);
-/* Moves the cursor to the caller. False if the copy of the stack does not reach that far. */
+/* Turns a frame into its caller's. False if the copy of the stack does not reach that far. */
 bool rule_apply(const struct frame_rule *rule, const struct captured *thread,
-                struct cursor *cursor);
+                struct frame_state *callee);

@@ -1,20 +1,12 @@
 /*
  * Stacks and source lines of one process, from .eh_frame and DWARF: nothing needs frame pointers.
- * The mapped files are held open, so all of this still works after the process has exited.
+ * The mapped files are held open, so all of this still works after the process has exited. They are
+ * parsed in a sandbox, and each answer is remembered.
  */
 #pragma once
 
-#include "gctrace/ops.h"
-#include "model/snapshot.h"
 #include "proc/process.h"
-
-/* A thread at one moment, as a BPF program copied it. */
-struct captured {
-    uint64_t pc;
-    uint64_t regs[GCT_GENERAL_REGS];
-    const uint8_t *stack; /* from the stack pointer up */
-    size_t stack_size;
-};
+#include "unwind/answers.h"
 
 struct unwinder;
 
@@ -40,3 +32,9 @@ const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address);
 const char *unwinder_function(struct unwinder *unwinder, uint64_t address);
 /* Gets hold of the file at the address now, for a caller that will ask about it only later. */
 void unwinder_note(struct unwinder *unwinder, uint64_t address);
+/* Asks about many addresses at once, which is quicker than one at a time. It sorts them. */
+void unwinder_prepare(struct unwinder *unwinder, enum question question, u64_vec *addresses);
+
+/* Lists each file that was given up as missing, under the option's name. */
+void unwinder_report(const struct unwinder *unwinder, const char *option, struct arena *arena,
+                     struct process_stats *stats);

@@ -1,4 +1,4 @@
-#include "unwind/source.h"
+#include "unwind/confined/source.h"
 
 #include <dwarf.h>
 #include <fcntl.h>
@@ -6,6 +6,7 @@
 
 #include "binary/dwarf/dies.h"
 #include "binary/elf/names.h"
+#include "unwind/answers.h"
 #include "unwind/memo.h"
 
 #define MAX_NESTING 128
@@ -195,9 +196,9 @@ frame_vec source_frames(struct source *source, struct arena *arena, uint64_t add
     struct source_frame frame = line_at(unit, address);
     Dwarf_Die *function = function_at(source, unit, address);
     if (function) {
-        Dwarf_Die calls[MAX_NESTING], scope = *function;
+        Dwarf_Die calls[MAX_INLINED], scope = *function;
         size_t count = 0;
-        while (count < MAX_NESTING && descend(&scope, address))
+        while (count < MAX_INLINED && descend(&scope, address))
             if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
                 calls[count++] = scope;
         while (count--) {
