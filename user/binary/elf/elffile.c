@@ -1,6 +1,7 @@
 #include "binary/elf/elffile.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -283,8 +284,22 @@ const char *elf_file_string(const struct elf_file *file, uint64_t address)
     return bytes_take_string(&bytes);
 }
 
+/* libdw would take a section that it has no room to inflate as absent, and say nothing. */
+static void inflate_or_abort(const struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        const char *name = elf_file_section_name(file, section, &header);
+        errno = 0;
+        if (name && text_starts(name, ".debug_") && (header.sh_flags & SHF_COMPRESSED) &&
+            elf_compress(section, 0, 0) < 0 && errno == ENOMEM)
+            abort();
+    }
+}
+
 Dwarf *elf_file_dwarf(const struct elf_file *file)
 {
+    inflate_or_abort(file);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (dwarf) {
         dwarf_setalt(dwarf, dwarf);

@@ -1,5 +1,8 @@
 #include "unwind/confined/service.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 #include "base/units.h"
 #include "unwind/answers.h"
 #include "unwind/confined/image.h"
@@ -28,6 +31,7 @@ static void answer_one(struct image *image, enum question question, uint64_t add
                        struct message *message)
 {
     struct arena scratch = {0};
+    errno = 0;
     if (question == ASK_RULE) {
         struct frame_rule rule = image_rule(image, address);
         answer_put_rule(message, &rule);
@@ -37,6 +41,9 @@ static void answer_one(struct image *image, enum question question, uint64_t add
         frame_vec frames = image_frames(image, &scratch, address);
         answer_put_frames(message, &frames);
     }
+    /* To libdw, a table that it had no room for is absent. An arena would have aborted. */
+    if (errno == ENOMEM)
+        abort();
     arena_release(&scratch);
 }
 
