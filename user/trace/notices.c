@@ -21,8 +21,9 @@ static void on_fork(struct members *members, const struct gct_notice *notice)
                       true);
 }
 
-static void on_exec(struct members *members, int pid)
+static void on_exec(struct members *members, const struct gct_notice *notice)
 {
+    int pid = (int)notice->pid;
     struct member *member = members_find(members, pid);
     struct error error;
     if (!member) {
@@ -33,7 +34,7 @@ static void on_exec(struct members *members, int pid)
         if (member->subject.patience == MUST_MATCH_NOW)
             member->subject.patience = WAIT_RUNNING;
         member->subject.ran_unprobed = true;
-        if (subject_begin_image(&member->subject, false, &error) < 0)
+        if (subject_exec(&member->subject, notice->time_ns, &error) < 0)
             member_complain(member, &error);
     }
 }
@@ -98,7 +99,7 @@ void notices_handle(void *context, const struct gct_notice *notice)
     if (!members->closed && notice->type == GCT_NOTICE_FORK)
         on_fork(members, notice);
     else if (!members->closed && notice->type == GCT_NOTICE_EXEC)
-        on_exec(members, (int)notice->pid);
+        on_exec(members, notice);
     else if (notice->type == GCT_NOTICE_THREAD_EXIT)
         on_thread_exit(members, member, notice);
     else if (member && notice->type == GCT_NOTICE_OVERSPENT)

@@ -147,8 +147,21 @@ int subject_begin_image(struct subject *subject, bool just_forked, struct error 
     subject->target = target_new(tracer->engine, &tracer->modules, subject->process.pid);
     if (just_forked && subject->patience != WAIT_HELD)
         subject->target->startup.not_before = monotonic_ns() + FORK_GRACE_NS;
+    subject->image_since = monotonic_ns();
     subject->look_delay = FIRST_LOOK_NS;
     subject->look_at = 0;
+    return subject_refresh(subject, error);
+}
+
+int subject_exec(struct subject *subject, uint64_t when, struct error *error)
+{
+    /*
+     * The image may be this exec's already, if the fork's notice was read late. To begin again
+     * would leave a gap in its counts, unless it is held.
+     */
+    if (!subject->target || subject->held || when > subject->image_since)
+        return subject_begin_image(subject, false, error);
+    subject->target->startup.not_before = 0;
     return subject_refresh(subject, error);
 }
 

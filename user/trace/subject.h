@@ -21,6 +21,7 @@ struct subject {
     struct process process;
     enum patience patience;
     struct target *target;        /* its current image; NULL if that could not be probed */
+    uint64_t image_since;         /* when gctrace first looked at that image */
     uint64_t look_at, look_delay; /* while polling */
     uint64_t check_at;            /* when subject_verify() is due */
     bool has_untraced_child;
@@ -30,6 +31,8 @@ struct subject {
 
 /* Starts on the image that the process runs now. */
 int subject_begin_image(struct subject *subject, bool just_forked, struct error *error);
+/* The same for an exec that ended at this time. */
+int subject_exec(struct subject *subject, uint64_t when, struct error *error);
 void subject_end_image(struct subject *subject);
 /* Probes what it has loaded since. */
 int subject_refresh(struct subject *subject, struct error *error);
