@@ -62,7 +62,6 @@ static void plan_binary(struct binary *binary)
     const struct profile *profile = planner_detect(&planner, binary, true);
     check_plan(binary, planner_plan(&planner, binary, profile, &wanted, &error));
     check_plan(binary, planner_plan_loader(binary));
-    labels_release(&planner.labels);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

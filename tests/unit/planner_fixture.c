@@ -34,7 +34,6 @@ void fixture_release(void)
         binary_release(&binary);
     elf_file_free(file);
     plan_free(plan);
-    labels_release(&planner.labels);
     arena_release(&arena);
     binary.file = NULL;
     plan = NULL;
@@ -103,7 +102,7 @@ void plan_function(const char *fixture, const char *name)
 static const char *name_of(const struct gct_op *op)
 {
     if (op->action != GCT_END)
-        return labels_text(&planner.labels, op->label) ?: "(none)";
+        return labels_text(&plan->labels, op->label) ?: "(none)";
     vec_each(site, &plan->sites)
         vec_each(other, &site->ops)
             if (other->action == GCT_BEGIN && other->rule == op->rule)

@@ -61,7 +61,6 @@ int planning_init(struct planning *planning, const struct options *options)
 
 void planning_release(struct planning *planning)
 {
-    labels_release(&planning->planner.labels);
     catalog_release(&planning->catalog);
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
-#include "trace/survey.h"
+#include "inspect/survey.h"
 
 static void print_text(FILE *out, struct arena *arena, const struct survey *survey)
 {
@@ -109,6 +109,20 @@ static int list(struct survey *survey, const struct options *options, bool as_js
     return status == 0 && !survey_has_sites(survey) ? survey_explain(survey, error) : status;
 }
 
+static int list_with(const struct planner *planner, const struct options *options, bool as_json,
+                     struct error *error)
+{
+    struct modules modules;
+    struct survey survey;
+    int status = modules_init(&modules, planner, error);
+    survey_init(&survey, &modules);
+    if (status == 0)
+        status = list(&survey, options, as_json, error);
+    survey_release(&survey);
+    modules_release(&modules);
+    return status;
+}
+
 int run_list(const struct options *options)
 {
     if (options->pids.len + options->operand_count != 1)
@@ -119,13 +133,9 @@ int run_list(const struct options *options)
         return misuse("list writes a table or json");
     struct planning planning;
     int status = planning_init(&planning, options);
-    struct modules modules = {.planner = &planning.planner};
-    struct survey survey;
-    survey_init(&survey, &modules);
-    if (status == STATUS_OK && list(&survey, options, text_equal(format->name, "json"), &error) < 0)
+    if (status == STATUS_OK &&
+        list_with(&planning.planner, options, text_equal(format->name, "json"), &error) < 0)
         status = print_failure(&error);
-    survey_release(&survey);
-    modules_release(&modules);
     planning_release(&planning);
     return status;
 }

@@ -65,12 +65,14 @@ void calibrate(struct engine *engine)
         engine->hit_ns[stepped] = arch.samples[stepped].typical_hit_ns;
     }
 
+    const char *label = "calibration";
+    const struct plan plan = {.sites = {sites, COUNT_OF(sites), COUNT_OF(sites)},
+                              .labels.texts = {&label, 1, 1}};
     struct error ignored;
     int self = file_open_regular(AT_FDCWD, "/proc/self/exe");
     struct gct_target *target = self < 0 ? NULL : engine_add_target(engine, getpid());
-    struct probes *probes = target ? probes_new(engine, target, self, sites, COUNT_OF(sites),
-                                                GCT_TIER_ESSENTIAL, &ignored)
-                                   : NULL;
+    struct probes *probes =
+        target ? probes_new(engine, target, self, &plan, GCT_TIER_ESSENTIAL, &ignored) : NULL;
     if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
         target->gates[GCT_TIER_PHASES].epoch = 1; /* armed */
         target->live = 1;

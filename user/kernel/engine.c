@@ -127,6 +127,7 @@ void engine_free(struct engine *engine)
         munmap(engine->cells, engine->limits.cells * sizeof(*engine->cells));
     gctrace_bpf__destroy(engine->skeleton);
     closer_release(&engine->closer);
+    labels_release(&engine->labels);
     arena_release(&engine->arena);
 }
 

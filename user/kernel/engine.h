@@ -5,6 +5,7 @@
 #include "gctrace/ops.h"
 #include "kernel/closer.h"
 #include "kernel/features.h"
+#include "plan/labels.h"
 
 struct engine_limits {
     uint32_t targets, ops, cells;
@@ -20,6 +21,7 @@ struct engine {
     struct gct_op *ops;         /* shared with the kernel; a serial of 0 marks a free entry */
     struct gct_target *targets; /* likewise */
     struct gct_cell *cells;     /* likewise */
+    struct labels labels;       /* of all that is in those */
     uint32_t last_serial;
     uint32_t hit_ns[2]; /* emulated, single-stepped; see calibrate.h */
     bool calibrated;

@@ -35,12 +35,15 @@ static bool find_room(const struct engine *engine, uint32_t count, uint32_t *fir
 }
 
 static void add_site(struct probes *probes, const struct gct_target *target,
-                     const struct site *site)
+                     const struct site *site, const struct labels *labels)
 {
+    struct labels *shared = &probes->engine->labels;
     struct gct_op *first = &probes->engine->ops[probes->first_op + probes->op_count];
     probes->cookies[probes->request.count++] = probes->first_op + probes->op_count;
     for (size_t i = 0; i < site->ops.len; i++) {
         first[i] = site->ops.at[i];
+        first[i].label = labels_import(shared, labels, first[i].label, first[i].choices);
+        first[i].other_label = labels_import(shared, labels, first[i].other_label, 0);
         first[i].target = (uint16_t)(target - probes->engine->targets);
         first[i].shortcut = (uint8_t)gct_shortcut_for(&first[i], arch.stack_pointer);
     }
@@ -62,9 +65,10 @@ static void renew_serial(struct probes *probes)
 }
 
 struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
-                          const struct site *sites, size_t count, enum gct_tier tier,
-                          struct error *error)
+                          const struct plan *plan, enum gct_tier tier, struct error *error)
 {
+    const struct site *sites = plan->sites.at;
+    size_t count = plan->sites.len;
     uint32_t op_count = 0, first = 0;
     for (size_t i = 0; i < count; i++)
         op_count += sites[i].tier == tier ? (uint32_t)sites[i].ops.len : 0;
@@ -87,7 +91,7 @@ struct probes *probes_new(struct engine *engine, const struct gct_target *target
             continue;
         offsets[probes->request.count] = site->offset;
         semaphores[probes->request.count] = site->semaphore;
-        add_site(probes, target, site);
+        add_site(probes, target, site, &plan->labels);
     }
     renew_serial(probes);
     return probes;

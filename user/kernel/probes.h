@@ -10,8 +10,7 @@ struct probes;
 
 /* Copies the ops of the tier's sites to the kernel. The file must stay open. */
 struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
-                          const struct site *sites, size_t count, enum gct_tier tier,
-                          struct error *error);
+                          const struct plan *plan, enum gct_tier tier, struct error *error);
 void probes_free(struct probes *probes);
 
 /* `thread` is any live thread of the process. */

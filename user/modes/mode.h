@@ -25,7 +25,7 @@ struct event_options {
 struct mode_host {
     struct engine *engine;
     struct loop *loop;
-    struct planner *planner;
+    const struct planner *planner;
     struct event_options events;
 };
 

@@ -18,7 +18,7 @@ static int prepare_routines(const struct mode_run *run, const struct routines *r
     struct arena scratch = {0};
     uint32_t *labels = arena_array(&scratch, uint32_t, routines->count);
     for (size_t i = 0; i < routines->count; i++)
-        labels[i] = labels_add(&run->host->planner->labels, routines->names[i]);
+        labels[i] = labels_add(&run->host->engine->labels, routines->names[i]);
     int status = bpf_map__set_initial_value(constants, labels, routines->count * sizeof(*labels));
     arena_release(&scratch);
     return status ?: bpf_map__set_max_entries(targets, run->host->engine->limits.targets);

@@ -112,9 +112,9 @@ static void set_label(struct draft *draft, struct gct_op *op, const struct label
     op->value = operand;
     op->choices = (uint32_t)label->names.len;
     if (op->choices)
-        op->label = labels_add_choices(draft->labels, &label->names);
+        op->label = labels_add_choices(&draft->plan->labels, &label->names);
     else if (label->text)
-        op->label = labels_add(draft->labels, label->text);
+        op->label = labels_add(&draft->plan->labels, label->text);
     else if (operand.size)
         op->flags |= GCT_NAMED_BY_POINTER;
 }
@@ -153,7 +153,7 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     struct gct_op op = attempt->model;
     op.action = actions[type];
     op.test = (uint8_t)alternative->when.test;
-    op.label = labels_add(draft->labels, attempt->rule->name);
+    op.label = labels_add(&draft->plan->labels, attempt->rule->name);
     op.value = point->operands.at[SLOT_VALUE];
     if (alternative->begin_time.base)
         op.flags |= GCT_TIMED_BY_VALUE;

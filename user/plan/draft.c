@@ -143,10 +143,6 @@ int draft_finish(struct draft *draft, struct error *error)
             next->op.action == GCT_COLLECTION || (next->op.flags & GCT_COLLECTS);
         plan->has_pauses |= next->op.action == GCT_PAUSE_BEGIN || next->op.role == GCT_ROLE_PAUSE;
     }
-    vec_each(segment, &draft->binary->file->segments)
-        if (segment->executable)
-            vec_push(&plan->arena, &plan->segments,
-                     {segment->address, segment->offset, segment->bytes.size});
     vec_each(done, &plan->sites)
         done->ops.at[done->ops.len - 1].flags |= GCT_LAST;
     return 0;

@@ -1,13 +1,11 @@
 /* A plan in the making: ops at points, in any order, until they are sorted into sites. */
 #pragma once
 
-#include "plan/labels.h"
 #include "plan/place.h"
 #include "plan/plan.h"
 
 struct draft {
     struct binary *binary;
-    struct labels *labels;
     struct plan *plan;
     const char *debug_package;
     unsigned modes;           /* a bit for each enum trace_mode that is on */

@@ -32,6 +32,12 @@ uint32_t labels_add_choices(struct labels *labels, const string_vec *names)
     return first;
 }
 
+uint32_t labels_import(struct labels *labels, const struct labels *from, uint32_t label,
+                       uint32_t choices)
+{
+    return label ? add_run(labels, &from->texts.at[label - 1], (size_t)choices + 1) : 0;
+}
+
 const char *labels_text(const struct labels *labels, uint32_t label)
 {
     return label && label <= labels->texts.len ? labels->texts.at[label - 1] : NULL;

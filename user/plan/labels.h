@@ -1,4 +1,5 @@
-/* The strings behind the labels that ops carry. All plans of a run share one table. */
+/* The strings behind the labels that ops carry. Each plan has a table, and so has the kernel's
+ * engine. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,6 +13,9 @@ struct labels {
 uint32_t labels_add(struct labels *labels, const char *text);
 /* Consecutive labels for the names, and one more for a value beyond them. Returns the first. */
 uint32_t labels_add_choices(struct labels *labels, const string_vec *names);
+/* The label here of one from another table, and of the `choices` that follow it there. */
+uint32_t labels_import(struct labels *labels, const struct labels *from, uint32_t label,
+                       uint32_t choices);
 /* NULL for 0, and for any label that was not handed out. */
 const char *labels_text(const struct labels *labels, uint32_t label);
 void labels_release(struct labels *labels);

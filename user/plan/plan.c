@@ -9,6 +9,8 @@ struct plan *plan_new(const char *file)
 
 void plan_free(struct plan *plan)
 {
-    if (plan)
-        arena_release(&plan->arena);
+    if (!plan)
+        return;
+    labels_release(&plan->labels);
+    arena_release(&plan->arena);
 }

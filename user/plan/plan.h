@@ -1,10 +1,14 @@
 /*
  * What to probe in one file, as plain data, and the account of how each rule was found or why not.
+ * A plan is made in a sandbox, so a new member needs its lines in inspect/plan_message.c.
  */
 #pragma once
 
 #include "base/arena.h"
 #include "gctrace/ops.h"
+#include "plan/labels.h"
+
+#define SITE_MAX_LENGTH 16
 
 struct site {
     uint64_t address;
@@ -28,10 +32,6 @@ struct finding {
 
 typedef VEC(struct finding) finding_vec;
 
-struct code_segment {
-    uint64_t address, offset, size;
-};
-
 /* What a mode's routines need to know of a file that has their sites. */
 struct examination {
     const char *refusal; /* why they would misread this build, or NULL */
@@ -43,7 +43,7 @@ struct plan {
     const char *file;
     const char *runtime; /* NULL if the file has only --phase functions */
     VEC(struct site) sites;
-    VEC(struct code_segment) segments;
+    struct labels labels;       /* of its ops */
     const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
     uint64_t started_flag;      /* the byte that it sets after that; 0 if it was not found */
     finding_vec findings;

@@ -18,16 +18,15 @@ static bool matches(const struct detector *detector, struct binary *binary, bool
     return is_executable && references_strings(&binary->arena, binary->file, detector->string).len;
 }
 
-static bool has_sites(struct planner *planner, struct binary *binary, const struct profile *profile)
+static bool has_sites(struct binary *binary, const struct profile *profile)
 {
-    struct draft draft = {
-        .binary = binary, .labels = &planner->labels, .plan = plan_new(binary->file->path)};
+    struct draft draft = {.binary = binary, .plan = plan_new(binary->file->path)};
     rules_draft_profile(&draft, profile);
     plan_free(draft.plan);
     return draft.ops.len;
 }
 
-const struct profile *planner_detect(struct planner *planner, struct binary *binary,
+const struct profile *planner_detect(const struct planner *planner, struct binary *binary,
                                      bool is_executable)
 {
     /* An executable that is stripped of the very names that identify it may have them elsewhere. */
@@ -40,7 +39,7 @@ const struct profile *planner_detect(struct planner *planner, struct binary *bin
                     return *profile;
     }
     const struct profile *named = planner->catalog->forced ? *planner->catalog->profiles.at : NULL;
-    return named && has_sites(planner, binary, named) ? named : NULL;
+    return named && has_sites(binary, named) ? named : NULL;
 }
 
 static struct plan *finish(struct draft *draft, struct error *error)
@@ -62,13 +61,11 @@ static void examine_for_routines(struct plan *plan, struct elf_file *file)
     }
 }
 
-struct plan *planner_plan(struct planner *planner, struct binary *binary,
+struct plan *planner_plan(const struct planner *planner, struct binary *binary,
                           const struct profile *profile, uint64_t *wanted, struct error *error)
 {
-    struct draft draft = {.binary = binary,
-                          .labels = &planner->labels,
-                          .plan = plan_new(binary->file->path),
-                          .modes = planner->modes};
+    struct draft draft = {
+        .binary = binary, .plan = plan_new(binary->file->path), .modes = planner->modes};
     if (profile) {
         rules_draft_profile(&draft, profile);
         code_move_draft(&draft, &profile->moves_code);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "plan/labels.h"
 #include "plan/plan.h"
 #include "profile/catalog.h"
 
@@ -15,18 +14,17 @@ struct planner {
     size_t phase_count;
     unsigned modes; /* a bit for each enum trace_mode */
     string_vec debug_directories;
-    struct labels labels;
 };
 
 /* The first profile that recognises the file, or the one that was named if it fits. Else NULL. */
-const struct profile *planner_detect(struct planner *planner, struct binary *binary,
+const struct profile *planner_detect(const struct planner *planner, struct binary *binary,
                                      bool is_executable);
 
 /*
  * Plans the profile, if any, and those of planner->functions that have their bit in *wanted. Clears
  * the bits of the ones that this file has.
  */
-struct plan *planner_plan(struct planner *planner, struct binary *binary,
+struct plan *planner_plan(const struct planner *planner, struct binary *binary,
                           const struct profile *profile, uint64_t *wanted, struct error *error);
 
 /* The calls of the hook that a dynamic loader offers debuggers. NULL if the file is no loader. */

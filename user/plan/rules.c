@@ -173,7 +173,7 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
         .role = (uint8_t)rule->role,
         .tier = (uint8_t)tier_of(rule, scope),
         .routine = (uint8_t)rule->mode,
-        .other_label = labels_add(draft->labels, rule->otherwise),
+        .other_label = labels_add(&draft->plan->labels, rule->otherwise),
         .flags = GCT_HOLD | (rule->mode ? GCT_HOT : 0) | (tentative ? GCT_TENTATIVE : 0) |
                  (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),
     };

@@ -228,7 +228,7 @@ static void emit(struct cutting *cutting, const struct marking *marking, bool is
             struct gct_op op = cutting->model;
             op.action = GCT_STEP;
             op.flags |= GCT_IS_STEP | (is_callee ? GCT_LINGERS : 0);
-            op.label = labels_add(cutting->draft->labels, mark->claim->name);
+            op.label = labels_add(&cutting->draft->plan->labels, mark->claim->name);
             op.test = (uint8_t)mark->test;
             draft_add(cutting->draft, &mark->point, op);
             if (mark->claim->step)

@@ -337,6 +337,9 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
                               struct error *error)
 {
     struct profile *profile = arena_new_owner(struct profile);
+    profile->origin = arena_strdup(&profile->arena, origin);
+    profile->text = arena_strndup(&profile->arena, text, size);
+    profile->size = size;
     struct reader reader = {.arena = &profile->arena, .origin = origin, .error = error};
     const yaml_node_t *root = reader_load(&reader, text, size);
     if (root && reader_mapping(&reader, root, "a profile",

@@ -108,6 +108,8 @@ struct code_move {
 
 struct profile {
     struct arena arena;
+    const char *origin, *text; /* as given to profile_parse(), for a sandbox to parse again */
+    size_t size;
     const char *name;
     const char *debug_package; /* {file} stands for the file's name */
     bool fallback;             /* a library that other runtimes may embed */

@@ -38,6 +38,7 @@ struct sandbox {
     struct parcel out, in;
     const struct debug_search *search;
     unsigned queries;
+    bool gave_file;
 };
 
 static int watch(const struct sandbox *sandbox, int operation, int fd, uint32_t events)
@@ -199,6 +200,7 @@ int sandbox_send(struct sandbox *sandbox, struct message *request, int fd,
     sandbox->out = parcel;
     sandbox->search = search;
     sandbox->queries = 0;
+    sandbox->gave_file = false;
     sandbox->asking = true;
     set_timer(sandbox, sandbox->service->wall_ns);
     send_more(sandbox);
@@ -221,6 +223,7 @@ static bool reply_to_query(struct sandbox *sandbox)
                                        ? debug_search_open(sandbox->search, arena, &query)
                                        : (struct debug_candidate){.fd = -1};
     set_timer(sandbox, left > NS_PER_S ? left : NS_PER_S);
+    sandbox->gave_file |= found.fd >= 0;
     struct message reply = {0};
     message_put_string(&reply, found.path);
     parcel_release(&sandbox->in);
@@ -284,6 +287,11 @@ int sandbox_poll(struct sandbox *sandbox, struct message *answer, struct error *
     sandbox->asking = false;
     set_timer(sandbox, 0);
     return 1;
+}
+
+bool sandbox_gave_debug_file(const struct sandbox *sandbox)
+{
+    return sandbox->gave_file;
 }
 
 void sandbox_wait(const struct sandbox *sandbox)

@@ -35,6 +35,8 @@ int sandbox_fd(const struct sandbox *sandbox);
  * if what the child was given may be to blame, and trying that again is then of no use.
  */
 int sandbox_poll(struct sandbox *sandbox, struct message *answer, struct error *error);
+/* Whether the latest request got the child any. */
+bool sandbox_gave_debug_file(const struct sandbox *sandbox);
 /* Waits until sandbox_poll() has something to do. */
 void sandbox_wait(const struct sandbox *sandbox);
 

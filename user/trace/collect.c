@@ -30,16 +30,17 @@ void collect_prepare(cell_vec *cells)
     vec_sort(cells, by_target_and_time);
 }
 
-static const char *label_text(const struct target *target, uint32_t label)
+static const char *label_text(struct arena *arena, const struct target *target, uint32_t label)
 {
     const struct survey *survey = &target->survey;
     if (!(label & GCT_LABEL_ADDRESS))
-        return labels_text(&survey->modules->planner->labels, label);
+        return labels_text(&target->engine->labels, label);
     /* From the file, not from memory: the target may never have touched that page. */
     const char *text = NULL;
     vec_each(use, &survey->uses)
         if (use->plan->runtime)
-            text = elf_file_string(use->module->file, label & ~GCT_LABEL_ADDRESS);
+            text = layout_string(arena, &use->module->parts, use->module->fd,
+                                 label & ~GCT_LABEL_ADDRESS);
     text = text ? text + strspn(text, " ") : "";
     return *text ? text : "unknown";
 }
@@ -49,7 +50,7 @@ const char *collect_path(struct arena *arena, const struct target *target, const
 {
     string_vec names = {0};
     for (uint32_t i = 0; i < depth && i < GCT_PATH_SLOTS; i++) {
-        char *name = arena_strdup(arena, label_text(target, labels[i]) ?: "unknown");
+        char *name = arena_strdup(arena, label_text(arena, target, labels[i]) ?: "unknown");
         for (char *slash; (slash = strchr(name, '/'));)
             *slash = '|';
         vec_push(arena, &names, name);
@@ -74,6 +75,11 @@ static bool same_row(const struct gct_cell_name *a, const struct gct_cell_name *
            memcmp(a->path, b->path, a->key.depth * sizeof(*a->path)) == 0;
 }
 
+static const char *text_of(struct collecting *collecting, uint32_t label)
+{
+    return label_text(&collecting->scratch, collecting->target, label);
+}
+
 /* A row has several cells, and its path is spelled out only for the first. */
 static struct phase_stats *row_of(struct collecting *collecting, const struct gct_cell *cell)
 {
@@ -83,8 +89,8 @@ static struct phase_stats *row_of(struct collecting *collecting, const struct gc
             return &process->phases.at[row->index];
     const char *path = collect_path(&collecting->scratch, collecting->target, cell->name.path,
                                     cell->name.key.depth);
-    struct phase_stats *phase = process_phase(collecting->arena, process, path,
-                                              label_text(collecting->target, cell->name.key.kind));
+    struct phase_stats *phase =
+        process_phase(collecting->arena, process, path, text_of(collecting, cell->name.key.kind));
     vec_push(&collecting->scratch, &collecting->rows,
              {cell->name, (size_t)(phase - process->phases.at)});
     return phase;
@@ -94,7 +100,7 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
 {
     struct arena *arena = collecting->arena;
     struct process_stats *process = collecting->process;
-    const char *kind = label_text(collecting->target, cell->name.key.kind);
+    const char *kind = text_of(collecting, cell->name.key.kind);
     if (cell->name.key.type == GCT_CELL_DISTORTED) {
         process->distorted.collections += cell->total;
     } else if (cell->name.key.distorted) {
@@ -113,16 +119,14 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
     } else if (cell->name.key.type == GCT_CELL_PAUSE) {
         add_spans(arena, &process->pauses, cell);
     } else if (cell->name.key.type == GCT_CELL_COLLECTION) {
-        process_collections(arena, process, kind,
-                            label_text(collecting->target, cell->name.path[0]))
-            ->count += cell->total;
+        process_collections(arena, process, kind, text_of(collecting, cell->name.path[0]))->count +=
+            cell->total;
     } else if (cell->name.key.type == GCT_CELL_GAUGE) {
-        vec_push(
-            arena, &process->gauges,
-            {arena_strdup(arena, label_text(collecting->target, cell->name.path[0])), cell->total});
+        vec_push(arena, &process->gauges,
+                 {arena_strdup(arena, text_of(collecting, cell->name.path[0])), cell->total});
     } else if (cell->name.key.type == GCT_CELL_COUNTER) {
-        process_counter(arena, process, label_text(collecting->target, cell->name.path[0]))
-            ->count += cell->total;
+        process_counter(arena, process, text_of(collecting, cell->name.path[0]))->count +=
+            cell->total;
     }
 }
 

@@ -9,15 +9,14 @@
 #include "arch/arch.h"
 #include "base/file.h"
 
-#define MAX_INSTRUCTION 16
-
 bool live_code_bias(const struct use *use, uint64_t *bias)
 {
     const struct mapping *mapping = &use->mapping;
-    const struct code_segment *mapped = NULL;
+    const struct loaded_part *mapped = NULL;
     /* A mapping starts on a page boundary, which can lie before its segment. */
-    vec_each(segment, &use->plan->segments)
-        if (segment->offset < mapping->offset + (mapping->end - mapping->start) &&
+    vec_each(segment, &use->module->parts)
+        if (segment->executable &&
+            segment->offset < mapping->offset + (mapping->end - mapping->start) &&
             mapping->offset < segment->offset + segment->size)
             mapped = segment;
     if (mapped)
@@ -55,12 +54,12 @@ enum instruction {
 };
 
 static enum instruction compare(const struct use *use, const struct site *site, int memory,
-                                uint64_t address, uint8_t original[MAX_INSTRUCTION])
+                                uint64_t address, uint8_t original[SITE_MAX_LENGTH])
 {
-    uint8_t live[MAX_INSTRUCTION];
+    uint8_t live[SITE_MAX_LENGTH];
     ssize_t length = site->length;
-    if (length < arch.breakpoint_size || length > MAX_INSTRUCTION ||
-        pread(use->module->file->fd, original, site->length, (off_t)site->offset) != length ||
+    if (length < arch.breakpoint_size || length > SITE_MAX_LENGTH ||
+        pread(use->module->fd, original, site->length, (off_t)site->offset) != length ||
         pread(memory, live, site->length, (off_t)address) != length)
         return UNREADABLE;
     if (memcmp(live, original, site->length) == 0)
@@ -87,7 +86,7 @@ static int check_site(const struct use *use, const struct site *site, const mapp
                       int memory, uint64_t address, struct error *error)
 {
     const struct mapping *mapping = backing(mappings, &use->mapping, address, site->offset);
-    uint8_t original[MAX_INSTRUCTION];
+    uint8_t original[SITE_MAX_LENGTH];
     enum instruction found = compare(use, site, memory, address, original);
     if (!mapping && found == WITH_BREAKPOINT &&
         pwrite(memory, original, arch.breakpoint_size, (off_t)address) != arch.breakpoint_size)
@@ -136,7 +135,7 @@ bool live_code_is_probed(const struct use *use, enum gct_tier tier, const struct
     int memory = process_open_file(process, "mem", O_RDONLY);
     uint64_t bias = 0;
     bool known = live_code_bias(use, &bias), probed = true;
-    uint8_t original[MAX_INSTRUCTION];
+    uint8_t original[SITE_MAX_LENGTH];
     vec_each(site, &use->plan->sites)
         if (known && site->tier == tier)
             probed &= compare(use, site, memory, bias + site->address, original) != AS_IN_FILE;

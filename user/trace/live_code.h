@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "trace/survey.h"
+#include "inspect/survey.h"
 
 /* What to add to an address in the file. False if none of its code is mapped from the file. */
 bool live_code_bias(const struct use *use, uint64_t *bias);

@@ -85,11 +85,11 @@ static int start(struct session *session, struct error *error)
 struct session *session_open(struct loop *loop, struct planner *planner,
                              const struct session_options *options, struct error *error)
 {
-    struct session *session = arena_new_owner(
-        struct session, .loop = loop, .tracer = {.options = *options, .modules.planner = planner});
+    struct session *session =
+        arena_new_owner(struct session, .loop = loop, .tracer = {.options = *options});
     session->members = (struct members){.loop = loop, .tracer = &session->tracer};
     error_set(&session->tracer.disappointment, 0, "the command ended before it could be probed");
-    if (start(session, error) == 0)
+    if (modules_init(&session->tracer.modules, planner, error) == 0 && start(session, error) == 0)
         return session;
     session_free(session);
     return NULL;

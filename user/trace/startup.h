@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "inspect/survey.h"
 #include "kernel/engine.h"
-#include "trace/survey.h"
 
 struct startup {
     uint64_t not_before;    /* no such runtime is probed earlier than this */

@@ -156,8 +156,8 @@ static struct probes *attach(struct target *target, const struct use *use, enum 
 {
     if (claim_room(target, error) < 0)
         return NULL;
-    struct probes *probes = probes_new(target->engine, target->shared, use->module->file->fd,
-                                       use->plan->sites.at, use->plan->sites.len, tier, error);
+    struct probes *probes =
+        probes_new(target->engine, target->shared, use->module->fd, use->plan, tier, error);
     bool is_shut = target->began && !budget_is_open(&target->budget, tier);
     if (probes && (is_shut || arm(target, probes, use, tier, process, error) == 0))
         return probes;

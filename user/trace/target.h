@@ -1,10 +1,10 @@
 /* One program image of one process, and its probes. An exec ends a target and starts another. */
 #pragma once
 
+#include "inspect/survey.h"
 #include "kernel/probes.h"
 #include "trace/budget.h"
 #include "trace/startup.h"
-#include "trace/survey.h"
 
 /* What to do about a process that has nothing to probe yet. */
 enum patience {

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/elf/layout.h"
 
 #define MAX_FILE_GIB 8
 #define MAX_LOADED_GIB 2
@@ -21,8 +21,6 @@
 #define MAX_INFLATED (1U << 30)
 #define MAX_INFLATION 64 /* as a ratio, beyond a first FREE_INFLATION bytes */
 #define FREE_INFLATION (16U << 20)
-#define MAX_SEGMENTS 256
-#define MAX_STRING 1024
 #define MAX_BUILD_ID 64
 
 static struct bytes slice(struct bytes whole, uint64_t offset, uint64_t size)
@@ -41,7 +39,7 @@ static int refuse(const struct elf_file *file, int limit, const char *what, stru
 static int read_segments(struct elf_file *file, struct error *error)
 {
     GElf_Phdr header;
-    for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(file->elf, i, &header); i++) {
+    for (int i = 0; i < LAYOUT_MAX_HEADERS && gelf_getphdr(file->elf, i, &header); i++) {
         struct bytes bytes = slice(file->image, header.p_offset, header.p_filesz);
         if (header.p_type == PT_LOAD && bytes.size && header.p_vaddr < UINT64_MAX - bytes.size)
             vec_push(&file->arena, &file->segments,
@@ -74,15 +72,10 @@ static int check_size(const struct elf_file *file, struct error *error)
     Elf64_Ehdr header = {0};
     if (file->image.size >= sizeof(header))
         memcpy(&header, file->image.at, sizeof(header));
-    if ((!file->image.at && pread(file->fd, &header, sizeof(header), 0) < SELFMAG) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-        error_set(error, 0, "%s is not an ELF file", file->path);
-        return advise(error, "name the runtime's executable or shared library, not a script");
-    }
-    if (header.e_machine != arch.elf_machine || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return fail(error, "%s is not an %s program, the only kind that this gctrace can probe",
-                    file->path, arch.name);
+    else if (!file->image.at && pread(file->fd, &header, sizeof(header), 0) < 0)
+        return fail_errno(error, errno, "cannot read %s", file->path);
+    if (layout_check_header(&header, file->path, error) < 0)
+        return -1;
     if (header.e_shnum > MAX_SECTIONS || (!header.e_shnum && header.e_shoff))
         return refuse(file, MAX_SECTIONS, "sections", error);
     return 0;
@@ -279,8 +272,8 @@ const char *elf_file_string(const struct elf_file *file, uint64_t address)
     if (!segment || segment->writable)
         return NULL;
     struct bytes bytes = elf_file_bytes(file, address);
-    if (bytes.size > MAX_STRING)
-        bytes.size = MAX_STRING;
+    if (bytes.size > LAYOUT_MAX_STRING)
+        bytes.size = LAYOUT_MAX_STRING;
     return bytes_take_string(&bytes);
 }
 

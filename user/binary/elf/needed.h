@@ -1,10 +1,9 @@
-/*
- * The libraries that a file names as its dependencies, for looking at a program that is not
- * running.
- */
+/* The libraries that a file names as its dependencies. */
 #pragma once
 
 #include "binary/elf/elffile.h"
 
-/* The paths of those that exist in the file's run path or in the usual directories. */
-string_vec needed_libraries(struct arena *arena, const struct elf_file *file);
+/* The strings are the file's. */
+string_vec needed_names(struct arena *arena, const struct elf_file *file);
+/* Where it wants them looked for, as directories between colons; or NULL. */
+const char *needed_run_path(struct arena *arena, const struct elf_file *file);

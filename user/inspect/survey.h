@@ -1,8 +1,8 @@
 /* Goes through the files of one process, and decides which plan each gets. */
 #pragma once
 
+#include "inspect/modules.h"
 #include "proc/mappings.h"
-#include "trace/modules.h"
 
 struct use {
     struct module *module;
@@ -20,11 +20,19 @@ struct survey {
     bool has_fallback, takes_fallback;
     mapping_vec seen;     /* the first of each file, without its path */
     struct error skipped; /* why the first file that could not be examined was passed over */
+
+    uint64_t waiting_since; /* for an answer or for its turn to ask; 0 if it is not waiting */
+    struct use asked;       /* the file that it has asked about, without a plan; or zero */
 };
 
 void survey_init(struct survey *survey, struct modules *modules);
 void survey_release(struct survey *survey);
-/* Looks at the files that the process has mapped since the last call. */
+/*
+ * Looks at the files that the process has mapped since the last call. It never blocks: at a file
+ * that has no plan yet it sets waiting_since. Call it again when the modules' inquiry is over.
+ */
+int survey_advance(struct survey *survey, const struct process *process, struct error *error);
+/* The same, but it waits for each plan. */
 int survey_process(struct survey *survey, const struct process *process, struct error *error);
 /* Looks at a file, and at the libraries that it needs. */
 int survey_file(struct survey *survey, const char *path, struct error *error);

@@ -1,0 +1,68 @@
+/* A module is a program or library file. Its plans are made once for all the processes that map it.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "inspect/inspector.h"
+
+/* The answer to one kind of question. */
+struct module_plan {
+    bool with_profile;
+    uint64_t functions_before, functions_after;
+    struct plan *plan; /* NULL if it has nothing to show */
+};
+
+struct module {
+    struct arena arena;
+    struct stat identity;
+    /* Set if a debug file was read. Others may not get its plans, as one could be forged. */
+    const char *origin;
+    int fd; /* open while it has plans, or is being asked about */
+    layout parts;
+
+    bool is_identified; /* the next two are known */
+    const struct profile *profile;
+    struct plan *loader;
+    VEC(struct module_plan) plans;
+    string_vec libraries;  /* their paths, if a question asked for them */
+    struct error *refusal; /* why it gets no more plans, or NULL */
+
+    size_t users; /* surveys that point at it */
+    uint64_t expires;
+};
+
+struct modules {
+    struct arena arena;
+    const struct planner *planner;
+    struct inspector *inspector;
+    VEC(struct module *) known;
+    struct inquiry *inquiry; /* the one question under way, or NULL */
+    /* Called once for a file that makes the parser fail. May be NULL. */
+    void (*on_parser_failure)(void *context, const struct error *error);
+    void *context;
+};
+
+/* Release it after a failure too. */
+int modules_init(struct modules *modules, const struct planner *planner, struct error *error);
+void modules_release(struct modules *modules);
+/* Forgets the files that no process has used for a while. */
+void modules_expire(struct modules *modules, uint64_t now);
+
+/* The module of an open file, which may be a new one. `root` is the target's, or -1. */
+struct module *modules_find(struct modules *modules, int fd, int root, const char *path,
+                            struct error *error);
+/* NULL if the module does not have the answer. */
+const struct module_plan *module_plan(const struct module *module, const struct question *question);
+
+/* Starts to get the answer. Only while there is no inquiry. It copies the descriptors. */
+int modules_ask(struct modules *modules, struct module *module, int fd, int root,
+                const struct question *question, struct error *error);
+/* Readable when modules_poll() has work. */
+int modules_fd(const struct modules *modules);
+/* Carries the inquiry on. When it is over, its module has the plan or a refusal. */
+void modules_poll(struct modules *modules);
+/* Blocks until the inquiry is over. */
+void modules_wait(struct modules *modules);
+/* For when no question is likely to follow soon. */
+void modules_rest(struct modules *modules);

@@ -1,0 +1,170 @@
+#include "inspect/plan_message.h"
+
+#include "arch/arch.h"
+
+#define MAX_LOADS 2
+
+static void put_site(struct message *message, const struct site *site)
+{
+    message_put_number(message, site->address);
+    message_put_number(message, site->offset);
+    message_put_number(message, site->semaphore);
+    message_put_number(message, site->length);
+    message_put_number(message, site->emulated);
+    message_put_number(message, site->tier);
+    message_put_number(message, site->ops.len);
+    message_put(message, site->ops.at, site->ops.len * sizeof(*site->ops.at));
+}
+
+static bool is_sound_operand(const struct gct_operand *operand)
+{
+    return operand->reg <= GCT_REG_NONE && operand->loads <= MAX_LOADS &&
+           operand->size <= sizeof(uint64_t);
+}
+
+static bool is_sound_op(const struct gct_op *op, const struct labels *labels)
+{
+    bool sound = is_sound_operand(&op->value) && is_sound_operand(&op->left) &&
+                 is_sound_operand(&op->right) && is_sound_operand(&op->key);
+    for (size_t i = 0; i < COUNT_OF(op->arguments); i++)
+        sound &= is_sound_operand(&op->arguments[i]);
+    return sound && op->action <= GCT_LOADER && op->role < GCT_ROLES && op->tier < GCT_TIERS &&
+           op->test <= GCT_RETURNS_TO && op->frame_reg <= GCT_REG_NONE &&
+           op->routine < TRACE_MODES && (op->label || !op->choices) &&
+           (uint64_t)op->label + op->choices <= labels->texts.len &&
+           op->other_label <= labels->texts.len;
+}
+
+static bool is_in_code(const struct site *site, const layout *parts)
+{
+    const struct loaded_part *part = layout_at(parts, site->address);
+    if (!part || !part->executable)
+        return false;
+    uint64_t skipped = site->address - part->address;
+    return site->offset == part->offset + skipped && site->length >= arch.breakpoint_size &&
+           site->length <= part->size - skipped;
+}
+
+/* The kernel adds to these two bytes in the process. */
+static bool is_in_data(uint64_t semaphore, const layout *parts)
+{
+    vec_each(part, parts)
+        if (part->writable && semaphore >= part->offset &&
+            semaphore - part->offset < part->size - 1)
+            return true;
+    return false;
+}
+
+static struct site take_site(struct cursor *cursor, struct plan *plan, const layout *parts)
+{
+    struct site site = {0};
+    site.address = cursor_number(cursor, UINT64_MAX);
+    site.offset = cursor_number(cursor, UINT64_MAX);
+    site.semaphore = cursor_number(cursor, UINT64_MAX);
+    site.length = (uint8_t)cursor_number(cursor, SITE_MAX_LENGTH);
+    site.emulated = cursor_flag(cursor);
+    site.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
+    size_t count = cursor_count(cursor, GCT_MAX_SITE_OPS);
+    cursor_require(cursor, count && is_in_code(&site, parts) &&
+                               (!site.semaphore || is_in_data(site.semaphore, parts)));
+    for (size_t i = 0; i < count; i++) {
+        struct gct_op *op = vec_push(&plan->arena, &site.ops, {0});
+        cursor_take(cursor, op, sizeof(*op));
+        /* Without a last op, the program would run on into another site's. */
+        cursor_require(cursor, is_sound_op(op, &plan->labels) && op->address == site.address &&
+                                   (bool)(op->flags & GCT_LAST) == (i == count - 1));
+    }
+    return site;
+}
+
+static void put_finding(struct message *message, const struct finding *finding)
+{
+    message_put_string(message, finding->path);
+    message_put_string(message, finding->how);
+    message_put_string(message, finding->reason);
+    message_put_number(message, finding->probes);
+    message_put_number(message, finding->tier);
+    message_put_number(message, finding->is_counter);
+    message_put_number(message, finding->lower_bound);
+    message_put_number(message, finding->expected);
+}
+
+static struct finding take_finding(struct cursor *cursor, struct arena *arena)
+{
+    struct finding finding;
+    finding.path = cursor_string(cursor, arena, PLAN_MAX_TEXT);
+    finding.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    finding.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    finding.probes = cursor_number(cursor, PLAN_MAX_SITES);
+    finding.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
+    finding.is_counter = cursor_flag(cursor);
+    finding.lower_bound = cursor_flag(cursor);
+    finding.expected = cursor_flag(cursor);
+    cursor_require(cursor, finding.how || finding.reason);
+    return finding;
+}
+
+static void put_summary(struct message *message, const struct plan *plan)
+{
+    message_put_string(message, plan->runtime);
+    message_put_string(message, plan->moving_setting);
+    message_put_number(message, plan->started_flag);
+    message_put_number(message, plan->has_collections);
+    message_put_number(message, plan->has_pauses);
+    message_put_number(message, plan->modes);
+    for (size_t mode = 0; mode < TRACE_MODES; mode++) {
+        message_put_string(message, plan->examinations[mode].refusal);
+        message_put_number(message, plan->examinations[mode].address);
+    }
+}
+
+static void take_summary(struct cursor *cursor, struct plan *plan)
+{
+    struct arena *arena = &plan->arena;
+    plan->runtime = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    plan->moving_setting = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    plan->started_flag = cursor_number(cursor, UINT64_MAX);
+    plan->has_collections = cursor_flag(cursor);
+    plan->has_pauses = cursor_flag(cursor);
+    plan->modes = (unsigned)cursor_number(cursor, (1U << TRACE_MODES) - 1);
+    for (size_t mode = 0; mode < TRACE_MODES; mode++) {
+        plan->examinations[mode].refusal = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+        plan->examinations[mode].address = cursor_number(cursor, UINT64_MAX);
+    }
+}
+
+void plan_put(struct message *message, const struct plan *plan)
+{
+    message_put_number(message, plan != NULL);
+    if (!plan)
+        return;
+    put_summary(message, plan);
+    message_put_strings(message, &plan->labels.texts);
+    message_put_number(message, plan->sites.len);
+    vec_each(site, &plan->sites)
+        put_site(message, site);
+    message_put_number(message, plan->findings.len);
+    vec_each(finding, &plan->findings)
+        put_finding(message, finding);
+}
+
+struct plan *plan_take(struct cursor *cursor, const char *file, const layout *parts)
+{
+    if (!cursor_flag(cursor))
+        return NULL;
+    struct plan *plan = plan_new(file);
+    take_summary(cursor, plan);
+    plan->labels.texts =
+        cursor_strings(cursor, &plan->labels.arena, PLAN_MAX_LABELS, PLAN_MAX_TEXT);
+    for (size_t left = cursor_count(cursor, PLAN_MAX_SITES); left && !cursor->bad; left--) {
+        const struct site *site =
+            vec_push(&plan->arena, &plan->sites, take_site(cursor, plan, parts));
+        cursor_require(cursor, site == plan->sites.at || site[-1].address < site->address);
+    }
+    for (size_t left = cursor_count(cursor, PLAN_MAX_FINDINGS); left && !cursor->bad; left--)
+        vec_push(&plan->arena, &plan->findings, take_finding(cursor, &plan->arena));
+    if (!cursor->bad)
+        return plan;
+    plan_free(plan);
+    return NULL;
+}

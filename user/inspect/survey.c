@@ -1,0 +1,284 @@
+#include "inspect/survey.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/units.h"
+
+static struct question question_for(const struct survey *survey, const struct mapping *mapping)
+{
+    return (struct question){.path = mapping->path,
+                             .is_executable = mapping->is_executable,
+                             .has_runtime = survey->profile,
+                             .takes_fallback = survey->takes_fallback,
+                             .functions = survey->functions_wanted,
+                             .lists_libraries = mapping->is_executable && !mapping->end};
+}
+
+/* For a module that has the answer, or a refusal. */
+static int add_module(struct survey *survey, struct module *module, const struct mapping *mapping,
+                      struct error *error)
+{
+    struct question question = question_for(survey, mapping);
+    const struct module_plan *known = module_plan(module, &question);
+    if (!known) {
+        *error = *module->refusal;
+        return -1;
+    }
+    struct use use = {module, known->plan, *mapping};
+    use.mapping.path = arena_strdup(&survey->arena, mapping->path);
+    survey->has_fallback |= module->profile && module->profile->fallback;
+    if (known->with_profile)
+        survey->profile = module->profile;
+    survey->functions_wanted = known->functions_after;
+    if (use.plan) {
+        vec_push(&survey->arena, &survey->uses, use);
+        module->users++;
+    }
+    if (module->loader && !survey->loader.plan) {
+        survey->loader = (struct use){module, module->loader, use.mapping};
+        module->users++;
+    }
+    return 0;
+}
+
+/* A file that has no plan yet leaves the survey waiting: for its turn, or with `asked` set. */
+static int add_file(struct survey *survey, int fd, const struct mapping *mapping, int root,
+                    struct error *error)
+{
+    struct modules *modules = survey->modules;
+    struct question question = question_for(survey, mapping);
+    struct module *module = modules_find(modules, fd, root, mapping->path, error);
+    if (!module)
+        return -1;
+    if (module->refusal || module_plan(module, &question))
+        return add_module(survey, module, mapping, error);
+    if (!modules->inquiry) {
+        if (modules_ask(modules, module, fd, root, &question, error) < 0)
+            return -1;
+        survey->asked = (struct use){.module = module, .mapping = *mapping};
+        survey->asked.mapping.path = arena_strdup(&survey->arena, mapping->path);
+        module->users++;
+    }
+    survey->waiting_since = monotonic_ns();
+    return 0;
+}
+
+/* The survey keeps hold of the module, since a file that keeps changing would never be found again.
+ */
+static int add_asked(struct survey *survey, struct error *error)
+{
+    struct use asked = survey->asked;
+    survey->asked = (struct use){0};
+    survey->waiting_since = 0;
+    asked.module->users--;
+    return add_module(survey, asked.module, &asked.mapping, error);
+}
+
+static bool awaits_answer(const struct survey *survey)
+{
+    const struct module *module = survey->asked.module;
+    struct question question = question_for(survey, &survey->asked.mapping);
+    return module && !module->refusal && !module_plan(module, &question);
+}
+
+void survey_init(struct survey *survey, struct modules *modules)
+{
+    size_t count = modules->planner->functions.len;
+    *survey =
+        (struct survey){.modules = modules,
+                        .functions_wanted = count ? UINT64_MAX >> (MAX_USER_FUNCTIONS - count) : 0};
+}
+
+void survey_release(struct survey *survey)
+{
+    vec_each(use, &survey->uses)
+        use->module->users--;
+    if (survey->loader.module)
+        survey->loader.module->users--;
+    if (survey->asked.module)
+        survey->asked.module->users--;
+    arena_release(&survey->arena);
+}
+
+bool survey_is_complete(const struct survey *survey)
+{
+    return survey->profile && !survey->functions_wanted;
+}
+
+/* A collector library counts as the runtime only once every file has had its chance. */
+static bool start_again_with_fallback(struct survey *survey)
+{
+    if (survey->profile || !survey->has_fallback || survey->takes_fallback)
+        return false;
+    survey->takes_fallback = true;
+    survey->seen.len = 0;
+    return true;
+}
+
+static bool is_new(const struct survey *survey, const struct mapping *mapping)
+{
+    vec_each(seen, &survey->seen)
+        if (mapping_same_file(seen, mapping))
+            return false;
+    return true;
+}
+
+/* A failure of the parser says more than that some other file is no ELF file. */
+static void skip(struct survey *survey, const struct error *problem)
+{
+    if (!*survey->skipped.what || (!survey->skipped.code && problem->code == PARSER_FAILED))
+        survey->skipped = *problem;
+}
+
+static void add_mappings(struct survey *survey, const struct process *process,
+                         const mapping_vec *mappings)
+{
+    /* A program may have moved all of its code. In the middle of an exec, no file has any yet. */
+    bool runs = false;
+    vec_each(mapping, mappings)
+        runs |= mapping->has_code;
+    int root = process_open_file(process, "root", O_PATH | O_DIRECTORY);
+    vec_each(mapping, mappings) {
+        if (survey->waiting_since || survey_is_complete(survey))
+            break;
+        if (!(mapping->has_code || (mapping->is_executable && runs)) || !is_new(survey, mapping))
+            continue;
+        struct error problem;
+        int fd = mapping_open(process, mapping, &problem);
+        if (fd < 0 || add_file(survey, fd, mapping, root, &problem) < 0)
+            skip(survey, &problem);
+        file_close(&fd);
+        if (!survey->waiting_since || survey->asked.module)
+            vec_push(&survey->arena, &survey->seen, *mapping)->path = NULL;
+    }
+    file_close(&root);
+}
+
+/* Goes on from where the survey stopped, through the same mappings. */
+static void go_on(struct survey *survey, const struct process *process, const mapping_vec *mappings)
+{
+    struct error problem;
+    if (survey->asked.module && add_asked(survey, &problem) < 0)
+        skip(survey, &problem);
+    survey->waiting_since = 0;
+    do
+        add_mappings(survey, process, mappings);
+    while (!survey->waiting_since && start_again_with_fallback(survey));
+}
+
+int survey_advance(struct survey *survey, const struct process *process, struct error *error)
+{
+    if (awaits_answer(survey))
+        return 0;
+    struct arena scratch = {0};
+    mapping_vec mappings = {0};
+    int status = mappings_read_all(&scratch, process, &mappings, error);
+    go_on(survey, process, &mappings);
+    arena_release(&scratch);
+    return status;
+}
+
+int survey_process(struct survey *survey, const struct process *process, struct error *error)
+{
+    struct arena scratch = {0};
+    mapping_vec mappings = {0};
+    int status = mappings_read_all(&scratch, process, &mappings, error);
+    do {
+        if (survey->waiting_since)
+            modules_wait(survey->modules);
+        go_on(survey, process, &mappings);
+    } while (survey->waiting_since);
+    modules_rest(survey->modules);
+    arena_release(&scratch);
+    return status;
+}
+
+/* Returns the file's module. */
+static const struct module *add_path(struct survey *survey, const char *path, bool is_executable,
+                                     struct error *error)
+{
+    int fd = file_open_regular(AT_FDCWD, path);
+    if (fd < 0) {
+        error_set(error, -fd, "cannot read %s", path);
+        error_advise(error, "name the runtime's executable or shared library, or use -p PID");
+        return NULL;
+    }
+    char *real = realpath(path, NULL);
+    struct mapping mapping = {.path = real ?: path, .is_executable = is_executable};
+    int root = open("/", O_PATH | O_CLOEXEC);
+    modules_wait(survey->modules);
+    int status = add_file(survey, fd, &mapping, root, error);
+    modules_wait(survey->modules);
+    if (survey->asked.module)
+        status = add_asked(survey, error);
+    const struct module *module =
+        status == 0 ? modules_find(survey->modules, fd, root, mapping.path, error) : NULL;
+    file_close(&root);
+    file_close(&fd);
+    free(real);
+    return module;
+}
+
+int survey_file(struct survey *survey, const char *path, struct error *error)
+{
+    const struct module *program = add_path(survey, path, true, error);
+    if (!program)
+        return -1;
+    struct error problem;
+    string_vec libraries = program->libraries;
+    for (size_t i = 0; i < libraries.len && !survey_is_complete(survey); i++)
+        if (!add_path(survey, libraries.at[i], false, &problem) && problem.code == PARSER_FAILED)
+            skip(survey, &problem);
+    return start_again_with_fallback(survey) ? survey_file(survey, path, error) : 0;
+}
+
+bool survey_has_sites(const struct survey *survey)
+{
+    vec_each(use, &survey->uses)
+        if (use->plan->sites.len)
+            return true;
+    return false;
+}
+
+finding_vec survey_findings(struct arena *arena, const struct survey *survey)
+{
+    finding_vec findings = {0};
+    vec_each(use, &survey->uses)
+        vec_each(finding, &use->plan->findings)
+            vec_push(arena, &findings, *finding);
+    const string_vec *functions = &survey->modules->planner->functions;
+    for (size_t i = 0; i < functions->len; i++)
+        if (survey->functions_wanted >> i & 1)
+            vec_push(arena, &findings,
+                     {.path = functions->at[i],
+                      .reason = "no symbol or inlined function has this name; if the program is "
+                                "stripped, install its debug symbols or give --debug-dir"});
+    return findings;
+}
+
+int survey_explain(const struct survey *survey, struct error *error)
+{
+    struct arena scratch = {0};
+    finding_vec findings = survey_findings(&scratch, survey);
+    if (*survey->skipped.what && !survey->uses.len &&
+        (survey->skipped.code || !survey->loader.plan)) {
+        *error = survey->skipped;
+    } else if (findings.len) {
+        error_set(error, 0, "%s%scannot probe %s", survey->profile ? survey->profile->name : "",
+                  survey->profile ? " was recognised, but " : "", findings.at->path);
+        error->code = ENODATA;
+        error_advise(error, "%s", findings.at->reason);
+    } else {
+        error_set(error, 0, "no known runtime: looked for %s in the program and its libraries",
+                  catalog_names(&scratch, survey->modules->planner->catalog));
+        error_advise(
+            error,
+            "time any function with --phase SYMBOL, or describe the runtime with --profile FILE");
+    }
+    arena_release(&scratch);
+    return -1;
+}
