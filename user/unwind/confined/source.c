@@ -9,8 +9,6 @@
 #include "unwind/answers.h"
 #include "unwind/memo.h"
 
-#define MAX_NESTING 128
-
 /* One stretch of a unit's or a function's code. */
 struct extent {
     struct range range;
@@ -62,14 +60,13 @@ static void add_extents(struct arena *arena, extent_vec *extents, Dwarf_Die *die
 }
 
 static void add_functions(struct arena *arena, extent_vec *functions, Dwarf_Die *scope,
-                          Dwarf_Die *last, int depth)
+                          Dwarf_Die *last)
 {
     Dwarf_Die child;
     each_child(&child, scope, last) {
         if (dwarf_tag(&child) == DW_TAG_subprogram)
             add_extents(arena, functions, &child);
-        if (depth < MAX_NESTING)
-            add_functions(arena, functions, &child, last, depth + 1);
+        add_functions(arena, functions, &child, last);
     }
 }
 
@@ -79,7 +76,7 @@ static Dwarf_Die *function_at(struct source *source, Dwarf_Die *unit, uint64_t a
     if (!functions) {
         functions = memo_put(&source->arena, &source->functions, dwarf_dieoffset(unit),
                              arena_new(&source->arena, extent_vec));
-        add_functions(&source->arena, functions, unit, &(Dwarf_Die){0}, 0);
+        add_functions(&source->arena, functions, unit, &(Dwarf_Die){0});
         vec_sort(functions, by_start);
     }
     return extent_at(functions, address);
