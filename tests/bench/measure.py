@@ -9,12 +9,14 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
 GCTRACE = os.environ.get("GCTRACE", "build/gctrace")
 CACHE = Path(os.environ.get("GCTRACE_TEST_CACHE", "/var/cache/gctrace-tests"))
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+WORKLOADS = Path(__file__).resolve().parent / "workloads"
 
 SYS_BPF, BPF_MAP_GET_FD_BY_ID, BPF_ENABLE_STATS = 321, 14, 32
 
@@ -27,11 +29,54 @@ class Result:
     measure: str
     value: str
     target: str
-    met: bool
+    met: bool | None
+    """None if the measurement cannot tell."""
+    is_aim: bool = False
+    """An aim is shown like a target, but missing it does not fail the benchmark."""
 
 
-def at_most(measure: str, value: float, limit: float, detail: str) -> Result:
-    return Result(measure, f"{value:.2f} ({detail})", f"at most {limit:.2f}", value <= limit)
+@dataclass(frozen=True)
+class Interval:
+    """A mean, and the range that holds the true one with 95% confidence."""
+
+    mean: float
+    low: float
+    high: float
+
+    @staticmethod
+    def of(samples: Sequence[float]) -> "Interval":
+        """The samples must be independent, and at least four."""
+        freedom = len(samples) - 1
+        student = 1.96 + 2.37 / freedom + 2.82 / freedom**2 + 3.2 / freedom**3
+        mean = statistics.mean(samples)
+        margin = student * statistics.stdev(samples) / len(samples) ** 0.5
+        return Interval(mean, mean - margin, mean + margin)
+
+    def is_under(self, limit: float) -> bool | None:
+        return True if self.high < limit else False if self.low > limit else None
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.mean:{spec}}, {self.low:{spec}} to {self.high:{spec}}"
+
+
+def at_most(
+    measure: str, value: float, limit: float, detail: str, aim: float | None = None
+) -> Result:
+    target = f"at most {limit:.2f}" + (f"; aim {aim:.2f}" if aim else "")
+    return Result(measure, f"{value:.2f} ({detail})", target, value <= limit)
+
+
+def within_factor(measure: str, ratio: float, detail: str = "") -> Result:
+    value = f"{ratio:.2f}" + (f" ({detail})" if detail else "")
+    return Result(measure, value, "0.67 to 1.5", 1 / 1.5 <= ratio <= 1.5)
+
+
+def chosen(cases: Mapping[str, Sample], pattern: str) -> dict[str, Sample]:
+    """The cases of a part that the pattern after its colon names."""
+    some = {name: case for name, case in cases.items() if fnmatchcase(name, pattern)}
+    if not some:
+        raise SystemExit(f"no case matches {pattern}; this part has: {', '.join(cases)}")
+    return some
 
 
 def run(command: Command) -> str:
@@ -39,6 +84,12 @@ def run(command: Command) -> str:
     if done.returncode:
         raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return done.stdout
+
+
+def build_go(source: Path, program: Path, go: Path = CACHE / "go126/bin/go") -> Path:
+    settings = ["CGO_ENABLED=0", "GOFLAGS=", f"GOCACHE={CACHE}/go-build"]
+    run(["env", *settings, go, "build", "-o", program, source])
+    return program
 
 
 def seconds(command: Command) -> float:
