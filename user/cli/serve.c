@@ -133,6 +133,7 @@ static int open_session(struct agent *agent, struct planner *planner)
         .follow = true,
         .selectors = selectors_are_empty(&agent->selectors) ? NULL : &agent->selectors,
         .on_failure = on_failure,
+        .on_parser_failure = on_failure,
         .on_retire = on_retire,
         .context = agent,
     };
@@ -167,6 +168,8 @@ static int serve(struct agent *agent, struct planner *planner)
             return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     }
 
+    while (session_is_planning(agent->session) && !agent->signals.received)
+        loop_step(&agent->loop, -1);
     size_t targets = session_count_targets(agent->session);
     if (options->pids.len || !selectors_are_empty(&agent->selectors))
         print_notice("Tracing %zu process%s so far. Serving http://%s/metrics", targets,

@@ -251,12 +251,13 @@ finding_vec survey_findings(struct arena *arena, const struct survey *survey)
         vec_each(finding, &use->plan->findings)
             vec_push(arena, &findings, *finding);
     const string_vec *functions = &survey->modules->planner->functions;
+    const char *reason = survey->skipped.code == PARSER_FAILED
+                             ? error_text(arena, &survey->skipped)
+                             : "no symbol or inlined function has this name; if the program is "
+                               "stripped, install its debug symbols or give --debug-dir";
     for (size_t i = 0; i < functions->len; i++)
         if (survey->functions_wanted >> i & 1)
-            vec_push(arena, &findings,
-                     {.path = functions->at[i],
-                      .reason = "no symbol or inlined function has this name; if the program is "
-                                "stripped, install its debug symbols or give --debug-dir"});
+            vec_push(arena, &findings, {.path = functions->at[i], .reason = reason});
     return findings;
 }
 

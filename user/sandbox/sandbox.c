@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -24,7 +23,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "sandbox/channel.h"
+#include "sandbox/queries.h"
 
 #define MAX_QUERIES 1024 /* in one request */
 
@@ -39,6 +38,8 @@ struct sandbox {
     const struct debug_search *search;
     unsigned queries;
     bool gave_file;
+    int download;          /* the socket that its reply will come from, or -1 */
+    uint64_t time_left_ns; /* the timer stands still while a query is answered */
 };
 
 static int watch(const struct sandbox *sandbox, int operation, int fd, uint32_t events)
@@ -63,10 +64,10 @@ static int cannot_start(int code, struct error *error)
 
 struct sandbox *sandbox_new(const struct sandbox_service *service, struct error *error)
 {
-    struct sandbox *sandbox =
-        arena_new_owner(struct sandbox, .service = service, .epoll = epoll_create1(EPOLL_CLOEXEC),
-                        .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
-                        .pidfd = -1, .socket = -1, .out = EMPTY_PARCEL, .in = EMPTY_PARCEL);
+    struct sandbox *sandbox = arena_new_owner(
+        struct sandbox, .service = service, .epoll = epoll_create1(EPOLL_CLOEXEC),
+        .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), .pidfd = -1,
+        .socket = -1, .download = -1, .out = EMPTY_PARCEL, .in = EMPTY_PARCEL);
     if (sandbox->epoll >= 0 && sandbox->timer >= 0 &&
         watch(sandbox, EPOLL_CTL_ADD, sandbox->timer, EPOLLIN) == 0)
         return sandbox;
@@ -75,12 +76,17 @@ struct sandbox *sandbox_new(const struct sandbox_service *service, struct error 
     return NULL;
 }
 
+/* A fork may still have a copy of the socket, and to close ours would then leave it watched. */
+static void close_watched(const struct sandbox *sandbox, int *socket)
+{
+    watch(sandbox, EPOLL_CTL_DEL, *socket, 0);
+    file_close(socket);
+}
+
 /* Says how the child ended, if that is known: an ignored SIGCHLD discards it. */
 static siginfo_t end_child(struct sandbox *sandbox)
 {
     siginfo_t ending = {0};
-    /* A fork may still have a copy of the socket, and closing ours would then leave it watched. */
-    watch(sandbox, EPOLL_CTL_DEL, sandbox->socket, 0);
     if (sandbox->pidfd >= 0)
         pidfd_send_signal(sandbox->pidfd, SIGKILL, NULL, 0);
     else if (sandbox->pid)
@@ -88,7 +94,8 @@ static siginfo_t end_child(struct sandbox *sandbox)
     while (sandbox->pid && waitid(P_PID, (id_t)sandbox->pid, &ending, WEXITED) < 0 &&
            errno == EINTR)
         continue;
-    file_close(&sandbox->socket);
+    close_watched(sandbox, &sandbox->socket);
+    close_watched(sandbox, &sandbox->download);
     file_close(&sandbox->pidfd);
     parcel_release(&sandbox->out);
     parcel_release(&sandbox->in);
@@ -207,29 +214,39 @@ int sandbox_send(struct sandbox *sandbox, struct message *request, int fd,
     return 0;
 }
 
-/* The time that this takes, which may be a download, is not held against the child. */
-static bool reply_to_query(struct sandbox *sandbox)
+static void send_reply(struct sandbox *sandbox)
 {
-    struct arena *arena = &sandbox->in.message.arena;
-    struct cursor cursor = message_cursor(&sandbox->in.message);
-    struct debug_query query;
-    query.place = (enum debug_place)cursor_number(&cursor, DEBUG_PLACES - 1);
-    query.directory = cursor_number(&cursor, SIZE_MAX);
-    query.name = cursor_string(&cursor, arena, (size_t)4 * PATH_MAX);
-    if (!cursor_done(&cursor) || ++sandbox->queries > MAX_QUERIES)
-        return false;
-    uint64_t left = set_timer(sandbox, 0);
-    struct debug_candidate found = sandbox->search
-                                       ? debug_search_open(sandbox->search, arena, &query)
-                                       : (struct debug_candidate){.fd = -1};
-    set_timer(sandbox, left > NS_PER_S ? left : NS_PER_S);
-    sandbox->gave_file |= found.fd >= 0;
-    struct message reply = {0};
-    message_put_string(&reply, found.path);
-    parcel_release(&sandbox->in);
-    sandbox->out = parcel_of(MESSAGE_FILE, &reply, found.fd);
+    set_timer(sandbox, sandbox->time_left_ns > NS_PER_S ? sandbox->time_left_ns : NS_PER_S);
+    sandbox->gave_file |= sandbox->out.fd >= 0;
     send_more(sandbox);
+}
+
+static bool take_query(struct sandbox *sandbox)
+{
+    struct debug_query query;
+    if (!query_take(&sandbox->in.message, &query) || ++sandbox->queries > MAX_QUERIES)
+        return false;
+    sandbox->time_left_ns = set_timer(sandbox, 0);
+    bool is_remote = query.place == DEBUG_ON_SERVER;
+    if (is_remote && sandbox->search)
+        sandbox->download = query_download(query.name);
+    if (sandbox->download < 0 || watch(sandbox, EPOLL_CTL_ADD, sandbox->download, EPOLLIN) < 0) {
+        file_close(&sandbox->download);
+        sandbox->out = query_reply(is_remote ? NULL : sandbox->search, &query);
+        send_reply(sandbox);
+    }
+    parcel_release(&sandbox->in);
     return true;
+}
+
+static void pass_on_download(struct sandbox *sandbox)
+{
+    struct parcel *reply = &sandbox->out;
+    if (channel_receive(sandbox->download, reply, SIZE_MAX, true) == TRANSFER_PENDING)
+        return;
+    close_watched(sandbox, &sandbox->download);
+    *reply = parcel_of(MESSAGE_FILE, &reply->message, reply->fd);
+    send_reply(sandbox);
 }
 
 static int explain_death(struct sandbox *sandbox, struct error *error)
@@ -259,6 +276,8 @@ int sandbox_poll(struct sandbox *sandbox, struct message *answer, struct error *
 {
     if (!sandbox->pid)
         return 0;
+    if (sandbox->download >= 0)
+        pass_on_download(sandbox);
     if (sandbox->sending)
         send_more(sandbox);
     struct parcel *in = &sandbox->in;
@@ -274,8 +293,9 @@ int sandbox_poll(struct sandbox *sandbox, struct message *answer, struct error *
         return fail(error, "the parser gave no answer in %s",
                     human_duration(sandbox->service->wall_ns).text);
     }
-    bool expected = transfer == TRANSFER_DONE && sandbox->asking && !sandbox->sending;
-    if (expected && in->header.kind == MESSAGE_QUERY && reply_to_query(sandbox))
+    bool expected =
+        transfer == TRANSFER_DONE && sandbox->asking && !sandbox->sending && sandbox->download < 0;
+    if (expected && in->header.kind == MESSAGE_QUERY && take_query(sandbox))
         return 0;
     if (!expected || in->header.kind != MESSAGE_ANSWER) {
         end_child(sandbox);

@@ -126,3 +126,36 @@ void members_scan(struct members *members)
         members_adopt(members, (int)*pid, NULL, false);
     arena_release(&scratch);
 }
+
+struct member *members_longest_waiting(const struct members *members)
+{
+    struct member *longest = NULL;
+    vec_each(member, &members->all) {
+        uint64_t since = subject_waiting_since(&(*member)->subject);
+        if (since && (!longest || since < subject_waiting_since(&longest->subject)))
+            longest = *member;
+    }
+    return longest;
+}
+
+static void refresh(struct member *member)
+{
+    struct error error;
+    if (subject_refresh(&member->subject, &error) < 0)
+        member_complain(member, &error);
+}
+
+/* They take turns, a file each, so that one with many slow files cannot keep the others waiting. */
+void members_resume(struct members *members)
+{
+    struct modules *modules = &members->tracer->modules;
+    if (modules->inquiry)
+        return;
+    for (struct member *next; !modules->inquiry && (next = members_longest_waiting(members));)
+        refresh(next);
+    /* The one that asked last has its answer, and may need no further turn. */
+    vec_each(member, &members->all)
+        if ((*member)->subject.target && (*member)->subject.target->survey.asked.module)
+            refresh(*member);
+    modules_rest(modules);
+}

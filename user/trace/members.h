@@ -36,5 +36,9 @@ bool members_select(const struct members *members, const struct process *process
 struct member *members_adopt(struct members *members, int pid, const struct member *parent,
                              bool just_forked);
 void members_adopt_children(struct members *members, const struct member *parent);
+/* The one that has waited longest for a file to be planned, or NULL. */
+struct member *members_longest_waiting(const struct members *members);
+/* Lets those go on that were waiting for the modules' inquiry, if that is over. */
+void members_resume(struct members *members);
 /* Adopts every running process that the selectors want. */
 void members_scan(struct members *members);

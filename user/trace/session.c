@@ -14,7 +14,7 @@ struct session {
     struct arena arena;
     struct loop *loop;
     struct tracer tracer;
-    struct watch notices, ticks;
+    struct watch notices, ticks, plans;
     struct guardian guardian; /* once a process may be stopped */
     struct members members;
     uint64_t tick_count, ended;
@@ -29,6 +29,13 @@ static void read_notices(void *context)
 static void read_notice(void *context)
 {
     engine_read_notice(((struct session *)context)->tracer.engine);
+}
+
+static void on_plans(void *context)
+{
+    struct session *session = context;
+    modules_poll(&session->tracer.modules);
+    members_resume(&session->members);
 }
 
 static void tick(void *context)
@@ -62,6 +69,8 @@ static int start(struct session *session, struct error *error)
     if (!engine)
         return -1;
     calibrate(engine);
+    tracer->modules.on_parser_failure = options->on_parser_failure;
+    tracer->modules.context = options->context;
     engine->on_notice = notices_handle;
     engine->context = &session->members;
     tracer->archive = (struct archive){.engine = engine,
@@ -73,6 +82,8 @@ static int start(struct session *session, struct error *error)
             &(struct mode_host){engine, session->loop, tracer->modules.planner, options->events},
             error) < 0 ||
         loop_add(session->loop, &session->notices, engine_notice_fd(engine), read_notice, session,
+                 error) < 0 ||
+        loop_add(session->loop, &session->plans, modules_fd(&tracer->modules), on_plans, session,
                  error) < 0 ||
         loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, tick, session, error) < 0)
         return -1;
@@ -125,6 +136,7 @@ void session_free(struct session *session)
     holder_free(session->tracer.holder);
     loop_remove(session->loop, &session->notices);
     loop_remove(session->loop, &session->ticks);
+    loop_remove(session->loop, &session->plans);
     archive_release(&session->tracer.archive);
     modes_close(&session->tracer.modes);
     engine_free(session->tracer.engine);
@@ -143,6 +155,18 @@ static int prepare_to_hold(struct session *session, int child, struct error *err
     return tracer->holder ? 0 : -1;
 }
 
+/* A process that was named must be known to work, so this waits for its plans. */
+static int begin_named(struct session *session, struct subject *subject, struct error *error)
+{
+    int status = subject_begin_image(subject, false, error);
+    while (status == 0 && subject_waiting_since(subject)) {
+        modules_wait(&session->tracer.modules);
+        status = subject_refresh(subject, error);
+    }
+    members_resume(&session->members);
+    return status;
+}
+
 int session_add(struct session *session, int pid, enum patience patience, struct error *error)
 {
     struct process process;
@@ -158,7 +182,7 @@ int session_add(struct session *session, int pid, enum patience patience, struct
                  : NULL;
     if (!member)
         return -1;
-    if (patience != WAIT_HELD && subject_begin_image(&member->subject, false, error) < 0) {
+    if (patience != WAIT_HELD && begin_named(session, &member->subject, error) < 0) {
         member_drop(member);
         return -1;
     }
@@ -173,6 +197,11 @@ bool session_is_active(const struct session *session)
     if (!session->members.all.len)
         engine_read_notices(session->tracer.engine);
     return session->members.all.len;
+}
+
+bool session_is_planning(const struct session *session)
+{
+    return members_longest_waiting(&session->members);
 }
 
 size_t session_count_targets(const struct session *session)

@@ -19,6 +19,8 @@ struct session_options {
     void (*on_tracing)(void *context, const struct target *target);
     /* Called when a process that was accepted earlier cannot be probed after all. */
     void (*on_failure)(void *context, const struct error *error);
+    /* Called once for a file that makes the parser fail. May be NULL. */
+    void (*on_parser_failure)(void *context, const struct error *error);
     /* If set, a target that has ended is handed over here, and leaves the snapshots. */
     void (*on_retire)(void *context, const struct process_stats *process);
     void *context;
@@ -38,6 +40,8 @@ void session_free(struct session *session);
 int session_add(struct session *session, int pid, enum patience patience, struct error *error);
 /* Whether any of its processes is still running. */
 bool session_is_active(const struct session *session);
+/* Whether any of them is waiting for a file to be planned, which the loop carries on. */
+bool session_is_planning(const struct session *session);
 /* Stops counting and lets all processes go. Snapshots can still be taken. */
 void session_stop(struct session *session);
 

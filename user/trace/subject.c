@@ -114,7 +114,7 @@ int subject_refresh(struct subject *subject, struct error *error)
     if (status < 0)
         return give_up(subject, error);
     note_late_files(subject, files_before);
-    if (target->began)
+    if (target->began || target->survey.waiting_since)
         return 0;
     if (survey_has_sites(&target->survey) && !target->startup.pending) {
         note_late_start(subject);
@@ -176,6 +176,11 @@ int subject_verify(struct subject *subject, struct error *error)
     return target_verify(target, &subject->process, error) < 0 ? give_up(subject, error) : 0;
 }
 
+uint64_t subject_waiting_since(const struct subject *subject)
+{
+    return subject->target ? subject->target->survey.waiting_since : 0;
+}
+
 void subject_balance(struct subject *subject)
 {
     if (subject->target)
@@ -199,7 +204,7 @@ int subject_tick(struct subject *subject, uint64_t now, struct error *error)
         (target->startup.pending && subject->patience != WAIT_HELD))
         return subject_refresh(subject, error);
     if (subject->patience != WAIT_POLLING || now < subject->look_at ||
-        survey_is_complete(&subject->target->survey))
+        subject_waiting_since(subject) || survey_is_complete(&subject->target->survey))
         return 0;
     subject->look_at = now + subject->look_delay;
     subject->look_delay =

@@ -36,6 +36,8 @@ int subject_exec(struct subject *subject, uint64_t when, struct error *error);
 void subject_end_image(struct subject *subject);
 /* Probes what it has loaded since. */
 int subject_refresh(struct subject *subject, struct error *error);
+/* Since when it has needed a refresh once a file is planned; or 0. */
+uint64_t subject_waiting_since(const struct subject *subject);
 /* Checks that its probes are still in the code that it runs. */
 int subject_verify(struct subject *subject, struct error *error);
 void subject_balance(struct subject *subject);

@@ -185,6 +185,14 @@ static int check_new_files(struct target *target, const struct process *process,
     return target->startup.pending ? claim_room(target, error) : 0;
 }
 
+/* Nothing is lost by polling a little later, so that need not wait for a file to be planned. */
+static int look(struct survey *survey, const struct process *process, enum patience patience,
+                struct error *error)
+{
+    return patience == WAIT_POLLING ? survey_advance(survey, process, error)
+                                    : survey_process(survey, process, error);
+}
+
 int target_refresh(struct target *target, const struct process *process, enum patience patience,
                    struct error *error)
 {
@@ -193,15 +201,17 @@ int target_refresh(struct target *target, const struct process *process, enum pa
     if (!target->began)
         read_labels(target, process);
     hold(target, process);
-    if (survey_process(survey, process, error) < 0)
+    if (look(survey, process, patience, error) < 0)
         return -1;
     patient |= survey->functions_wanted && survey_has_sites(survey);
     if (patient && !target->loader && survey->loader.plan && !survey_is_complete(survey)) {
         target->loader = attach(target, &survey->loader, GCT_TIER_ESSENTIAL, process, error);
         /* It may have loaded more before the hook was in place. */
-        if (!target->loader || survey_process(survey, process, error) < 0)
+        if (!target->loader || look(survey, process, patience, error) < 0)
             return -1;
     }
+    if (survey->waiting_since)
+        return 0;
     if (survey_is_complete(survey))
         drop_loader(target);
     if (check_new_files(target, process, patience, error) < 0)
