@@ -158,7 +158,7 @@ Test(sandbox, a_loop_costs_one_request)
 
 Test(sandbox, running_out_of_memory_costs_one_request)
 {
-    assert_fails(HOARD, "the parser needed more than 64.0 MiB of memory");
+    assert_fails(HOARD, "the parser ran out of memory, of which it gets 64.0 MiB at most");
 }
 
 Test(sandbox, an_overlong_answer_costs_one_request)

@@ -39,7 +39,6 @@ struct arch {
     const char *library_directory; /* where a multiarch distribution keeps its libraries */
     uint8_t alignment;             /* of instructions */
     uint8_t from_dwarf[GCT_GENERAL_REGS];
-    uint8_t own_cfi_opcode; /* a call frame instruction without operands that only it has, or 0 */
 
     /* Its calls. A function's frame is the stack pointer just before the call of it. */
     struct convention c_convention;

@@ -40,7 +40,7 @@ int binary_check(const struct binary *binary, struct error *error)
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i] && elf_file_check(files[i], error) < 0)
             return -1;
-    if (binary->effort <= MAX_EFFORT && !symbols_gave_up(&binary->symbols))
+    if (binary->effort <= MAX_EFFORT)
         return 0;
     error_set(error, 0, "%s takes more work to analyse than gctrace gives one file",
               binary->file->path);

@@ -261,7 +261,7 @@ static int explain_death(struct sandbox *sandbox, struct error *error)
                              "prctl, capset and setrlimit");
     }
     if (exited && status == SANDBOX_OUT_OF_MEMORY)
-        return fail(error, "the parser needed more than %s of memory",
+        return fail(error, "the parser ran out of memory, of which it gets %s at most",
                     human_bytes(service->memory).text);
     if (killed && status == SIGPROF)
         return fail(error, "the parser needed more than %s of CPU time",

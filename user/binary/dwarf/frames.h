@@ -12,16 +12,12 @@ struct frame {
 };
 
 struct frames {
-    Dwarf_CFI *cfi;           /* NULL if there is none, or it is beyond the limits of cfi.h */
+    Dwarf_CFI *cfi;           /* NULL if there is none */
     VEC(struct range) ranges; /* ascending; one for each function, and for each cold part */
 };
 
 void frames_init(struct frames *frames, struct arena *arena, const struct elf_file *file);
 void frames_release(struct frames *frames);
-/*
- * The .debug_frame of the file's DWARF, which owns it. NULL if absent, or beyond the same limits.
- */
-Dwarf_CFI *frames_for_debuggers(const struct elf_file *file, Dwarf *dwarf);
 
 bool frames_range(const struct frames *frames, uint64_t address, struct range *range);
 /* The frame just before the instruction at the address runs. */

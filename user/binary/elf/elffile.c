@@ -1,11 +1,9 @@
 #include "binary/elf/elffile.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,14 +11,6 @@
 #include "base/text.h"
 #include "binary/elf/layout.h"
 
-#define MAX_FILE_GIB 8
-#define MAX_LOADED_GIB 2
-#define MAX_SECTIONS 4096
-#define MAX_SECTION_NAMES (1U << 20)
-#define MAX_NOTES (16U << 20)
-#define MAX_INFLATED (1U << 30)
-#define MAX_INFLATION 64 /* as a ratio, beyond a first FREE_INFLATION bytes */
-#define FREE_INFLATION (16U << 20)
 #define MAX_BUILD_ID 64
 
 static struct bytes slice(struct bytes whole, uint64_t offset, uint64_t size)
@@ -30,13 +20,7 @@ static struct bytes slice(struct bytes whole, uint64_t offset, uint64_t size)
     return (struct bytes){whole.at + offset, size};
 }
 
-static int refuse(const struct elf_file *file, int limit, const char *what, struct error *error)
-{
-    error_set(error, 0, "%s has more than %d %s", file->path, limit, what);
-    return advise(error, "gctrace reads no such file; if it is a real runtime, please report it");
-}
-
-static int read_segments(struct elf_file *file, struct error *error)
+static void read_segments(struct elf_file *file)
 {
     GElf_Phdr header;
     for (int i = 0; i < LAYOUT_MAX_HEADERS && gelf_getphdr(file->elf, i, &header); i++) {
@@ -46,12 +30,6 @@ static int read_segments(struct elf_file *file, struct error *error)
                      {header.p_vaddr, header.p_offset, bytes, header.p_flags & PF_X,
                       header.p_flags & PF_W});
     }
-    uint64_t loaded = 0;
-    vec_each(segment, &file->segments)
-        loaded += segment->bytes.size;
-    return loaded > (uint64_t)MAX_LOADED_GIB << 30
-               ? refuse(file, MAX_LOADED_GIB, "GiB of code and data", error)
-               : 0;
 }
 
 static void keep_build_id(struct bytes note, void *context)
@@ -61,62 +39,19 @@ static void keep_build_id(struct bytes note, void *context)
         file->build_id = bytes_hex(&file->arena, note);
 }
 
-/*
- * Before libelf, which allocates for each section. A count of 0 means one too large for its field.
- */
-static int check_size(const struct elf_file *file, struct error *error)
+static int check_header(const struct elf_file *file, struct error *error)
 {
-    struct stat status;
-    if (fstat(file->fd, &status) == 0 && status.st_size > (off_t)MAX_FILE_GIB << 30)
-        return refuse(file, MAX_FILE_GIB, "GiB", error);
     Elf64_Ehdr header = {0};
     if (file->image.size >= sizeof(header))
         memcpy(&header, file->image.at, sizeof(header));
     else if (!file->image.at && pread(file->fd, &header, sizeof(header), 0) < 0)
         return fail_errno(error, errno, "cannot read %s", file->path);
-    if (layout_check_header(&header, file->path, error) < 0)
-        return -1;
-    if (header.e_shnum > MAX_SECTIONS || (!header.e_shnum && header.e_shoff))
-        return refuse(file, MAX_SECTIONS, "sections", error);
-    return 0;
-}
-
-/* What a section claims to inflate to, in the standard form or GNU's older one; otherwise 0. */
-static uint64_t inflated_size(const struct elf_file *file, const GElf_Shdr *header)
-{
-    struct bytes bytes = slice(file->image, header->sh_offset, header->sh_size);
-    uint64_t size = 0;
-    if (header->sh_type == SHT_NOBITS || bytes.size < 4 + sizeof(size))
-        return 0;
-    if ((header->sh_flags & SHF_COMPRESSED) && bytes.size >= sizeof(Elf64_Chdr)) {
-        memcpy(&size, bytes.at + offsetof(Elf64_Chdr, ch_size), sizeof(size));
-    } else if (memcmp(bytes.at, "ZLIB\0", 6) == 0) { /* no larger size can be allocated */
-        memcpy(&size, bytes.at + 4, sizeof(size));
-        size = be64toh(size);
-    }
-    return size;
-}
-
-/* libdw inflates all that it sees, as soon as it opens a file. */
-static void hide_bombs(struct elf_file *file)
-{
-    uint64_t left = FREE_INFLATION + MAX_INFLATION * file->image.size;
-    left = left < MAX_INFLATED ? left : MAX_INFLATED;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        uint64_t size = gelf_getshdr(section, &header) ? inflated_size(file, &header) : 0;
-        header.sh_type = SHT_NOBITS;
-        if (size > left)
-            gelf_update_shdr(section, &header);
-        else
-            left -= size;
-    }
+    return layout_check_header(&header, file->path, error);
 }
 
 static int map(struct elf_file *file, struct error *error)
 {
     elf_version(EV_CURRENT);
-    truncation_guard_begin(&file->guard);
     file->elf = file->image.at ? elf_memory((char *)file->image.at, file->image.size)
                                : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     file->image = (struct bytes){0};
@@ -124,21 +59,20 @@ static int map(struct elf_file *file, struct error *error)
         file->image.at = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
     if (!file->image.at)
         return fail(error, "%s is a damaged ELF file", file->path);
-    truncation_guard_cover(&file->guard, file->image.at, file->image.size);
     return 0;
 }
 
 static int load(struct elf_file *file, struct error *error)
 {
-    if (check_size(file, error) < 0 || map(file, error) < 0 || read_segments(file, error) < 0)
+    if (check_header(file, error) < 0 || map(file, error) < 0)
         return -1;
+    read_segments(file);
     GElf_Ehdr header = {0};
     gelf_getehdr(file->elf, &header);
     file->position_independent = header.e_type == ET_DYN;
-    file->section_names = elf_file_strings(file, header.e_shstrndx);
-    if (file->section_names.size > MAX_SECTION_NAMES)
-        return refuse(file, MAX_SECTION_NAMES, "bytes of section names", error);
-    hide_bombs(file);
+    size_t names = 0;
+    elf_getshdrstrndx(file->elf, &names);
+    file->section_names = elf_file_strings(file, names);
     elf_file_notes(file, "GNU", NT_GNU_BUILD_ID, keep_build_id, file);
     return 0;
 }
@@ -170,7 +104,6 @@ void elf_file_free(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
-    truncation_guard_end(&file->guard);
     file_close(&file->fd);
     arena_release(&file->arena);
 }
@@ -178,17 +111,10 @@ void elf_file_free(struct elf_file *file)
 int elf_file_check(const struct elf_file *file, struct error *error)
 {
     struct stat status;
-    if (!file->guard.tripped &&
-        (fstat(file->fd, &status) < 0 || (size_t)status.st_size >= file->image.size))
+    if (fstat(file->fd, &status) < 0 || (size_t)status.st_size >= file->image.size)
         return 0;
     error_set(error, 0, "%s was cut short while it was being read", file->path);
     return advise(error, "try again when nothing is writing to it");
-}
-
-void elf_file_rest(struct elf_file *file)
-{
-    if (file->fd >= 0)
-        madvise((void *)file->image.at, file->image.size, MADV_DONTNEED);
 }
 
 struct bytes elf_file_strings(const struct elf_file *file, size_t section)
@@ -304,12 +230,10 @@ Dwarf *elf_file_dwarf(const struct elf_file *file)
 void elf_file_notes(const struct elf_file *file, const char *owner, uint32_t type,
                     void (*visit)(struct bytes note, void *context), void *context)
 {
-    size_t left = MAX_NOTES;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_NOTE || header.sh_size > left)
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_NOTE)
             continue;
-        left -= header.sh_size;
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Nhdr note;
         size_t next = 0, name, body;

@@ -1,4 +1,9 @@
-/* One ELF file, mapped read-only. Addresses are link-time addresses throughout binary/. */
+/*
+ * One ELF file, mapped read-only. Addresses are link-time addresses throughout binary/.
+ *
+ * Open a target's file only in a sandbox. It can make the libraries crash, loop or allocate without
+ * end, and if its owner shortens it, reading it raises SIGBUS.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -6,7 +11,6 @@
 
 #include "arch/insn.h"
 #include "base/error.h"
-#include "binary/elf/truncation.h"
 
 struct bytes {
     const uint8_t *at;
@@ -29,16 +33,12 @@ struct elf_file {
     int fd;
     Elf *elf;
     struct bytes image, section_names;
-    struct truncation_guard guard;
     bool position_independent;
     VEC(struct segment) segments;
     const char *build_id; /* in hex, or NULL */
 };
 
-/*
- * Takes over the descriptor, after a failure too. Refuses a file beyond the limits on size.
- * Compressed sections that would inflate beyond them count as absent.
- */
+/* Takes over the descriptor, after a failure too. */
 struct elf_file *elf_file_open(int fd, const char *path, struct error *error);
 /* Likewise for an image in memory. Takes over the arena that holds it. */
 struct elf_file *elf_file_adopt(struct arena arena, struct bytes image, const char *path,
@@ -46,8 +46,6 @@ struct elf_file *elf_file_adopt(struct arena arena, struct bytes image, const ch
 void elf_file_free(struct elf_file *file);
 /* Fails if the file became shorter while it was open. What was read from it is then not true. */
 int elf_file_check(const struct elf_file *file, struct error *error);
-/* Gives back the memory of the pages read so far. They return if they are read again. */
-void elf_file_rest(struct elf_file *file);
 
 /* NULL if the section is absent or has no contents in this file. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

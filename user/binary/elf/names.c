@@ -12,11 +12,6 @@
 #define MAX_MANGLED 1024
 /* Each reference to an earlier type can double a name. One beyond a limit stays mangled. */
 #define MAX_DEMANGLED 16384
-#define MAX_PACK_REFERENCES 20
-#define MAX_D_REFERENCES 12
-
-#define DIGITS "0123456789"
-#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static size_t length_without_suffixes(const char *symbol)
 {
@@ -48,22 +43,10 @@ static void print_piece(const char *piece, size_t length, void *context)
     printing->length += length;
 }
 
-/* To expand a pack, the demangler searches a whole type before it prints any of it. */
-static bool has_costly_pack(const char *symbol)
-{
-    size_t references = 0;
-    for (const char *at = symbol; (at = strpbrk(at, "ST")); at++)
-        references += at[1 + strspn(at + 1, DIGITS CAPITALS)] == '_';
-    return references > MAX_PACK_REFERENCES && (strstr(symbol, "Dp") || strstr(symbol, "sp") ||
-                                                strstr(symbol, "sZ") || strstr(symbol, "sP"));
-}
-
 static char *demangle_cpp(struct arena *arena, const char *symbol)
 {
     struct printing printing;
     printing.length = 0;
-    if (has_costly_pack(symbol))
-        return NULL;
     if (setjmp(printing.too_long))
         return NULL;
     return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_RET_DROP, print_piece, &printing)
@@ -71,27 +54,9 @@ static char *demangle_cpp(struct arena *arena, const char *symbol)
                : NULL;
 }
 
-/*
- * Q and a distance in base 26 refer back to a type, or to an identifier, which starts with a digit.
- */
-static size_t count_d_type_references(const char *symbol)
-{
-    size_t count = 0;
-    for (const char *mark = symbol; (mark = strchr(mark, 'Q')); mark++) {
-        const char *at = mark + 1;
-        ptrdiff_t distance = 0;
-        for (; isupper((unsigned char)*at) && distance < MAX_MANGLED; at++)
-            distance = distance * 26 + (*at - 'A');
-        distance = islower((unsigned char)*at) ? distance * 26 + (*at - 'a') : 0;
-        count += distance && distance <= mark - symbol && !isdigit((unsigned char)mark[-distance]);
-    }
-    return count;
-}
-
 static char *demangle_d(struct arena *arena, const char *symbol)
 {
-    char *demangled =
-        count_d_type_references(symbol) <= MAX_D_REFERENCES ? dlang_demangle(symbol, 0) : NULL;
+    char *demangled = dlang_demangle(symbol, 0);
     char *name =
         demangled && strlen(demangled) <= MAX_DEMANGLED ? arena_strdup(arena, demangled) : NULL;
     free(demangled);

@@ -2,27 +2,21 @@
 
 #include <stdalign.h>
 #include <string.h>
-#include <time.h>
 
-#include "base/units.h"
 #include "binary/elf/names.h"
 
 #define MAX_MATCHES 256
-#define MAX_SYMBOLS 8000000
-#define MAX_NAMES (1U << 30)
 #define MAX_NAME 65536
-#define MAX_MATCHING_NS (5 * NS_PER_S)
-#define MATCHES_PER_CLOCK 64
 
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, const char *section)
 {
     GElf_Shdr header;
     Elf_Scn *found = elf_file_section(file, section, &header);
-    if (!found || header.sh_size / sizeof(Elf64_Sym) > MAX_SYMBOLS)
+    if (!found)
         return false;
     Elf_Data *entries = elf_getdata(found, NULL);
     struct bytes names = elf_file_strings(file, header.sh_link);
-    if (!entries || !names.size || names.size > MAX_NAMES || entries->d_type != ELF_T_SYM ||
+    if (!entries || !names.size || entries->d_type != ELF_T_SYM ||
         (uintptr_t)entries->d_buf % alignof(Elf64_Sym))
         return false;
     *table = (struct symbol_table){entries->d_buf, entries->d_size / sizeof(Elf64_Sym), names};
@@ -88,32 +82,8 @@ bool symbol_vec_has(const symbol_vec *symbols, uint64_t address)
     return false;
 }
 
-bool symbols_gave_up(const struct symbols *symbols)
-{
-    return symbols->matching_ns > MAX_MATCHING_NS;
-}
-
-struct stopwatch {
-    size_t candidates;
-    uint64_t read_ns;
-};
-
-/* What demangling costs cannot be told from outside, so it is timed. */
-static bool has_time(struct symbols *symbols, struct stopwatch *watch)
-{
-    struct timespec time;
-    if (++watch->candidates % MATCHES_PER_CLOCK == 0 && !symbols_gave_up(symbols) &&
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0) {
-        uint64_t now = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-        symbols->matching_ns += watch->read_ns ? now - watch->read_ns : 0;
-        watch->read_ns = now;
-    }
-    return !symbols_gave_up(symbols);
-}
-
 symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name)
 {
-    struct stopwatch watch = {0};
     symbol_vec found = {0};
     enum name_match best = NAME_ENDS_WITH;
     const char *stem = name_stem(arena, name);
@@ -123,8 +93,7 @@ symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char
             size_t offset = table->entries[i].st_name;
             struct symbol symbol;
             if (offset >= table->names.size || !(marks[offset / 8] >> offset % 8 & 1) ||
-                !read_symbol(table, i, &symbol) || !has_time(symbols, &watch) ||
-                strnlen(symbol.name, MAX_NAME) == MAX_NAME)
+                !read_symbol(table, i, &symbol) || strnlen(symbol.name, MAX_NAME) == MAX_NAME)
                 continue;
             enum name_match match = name_match(symbol.name, name);
             if (match > best) {

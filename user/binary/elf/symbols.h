@@ -24,7 +24,6 @@ struct symbols {
     VEC(struct symbol_table) tables;
     symbol_vec functions; /* by address; built on demand */
     bool has_functions;
-    uint64_t matching_ns; /* CPU time, counted only where a name has very many candidates */
 };
 
 /* Adds the file's .symtab or .dynsym, and says whether it had one. The file must stay open. */
@@ -37,7 +36,5 @@ const char *symbol_table_name(const struct symbol_table *table, size_t index);
 
 /* The defined symbols that match best (see names.h), one for each address. */
 symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name);
-/* True if comparing names took too long, so that symbols_find() may have missed some. */
-bool symbols_gave_up(const struct symbols *symbols);
 /* The function around the address, or NULL. One without a size reaches to the next. */
 const struct symbol *symbols_function_at(struct symbols *symbols, uint64_t address);

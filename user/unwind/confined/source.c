@@ -137,7 +137,7 @@ void source_free(struct source *source)
 Dwarf_CFI *source_cfi(struct source *source)
 {
     if (!source->has_cfi)
-        source->cfi = frames_for_debuggers(source->own.file, source->own.dwarf);
+        source->cfi = dwarf_getcfi(source->own.dwarf);
     source->has_cfi = true;
     return source->cfi;
 }
