@@ -74,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct inspection answer = {0};
         write_answer(&message, part, &catalog);
         change(&message, data, size);
-        if (inspection_take(&message, &answer, &(struct question){.path = "input"}, &catalog,
+        if (inspection_take(&message, &answer, &(struct plan_question){.path = "input"}, &catalog,
                             &parts) &&
             answer.plan)
             use_plan(answer.plan, size);

@@ -48,7 +48,7 @@ TestSuite(inspection, .init = set_up, .fini = tear_down);
 static bool is_accepted(void)
 {
     const struct catalog catalog = {0};
-    const struct question question = {.path = "file", .functions = 2};
+    const struct plan_question question = {.path = "file", .functions = 2};
     struct message message = {0};
     inspection_put(&message, &sent, &catalog);
     bool accepted = inspection_take(&message, &received, &question, &catalog, &parts);

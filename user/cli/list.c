@@ -15,13 +15,13 @@ static void print_text(FILE *out, struct arena *arena, const struct survey *surv
         int own = (int)text_width(text_printable(arena, finding->path));
         width = own > width ? own : width;
     }
-    vec_each(use, &survey->uses) {
+    vec_each(mapped, &survey->mapped) {
         size_t emulated = 0;
-        vec_each(site, &use->plan->sites)
+        vec_each(site, &mapped->plan->sites)
             emulated += site->emulated;
         fprintf(out, "%s in %s: %zu probes, %zu of them on instructions that the kernel emulates\n",
-                text_printable(arena, use->plan->runtime ?: "functions"),
-                text_printable(arena, use->plan->file), use->plan->sites.len, emulated);
+                text_printable(arena, mapped->plan->runtime ?: "functions"),
+                text_printable(arena, mapped->plan->file), mapped->plan->sites.len, emulated);
     }
     fprintf(out, "\n%-*s  PROBES  FOUND BY\n", width, "SITE");
     vec_each(finding, &findings)
@@ -58,8 +58,8 @@ static void print_json(FILE *out, struct arena *arena, const struct survey *surv
     }
     json_t *root = json_pack("{ss? ss so so}", "runtime",
                              survey->profile ? text_valid(arena, survey->profile->name) : NULL,
-                             "file", text_valid(arena, survey->uses.at->plan->file), "sites", sites,
-                             "missing", missing);
+                             "file", text_valid(arena, survey->mapped.at->plan->file), "sites",
+                             sites, "missing", missing);
     json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     fputc('\n', out);
     json_decref(root);
@@ -88,7 +88,7 @@ static int look(struct survey *survey, const struct options *options, struct err
             ? survey_process(survey, &process, error)
             : survey_file(survey, find_program(&survey->arena, options->operands[0]), error);
     process_close(&process);
-    if (status == 0 && !survey->uses.len)
+    if (status == 0 && !survey->mapped.len)
         status = survey_explain(survey, error);
     if (status < 0 && options->pids.len)
         error_prefix(error, "process %d", process.pid);

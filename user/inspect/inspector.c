@@ -11,7 +11,7 @@ struct inspector {
     char *owner; /* of the files that the child has seen */
 
     /* Of the question under way. */
-    struct question question;
+    struct plan_question question;
     const layout *parts;
     struct debug_search search;
 };
@@ -32,7 +32,7 @@ void inspector_free(struct inspector *inspector)
 }
 
 int inspector_ask(struct inspector *inspector, const struct inspected *file,
-                  const struct question *question, struct error *error)
+                  const struct plan_question *question, struct error *error)
 {
     if (!text_equal(inspector->owner, file->owner)) {
         sandbox_stop(inspector->sandbox);

@@ -23,7 +23,7 @@ struct inspected {
 
 /* Fails only if no child can be started. */
 int inspector_ask(struct inspector *inspector, const struct inspected *file,
-                  const struct question *question, struct error *error);
+                  const struct plan_question *question, struct error *error);
 /* Readable when inspector_poll() has work. */
 int inspector_fd(const struct inspector *inspector);
 void inspector_wait(const struct inspector *inspector);

@@ -14,7 +14,7 @@
 struct inquiry {
     struct arena arena;
     struct module *module;
-    struct question question;
+    struct plan_question question;
     int root;
 };
 
@@ -123,7 +123,8 @@ struct module *modules_find(struct modules *modules, int fd, int root, const cha
     return *vec_push(&modules->arena, &modules->known, module);
 }
 
-const struct module_plan *module_plan(const struct module *module, const struct question *question)
+const struct module_plan *module_plan(const struct module *module,
+                                      const struct plan_question *question)
 {
     static const struct module_plan nothing = {0};
     bool with_profile = question_takes(question, module->profile);
@@ -134,7 +135,7 @@ const struct module_plan *module_plan(const struct module *module, const struct 
 }
 
 int modules_ask(struct modules *modules, struct module *module, int fd, int root,
-                const struct question *question, struct error *error)
+                const struct plan_question *question, struct error *error)
 {
     if (module->fd < 0 && (module->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
         return fail_errno(error, errno, "cannot examine %s", question->path);
@@ -165,7 +166,8 @@ static void refuse(struct modules *modules, struct module *module, const struct 
 }
 
 /* Takes the plans out of the answer. */
-static void learn(struct module *module, const struct question *question, struct inspection *answer)
+static void learn(struct module *module, const struct plan_question *question,
+                  struct inspection *answer)
 {
     if (!module->is_identified) {
         module->is_identified = true;

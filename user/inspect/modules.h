@@ -53,11 +53,12 @@ void modules_expire(struct modules *modules, uint64_t now);
 struct module *modules_find(struct modules *modules, int fd, int root, const char *path,
                             struct error *error);
 /* NULL if the module does not have the answer. */
-const struct module_plan *module_plan(const struct module *module, const struct question *question);
+const struct module_plan *module_plan(const struct module *module,
+                                      const struct plan_question *question);
 
 /* Starts to get the answer. Only while there is no inquiry. It copies the descriptors. */
 int modules_ask(struct modules *modules, struct module *module, int fd, int root,
-                const struct question *question, struct error *error);
+                const struct plan_question *question, struct error *error);
 /* Readable when modules_poll() has work. */
 int modules_fd(const struct modules *modules);
 /* Carries the inquiry on. When it is over, its module has the plan or a refusal. */

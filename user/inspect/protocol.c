@@ -7,7 +7,7 @@
 
 #define MAX_LIBRARIES 1024
 
-bool question_takes(const struct question *question, const struct profile *profile)
+bool question_takes(const struct plan_question *question, const struct profile *profile)
 {
     return profile && !question->has_runtime && (!profile->fallback || question->takes_fallback);
 }
@@ -63,7 +63,7 @@ static const struct profile *take_profile(struct cursor *cursor, const struct ca
     return number ? catalog->profiles.at[number - 1] : NULL;
 }
 
-void question_put(struct message *message, const struct question *question,
+void question_put(struct message *message, const struct plan_question *question,
                   const struct catalog *catalog)
 {
     message_put_string(message, question->path);
@@ -77,10 +77,10 @@ void question_put(struct message *message, const struct question *question,
     put_profile(message, question->profile, catalog);
 }
 
-struct question question_take(struct cursor *cursor, struct arena *arena,
-                              const struct catalog *catalog)
+struct plan_question question_take(struct cursor *cursor, struct arena *arena,
+                                   const struct catalog *catalog)
 {
-    struct question question;
+    struct plan_question question;
     question.path = cursor_string(cursor, arena, SIZE_MAX);
     question.is_executable = cursor_flag(cursor);
     question.has_runtime = cursor_flag(cursor);
@@ -123,7 +123,7 @@ static bool has_only(const struct plan *plan, bool loader_ops)
 }
 
 bool inspection_take(const struct message *message, struct inspection *answer,
-                     const struct question *question, const struct catalog *catalog,
+                     const struct plan_question *question, const struct catalog *catalog,
                      const layout *parts)
 {
     struct cursor bytes = message_cursor(message), *cursor = &bytes;

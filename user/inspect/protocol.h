@@ -8,7 +8,7 @@
 #define ANSWER_MAX_BYTES ((size_t)32 << 20)
 
 /* A file's plan depends on what the files before it in the process left to be found. */
-struct question {
+struct plan_question {
     const char *path;
     bool is_executable;
     bool has_runtime;    /* the process has one already */
@@ -34,22 +34,22 @@ struct inspection {
 };
 
 /* Whether a file that the profile recognises is the process's runtime. Accepts NULL. */
-bool question_takes(const struct question *question, const struct profile *profile);
+bool question_takes(const struct plan_question *question, const struct profile *profile);
 
 /* What the user asked for. The sandbox is told once. */
 void planner_put(struct message *message, const struct planner *planner);
 /* Fills a zeroed planner and catalog. */
 void planner_take(struct cursor *cursor, struct planner *planner, struct catalog *catalog);
 
-void question_put(struct message *message, const struct question *question,
+void question_put(struct message *message, const struct plan_question *question,
                   const struct catalog *catalog);
-struct question question_take(struct cursor *cursor, struct arena *arena,
-                              const struct catalog *catalog);
+struct plan_question question_take(struct cursor *cursor, struct arena *arena,
+                                   const struct catalog *catalog);
 
 void inspection_put(struct message *message, const struct inspection *answer,
                     const struct catalog *catalog);
 /* Fills a zeroed answer from bytes that cannot be trusted. False if they fail any check. */
 bool inspection_take(const struct message *message, struct inspection *answer,
-                     const struct question *question, const struct catalog *catalog,
+                     const struct plan_question *question, const struct catalog *catalog,
                      const layout *parts);
 void inspection_release(struct inspection *answer);

@@ -12,7 +12,7 @@ struct settings {
 };
 
 static void plan(const struct planner *planner, struct binary *binary,
-                 const struct question *question, struct inspection *answer)
+                 const struct plan_question *question, struct inspection *answer)
 {
     const struct profile *profile =
         question_takes(question, answer->profile) ? answer->profile : NULL;
@@ -30,7 +30,7 @@ static void plan(const struct planner *planner, struct binary *binary,
 }
 
 static void examine(const struct planner *planner, struct binary *binary,
-                    const struct question *question, struct inspection *answer)
+                    const struct plan_question *question, struct inspection *answer)
 {
     answer->profile = question->is_identified
                           ? question->profile
@@ -52,7 +52,8 @@ static void answer_request(struct sandbox_request *request, struct message *mess
         planner_take(&request->cursor, &settings->planner, &settings->catalog);
     }
     struct inspection answer = {0};
-    struct question question = question_take(&request->cursor, &answer.arena, &settings->catalog);
+    struct plan_question question =
+        question_take(&request->cursor, &answer.arena, &settings->catalog);
     struct elf_file *file = elf_file_open(request->fd, question.path, &answer.refusal);
     request->fd = -1;
     if (file) {

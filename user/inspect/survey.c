@@ -1,3 +1,9 @@
+/*
+ * The files are taken in order, the program first, because each one's plan depends on what those
+ * before it left to be found. So at a file that has no plan yet, the survey cannot skip ahead. It
+ * asks, if no other survey is asking, and stops. Whoever drives it calls again when the answer has
+ * come: at once after blocking for it, or from the event loop.
+ */
 #include "inspect/survey.h"
 
 #include <errno.h>
@@ -8,38 +14,38 @@
 #include "base/file.h"
 #include "base/units.h"
 
-static struct question question_for(const struct survey *survey, const struct mapping *mapping)
+static struct plan_question question_for(const struct survey *survey, const struct mapping *mapping)
 {
-    return (struct question){.path = mapping->path,
-                             .is_executable = mapping->is_executable,
-                             .has_runtime = survey->profile,
-                             .takes_fallback = survey->takes_fallback,
-                             .functions = survey->functions_wanted,
-                             .lists_libraries = mapping->is_executable && !mapping->end};
+    return (struct plan_question){.path = mapping->path,
+                                  .is_executable = mapping->is_executable,
+                                  .has_runtime = survey->profile,
+                                  .takes_fallback = survey->takes_fallback,
+                                  .functions = survey->functions_wanted,
+                                  .lists_libraries = mapping->is_executable && !mapping->end};
 }
 
 /* For a module that has the answer, or a refusal. */
 static int add_module(struct survey *survey, struct module *module, const struct mapping *mapping,
                       struct error *error)
 {
-    struct question question = question_for(survey, mapping);
+    struct plan_question question = question_for(survey, mapping);
     const struct module_plan *known = module_plan(module, &question);
     if (!known) {
         *error = *module->refusal;
         return -1;
     }
-    struct use use = {module, known->plan, *mapping};
-    use.mapping.path = arena_strdup(&survey->arena, mapping->path);
+    struct mapped_module mapped = {module, known->plan, *mapping};
+    mapped.mapping.path = arena_strdup(&survey->arena, mapping->path);
     survey->has_fallback |= module->profile && module->profile->fallback;
     if (known->with_profile)
         survey->profile = module->profile;
     survey->functions_wanted = known->functions_after;
-    if (use.plan) {
-        vec_push(&survey->arena, &survey->uses, use);
+    if (mapped.plan) {
+        vec_push(&survey->arena, &survey->mapped, mapped);
         module->users++;
     }
     if (module->loader && !survey->loader.plan) {
-        survey->loader = (struct use){module, module->loader, use.mapping};
+        survey->loader = (struct mapped_module){module, module->loader, mapped.mapping};
         module->users++;
     }
     return 0;
@@ -50,7 +56,7 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
                     struct error *error)
 {
     struct modules *modules = survey->modules;
-    struct question question = question_for(survey, mapping);
+    struct plan_question question = question_for(survey, mapping);
     struct module *module = modules_find(modules, fd, root, mapping->path, error);
     if (!module)
         return -1;
@@ -59,7 +65,7 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
     if (!modules->inquiry) {
         if (modules_ask(modules, module, fd, root, &question, error) < 0)
             return -1;
-        survey->asked = (struct use){.module = module, .mapping = *mapping};
+        survey->asked = (struct mapped_module){.module = module, .mapping = *mapping};
         survey->asked.mapping.path = arena_strdup(&survey->arena, mapping->path);
         module->users++;
     }
@@ -71,8 +77,8 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
  */
 static int add_asked(struct survey *survey, struct error *error)
 {
-    struct use asked = survey->asked;
-    survey->asked = (struct use){0};
+    struct mapped_module asked = survey->asked;
+    survey->asked = (struct mapped_module){0};
     survey->waiting_since = 0;
     asked.module->users--;
     return add_module(survey, asked.module, &asked.mapping, error);
@@ -81,7 +87,7 @@ static int add_asked(struct survey *survey, struct error *error)
 static bool awaits_answer(const struct survey *survey)
 {
     const struct module *module = survey->asked.module;
-    struct question question = question_for(survey, &survey->asked.mapping);
+    struct plan_question question = question_for(survey, &survey->asked.mapping);
     return module && !module->refusal && !module_plan(module, &question);
 }
 
@@ -95,8 +101,8 @@ void survey_init(struct survey *survey, struct modules *modules)
 
 void survey_release(struct survey *survey)
 {
-    vec_each(use, &survey->uses)
-        use->module->users--;
+    vec_each(mapped, &survey->mapped)
+        mapped->module->users--;
     if (survey->loader.module)
         survey->loader.module->users--;
     if (survey->asked.module)
@@ -238,8 +244,8 @@ int survey_file(struct survey *survey, const char *path, struct error *error)
 
 bool survey_has_sites(const struct survey *survey)
 {
-    vec_each(use, &survey->uses)
-        if (use->plan->sites.len)
+    vec_each(mapped, &survey->mapped)
+        if (mapped->plan->sites.len)
             return true;
     return false;
 }
@@ -247,8 +253,8 @@ bool survey_has_sites(const struct survey *survey)
 finding_vec survey_findings(struct arena *arena, const struct survey *survey)
 {
     finding_vec findings = {0};
-    vec_each(use, &survey->uses)
-        vec_each(finding, &use->plan->findings)
+    vec_each(mapped, &survey->mapped)
+        vec_each(finding, &mapped->plan->findings)
             vec_push(arena, &findings, *finding);
     const string_vec *functions = &survey->modules->planner->functions;
     const char *reason = survey->skipped.code == PARSER_FAILED
@@ -265,7 +271,7 @@ int survey_explain(const struct survey *survey, struct error *error)
 {
     struct arena scratch = {0};
     finding_vec findings = survey_findings(&scratch, survey);
-    if (*survey->skipped.what && !survey->uses.len &&
+    if (*survey->skipped.what && !survey->mapped.len &&
         (survey->skipped.code || !survey->loader.plan)) {
         *error = survey->skipped;
     } else if (findings.len) {

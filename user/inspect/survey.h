@@ -4,7 +4,8 @@
 #include "inspect/modules.h"
 #include "proc/mappings.h"
 
-struct use {
+/* A module where one process has it, and the plan that it gets there. */
+struct mapped_module {
     struct module *module;
     const struct plan *plan;
     struct mapping mapping; /* zero for a file that was named, not mapped */
@@ -15,14 +16,14 @@ struct survey {
     struct modules *modules;
     const struct profile *profile; /* the runtime: that of the first file to have one */
     uint64_t functions_wanted;     /* a bit for each named function that no file has had yet */
-    VEC(struct use) uses;
-    struct use loader;
+    VEC(struct mapped_module) mapped;
+    struct mapped_module loader;
     bool has_fallback, takes_fallback;
     mapping_vec seen;     /* the first of each file, without its path */
     struct error skipped; /* why the first file that could not be examined was passed over */
 
-    uint64_t waiting_since; /* for an answer or for its turn to ask; 0 if it is not waiting */
-    struct use asked;       /* the file that it has asked about, without a plan; or zero */
+    uint64_t waiting_since;     /* for an answer or for its turn to ask; 0 if it is not waiting */
+    struct mapped_module asked; /* the file that it has asked about, without a plan; or zero */
 };
 
 void survey_init(struct survey *survey, struct modules *modules);

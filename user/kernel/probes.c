@@ -9,9 +9,11 @@
 #include <stdio.h>
 
 #include "arch/arch.h"
+#include "base/units.h"
 #include "kernel/links.h"
 
 #define KERNEL_ENOTSUPP 524
+#define PERF_CLOSING_NS (200 * NS_PER_MS)
 
 typedef VEC(int) fd_vec;
 
@@ -198,12 +200,12 @@ int probes_move(struct probes *probes, int thread, bool prune, struct error *err
     return status;
 }
 
-size_t probes_disarm(struct probes *probes)
+uint64_t probes_disarm(struct probes *probes)
 {
-    size_t count = probes->links.len;
+    bool lingers = probes->links.len && probes->engine->link == LINK_PERF;
     close_all(probes, &probes->links);
     close_all(probes, &probes->anchors);
-    return count;
+    return lingers ? PERF_CLOSING_NS : 0;
 }
 
 void probes_release_children(struct probes *probes)

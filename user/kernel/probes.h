@@ -21,7 +21,10 @@ int probes_arm(struct probes *probes, int thread, struct error *error);
  * just then. So the anchors of earlier threads stay open, unless `prune` is set.
  */
 int probes_move(struct probes *probes, int thread, bool prune, struct error *error);
-/* Returns at once, with the number of links that were open. The breakpoints go a moment later. */
-size_t probes_disarm(struct probes *probes);
+/*
+ * Returns at once, and the breakpoints go a moment later. The result is for how long they will
+ * still trap without running the program, where that is long enough to matter.
+ */
+uint64_t probes_disarm(struct probes *probes);
 /* A forked child inherits the breakpoints, and under a multi link would trap on them for ever. */
 void probes_release_children(struct probes *probes);

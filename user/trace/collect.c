@@ -37,9 +37,9 @@ static const char *label_text(struct arena *arena, const struct target *target, 
         return labels_text(&target->engine->labels, label);
     /* From the file, not from memory: the target may never have touched that page. */
     const char *text = NULL;
-    vec_each(use, &survey->uses)
-        if (use->plan->runtime)
-            text = layout_string(arena, &use->module->parts, use->module->fd,
+    vec_each(mapped, &survey->mapped)
+        if (mapped->plan->runtime)
+            text = layout_string(arena, &mapped->module->parts, mapped->module->fd,
                                  label & ~GCT_LABEL_ADDRESS);
     text = text ? text + strspn(text, " ") : "";
     return *text ? text : "unknown";
@@ -206,9 +206,9 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     process->overhead_ns = budget_spent_ns(target->shared);
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
-    vec_each(use, &target->survey.uses) {
-        process->has_collections |= use->plan->has_collections;
-        process->has_pauses |= use->plan->has_pauses;
+    vec_each(mapped, &target->survey.mapped) {
+        process->has_collections |= mapped->plan->has_collections;
+        process->has_pauses |= mapped->plan->has_pauses;
     }
 
     struct collecting collecting = {.arena = arena, .target = target, .process = process};

@@ -9,19 +9,19 @@
 #include "arch/arch.h"
 #include "base/file.h"
 
-bool live_code_bias(const struct use *use, uint64_t *bias)
+bool live_code_bias(const struct mapped_module *mapped, uint64_t *bias)
 {
-    const struct mapping *mapping = &use->mapping;
-    const struct loaded_part *mapped = NULL;
+    const struct mapping *mapping = &mapped->mapping;
+    const struct loaded_part *code = NULL;
     /* A mapping starts on a page boundary, which can lie before its segment. */
-    vec_each(segment, &use->module->parts)
+    vec_each(segment, &mapped->module->parts)
         if (segment->executable &&
             segment->offset < mapping->offset + (mapping->end - mapping->start) &&
             mapping->offset < segment->offset + segment->size)
-            mapped = segment;
-    if (mapped)
-        *bias = mapping->start - mapping->offset + mapped->offset - mapped->address;
-    return mapped && mapping->has_code;
+            code = segment;
+    if (code)
+        *bias = mapping->start - mapping->offset + code->offset - code->address;
+    return code && mapping->has_code;
 }
 
 /* The mapping that has this offset of the file at this address, or NULL. */
@@ -36,9 +36,9 @@ static const struct mapping *backing(const mapping_vec *mappings, const struct m
 }
 
 /* False after a dlclose or an exec. */
-static bool is_loaded(const mapping_vec *mappings, const struct use *use)
+static bool is_loaded(const mapping_vec *mappings, const struct mapped_module *mapped)
 {
-    const struct mapping *first = &use->mapping;
+    const struct mapping *first = &mapped->mapping;
     vec_each(mapping, mappings)
         if (mapping_same_file(mapping, first) &&
             mapping->start - mapping->offset == first->start - first->offset)
@@ -53,13 +53,13 @@ enum instruction {
     CHANGED,
 };
 
-static enum instruction compare(const struct use *use, const struct site *site, int memory,
-                                uint64_t address, uint8_t original[SITE_MAX_LENGTH])
+static enum instruction compare(const struct mapped_module *mapped, const struct site *site,
+                                int memory, uint64_t address, uint8_t original[SITE_MAX_LENGTH])
 {
     uint8_t live[SITE_MAX_LENGTH];
     ssize_t length = site->length;
     if (length < arch.breakpoint_size || length > SITE_MAX_LENGTH ||
-        pread(use->module->fd, original, site->length, (off_t)site->offset) != length ||
+        pread(mapped->module->fd, original, site->length, (off_t)site->offset) != length ||
         pread(memory, live, site->length, (off_t)address) != length)
         return UNREADABLE;
     if (memcmp(live, original, site->length) == 0)
@@ -71,44 +71,46 @@ static enum instruction compare(const struct use *use, const struct site *site, 
                : CHANGED;
 }
 
-static int refuse_moved(const struct use *use, struct error *error)
+static int refuse_moved(const struct mapped_module *mapped, struct error *error)
 {
-    const char *setting = use->plan->moving_setting;
+    const char *setting = mapped->plan->moving_setting;
     error_set(error, 0, "it runs a copy of the code of %s, which probes cannot reach%s%s",
-              use->mapping.path, setting ? ": the cause is " : "", setting ?: "");
+              mapped->mapping.path, setting ? ": the cause is " : "", setting ?: "");
     error->code = ENODATA;
     return advise(error, setting
                              ? "start it without that setting"
                              : "turn off what moves its code, such as an option for huge pages");
 }
 
-static int check_site(const struct use *use, const struct site *site, const mapping_vec *mappings,
-                      int memory, uint64_t address, struct error *error)
+static int check_site(const struct mapped_module *mapped, const struct site *site,
+                      const mapping_vec *mappings, int memory, uint64_t address,
+                      struct error *error)
 {
-    const struct mapping *mapping = backing(mappings, &use->mapping, address, site->offset);
+    const struct mapping *mapping = backing(mappings, &mapped->mapping, address, site->offset);
     uint8_t original[SITE_MAX_LENGTH];
-    enum instruction found = compare(use, site, memory, address, original);
+    enum instruction found = compare(mapped, site, memory, address, original);
     if (!mapping && found == WITH_BREAKPOINT &&
         pwrite(memory, original, arch.breakpoint_size, (off_t)address) != arch.breakpoint_size)
         return fail_errno(error, errno, "cannot take a breakpoint out of its copy of %s",
-                          use->mapping.path);
+                          mapped->mapping.path);
     if (!mapping)
-        return refuse_moved(use, error);
+        return refuse_moved(mapped, error);
     if (found == CHANGED) {
         error_set(error, 0, "it has changed the instruction at %#" PRIx64 " of %s", site->address,
-                  use->mapping.path);
+                  mapped->mapping.path);
         return advise(error, "a probe there would undo the change; run it without the agent or "
                              "library that patches its code");
     }
     if (found == AS_IN_FILE && mapping->is_writable) {
-        error_set(error, 0, "it has made the code of %s writable", use->mapping.path);
+        error_set(error, 0, "it has made the code of %s writable", mapped->mapping.path);
         return advise(error, "the kernel puts no probes in such code; run it without the agent or "
                              "library that patches its code");
     }
     return 0;
 }
 
-int live_code_check(const struct use *use, const struct process *process, struct error *error)
+int live_code_check(const struct mapped_module *mapped, const struct process *process,
+                    struct error *error)
 {
     /* First, so that after an exec nothing can be written to the next program. */
     int memory = process_open_file(process, "mem", O_RDWR);
@@ -118,38 +120,39 @@ int live_code_check(const struct use *use, const struct process *process, struct
     mapping_vec mappings = {0};
     uint64_t bias = 0;
     int status = mappings_read_all(&scratch, process, &mappings, error);
-    if (status == 0 && use->plan->sites.len && is_loaded(&mappings, use)) {
-        if (!live_code_bias(use, &bias))
-            status = refuse_moved(use, error);
+    if (status == 0 && mapped->plan->sites.len && is_loaded(&mappings, mapped)) {
+        if (!live_code_bias(mapped, &bias))
+            status = refuse_moved(mapped, error);
         else
-            vec_each(site, &use->plan->sites)
-                status |= check_site(use, site, &mappings, memory, bias + site->address, error);
+            vec_each(site, &mapped->plan->sites)
+                status |= check_site(mapped, site, &mappings, memory, bias + site->address, error);
     }
     arena_release(&scratch);
     file_close(&memory);
     return status;
 }
 
-bool live_code_is_probed(const struct use *use, enum gct_tier tier, const struct process *process)
+bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
+                         const struct process *process)
 {
     int memory = process_open_file(process, "mem", O_RDONLY);
     uint64_t bias = 0;
-    bool known = live_code_bias(use, &bias), probed = true;
+    bool known = live_code_bias(mapped, &bias), probed = true;
     uint8_t original[SITE_MAX_LENGTH];
-    vec_each(site, &use->plan->sites)
+    vec_each(site, &mapped->plan->sites)
         if (known && site->tier == tier)
-            probed &= compare(use, site, memory, bias + site->address, original) != AS_IN_FILE;
+            probed &= compare(mapped, site, memory, bias + site->address, original) != AS_IN_FILE;
     file_close(&memory);
     return probed || process_has_exited(process);
 }
 
-bool live_code_has_started(const struct use *use, const struct process *process)
+bool live_code_has_started(const struct mapped_module *mapped, const struct process *process)
 {
     int memory = process_open_file(process, "mem", O_RDONLY);
     uint64_t bias = 0;
     uint8_t flag = 0;
-    bool is_set = process_is_loaded(process) && live_code_bias(use, &bias) &&
-                  pread(memory, &flag, 1, (off_t)(bias + use->plan->started_flag)) == 1 && flag;
+    bool is_set = process_is_loaded(process) && live_code_bias(mapped, &bias) &&
+                  pread(memory, &flag, 1, (off_t)(bias + mapped->plan->started_flag)) == 1 && flag;
     file_close(&memory);
     return is_set;
 }

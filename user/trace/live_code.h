@@ -7,13 +7,15 @@
 #include "inspect/survey.h"
 
 /* What to add to an address in the file. False if none of its code is mapped from the file. */
-bool live_code_bias(const struct use *use, uint64_t *bias);
+bool live_code_bias(const struct mapped_module *mapped, uint64_t *bias);
 /*
  * Fails, naming the cause, if the process has moved or changed any of the instructions. It takes
  * the breakpoints out of a copy, where they would kill the process.
  */
-int live_code_check(const struct use *use, const struct process *process, struct error *error);
+int live_code_check(const struct mapped_module *mapped, const struct process *process,
+                    struct error *error);
 /* Whether the tier's breakpoints are in place. What can no longer be read counts as in place. */
-bool live_code_is_probed(const struct use *use, enum gct_tier tier, const struct process *process);
+bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
+                         const struct process *process);
 /* Whether the byte at plan->started_flag is set. */
-bool live_code_has_started(const struct use *use, const struct process *process);
+bool live_code_has_started(const struct mapped_module *mapped, const struct process *process);

@@ -1,9 +1,9 @@
 /* Acts on what the kernel tells of forks, execs, loaded libraries and overspent budgets. */
 #pragma once
 
-#include "trace/members.h"
+#include "trace/tracees.h"
 
-/* For engine->on_notice, with a struct members as the context. */
+/* For engine->on_notice, with a struct tracees as the context. */
 void notices_handle(void *context, const struct gct_notice *notice);
 /* For the guardian, with the engine as the context: continues all that a probe has stopped. */
 void notices_resume_everyone(void *context);

@@ -16,7 +16,7 @@ struct session {
     struct tracer tracer;
     struct watch notices, ticks, plans;
     struct guardian guardian; /* once a process may be stopped */
-    struct members members;
+    struct tracees tracees;
     uint64_t tick_count, ended;
 };
 
@@ -35,7 +35,7 @@ static void on_plans(void *context)
 {
     struct session *session = context;
     modules_poll(&session->tracer.modules);
-    members_resume(&session->members);
+    tracees_resume(&session->tracees);
 }
 
 static void tick(void *context)
@@ -45,16 +45,16 @@ static void tick(void *context)
     /* First, so that a program which an exec has replaced is not taken for a changed one. */
     read_notices(session);
     uint64_t now = monotonic_ns();
-    vec_each(member, &session->members.all)
-        if (subject_tick(&(*member)->subject, now, &error) < 0)
-            member_complain(*member, &error);
+    vec_each(tracee, &session->tracees.all)
+        if (tracee_tick(*tracee, now, &error) < 0)
+            tracee_complain(*tracee, &error);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         read_notices(session); /* some are about targets that the sweep freezes */
         archive_sweep(&session->tracer.archive);
         modules_expire(&session->tracer.modules, now);
     }
     if (session->tick_count % SCAN_TICKS == 0 && !session->ended) {
-        members_scan(&session->members);
+        tracees_scan(&session->tracees);
         malloc_trim(0);
     }
 }
@@ -72,7 +72,7 @@ static int start(struct session *session, struct error *error)
     tracer->modules.on_parser_failure = options->on_parser_failure;
     tracer->modules.context = options->context;
     engine->on_notice = notices_handle;
-    engine->context = &session->members;
+    engine->context = &session->tracees;
     tracer->archive = (struct archive){.engine = engine,
                                        .modes = &tracer->modes,
                                        .on_retire = options->on_retire,
@@ -89,7 +89,7 @@ static int start(struct session *session, struct error *error)
         return -1;
     if (options->selectors)
         engine_watch_everyone(engine);
-    members_scan(&session->members);
+    tracees_scan(&session->tracees);
     return 0;
 }
 
@@ -98,7 +98,7 @@ struct session *session_open(struct loop *loop, struct planner *planner,
 {
     struct session *session =
         arena_new_owner(struct session, .loop = loop, .tracer = {.options = *options});
-    session->members = (struct members){.loop = loop, .tracer = &session->tracer};
+    session->tracees = (struct tracees){.loop = loop, .tracer = &session->tracer};
     error_set(&session->tracer.disappointment, 0, "the command ended before it could be probed");
     if (modules_init(&session->tracer.modules, planner, error) == 0 && start(session, error) == 0)
         return session;
@@ -111,13 +111,13 @@ void session_stop(struct session *session)
     if (session->ended)
         return;
     session->ended = monotonic_ns();
-    session->members.closed = true;
+    session->tracees.closed = true;
     struct error error;
-    vec_each(member, &session->members.all)
-        if (subject_verify(&(*member)->subject, &error) < 0)
-            member_complain(*member, &error);
-    while (session->members.all.len)
-        member_drop(session->members.all.at[0]);
+    vec_each(tracee, &session->tracees.all)
+        if (tracee_verify(*tracee, &error) < 0)
+            tracee_complain(*tracee, &error);
+    while (session->tracees.all.len)
+        tracee_drop(session->tracees.all.at[0]);
     /* A process may be stopped for a notice that has not been read yet. */
     if (session->tracer.engine) {
         engine_watch_nobody(session->tracer.engine);
@@ -141,14 +141,14 @@ void session_free(struct session *session)
     modes_close(&session->tracer.modes);
     engine_free(session->tracer.engine);
     modules_release(&session->tracer.modules);
-    arena_release(&session->members.arena);
+    arena_release(&session->tracees.arena);
     arena_release(&session->arena);
 }
 
 static int prepare_to_hold(struct session *session, int child, struct error *error)
 {
     struct tracer *tracer = &session->tracer;
-    session->members.own_child = child;
+    session->tracees.own_child = child;
     if (guardian_start(&session->guardian, notices_resume_everyone, tracer->engine, error) < 0)
         return -1;
     tracer->holder = holder_open(tracer->engine, error);
@@ -156,52 +156,52 @@ static int prepare_to_hold(struct session *session, int child, struct error *err
 }
 
 /* A process that was named must be known to work, so this waits for its plans. */
-static int begin_named(struct session *session, struct subject *subject, struct error *error)
+static int begin_named(struct session *session, struct tracee *tracee, struct error *error)
 {
-    int status = subject_begin_image(subject, false, error);
-    while (status == 0 && subject_waiting_since(subject)) {
+    int status = tracee_begin_target(tracee, false, error);
+    while (status == 0 && tracee_waiting_since(tracee)) {
         modules_wait(&session->tracer.modules);
-        status = subject_refresh(subject, error);
+        status = tracee_refresh(tracee, error);
     }
-    members_resume(&session->members);
+    tracees_resume(&session->tracees);
     return status;
 }
 
 int session_add(struct session *session, int pid, enum patience patience, struct error *error)
 {
     struct process process;
-    struct member *member = members_find(&session->members, pid);
-    if (member) {
-        member->named = true;
+    struct tracee *tracee = tracees_find(&session->tracees, pid);
+    if (tracee) {
+        tracee->named = true;
         return 0;
     }
     if (patience == WAIT_HELD && prepare_to_hold(session, pid, error) < 0)
         return -1;
-    member = process_open(&process, pid, error) == 0
-                 ? members_add(&session->members, process, patience, true, error)
+    tracee = process_open(&process, pid, error) == 0
+                 ? tracees_add(&session->tracees, process, patience, true, error)
                  : NULL;
-    if (!member)
+    if (!tracee)
         return -1;
-    if (patience != WAIT_HELD && begin_named(session, &member->subject, error) < 0) {
-        member_drop(member);
+    if (patience != WAIT_HELD && begin_named(session, tracee, error) < 0) {
+        tracee_drop(tracee);
         return -1;
     }
     if (session->tracer.options.follow)
-        members_adopt_children(&session->members, member);
+        tracees_adopt_children(&session->tracees, tracee);
     return 0;
 }
 
 bool session_is_active(const struct session *session)
 {
     /* A child that was forked just before its parent exited is still in the notices. */
-    if (!session->members.all.len)
+    if (!session->tracees.all.len)
         engine_read_notices(session->tracer.engine);
-    return session->members.all.len;
+    return session->tracees.all.len;
 }
 
 bool session_is_planning(const struct session *session)
 {
-    return members_longest_waiting(&session->members);
+    return tracees_longest_waiting(&session->tracees);
 }
 
 size_t session_count_targets(const struct session *session)
@@ -217,8 +217,8 @@ int session_explain(const struct session *session, struct error *error)
 
 void session_snapshot(struct session *session, struct snapshot *snapshot)
 {
-    vec_each(member, &session->members.all)
-        subject_balance(&(*member)->subject);
+    vec_each(tracee, &session->tracees.all)
+        tracee_balance(*tracee);
     uint64_t now = session->ended ?: monotonic_ns();
     const struct archive *archive = &session->tracer.archive;
     snapshot->started_unix_ns = archive->began_unix;

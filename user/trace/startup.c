@@ -28,12 +28,13 @@ bool startup_needs_polling(struct startup *startup, struct engine *engine, int p
     return startup->pending && !startup->announced;
 }
 
-int startup_check(struct startup *startup, struct engine *engine, const struct use *use,
-                  const struct process *process, bool assume_started, struct error *error)
+int startup_check(struct startup *startup, struct engine *engine,
+                  const struct mapped_module *mapped, const struct process *process,
+                  bool assume_started, struct error *error)
 {
-    const struct plan *plan = use->plan;
+    const struct plan *plan = mapped->plan;
     uint64_t bias, now = monotonic_ns();
-    if (!plan->moving_setting || !plan->sites.len || !live_code_bias(use, &bias) ||
+    if (!plan->moving_setting || !plan->sites.len || !live_code_bias(mapped, &bias) ||
         (!plan->started_flag && assume_started))
         return 0;
     if (!plan->started_flag) {
@@ -42,7 +43,7 @@ int startup_check(struct startup *startup, struct engine *engine, const struct u
         error->code = ENODATA;
         return advise(error, "attach with -p PID once it has started");
     }
-    if (live_code_has_started(use, process)) {
+    if (live_code_has_started(mapped, process)) {
         startup_end(startup, engine, process->pid);
         startup->pending = now < startup->not_before;
         return 0;
@@ -53,7 +54,7 @@ int startup_check(struct startup *startup, struct engine *engine, const struct u
         startup->announced =
             engine_await_flag(engine, process->pid, bias + plan->started_flag) == 0;
         /* It may have set the flag meanwhile, and make no system call for a long time. */
-        return startup_check(startup, engine, use, process, assume_started, error);
+        return startup_check(startup, engine, mapped, process, assume_started, error);
     }
     return 0;
 }

@@ -18,8 +18,9 @@ struct startup {
  * Sets startup->pending unless the file can be probed now. With `assume_started`, a build whose
  * flag was not found is probed; without, it is refused.
  */
-int startup_check(struct startup *startup, struct engine *engine, const struct use *use,
-                  const struct process *process, bool assume_started, struct error *error);
+int startup_check(struct startup *startup, struct engine *engine,
+                  const struct mapped_module *mapped, const struct process *process,
+                  bool assume_started, struct error *error);
 /* Stops waiting. True if the runtime is known never to have started. */
 bool startup_end(struct startup *startup, struct engine *engine, int pid);
 /* Whether only another startup_check() will tell that it has started. Call it at every tick. */

@@ -1,3 +1,14 @@
+/*
+ * The kernel gives no sign when a probe is not placed, or vanishes. So every step here is followed
+ * by a look at the process's code, and whatever may have cost hits becomes a caveat in the result.
+ *
+ * A target goes through these stages, and can end in any of them:
+ *
+ *   surveying   its files get plans. A probe in the loader announces the files that come later.
+ *   starting    a runtime that may yet copy its code is left alone; see startup.h.
+ *   probed      each mapped module has a set of probes for each tier, but nothing is counted.
+ *   live        it counts, and the budget arms and disarms the tiers.
+ */
 #include "trace/target.h"
 
 #include <errno.h>
@@ -7,14 +18,12 @@
 #include "proc/selectors.h"
 #include "trace/live_code.h"
 
-#define PERF_CLOSING_NS (200 * NS_PER_MS)
-#define HOLDERS_PER_PRUNING 8 /* bounds the descriptors that exited threads leave behind */
 #define ALL_COUNTS "all counts"
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid)
 {
-    struct target *target =
-        arena_new_owner(struct target, .engine = engine, .pid = pid, .name = "", .command = "");
+    struct target *target = arena_new_owner(struct target, .engine = engine, .pid = pid,
+                                            .anchor = {engine, pid}, .name = "", .command = "");
     survey_init(&target->survey, modules);
     return target;
 }
@@ -46,6 +55,7 @@ void target_free(struct target *target)
     target_end(target);
     if (target->shared)
         engine_remove_target(target->engine, target->shared);
+    anchor_release(&target->anchor);
     survey_release(&target->survey);
     arena_release(&target->arena);
 }
@@ -61,105 +71,91 @@ void target_add_caveat(struct target *target, const char *subject, const char *r
 
 void target_note_thread_exit(struct target *target, int thread)
 {
-    bool left_a_gap = u64_vec_has(&target->gap_threads, (uint64_t)thread);
-    if (!target->began || (!left_a_gap && thread != target->holder))
-        return;
-    if (target->engine->link == LINK_PERF)
-        target_add_caveat(target, ALL_COUNTS,
-                          "may be too low: the thread that held the perf links exited, and nothing "
-                          "was counted until they were moved to another; --link multi has no gap");
-    else if (left_a_gap)
-        target_add_caveat(target, ALL_COUNTS,
-                          "may be too low: the threads that held the probes exited one after "
-                          "another, and the kernel may have taken the probes out for a moment");
-    else
-        target_add_caveat(target, ALL_COUNTS,
-                          "may be too low if another tracer was detaching: the thread that held "
-                          "the probes exited too near the end for gctrace to check them");
+    const char *gap = target->began ? anchor_gap(&target->anchor, thread) : NULL;
+    if (gap)
+        target_add_caveat(target, ALL_COUNTS, gap);
 }
 
-static int move_probes(struct target *target, const struct process *process, bool prune,
-                       struct error *error)
+static void note_vanished_probes(struct target *target, const struct process *process)
 {
-    int status = probes_move(target->loader, target->thread, prune, error);
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-        for (size_t i = 0; status == 0 && i < target->probes[tier].len; i++) {
-            /* They go if any tracer detaches from these sites while no thread holds them. */
-            if (target->began && target->engine->link == LINK_MULTI &&
-                budget_is_open(&target->budget, tier) &&
-                !live_code_is_probed(&target->survey.uses.at[i], tier, process))
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        for (size_t i = 0; i < target->probes[tier].len; i++)
+            if (budget_is_open(&target->budget, tier) &&
+                !live_code_is_probed(&target->survey.mapped.at[i], tier, process))
                 target_add_caveat(target, ALL_COUNTS,
                                   "may be too low: the kernel took the probes out when a thread "
                                   "exited, and nothing was counted until they were put back");
-            status = probes_move(target->probes[tier].at[i], target->thread, prune, error);
-        }
-    }
-    return status;
+}
+
+static probes_vec all_probes(struct arena *arena, const struct target *target)
+{
+    probes_vec all = {0};
+    vec_push(arena, &all, target->loader);
+    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+        vec_each(probes, &target->probes[tier])
+            vec_push(arena, &all, *probes);
+    return all;
 }
 
 /* Moves the probes to a live thread, if theirs has exited. */
-static void hold(struct target *target, const struct process *process)
+static void keep_anchored(struct target *target, const struct process *process)
 {
     int thread = process_live_thread(process);
-    /* The main thread never comes back: it is the answer when no thread is left. */
-    if (thread == target->thread || (target->thread && thread == target->pid))
+    if (!anchor_must_move(&target->anchor, thread))
         return;
-    target->thread = thread;
-    bool prune = ++target->holders % HOLDERS_PER_PRUNING == 0;
-    struct error error;
-    int status = move_probes(target, process, prune, &error);
-    if (target->engine->link == LINK_PERF || prune || status < 0)
-        u64_vec_add(&target->arena, &target->gap_threads, (uint64_t)thread);
-    if (status == 0)
-        target->holder = thread;
-    /* If that thread has gone too, there is a notice on its way. */
-    if (status == 0 || error.code == ESRCH)
-        return;
+    if (target->began && anchor_hides_gaps(&target->anchor))
+        note_vanished_probes(target, process);
     struct arena scratch = {0};
-    target_add_caveat(target, ALL_COUNTS,
-                      arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
+    struct error error;
+    probes_vec all = all_probes(&scratch, target);
+    /* If that thread has gone too, there is a notice on its way. */
+    if (anchor_move(&target->anchor, thread, &all, &error) < 0 && error.code != ESRCH)
+        target_add_caveat(
+            target, ALL_COUNTS,
+            arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
     arena_release(&scratch);
 }
 
-static int arm_once(const struct target *target, struct probes *probes, const struct use *use,
-                    enum gct_tier tier, const struct process *process, struct error *error)
+static int arm_once(const struct target *target, struct probes *probes,
+                    const struct mapped_module *mapped, enum gct_tier tier,
+                    const struct process *process, struct error *error)
 {
-    if (probes_arm(probes, target->thread, error) < 0)
+    if (probes_arm(probes, target->anchor.thread, error) < 0)
         return -1;
     /* The kernel can accept a probe and never place it. */
-    if (live_code_is_probed(use, tier, process))
+    if (live_code_is_probed(mapped, tier, process))
         return 0;
     probes_disarm(probes);
-    if (live_code_check(use, process, error) < 0)
+    if (live_code_check(mapped, process, error) < 0)
         return -1;
     error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
-              use->mapping.path);
+              mapped->mapping.path);
     return advise(error, "the file was probably changed in an overlay filesystem after the process "
                          "started; restart the process");
 }
 
 /* Tries again if the thread exits just then. */
-static int arm(struct target *target, struct probes *probes, const struct use *use,
+static int arm(struct target *target, struct probes *probes, const struct mapped_module *mapped,
                enum gct_tier tier, const struct process *process, struct error *error)
 {
-    while (arm_once(target, probes, use, tier, process, error) < 0) {
-        int thread = target->thread;
-        hold(target, process);
-        if (target->thread == thread)
+    while (arm_once(target, probes, mapped, tier, process, error) < 0) {
+        int thread = target->anchor.thread;
+        keep_anchored(target, process);
+        if (target->anchor.thread == thread)
             return -1;
     }
     return 0;
 }
 
-static struct probes *attach(struct target *target, const struct use *use, enum gct_tier tier,
-                             const struct process *process, struct error *error)
+static struct probes *attach(struct target *target, const struct mapped_module *mapped,
+                             enum gct_tier tier, const struct process *process, struct error *error)
 {
     if (claim_room(target, error) < 0)
         return NULL;
     struct probes *probes =
-        probes_new(target->engine, target->shared, use->module->fd, use->plan, tier, error);
+        probes_new(target->engine, target->shared, mapped->module->fd, mapped->plan, tier, error);
     bool is_shut = target->began && !budget_is_open(&target->budget, tier);
-    if (probes && (is_shut || arm(target, probes, use, tier, process, error) == 0))
+    if (probes && (is_shut || arm(target, probes, mapped, tier, process, error) == 0))
         return probes;
     probes_free(probes);
     return NULL;
@@ -175,11 +171,11 @@ static void drop_loader(struct target *target)
 static int check_new_files(struct target *target, const struct process *process,
                            enum patience patience, struct error *error)
 {
-    for (size_t i = target->probes[0].len; i < target->survey.uses.len; i++) {
-        const struct use *use = &target->survey.uses.at[i];
-        if (startup_check(&target->startup, target->engine, use, process,
+    for (size_t i = target->probes[0].len; i < target->survey.mapped.len; i++) {
+        const struct mapped_module *mapped = &target->survey.mapped.at[i];
+        if (startup_check(&target->startup, target->engine, mapped, process,
                           patience == MUST_MATCH_NOW, error) < 0 ||
-            (!target->startup.pending && live_code_check(use, process, error) < 0))
+            (!target->startup.pending && live_code_check(mapped, process, error) < 0))
             return -1;
     }
     return target->startup.pending ? claim_room(target, error) : 0;
@@ -200,7 +196,7 @@ int target_refresh(struct target *target, const struct process *process, enum pa
     bool patient = patience == WAIT_RUNNING || patience == WAIT_HELD;
     if (!target->began)
         read_labels(target, process);
-    hold(target, process);
+    keep_anchored(target, process);
     if (look(survey, process, patience, error) < 0)
         return -1;
     patient |= survey->functions_wanted && survey_has_sites(survey);
@@ -221,9 +217,9 @@ int target_refresh(struct target *target, const struct process *process, enum pa
 
     /* The hottest sites come last, so that they cost nothing while the others are being placed. */
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-        while (target->probes[tier].len < survey->uses.len) {
+        while (target->probes[tier].len < survey->mapped.len) {
             struct probes *probes =
-                attach(target, &survey->uses.at[target->probes[tier].len], tier, process, error);
+                attach(target, &survey->mapped.at[target->probes[tier].len], tier, process, error);
             if (!probes)
                 return -1;
             vec_push(&target->arena, &target->probes[tier], probes);
@@ -244,14 +240,12 @@ void target_go_live(struct target *target, struct budget_terms budget)
 
 static void shut_tier(struct target *target, enum gct_tier tier)
 {
-    size_t links = 0;
+    uint64_t trapping_ns = 0;
     vec_each(probes, &target->probes[tier])
-        links += probes_disarm(*probes);
-    /* A closing perf link runs no program but still traps, so those hits can only be assumed. */
-    if (links && target->engine->link == LINK_PERF && tier == GCT_TIER_COUNTERS &&
-        target->shared->hot_ns)
-        __atomic_add_fetch(&target->shared->gates[tier].extra_ns, PERF_CLOSING_NS,
-                           __ATOMIC_RELAXED);
+        trapping_ns = probes_disarm(*probes) ?: trapping_ns;
+    /* No program runs in those hits, so they can only be assumed. */
+    if (tier == GCT_TIER_COUNTERS && target->shared->hot_ns)
+        __atomic_add_fetch(&target->shared->gates[tier].extra_ns, trapping_ns, __ATOMIC_RELAXED);
 }
 
 void target_balance(struct target *target, const struct process *process)
@@ -266,7 +260,7 @@ void target_balance(struct target *target, const struct process *process)
         struct error ignored;
         bool open = budget_can_open(budget, tier);
         for (size_t i = 0; open && i < target->probes[tier].len; i++)
-            open = arm(target, target->probes[tier].at[i], &target->survey.uses.at[i], tier,
+            open = arm(target, target->probes[tier].at[i], &target->survey.mapped.at[i], tier,
                        process, &ignored) == 0;
         if (open)
             budget_open(budget, target->shared, tier, monotonic_ns());
@@ -277,19 +271,20 @@ void target_balance(struct target *target, const struct process *process)
 
 int target_verify(struct target *target, const struct process *process, struct error *error)
 {
-    hold(target, process);
+    keep_anchored(target, process);
     for (size_t i = 0; i < target->probes[0].len; i++) {
-        const struct use *use = &target->survey.uses.at[i];
-        if (live_code_check(use, process, error) < 0)
+        const struct mapped_module *mapped = &target->survey.mapped.at[i];
+        if (live_code_check(mapped, process, error) < 0)
             return -1;
         for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-            if (!budget_is_open(&target->budget, tier) || live_code_is_probed(use, tier, process))
+            if (!budget_is_open(&target->budget, tier) ||
+                live_code_is_probed(mapped, tier, process))
                 continue;
             target_add_caveat(target, ALL_COUNTS,
                               "may be too low: probes vanished from the process, as when it "
                               "discards pages of its code, and were put back only later");
             probes_disarm(target->probes[tier].at[i]);
-            if (arm(target, target->probes[tier].at[i], use, tier, process, error) < 0)
+            if (arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
                 return -1;
         }
     }
@@ -298,15 +293,15 @@ int target_verify(struct target *target, const struct process *process, struct e
 
 bool target_may_move_code(const struct target *target)
 {
-    vec_each(use, &target->survey.uses)
-        if (use->plan->moving_setting)
+    vec_each(mapped, &target->survey.mapped)
+        if (mapped->plan->moving_setting)
             return true;
     return false;
 }
 
 void target_release_children(struct target *target, const struct process *process)
 {
-    hold(target, process);
+    keep_anchored(target, process);
     probes_release_children(target->loader);
     for (size_t tier = 0; tier < GCT_TIERS; tier++)
         vec_each(probes, &target->probes[tier])

@@ -1,8 +1,11 @@
-/* One program image of one process, and its probes. An exec ends a target and starts another. */
+/*
+ * A target is one program as one process runs it, with its probes and its numbers. An exec ends a
+ * target and starts another.
+ */
 #pragma once
 
 #include "inspect/survey.h"
-#include "kernel/probes.h"
+#include "kernel/anchor.h"
 #include "trace/budget.h"
 #include "trace/startup.h"
 
@@ -27,15 +30,12 @@ struct target {
     struct survey survey;
     const char *name, *command, *container;
     uint64_t began_unix;
-    bool fleeting;                          /* replaced by an exec before any probe fired */
-    VEC(struct probes *) probes[GCT_TIERS]; /* one set for each of survey.uses */
+    bool fleeting;                /* replaced by an exec before any probe fired */
+    probes_vec probes[GCT_TIERS]; /* one set for each of survey.mapped */
     struct budget budget;
     struct probes *loader;
     struct startup startup;
-    int thread;          /* through which the kernel finds the process's memory; see probes.c */
-    int holder;          /* the last such thread that the probes were moved to without failure */
-    unsigned holders;    /* how many threads have had that job */
-    u64_vec gap_threads; /* those of them whose exit may leave a gap in the counts */
+    struct anchor anchor;
     VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };

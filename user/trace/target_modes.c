@@ -27,9 +27,9 @@ void target_begin_modes(const struct target *target, const struct process *proce
     vec_each(mapping, &target->survey.seen)
         if (mapping->is_executable)
             vec_push(&scratch, &start.main_files, mapping->start);
-    vec_each(use, &target->survey.uses) {
-        vec_push(&scratch, &start.plans, use->plan);
-        vec_push(&scratch, &start.main_files, use->mapping.start);
+    vec_each(mapped, &target->survey.mapped) {
+        vec_push(&scratch, &start.plans, mapped->plan);
+        vec_push(&scratch, &start.main_files, mapped->mapping.start);
     }
     modes_begin(modes, &start);
     arena_release(&scratch);

@@ -1,0 +1,51 @@
+/* A tracee is a process that a session follows. Each of its execs starts a new target. */
+#pragma once
+
+#include "kernel/holder.h"
+#include "trace/archive.h"
+#include "trace/session.h"
+
+/* What the tracees of one session share. */
+struct tracer {
+    struct session_options options;
+    struct engine *engine;
+    struct holder *holder; /* once a command is launched */
+    struct modules modules;
+    struct modes modes;
+    struct archive archive;
+    struct error disappointment; /* why the latest target that had nothing to probe had nothing */
+};
+
+struct tracee {
+    struct tracer *tracer;
+    struct process process;
+    enum patience patience;
+    struct target *target;        /* NULL if the program that it runs now could not be probed */
+    uint64_t target_since;        /* when gctrace first looked at that program */
+    uint64_t look_at, look_delay; /* while polling */
+    uint64_t check_at;            /* when tracee_verify() is due */
+    bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
+    bool has_untraced_child;
+    bool held;         /* at the notice that is being handled */
+    bool ran_unprobed; /* during the trace, with the code that it has now */
+
+    /* For the list that it is in. */
+    struct tracees *tracees;
+    struct watch exit;
+    char *complaint; /* the latest */
+};
+
+/* Starts on the program that the process runs now. */
+int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *error);
+/* The same for an exec that ended at this time. */
+int tracee_exec(struct tracee *tracee, uint64_t when, struct error *error);
+void tracee_end_target(struct tracee *tracee);
+/* Probes what it has loaded since. */
+int tracee_refresh(struct tracee *tracee, struct error *error);
+/* Since when it has needed a refresh once a file is planned; or 0. */
+uint64_t tracee_waiting_since(const struct tracee *tracee);
+/* Checks that its probes are still in the code that it runs. */
+int tracee_verify(struct tracee *tracee, struct error *error);
+void tracee_balance(struct tracee *tracee);
+/* All that is due from time to time. */
+int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error);

@@ -1,0 +1,164 @@
+#include "trace/tracees.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "sandbox/service.h"
+
+void tracee_drop(void *context)
+{
+    struct tracee *tracee = context;
+    struct tracees *tracees = tracee->tracees;
+    engine_unwatch(tracees->tracer->engine, tracee->process.pid);
+    tracee_end_target(tracee);
+    loop_remove(tracees->loop, &tracee->exit);
+    process_close(&tracee->process);
+    for (size_t i = 0; i < tracees->all.len; i++)
+        if (tracees->all.at[i] == tracee)
+            tracees->all.at[i] = tracees->all.at[--tracees->all.len];
+    arena_drop(&tracees->arena, tracee->complaint);
+    arena_drop(&tracees->arena, tracee);
+}
+
+/* A tracee that has exited is dropped here, because its pid may be a new process's already. */
+struct tracee *tracees_find(const struct tracees *tracees, int pid)
+{
+    vec_each(tracee, &tracees->all) {
+        if ((*tracee)->process.pid != pid)
+            continue;
+        if (!process_has_exited(&(*tracee)->process))
+            return *tracee;
+        tracee_drop(*tracee);
+        break;
+    }
+    return NULL;
+}
+
+/* Not twice in a row: if a fork's notice is read after the exec, one program is begun twice. */
+void tracee_complain(struct tracee *tracee, const struct error *error)
+{
+    struct tracees *tracees = tracee->tracees;
+    if (process_has_exited(&tracee->process) || text_equal(tracee->complaint, error->what))
+        return;
+    arena_drop(&tracees->arena, tracee->complaint);
+    tracee->complaint = arena_strdup(&tracees->arena, error->what);
+    tracees->tracer->options.on_failure(tracees->tracer->options.context, error);
+}
+
+struct tracee *tracees_add(struct tracees *tracees, struct process process, enum patience patience,
+                           bool named, struct error *error)
+{
+    struct tracee *tracee = arena_new(&tracees->arena, struct tracee);
+    *tracee = (struct tracee){.tracer = tracees->tracer,
+                              .process = process,
+                              .patience = patience,
+                              .tracees = tracees,
+                              .named = named};
+    vec_push(&tracees->arena, &tracees->all, tracee);
+    uint32_t flags = (patience == WAIT_HELD ? GCT_WATCH_HOLD : 0) |
+                     (process.pid == tracees->own_child ? GCT_WATCH_OWN_CHILD : 0) |
+                     (tracees->tracer->options.follow ? GCT_WATCH_CHILDREN : 0);
+    if (loop_add(tracees->loop, &tracee->exit, process.pidfd, tracee_drop, tracee, error) == 0 &&
+        engine_watch(tracees->tracer->engine, process.pid, flags, error) == 0)
+        return tracee;
+    tracee_drop(tracee);
+    return NULL;
+}
+
+bool tracees_select(const struct tracees *tracees, const struct process *process)
+{
+    return tracees->tracer->options.selectors &&
+           selectors_match(tracees->tracer->options.selectors, process);
+}
+
+/* To look at a sandbox may take another. One that has only just started has no command line. */
+static bool is_own_sandbox(const struct process *process)
+{
+    struct arena scratch = {0};
+    const char *command = process_command(&scratch, process);
+    bool own =
+        (!*command || text_starts(command, SANDBOX_PROGRAM)) && process_parent(process) == getpid();
+    arena_release(&scratch);
+    return own;
+}
+
+struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct tracee *parent,
+                             bool just_forked)
+{
+    struct process process;
+    struct error error;
+    if (tracees_find(tracees, pid))
+        return NULL;
+    if (process_open(&process, pid, &error) < 0 ||
+        (!parent && !tracees_select(tracees, &process)) || is_own_sandbox(&process)) {
+        process_close(&process);
+        engine_unwatch(tracees->tracer->engine, pid);
+        return NULL;
+    }
+    enum patience patience = parent ? parent->patience : WAIT_POLLING;
+    struct tracee *tracee =
+        tracees_add(tracees, process, patience == MUST_MATCH_NOW ? WAIT_RUNNING : patience,
+                    parent && parent->named, &error);
+    if (!tracee) {
+        tracees->tracer->options.on_failure(tracees->tracer->options.context, &error);
+        return NULL;
+    }
+    tracee->ran_unprobed = just_forked;
+    if (tracee_begin_target(tracee, just_forked, &error) < 0)
+        tracee_complain(tracee, &error);
+    return tracee;
+}
+
+void tracees_adopt_children(struct tracees *tracees, const struct tracee *parent)
+{
+    struct arena scratch = {0};
+    u64_vec children = process_children(&scratch, &parent->process);
+    vec_each(pid, &children) {
+        const struct tracee *child = tracees_adopt(tracees, (int)*pid, parent, false);
+        if (child)
+            tracees_adopt_children(tracees, child);
+    }
+    arena_release(&scratch);
+}
+
+void tracees_scan(struct tracees *tracees)
+{
+    struct arena scratch = {0};
+    u64_vec pids = tracees->tracer->options.selectors ? process_all(&scratch) : (u64_vec){0};
+    vec_each(pid, &pids)
+        tracees_adopt(tracees, (int)*pid, NULL, false);
+    arena_release(&scratch);
+}
+
+struct tracee *tracees_longest_waiting(const struct tracees *tracees)
+{
+    struct tracee *longest = NULL;
+    vec_each(tracee, &tracees->all) {
+        uint64_t since = tracee_waiting_since(*tracee);
+        if (since && (!longest || since < tracee_waiting_since(longest)))
+            longest = *tracee;
+    }
+    return longest;
+}
+
+static void refresh(struct tracee *tracee)
+{
+    struct error error;
+    if (tracee_refresh(tracee, &error) < 0)
+        tracee_complain(tracee, &error);
+}
+
+/* They take turns, a file each, so that one with many slow files cannot keep the others waiting. */
+void tracees_resume(struct tracees *tracees)
+{
+    struct modules *modules = &tracees->tracer->modules;
+    if (modules->inquiry)
+        return;
+    for (struct tracee *next; !modules->inquiry && (next = tracees_longest_waiting(tracees));)
+        refresh(next);
+    /* The one that asked last has its answer, and may need no further turn. */
+    vec_each(tracee, &tracees->all)
+        if ((*tracee)->target && (*tracee)->target->survey.asked.module)
+            refresh(*tracee);
+    modules_rest(modules);
+}
