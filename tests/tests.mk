@@ -3,7 +3,7 @@
 # make test-full   all tests, here and on other kernels; likewise
 # make test-unit   the tests that need no root, under ASan and UBSan; installs nothing
 # make test-bpf    the tests under real BPF; needs root and installs nothing
-# make bench       the speed and memory targets; installs what is missing. PARTS= picks some.
+# make bench       the speed and memory targets; installs what is missing. PARTS='peers pauses:go' picks.
 # FILTER='cpython/* go/*' runs just the tests whose suite/name matches. FULL=1 adds the slow ones.
 .PHONY: bench demo test test-full test-unit test-bpf test-programs need-root
 
@@ -42,7 +42,7 @@ test-full: need-root
 bench: need-root
 	$(Q)scripts/setup build test bench
 	$(Q)$(MAKE) $(PARALLEL) all
-	$(Q)GCTRACE=$(abspath $(BUILD)/gctrace) /usr/bin/python3 tests/bench/run.py $(PARTS)
+	$(Q)GCTRACE=$(abspath $(BUILD)/gctrace) /usr/bin/python3 -B tests/bench/run.py $(PARTS:%='%')
 
 test-programs: $(BUILD)/gctrace $(BUILD)/unit-tests $(BUILD)/bpf-tests
 

@@ -52,7 +52,7 @@ class Agent:
                     return
             if time.monotonic() > deadline:
                 raise RuntimeError(f"the agent never had {count} targets")
-            time.sleep(0.5)
+            time.sleep(0.5 if count > 1 else 0.02)
 
     def cells(self) -> int:
         """How many are in use. Each starts with a tag, which is 0 while it is free."""

@@ -1,9 +1,13 @@
 """What `gctrace serve` itself takes, with many targets and after many short-lived ones."""
 
+import json
+import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 
 from agent import cpu_seconds, running, serving
@@ -89,7 +93,7 @@ def churn(folder: Path) -> Iterator[Result]:
         )
 
 
-def measure(folder: Path) -> Iterator[Result]:
+def measure_here(folder: Path) -> Iterator[Result]:
     few, _ = cost_with(20, folder.name)
     many, megabytes = cost_with(200, folder.name)
     yield at_most(
@@ -98,3 +102,17 @@ def measure(folder: Path) -> Iterator[Result]:
     yield at_most("The same: peak MB", megabytes, 100, "resident, plus its kernel maps")
     yield at_most("The same: CPU / that with 20", many / few, 11, f"{few:.2%} with 20")
     yield from churn(folder)
+
+
+def measure(folder: Path) -> Iterator[Result]:
+    """In a pid namespace, so that --match can find no process that is not ours."""
+    alone = ["unshare", "--pid", "--mount-proc", "--kill-child"]
+    for line in run([*alone, sys.executable, "-B", __file__, folder]).splitlines():
+        yield Result(**json.loads(line))
+
+
+if __name__ == "__main__":
+    if os.getpid() != 1:
+        sys.exit("this needs a pid namespace of its own: start it with run.py fleet")
+    for result in measure_here(Path(sys.argv[1])):
+        print(json.dumps(asdict(result)))

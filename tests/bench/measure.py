@@ -29,6 +29,7 @@ class Result:
     measure: str
     value: str
     target: str
+    """Empty for a figure that is only shown."""
     met: bool | None
     """None if the measurement cannot tell."""
     is_aim: bool = False
@@ -44,12 +45,15 @@ class Interval:
     high: float
 
     @staticmethod
-    def of(samples: Sequence[float]) -> "Interval":
-        """The samples must be independent, and at least four."""
-        freedom = len(samples) - 1
-        student = 1.96 + 2.37 / freedom + 2.82 / freedom**2 + 3.2 / freedom**3
-        mean = statistics.mean(samples)
-        margin = student * statistics.stdev(samples) / len(samples) ** 0.5
+    def of(samples: Sequence[float], cycle: int = 1) -> "Interval":
+        """Samples that are `cycle` apart come from the same processes in the same roles. What those
+        have in common cancels out over whole cycles, so only the spread among them is error."""
+        groups = [samples[start::cycle] for start in range(cycle)]
+        variance = statistics.mean(map(statistics.variance, groups))
+        freedom = len(samples) - cycle
+        # Student's t, as a series that is within 1% from two degrees of freedom on.
+        student = 1.96 + 2.37 / freedom + 2.82 / freedom**2 + 2.56 / freedom**3 + 1.59 / freedom**4
+        mean, margin = statistics.mean(samples), student * (variance / len(samples)) ** 0.5
         return Interval(mean, mean - margin, mean + margin)
 
     def is_under(self, limit: float) -> bool | None:
@@ -86,9 +90,11 @@ def run(command: Command) -> str:
     return done.stdout
 
 
-def build_go(source: Path, program: Path, go: Path = CACHE / "go126/bin/go") -> Path:
+def build_go(
+    source: Path, program: Path, go: str | Path = CACHE / "go126/bin/go", flags: Command = ()
+) -> Path:
     settings = ["CGO_ENABLED=0", "GOFLAGS=", f"GOCACHE={CACHE}/go-build"]
-    run(["env", *settings, go, "build", "-o", program, source])
+    run(["env", *settings, go, "build", *flags, "-o", program, source])
     return program
 
 

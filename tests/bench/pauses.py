@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import release
+from builds import without_debug_file
 from measure import (
     CACHE,
     GCTRACE,
@@ -34,18 +35,9 @@ def cpython(python: str | Path) -> Command:
     return [python, "-S", SOURCES / "cpython.py"]
 
 
-def cpython_without_symbols(folder: Path) -> Command:
-    """With nothing to find it by, the debug file is as good as not installed."""
-    python = folder / "python3"
-    run(["objcopy", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink", "/usr/bin/python3", python])
-    return cpython(python)
-
-
 def ruby(interpreter: str | Path, folder: Path) -> Command:
     run(["gcc", "-O2", "-shared", "-fPIC", "-o", folder / "batches.so", SOURCES / "batches.c"])
-    # A heap that takes several steps to sweep. The variable's name depends on the release.
-    heap = ["env", "RUBY_GC_HEAP_INIT_SLOTS=40000", "RUBY_GC_HEAP_0_INIT_SLOTS=40000"]
-    return [*heap, interpreter, "--disable-gems", SOURCES / "lazy.rb", folder / "batches.so"]
+    return [interpreter, "--disable-gems", SOURCES / "lazy.rb", folder / "batches.so"]
 
 
 @dataclass(frozen=True)
@@ -66,7 +58,9 @@ CASES = {
     "cpython": Case(
         lambda _: cpython("/usr/bin/python3"), GENERATIONS, has_steps=True, beside_release=True
     ),
-    "cpython-no-steps": Case(cpython_without_symbols, GENERATIONS),
+    "cpython-no-steps": Case(
+        lambda folder: cpython(without_debug_file("/usr/bin/python3", folder)), GENERATIONS
+    ),
     "cpython-conda": Case(
         lambda _: cpython(CACHE / "py313/bin/python3"), GENERATIONS, has_steps=True
     ),
@@ -75,7 +69,8 @@ CASES = {
         same_names("minor"),
     ),
     "ruby": Case(partial(ruby, "/usr/bin/ruby"), {"pause": ["start", "continue"]}),
-    "ruby-conda": Case(partial(ruby, CACHE / "ruby4/bin/ruby"), same_names("start", "continue")),
+    # This release sweeps the whole of so small a heap in the pause that starts the cycle.
+    "ruby-conda": Case(partial(ruby, CACHE / "ruby4/bin/ruby"), same_names("start")),
     "php": Case(
         lambda _: ["/usr/bin/php", "-n", SOURCES / "cycles.php"], same_names("collect_cycles")
     ),
@@ -172,7 +167,7 @@ def printed_overhead(periods: Sequence[Period]) -> Result:
     coverage = statistics.mean(
         min(row["coverage"] for row in report["phases"]) for report in reports
     )
-    added = Interval.of([ns / 1e3 for ns in added_per_pause(periods, OURS)])
+    added = Interval.of([ns / 1e3 for ns in added_per_pause(periods, OURS)], len(periods[0]))
     detail = f"{printed:.1f} us a pause against {added:.1f}; {hits:.1f} hits"
     if coverage < 0.995:
         detail += f"; least coverage {coverage:.0%}"

@@ -6,22 +6,27 @@ import statistics
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import real_peers
 from measure import (
     BPF_ENABLE_STATS,
     FIXTURES,
     GCTRACE,
+    WORKLOADS,
     Result,
     at_most,
     bpf,
+    chosen,
     interleave,
     median_ratio,
     medians,
     peak_bytes,
     run,
     seconds,
+    within_factor,
 )
 from tracers import (
     BPFTRACE,
@@ -40,18 +45,34 @@ from tracers import (
 COLLECTIONS = 500  # in one batch
 BATCHES = 40
 STARTS = 3
-PUSH = ["-O0", "-fcf-protection=none"]
+
+
+@dataclass(frozen=True)
+class Build:
+    title: str
+    source: Path
+    flags: str
+    limit: float
+    aim: float | None = None
+
+    def make(self, program: Path) -> Path:
+        run(["gcc", *self.flags.split(), "-o", program, self.source])
+        return program
+
+
+PLAIN, STATEFUL = FIXTURES / "phases.c", WORKLOADS / "stateful_phases.c"
+PUSH = "-O0 -fcf-protection=none"
+FRAMES = "-O1 -fno-omit-frame-pointer -fno-shrink-wrap -fcf-protection=none"
 BUILDS = {
-    "functions start with `push`": (PUSH, 1.0),
-    "`-O2 -fcf-protection`": (["-O2", "-fcf-protection"], 0.5),
-    "`push`, exported": ([*PUSH, "-rdynamic"], 1.0),
+    "push": Build("functions start with `push`", PLAIN, PUSH, 1),
+    "cet": Build("`-O2 -fcf-protection`", PLAIN, "-O2 -fcf-protection", 0.5),
+    "exported": Build("`push`, exported", PLAIN, f"{PUSH} -rdynamic", 1),
+    "state-o2": Build("with state, `-O2`", STATEFUL, "-O2 -fcf-protection=none", 0.5, 0.25),
+    "state-cet": Build(
+        "with state, `-O2 -fcf-protection`", STATEFUL, "-O2 -fcf-protection", 0.5, 0.25
+    ),
+    "state-push": Build("with state, `push`", STATEFUL, FRAMES, 1, 0.5),
 }
-
-
-def build(folder: Path, name: str, flags: list[str]) -> Path:
-    program = folder / name
-    run(["gcc", *flags, "-o", program, FIXTURES / "phases.c"])
-    return program
 
 
 def metric(one: Run, name: str) -> float:
@@ -76,31 +97,25 @@ def side_by_side(tracers: Mapping[str, Tracer], program: Path) -> Iterator[dict[
         }
 
 
-def cost_per_collection(program: Path, title: str, limit: float) -> Iterator[Result]:
+def cost_per_collection(build: Build, program: Path) -> tuple[float, list[Result]]:
+    """The ratio to bpftrace, and the rows."""
     with side_by_side(
         {"none": NONE, "gctrace": GCTRACER, "bpftrace": BPFTRACE, "funclatency": FUNCLATENCY},
-        program,
+        build.make(program),
     ) as runs:
         added = added_ns(runs)
     us = {name: statistics.median(some) / 1e3 for name, some in added.items()}
     detail = "{gctrace:.1f} us; bpftrace {bpftrace:.1f}, funclatency {funclatency:.1f}".format(**us)
-    yield at_most(
-        f"CPU added per collection / bpftrace's: {title}",
-        median_ratio(added["gctrace"], added["bpftrace"]),
-        limit,
-        detail,
-    )
-    ratio = (
-        metric(runs["gctrace"], "gctrace_overhead_seconds_total")
-        * 1e9
-        / (sum(added["gctrace"]) * COLLECTIONS)
-    )
-    yield Result(
-        "The same: printed estimate / measured",
-        f"{ratio:.2f}",
-        "0.67 to 1.5",
-        1 / 1.5 <= ratio <= 1.5,
-    )
+    ratio = median_ratio(added["gctrace"], added["bpftrace"])
+    printed_ns = metric(runs["gctrace"], "gctrace_overhead_seconds_total") * 1e9
+    title = f"CPU added per collection / bpftrace's: {build.title}"
+    return ratio, [
+        at_most(title, ratio, build.limit, detail, build.aim),
+        within_factor(
+            "The same: printed estimate / measured",
+            printed_ns / (sum(added["gctrace"]) * COLLECTIONS),
+        ),
+    ]
 
 
 def program_ns(one: Run, hits: int) -> float:
@@ -195,14 +210,24 @@ def memory(program: Path) -> Iterator[Result]:
         )
 
 
-def measure(folder: Path) -> Iterator[Result]:
-    programs = {
-        title: build(folder, f"phases{i}", flags)
-        for i, (title, (flags, _)) in enumerate(BUILDS.items())
-    }
-    for title, program in programs.items():
-        yield from cost_per_collection(program, title, BUILDS[title][1])
-    first = next(iter(programs.values()))
-    yield from program_time(first)
-    yield from start_to_exit(first)
-    yield from memory(first)
+def whole_range(ratios: Mapping[str, float]) -> Result:
+    ranked = sorted(ratios, key=ratios.__getitem__)
+    best, worst = (f"{ratios[name]:.2f} (`{name}`)" for name in (ranked[0], ranked[-1]))
+    title = f"CPU added per collection / bpftrace's: best to worst of these {len(ratios)}"
+    return Result(title, f"{best} to {worst}", "", None)
+
+
+def measure(folder: Path, pattern: str) -> Iterator[Result]:
+    tracer_itself = {"bpf-time": program_time, "start": start_to_exit, "memory": memory}
+    ratios = {}
+    for name in chosen({**tracer_itself, **BUILDS, **real_peers.CASES}, pattern):
+        if name in tracer_itself:
+            yield from tracer_itself[name](BUILDS["push"].make(folder / name))
+        elif name in BUILDS:
+            ratios[name], rows = cost_per_collection(BUILDS[name], folder / name)
+            yield from rows
+        else:
+            ratios[name], row = real_peers.cost_per_collection(name, folder)
+            yield row
+    if len(ratios) > 1:
+        yield whole_range(ratios)

@@ -14,14 +14,16 @@ import pauses
 import peers
 import planning
 import runtimes
+import steps
 from measure import Result
 
 PARTS_WITH_CASES: dict[str, Callable[[Path, str], Iterator[Result]]] = {
     "pauses": pauses.measure,
+    "peers": peers.measure,
+    "steps": steps.measure,
+    "runtimes": runtimes.measure,
 }
 WHOLE_PARTS: dict[str, Callable[[Path], Iterator[Result]]] = {
-    "peers": peers.measure,
-    "runtimes": runtimes.measure,
     "planning": planning.measure,
     "budget": budget.measure,
     "fleet": fleet.measure,
@@ -43,6 +45,8 @@ def results(word: str) -> Iterator[Result]:
 
 
 def verdict(result: Result) -> str:
+    if not result.target:
+        return ""
     if result.met is None:
         return "not resolved"
     if result.is_aim:

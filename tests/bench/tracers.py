@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,12 +36,12 @@ class Tracer:
     ready: Callable[["subprocess.Popen[str]"], None]
 
 
-def bpftrace_script(program: Path) -> str:
+def bpftrace_script(program: Path, functions: Sequence[str] = FUNCTIONS) -> str:
     return " ".join(
         f"uprobe:{program}:{name} {{ @s{i}[tid] = nsecs; }} "
         f"uretprobe:{program}:{name} /@s{i}[tid]/ "
         f"{{ @h{i} = hist(nsecs - @s{i}[tid]); @n{i} = count(); delete(@s{i}[tid]); }}"
-        for i, name in enumerate(FUNCTIONS)
+        for i, name in enumerate(functions)
     )
 
 

@@ -37,14 +37,17 @@ class Batch:
 class Copy:
     child: "subprocess.Popen[bytes]"
 
-    def work(self) -> Batch:
+    def ask(self) -> bytes:
         assert self.child.stdin and self.child.stdout
         self.child.stdin.write(b"x")
         self.child.stdin.flush()
         line = self.child.stdout.readline()
         if not line:
             raise RuntimeError(f"the workload ended early: {self.child.args!r}")
-        return Batch(**json.loads(line))
+        return line
+
+    def work(self) -> Batch:
+        return Batch(**json.loads(self.ask()))
 
 
 @dataclass
@@ -71,11 +74,9 @@ Attach = Callable[[int], AbstractContextManager[Json]]
 
 
 @contextmanager
-def started(command: Command) -> Iterator[Copy]:
-    core = str(max(os.sched_getaffinity(0)))
-    with subprocess.Popen(
-        ["taskset", "-c", core, *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as child:
+def started(command: Command, pinned: bool = True) -> Iterator[Copy]:
+    pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))] if pinned else []
+    with subprocess.Popen([*pin, *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         yield Copy(child)
 
 
@@ -117,10 +118,10 @@ def one_period(copies: Mapping[str, Copy], tracers: Mapping[str, Attach], pace: 
     with ExitStack() as stack:
         for name, attach in tracers.items():
             period[name].report = stack.enter_context(attach(copies[name].child.pid))
-        start = time.monotonic()
+        due = start = time.monotonic()
         for _ in range(pace.rounds):
             for name in random.sample(list(copies), len(copies)):
-                due = time.monotonic() + pace.round_seconds / len(copies)
+                due += pace.round_seconds / len(copies)
                 period[name].batches.append(copies[name].work())
                 time.sleep(max(0, due - time.monotonic()))
         for side in period.values():

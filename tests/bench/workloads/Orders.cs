@@ -1,4 +1,4 @@
-// The workload of tests/bench/runtimes.py, for .NET.
+// The workload of tests/bench/builds.py, for .NET.
 using System;
 
 class Item

@@ -1,6 +1,6 @@
 import java.io.IOException;
 
-/** The workload of tests/bench/runtimes.py, for HotSpot. */
+/** The workload of tests/bench/builds.py, for HotSpot. */
 public class Orders {
     static final int LIVE = 20000, ITEMS = 8, KEEP_EVERY = 16;
 

@@ -1,4 +1,4 @@
-/* The workload of tests/bench/runtimes.py, for Boehm's collector. */
+/* The workload of tests/bench/builds.py, for Boehm's collector. */
 #include <gc.h>
 #include <stdio.h>
 #include <stdlib.h>

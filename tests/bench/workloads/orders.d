@@ -1,4 +1,4 @@
-// The workload of tests/bench/runtimes.py, for D.
+// The workload of tests/bench/builds.py, for D.
 import core.stdc.stdio : EOF, getchar;
 import std.conv : to;
 import std.stdio : stdout, writeln;

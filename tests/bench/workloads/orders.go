@@ -1,4 +1,4 @@
-// The workload of tests/bench/runtimes.py, for Go.
+// The workload of tests/bench/builds.py, for Go.
 package main
 
 import (

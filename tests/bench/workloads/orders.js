@@ -1,4 +1,4 @@
-// The workload of tests/bench/runtimes.py, for V8.
+// The workload of tests/bench/builds.py, for V8.
 const fs = require("node:fs");
 
 const LIVE = 20000, ITEMS = 8, KEEP_EVERY = 16;

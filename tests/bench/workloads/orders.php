@@ -1,5 +1,5 @@
 <?php
-// The workload of tests/bench/runtimes.py, for PHP.
+// The workload of tests/bench/builds.py, for PHP.
 const LIVE = 20000, ITEMS = 8, KEEP_EVERY = 16;
 
 class Item

@@ -1,4 +1,4 @@
-"""The workload of tests/bench/runtimes.py, for CPython and PyPy."""
+"""The workload of tests/bench/builds.py, for CPython and PyPy."""
 
 import sys
 

@@ -1,4 +1,4 @@
-# The workload of tests/bench/runtimes.py, for MoarVM.
+# The workload of tests/bench/builds.py, for MoarVM.
 my constant LIVE = 20000;
 my constant ITEMS = 8;
 my constant KEEP-EVERY = 16;

@@ -1,4 +1,4 @@
-# The workload of tests/bench/runtimes.py, for Ruby.
+# The workload of tests/bench/builds.py, for Ruby.
 LIVE = 20_000
 ITEMS = 8
 KEEP_EVERY = 16

@@ -1,5 +1,7 @@
 """Short CPython collections that find no garbage. tests/bench/turns.py has the protocol.
 
+The arguments are the generations to collect in a batch.
+
 The program starts them itself and reads the clock around the call. That is a fraction of a
 microsecond more than the pause, where gc.callbacks would add several.
 """
@@ -9,7 +11,7 @@ import json
 import sys
 from time import perf_counter_ns, process_time_ns
 
-GENERATIONS = [0, 0, 0, 0, 0, 0, 0, 1]
+GENERATIONS = [int(word) for word in sys.argv[1:]] or [0, 0, 0, 0, 0, 0, 0, 1]
 THRESHOLD = 700  # the young objects at which CPython would collect
 
 
