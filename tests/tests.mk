@@ -31,7 +31,7 @@ demo: need-root
 	$(BUILD)/gctrace -- /usr/bin/python3 demo/orders.py
 
 test: need-root
-	$(Q)scripts/setup build test
+	$(Q)scripts/setup build test $(if $(FULL)$(FILTER),slow)
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(RUN_TESTS) --unit $(BUILD)/unit-tests --bpf $(BUILD)/bpf-tests $(SELECTION)
 
