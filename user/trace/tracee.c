@@ -187,6 +187,11 @@ uint64_t tracee_waiting_since(const struct tracee *tracee)
     return tracee->target ? tracee->target->survey.waiting_since : 0;
 }
 
+bool tracee_has_asked(const struct tracee *tracee)
+{
+    return tracee->target && tracee->target->survey.asked.module;
+}
+
 void tracee_balance(struct tracee *tracee)
 {
     if (tracee->target)

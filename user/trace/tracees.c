@@ -158,7 +158,7 @@ void tracees_resume(struct tracees *tracees)
         refresh(next);
     /* The one that asked last has its answer, and may need no further turn. */
     vec_each(tracee, &tracees->all)
-        if ((*tracee)->target && (*tracee)->target->survey.asked.module)
+        if (tracee_has_asked(*tracee))
             refresh(*tracee);
     modules_rest(modules);
 }
