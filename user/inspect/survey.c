@@ -24,12 +24,10 @@ static struct plan_question question_for(const struct survey *survey, const stru
                                   .lists_libraries = mapping->is_executable && !mapping->end};
 }
 
-/* For a module that has the answer, or a refusal. */
-static int add_module(struct survey *survey, struct module *module, const struct mapping *mapping,
-                      struct error *error)
+/* For a module that has the answer, or else a refusal. */
+static int add_module(struct survey *survey, struct module *module, const struct module_plan *known,
+                      const struct mapping *mapping, struct error *error)
 {
-    struct plan_question question = question_for(survey, mapping);
-    const struct module_plan *known = module_plan(module, &question);
     if (!known) {
         *error = *module->refusal;
         return -1;
@@ -60,8 +58,9 @@ static int add_file(struct survey *survey, int fd, const struct mapping *mapping
     struct module *module = modules_find(modules, fd, root, mapping->path, error);
     if (!module)
         return -1;
-    if (module->refusal || module_plan(module, &question))
-        return add_module(survey, module, mapping, error);
+    const struct module_plan *known = module_plan(module, &question);
+    if (known || module->refusal)
+        return add_module(survey, module, known, mapping, error);
     if (!modules->inquiry) {
         if (modules_ask(modules, module, fd, root, &question, error) < 0)
             return -1;
@@ -81,7 +80,9 @@ static int add_asked(struct survey *survey, struct error *error)
     survey->asked = (struct mapped_module){0};
     survey->waiting_since = 0;
     asked.module->users--;
-    return add_module(survey, asked.module, &asked.mapping, error);
+    struct plan_question question = question_for(survey, &asked.mapping);
+    return add_module(survey, asked.module, module_plan(asked.module, &question), &asked.mapping,
+                      error);
 }
 
 static bool awaits_answer(const struct survey *survey)

@@ -48,6 +48,7 @@ static struct debug_candidate ask_parent(struct arena *arena, const struct debug
 static void on_abort(int number)
 {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): POSIX allows errno in a handler. */
     _exit(errno == ENOMEM ? SANDBOX_OUT_OF_MEMORY : 1);
 }
 

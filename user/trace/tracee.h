@@ -43,7 +43,7 @@ void tracee_end_target(struct tracee *tracee);
 /* Probes what it has loaded since. */
 int tracee_refresh(struct tracee *tracee, struct error *error);
 /* Since when it has needed a refresh once a file is planned; or 0. */
-uint64_t tracee_waiting_since(const struct tracee *tracee);
+__attribute__((nonnull)) uint64_t tracee_waiting_since(const struct tracee *tracee);
 /* Whether it asked for a file to be planned, and has not taken the answer. */
 bool tracee_has_asked(const struct tracee *tracee);
 /* Checks that its probes are still in the code that it runs. */
