@@ -20,9 +20,15 @@ void wait_a_moment(unsigned tries, const char *condition)
     usleep(MOMENT_US);
 }
 
+/* A private copy: a tracer that leaves a file can take its breakpoints out of another's target. */
 const char *servant_program(void)
 {
-    return compile_fixture("obeying.c", WORDS("gcc", "-O1", "-pthread"));
+    static const char *copy;
+
+    if (!copy)
+        copy = scratch_copy(compile_fixture("obeying.c", WORDS("gcc", "-O1", "-pthread")),
+                            "own/obeying");
+    return copy;
 }
 
 const char *servant_library(void)
