@@ -3,19 +3,21 @@
 
 #include "lifecycle.h"
 
-GCT_INLINE void charge(struct gct_target *target, const struct gct_op *first, __u64 now)
+GCT_INLINE void charge(struct gct_target *target, __u32 tier, const struct gct_hit *hit, __u64 ns)
 {
-    struct gct_gate *gate = &target->gates[gct_index(first->site_tier, GCT_TIER_SLOTS)];
-    __sync_fetch_and_add(&gate->hits[first->stepped & 1], 1);
-    if (first->flags & GCT_HOT)
-        __sync_fetch_and_add(&target->hot_ns, target->hit_ns[first->stepped & 1]);
+    struct gct_gate *gate = &target->gates[gct_index(tier, GCT_TIER_SLOTS)];
+    __sync_fetch_and_add(&gate->hits, 1);
+    if (hit->stepped)
+        __sync_fetch_and_add(&gate->stepped_hits, 1);
+    __sync_fetch_and_add(&gate->spent_ns, ns);
+    if (hit->hot)
+        __sync_fetch_and_add(&target->hot_ns, ns);
 
     /* Userspace takes the breakpoints out. Waiting for its next tick would be far too late. */
     __u64 epoch = gate->epoch;
-    if (gate->limit_ns != ~0ULL && gct_is_armed(epoch) &&
-        gct_spent_ns(target, gate) > gate->limit_ns &&
+    if (gate->spent_ns > gate->limit_ns && gct_is_armed(epoch) &&
         __sync_val_compare_and_swap(&gate->epoch, epoch, epoch + 1) == epoch) {
-        gate->shut_at = now;
+        gate->shut_at = hit->time;
         notify(GCT_NOTICE_OVERSPENT, 0);
     }
 }

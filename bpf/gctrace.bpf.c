@@ -9,6 +9,7 @@
 #include "maps.h"
 #include "registers.h"
 #include "routines.h"
+#include "stepping.h"
 #include "thread_exit.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -57,11 +58,13 @@ GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
     return target ? &target->cause : NULL;
 }
 
-/* The state of the current thread, or NULL if it is not the target's. */
-GCT_INLINE struct gct_thread *current_thread(struct gct_target *target, __u32 slot)
+/* Takes known_thread(). Returns the current thread's state, or NULL if it is not the target's. */
+GCT_INLINE struct gct_thread *thread_of(struct gct_target *target, __u32 slot,
+                                        struct gct_thread *thread)
 {
-    struct gct_thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL,
-                                                     BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!thread)
+        thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL,
+                                      BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (!thread) {
         __sync_fetch_and_add(&target->lost[GCT_MAP_FULL], 1);
         return NULL;
@@ -85,39 +88,15 @@ GCT_INLINE const struct gct_op *next_op(const struct gct_op *op, __u32 *index)
     return op->flags & GCT_LAST ? NULL : bpf_map_lookup_elem(&ops, &next);
 }
 
-SEC("uprobe")
-int on_site(struct pt_regs *regs)
+/* Returns whether shortcuts did all of it. */
+GCT_INLINE bool run_ops(struct gct_thread *thread, struct pt_regs *regs, const struct gct_op *op,
+                        __u32 first)
 {
-    /* First, because reading the clock waits for all that the CPU has under way. */
-    __u64 now = bpf_ktime_get_ns();
-    __u64 cookie = bpf_get_attach_cookie(regs);
-    __u32 first = (__u32)cookie;
-    const struct gct_op *op = bpf_map_lookup_elem(&ops, &first);
-    /* Links close in the background, so a probe can outlive its ops. */
-    if (!op || !cookie || op->serial != cookie >> 32)
-        return 0;
-    if (op->action == GCT_LOADER)
-        return notify(GCT_NOTICE_LOADER, 0);
-
-    __u32 slot = op->target;
-    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
-    if (!target || !target->live)
-        return 0;
-    struct gct_thread *thread = current_thread(target, slot);
-    if (!thread)
-        return 0;
-    charge(target, op, now);
-    for (int tier = 0; tier < GCT_TIERS; tier++)
-        thread->epochs[tier] = (__u32)target->gates[tier].epoch;
-    thread->hot_ns = target->hot_ns;
-    load_position(thread, regs, op->address);
-    thread->now = now;
-
     /* The usual site ends a phase, and then begins the next or ends their parent. */
     if (gct_end_shortcut(thread, op) && !(op = next_op(op, &first)))
-        return 0;
+        return true;
     if ((gct_begin_shortcut(thread, op) || gct_end_shortcut(thread, op)) && !next_op(op, &first))
-        return 0;
+        return true;
 
     load_registers(thread, regs);
     /* With the lookup last, clang enters the loop in the middle, which Linux 6.1 refuses. */
@@ -130,5 +109,48 @@ int on_site(struct pt_regs *regs)
         if (op->flags & GCT_LAST)
             break;
     }
+    return false;
+}
+
+SEC("uprobe")
+int on_site(struct pt_regs *regs)
+{
+    /* First, because reading the clock waits for all that the CPU has under way. */
+    struct gct_hit hit = {.time = bpf_ktime_get_ns()};
+    struct gct_thread *thread = known_thread();
+    if (thread && gct_meter_is_due(&thread->meter, hit.time)) {
+        hit.pace_ns = bpf_ktime_get_ns() - hit.time;
+        hit.timed = true;
+    }
+
+    __u64 cookie = bpf_get_attach_cookie(regs);
+    __u32 first = (__u32)cookie;
+    const struct gct_op *op = bpf_map_lookup_elem(&ops, &first);
+    /* Links close in the background, so a probe can outlive its ops. */
+    if (!op || !cookie || op->serial != cookie >> 32)
+        return 0;
+    if (op->action == GCT_LOADER)
+        return notify(GCT_NOTICE_LOADER, 0);
+
+    __u32 slot = op->target;
+    struct gct_target *target = bpf_map_lookup_elem(&targets, &slot);
+    if (!target || !target->live || !(thread = thread_of(target, slot, thread)))
+        return 0;
+    if (thread->doubtful_site)
+        settle_stepping(thread, target);
+    if (op->stepping == GCT_MAYBE_STEPPED)
+        thread->doubtful_site = cookie;
+    hit.stepped = op->stepping == GCT_STEPPED;
+    hit.hot = op->flags & GCT_HOT;
+    gct_meter_begin(thread, &target->costs, &hit);
+    target->pace = thread->meter.pace;
+    for (int tier = 0; tier < GCT_TIERS; tier++)
+        thread->epochs[tier] = (__u32)target->gates[tier].epoch;
+    thread->hot_ns = target->hot_ns;
+    load_position(thread, regs, op->address);
+
+    bool was_quick = run_ops(thread, regs, op, first);
+    __u64 ended = was_quick && !hit.timed ? 0 : bpf_ktime_get_ns();
+    charge(target, op->site_tier, &hit, gct_meter_end(thread, &hit, ended));
     return thread->routines_due ? run_routines(regs, thread) : 0;
 }

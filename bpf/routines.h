@@ -41,6 +41,16 @@ GCT_INLINE struct gct_target *target_of(const struct gct_thread *thread)
     return bpf_map_lookup_elem(&targets, &slot);
 }
 
+/* Books the time that a routine has taken since it began, and returns it. */
+GCT_INLINE __u64 charge_routine(struct gct_thread *thread, enum gct_tier tier, __u64 began)
+{
+    __u64 spent = bpf_ktime_get_ns() - began;
+    struct gct_target *target = target_of(thread);
+    if (target)
+        __sync_fetch_and_add(&target->gates[tier].spent_ns, spent);
+    return spent;
+}
+
 GCT_INLINE void count_loss(const struct gct_thread *thread, enum gct_loss loss)
 {
     struct gct_target *target = target_of(thread);

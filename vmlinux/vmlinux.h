@@ -38,7 +38,12 @@ struct thread_info {
     unsigned long flags;
 };
 
+struct uprobe_task {
+    unsigned long vaddr;
+};
+
 struct task_struct {
+    struct uprobe_task *utask;
     struct thread_info thread_info;
     unsigned int flags;
     unsigned int ptrace;

@@ -72,10 +72,12 @@ GCT_INLINE struct gct_cell *gct_cell(struct gct_thread *thread, __u64 path_hash,
     return gct_host_cell(gct_cell_search(thread, tag));
 }
 
-GCT_INLINE void gct_cell_add(struct gct_cell *cell, __u32 slot, __u64 duration, __u64 children)
+GCT_INLINE void gct_cell_add(struct gct_cell *cell, __u32 slot, __u64 duration, __u64 children,
+                             __u64 probe)
 {
     __sync_fetch_and_add(&cell->slots[gct_index(slot, GCT_OCTAVE_SLOTS)], 1);
     __sync_fetch_and_add(&cell->total, duration);
+    __sync_fetch_and_add(&cell->probe, probe);
     /* Most spans are leaves, and save a locked instruction this way. */
     if (children)
         __sync_fetch_and_add(&cell->children, children);

@@ -1,6 +1,7 @@
 /* Runs one op against a thread's state. */
 #pragma once
 
+#include "engine/meter.h"
 #include "engine/roaming.h"
 #include "engine/spans.h"
 
@@ -70,7 +71,8 @@ GCT_INLINE __u64 gct_frame(const struct gct_thread *thread, const struct gct_op 
 GCT_INLINE __u64 gct_roaming_time(struct gct_thread *thread, const struct gct_op *op)
 {
     bool given = (op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value);
-    return given && thread->now - thread->value < 1000000000 ? thread->value : thread->now;
+    __u64 now = thread->meter.last_hit;
+    return given && now - thread->value < 1000000000 ? thread->value : now;
 }
 
 /* Fills in all of a span that does not depend on its parent. */
@@ -81,6 +83,7 @@ GCT_INLINE void gct_draft_span(struct gct_thread *thread, const struct gct_op *o
     span->name = name;
     span->start = thread->now;
     span->children = span->kind = span->cause = 0;
+    span->probe_ns = thread->probe_ns;
     span->hot_ns = thread->hot_ns;
     span->epoch = thread->epochs[GCT_TIER_PHASES];
     span->other_name = op->other_label;
@@ -130,6 +133,20 @@ GCT_INLINE void gct_end_unmatched(struct gct_thread *thread, const struct gct_op
         gct_host_lose(thread, GCT_UNMATCHED_END);
 }
 
+/*
+ * Sets the clock back to a time that the runtime read before this hit, if that lies in the span.
+ * Its clock is the real one unless it is in a time namespace, which the bounds catch.
+ */
+GCT_INLINE void gct_go_back(struct gct_thread *thread, __u64 real, const struct gct_span *span)
+{
+    const struct gct_meter *meter = &thread->meter;
+    __u64 then = real - meter->lag + meter->entry_ns;
+    if (then <= thread->now && then >= span->start) {
+        thread->now = then;
+        thread->probe_ns -= gct_least(meter->entry_ns, thread->probe_ns - span->probe_ns);
+    }
+}
+
 GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op)
@@ -149,13 +166,12 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
 
     __u32 depth = gct_find(thread, op->rule, gct_label(thread, op), frame);
     if (depth) {
-        /* The runtime's clock is ours unless it is in a time namespace, which the bounds catch. */
-        __u64 now = thread->now;
-        if ((op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value) &&
-            thread->value <= now && thread->value >= gct_span_at(thread, depth - 1)->start)
-            thread->now = thread->value;
+        __u64 now = thread->now, probe_ns = thread->probe_ns;
+        if ((op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value))
+            gct_go_back(thread, thread->value, gct_span_at(thread, depth - 1));
         gct_complete(thread, depth - 1);
         thread->now = now;
+        thread->probe_ns = probe_ns;
         return 0;
     }
     /* A span that was too deep has been counted as lost already. */

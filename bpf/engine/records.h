@@ -44,7 +44,7 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
     struct gct_cell *cell = gct_cell(thread, path_hash, key, record->start);
     if (!cell)
         return 0;
-    gct_cell_add(cell, slot, record->duration, record->duration - record->self);
+    gct_cell_add(cell, slot, record->duration, record->duration - record->self, record->probe);
     /*
      * Records come last to first, so a phase that ran twice claimed its cell with the later span.
      */

@@ -1,10 +1,11 @@
 /*
  * Spans that can end on another thread than they began on: a concurrent cycle, a goroutine's
  * assist. They wait in a map under a key instead of on a thread's stack, and so have no parent or
- * children.
+ * children. Their times are on the real clock, which all threads share.
  */
 #pragma once
 
+#include "engine/meter.h"
 #include "engine/records.h"
 
 GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_op *op, __u32 name,
@@ -14,6 +15,8 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
         return 0;
     struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = op->rule};
     struct gct_roaming span = {.start = when,
+                               .probe_ns = thread->probe_ns,
+                               .thread = thread->batch.thread,
                                .name = name,
                                .kind = thread->next_kind,
                                .cause = thread->next_cause,
@@ -51,9 +54,13 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
         return true;
     }
     __u64 duration = when > span.start ? when - span.start : 0;
+    /* The probes' time is known only for one thread, and from one hit to another. */
+    bool metered = span.thread == thread->batch.thread && !(span.flags & GCT_TIMED_BY_VALUE);
+    __u64 probe = metered ? gct_least(thread->probe_ns - span.probe_ns, duration) : 0;
     struct gct_record record = {.start = span.start,
-                                .duration = duration,
-                                .self = duration,
+                                .duration = duration - probe,
+                                .self = duration - probe,
+                                .probe = probe,
                                 .name = span.name,
                                 .kind = span.kind,
                                 .cause = span.cause,

@@ -28,7 +28,7 @@ GCT_INLINE bool gct_count_at_once(struct gct_thread *thread, const struct gct_sp
     struct gct_cell *cell = gct_cell_at_hand(gct_cell_tag(span->path_hash, key));
     if (!cell)
         return false;
-    gct_cell_add(cell, slot, duration, span->children);
+    gct_cell_add(cell, slot, duration, span->children, thread->probe_ns - span->probe_ns);
     return true;
 }
 

@@ -28,6 +28,7 @@ GCT_FUNCTION __u32 gct_depth_of(struct gct_thread *thread, __u32 rule)
 GCT_INLINE void gct_pause_begin(struct gct_thread *thread)
 {
     thread->pause_start = thread->now;
+    thread->pause_probe_ns = thread->probe_ns;
     thread->pause_depth = thread->depth;
 }
 
@@ -35,7 +36,9 @@ GCT_INLINE void gct_pause_end(struct gct_thread *thread)
 {
     if (!thread->pause_start)
         return;
-    gct_record(thread, GCT_CELL_PAUSE, thread->pause_start)->role = GCT_ROLE_PAUSE;
+    struct gct_record *record = gct_record(thread, GCT_CELL_PAUSE, thread->pause_start);
+    record->role = GCT_ROLE_PAUSE;
+    record->probe = thread->probe_ns - thread->pause_probe_ns;
     thread->ended_pause_ns = thread->now - thread->pause_start;
     thread->routines_due |= 1U << MODE_STACKS;
     thread->pause_start = 0;
@@ -44,6 +47,7 @@ GCT_INLINE void gct_pause_end(struct gct_thread *thread)
 GCT_INLINE void gct_describe_span(const struct gct_thread *thread, const struct gct_span *span,
                                   struct gct_record *record)
 {
+    record->probe = thread->probe_ns - span->probe_ns;
     record->name = span->name;
     record->kind = span->kind;
     record->cause = span->cause;

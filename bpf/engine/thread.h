@@ -33,8 +33,9 @@ struct gct_span {
     __u64 lowest_frame;
     __u64 rules; /* a bit for each, modulo 64 */
 
-    __u64 hot_ns; /* the process's, at the start */
-    __u32 epoch;  /* of the phases' gate, likewise */
+    __u64 probe_ns; /* the thread's, at the start */
+    __u64 hot_ns;   /* the process's, likewise */
+    __u32 epoch;    /* of the phases' gate, likewise */
     __u32 name, other_name, kind, cause;
     __u16 rule;
     __u16 flags;
@@ -43,7 +44,25 @@ struct gct_span {
     __u8 first_record;
 };
 
+/* See meter.h. */
+struct gct_meter {
+    __u64 last_hit; /* on the real clock */
+    __u64 lag;      /* of the thread's clock behind the real one */
+    __u64 owed_ns;  /* what the last hit cost after its time was read */
+    __u64 entry_ns; /* what was taken off for the hit in progress */
+    __u32 pace;
+    __u32 streak; /* of hits with no long gap */
+};
+
+struct gct_hit {
+    __u64 time;                          /* on the real clock */
+    __u64 pace_ns;                       /* if it is timed */
+    __u64 entry_ns, program_ns, exit_ns; /* estimates */
+    bool timed, stepped, hot;
+};
+
 struct gct_thread {
+    struct gct_meter meter;
     __u32 serial; /* of the target that the rest describes */
     __u32 target;
     __u32 depth;
@@ -51,10 +70,13 @@ struct gct_thread {
     __u32 unpushed;    /* frameless spans that were too deep, and whose ends are still to come */
     __u32 pause_depth; /* the open pause lies inside this many spans */
     __u64 pause_start; /* 0 outside pauses */
+    __u64 pause_probe_ns;
+    __u64 probe_ns;      /* all that has been taken off its clock */
+    __u64 doubtful_site; /* the last hit's cookie, if that was GCT_MAYBE_STEPPED */
     __u32 next_kind, next_cause;
 
     /* The hit in progress. */
-    __u64 now;
+    __u64 now; /* on the thread's clock, which stands still during probes */
     __u64 stack_pointer;
     __u64 value;      /* of the last operand read */
     __u32 flag_state; /* the CPU's condition flags, in the form that gct_arch_holds() wants */

@@ -21,6 +21,7 @@ int on_allocation(struct pt_regs *regs)
     struct gct_thread *thread = known_thread();
     if (!thread)
         return 0;
+    __u64 began = bpf_ktime_get_ns();
     struct draft *draft = bpf_task_storage_get(&drafts, bpf_get_current_task_btf(), NULL,
                                                BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (draft)
@@ -28,9 +29,6 @@ int on_allocation(struct pt_regs *regs)
     else
         count_loss(thread, GCT_MAP_FULL);
 
-    struct gct_target *target = target_of(thread);
-    if (target)
-        __sync_fetch_and_add(&target->gates[GCT_TIER_COUNTERS].extra_ns,
-                             bpf_ktime_get_ns() - thread->now);
+    charge_routine(thread, GCT_TIER_COUNTERS, began);
     return run_routines(regs, thread);
 }

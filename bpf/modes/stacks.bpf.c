@@ -43,9 +43,6 @@ int on_pause_end(struct pt_regs *regs)
     copy_stack(event, thread->stack_pointer);
     bpf_ringbuf_submit(event, 0);
 
-    struct gct_target *target = target_of(thread);
-    if (target)
-        __sync_fetch_and_add(&target->gates[GCT_TIER_ESSENTIAL].extra_ns,
-                             bpf_ktime_get_ns() - began);
+    thread->meter.owed_ns += charge_routine(thread, GCT_TIER_ESSENTIAL, began);
     return run_routines(regs, thread);
 }

@@ -184,7 +184,7 @@ GCT_INLINE void walk_nursery(struct gct_thread *thread, bool budgeted)
     }
     walk->limit = thread->arguments[1];
     walk->chunk_end = 0;
-    walk->deadline = budgeted ? thread->now + BUDGETED_WALK_NS : ~0ULL;
+    walk->deadline = budgeted ? thread->meter.last_hit + BUDGETED_WALK_NS : ~0ULL;
     struct walker walker = {thread, walk};
     if (bpf_loop(MOST_OBJECTS, visit_object, &walker, 0) == MOST_OBJECTS)
         count_loss(thread, GCT_EVENTS_DROPPED);
@@ -218,8 +218,6 @@ int on_types(struct pt_regs *regs)
         walk_nursery(thread, gate->limit_ns != ~0ULL);
     else if (thread->routine_label == labels[MOAR_FREE_OLD])
         count_old(thread);
-    __u64 spent = bpf_ktime_get_ns() - start;
-    __sync_fetch_and_add(&target->hot_ns, spent);
-    __sync_fetch_and_add(&gate->extra_ns, spent);
+    __sync_fetch_and_add(&target->hot_ns, charge_routine(thread, GCT_TIER_COUNTERS, start));
     return run_routines(regs, thread);
 }

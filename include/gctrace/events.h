@@ -8,6 +8,7 @@
 /* Something that is complete, and waits for the span that holds it. Children precede parents. */
 struct gct_record {
     __u64 start, duration, self;
+    __u64 probe; /* what was taken off the duration */
     __u32 name, kind, cause;
     __u8 type;
     __u8 depth;

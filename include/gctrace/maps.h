@@ -23,10 +23,11 @@ enum gct_loss {
 
 /* The account of one tier of one target's sites. */
 struct gct_gate {
-    __u64 hits[2];  /* emulated, single-stepped */
-    __u64 extra_ns; /* what routines have taken beyond a hit's usual cost */
-    __u64 limit_ns; /* the kernel shuts the gate when the hits have cost more */
-    __u64 epoch;    /* rises each time that it opens or shuts */
+    __u64 hits;
+    __u64 stepped_hits; /* among them */
+    __u64 spent_ns;     /* by those hits, and by the routines that they ran */
+    __u64 limit_ns;     /* the kernel shuts the gate when the hits have cost more */
+    __u64 epoch;        /* rises each time that it opens or shuts */
     __u64 shut_at;
 };
 
@@ -35,22 +36,28 @@ static inline int gct_is_armed(__u64 epoch)
     return epoch % 2 == 1;
 }
 
+#define GCT_PACE_UNITS 16  /* in a nanosecond */
+#define GCT_RATIO_UNITS 64 /* in a whole */
+
+/* What calibration has found; bpf/engine/meter.h explains the pace. */
+struct gct_costs {
+    __u32 pace;
+    __u32 trap_per_pace;
+    __u32 step_ns; /* what single-stepping adds to a hit */
+};
+
 /* One program image of one process. */
 struct gct_target {
     __u64 lost[GCT_LOSSES];
     struct gct_gate gates[GCT_TIER_SLOTS];
-    __u64 hot_ns;    /* what hits of hot sites have cost */
-    __u32 hit_ns[2]; /* emulated, single-stepped */
-    __u32 serial;    /* never reused, unlike pids and the slots of this array */
-    __u32 pid;       /* in gctrace's pid namespace */
-    __u32 live;      /* set once all probes are in place, so that no span misses its end */
-    __u32 cause;     /* of its next collection */
+    __u64 hot_ns; /* what hits of hot sites have cost */
+    struct gct_costs costs;
+    __u32 pace;   /* the latest, for calibration */
+    __u32 serial; /* never reused, unlike pids and the slots of this array */
+    __u32 pid;    /* in gctrace's pid namespace */
+    __u32 live;   /* set once all probes are in place, so that no span misses its end */
+    __u32 cause;  /* of its next collection */
 };
-
-static inline __u64 gct_spent_ns(const struct gct_target *target, const struct gct_gate *gate)
-{
-    return gate->hits[0] * target->hit_ns[0] + gate->hits[1] * target->hit_ns[1] + gate->extra_ns;
-}
 
 enum gct_cell_type {
     GCT_CELL_PHASE,
@@ -88,6 +95,7 @@ struct gct_cell_name {
 struct gct_cell {
     __u64 tag; /* a hash of what it counts; 0 while it is free */
     __u64 total, children, max;
+    __u64 probe;   /* what was taken off the total */
     __u64 unarmed; /* the self time in which inner phases were not being probed */
     __u64 slots[GCT_OCTAVE_SLOTS];
     struct gct_cell_name name;
@@ -100,6 +108,8 @@ struct gct_roaming_key {
 
 struct gct_roaming {
     __u64 start;
+    __u64 probe_ns; /* of the thread that began it */
+    __u32 thread;
     __u32 name, kind, cause;
     __u32 epoch;
     __u16 flags;

@@ -92,6 +92,13 @@ enum gct_flag {
     GCT_OWNS_PAUSE = 1 << 11, /* in a span: the pause began with it */
 };
 
+/* How the kernel runs the instruction under a breakpoint. */
+enum gct_stepping {
+    GCT_EMULATED,
+    GCT_STEPPED,
+    GCT_MAYBE_STEPPED, /* until the site has fired; see bpf/stepping.h */
+};
+
 enum gct_shortcut {
     GCT_NO_SHORTCUT,
     GCT_END_SHORTCUT,
@@ -123,7 +130,7 @@ struct gct_op {
     __u8 routine;   /* enum trace_mode */
     __u8 tier;
     __u8 site_tier; /* in a first op: the tier that pays for the hit */
-    __u8 stepped;   /* in a first op */
+    __u8 stepping;  /* in a first op */
     __u8 shortcut;
 };
 

@@ -233,6 +233,56 @@ Test(comparison, incomplete_figures_get_no_verdict)
     }
 }
 
+static void take_off_10_ms(struct process_stats *process)
+{
+    process->phases.at[0].spans.probe_ns = 10000000;
+}
+
+static void take_off_50_ms(struct process_stats *process)
+{
+    process->phases.at[0].spans.probe_ns = 50000000;
+}
+
+/* As in a recording of a release that took nothing off. */
+static void leave_in_50_ms(struct process_stats *process)
+{
+    process->overhead_ns = 50000000;
+}
+
+Test(comparison, a_change_in_the_probes_cost_is_not_a_change_in_a_phase)
+{
+    const struct {
+        void (*before)(struct process_stats *), (*after)(struct process_stats *);
+        double after_ns;
+        enum verdict verdict;
+    } cases[] = {
+        {take_off_10_ms, take_off_10_ms, 1.15e8, VERDICT_SLOWER},
+        {take_off_10_ms, take_off_50_ms, 1.15e8, VERDICT_INCONCLUSIVE},
+        {take_off_50_ms, take_off_10_ms, 0.85e8, VERDICT_INCONCLUSIVE},
+        {take_off_10_ms, take_off_50_ms, 1.5e8, VERDICT_SLOWER},
+        {leave_in_50_ms, take_off_50_ms, 0.5e8, VERDICT_INCONCLUSIVE},
+        {leave_in_50_ms, take_off_50_ms, 1.5e8, VERDICT_SLOWER},
+        {leave_in_50_ms, leave_in_50_ms, 0.5e8, VERDICT_FASTER},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        add_runs(&before, "gc", 10, 1e8, cases[i].before);
+        add_runs(&after, "gc", 10, cases[i].after_ns, cases[i].after);
+        cr_assert_eq(row_of("gc")->total.verdict, cases[i].verdict, "%zu", i);
+        if (cases[i].verdict == VERDICT_INCONCLUSIVE)
+            assert_has(written(diff_write_table), "a change in the probes' own cost");
+        release();
+    }
+}
+
+Test(comparison, a_phase_that_is_below_the_probes_cost_gets_no_verdict)
+{
+    add_runs(&before, "gc", 10, 1e6, take_off_10_ms);
+    add_runs(&after, "gc", 10, 3e6, take_off_10_ms);
+    cr_assert_eq(row_of("gc")->total.verdict, VERDICT_INCONCLUSIVE);
+    cr_assert(isnan(row_of("gc")->total.ratio));
+    assert_has(written(diff_write_table), "too short to tell");
+}
+
 Test(comparison, one_run_is_inconclusive_however_many_spans_it_has_and_its_processes_are_summed)
 {
     add_phase(example_process(1), "gc", 100000, 1e8);

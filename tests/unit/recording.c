@@ -84,7 +84,7 @@ Test(recording, every_format_is_the_same_after_a_round_trip)
     for (size_t i = 0; i < COUNT_OF(alike); i++) {
         process_collections(&example.arena, process, alike[i], alike[i])->count = 1;
         example_span(process, "root", alike[i], 5)->coverage = 0.1 * (double)i;
-        example_span(process, "root/child", alike[i], 3);
+        example_span(process, "root/child", alike[i], 3)->spans.probe_ns = 2 * i;
     }
     example_uniform_process("\"\\\n\033\xff\xc2\x9b漢\xe6", UINT64_MAX);
     struct events *events = add_events(example_uniform_process("", 0));
@@ -207,8 +207,9 @@ Test(recording, per_collection_needs_full_coverage_and_a_collection)
 Test(recording, what_is_absent_is_null)
 {
     example_process(1)->has_collections = false;
-    assert_has(compact(), "\"collections\":null,\"pauses\":{\"count\":0,\"total_ns\":0,"
-                          "\"max_ns\":null,\"p50_ns\":null,\"p99_ns\":null");
+    assert_has(compact(),
+               "\"collections\":null,\"pauses\":{\"count\":0,\"total_ns\":0,\"probe_ns\":0,"
+               "\"max_ns\":null,\"p50_ns\":null,\"p99_ns\":null");
 }
 
 Test(recording, buckets_have_prometheus_indexes)

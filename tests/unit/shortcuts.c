@@ -88,6 +88,7 @@ static struct program run_program(unsigned seed, bool with_shortcuts)
         struct gct_op op = random_op(&program, &stack_pointer);
         state.regs[SP] = state.stack_pointer = stack_pointer;
         state.now += 1000 + below(&program, 200);
+        state.probe_ns += below(&program, 50);
         if (with_shortcuts && (gct_end_shortcut(&state, &op) || gct_begin_shortcut(&state, &op)))
             program.shortcuts_taken[op.shortcut]++;
         else

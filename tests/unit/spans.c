@@ -19,7 +19,7 @@ TestSuite(spans, .init = reset_host);
 /* Runs an op at a time, in the function at a level of the stack; level 0 is for no frame. */
 static void run(uint64_t time, unsigned level, struct gct_op op)
 {
-    state.now = 1000 + time;
+    state.now = state.meter.last_hit = 1000 + time;
     state.regs[SP] = (STACK_WORDS - level) * sizeof(*stack);
     state.stack_pointer = level ? state.regs[SP] - sizeof(*stack) : 0;
     op.frame_reg = level ? SP : GCT_REG_NONE;

@@ -102,6 +102,33 @@ Test(table, doubts_and_costs_are_spelled_out)
     assert_shows("Overhead 1,540 probe hits, about 2.00 ms (<0.1% of the time)\n");
 }
 
+Test(table, a_row_that_may_be_all_probe_cost_has_no_figure)
+{
+    struct process_stats *process = example_process(1);
+    struct phase_stats *root = example_span(process, "collect", NULL, 20000);
+    root->spans.probe_ns = 6000;
+    root->self_ns = 900;
+    example_span(process, "collect/mark", NULL, 19000)->spans.probe_ns = 2000;
+    example_span(process, "collect/empty", NULL, 100)->spans.probe_ns = 2000;
+    process->hits = 4;
+    process->overhead_ns = 8000;
+    assert_shows("  mark 1 19.0 us 95.0%");
+    assert_shows("  empty 1 ~\n");
+    assert_shows("~ too short to tell from the probes' own cost\n");
+    assert_shows("; 6.00 us of it was taken off the times");
+    assert_lacks(render("html"), "100 ns");
+    assert_has(render("json"), "\"below_probe_cost\": true");
+}
+
+Test(table, pauses_that_may_be_all_probe_cost_have_no_figure)
+{
+    struct process_stats *process = example_process(1);
+    histogram_observe(&example.arena, &process->pauses, 300);
+    process->pauses.probe_ns = 2000;
+    assert_shows("Pauses 1, too short to tell from the probes' own cost, which is about 2.00 us");
+    assert_lacks(render("table"), "300 ns");
+}
+
 Test(table, distorted_and_unarmed_time_is_set_apart)
 {
     struct process_stats *process = example_add_modes(example_busy_process());

@@ -29,3 +29,9 @@ struct human human_bytes(uint64_t bytes);  /* 1.50 MiB */
 /* RFC 3339 in UTC, with so many digits after the second. */
 struct human human_time(uint64_t since_epoch_ns, int digits);
 bool parse_time(const char *text, uint64_t *since_epoch_ns);
+
+/* What a cumulative number has gained. Reads race with the kernel, so it stops at 0. */
+static inline uint64_t gained(uint64_t now, uint64_t earlier)
+{
+    return now > earlier ? now - earlier : 0;
+}

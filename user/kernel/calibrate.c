@@ -2,7 +2,8 @@
 
 #include <fcntl.h>
 #include <link.h>
-
+#include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
@@ -12,6 +13,7 @@
 
 #define BATCHES 32
 #define CALLS 16
+#define TYPICAL_PACE_NS 50
 
 struct lookup {
     uint64_t address, offset;
@@ -30,18 +32,46 @@ static int find_offset(struct dl_phdr_info *program, size_t size, void *context)
     return 1; /* the program itself comes first */
 }
 
-/* The quickest batch, because the first is cold and any other may have been preempted. */
-static uint32_t call_ns(void (*function)(void))
+static int by_value(const void *left, const void *right)
 {
-    uint64_t quickest = UINT32_MAX;
+    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The first batch is cold, and any other may have been preempted. */
+static uint32_t median(uint64_t batches[BATCHES])
+{
+    qsort(batches, BATCHES, sizeof(*batches), by_value);
+    return (uint32_t)MIN(batches[BATCHES / 2], UINT32_MAX);
+}
+
+static uint64_t call_ns(void (*function)(void))
+{
+    uint64_t start = monotonic_ns();
+    for (size_t call = 0; call < CALLS; call++)
+        function();
+    return (monotonic_ns() - start) / CALLS;
+}
+
+/* The target's own costs are zero, so it is charged only with the BPF program's time. */
+static void measure(struct engine *engine, const volatile struct gct_target *target)
+{
+    const volatile struct gct_gate *gate = &target->gates[GCT_TIER_ESSENTIAL];
+    uint64_t hit_ns[2][BATCHES], paces[BATCHES], ratios[BATCHES];
     for (size_t i = 0; i < BATCHES; i++) {
-        uint64_t start = monotonic_ns();
-        for (size_t call = 0; call < CALLS; call++)
-            function();
-        uint64_t each = (monotonic_ns() - start) / CALLS;
-        quickest = each < quickest ? each : quickest;
+        uint64_t before = gate->spent_ns;
+        hit_ns[0][i] = call_ns(arch.samples[0].function);
+        uint64_t trap_ns = gained(hit_ns[0][i], (gate->spent_ns - before) / CALLS);
+        paces[i] = MAX(target->pace, GCT_PACE_UNITS);
+        ratios[i] = trap_ns * GCT_PACE_UNITS * GCT_RATIO_UNITS / paces[i];
     }
-    return (uint32_t)quickest;
+    for (size_t i = 0; i < BATCHES; i++)
+        hit_ns[1][i] = call_ns(arch.samples[1].function);
+    engine->calibrated = gate->hits == UINT64_C(2) * BATCHES * CALLS;
+    if (!engine->calibrated)
+        return;
+    for (size_t stepped = 0; stepped < 2; stepped++)
+        engine->hit_ns[stepped] = median(hit_ns[stepped]);
+    engine->costs = (struct gct_costs){.pace = median(paces), .trap_per_pace = median(ratios)};
 }
 
 void calibrate(struct engine *engine)
@@ -75,16 +105,17 @@ void calibrate(struct engine *engine)
         target ? probes_new(engine, target, self, &plan, GCT_TIER_ESSENTIAL, &ignored) : NULL;
     if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
         target->gates[GCT_TIER_PHASES].epoch = 1; /* armed */
+        target->gates[GCT_TIER_ESSENTIAL].limit_ns = UINT64_MAX;
         target->live = 1;
-        uint32_t measured[2] = {call_ns(arch.samples[0].function),
-                                call_ns(arch.samples[1].function)};
-        const __u64 *hits = target->gates[GCT_TIER_ESSENTIAL].hits;
-        engine->calibrated = hits[0] == (uint64_t)BATCHES * CALLS && hits[1] == hits[0];
-        for (size_t stepped = 0; engine->calibrated && stepped < 2; stepped++)
-            engine->hit_ns[stepped] = measured[stepped];
+        measure(engine, target);
     }
     probes_free(probes);
     if (target)
         engine_remove_target(engine, target);
     file_close(&self);
+    if (!engine->calibrated)
+        engine->costs = (struct gct_costs){.pace = TYPICAL_PACE_NS * GCT_PACE_UNITS,
+                                           .trap_per_pace = engine->hit_ns[0] * GCT_RATIO_UNITS /
+                                                            TYPICAL_PACE_NS};
+    engine->costs.step_ns = (uint32_t)gained(engine->hit_ns[1], engine->hit_ns[0]);
 }

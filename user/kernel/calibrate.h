@@ -3,5 +3,5 @@
 
 #include "kernel/engine.h"
 
-/* Sets engine->hit_ns. If that fails, typical costs stand in. */
+/* Sets engine->hit_ns and engine->costs. If that fails, typical costs stand in. */
 void calibrate(struct engine *engine);

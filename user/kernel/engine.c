@@ -136,9 +136,8 @@ struct gct_target *engine_add_target(struct engine *engine, int pid)
     for (struct gct_target *target = engine->targets;
          target < engine->targets + engine->limits.targets; target++) {
         if (!target->serial) {
-            *target = (struct gct_target){.serial = ++engine->last_serial,
-                                          .pid = (uint32_t)pid,
-                                          .hit_ns = {engine->hit_ns[0], engine->hit_ns[1]}};
+            *target = (struct gct_target){
+                .serial = ++engine->last_serial, .pid = (uint32_t)pid, .costs = engine->costs};
             return target;
         }
     }
@@ -147,7 +146,7 @@ struct gct_target *engine_add_target(struct engine *engine, int pid)
 
 void engine_remove_target(struct engine *engine, struct gct_target *target)
 {
-    if (target->gates[GCT_TIER_ESSENTIAL].hits[0] ||
+    if (target->gates[GCT_TIER_ESSENTIAL].hits ||
         gct_is_armed(target->gates[GCT_TIER_ESSENTIAL].epoch))
         vec_push(&engine->arena, &engine->dead_serials, target->serial);
     target->live = 0;

@@ -24,6 +24,7 @@ struct engine {
     struct labels labels;       /* of all that is in those */
     uint32_t last_serial;
     uint32_t hit_ns[2]; /* emulated, single-stepped; see calibrate.h */
+    struct gct_costs costs;
     bool calibrated;
 
     u64_vec dead_serials; /* of removed targets whose cells are still in the map */

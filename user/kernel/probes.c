@@ -50,7 +50,7 @@ static void add_site(struct probes *probes, const struct gct_target *target,
         first[i].shortcut = (uint8_t)gct_shortcut_for(&first[i], arch.stack_pointer);
     }
     first->site_tier = (uint8_t)site->tier;
-    first->stepped = !site->emulated;
+    first->stepping = site->emulated ? GCT_EMULATED : GCT_MAYBE_STEPPED;
     probes->op_count += (uint32_t)site->ops.len;
 }
 

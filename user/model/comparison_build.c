@@ -149,6 +149,43 @@ static void discount_overhead(struct comparison_row *wall, double overhead_chang
     }
 }
 
+static struct run_figure mean_figure(const struct run_set *set, const struct comparison_row *row)
+{
+    struct run_figure mean = {0};
+    vec_each(run, &set->runs) {
+        struct run_figure figure = run_figure_of(run, row->type, row->name);
+        mean.total += figure.total / (double)set->runs.len;
+        mean.probe_ns += figure.probe_ns / (double)set->runs.len;
+        mean.unknown_probe_ns += figure.unknown_probe_ns / (double)set->runs.len;
+    }
+    return mean;
+}
+
+/*
+ * Errors in what was taken off cancel only as far as the two sides' probes cost the same. And a
+ * side from which nothing was taken off is longer for it.
+ */
+static bool probes_explain(const struct run_figure *a, const struct run_figure *b)
+{
+    double change = b->total - a->total, error = PROBE_ERROR * fabs(b->probe_ns - a->probe_ns);
+    return change > -error - (b->probe_ns > 0 ? a->unknown_probe_ns : 0) &&
+           change < error + (a->probe_ns > 0 ? b->unknown_probe_ns : 0);
+}
+
+static void discount_probes(struct comparison_row *row, const struct run_set *before,
+                            const struct run_set *after)
+{
+    struct run_figure a = mean_figure(before, row), b = mean_figure(after, row);
+    if (a.total < PROBE_ERROR * a.probe_ns && b.total < PROBE_ERROR * b.probe_ns) {
+        row->caveat = "it is too short to tell from the probes' own cost";
+        row->total = row->each = untested(NAN, NAN);
+    } else if (is_flagged(&row->total) && probes_explain(&a, &b)) {
+        row->caveat = "a change in the probes' own cost could explain it";
+        row->total.verdict = row->each.verdict = VERDICT_INCONCLUSIVE;
+    }
+    row->driver = row->caveat ? DRIVER_UNKNOWN : row->driver;
+}
+
 static double contribution(const struct comparison_row *row)
 {
     double change =
@@ -210,13 +247,15 @@ void comparison_build(struct comparison *comparison, const struct run_set *befor
     vec_each(row, &comparison->rows)
         measure(row, before, after);
     judge(comparison);
+    add_notes(comparison);
     vec_each(row, &comparison->rows)
         if (row->type == ROW_WALL)
             discount_overhead(row, mean_overhead(after) - mean_overhead(before));
+        else if (row->has_spans && !row->caveat)
+            discount_probes(row, before, after);
     vec_sort(&comparison->rows, by_contribution);
     comparison->regressions = summarise(comparison, VERDICT_SLOWER);
     comparison->improvements = summarise(comparison, VERDICT_FASTER);
-    add_notes(comparison);
 }
 
 const struct comparison_row *comparison_worst_above(const struct comparison *comparison,

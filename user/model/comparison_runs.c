@@ -25,12 +25,22 @@ static struct run_figure *add(struct arena *arena, struct run_figures *run, enum
     return figure;
 }
 
+static void add_spans(struct run_figure *figure, const struct histogram *spans,
+                      const struct process_stats *process)
+{
+    figure->count += (double)spans->count;
+    figure->probe_ns += (double)spans->probe_ns;
+    if (spans->count && !spans->probe_ns)
+        figure->unknown_probe_ns +=
+            fmin((double)spans->total_ns, (1 + PROBE_ERROR) * (double)process->overhead_ns);
+}
+
 static void add_phases(struct arena *arena, struct run_figures *run,
                        const struct process_stats *process)
 {
     vec_each(phase, &process->phases) {
         struct run_figure *figure = add(arena, run, ROW_PHASE, phase->path, phase->spans.total_ns);
-        figure->count += (double)phase->spans.count;
+        add_spans(figure, &phase->spans, process);
         figure->self_ns += (double)phase->self_ns;
         if (phase->coverage < 1)
             figure->caveat = partial;
@@ -53,7 +63,7 @@ static void add_process(struct arena *arena, struct run_figures *run,
 {
     if (process->has_pauses) {
         struct run_figure *pauses = add(arena, run, ROW_PAUSES, "pauses", process->pauses.total_ns);
-        pauses->count += (double)process->pauses.count;
+        add_spans(pauses, &process->pauses, process);
         pauses->caveat = pauses->caveat ?: outline_caveat(process);
     }
     if (process->has_collections) {
@@ -105,7 +115,8 @@ struct run_figure run_figure_of(const struct run_figures *run, enum row_type typ
 {
     const struct run_figure *found = find(run, type, name);
     bool missing = (type == ROW_PHASE || type == ROW_COUNTER) && is_missing(run, name);
-    struct run_figure figure = {type, name, NAN, NAN, NAN, "it was not measured in every run"};
+    struct run_figure figure = {type, name, NAN,
+                                NAN,  NAN,  .caveat = "it was not measured in every run"};
     if (found)
         figure = *found;
     else if (type == ROW_PHASE && !missing && !run->had_disarmed && !run->caveat)

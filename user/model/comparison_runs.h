@@ -9,6 +9,8 @@ struct run_figure {
     enum row_type type;
     const char *name;
     double total, count, self_ns; /* NAN if it was not measured */
+    double probe_ns;              /* what was taken off the total */
+    double unknown_probe_ns;      /* a bound on what was left in it, by a release that did that */
     const char *caveat;           /* why it is not the whole truth, or NULL */
 };
 

@@ -47,6 +47,7 @@ void histogram_merge(struct arena *arena, struct histogram *into, const struct h
     vec_each(bucket, &from->buckets)
         histogram_add_slot(arena, into, bucket->slot, bucket->count);
     into->total_ns += from->total_ns;
+    into->probe_ns += from->probe_ns;
     if (from->max_ns > into->max_ns)
         into->max_ns = from->max_ns;
 }
@@ -69,6 +70,7 @@ struct histogram histogram_since(struct arena *arena, const struct histogram *no
     if (!gain.buckets.len)
         return gain;
     gain.total_ns = gained(now->total_ns, earlier->total_ns);
+    gain.probe_ns = gained(now->probe_ns, earlier->probe_ns);
     gain.max_ns = now->max_ns > earlier->max_ns ? now->max_ns : bound_maximum(&gain, now->max_ns);
     return gain;
 }

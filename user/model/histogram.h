@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/units.h"
 
 struct bucket {
     uint32_t slot;
@@ -12,12 +13,16 @@ struct histogram {
     VEC(struct bucket) buckets; /* ascending, and none is empty */
     uint64_t count;             /* the sum of the buckets */
     uint64_t total_ns, max_ns;
+    uint64_t probe_ns; /* the probes' own time, which was taken off the spans */
 };
 
-/* What a cumulative number has gained. Reads race with the kernel, so it stops at 0. */
-static inline uint64_t gained(uint64_t now, uint64_t earlier)
+/* How far probe_ns can be from the truth, as a share of it. */
+#define PROBE_ERROR 0.5
+
+/* Whether what is left of the spans may be nothing but the error in what was taken off them. */
+static inline bool histogram_is_below_probe_cost(const struct histogram *spans)
 {
-    return now > earlier ? now - earlier : 0;
+    return (double)spans->total_ns < PROBE_ERROR * (double)spans->probe_ns;
 }
 
 /* Adds to one bucket and to the count. The total and the maximum are the caller's to keep. */

@@ -147,6 +147,7 @@ static const struct property missing_site[] = {
 #define OWNER struct process_stats
 static const struct property overhead[] = {
     {"hits", COUNT(hits)},
+    {"stepped_hits", COUNT(stepped_hits), .flags = IS_OPTIONAL},
     {"estimated_ns", COUNT(overhead_ns)},
 };
 

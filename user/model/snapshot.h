@@ -118,6 +118,7 @@ struct process_stats {
     VEC(struct missing_site) missing;
     uint64_t lost[GCT_LOSSES];
     uint64_t hits, overhead_ns;
+    uint64_t stepped_hits; /* those of the hits that the kernel single-stepped */
 };
 
 typedef VEC(struct process_stats) process_vec;

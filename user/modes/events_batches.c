@@ -69,13 +69,14 @@ static int largest_first(const void *a, const void *b)
     return ORDER(((const struct phase_time *)b)->self_ns, ((const struct phase_time *)a)->self_ns);
 }
 
+/* A keyed pause's spans start on the real clock, so they can end `probe_ns` after it. */
 static void add_breakdown(struct arena *arena, const struct batch_reader *reader,
-                          struct pause_event *pause)
+                          struct pause_event *pause, uint64_t probe_ns)
 {
     vec_each(recent, &reader->recent) {
         const struct span_event *span = &recent->span;
         if (span->thread != pause->thread || span->start_ns < pause->start_ns ||
-            span->start_ns + span->duration_ns > pause->start_ns + pause->duration_ns)
+            span->start_ns + span->duration_ns > pause->start_ns + pause->duration_ns + probe_ns)
             continue;
         struct phase_time *sum = NULL;
         vec_each(phase, &pause->phases)
@@ -124,7 +125,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                                     .kind = spell_label(reader, record->kind),
                                     .cause = spell_label(reader, record->cause),
                                     .distorted = record->distorted};
-        add_breakdown(&scratch, reader, &pause);
+        add_breakdown(&scratch, reader, &pause, batch->roaming ? record->probe : 0);
         events_add_pause(&reader->arena, &reader->events, &pause);
         if (reader->options->on_pause)
             reader->options->on_pause(reader->options->context, &process, &pause);

@@ -29,6 +29,9 @@ void recording_spans_write(struct json_writer *object, const struct histogram *s
 {
     write_count(object, "count", spans->count);
     write_count(object, "total_ns", spans->total_ns);
+    write_count(object, "probe_ns", spans->probe_ns);
+    if (histogram_is_below_probe_cost(spans))
+        write_bool(object, "below_probe_cost", true);
     write_statistic(object, "max_ns", spans, spans->max_ns);
     write_statistic(object, "p50_ns", spans, histogram_quantile(spans, 0.5));
     write_statistic(object, "p99_ns", spans, histogram_quantile(spans, 0.99));
@@ -67,6 +70,8 @@ static void read_histogram(struct histogram *spans, struct field histogram)
 struct histogram recording_spans_read(const struct field *object)
 {
     struct histogram spans = {.total_ns = field_count(field_member(object, "total_ns"))};
+    struct field probe = field_member(object, "probe_ns");
+    spans.probe_ns = field_given(probe) ? field_count(probe) : 0;
     read_histogram(&spans, field_member(object, "histogram"));
     struct field count = field_member(object, "count");
     if (field_count(count) != spans.count)

@@ -39,7 +39,7 @@ void budget_settle(struct budget *budget, struct gct_target *target, uint64_t no
     budget->settled_at = now;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         struct bucket_state *bucket = &budget->tiers[tier];
-        uint64_t spent = gct_spent_ns(target, &target->gates[tier]);
+        uint64_t spent = target->gates[tier].spent_ns;
         bucket->credit_ns += income - (double)(spent - bucket->spent_ns);
         bucket->spent_ns = spent;
         /*
@@ -89,7 +89,15 @@ uint64_t budget_hits(const struct gct_target *target)
 {
     uint64_t hits = 0;
     for (size_t tier = 0; tier < GCT_TIERS; tier++)
-        hits += target->gates[tier].hits[0] + target->gates[tier].hits[1];
+        hits += target->gates[tier].hits;
+    return hits;
+}
+
+uint64_t budget_stepped_hits(const struct gct_target *target)
+{
+    uint64_t hits = 0;
+    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+        hits += target->gates[tier].stepped_hits;
     return hits;
 }
 
@@ -97,6 +105,6 @@ uint64_t budget_spent_ns(const struct gct_target *target)
 {
     uint64_t spent = 0;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        spent += gct_spent_ns(target, &target->gates[tier]);
+        spent += target->gates[tier].spent_ns;
     return spent;
 }

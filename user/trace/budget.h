@@ -46,4 +46,5 @@ void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier
 uint64_t budget_shut_ns(const struct budget *budget, enum gct_tier tier, uint64_t now);
 
 uint64_t budget_hits(const struct gct_target *target);
+uint64_t budget_stepped_hits(const struct gct_target *target);
 uint64_t budget_spent_ns(const struct gct_target *target);

@@ -65,6 +65,7 @@ static void add_spans(struct arena *arena, struct histogram *histogram, const st
             histogram_add_slot(arena, histogram, cell->name.key.octave * GCT_OCTAVE_SLOTS + i,
                                cell->slots[i]);
     histogram->total_ns += cell->total;
+    histogram->probe_ns += cell->probe;
     if (cell->max > histogram->max_ns)
         histogram->max_ns = cell->max;
 }
@@ -203,6 +204,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
         vec_push(arena, &snapshot->processes, process_copy(arena, &labels));
     process->duration_ns = (target->ended ?: now) - target->began;
     process->hits = budget_hits(target->shared);
+    process->stepped_hits = budget_stepped_hits(target->shared);
     process->overhead_ns = budget_spent_ns(target->shared);
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];

@@ -245,7 +245,7 @@ static void shut_tier(struct target *target, enum gct_tier tier)
         trapping_ns = probes_disarm(*probes) ?: trapping_ns;
     /* No program runs in those hits, so they can only be assumed. */
     if (tier == GCT_TIER_COUNTERS && target->shared->hot_ns)
-        __atomic_add_fetch(&target->shared->gates[tier].extra_ns, trapping_ns, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&target->shared->gates[tier].spent_ns, trapping_ns, __ATOMIC_RELAXED);
 }
 
 void target_balance(struct target *target, const struct process *process)

@@ -174,3 +174,8 @@ const char *phase_label(struct arena *arena, const struct phase_node *node)
         return node->name;
     return arena_printf(arena, "%s (%s)", node->name, node->kind ? node->kind : "unknown");
 }
+
+uint64_t phase_whole_ns(const struct phase_stats *root)
+{
+    return histogram_is_below_probe_cost(&root->spans) ? 0 : root->spans.total_ns;
+}

@@ -23,3 +23,5 @@ struct phase_node {
 phase_node_vec phase_trees(struct arena *arena, const struct process_stats *process);
 /* The name, with the kind where that differs from the parent's. */
 const char *phase_label(struct arena *arena, const struct phase_node *node);
+/* The time of which the phases inside a root have shares; 0 if that is too uncertain. */
+uint64_t phase_whole_ns(const struct phase_stats *root);

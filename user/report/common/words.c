@@ -106,3 +106,38 @@ missing_vec words_missing(struct arena *arena, const struct process_stats *proce
     }
     return groups;
 }
+
+const char words_too_short[] = "too short to tell from the probes' own cost";
+
+const char *words_short_pauses(struct arena *arena, const struct process_stats *process)
+{
+    const struct histogram *pauses = &process->pauses;
+    if (!pauses->count || !histogram_is_below_probe_cost(pauses))
+        return NULL;
+    return arena_printf(arena, "%s, which is about %s for each", words_too_short,
+                        narrow_duration(pauses->probe_ns / pauses->count).text);
+}
+
+/* A pause may be a root phase, lie in one or lie in none, so this can be a little low. */
+static uint64_t taken_off_ns(const struct process_stats *process)
+{
+    uint64_t roots = 0;
+    vec_each(phase, &process->phases)
+        roots += strchr(phase->path, '/') ? 0 : phase->spans.probe_ns;
+    return roots > process->pauses.probe_ns ? roots : process->pauses.probe_ns;
+}
+
+const char *words_overhead(struct arena *arena, const struct process_stats *process)
+{
+    const char *text = words_counted(arena, process->hits, "probe hit");
+    if (process->overhead_ns)
+        text =
+            arena_printf(arena, "%s, about %s", text, narrow_duration(process->overhead_ns).text);
+    if (process->overhead_ns && process->duration_ns)
+        text = arena_printf(arena, "%s (%s of the time)", text,
+                            narrow_share(process->overhead_ns, process->duration_ns).text);
+    if (taken_off_ns(process))
+        text = arena_printf(arena, "%s; %s of it was taken off the times above", text,
+                            narrow_duration(taken_off_ns(process)).text);
+    return text;
+}

@@ -13,6 +13,11 @@ string_vec words_other_roles(struct arena *arena, const struct process_stats *pr
 string_vec words_gauges(struct arena *arena, const struct process_stats *process);
 /* Why there are no figures of pauses, or NULL if there are. */
 const char *words_no_pauses(const struct process_stats *process);
+/* For pauses that are below the probes' cost: how short they must be. Otherwise NULL. */
+const char *words_short_pauses(struct arena *arena, const struct process_stats *process);
+extern const char words_too_short[];
+/* The probes' hits and their cost, with how much of that was taken off the times. */
+const char *words_overhead(struct arena *arena, const struct process_stats *process);
 /* A warning if the budget had any probes disarmed, or else NULL. */
 const char *words_coverage(const struct process_stats *process);
 

@@ -36,8 +36,12 @@ static void write_pause_figures(struct html *html, const struct process_stats *p
         html_figure(html, "Pauses", none, "");
         return;
     }
-    html_figure(html, "Pauses", human_count(pauses->count).text,
-                arena_printf(html->arena, "taking %s", human_duration(pauses->total_ns).text));
+    const char *too_short = words_short_pauses(html->arena, process);
+    html_figure(
+        html, "Pauses", human_count(pauses->count).text,
+        too_short ?: arena_printf(html->arena, "taking %s", human_duration(pauses->total_ns).text));
+    if (too_short)
+        return;
     html_figure(html, "Paused", narrow_share(pauses->total_ns, process->duration_ns).text,
                 "of the time");
     html_figure(html, "Median pause", human_duration(histogram_quantile(pauses, 0.5)).text, "");
@@ -106,12 +110,7 @@ static void write_limits(struct html *html, const struct process_stats *process)
     if (!missing.len && !losses.len)
         html_note(html, "No probe is missing, and no measurement was lost.");
     write_distortion(html, process);
-    if (process->overhead_ns)
-        html_note(html, "Probe hits: %s, costing about %s (%s of the time).",
-                  human_count(process->hits).text, human_duration(process->overhead_ns).text,
-                  narrow_share(process->overhead_ns, process->duration_ns).text);
-    else
-        html_note(html, "Probe hits: %s.", human_count(process->hits).text);
+    html_note(html, "Overhead: %s.", words_overhead(html->arena, process));
 }
 
 /* The events of an interval keep their times since the start of the process's trace. */

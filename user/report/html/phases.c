@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/common/narrow.h"
 #include "report/common/tree.h"
+#include "report/common/words.h"
 #include "report/html/sections.h"
 
 #define BAR_WIDTH 200
@@ -64,6 +65,11 @@ static void write_measured(struct html *html, const struct phase_node *node, str
     if (stats->coverage < 1)
         html_put(html, " <span class=tag>%s coverage</span>",
                  narrow_coverage(stats->coverage).text);
+    if (histogram_is_below_probe_cost(spans)) {
+        html_put(html, "<td colspan=3 class=dim>%s<td>%s<td colspan=3>\n", words_too_short,
+                 human_count(spans->count).text);
+        return;
+    }
     write_time(html, is_pause(stats->role) ? "c0" : "c2", spans->total_ns, place);
     html_put(html, "<td>%s", human_count(spans->count).text);
     if (spans->count)
@@ -78,7 +84,7 @@ static void write_tree(struct html *html, const struct phase_node *node, struct 
 {
     const struct phase_stats *stats = node->stats;
     if (stats && !place.root_ns)
-        place = (struct place){.depth = place.depth, .root_ns = stats->spans.total_ns};
+        place = (struct place){.depth = place.depth, .root_ns = phase_whole_ns(stats)};
     write_name(html, node->parent ? "" : "root", phase_label(html->arena, node), place);
     if (stats)
         write_measured(html, node, place);
@@ -91,7 +97,7 @@ static void write_tree(struct html *html, const struct phase_node *node, struct 
         place.before_ns +=
             (*child)->stats ? (*child)->stats->spans.total_ns : (*child)->children_ns;
     }
-    if (!stats)
+    if (!stats || histogram_is_below_probe_cost(&stats->spans))
         return;
     uint64_t unarmed_ns = MIN(stats->unarmed_ns, stats->self_ns);
     if (unarmed_ns)

@@ -83,6 +83,12 @@ static void write_pauses(struct page *page, const struct process_stats *process)
         write_line(page, "Pauses", none);
         return;
     }
+    const char *too_short = words_short_pauses(page->arena, process);
+    if (too_short) {
+        write_line(page, "Pauses",
+                   arena_printf(page->arena, "%s, %s", human_count(pauses->count).text, too_short));
+        return;
+    }
     write_caption(page, INK_BOLD, "Pauses");
     page_put(page, INK_PLAIN, "%s, taking %s", human_count(pauses->count).text,
              narrow_duration(pauses->total_ns).text);
@@ -168,18 +174,6 @@ static void write_losses(struct page *page, const struct process_stats *process)
     }
 }
 
-static void write_overhead(struct page *page, const struct process_stats *process)
-{
-    const char *text = words_counted(page->arena, process->hits, "probe hit");
-    if (process->overhead_ns)
-        text = arena_printf(page->arena, "%s, about %s", text,
-                            narrow_duration(process->overhead_ns).text);
-    if (process->overhead_ns && process->duration_ns)
-        text = arena_printf(page->arena, "%s (%s of the time)", text,
-                            narrow_share(process->overhead_ns, process->duration_ns).text);
-    write_line(page, "Overhead", text);
-}
-
 static void write_gauges(struct page *page, const struct process_stats *process)
 {
     string_vec items = words_gauges(page->arena, process);
@@ -197,14 +191,14 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_other_roles(page, process);
     write_gauges(page, process);
     table_phases(page, process);
-    if (process->has_pauses)
+    if (process->has_pauses && !histogram_is_below_probe_cost(&process->pauses))
         table_histogram(page, "PAUSE LENGTH", &process->pauses);
     table_modes(page, process);
     page_end_line(page);
     write_coverage(page, process);
     write_missing(page, process);
     write_losses(page, process);
-    write_overhead(page, process);
+    write_line(page, "Overhead", words_overhead(page->arena, process));
 }
 
 void table_write(FILE *out, const struct snapshot *snapshot, const struct style *style)

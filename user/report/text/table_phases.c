@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "report/common/tree.h"
+#include "report/common/words.h"
 
 #define GAP 2
 #define MAX_INDENT 32
@@ -32,10 +33,12 @@ struct row {
 struct grid {
     struct arena *arena;
     VEC(struct row) rows;
-    bool has_role[GCT_ROLES];
+    bool has_role[GCT_ROLES], has_too_short;
     const struct phase_stats *starred; /* one of several rows that share a coverage, or NULL */
     size_t name_width, widths[COLUMNS];
 };
+
+static const struct human too_short = {"~"};
 
 static const char *const role_meanings[GCT_ROLES] = {
     [GCT_ROLE_CONCURRENT] = "runs beside the application",
@@ -84,6 +87,10 @@ static void fill_cells(struct row *row, const struct histogram *spans, uint64_t 
 {
     static const struct human none = {"-"};
     row->cells[COUNT] = narrow_count(spans->count);
+    if (histogram_is_below_probe_cost(spans)) {
+        row->cells[TOTAL] = too_short;
+        return;
+    }
     row->cells[TOTAL] = narrow_duration(spans->total_ns);
     row->cells[SHARE] = narrow_share(spans->total_ns, root_ns);
     row->cells[P50] = spans->count ? narrow_duration(histogram_quantile(spans, 0.5)) : none;
@@ -109,20 +116,22 @@ static void add_rows(struct grid *grid, const struct phase_node *node, size_t in
                       .name = phase_label(grid->arena, node),
                       .note = note_for(grid, node),
                       .ink = node->parent ? INK_PLAIN : INK_BOLD};
-    if (node->stats)
-        fill_cells(&row, &node->stats->spans, root->spans.total_ns);
+    if (node->stats) {
+        fill_cells(&row, &node->stats->spans, phase_whole_ns(root));
+        grid->has_too_short |= histogram_is_below_probe_cost(&node->stats->spans);
+    }
     vec_push(grid->arena, &grid->rows, row);
 
     indent = MIN(indent + GAP, MAX_INDENT);
     vec_each(child, &node->children)
         add_rows(grid, *child, indent, root);
-    if (!node->stats)
+    if (!node->stats || histogram_is_below_probe_cost(&node->stats->spans))
         return;
     uint64_t self_ns = node->stats->self_ns, unarmed_ns = MIN(node->stats->unarmed_ns, self_ns);
     if (unarmed_ns)
-        add_remainder(grid, "(not armed)", indent, unarmed_ns, root->spans.total_ns);
+        add_remainder(grid, "(not armed)", indent, unarmed_ns, phase_whole_ns(root));
     if (unarmed_ns || node->children.len)
-        add_remainder(grid, "(unexplained)", indent, self_ns - unarmed_ns, root->spans.total_ns);
+        add_remainder(grid, "(unexplained)", indent, self_ns - unarmed_ns, phase_whole_ns(root));
 }
 
 static size_t label_width(const struct row *row)
@@ -168,13 +177,18 @@ static void write_row(struct page *page, const struct grid *grid, const struct r
 
 static void write_legend(struct page *page, const struct grid *grid)
 {
-    if (grid->starred) {
+    if (grid->starred || grid->has_too_short)
         page_end_line(page);
+    if (grid->has_too_short) {
+        page_put(page, INK_DIM, "%s %s", too_short.text, words_too_short);
+        page_end_line(page);
+    }
+    if (grid->starred) {
         page_put(page, INK_WARNING, "* %s coverage: armed for only that share of the time",
                  narrow_coverage(grid->starred->coverage).text);
         page_end_line(page);
     }
-    bool first = !grid->starred;
+    bool first = !grid->starred && !grid->has_too_short;
     for (size_t role = 0; role < GCT_ROLES; role++) {
         if (!grid->has_role[role] || !role_meanings[role])
             continue;
