@@ -7,6 +7,7 @@
 #include "events.h"
 #include "lifecycle.h"
 #include "maps.h"
+#include "open_pauses.h"
 #include "registers.h"
 #include "routines.h"
 #include "stepping.h"
@@ -38,17 +39,23 @@ GCT_INLINE struct gct_cell *gct_host_cell(__u32 index)
     return bpf_map_lookup_elem(&cells, &index);
 }
 
-GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_roaming_key *key,
+                              const struct gct_roaming *span)
 {
     bpf_map_update_elem(&roaming, key, span, BPF_ANY);
+    if (span->role == GCT_ROLE_PAUSE)
+        show_keyed_pause(thread, key, span);
 }
 
-GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
+GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roaming_key *key,
+                                struct gct_roaming *span)
 {
     const struct gct_roaming *parked = bpf_map_lookup_elem(&roaming, key);
     if (!parked)
         return false;
     *span = *parked;
+    if (span->role == GCT_ROLE_PAUSE)
+        withdraw_pause(thread, keyed_owner(key));
     return bpf_map_delete_elem(&roaming, key) == 0;
 }
 
@@ -150,6 +157,8 @@ int on_site(struct pt_regs *regs)
     load_position(thread, regs, op->address);
 
     bool was_quick = run_ops(thread, regs, op, first);
+    if (thread->pause_start || thread->shown_pause)
+        show_pause(thread);
     __u64 ended = was_quick && !hit.timed ? 0 : bpf_ktime_get_ns();
     charge(target, op->site_tier, &hit, gct_meter_end(thread, &hit, ended));
     return thread->routines_due ? run_routines(regs, thread) : 0;

@@ -2,28 +2,40 @@
 #pragma once
 
 #include "lifecycle.h"
-#include "routines.h"
+#include "open_pauses.h"
 
 #include <bpf/bpf_core_read.h>
 
 #define PF_EXITING 0x4
 #define SIGNAL_GROUP_EXIT 0x4
 
+/* What is under way when the whole process ends is not lost, just unfinished. */
+GCT_INLINE void settle_spans(struct gct_thread *thread, bool process_ends)
+{
+    struct gct_target *target = target_of(thread);
+    if (!target || !target->live || target->serial != thread->serial)
+        return;
+    if (process_ends) {
+        __sync_val_compare_and_swap(&target->exited_at, 0, bpf_ktime_get_ns());
+        return;
+    }
+    /* An unconfirmed span was no collection yet. The JVM ends its VM thread in such a safepoint. */
+    if (thread->depth && !(thread->spans[0].flags & GCT_TENTATIVE))
+        __sync_fetch_and_add(&target->lost[GCT_ABANDONED], thread->depth);
+    if (thread->shown_pause)
+        withdraw_pause(thread, thread->batch.thread);
+}
+
 SEC("raw_tp/sched_process_exit")
 int on_thread_exit(void *context)
 {
     struct gct_thread *thread = known_thread();
-    /* An unconfirmed span was no collection yet. The JVM ends its VM thread in such a safepoint. */
-    bool in_span = thread && thread->depth && !(thread->spans[0].flags & GCT_TENTATIVE);
-    struct gct_target *target = in_span ? target_of(thread) : NULL;
     const struct task_struct *task = (const void *)bpf_get_current_task();
-    /* What is under way when the whole process ends is not lost, just unfinished. */
-    if (target && target->live && target->serial == thread->serial &&
-        !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT))
-        __sync_fetch_and_add(&target->lost[GCT_ABANDONED], thread->depth);
+    bool process_ends = BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT;
+    if (thread)
+        settle_spans(thread, process_ends);
     /* The kernel finds a process's breakpoints through one thread, at first the main one. */
-    if ((BPF_CORE_READ(task, group_leader, flags) & PF_EXITING) &&
-        !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT) &&
+    if ((BPF_CORE_READ(task, group_leader, flags) & PF_EXITING) && !process_ends &&
         !BPF_CORE_READ(task, signal, group_exec_task))
         notify(GCT_NOTICE_THREAD_EXIT, 0);
     return 0;

@@ -26,7 +26,7 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
                                .epoch = op->tier ? thread->epochs[GCT_TIER_PHASES] : 0};
     thread->next_kind = thread->next_cause = 0;
     struct gct_roaming earlier = {0};
-    if (gct_host_unpark(&where, &earlier) && earlier.epoch == span.epoch) {
+    if (gct_host_unpark(thread, &where, &earlier) && earlier.epoch == span.epoch) {
         if (op->flags & GCT_OUTERMOST) {
             span = earlier;
             span.nested++;
@@ -34,7 +34,7 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
             gct_host_lose(thread, GCT_ABANDONED);
         }
     }
-    gct_host_park(&where, &span);
+    gct_host_park(thread, &where, &span);
     return 0;
 }
 
@@ -45,12 +45,12 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
         return false;
     struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = rule};
     struct gct_roaming span = {0};
-    if (!gct_host_unpark(&where, &span) ||
+    if (!gct_host_unpark(thread, &where, &span) ||
         (span.tier && span.epoch != thread->epochs[GCT_TIER_PHASES]))
         return false;
     if (span.nested) {
         span.nested--;
-        gct_host_park(&where, &span);
+        gct_host_park(thread, &where, &span);
         return true;
     }
     __u64 duration = when > span.start ? when - span.start : 0;
@@ -73,6 +73,7 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
     if (span.role == GCT_ROLE_PAUSE) {
         record.type = GCT_CELL_PAUSE;
         gct_observe(thread, &record, gct_root_hash(thread));
+        gct_after_pause(thread, record.duration);
     }
     if (span.flags & GCT_COLLECTS)
         gct_tally(thread, GCT_CELL_COLLECTION, span.cause, span.kind, 1);

@@ -39,8 +39,7 @@ GCT_INLINE void gct_pause_end(struct gct_thread *thread)
     struct gct_record *record = gct_record(thread, GCT_CELL_PAUSE, thread->pause_start);
     record->role = GCT_ROLE_PAUSE;
     record->probe = thread->probe_ns - thread->pause_probe_ns;
-    thread->ended_pause_ns = thread->now - thread->pause_start;
-    thread->routines_due |= 1U << MODE_STACKS;
+    gct_after_pause(thread, thread->now - thread->pause_start);
     thread->pause_start = 0;
 }
 

@@ -71,6 +71,7 @@ struct gct_thread {
     __u32 pause_depth; /* the open pause lies inside this many spans */
     __u64 pause_start; /* 0 outside pauses */
     __u64 pause_probe_ns;
+    __u64 shown_pause;   /* the start of the one that userspace can see */
     __u64 probe_ns;      /* all that has been taken off its clock */
     __u64 doubtful_site; /* the last hit's cookie, if that was GCT_MAYBE_STEPPED */
     __u32 next_kind, next_cause;
@@ -139,10 +140,17 @@ GCT_INLINE void gct_thread_reset(struct gct_thread *thread, __u32 serial)
 {
     thread->serial = serial;
     thread->depth = thread->record_count = thread->unpushed = 0;
-    thread->pause_start = 0;
+    thread->pause_start = thread->shown_pause = 0;
     thread->levels[0].path_hash = gct_hash(0, serial);
     *gct_innermost(thread) =
         (struct gct_span){.path_hash = gct_hash(0, serial), .lowest_frame = ~0ULL};
+}
+
+/* Calls on the routines that look at each pause. */
+GCT_INLINE void gct_after_pause(struct gct_thread *thread, __u64 duration)
+{
+    thread->ended_pause_ns = duration;
+    thread->routines_due |= 1U << MODE_STACKS;
 }
 
 /* Whether the gate of the inner phases has been open since before the span began. */

@@ -38,6 +38,19 @@ tests:
           - exp_labels: {severity: warning, process: slow}
             exp_annotations: {summary: 2% of the pauses of slow exceed 250 ms.}
 
+  - name: a pause that does not end fires at once, and clears when it does
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_open_pause_seconds{process="stuck"}', values: 0 20 80 0}
+      - {series: 'gctrace_open_pause_seconds{process="fine"}', values: 0 0.02 0 0.3}
+    alert_rule_test:
+      - alertname: GcPauseOpen
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, process: stuck}
+            exp_annotations: {summary: stuck has been in one pause for 20s.}
+      - {alertname: GcPauseOpen, eval_time: 3m, exp_alerts: []}
+
   - name: stalls add up over phases, and concurrent work is not one
     interval: 1m
     input_series:

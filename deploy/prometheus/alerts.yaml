@@ -21,6 +21,13 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of the pauses of {{ $labels.process }} exceed 250 ms."
 
+      # No histogram has a pause until it ends, so the rules above cannot see a process that is stuck in one.
+      - alert: GcPauseOpen
+        expr: gctrace_open_pause_seconds > 5
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.process }} has been in one pause for {{ $value | humanizeDuration }}."
+
       - alert: GcStallsHigh
         expr: |
           sum without (phase, kind, role) (rate(gctrace_phase_self_seconds_total{role="stall"}[5m]))

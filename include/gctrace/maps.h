@@ -46,6 +46,17 @@ struct gct_costs {
     __u32 step_ns; /* what single-stepping adds to a hit */
 };
 
+#define GCT_OPEN_PAUSES 8 /* that one target can show at once */
+
+struct gct_open_pause {
+    __u64 start; /* on the real clock; 0 until the rest is in place */
+    __u32 thread, kind;
+    __u32 epoch; /* of the phases' gate, at the last hit */
+    __u16 depth;
+    __u16 essential_depth; /* the part of the path that the budget never disarms */
+    __u32 path[GCT_PATH_SLOTS];
+};
+
 /* One program image of one process. */
 struct gct_target {
     __u64 lost[GCT_LOSSES];
@@ -57,6 +68,10 @@ struct gct_target {
     __u32 pid;    /* in gctrace's pid namespace */
     __u32 live;   /* set once all probes are in place, so that no span misses its end */
     __u32 cause;  /* of its next collection */
+
+    __u64 pause_owners[GCT_OPEN_PAUSES]; /* 0 where the place is free */
+    struct gct_open_pause open_pauses[GCT_OPEN_PAUSES];
+    __u64 exited_at; /* userspace hears of it only once the process's memory has been freed */
 };
 
 enum gct_cell_type {

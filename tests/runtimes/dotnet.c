@@ -78,6 +78,24 @@ Test(dotnet, suspensions_by_the_jit_are_not_pauses)
                  number_at(trace.oracle, "collections"));
 }
 
+Test(dotnet, every_pause_has_a_stack)
+{
+    json_t *process = trace_workload(BY_ATTACH, WORDS("--stacks"), churn(false, true)).process,
+           *stack;
+    uint64_t count = 0, pause_ns = 0;
+    size_t index;
+
+    json_array_foreach(value_at(process, "stacks"), index, stack) {
+        count += number_at(stack, "count");
+        pause_ns += number_at(stack, "pause_ns");
+        assert_contains(string_at(json_array_get(value_at(stack, "frames"), 0), "function"),
+                        "libcoreclr.so");
+    }
+    cr_assert_gt(count, 0);
+    assert_count("pauses with a stack", count, number_at(process, "pauses.count"));
+    assert_count("their time", pause_ns, number_at(process, "pauses.total_ns"));
+}
+
 Test(dotnet, attaching_during_a_suspension_gives_no_half_pause)
 {
     words command = words_join(churn(false, false), WORDS("hold"));

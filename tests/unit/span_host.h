@@ -48,13 +48,17 @@ GCT_INLINE bool gct_host_wants_events(void)
 static struct gct_roaming parked[4];
 static __u32 process_cause;
 
-GCT_INLINE void gct_host_park(const struct gct_roaming_key *key, const struct gct_roaming *span)
+GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_roaming_key *key,
+                              const struct gct_roaming *span)
 {
+    (void)thread;
     parked[key->key] = *span;
 }
 
-GCT_INLINE bool gct_host_unpark(const struct gct_roaming_key *key, struct gct_roaming *span)
+GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roaming_key *key,
+                                struct gct_roaming *span)
 {
+    (void)thread;
     *span = parked[key->key];
     parked[key->key].start = 0;
     return span->start;

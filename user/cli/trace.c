@@ -91,19 +91,38 @@ static bool prints_events(const struct options *options)
     return options->modes[MODE_EVENTS] || options->min_pause_ns;
 }
 
-static void on_pause(void *context, const struct process_stats *process,
-                     const struct pause_event *pause)
+static bool prints_json_events(const struct tracing *tracing)
 {
-    struct tracing *tracing = context;
-    bool as_json = text_equal(tracing->format->name, "json") &&
-                   (tracing->options->format || !output_replaces(tracing->output));
-    (as_json ? event_line_json : event_line_text)(tracing->stream, process, pause);
+    return text_equal(tracing->format->name, "json") &&
+           (tracing->options->format || !output_replaces(tracing->output));
+}
+
+static void flush_events(struct tracing *tracing)
+{
     if (fflush(tracing->stream) == 0 || tracing->done)
         return;
     /* The reader has gone. A report that goes elsewhere is still written. */
     tracing->done = true;
     tracing->failed = !tracing->options->output;
     error_set(&tracing->error, errno, "cannot write the events");
+}
+
+static void on_pause(void *context, const struct process_stats *process,
+                     const struct pause_event *pause)
+{
+    struct tracing *tracing = context;
+    (prints_json_events(tracing) ? event_line_json : event_line_text)(tracing->stream, process,
+                                                                      pause);
+    flush_events(tracing);
+}
+
+static void on_long_pause(void *context, const struct process_stats *process,
+                          const struct open_pause *pause)
+{
+    struct tracing *tracing = context;
+    (prints_json_events(tracing) ? open_pause_line_json : open_pause_line_text)(tracing->stream,
+                                                                                process, pause);
+    flush_events(tracing);
 }
 
 static void on_failure(void *context, const struct error *error)
@@ -145,7 +164,10 @@ static int start(struct tracing *tracing, struct planner *planner)
         .limits = engine_limits_for(
             (uint32_t)(options->max_targets ?: DEFAULT_MAX_TARGETS + options->pids.len)),
         .follow = options->follow,
-        .events = {options->min_pause_ns, prints_events(options) ? on_pause : NULL, tracing},
+        .events = {.min_pause_ns = options->min_pause_ns,
+                   .on_pause = prints_events(options) ? on_pause : NULL,
+                   .on_long_pause = prints_events(options) ? on_long_pause : NULL,
+                   .context = tracing},
         .budget.share = options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
         .on_tracing = on_tracing,
         .on_failure = on_failure,

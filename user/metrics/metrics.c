@@ -12,6 +12,7 @@ enum metric {
     TRACED,
     COLLECTIONS,
     PAUSES,
+    OPEN_PAUSE,
     DISTORTED,
     DISTORTED_PAUSES,
     PHASES,
@@ -44,6 +45,9 @@ static const struct family catalog[METRICS] = {
     [PAUSES] = {"gctrace_pause_duration_seconds",
                 "Intervals in which the collector kept application code from running.",
                 .type = METRIC_HISTOGRAM},
+    [OPEN_PAUSE] = {"gctrace_open_pause_seconds",
+                    "Age of the oldest pause that has not ended, or 0. It is in no histogram yet.",
+                    .type = METRIC_GAUGE},
     [DISTORTED] = {"gctrace_distorted_collections_total",
                    "Collections that hot probes slowed. They are in no histogram.",
                    .type = METRIC_COUNTER},
@@ -241,6 +245,13 @@ static void add_sites(struct builder *builder)
         add_value(builder, MISSING, row_with(builder, "site", site->name), 1);
 }
 
+static void add_open_pause(struct builder *builder, struct row *whole)
+{
+    struct series *series = series_for(builder, OPEN_PAUSE, whole);
+    vec_each(pause, &builder->process->open_pauses)
+        series->value = fmax(series->value, (double)pause->elapsed_ns / NS_PER_S);
+}
+
 static void add_process(struct builder *builder, const struct process_stats *process)
 {
     builder->process = process;
@@ -262,6 +273,8 @@ static void add_process(struct builder *builder, const struct process_stats *pro
         add_spans(builder, PAUSES, whole, &process->pauses);
         add_time(builder, DISTORTED_PAUSES, whole, process->distorted.pauses.total_ns);
     }
+    if (process->has_open_pauses)
+        add_open_pause(builder, whole);
     add_sites(builder);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),

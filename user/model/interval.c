@@ -52,8 +52,12 @@ static void member_since(struct subtraction *subtraction, const struct property 
     case PROPERTY_ID:
     case PROPERTY_LINE:
     case PROPERTY_TIME:
-    case PROPERTY_LIST:
         label_copy(arena, property, gain, now);
+        break;
+    case PROPERTY_LIST:
+        if (!(property->flags & IS_MOMENTARY) || !earlier ||
+            subtraction->now_ns > subtraction->earlier_ns)
+            label_copy(arena, property, gain, now);
         break;
     case PROPERTY_ROLE:
         *(enum gct_role *)gain = *(const enum gct_role *)now;

@@ -89,12 +89,15 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_COLLECTIONS:
         merge_table(addition, property->shape, into, from);
         break;
+    case PROPERTY_LIST:
+        if (property->flags & IS_MOMENTARY)
+            rows_append(addition->arena, property->shape, into, from);
+        break;
     case PROPERTY_TEXT:
     case PROPERTY_PATH:
     case PROPERTY_ID:
     case PROPERTY_LINE:
     case PROPERTY_TIME:
-    case PROPERTY_LIST:
     case PROPERTY_EVENTS:
     case PROPERTY_DERIVED:
         break;

@@ -110,10 +110,9 @@ void rows_rank(const struct shape *shape, struct rows *rows)
         qsort_r(rows->at, rows->len, shape->size, heaviest_first, (void *)shape);
 }
 
-static void list_copy(struct arena *arena, const struct shape *shape, struct rows *to,
-                      const struct rows *from)
+void rows_append(struct arena *arena, const struct shape *shape, struct rows *to,
+                 const struct rows *from)
 {
-    *to = (struct rows){0};
     for (size_t i = 0; i < from->len; i++) {
         const void *row = rows_at(shape, from, i);
         void *copy = memcpy(rows_push(arena, shape, to), row, shape->size);
@@ -140,7 +139,8 @@ void label_copy(struct arena *arena, const struct property *label, void *to, con
         *(uint64_t *)to = *(const uint64_t *)from;
         break;
     case PROPERTY_LIST:
-        list_copy(arena, label->shape, to, from);
+        *(struct rows *)to = (struct rows){0};
+        rows_append(arena, label->shape, to, from);
         break;
     default:
         break;

@@ -25,6 +25,9 @@ static inline bool property_is_measured(const struct property *property, const v
 void *rows_at(const struct shape *shape, const struct rows *rows, size_t index);
 /* Appends a zeroed row, which moves the others. */
 void *rows_push(struct arena *arena, const struct shape *shape, struct rows *rows);
+/* Appends deep copies of a list's rows. */
+void rows_append(struct arena *arena, const struct shape *shape, struct rows *to,
+                 const struct rows *from);
 /* Puts the heaviest first, if the shape has weights. */
 void rows_rank(const struct shape *shape, struct rows *rows);
 

@@ -45,12 +45,14 @@ enum property_flag {
     IS_OPTIONAL = 1 << 0,
     /* Text, a time, count or flag, rows or events that are written only if set, and so optional. */
     IS_SPARSE = 1 << 1,
-    /* It is null while the bool at `measured` is false. */
+    /* It is null while the bool at `measured` is false. If it is optional, so is leaving it out. */
     IS_MEASURED = 1 << 2,
     /* If a table has such counts or spans, an interval has only the rows in which one grew. */
     IS_ACTIVITY = 1 << 3,
     /* If a table has such counts, the rows with the largest sum of them come first. */
     IS_WEIGHT = 1 << 4,
+    /* A list of what is under way. A sum has every part's rows, and an interval of no time none. */
+    IS_MOMENTARY = 1 << 5,
 };
 
 struct property {

@@ -34,7 +34,7 @@
 /* An object in the recording whose values are members of the owner itself. */
 #define OWN_GROUP(list) NESTED(GROUP, 0, OWNER, list)
 #define DERIVED(function) .type = PROPERTY_DERIVED, .derive = (function)
-#define MEASURED_IF(member) .flags = IS_MEASURED, .measured = OFFSET(member, bool)
+#define MEASURED_IF(member, more) .flags = IS_MEASURED | (more), .measured = OFFSET(member, bool)
 
 #define OWNER struct collection_count
 static const struct property collection[] = {
@@ -86,6 +86,14 @@ static const struct property distorted[] = {
     {"collections", COUNT(collections)},
     {"pauses", SPANS(pauses)},
     {"roots", SPANS(roots)},
+};
+#undef OWNER
+
+#define OWNER struct open_pause
+static const struct property open_pause[] = {
+    {"kind", TEXT(kind), .flags = IS_OPTIONAL},          {"thread", ID(thread)},
+    {"start_ns", COUNT(start_ns), .flags = IS_OPTIONAL}, {"elapsed_ns", COUNT(elapsed_ns)},
+    {"phase", TEXT(phase), .flags = IS_OPTIONAL},
 };
 #undef OWNER
 
@@ -160,8 +168,10 @@ static const struct property process[] = {
     {"container", TEXT(container), .flags = IS_SPARSE},
     {"started", TIME(started_unix_ns), .key = 2, .flags = IS_SPARSE},
     {"duration_ns", DURATION(duration_ns), .flags = IS_OPTIONAL},
-    {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections)},
-    {"pauses", SPANS(pauses), MEASURED_IF(has_pauses)},
+    {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections, 0)},
+    {"pauses", SPANS(pauses), MEASURED_IF(has_pauses, 0)},
+    {"open_pauses", LIST(open_pauses, open_pause),
+     MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
     {"phases", TABLE(phases, phase)},
     {"counters", TABLE(counters, counter)},
     {"gauges", TABLE(gauges, gauge), .flags = IS_OPTIONAL},

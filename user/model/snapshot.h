@@ -50,6 +50,17 @@ struct distorted {
     struct histogram roots; /* the outermost phases */
 };
 
+/* A pause that had begun and not ended when the snapshot was taken, or when its process ended. */
+struct open_pause {
+    uint64_t start_ns; /* since the start of the process's trace */
+    uint64_t elapsed_ns;
+    int thread;
+    const char *kind;  /* NULL if the runtime has not shown it yet */
+    const char *phase; /* the path of the innermost one, or NULL */
+};
+
+typedef VEC(struct open_pause) open_pause_vec;
+
 struct allocation {
     const char *file; /* NULL if there is no debug information */
     uint32_t line;
@@ -94,9 +105,10 @@ struct process_stats {
     uint64_t duration_ns;     /* for which this process was traced */
 
     /* False where they could not be measured, which is not the same as none. */
-    bool has_collections, has_pauses;
+    bool has_collections, has_pauses, has_open_pauses;
     VEC(struct collection_count) collections;
     struct histogram pauses;
+    open_pause_vec open_pauses; /* they are in no histogram */
 
     /*
      * Parents come before their children, and siblings in the order that they first ran. A parent

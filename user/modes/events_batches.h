@@ -9,6 +9,7 @@ struct batch_reader {
     struct arena arena; /* owns the events */
     const struct mode_target *target;
     const struct event_options *options;
+    uint64_t announced_until_ns; /* long pauses that began before it have been announced */
     struct events events;
     struct set paths;               /* so that each is spelled out once */
     VEC(struct recent_span) recent; /* candidates for the breakdown of pauses still to come */

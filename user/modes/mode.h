@@ -15,9 +15,13 @@
 typedef void pause_handler(void *context, const struct process_stats *labels,
                            const struct pause_event *pause);
 
+typedef void open_pause_handler(void *context, const struct process_stats *labels,
+                                const struct open_pause *pause);
+
 struct event_options {
     uint64_t min_pause_ns;
-    pause_handler *on_pause; /* may be NULL */
+    pause_handler *on_pause;           /* may be NULL */
+    open_pause_handler *on_long_pause; /* once, while it lasts; may be NULL */
     void *context;
 };
 
@@ -45,6 +49,8 @@ struct mode_target {
     /* The path of a phase, from the labels that the kernel gives. */
     const char *(*path)(struct arena *arena, const void *owner, const uint32_t *labels,
                         uint32_t depth);
+    /* The oldest first. */
+    open_pause_vec (*open_pauses)(struct arena *arena, const void *owner);
 };
 
 /* A target whose probes are in place, and not live yet. It is valid only during begin(). */
@@ -62,6 +68,7 @@ struct mode_ring {
     size_t least_size, serial_offset;        /* of a record */
     uint64_t period_ns; /* to read it at, if the program spares its target the wake-ups */
     void (*on_record)(void *state, const void *record, size_t size);
+    void (*on_period)(void *state); /* after the waiting records have been read */
     void (*on_stray)(const struct mode_run *run, const void *record); /* of no known target */
 };
 

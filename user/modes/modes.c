@@ -58,6 +58,15 @@ static void drain(void *context)
         ring_buffer__consume(open->ring);
 }
 
+static void tick(void *context)
+{
+    const struct open_mode *open = context;
+    drain(context);
+    vec_each(entry, &open->entries)
+        if ((*entry)->state && open->mode->ring.on_period)
+            open->mode->ring.on_period((*entry)->state);
+}
+
 static int open_ring(struct open_mode *open, struct error *error)
 {
     const struct mode_ring *ring = &open->mode->ring;
@@ -69,8 +78,7 @@ static int open_ring(struct open_mode *open, struct error *error)
         return fail_errno(error, errno, "cannot map a BPF ring buffer");
     if (loop_add(loop, &open->filling, ring_buffer__epoll_fd(open->ring), drain, open, error) < 0)
         return -1;
-    return ring->period_ns ? loop_every(loop, &open->ticks, ring->period_ns, drain, open, error)
-                           : 0;
+    return ring->period_ns ? loop_every(loop, &open->ticks, ring->period_ns, tick, open, error) : 0;
 }
 
 int modes_open(struct modes *modes, const struct mode_host *host, struct error *error)

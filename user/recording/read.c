@@ -204,9 +204,10 @@ static void read_property(const struct field *object, const struct property *pro
 {
     struct field field = property->name ? field_member(object, property->name) : *object;
     void *into = member_at(owner, property->offset);
-    /* Null says "not measured". Leaving the field out says nothing, and is a mistake. */
+    /* Null says "not measured". Leaving out a field that every release wrote is a mistake. */
     if (property->flags & IS_MEASURED)
-        *(bool *)member_at(owner, property->measured) = !json_is_null(field.json);
+        *(bool *)member_at(owner, property->measured) =
+            property->flags & IS_OPTIONAL ? field_given(field) : !json_is_null(field.json);
     if (!property_is_measured(property, owner))
         return;
     if (!is_left_out(&field, property))

@@ -80,7 +80,10 @@ void roster_retire(struct roster *roster, const struct process_stats *process, u
         entry->sum = copy_identity(&entry->arena, labels);
         vec_push(&roster->arena, &roster->entries, entry);
     }
-    process_merge(&entry->arena, &entry->sum, process);
+    /* A process that has gone is not paused, and must not keep an alert firing. */
+    struct process_stats gone = *process;
+    gone.open_pauses.len = 0;
+    process_merge(&entry->arena, &entry->sum, &gone);
     entry->last_running = now;
 }
 
@@ -99,7 +102,7 @@ void roster_expire(struct roster *roster, const struct snapshot *running, uint64
 
 static size_t series_of(const struct process_stats *process)
 {
-    const size_t fixed = 6 + GCT_LOSSES, for_each_site = 3;
+    const size_t fixed = 7 + GCT_LOSSES, for_each_site = 3;
     return fixed + process->collections.len +
            for_each_site * (process->phases.len + process->counters.len) + process->gauges.len +
            process->missing.len;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "trace/open_pauses.h"
 
 struct known_row {
     struct gct_cell_name name;
@@ -227,6 +228,9 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     }
     for (; low < cells->len && cells->at[low].serial == target->shared->serial; low++)
         add_cell(&collecting, cells->at[low].shared);
+    /* After the cells, so that a pause which ends just now is not shown as both. */
+    process->has_open_pauses = process->has_pauses;
+    process->open_pauses = open_pauses_of(arena, target, now);
     add_findings(&collecting);
     arena_release(&collecting.scratch);
 }

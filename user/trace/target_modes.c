@@ -1,6 +1,8 @@
 #include "trace/target_modes.h"
 
+#include "base/units.h"
 #include "trace/collect.h"
+#include "trace/open_pauses.h"
 
 static struct process_stats labels_of(const void *target)
 {
@@ -13,6 +15,11 @@ static const char *path_of(struct arena *arena, const void *target, const uint32
     return collect_path(arena, target, labels, depth);
 }
 
+static open_pause_vec open_pauses_now(struct arena *arena, const void *target)
+{
+    return open_pauses_of(arena, target, monotonic_ns());
+}
+
 void target_begin_modes(const struct target *target, const struct process *process,
                         const struct modes *modes)
 {
@@ -21,7 +28,8 @@ void target_begin_modes(const struct target *target, const struct process *proce
                                      .began = &target->began,
                                      .owner = target,
                                      .labels = labels_of,
-                                     .path = path_of};
+                                     .path = path_of,
+                                     .open_pauses = open_pauses_now};
     struct mode_start start = {.target = &seen, .process = process};
     struct arena scratch = {0};
     vec_each(mapping, &target->survey.seen)

@@ -76,7 +76,24 @@ const char *words_no_pauses(const struct process_stats *process)
         return "not measured";
     if (process->pauses.count)
         return NULL;
+    if (process->open_pauses.len)
+        return "none has ended";
     return process->distorted.pauses.count ? "only distorted ones" : "none seen";
+}
+
+string_vec words_open_pauses(struct arena *arena, const struct process_stats *process)
+{
+    string_vec lines = {0};
+    vec_each(pause, &process->open_pauses)
+        vec_push(arena, &lines,
+                 text_printable(
+                     arena, arena_printf(arena,
+                                         "a %s%spause of thread %d had not ended after %s%s%s. No "
+                                         "other figure includes it.",
+                                         pause->kind ?: "", pause->kind ? " " : "", pause->thread,
+                                         narrow_duration(pause->elapsed_ns).text,
+                                         pause->phase ? ", in " : "", pause->phase ?: "")));
+    return lines;
 }
 
 const char *words_coverage(const struct process_stats *process)

@@ -16,6 +16,8 @@ const char *words_no_pauses(const struct process_stats *process);
 /* For pauses that are below the probes' cost: how short they must be. Otherwise NULL. */
 const char *words_short_pauses(struct arena *arena, const struct process_stats *process);
 extern const char words_too_short[];
+/* A sentence for each pause that has not ended. */
+string_vec words_open_pauses(struct arena *arena, const struct process_stats *process);
 /* The probes' hits and their cost, with how much of that was taken off the times. */
 const char *words_overhead(struct arena *arena, const struct process_stats *process);
 /* A warning if the budget had any probes disarmed, or else NULL. */

@@ -75,6 +75,9 @@ static void write_summary(struct html *html, const struct process_stats *process
                 "");
     write_pause_figures(html, process);
     html_put(html, "</div>\n");
+    string_vec open_pauses = words_open_pauses(html->arena, process);
+    vec_each(line, &open_pauses)
+        html_warning(html, "Still open: %s", *line);
     write_tallies(html, "Kinds", process_kinds(html->arena, process));
     write_tallies(html, "Causes", process_causes(html->arena, process));
     write_list(html, "Not pauses", words_other_roles(html->arena, process));

@@ -27,6 +27,26 @@ void event_line_text(FILE *out, const struct process_stats *process,
     arena_release(&arena);
 }
 
+void open_pause_line_text(FILE *out, const struct process_stats *process,
+                          const struct open_pause *pause)
+{
+    struct arena arena = {0};
+    const char *line =
+        arena_printf(&arena, "%s  %d/%d  %8s  %s  still open%s%s",
+                     human_time(process->started_unix_ns + pause->start_ns, 3).text, process->pid,
+                     pause->thread, human_duration(pause->elapsed_ns).text, pause->kind ?: "pause",
+                     pause->phase ? ", in " : "", pause->phase ? text_basename(pause->phase) : "");
+    fprintf(out, "%s\n", text_printable(&arena, line));
+    arena_release(&arena);
+}
+
+static void write_json_line(FILE *out, json_t *line)
+{
+    json_dumpf(line, out, JSON_COMPACT);
+    fputc('\n', out);
+    json_decref(line);
+}
+
 static const char *valid_or_null(struct arena *arena, const char *text)
 {
     return text ? text_valid(arena, text) : NULL;
@@ -47,8 +67,19 @@ void event_line_json(FILE *out, const struct process_stats *process,
                   process->pid, "thread", pause->thread, "kind", valid_or_null(&arena, pause->kind),
                   "cause", valid_or_null(&arena, pause->cause), "duration_ns",
                   (json_int_t)pause->duration_ns, "distorted", pause->distorted, "phases", phases);
-    json_dumpf(line, out, JSON_COMPACT);
-    fputc('\n', out);
-    json_decref(line);
+    write_json_line(out, line);
+    arena_release(&arena);
+}
+
+void open_pause_line_json(FILE *out, const struct process_stats *process,
+                          const struct open_pause *pause)
+{
+    struct arena arena = {0};
+    json_t *line = json_pack(
+        "{ss ss si si ss? sI ss?}", "event", "open_pause", "time",
+        human_time(process->started_unix_ns + pause->start_ns, 6).text, "pid", process->pid,
+        "thread", pause->thread, "kind", valid_or_null(&arena, pause->kind), "elapsed_ns",
+        (json_int_t)pause->elapsed_ns, "phase", valid_or_null(&arena, pause->phase));
+    write_json_line(out, line);
     arena_release(&arena);
 }

@@ -103,6 +103,15 @@ static void write_pauses(struct page *page, const struct process_stats *process)
                                 narrow_duration(pauses->max_ns).text));
 }
 
+static void write_open_pauses(struct page *page, const struct process_stats *process)
+{
+    string_vec lines = words_open_pauses(page->arena, process);
+    vec_each(line, &lines) {
+        write_caption(page, INK_WARNING, line == lines.at ? "Still open" : "");
+        page_paragraph(page, INK_PLAIN, MARGIN, *line);
+    }
+}
+
 static void write_distorted_spans(struct page *page, const struct histogram *spans,
                                   const char *noun)
 {
@@ -187,6 +196,7 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_heading(page, snapshot, process);
     write_collections(page, process);
     write_pauses(page, process);
+    write_open_pauses(page, process);
     write_distorted(page, &process->distorted);
     write_other_roles(page, process);
     write_gauges(page, process);

@@ -1,0 +1,49 @@
+#include "trace/open_pauses.h"
+
+#include "base/units.h"
+#include "trace/collect.h"
+
+/* The target runs on, so the copy counts only if the same pause is there before and after. */
+static bool copy_pause(struct gct_open_pause *copy, const struct gct_open_pause *shared)
+{
+    uint64_t start = __atomic_load_n(&shared->start, __ATOMIC_ACQUIRE);
+    *copy = *shared;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return start && copy->start == start &&
+           __atomic_load_n(&shared->start, __ATOMIC_RELAXED) == start;
+}
+
+/* Once the budget has disarmed the inner phases, the last one that began may be over. */
+static const char *current_phase(struct arena *arena, const struct target *target,
+                                 const struct gct_open_pause *pause)
+{
+    uint32_t epoch = (uint32_t)target->shared->gates[GCT_TIER_PHASES].epoch;
+    uint32_t depth =
+        gct_is_armed(epoch) && epoch == pause->epoch ? pause->depth : pause->essential_depth;
+    return depth ? collect_path(arena, target, pause->path, depth) : NULL;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    return ORDER(((const struct open_pause *)a)->start_ns,
+                 ((const struct open_pause *)b)->start_ns);
+}
+
+open_pause_vec open_pauses_of(struct arena *arena, const struct target *target, uint64_t now)
+{
+    const struct gct_target *shared = target->shared;
+    uint64_t end = shared->exited_at ?: target->ended ?: now;
+    open_pause_vec pauses = {0};
+    for (size_t i = 0; i < GCT_OPEN_PAUSES; i++) {
+        struct gct_open_pause pause;
+        if (copy_pause(&pause, &shared->open_pauses[i]) && pause.start < end)
+            vec_push(arena, &pauses,
+                     {.start_ns = gained(pause.start, target->began),
+                      .elapsed_ns = end - pause.start,
+                      .thread = (int)pause.thread,
+                      .kind = pause.kind ? collect_path(arena, target, &pause.kind, 1) : NULL,
+                      .phase = current_phase(arena, target, &pause)});
+    }
+    vec_sort(&pauses, oldest_first);
+    return pauses;
+}
