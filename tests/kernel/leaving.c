@@ -42,6 +42,23 @@ Test(leaving, by_pthread_exit_is_counted_and_the_next_span_is_right)
     check_abandoned("pthread_exit");
 }
 
+Test(leaving, a_path_that_skips_a_phase_does_not_end_its_abandoned_span)
+{
+    words program = WORDS(compile_fixture("joining.cc", WORDS("g++", "-O2")));
+    words all = WORDS("--phase=sometimes", "--phase=last", "--phase=host");
+    json_t *alone = trace_workload(BY_ATTACH, WORDS("--phase=sometimes"), program).process;
+    json_t *nested = trace_workload(BY_ATTACH, all, program).process;
+
+    assert_count("alone", phase_sum(alone, "sometimes", "count"), ROUNDS);
+    assert_count("abandoned alone", number_at(alone, "lost.abandoned"), ROUNDS);
+    assert_count("single-stepped: only the return of host",
+                 number_at(list_sites(words_join(all, program)), "single_stepped"), 1);
+    assert_count("host", phase_sum(nested, "host", "count"), 2ULL * ROUNDS);
+    assert_count("sometimes", phase_sum(nested, "host/sometimes", "count"), ROUNDS);
+    assert_count("last", phase_sum(nested, "host/last", "count"), 2ULL * ROUNDS);
+    assert_count("abandoned", number_at(nested, "lost.abandoned"), 2ULL * ROUNDS);
+}
+
 static void check_all_return(const char *way)
 {
     for (size_t i = 0; i < COUNT_OF(builds); i++) {

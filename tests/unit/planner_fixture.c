@@ -88,13 +88,14 @@ void plan_rules(const char *fixture, const char *rules)
     cr_assert(plan, "%s", error.what);
 }
 
-void plan_function(const char *fixture, const char *name)
+void plan_named(const char *fixture, const char *const *names)
 {
     load_fixture(fixture);
-    vec_push(&arena, &planner.functions, name);
-    planner.phase_count = 1;
+    for (; *names; names++)
+        vec_push(&arena, &planner.functions, *names);
+    planner.phase_count = planner.functions.len;
     struct error error;
-    plan = planner_plan(&planner, &binary, NULL, &(uint64_t){1}, &error);
+    plan = planner_plan(&planner, &binary, NULL, &(uint64_t){UINT64_MAX}, &error);
     cr_assert(plan, "%s", error.what);
 }
 
@@ -115,7 +116,7 @@ static const char *condition_of(const struct gct_op *op)
     struct insn insn;
     cr_assert(insn_decode(elf_file_code(binary.file, op->address), op->address, &insn));
     if (!op->skip_if)
-        return op->test == GCT_RETURNS_TO ? " if it returns there" : "";
+        return "";
     return op->skip_if == insn.taken                  ? " if not taken"
            : op->skip_if == insn_opposite(insn.taken) ? " if taken"
                                                       : " on a condition that is not the branch's";
@@ -126,18 +127,20 @@ static const char *describe(const struct gct_op *op)
     static const char *const actions[GCT_LOADER + 1] = {
         [GCT_BEGIN] = "begin", [GCT_END] = "end", [GCT_STEP] = "step", [GCT_COUNT] = "count"};
     const char *place = arena_printf(&arena, "%#" PRIx64, (uint64_t)op->address);
+    /* Spans with different frames can share an instruction, which then has a label for each. */
+    bool labelled = false, frame_agrees = op->action == GCT_COUNT || op->frame_reg == GCT_REG_NONE;
     vec_each(label, &labels) {
-        if (label->record.address != op->address)
+        if (label->record.address != op->address || (labelled && frame_agrees))
             continue;
         place = label->name;
-        if (op->action != GCT_COUNT && op->frame_reg != GCT_REG_NONE)
-            cr_expect(op->frame_reg == arch.from_dwarf[label->record.frame_base] &&
-                          op->frame_offset == (int64_t)label->record.frame,
-                      "the frame at %s is register %d + %d", place, op->frame_reg,
-                      op->frame_offset);
+        labelled = true;
+        frame_agrees |= op->frame_reg == arch.from_dwarf[label->record.frame_base] &&
+                        op->frame_offset == (int64_t)label->record.frame;
     }
-    return arena_printf(&arena, "%s: %s %s%s", place, actions[op->action] ?: "other", name_of(op),
-                        condition_of(op));
+    cr_expect(!labelled || frame_agrees, "the frame at %s is register %d + %d", place,
+              op->frame_reg, op->frame_offset);
+    return arena_printf(&arena, "%s: %s %s%s%s", place, actions[op->action] ?: "other", name_of(op),
+                        condition_of(op), op->test == GCT_RETURNS_TO ? " if it returns there" : "");
 }
 
 void assert_ops(const char *const *expected)

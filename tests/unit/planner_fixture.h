@@ -17,7 +17,8 @@ struct binary *load_fixture(const char *fixture);
 /* The rules are the items of a profile's `probes`, with commas between them. */
 void plan_rules(const char *fixture, const char *rules);
 /* As --phase does. */
-void plan_function(const char *fixture, const char *name);
+#define plan_functions(fixture, ...) plan_named(fixture, (const char *const[]){__VA_ARGS__, NULL})
+void plan_named(const char *fixture, const char *const *names);
 
 /*
  * Takes all the plan's ops, by address and then in the order that they run. Each is written as

@@ -133,6 +133,12 @@ Test(planner_tail_calls, without_a_caller_it_ends_at_the_jump_and_says_so)
     cr_assert_not(site_at("own_return")->ops.at->flags & GCT_QUIET);
 }
 
+Test(planner_tail_calls, a_jump_to_a_function_that_does_no_work_is_itself_the_exit)
+{
+    plan_rules("tail_calls", "{phase: f, find: [{function: jumps_to_nothing}]}");
+    assert_plan("nothing_entry: begin f", "jump_to_nothing: end f");
+}
+
 PLANNER_SUITE(planner_cold_parts);
 
 Test(planner_cold_parts, a_return_in_a_cold_part_ends_the_span)
@@ -172,7 +178,7 @@ Test(planner_moving_stacks, a_span_begins_after_the_stack_check_and_has_no_frame
 
 Test(planner_moving_stacks, a_function_that_the_user_names_can_end_on_another_thread)
 {
-    plan_function("moving_stacks", "grows");
+    plan_functions("moving_stacks", "grows");
     assert_plan("after_the_stack_check: begin grows", "go_return: end grows");
     cr_assert(site_at("after_the_stack_check")->ops.at->key.size);
     cr_assert(site_at("go_return")->ops.at->key.size);
@@ -180,8 +186,14 @@ Test(planner_moving_stacks, a_function_that_the_user_names_can_end_on_another_th
 
 Test(planner_moving_stacks, a_c_function_in_the_same_file_keeps_its_frame_and_its_thread)
 {
-    plan_function("moving_stacks", "in_c");
+    plan_functions("moving_stacks", "in_c");
     assert_plan("c_entry: begin in_c", "c_return: end in_c");
     cr_assert_neq(site_at("c_entry")->ops.at->frame_reg, GCT_REG_NONE);
     cr_assert_not(site_at("c_entry")->ops.at->key.size);
+}
+
+Test(planner_moving_stacks, a_call_that_reports_a_fatal_error_makes_no_loop)
+{
+    plan_rules("moving_stacks", "{phase: checks}");
+    assert_plan("checks_entry: begin checks", "last_check: end checks if not taken");
 }

@@ -39,6 +39,8 @@ struct insn {
     uint64_t refers; /* a constant operand that may be an address, or 0 */
     /* For a plain copy into a register: what it gets. GCT_REG_BIAS marks an address in the file. */
     struct gct_operand source;
+    /* The memory that it writes, as an operand that would read it. Its size is 0 if not known. */
+    struct gct_operand stored;
     register_set writes; /* for a call, those that the callee may change */
     uint32_t taken;      /* of a branch: the condition on which it jumps, or 0 if none can say it */
     int32_t stack_delta; /* valid unless moves_stack */
@@ -46,6 +48,7 @@ struct insn {
     uint8_t flow;
     uint8_t cost;
     uint8_t destination;
+    uint8_t stored_register; /* if the store is a plain copy of one; else GCT_REG_NONE */
     bool stores;
     bool sets_header; /* it stores `refers` at the very address that a register holds */
     bool increments;  /* it adds 1 to the variable that it refers to */

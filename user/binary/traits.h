@@ -28,6 +28,7 @@ struct traits {
     /* Each of these can be NULL. */
     bool (*read_stripped_symbols)(struct arena *arena, const struct elf_file *file,
                                   struct symbol_table *table);
+    bool (*never_returns)(const char *function); /* although its code seems to */
     enum stack_edge (*stack_edge)(const char *function);
 };
 

@@ -7,6 +7,14 @@
 #include "cli/cli.h"
 #include "inspect/survey.h"
 
+static size_t count_stepped(const struct plan *plan)
+{
+    size_t stepped = 0;
+    vec_each(site, &plan->sites)
+        stepped += !site->emulated;
+    return stepped;
+}
+
 static void print_text(FILE *out, struct arena *arena, const struct survey *survey)
 {
     finding_vec findings = survey_findings(arena, survey);
@@ -16,9 +24,7 @@ static void print_text(FILE *out, struct arena *arena, const struct survey *surv
         width = own > width ? own : width;
     }
     vec_each(mapped, &survey->mapped) {
-        size_t emulated = 0;
-        vec_each(site, &mapped->plan->sites)
-            emulated += site->emulated;
+        size_t emulated = mapped->plan->sites.len - count_stepped(mapped->plan);
         fprintf(out, "%s in %s: %zu probes, %zu of them on instructions that the kernel emulates\n",
                 text_printable(arena, mapped->plan->runtime ?: "functions"),
                 text_printable(arena, mapped->plan->file), mapped->plan->sites.len, emulated);
@@ -26,8 +32,10 @@ static void print_text(FILE *out, struct arena *arena, const struct survey *surv
     fprintf(out, "\n%-*s  PROBES  FOUND BY\n", width, "SITE");
     vec_each(finding, &findings)
         if (finding->how)
-            fprintf(out, "%-*s  %6zu  %s\n", width, text_printable(arena, finding->path),
-                    finding->probes, text_printable(arena, finding->how));
+            fprintf(out, "%-*s  %6zu  %s%s\n", width, text_printable(arena, finding->path),
+                    finding->probes, text_printable(arena, finding->how),
+                    finding->stepped ? arena_printf(arena, "; %zu single-stepped", finding->stepped)
+                                     : "");
 
     const char *last = NULL;
     vec_each(finding, &findings) {
@@ -49,17 +57,22 @@ static void print_json(FILE *out, struct arena *arena, const struct survey *surv
     vec_each(finding, &findings) {
         const char *name = text_valid(arena, finding->path);
         if (finding->how)
-            json_array_append_new(sites, json_pack("{ss ss sI}", "name", name, "how",
+            json_array_append_new(sites, json_pack("{ss ss sI sI}", "name", name, "how",
                                                    text_valid(arena, finding->how), "probes",
-                                                   (json_int_t)finding->probes));
+                                                   (json_int_t)finding->probes, "single_stepped",
+                                                   (json_int_t)finding->stepped));
         if (finding->reason)
             json_array_append_new(missing, json_pack("{ss ss}", "name", name, "reason",
                                                      text_valid(arena, finding->reason)));
     }
-    json_t *root = json_pack("{ss? ss so so}", "runtime",
-                             survey->profile ? text_valid(arena, survey->profile->name) : NULL,
-                             "file", text_valid(arena, survey->mapped.at->plan->file), "sites",
-                             sites, "missing", missing);
+    size_t stepped = 0;
+    vec_each(mapped, &survey->mapped)
+        stepped += count_stepped(mapped->plan);
+    json_t *root =
+        json_pack("{ss? ss sI so so}", "runtime",
+                  survey->profile ? text_valid(arena, survey->profile->name) : NULL, "file",
+                  text_valid(arena, survey->mapped.at->plan->file), "single_stepped",
+                  (json_int_t)stepped, "sites", sites, "missing", missing);
     json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     fputc('\n', out);
     json_decref(root);

@@ -83,6 +83,7 @@ static void put_finding(struct message *message, const struct finding *finding)
     message_put_string(message, finding->how);
     message_put_string(message, finding->reason);
     message_put_number(message, finding->probes);
+    message_put_number(message, finding->stepped);
     message_put_number(message, finding->tier);
     message_put_number(message, finding->is_counter);
     message_put_number(message, finding->lower_bound);
@@ -96,6 +97,7 @@ static struct finding take_finding(struct cursor *cursor, struct arena *arena)
     finding.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     finding.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     finding.probes = cursor_number(cursor, PLAN_MAX_SITES);
+    finding.stepped = cursor_number(cursor, PLAN_MAX_SITES);
     finding.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
     finding.is_counter = cursor_flag(cursor);
     finding.lower_bound = cursor_flag(cursor);

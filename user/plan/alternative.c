@@ -17,8 +17,7 @@ static int find_base(const struct operand_spec *spec, const struct spot *spot, e
     if (spec->base == OPERAND_NEXT_LOAD) {
         const struct node *next = spot->type == SPOT_CALL ? node_falls_to(spot->node) : NULL;
         if (!next || !next->insn.source.loads ||
-            !value_survives(&spot->node->insn,
-                            &(struct gct_operand){.reg = next->insn.source.reg, .size = 8}))
+            insn_writes(&spot->node->insn, next->insn.source.reg))
             return fail(error, "the call is not followed by a load");
         *base = next->insn.source;
     } else if (spec->base == OPERAND_ARGUMENT && spot->type == SPOT_USDT) {
@@ -240,8 +239,8 @@ static int place_span(const struct alternative *alternative, const struct locate
         if (bind_all(alternative, spot, MOMENT_ENTRY, &operands, error) < 0)
             return -1;
         struct located callers = {0};
-        bool known = spot->type == SPOT_FUNCTION && !alternative->key.base &&
-                     place_all_callers(spot->code, &callers);
+        /* A profile can be wrong about other files. Begun inside, their calls show as lost. */
+        bool known = !spot->internal && !alternative->key.base && place_all_callers(spot, &callers);
         if (known && place_around_calls(&callers, operands, starts, ends))
             continue;
         struct spot *inside = vec_push(&spot->code->binary->arena, &rest.spots, *spot);
@@ -264,7 +263,12 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
          is_pair = alternative->end.type;
     struct located begin = {0}, end = {0};
-    struct placement starts = {.frameless = is_pair || !is_span}, ends = {.frameless = is_pair};
+    struct placement starts = {.frameless = is_pair || !is_span,
+                               .stays_inside = attempt->rule->type == RULE_ROUTINE};
+    /* An end on another path is harmless only if it must name the span's frame. */
+    bool has_frame = attempt->rule->type == RULE_PHASE && !is_pair && !alternative->key.base;
+    struct placement ends = {
+        .timed = has_frame ? attempt->timed : NULL, .frameless = is_pair, .ends = true};
     if (locate(binary, &alternative->begin, attempt->parent, &begin, error) < 0 ||
         (is_pair && locate(binary, &alternative->end, attempt->parent, &end, error) < 0) ||
         read_names(binary, &resolved.kind, error) < 0 ||
@@ -296,5 +300,8 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
                                     describe(binary, &alternative->end, &end));
     attempt->caveat = ends.caveat;
     note_functions(binary, &begin, is_pair, attempt);
+    vec_each(spot, &begin.spots)
+        if (has_frame && !stack_moves && !alternative->when.test && spot->type == SPOT_FUNCTION)
+            vec_push(&binary->arena, &attempt->now_timed.spots, *spot);
     return 0;
 }

@@ -5,11 +5,13 @@
 
 struct attempt {
     const struct rule *rule;
-    const code_vec *parent; /* the functions of the enclosing phase */
-    struct gct_op model;    /* the rule's number, its parent's, and flags */
+    const code_vec *parent;      /* the functions of the enclosing phase */
+    const struct located *timed; /* functions of which every call begins a span; or NULL */
+    struct gct_op model;         /* the rule's number, its parent's, and flags */
 
     const char *how, *caveat;
-    code_vec functions; /* that the span runs in, for the rules inside it */
+    code_vec functions;       /* that the span runs in, for the rules inside it */
+    struct located now_timed; /* those of them that the rules inside it can take as `timed` */
 };
 
 /* After a failure the draft is as it was. */

@@ -11,6 +11,7 @@ struct claiming {
     struct code *code;
     const struct inlined **origins;
     struct claim *claims;
+    const string_vec *brief;
 };
 
 static void claim(struct claim *slot, struct step *step, const void *instance, unsigned depth)
@@ -90,7 +91,9 @@ static void find_work(struct claiming *claiming, bool lone)
     vec_each(node, &code->nodes) {
         struct claim *own = &claiming->claims[node->index];
         own->loop = loops[node->index];
-        own->is_work |= own->loop || node->insn.flow == FLOW_CALL || node->leaves;
+        /* A call that never returns, as after a failed check, ends no span that is reported. */
+        bool calls = node->insn.flow == FLOW_CALL && (node->next.len || own->step);
+        own->is_work |= own->loop || calls || node->leaves;
         /* With no parent to end it, a lone step must end before its function does. */
         if (lone && (node->insn.flow == FLOW_RETURN || node->leaves))
             *own = (struct claim){.is_work = true};
@@ -140,6 +143,18 @@ static struct claim loop_owner(const struct claiming *claiming, const node_vec *
     return share * 2 > loop->len || (calls && own_calls == calls) ? leader : (struct claim){0};
 }
 
+/* Without DWARF, any loop would seem to be the function's own. */
+static bool is_brief(const struct claiming *claiming, const node_vec *loop)
+{
+    vec_each(node, loop)
+        if (claiming->claims[(*node)->index].step)
+            return false;
+    vec_each(name, claiming->brief)
+        if (claiming->origins && text_equal(*name, loop_origin(claiming, loop)))
+            return true;
+    return false;
+}
+
 static void settle_loops(struct claiming *claiming, bool lone)
 {
     const struct code *code = claiming->code;
@@ -151,11 +166,11 @@ static void settle_loops(struct claiming *claiming, bool lone)
         if (!loops[number].len)
             continue;
         struct claim owner = loop_owner(claiming, &loops[number]);
-        if (!owner.step && !lone)
+        owner.is_work = !is_brief(claiming, &loops[number]);
+        if (owner.is_work && !owner.step && !lone)
             owner.name =
                 arena_printf(claiming->arena, "loop in %s", loop_origin(claiming, &loops[number]));
         owner.loop = number;
-        owner.is_work = true;
         vec_each(node, &loops[number]) {
             struct claim *own = &claiming->claims[(*node)->index];
             if (own->step && own->step != owner.step)
@@ -191,11 +206,11 @@ static void number_repeats(struct claiming *claiming, const struct step *step)
                     arena_printf(claiming->arena, "%s#%u", step->rule->name, ranks[group] ?: 1);
 }
 
-struct claim *claims_of(struct code *code, step_vec *steps, bool lone)
+struct claim *claims_of(struct code *code, step_vec *steps, const string_vec *brief, bool lone)
 {
     struct arena *arena = &code->binary->arena;
     struct claiming claiming = {arena, code, inlines_of(arena, code),
-                                arena_array(arena, struct claim, code->nodes.len)};
+                                arena_array(arena, struct claim, code->nodes.len), brief};
     vec_each(step, steps)
         claim_step(&claiming, step, lone);
     find_work(&claiming, lone);

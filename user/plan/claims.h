@@ -13,7 +13,7 @@ struct step {
     const struct rule *rule;
     const char *how; /* set once any function has yielded work for it */
     bool swallowed;  /* it was seen, but inside a loop that it does not own */
-    size_t probes;
+    size_t probes, stepped;
 };
 
 typedef VEC(struct step) step_vec;
@@ -24,11 +24,12 @@ struct claim {
     const void *instance; /* tells the repeats of a step apart */
     unsigned depth;       /* of inlining; the outermost claim wins */
     uint32_t loop;
-    bool is_work;
+    bool is_work; /* false in a brief loop, which still has its number */
 };
 
 /*
  * Returns a claim for each node, or NULL if no step has work here. With `lone`, the one step is an
  * inlined function that may sit inside a loop of its caller, and all other work is left unnamed.
+ * The loops of the functions in `brief` are not work, unless a step has a part in them.
  */
-struct claim *claims_of(struct code *code, step_vec *steps, bool lone);
+struct claim *claims_of(struct code *code, step_vec *steps, const string_vec *brief, bool lone);

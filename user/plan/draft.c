@@ -16,17 +16,30 @@ void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
     op.right = point->operands.at[SLOT_RIGHT];
     op.key = point->operands.at[SLOT_KEY];
     memcpy(op.arguments, &point->operands.at[SLOT_ARGUMENTS], sizeof(op.arguments));
+    if (point->tests_return)
+        op.test = GCT_RETURNS_TO;
     if (point->shared)
         op.flags |= GCT_QUIET;
     vec_push(&draft->binary->arena, &draft->ops, {*point, op, draft->ops.len});
 }
 
-size_t draft_count_sites(const struct draft *draft, size_t first)
+static size_t count_sites(const struct draft *draft, size_t first, enum probe_cost at_most)
 {
     u64_vec addresses = {0};
     for (size_t i = first; i < draft->ops.len; i++)
-        u64_vec_add(&draft->binary->arena, &addresses, draft->ops.at[i].op.address);
+        if (draft->ops.at[i].point.insn->cost <= at_most)
+            u64_vec_add(&draft->binary->arena, &addresses, draft->ops.at[i].op.address);
     return addresses.len;
+}
+
+size_t draft_count_sites(const struct draft *draft, size_t first)
+{
+    return count_sites(draft, first, PROBE_EMULATED);
+}
+
+size_t draft_count_stepped(const struct draft *draft, size_t first)
+{
+    return count_sites(draft, first, PROBE_STEPPED);
 }
 
 void draft_report(struct draft *draft, struct finding finding)
@@ -96,7 +109,7 @@ static bool is_repeat(const struct gct_op *a, const struct gct_op *b)
 {
     return a->action == GCT_END && b->action == GCT_END && a->rule == b->rule &&
            a->skip_if == b->skip_if && a->frame_reg == b->frame_reg &&
-           a->frame_offset == b->frame_offset;
+           a->frame_offset == b->frame_offset && a->right.offset == b->right.offset;
 }
 
 static int add_to_site(struct draft *draft, struct site *site, const struct draft_op *next,

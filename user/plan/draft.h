@@ -22,6 +22,8 @@ struct draft_op {
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op);
 /* The instructions that carry the ops from this index on. */
 size_t draft_count_sites(const struct draft *draft, size_t first);
+/* Those of them that the kernel single-steps. */
+size_t draft_count_stepped(const struct draft *draft, size_t first);
 /* Copies the strings into the plan. */
 void draft_report(struct draft *draft, struct finding finding);
 /*

@@ -89,6 +89,8 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
         else if (locator->type == LOCATE_STRING)
             status = locate_string(binary, name, locator, parent, found, error);
     }
+    vec_each(spot, &found->spots)
+        spot->internal = locator->internal;
     if (status == 0 && !found->spots.len) {
         error_set(error, 0, "no %s", found->how);
         error->code = ENOENT;

@@ -11,6 +11,7 @@ enum spot_type {
     SPOT_FUNCTION,
     SPOT_CALL,
     SPOT_USDT,
+    SPOT_INSTRUCTION,
 };
 
 struct spot {
@@ -20,6 +21,7 @@ struct spot {
     struct usdt usdt;
     uint64_t returns_to; /* of a function with one caller, which spares reading it at each hit */
     bool clone;          /* of a function that may take other arguments than its source says */
+    bool internal;       /* of a function that no other file calls */
 };
 
 struct located {

@@ -1,5 +1,4 @@
 /* Probes on the branches that decide whether a call is made. */
-#include "binary/flow/values.h"
 #include "plan/points.h"
 
 /* Walks back to the branches that decide whether `node` runs, carrying the operands along. */
@@ -23,9 +22,8 @@ static int guard_of(const struct code *code, const struct node *node, struct ope
                 placement_add(code, placement, (struct point){.insn = insn, .operands = operands});
             continue;
         }
-        for (size_t i = 0; i < SLOTS; i++)
-            if (!value_before(insn, &before.at[i]))
-                return fail(error, "an argument of the call is computed after its guard");
+        if (!operands_before(code, insn, &before))
+            return fail(error, "an argument of the call is computed after its guard");
         if (guard_of(code, *previous, before, steps, placement, error) < 0)
             return -1;
     }

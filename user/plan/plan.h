@@ -21,10 +21,10 @@ struct site {
 };
 
 struct finding {
-    const char *path;   /* of a phase; the plain name of anything else */
-    const char *how;    /* NULL if it is missing */
-    const char *reason; /* why it is missing or, beside `how`, what it leaves out */
-    size_t probes;
+    const char *path;       /* of a phase; the plain name of anything else */
+    const char *how;        /* NULL if it is missing */
+    const char *reason;     /* why it is missing or, beside `how`, what it leaves out */
+    size_t probes, stepped; /* all, and those that the kernel single-steps */
     enum gct_tier tier;
     bool is_counter, lower_bound;
     bool expected; /* it should fire when its parent does, and have a row under this path */

@@ -70,10 +70,13 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
         rules_draft_profile(&draft, profile);
         code_move_draft(&draft, &profile->moves_code);
     }
+    const string_vec phases = {planner->functions.at, planner->phase_count, 0};
+    struct located timed = user_phases_timed(&draft, &phases, *wanted);
     for (size_t i = 0; i < planner->functions.len; i++)
         if ((*wanted >> i & 1) &&
-            (i < planner->phase_count ? user_phase_draft(&draft, planner->functions.at[i], i)
-                                      : rules_draft_counter(&draft, planner->functions.at[i])))
+            (i < planner->phase_count
+                 ? user_phase_draft(&draft, planner->functions.at[i], i, &timed)
+                 : rules_draft_counter(&draft, planner->functions.at[i])))
             *wanted &= ~(1ULL << i);
     examine_for_routines(draft.plan, binary->file);
     return finish(&draft, error);

@@ -2,12 +2,31 @@
 
 #include <inttypes.h>
 
+#include "binary/flow/stack.h"
 #include "binary/flow/values.h"
 
-bool operands_survive(const struct operands *operands, const struct insn *insn)
+#define MAX_HOIST_VISITS 256 /* on all the ways together */
+
+bool operands_before(const struct code *code, const struct insn *insn, struct operands *operands)
 {
     for (size_t i = 0; i < SLOTS; i++)
-        if (!value_survives(insn, &operands->at[i]))
+        if (!value_before(code, insn, &operands->at[i]))
+            return false;
+    return true;
+}
+
+uint32_t place_skip_unless(const struct node *from, const struct node *to)
+{
+    if (!from->insn.taken || from->insn.target == insn_end(&from->insn))
+        return 0;
+    return to->insn.address == from->insn.target ? insn_opposite(from->insn.taken)
+                                                 : from->insn.taken;
+}
+
+bool placement_is_cheap(const struct placement *placement, size_t first)
+{
+    for (size_t i = first; i < placement->points.len; i++)
+        if (placement->points.at[i].insn->cost != PROBE_EMULATED)
             return false;
     return true;
 }
@@ -22,27 +41,105 @@ int no_safe_place(struct error *error, const struct node *node)
     return fail(error, "no instruction near %#" PRIx64 " is safe to probe", node->insn.address);
 }
 
-bool point_slide(const struct code *code, const struct node *node, struct point *point)
+struct slide {
+    struct point point;
+    struct operands copies; /* see value_after() */
+    /* Once the stack pointer has moved by an unknown amount, the function's own frame takes over.
+     */
+    bool anchored;
+    int32_t from_anchor;
+};
+
+static bool carry_frame(const struct code *code, const struct node *node, struct slide *slide)
 {
-    struct point here = *point;
+    struct frame *frame = &slide->point.frame;
+    if (frame->reg == GCT_REG_NONE)
+        return true;
+    if (node->insn.moves_stack && !slide->anchored) {
+        int32_t depth;
+        if (!stack_depth_at(code, node, &depth))
+            return false;
+        slide->anchored = true;
+        slide->from_anchor = frame->offset - depth;
+    }
+    if (slide->anchored)
+        *frame = frames_at(binary_frames(code->binary), insn_end(&node->insn));
+    frame->offset += slide->anchored ? slide->from_anchor : -node->insn.stack_delta;
+    return frame->reg != GCT_REG_NONE;
+}
+
+static bool slide_over(const struct code *code, const struct node *node, struct slide *slide)
+{
+    for (size_t i = 0; i < SLOTS; i++)
+        if (!value_after(code, &node->insn, &slide->point.operands.at[i], &slide->copies.at[i]))
+            return false;
+    return carry_frame(code, node, slide);
+}
+
+bool point_slide(const struct code *code, const struct node *node, bool joins, struct point *point)
+{
+    struct slide slide = {.point = *point};
     bool found = false;
     for (int steps = 0; steps < MAX_SLIDE; steps++) {
-        const struct insn *insn = here.insn = &node->insn;
+        const struct insn *insn = slide.point.insn = &node->insn;
         /* Failing that, a return is best: the enclosing span may need the same one. */
         if (insn->cost == PROBE_EMULATED ||
             (insn->cost == PROBE_STEPPED && (!found || insn->flow == FLOW_RETURN))) {
-            *point = here;
+            *point = slide.point;
             found = true;
         }
         const struct node *next = node_falls_to(node);
-        if (insn->cost == PROBE_EMULATED || insn->flow != FLOW_NEXT || insn->slow ||
-            insn->moves_stack || !next || node_is_join(code, next) ||
-            !operands_survive(&here.operands, insn))
+        if (insn->cost == PROBE_EMULATED || insn->flow != FLOW_NEXT || insn->slow || !next ||
+            (node_is_join(code, next) && (!joins || next->loop)) || !slide_over(code, node, &slide))
             break;
-        here.frame.offset -= insn->stack_delta;
+        slide.point.shared |= node_is_join(code, next);
         node = next;
     }
     return found;
+}
+
+/* For a point whose frame, if it has one, is the function's own. */
+static bool move_back(const struct code *code, const struct node *node, struct point *point)
+{
+    const struct insn *insn = point->insn = &node->insn;
+    if (node->loop || insn_is_work(insn) || !operands_before(code, insn, &point->operands) ||
+        (insn->cost != PROBE_EMULATED && node->next.len + node->leaves > 1))
+        return false;
+    if (point->frame.reg == GCT_REG_NONE)
+        return true;
+    point->frame.offset += insn->stack_delta;
+    if (insn->moves_stack || point->frame.reg != arch.stack_pointer)
+        point->frame = frames_at(binary_frames(code->binary), insn->address);
+    return point->frame.reg != GCT_REG_NONE;
+}
+
+static bool hoist(const struct code *code, const struct node *node, const struct point *point,
+                  int distance, int *visits, struct placement *placement)
+{
+    if (node == code->entry || !node->previous.len || distance == MAX_SLIDE)
+        return false;
+    vec_each(previous, &node->previous) {
+        struct point before = *point;
+        if (++*visits > MAX_HOIST_VISITS || !move_back(code, *previous, &before))
+            return false;
+        before.skip_if = place_skip_unless(*previous, node);
+        if (before.insn->cost == PROBE_EMULATED)
+            placement_add(code, placement, before);
+        else if (!hoist(code, *previous, &before, distance + 1, visits, placement))
+            return false;
+    }
+    return true;
+}
+
+bool point_hoist(const struct code *code, const struct node *node, struct point point,
+                 struct placement *placement)
+{
+    size_t before = placement->points.len;
+    int visits = 0;
+    if (!code->opaque && hoist(code, node, &point, 0, &visits, placement))
+        return true;
+    placement->points.len = before;
+    return false;
 }
 
 struct frame frame_on_entry(void)

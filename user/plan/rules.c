@@ -13,6 +13,7 @@ struct scope {
     uint16_t *rules_used;
     enum gct_tier tier;
     bool in_pause;
+    struct located timed; /* by all the enclosing phases */
 };
 
 static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope,
@@ -103,6 +104,7 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
     struct cutting cutting = {
         .draft = draft,
         .through = parent->through,
+        .brief = parent->brief,
         .model = {.rule = ++*scope->rules_used, .within = scope->rule, .tier = GCT_TIER_PHASES}};
     vec_each(rule, &parent->inside)
         if (rule->type == RULE_STEP && applies(draft, rule))
@@ -119,6 +121,7 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
             draft_report(draft, (struct finding){.path = path_of(draft, scope, step->rule),
                                                  .how = step->how,
                                                  .probes = step->probes,
+                                                 .stepped = step->stepped,
                                                  .tier = GCT_TIER_PHASES,
                                                  .expected = !step->rule->optional});
         else
@@ -186,20 +189,27 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
     bool tentative = needs_confirming(draft, rule, alternative);
     struct attempt attempt = {.rule = rule,
                               .parent = &scope->functions,
+                              .timed = &scope->timed,
                               .model = model_of(draft, rule, scope, tentative)};
     size_t ops = draft->ops.len, findings = draft->plan->findings.len;
     if (alternative_draft(draft, alternative, &attempt, error) < 0)
         return -1;
-    struct scope inner = {
-        path_of(draft, scope, rule), attempt.model.rule,
-        attempt.functions,           scope->rules_used,
-        attempt.model.tier,          scope->in_pause || rule->role == GCT_ROLE_PAUSE};
+    struct scope inner = {path_of(draft, scope, rule),
+                          attempt.model.rule,
+                          attempt.functions,
+                          scope->rules_used,
+                          attempt.model.tier,
+                          scope->in_pause || rule->role == GCT_ROLE_PAUSE,
+                          attempt.now_timed};
+    vec_each(spot, &scope->timed.spots)
+        vec_push(&draft->binary->arena, &inner.timed.spots, *spot);
     draft->plan->modes |= 1U << rule->mode;
     draft_report(draft,
                  (struct finding){.path = inner.path,
                                   .how = attempt.how,
                                   .reason = attempt.caveat,
                                   .probes = draft_count_sites(draft, ops),
+                                  .stepped = draft_count_stepped(draft, ops),
                                   .tier = attempt.model.tier,
                                   .is_counter = rule->type == RULE_COUNTER,
                                   .lower_bound = rule->lower_bound ||

@@ -15,6 +15,7 @@ struct cutting {
     struct draft *draft;
     step_vec steps;
     string_vec through;  /* callees to cut as well */
+    string_vec brief;    /* see claims_of() */
     struct gct_op model; /* the rule, parent and flags of every mark */
     bool lone;           /* see claims_of() */
     u64_vec visited;

@@ -39,23 +39,56 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
                               : "an inlined copy has no loop and no call, and is too small to time";
 }
 
-bool user_phase_draft(struct draft *draft, const char *name, size_t index)
+static int draft_calls(struct draft *draft, const struct rule *rule, struct attempt *attempt,
+                       struct error *error)
 {
     struct binary *binary = draft->binary;
-    struct alternative alternative = {.begin = {.type = LOCATE_FUNCTION, .names = {&name, 1, 1}}};
+    struct alternative *alternative = rule->find.at;
     /* A task, such as a goroutine, can go on on another thread. */
-    symbol_vec symbols = symbols_find(&binary->arena, binary_symbols(binary), name);
+    symbol_vec symbols = symbols_find(&binary->arena, binary_symbols(binary), rule->name);
     if (symbols.len &&
         binary_traits_at(binary, symbols.at->address)->convention->task != GCT_REG_NONE)
-        operand_parse("task", &alternative.key);
-    struct rule rule = {.type = RULE_PHASE, .name = name, .find = {&alternative, 1, 1}};
+        operand_parse("task", &alternative->key);
+    attempt->rule = rule;
+    attempt->parent = arena_new(&binary->arena, code_vec);
+    return alternative_draft(draft, alternative, attempt, error);
+}
+
+static struct rule rule_for(struct arena *arena, const char *name)
+{
+    struct rule rule = {.type = RULE_PHASE, .name = name};
+    struct alternative *alternative = vec_push(arena, &rule.find, {.begin.type = LOCATE_FUNCTION});
+    vec_push(arena, &alternative->begin.names, name);
+    return rule;
+}
+
+struct located user_phases_timed(struct draft *draft, const string_vec *names, uint64_t wanted)
+{
+    struct arena *arena = &draft->binary->arena;
+    struct located timed = {0};
+    size_t before = draft->ops.len;
+    for (size_t i = 0; names->len > 1 && i < names->len; i++) {
+        struct rule rule = rule_for(arena, names->at[i]);
+        struct attempt trial = {0};
+        struct error ignored;
+        if ((wanted >> i & 1) && draft_calls(draft, &rule, &trial, &ignored) == 0)
+            vec_each(spot, &trial.now_timed.spots)
+                vec_push(arena, &timed.spots, *spot);
+    }
+    draft->ops.len = before;
+    return timed;
+}
+
+bool user_phase_draft(struct draft *draft, const char *name, size_t index,
+                      const struct located *timed)
+{
+    struct binary *binary = draft->binary;
+    struct rule rule = rule_for(&binary->arena, name);
     uint16_t number = (uint16_t)(FIRST_USER_RULE + 2 * index);
-    struct attempt attempt = {.rule = &rule,
-                              .parent = &(code_vec){0},
-                              .model = {.rule = number, .tier = GCT_TIER_PHASES}};
+    struct attempt attempt = {.timed = timed, .model = {.rule = number, .tier = GCT_TIER_PHASES}};
     struct error error;
     size_t before = draft->ops.len;
-    bool found = alternative_draft(draft, &alternative, &attempt, &error) == 0;
+    bool found = draft_calls(draft, &rule, &attempt, &error) == 0;
 
     struct finding finding = {
         .path = name, .how = attempt.how, .reason = attempt.caveat, .tier = GCT_TIER_PHASES};
@@ -66,6 +99,7 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index)
     if (!finding.how && !finding.reason)
         return false;
     finding.probes = draft_count_sites(draft, before);
+    finding.stepped = draft_count_stepped(draft, before);
     draft_report(draft, finding);
     return true;
 }

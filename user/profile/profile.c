@@ -11,7 +11,7 @@
 #include "profile/yaml.h"
 
 #define MAX_LOCATOR_DEPTH 8
-#define LOCATOR_KEYS "usdt function call string increment marker use in nth with each"
+#define LOCATOR_KEYS "usdt function call string increment marker use in nth with each internal"
 #define POINT_KEYS LOCATOR_KEYS " at when"
 #define RULE_KEYS " find optional if_symbol unless_symbol mode"
 
@@ -37,7 +37,8 @@ static const struct rule_schema {
     const char *key, *keys, *alternative_keys;
     bool needs_parent;
 } schemas[] = {
-    [RULE_PHASE] = {"phase", "phase role collection outermost otherwise through inside" RULE_KEYS,
+    [RULE_PHASE] = {"phase",
+                    "phase role collection outermost otherwise through brief inside" RULE_KEYS,
                     LOCATOR_KEYS " begin end when name kind cause confirmed key", false},
     [RULE_STEP] = {"step", "step numbered" RULE_KEYS, "function call nth with", true},
     [RULE_PAUSE] = {"pause", "pause" RULE_KEYS, LOCATOR_KEYS " begin end when", false},
@@ -151,6 +152,7 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
     locator->at = reader_choice(reader, reader_get(reader, node, "at"), moments, COUNT_OF(moments),
                                 MOMENT_ENTRY);
     locator->each = reader_flag(reader, reader_get(reader, node, "each"));
+    locator->internal = reader_flag(reader, reader_get(reader, node, "internal"));
     locator->in_parent =
         in && in->type == YAML_SCALAR_NODE && text_equal(reader_text(reader, in), "parent");
     if (in && !locator->in_parent)
@@ -287,6 +289,7 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
     rule->if_symbol = reader_text(reader, reader_get(reader, node, "if_symbol"));
     rule->unless_symbol = reader_text(reader, reader_get(reader, node, "unless_symbol"));
     rule->through = reader_texts(reader, reader_get(reader, node, "through"));
+    rule->brief = reader_texts(reader, reader_get(reader, node, "brief"));
 
     const yaml_node_t *find = reader_get(reader, node, "find");
     for (const yaml_node_t *item; (item = reader_item(reader, find, rule->find.len));)

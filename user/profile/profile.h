@@ -44,7 +44,8 @@ struct locator {
     bool in_parent;
     unsigned nth;
     VEC(struct constant_argument) with;
-    bool each; /* several matches are expected, not ambiguous */
+    bool each;     /* several matches are expected, not ambiguous */
+    bool internal; /* no other file calls the function, even if it is exported */
 };
 
 /* A fixed text; or an operand that picks one of the names or, without names, points to the text. */
@@ -91,6 +92,7 @@ struct rule {
     const char *otherwise; /* the name of a span that was not confirmed */
     const char *if_symbol, *unless_symbol;
     string_vec through; /* callees that are cut into steps too */
+    string_vec brief;   /* functions whose own loops are too short to be worth a mark */
     VEC(struct alternative) find;
     rule_vec inside;
 };

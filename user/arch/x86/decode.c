@@ -137,6 +137,29 @@ static void describe_copy(const struct decoded *decoded, struct insn *insn)
     insn->source = source;
 }
 
+static void describe_store(const struct decoded *decoded, struct insn *insn)
+{
+    const ZydisDecodedInstruction *info = &decoded->info;
+    const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+    if (info->mnemonic == ZYDIS_MNEMONIC_PUSH)
+        insn->stored = (struct gct_operand){.reg = RSP, .offset = -8, .loads = 1, .size = 8};
+    /* A bit's number can lead beyond the operand, and a pop moves its own base. */
+    if (!insn->stores || insn->flow != FLOW_NEXT || insn->slow || insn->stack_delta ||
+        info->meta.category == ZYDIS_CATEGORY_BITBYTE || to->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+        to->mem.index != ZYDIS_REGISTER_NONE || (info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) ||
+        info->address_width != 64 || to->size > 512)
+        return;
+    bool relative = to->mem.base == ZYDIS_REGISTER_RIP;
+    insn->stored = (struct gct_operand){
+        .reg = relative ? GCT_REG_BIAS : general(to->mem.base),
+        .offset = (int64_t)((relative ? insn_end(insn) : 0) + (uint64_t)to->mem.disp.value),
+        .loads = 1,
+        .size = (uint8_t)(to->size / 8)};
+    if (info->mnemonic == ZYDIS_MNEMONIC_MOV && from->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        !is_high_byte(from->reg.value))
+        insn->stored_register = general(from->reg.value);
+}
+
 bool x86_decode(struct machine_code code, uint64_t address, struct decoded *decoded)
 {
     ZydisDecoder decoder;
@@ -161,11 +184,13 @@ bool insn_decode(struct machine_code code, uint64_t address, struct insn *insn)
         .taken = is_jcc(info) ? truth_table(info->opcode & 0xf) : 0,
         .slow = info->meta.category == ZYDIS_CATEGORY_SYSCALL ||
                 info->meta.category == ZYDIS_CATEGORY_STRINGOP,
+        .stored_register = GCT_REG_NONE,
         .increments = increments_global(&decoded),
         .padding = info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_INT3,
     };
     describe_operands(&decoded, insn);
     describe_stack(&decoded, insn);
     describe_copy(&decoded, insn);
+    describe_store(&decoded, insn);
     return true;
 }

@@ -5,6 +5,18 @@
 
 #define SHORT_REACH 128
 
+/*
+ * Whether the bytes before the place can introduce a distance: as call, jmp or jcc, or as an
+ * operand relative to rip. Otherwise the zeros that end a NOP would seem to lead to the function
+ * after it.
+ */
+static bool takes_distance(const uint8_t *code, size_t place)
+{
+    uint8_t last = place ? code[place - 1] : 0;
+    return last == 0xe8 || last == 0xe9 || (last & 0xc7) == 5 ||
+           (place > 1 && code[place - 2] == 0x0f && (last & 0xf0) == 0x80);
+}
+
 /* Appends each place from `start` whose four bytes equal `value`, less its distance if relative. */
 static void scan_window(struct arena *arena, struct machine_code code, size_t start, size_t end,
                         uint32_t value, bool relative, u64_vec *places)
@@ -19,10 +31,17 @@ static void scan_window(struct arena *arena, struct machine_code code, size_t st
             size_t place = (size_t)(at - 2 - base);
             uint32_t found;
             memcpy(&found, base + place, sizeof(found));
-            if (found == value - (relative ? (uint32_t)(place - start) : 0))
+            if (found == value - (relative ? (uint32_t)(place - start) : 0) &&
+                (!relative || takes_distance(base, place)))
                 vec_push(arena, places, code.address + place);
         }
     }
+}
+
+/* jmp, jcc, loop and jrcxz with a distance of one byte. */
+static bool is_short_jump(uint8_t opcode)
+{
+    return opcode == 0xeb || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
 }
 
 void insn_scan_references(struct arena *arena, struct machine_code code, uint64_t target,
@@ -31,7 +50,8 @@ void insn_scan_references(struct arena *arena, struct machine_code code, uint64_
     const size_t window = 16384, size = code.size < 4 ? 0 : code.size - 3;
     /* Short jumps, from the functions next to it. */
     for (uint64_t at = target - SHORT_REACH - 1; at != target + SHORT_REACH; at++)
-        if (at - code.address < code.size &&
+        if (at > code.address && at - code.address < code.size &&
+            is_short_jump(code.bytes[at - code.address - 1]) &&
             at + 1 + (uint64_t)(int8_t)code.bytes[at - code.address] == target)
             vec_push(arena, places, at);
     for (size_t start = 0; start < size && places->len < INSN_MAX_PLACES; start += window) {

@@ -55,8 +55,9 @@ struct reading {
     const struct elf_file *file;
     struct bytes section;
     uint64_t base;
-    Dwarf_Off cie;    /* the latest one */
-    uint8_t encoding; /* from that */
+    Dwarf_Off cie; /* the latest one; the next two are from it */
+    uint8_t encoding;
+    bool has_personality;
 };
 
 static bool read_entry(const struct reading *reading, Dwarf_Off *offset, Dwarf_CFI_Entry *entry)
@@ -70,9 +71,9 @@ static void switch_cie(struct reading *reading, Dwarf_Off offset)
 {
     Dwarf_CFI_Entry entry;
     reading->cie = offset;
-    reading->encoding = read_entry(reading, &offset, &entry) && dwarf_cfi_cie_p(&entry)
-                            ? address_encoding(&entry.cie)
-                            : DW_EH_PE_omit;
+    bool is_cie = read_entry(reading, &offset, &entry) && dwarf_cfi_cie_p(&entry);
+    reading->encoding = is_cie ? address_encoding(&entry.cie) : DW_EH_PE_omit;
+    reading->has_personality = is_cie && strchr(entry.cie.augmentation, 'P');
 }
 
 static struct range read_fde(struct reading *reading, const Dwarf_FDE *fde)
@@ -97,8 +98,11 @@ void frames_init(struct frames *frames, struct arena *arena, const struct elf_fi
     for (Dwarf_Off next = 0; read_entry(&reading, &next, &entry);) {
         struct range range =
             dwarf_cfi_cie_p(&entry) ? (struct range){0} : read_fde(&reading, &entry.fde);
-        if (range.end > range.start)
-            vec_push(arena, &frames->ranges, range);
+        if (range.end <= range.start)
+            continue;
+        vec_push(arena, &frames->ranges, range);
+        if (reading.has_personality)
+            vec_push(arena, &frames->with_handlers, range.start);
     }
     vec_sort(&frames->ranges, by_start);
 }
@@ -149,4 +153,11 @@ bool frames_is_set_up(const struct frames *frames, uint64_t address)
     struct frame frame = frames_at(frames, address);
     return frame.reg != GCT_REG_NONE &&
            (frame.reg != arch.stack_pointer || frame.offset != arch.call_pushes);
+}
+
+bool frames_may_catch(const struct frames *frames, uint64_t address)
+{
+    struct range range;
+    return !frames_range(frames, address, &range) ||
+           u64_vec_has(&frames->with_handlers, range.start);
 }

@@ -14,6 +14,7 @@ struct frame {
 struct frames {
     Dwarf_CFI *cfi;           /* NULL if there is none */
     VEC(struct range) ranges; /* ascending; one for each function, and for each cold part */
+    u64_vec with_handlers;    /* the starts of those that take part in handling exceptions */
 };
 
 void frames_init(struct frames *frames, struct arena *arena, const struct elf_file *file);
@@ -24,3 +25,5 @@ bool frames_range(const struct frames *frames, uint64_t address, struct range *r
 struct frame frames_at(const struct frames *frames, uint64_t address);
 /* True if the function is known to have something of its own on the stack there. */
 bool frames_is_set_up(const struct frames *frames, uint64_t address);
+/* False if an exception is known to pass through the function without running any of its code. */
+bool frames_may_catch(const struct frames *frames, uint64_t address);

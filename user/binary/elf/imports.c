@@ -19,15 +19,21 @@ const struct import *imports_at(const import_vec *imports, uint64_t address)
     return imports->len ? bsearch(&key, imports->at, imports->len, sizeof(key), by_address) : NULL;
 }
 
+static bool fills_slot(const Elf64_Rela *relocation)
+{
+    uint64_t type = ELF64_R_TYPE(relocation->r_info);
+    return type == arch.slot_relocations[0] || type == arch.slot_relocations[1];
+}
+
 static void read_slots(struct arena *arena, import_vec *slots, struct bytes relocations,
                        const struct symbol_table *table)
 {
     for (size_t i = 0; i < relocations.size / sizeof(Elf64_Rela); i++) {
         Elf64_Rela relocation;
         memcpy(&relocation, relocations.at + i * sizeof(relocation), sizeof(relocation));
-        uint64_t type = ELF64_R_TYPE(relocation.r_info), index = ELF64_R_SYM(relocation.r_info);
+        uint64_t index = ELF64_R_SYM(relocation.r_info);
         const char *name = symbol_table_name(table, index);
-        if (!name || (type != arch.slot_relocations[0] && type != arch.slot_relocations[1]))
+        if (!name || !fills_slot(&relocation))
             continue;
         const Elf64_Sym *symbol = &table->entries[index];
         bool defined = symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
@@ -80,6 +86,23 @@ bool imports_in_stub(const struct elf_file *file, uint64_t address)
         uint64_t base = 0;
         size_t size = elf_file_section_bytes(file, stub_sections[i], &base).size;
         if (address - base < size)
+            return true;
+    }
+    return false;
+}
+
+bool imports_copied_into_data(const struct elf_file *file, uint64_t function)
+{
+    struct symbol_table table;
+    if (!symbol_table_read(&table, file, ".dynsym"))
+        return false;
+    struct bytes relocations = elf_file_section_bytes(file, ".rela.dyn", NULL);
+    for (size_t i = 0; i < relocations.size / sizeof(Elf64_Rela); i++) {
+        Elf64_Rela relocation;
+        memcpy(&relocation, relocations.at + i * sizeof(relocation), sizeof(relocation));
+        uint64_t index = ELF64_R_SYM(relocation.r_info);
+        if (!fills_slot(&relocation) && symbol_table_name(&table, index) &&
+            table.entries[index].st_value == function)
             return true;
     }
     return false;

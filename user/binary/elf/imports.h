@@ -14,3 +14,5 @@ typedef VEC(struct import) import_vec;
 import_vec imports_read(struct arena *arena, const struct elf_file *file);
 const struct import *imports_at(const import_vec *imports, uint64_t address);
 bool imports_in_stub(const struct elf_file *file, uint64_t address);
+/* Whether the loader writes an exported function's address anywhere but into the GOT. */
+bool imports_copied_into_data(const struct elf_file *file, uint64_t function);

@@ -15,6 +15,10 @@ static bool has_way_out(struct binary *binary, uint64_t entry)
 {
     struct range range;
     struct insn insn;
+    const struct symbol *symbol =
+        binary->traits->never_returns ? symbols_function_at(binary_symbols(binary), entry) : NULL;
+    if (symbol && binary->traits->never_returns(symbol->name))
+        return false;
     if (!binary_range(binary, entry, &range) || range.end - range.start > 4096)
         return true;
     for (uint64_t at = range.start; at < range.end; at = insn_end(&insn))

@@ -106,12 +106,45 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
     return 0;
 }
 
-bool references_are_all_calls(struct binary *binary, uint64_t function)
+/*
+ * This finds it in the dynamic symbols, the relocations and the ELF header too. In a file that can
+ * be loaded anywhere, only those can hold an address, and they are aligned.
+ */
+static bool is_in_data(const struct elf_file *file, uint64_t address, struct bytes except)
 {
-    /* This finds it in the dynamic symbols, the relocations and the ELF header too. */
-    vec_each(segment, &binary->file->segments)
-        if (memmem(segment->bytes.at, segment->bytes.size, &function, sizeof(function)))
+    vec_each(segment, &file->segments) {
+        const uint8_t *at = segment->bytes.at, *end = at + segment->bytes.size;
+        for (; (at = memmem(at, (size_t)(end - at), &address, sizeof(address))); at++)
+            if ((uintptr_t)at - (uintptr_t)except.at >= except.size &&
+                (!file->position_independent ||
+                 (size_t)(at - file->image.at) % sizeof(address) == 0))
+                return true;
+    }
+    return false;
+}
+
+/* A library reaches a function that it exports through the GOT, also to take its address. */
+static bool export_is_only_called(struct binary *binary, uint64_t function)
+{
+    reference_vec uses = {0};
+    struct error ignored;
+    vec_each(import, binary_imports(binary))
+        if (import->definition == function &&
+            references_to(&binary->arena, binary, import->address, &uses, &ignored) < 0)
             return false;
+    vec_each(use, &uses)
+        if (use->node->insn.flow != FLOW_CALL && !use->node->leaves)
+            return false;
+    return !imports_copied_into_data(binary->file, function);
+}
+
+bool references_are_all_calls(struct binary *binary, uint64_t function, bool internal)
+{
+    struct bytes exports =
+        internal ? elf_file_section_bytes(binary->file, ".dynsym", NULL) : (struct bytes){0};
+    if (is_in_data(binary->file, function, exports) ||
+        (internal && !export_is_only_called(binary, function)))
+        return false;
     u64_vec places = candidates(&binary->arena, binary, function);
     for (size_t i = 0; i < places.len && i < MAX_REFERENCES; i++) {
         const struct node *node = reference_at(binary, places.at[i]).node;

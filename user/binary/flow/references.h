@@ -27,7 +27,8 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
                        reference_vec *found, struct error *error);
 
 /*
- * True if references_calls() finds every way into the function: it is not exported, and its address
- * is in no data and in no instruction but calls and jumps.
+ * True if references_calls() finds every way into the function: its address is in no data and in no
+ * instruction but calls and jumps. It must not be exported either, unless it is known to be
+ * `internal`: used by no other file.
  */
-bool references_are_all_calls(struct binary *binary, uint64_t function);
+bool references_are_all_calls(struct binary *binary, uint64_t function, bool internal);

@@ -44,12 +44,6 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
     return found && agreed;
 }
 
-bool value_survives(const struct insn *insn, const struct gct_operand *operand)
-{
-    return !operand->size ||
-           (!insn_writes(insn, operand->reg) && !(operand->loads && insn->stores));
-}
-
 bool value_substitute(struct gct_operand *operand, const struct gct_operand *source)
 {
     if (!source->size)
@@ -76,8 +70,127 @@ bool value_substitute(struct gct_operand *operand, const struct gct_operand *sou
     return true;
 }
 
-bool value_before(const struct insn *insn, struct gct_operand *operand)
+/* Whether any path from `first` to just before `last` writes the register, or starts elsewhere. */
+static bool may_write_between(const struct code *code, const struct node *first,
+                              const struct node *last, uint8_t reg)
 {
-    return !operand->size || !insn_writes(insn, operand->reg) ||
-           value_substitute(operand, &insn->source);
+    struct arena scratch = {0};
+    bool *seen = arena_array(&scratch, bool, code->nodes.len), writes = false;
+    VEC(const struct node *) pending = {0};
+    vec_push(&scratch, &pending, last);
+    while (!writes && pending.len) {
+        const struct node *node = pending.at[--pending.len];
+        writes = node != first && !node->previous.len;
+        vec_each(previous, &node->previous) {
+            bool in_prologue = node == first && *previous == first - 1;
+            if (in_prologue || seen[(*previous)->index])
+                continue;
+            seen[(*previous)->index] = true;
+            writes |= insn_writes(&(*previous)->insn, reg);
+            vec_push(&scratch, &pending, *previous);
+        }
+    }
+    arena_release(&scratch);
+    return writes;
+}
+
+/* Whether the register holds what one held on entry: it is set once, to a copy, in the prologue. */
+static bool is_passed_in(const struct code *code, const struct insn *at, uint8_t reg)
+{
+    const struct node *node = code->entry;
+    register_set passed = ~register_bit(arch.stack_pointer);
+    for (; node && node->insn.flow == FLOW_NEXT && !node_is_join(code, node) && &node->insn != at;
+         node = node_falls_to(node)) {
+        const struct gct_operand *source = &node->insn.source;
+        bool copies = source->size == sizeof(uint64_t) && !source->loads &&
+                      (passed & register_bit(source->reg));
+        passed = copies ? passed | node->insn.writes : passed & ~node->insn.writes;
+    }
+    if (!node || !(passed & register_bit(reg)) || !binary_spend(code->binary, code->nodes.len))
+        return false;
+    return !may_write_between(code, node, code_node(code, at->address), reg);
+}
+
+static bool is_own_frame(const struct code *code, const struct insn *insn, uint8_t base)
+{
+    return base == arch.stack_pointer ||
+           (base < GCT_GENERAL_REGS &&
+            base == frames_at(binary_frames(code->binary), insn->address).reg);
+}
+
+/* A variable of the file, the running task, or an object that is older than the call. */
+static bool is_beyond_frame(const struct code *code, const struct insn *insn, uint8_t base)
+{
+    return base == GCT_REG_BIAS ||
+           (base != GCT_REG_NONE &&
+            (base == code->traits->convention->task || is_passed_in(code, insn, base)));
+}
+
+/* The operand is one that is read before the instruction. */
+static bool may_store_over(const struct code *code, const struct insn *insn,
+                           const struct gct_operand *operand)
+{
+    const struct gct_operand *stored = &insn->stored;
+    if (!insn->stores || !operand->loads)
+        return false;
+    if (!stored->size || operand->loads > 1)
+        return true;
+    if (stored->reg == operand->reg)
+        return (uint64_t)operand->offset - (uint64_t)stored->offset < stored->size ||
+               (uint64_t)stored->offset - (uint64_t)operand->offset < operand->size;
+    return !(is_own_frame(code, insn, operand->reg) && is_beyond_frame(code, insn, stored->reg)) &&
+           !(is_own_frame(code, insn, stored->reg) && is_beyond_frame(code, insn, operand->reg));
+}
+
+/* Makes up for a known move of the stack pointer, forwards in time for a direction of 1. */
+static bool follow_stack(const struct insn *insn, struct gct_operand *operand, int direction)
+{
+    if (operand->reg != arch.stack_pointer || insn->moves_stack)
+        return false;
+    operand->offset =
+        (int64_t)((uint64_t)operand->offset - (uint64_t)(direction * insn->stack_delta));
+    return true;
+}
+
+bool value_before(const struct code *code, const struct insn *insn, struct gct_operand *operand)
+{
+    if (!operand->size)
+        return true;
+    return (!insn_writes(insn, operand->reg) || follow_stack(insn, operand, -1) ||
+            value_substitute(operand, &insn->source)) &&
+           !may_store_over(code, insn, operand);
+}
+
+static bool stays(const struct code *code, const struct insn *insn, struct gct_operand *operand)
+{
+    return !may_store_over(code, insn, operand) &&
+           (!insn_writes(insn, operand->reg) || follow_stack(insn, operand, 1));
+}
+
+/* The operand by way of the copy that the instruction makes of its register; or an empty one. */
+static struct gct_operand through_copy(const struct insn *insn, struct gct_operand operand)
+{
+    const struct gct_operand *source = &insn->source;
+    struct gct_operand home = {0};
+    if (operand.reg < GCT_GENERAL_REGS && insn->stored_register == operand.reg && !operand.loads)
+        home = insn->stored;
+    else if (operand.reg < GCT_GENERAL_REGS && source->size && source->reg == operand.reg &&
+             !source->loads && !source->offset)
+        home = (struct gct_operand){.reg = insn->destination, .size = source->size};
+    return home.size >= operand.size && value_substitute(&operand, &home) ? operand
+                                                                          : (struct gct_operand){0};
+}
+
+bool value_after(const struct code *code, const struct insn *insn, struct gct_operand *operand,
+                 struct gct_operand *copy)
+{
+    if (!operand->size)
+        return true;
+    if (!copy->size || !stays(code, insn, copy))
+        *copy = through_copy(insn, *operand);
+    if (stays(code, insn, operand))
+        return true;
+    *operand = *copy;
+    *copy = (struct gct_operand){0};
+    return operand->size;
 }

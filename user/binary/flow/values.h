@@ -10,8 +10,12 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
 bool value_substitute(struct gct_operand *operand, const struct gct_operand *source);
 /*
  * Rewrites an operand that is meant to be read after the instruction into one that gives the same
- * value before it. False if the instruction computes that value.
+ * value before it. False if the instruction computes that value, or may store over it.
  */
-bool value_before(const struct insn *insn, struct gct_operand *operand);
-/* Whether the operand reads the same on both sides of the instruction. */
-bool value_survives(const struct insn *insn, const struct gct_operand *operand);
+bool value_before(const struct code *code, const struct insn *insn, struct gct_operand *operand);
+/*
+ * The reverse. *copy starts empty, and keeps another place that the value has been copied to, for
+ * when a later instruction overwrites the first.
+ */
+bool value_after(const struct code *code, const struct insn *insn, struct gct_operand *operand,
+                 struct gct_operand *copy);

@@ -19,6 +19,9 @@ probes:
       - &by_string {string: &collecting "gc: collecting generation %d...*"}
     through: [gc_collect_region, gc_collect_increment, gc_collect_young, gc_collect_full,
               deduce_unreachable]
+    # These loop over the generations, over objects with a tp_del, or only under gc.set_debug().
+    brief: &brief [gc_collect_main, gc_select_generation, gc_list_merge, handle_legacy_finalizers,
+                   move_legacy_finalizer_reachable]
     inside:
       # The root returns early if a collection is running or none is due, and its own argument is -1
       # for automatic ones. The test for gc.DEBUG_STATS comes after both, with the real generation.
@@ -35,7 +38,6 @@ probes:
       - {step: untrack_tuples, optional: true}
       - {step: untrack_dicts, optional: true}
       - {step: move_legacy_finalizers, optional: true}
-      - {step: move_legacy_finalizer_reachable, optional: true}
       - step: handle_weakrefs
         find:
           - function: [handle_weakrefs, handle_weakref_callbacks]
@@ -54,6 +56,7 @@ probes:
     collection: true
     find: [*by_symbol, *by_string]
     through: [gc_collect_internal, deduce_unreachable_heap]
+    brief: *brief
     inside:
       - *started
       - pause: world_stopped

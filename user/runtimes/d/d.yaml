@@ -8,7 +8,7 @@ probes:
   - phase: fullcollect
     collection: true
     find:
-      - {function: Gcx.fullcollect, kind: full}
+      - {function: Gcx.fullcollect, internal: true, kind: full}
     inside:
       # It returns early on an unregistered thread, and while a forked marker is still running.
       - confirm: swept
@@ -38,11 +38,11 @@ probes:
           - function: thread_resumeAll
       - phase: sweep
         find:
-          - function: Gcx.sweep
+          - {function: Gcx.sweep, internal: true}
       - phase: minimize
         optional: true
         find:
-          - function: Gcx.minimize
+          - {function: Gcx.minimize, internal: true}
 
   # Every allocation ends in one of these two. gc_malloc and gc_qalloc miss some.
   - routine: allocate_d_bin

@@ -18,6 +18,12 @@ probes:
     inside:
       - phase: time_to_stop
         find:
+          # Where the last thing it does is to go from _Gwaiting to _Grunning, that call is cheaper.
+          - begin: {function: runtime.stopTheWorldWithSema}
+            end:
+              call: runtime.casgstatus
+              in: runtime.stopTheWorldWithSema
+              with: {arg2: 4, arg3: 2}
           - function: runtime.stopTheWorldWithSema
       - confirm: sweep_termination
         find:

@@ -34,6 +34,20 @@ static enum stack_edge stack_edge(const char *function)
     return is_called(function, "runtime.goexit") ? STACK_ENDS : STACK_CONTINUES;
 }
 
+static bool never_returns(const char *function)
+{
+    static const char *const fatal[] = {"runtime.throw", "runtime.fatal", "runtime.gopanic",
+                                        "runtime.panicdivide", "runtime.panicshift"};
+    static const char *const failed_checks[] = {"runtime.panicIndex", "runtime.panicSlice",
+                                                "runtime.panicBounds"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        found |= is_called(function, fatal[i]);
+    for (size_t i = 0; i < COUNT_OF(failed_checks); i++)
+        found |= text_starts(function, failed_checks[i]);
+    return found;
+}
+
 const struct traits go_traits = {
     .convention = &go_convention,
     .stack_moves = true,
@@ -41,5 +55,6 @@ const struct traits go_traits = {
     .no_computed_tail_calls = true,
     .keeps_frame_pointer = true,
     .read_stripped_symbols = gotable_read,
+    .never_returns = never_returns,
     .stack_edge = stack_edge,
 };

@@ -9,6 +9,7 @@ moves_code:
   if_section: lpstub
   until: node::per_process::v8_initialized
 
+# Node exports all of V8, but no add-on has the headers to call its internal functions.
 probes:
   # Each isolate pauses by itself, on its own thread. Heap::CollectGarbage would be too wide: it
   # also runs the embedder's callbacks, starts incremental marking, and can call itself.
@@ -16,7 +17,7 @@ probes:
     role: pause
     collection: true
     find:
-      - begin: {function: v8::internal::GCTracer::StartObservablePause}
+      - begin: {function: v8::internal::GCTracer::StartObservablePause, internal: true}
         end: {function: v8::internal::GCTracer::StopObservablePause}
     inside:
       # The numbers of the reasons differ between releases, but this is given the name.
@@ -26,45 +27,54 @@ probes:
             cause: {from: arg4}
       - phase: scavenge
         find:
-          - {function: v8::internal::Heap::Scavenge, kind: minor}
+          - {function: v8::internal::Heap::Scavenge, internal: true, kind: minor}
       - phase: minor_mark_sweep
         optional: true
         find:
           - function: [v8::internal::Heap::MinorMarkSweep, v8::internal::Heap::MinorMarkCompact]
+            internal: true
             kind: minor
       - phase: mark_compact
         find:
-          - {function: v8::internal::Heap::MarkCompact, kind: major}
+          - {function: v8::internal::Heap::MarkCompact, internal: true, kind: major}
         inside:
           - phase: mark
             find:
               - function: v8::internal::MarkCompactCollector::MarkLiveObjects
+                internal: true
           - phase: clear
             find:
               - function: v8::internal::MarkCompactCollector::ClearNonLiveReferences
+                internal: true
           - phase: sweep
             find:
               - function: v8::internal::MarkCompactCollector::Sweep
+                internal: true
           - phase: evacuate
             find:
               - function: v8::internal::MarkCompactCollector::Evacuate
+                internal: true
           - phase: finish
             find:
               - function: v8::internal::MarkCompactCollector::Finish
+                internal: true
 
   # JavaScript's own thread does this marking, in slices between its work.
   - phase: incremental_start
     role: assist
     find:
       - function: v8::internal::IncrementalMarking::Start
+        internal: true
   - phase: incremental_step
     role: assist
     find:
       - function: v8::internal::IncrementalMarking::Step
+        internal: true
   - phase: concurrent_mark
     role: concurrent
     find:
       - function: v8::internal::ConcurrentMarking::RunMajor
+        internal: true
 
   - gauge: heap_before_bytes
     find:
