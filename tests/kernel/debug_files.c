@@ -1,6 +1,7 @@
 /* Wherever the symbols of a stripped program are kept, its static functions can be timed. */
 #include <stdlib.h>
 
+#include "support/serve.h"
 #include "support/toy.h"
 
 SUITE(debug_files);
@@ -71,4 +72,50 @@ Test(debug_files, wrong_build_id_is_refused)
     json_t *list = list_sites(WORDS(TOY_PROFILE, "--debug-dir", folder, toy));
 
     assert_contains(string_at(named_row(list, "missing", "mark"), "reason"), "toy_mark");
+}
+
+/* Returns the scrape that has all the collections of a new process. */
+static const char *serve_another(struct server server, struct child *shell, unsigned nth,
+                                 json_t **oracle)
+{
+    child_nudge(shell);
+    child_await_line(shell, shell->out, "ready", nth + 1);
+    serve_await_count(server, "gctrace_probe_hits_total", NULL, nth);
+    *oracle = workload_work(shell, nth);
+    return serve_await_sum(server, "gctrace_collections_total", NULL,
+                           (double)(nth * number_at(*oracle, "collect.count")));
+}
+
+static void check_late_install(const char *before)
+{
+    const char *folder = scratch_path("debug"), *staged = scratch_path("staged");
+    const char *toy = split(TOY("-O2"), "build-id", staged);
+    const char *script = "echo ready; for i in 1 2; do head -c 1 >/dev/null;"
+                         "head -c 1 | \"$0\"; done; cat";
+    json_t *oracle;
+
+    run_ok(WORDS("mkdir", folder));
+    if (before)
+        split(TOY("-O2"), before, folder);
+    struct child *shell = workload_start(WORDS("sh", "-c", script, toy));
+    struct server server = serve_start(WORDS(TOY_PROFILE, "--max-overhead", "none", "--debug-dir",
+                                             folder, "-p", format("%d", shell->pid)));
+    words mark = WORDS("phase=\"collect/mark\"");
+    const char *metrics = serve_another(server, shell, 1, &oracle);
+
+    assert_count("rows", samples_count(metrics, "gctrace_phase_duration_seconds_count", mark), 0);
+    run_ok(WORDS("cp", "-rT", staged, folder));
+    metrics = serve_another(server, shell, 2, &oracle);
+    cr_assert_eq(samples_sum(metrics, "gctrace_phase_duration_seconds_count", mark),
+                 (double)number_at(oracle, "mark.count"));
+}
+
+Test(debug_files, one_installed_while_serving_gives_new_processes_their_phases)
+{
+    check_late_install(NULL);
+}
+
+Test(debug_files, a_refused_one_can_be_replaced_while_serving)
+{
+    check_late_install("wrong-build-id");
 }

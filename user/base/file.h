@@ -1,6 +1,8 @@
 /* Reading files, some of them at paths that other people control. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/arena.h"
 
 /*
@@ -16,3 +18,5 @@ char *file_read(struct arena *arena, int directory, const char *path, size_t lim
 
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
+/* Whether both are of one file, to which nothing was written in between. */
+bool file_is_unchanged(const struct stat *a, const struct stat *b);

@@ -42,7 +42,8 @@ int inspector_ask(struct inspector *inspector, const struct inspected *file,
     inspector->question = *question;
     inspector->parts = file->parts;
     inspector->search = (struct debug_search){.root = file->root,
-                                              .directories = inspector->planner->debug_directories};
+                                              .directories = inspector->planner->debug_directories,
+                                              .trail = file->trail};
     struct message request = {0};
     if (!sandbox_pid(inspector->sandbox))
         planner_put(&request, inspector->planner);

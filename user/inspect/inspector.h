@@ -15,7 +15,8 @@ void inspector_free(struct inspector *inspector);
 struct inspected {
     int fd;
     const layout *parts;
-    int root; /* the target's root directory, or -1 */
+    int root;                  /* the target's root directory, or -1 */
+    struct debug_trail *trail; /* gets the places where debug files were looked for */
     /* A child that one file has taken over must not speak for others. It answers for one of these.
      */
     const char *owner;

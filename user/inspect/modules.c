@@ -24,6 +24,7 @@ static void module_free(struct module *module)
         plan_free(known->plan);
     plan_free(module->loader);
     file_close(&module->fd);
+    arena_release(&module->trail.arena);
     arena_release(&module->arena);
 }
 
@@ -78,12 +79,6 @@ void modules_expire(struct modules *modules, uint64_t now)
     modules->known.len = kept;
 }
 
-static bool same_contents(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
 /* The target's root, as a mount and a directory in it, followed by the text. */
 static const char *within(struct arena *arena, int root, const char *text)
 {
@@ -92,12 +87,15 @@ static const char *within(struct arena *arena, int root, const char *text)
     return arena_printf(arena, "%llu %llu %s", status.stx_mnt_id, status.stx_ino, text);
 }
 
-static bool serves(const struct module *module, int root, const char *path)
+/* A debug file may have been installed since the plans were made, or exist only in this root. */
+static bool serves(const struct modules *modules, const struct module *module, int root,
+                   const char *path)
 {
     struct arena scratch = {0};
     bool trusted = !module->origin || text_equal(module->origin, within(&scratch, root, path));
     arena_release(&scratch);
-    return trusted;
+    struct debug_search search = {.root = root, .directories = modules->planner->debug_directories};
+    return trusted && debug_trail_holds(&module->trail, &search);
 }
 
 struct module *modules_find(struct modules *modules, int fd, int root, const char *path,
@@ -109,7 +107,8 @@ struct module *modules_find(struct modules *modules, int fd, int root, const cha
         return NULL;
     }
     vec_each(known, &modules->known) {
-        if (same_contents(&(*known)->identity, &identity) && serves(*known, root, path)) {
+        if (file_is_unchanged(&(*known)->identity, &identity) &&
+            serves(modules, *known, root, path)) {
             renew(*known, monotonic_ns());
             return *known;
         }
@@ -148,7 +147,7 @@ int modules_ask(struct modules *modules, struct module *module, int fd, int root
     inquiry->question.is_loader = module->loader;
     inquiry->question.profile = module->profile;
     const char *user = arena_printf(&inquiry->arena, "%u", module->identity.st_uid);
-    struct inspected file = {module->fd, &module->parts, inquiry->root,
+    struct inspected file = {module->fd, &module->parts, inquiry->root, &module->trail,
                              within(&inquiry->arena, root, user)};
     if (inspector_ask(modules->inspector, &file, &inquiry->question, error) == 0)
         return 0;

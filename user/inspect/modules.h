@@ -18,7 +18,8 @@ struct module {
     struct stat identity;
     /* Set if a debug file was read. Others may not get its plans, as one could be forged. */
     const char *origin;
-    int fd; /* open while it has plans, or is being asked about */
+    struct debug_trail trail; /* its plans are for the processes for which this holds */
+    int fd;                   /* open while it has plans, or is being asked about */
     layout parts;
 
     bool is_identified; /* the next two are known */

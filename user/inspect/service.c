@@ -32,11 +32,13 @@ static void plan(const struct planner *planner, struct binary *binary,
 static void examine(const struct planner *planner, struct binary *binary,
                     const struct plan_question *question, struct inspection *answer)
 {
-    answer->profile = question->is_identified
-                          ? question->profile
-                          : planner_detect(planner, binary, question->is_executable);
-    if (!question->is_identified && !question->is_executable)
+    /* After `ld.so PROGRAM`, the kernel takes the loader for the executable. */
+    bool is_program = linked_as_program(binary->file);
+    if (!question->is_identified && !is_program)
         answer->loader = planner_plan_loader(binary);
+    is_program |= question->is_executable && !answer->loader;
+    answer->profile =
+        question->is_identified ? question->profile : planner_detect(planner, binary, is_program);
     plan(planner, binary, question, answer);
     if (question->lists_libraries) {
         answer->libraries = needed_names(&answer->arena, binary->file);

@@ -9,6 +9,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
+
+/* A search makes about ten, and a few more for each --debug-dir. */
+#define MAX_VISITS 64
+
+struct debug_visit {
+    struct debug_query query;
+    struct stat found; /* zero if nothing was */
+};
 
 static struct debug_candidate open_below(struct arena *arena, const char *directory,
                                          const char *name)
@@ -57,12 +66,46 @@ static struct debug_candidate open_any(const struct debug_search *search, struct
     return (struct debug_candidate){.fd = -1};
 }
 
+static struct stat identify(int fd)
+{
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 ? status : (struct stat){0};
+}
+
+/* A server is left out, since asking it again takes too long. */
+static void note_visit(struct debug_trail *trail, const struct debug_query *query, int fd)
+{
+    if (!trail || trail->visits.len == MAX_VISITS || query->place == DEBUG_ON_SERVER)
+        return;
+    vec_each(visit, &trail->visits)
+        if (visit->query.place == query->place && visit->query.directory == query->directory &&
+            text_equal(visit->query.name, query->name))
+            return;
+    vec_push(&trail->arena, &trail->visits, {*query, identify(fd)})->query.name =
+        arena_strdup(&trail->arena, query->name);
+}
+
+bool debug_trail_holds(const struct debug_trail *trail, const struct debug_search *search)
+{
+    struct arena scratch = {0};
+    bool holds = true;
+    for (size_t i = 0; holds && i < trail->visits.len; i++) {
+        int fd = open_any(search, &scratch, &trail->visits.at[i].query).fd;
+        struct stat found = identify(fd);
+        holds = file_is_unchanged(&trail->visits.at[i].found, &found);
+        file_close(&fd);
+    }
+    arena_release(&scratch);
+    return holds;
+}
+
 struct debug_candidate debug_search_open(const struct debug_search *search, struct arena *arena,
                                          const struct debug_query *query)
 {
     if (search->ask)
         return search->ask(arena, query);
     struct debug_candidate found = open_any(search, arena, query);
+    note_visit(search->trail, query, found.fd);
     char magic[SELFMAG];
     if (found.fd >= 0 &&
         (pread(found.fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0))

@@ -24,13 +24,22 @@ struct debug_candidate {
     const char *path; /* NULL if there is no such directory either */
 };
 
+/* Where a search has looked on this machine, and what was there. Zeroed, it is empty. */
+struct debug_trail {
+    struct arena arena;
+    VEC(struct debug_visit) visits;
+};
+
 struct debug_search {
-    int root;               /* the target's root directory, or -1; its paths stay inside it */
-    string_vec directories; /* from --debug-dir */
-    /* Replaces both in a sandbox, which can open nothing. */
+    int root;                  /* the target's root directory, or -1; its paths stay inside it */
+    string_vec directories;    /* from --debug-dir */
+    struct debug_trail *trail; /* to add to, or NULL */
+    /* Replaces those in a sandbox, which can open nothing. */
     struct debug_candidate (*ask)(struct arena *arena, const struct debug_query *query);
 };
 
 /* The query need not be trusted: it gets only a regular ELF file, and only from its place. */
 struct debug_candidate debug_search_open(const struct debug_search *search, struct arena *arena,
                                          const struct debug_query *query);
+/* Whether this search would find the same files in those places, and none where there was none. */
+bool debug_trail_holds(const struct debug_trail *trail, const struct debug_search *search);

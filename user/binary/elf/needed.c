@@ -35,3 +35,15 @@ const char *needed_run_path(struct arena *arena, const struct elf_file *file)
     /* Like the loader, this takes the last of several. */
     return paths.len ? paths.at[paths.len - 1] : NULL;
 }
+
+/* Linkers give only programs the slot in which the loader leaves an address for debuggers. */
+bool linked_as_program(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    Elf_Data *data = elf_getdata(elf_file_section(file, ".dynamic", &header), NULL);
+    for (int i = 0; data && i < MAX_DYNAMIC_ENTRIES && gelf_getdyn(data, i, &entry); i++)
+        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE)))
+            return true;
+    return !file->position_independent;
+}
