@@ -22,7 +22,7 @@ static void check_abandoned(const char *way)
         assert_count("outer", phase_sum(trace.process, "outer", "count"), ROUNDS);
         assert_count("inner", phase_sum(trace.process, "outer/inner", "count"), ROUNDS);
         assert_count("abandoned", number_at(trace.process, "lost.abandoned"), 2ULL * ROUNDS);
-        assert_between("outer", phase_sum(trace.process, "outer", "total_ns"), 1,
+        assert_between("outer", phase_clocked_ns(trace.process, "outer"), 1,
                        number_at(trace.oracle, "returning_ns"));
     }
 }
@@ -87,7 +87,7 @@ Test(leaving, a_tail_calls_time_belongs_to_the_span_also_in_another_library)
 
         for (words path = WORDS("tail_caller", "tail_caller/napper"); *path; path++) {
             assert_count(*path, phase_sum(trace.process, *path, "count"), ROUNDS);
-            assert_between(*path, phase_sum(trace.process, *path, "total_ns"), ROUNDS * NAP_NS,
+            assert_between(*path, phase_clocked_ns(trace.process, *path), ROUNDS * NAP_NS,
                            number_at(trace.oracle, "napping_ns"));
         }
         assert_nothing_lost(trace.process);

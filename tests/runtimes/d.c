@@ -18,7 +18,7 @@ static void check_churn(struct way way, words compiler)
         assert_count(*name, phase_sum(trace.process, format("fullcollect/%s", *name), "count"),
                      collections);
     assert_count("pauses", number_at(trace.process, "pauses.count"), collections);
-    assert_near("pauses", number_at(trace.process, "pauses.total_ns"),
+    assert_near("pauses", pauses_clocked_ns(trace.process),
                 number_at(trace.oracle, "pause_ns") +
                     (way.launch ? number_at(trace.oracle, "before_pause_ns") : 0),
                 0.10, 0);

@@ -84,7 +84,7 @@ static void assert_pauses_agree(json_t *process, json_t *oracle)
 /* The log rounds down, to whole milliseconds at worst. */
 static void assert_mark_agrees(json_t *process, struct logged logged)
 {
-    assert_between("concurrent_mark", phase_sum(process, "concurrent_mark", "total_ns"),
+    assert_between("concurrent_mark", phase_clocked_ns(process, "concurrent_mark"),
                    logged.mark_ns, logged.mark_ns + (uint64_t)((double)logged.cycles * MS));
 }
 
@@ -113,7 +113,8 @@ static struct run run_and_check(words command)
 
 static uint64_t paused_ns(struct run run, const char *kind)
 {
-    return phase_sum_of_kind(run.process, "stop_the_world", kind, "total_ns");
+    return phase_sum_of_kind(run.process, "stop_the_world", kind, "total_ns") +
+           phase_sum_of_kind(run.process, "stop_the_world", kind, "probe_ns");
 }
 
 static void assert_pauses_end_in_time(struct run run)
@@ -124,7 +125,7 @@ static void assert_pauses_end_in_time(struct run run)
                    ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns);
     /* This release stops its clock before it restarts the world after mark termination. */
     if (!strstr(string_at(run.oracle, "version"), "go1.19"))
-        assert_between("pauses", number_at(run.process, "pauses.total_ns"), 1,
+        assert_between("pauses", pauses_clocked_ns(run.process), 1,
                        (all_ns * 11 / 10) + slack_ns);
 }
 
@@ -140,7 +141,7 @@ static void check_short_pauses(const char *program)
                  run.logged.cycles - number_at(run.oracle, "forced"));
     assert_pauses_end_in_time(run);
     /* Go logs the work of assists, and leaves out their waits. */
-    cr_assert_geq(phase_sum(run.process, "mark_assist", "total_ns"), run.logged.assist_ns * 9 / 10);
+    cr_assert_geq(phase_clocked_ns(run.process, "mark_assist"), run.logged.assist_ns * 9 / 10);
 }
 
 /*
@@ -161,7 +162,7 @@ static void check_long_pauses(const char *program)
     uint64_t all_ns = number_at(run.oracle, "pause_ns");
     uint64_t first_ns = run.logged.first_pause_ns, second_ns = run.logged.second_pause_ns;
 
-    assert_near("pauses", number_at(run.process, "pauses.total_ns"), all_ns, 0.10, 0);
+    assert_near("pauses", pauses_clocked_ns(run.process), all_ns, 0.10, 0);
     assert_between("sweep terminations", paused_ns(run, "sweep_termination"), first_ns * 9 / 10,
                    (all_ns - second_ns) * 11 / 10);
     assert_between("mark terminations", paused_ns(run, "mark_termination"), second_ns * 9 / 10,

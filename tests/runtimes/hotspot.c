@@ -151,12 +151,12 @@ static void assert_brief_sum(const char *what, struct sum got, struct sum expect
 
 static struct sum traced(json_t *process, const char *phase)
 {
-    return (struct sum){phase_sum(process, phase, "count"), phase_sum(process, phase, "total_ns")};
+    return (struct sum){phase_sum(process, phase, "count"), phase_clocked_ns(process, phase)};
 }
 
 static struct sum traced_pauses(json_t *process)
 {
-    return (struct sum){number_at(process, "pauses.count"), number_at(process, "pauses.total_ns")};
+    return (struct sum){number_at(process, "pauses.count"), pauses_clocked_ns(process)};
 }
 
 static void assert_phase(json_t *process, const char *phase, struct sum expected)
@@ -343,7 +343,7 @@ static void check_shenandoah(struct way way, const char *jdk)
                        logged(log, "Pause Init Update Refs"));
     assert_phase(process, "/Concurrent evacuation", logged(log, "Concurrent evacuation"));
     assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(");
-    assert_near("pacing", phase_sum(process, "allocation_pacing", "total_ns"), logged_pacing(log),
+    assert_near("pacing", phase_clocked_ns(process, "allocation_pacing"), logged_pacing(log),
                 0.10, 0);
     /* The JVM does not time this wait, but only an allocation that failed degenerates a cycle. */
     if (logged_collections(log, "Pause Degenerated"))

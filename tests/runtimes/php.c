@@ -31,7 +31,7 @@ static void check_pauses(const char *mode)
 
     assert_count("pauses", number_at(trace.process, "pauses.count"),
                  number_at(trace.oracle, "forced"));
-    assert_near("pauses", number_at(trace.process, "pauses.total_ns"),
+    assert_near("pauses", pauses_clocked_ns(trace.process),
                 number_at(trace.oracle, "forced_ns"), 0.10, 0);
 }
 

@@ -66,9 +66,9 @@ static void check_times(const char *pypy)
     unsetenv("PYPYLOG");
     struct trace trace = trace_workload(BY_ATTACH, NULL, WORDS(pypy, SCRIPT));
 
-    assert_near("gc-minor", phase_sum(trace.process, "/gc-minor", "total_ns"),
+    assert_near("gc-minor", phase_clocked_ns(trace.process, "/gc-minor"),
                 number_at(trace.oracle, "minor_ns"), 0.05, 0);
-    assert_near("gc-collect-step", phase_sum(trace.process, "/gc-collect-step", "total_ns"),
+    assert_near("gc-collect-step", phase_clocked_ns(trace.process, "/gc-collect-step"),
                 number_at(trace.oracle, "step_ns"), 0.05, 0);
 }
 

@@ -17,9 +17,9 @@ static struct trace trace_churn(struct way way, const char *ruby, const char *mo
 
 static void assert_pauses_agree(struct trace trace)
 {
-    uint64_t paused_ns = number_at(trace.process, "pauses.total_ns");
-    uint64_t mark_ns = phase_sum(trace.process, "/mark", "total_ns");
-    uint64_t sweep_ns = phase_sum(trace.process, "/sweep", "total_ns");
+    uint64_t paused_ns = pauses_clocked_ns(trace.process);
+    uint64_t mark_ns = phase_clocked_ns(trace.process, "/mark");
+    uint64_t sweep_ns = phase_clocked_ns(trace.process, "/sweep");
     uint64_t collections = number_at(trace.oracle, "collections");
 
     cr_assert_str_eq(string_at(trace.process, "runtime"), "ruby");
@@ -41,8 +41,8 @@ static void check_debian(const char *mode)
                   number_at(trace.oracle, "collections"),
               "the steps of incremental marking were not seen");
     /* Most of the workload's heap survives, so it is marking that costs. */
-    cr_assert(phase_sum(trace.process, "pause/mark", "total_ns") >
-              phase_sum(trace.process, "pause/sweep", "total_ns"));
+    cr_assert(phase_clocked_ns(trace.process, "pause/mark") >
+              phase_clocked_ns(trace.process, "pause/sweep"));
 }
 
 /* Ruby's figure is CPU time, so the phase may also hold all that the pauses spent off the CPU. */
@@ -53,7 +53,7 @@ static void assert_phase_agrees(struct trace trace, const char *phase, const cha
     uint64_t all_cpu_ns = number_at(trace.oracle, "cpu_ns");
     uint64_t waited_ns = all_ns > all_cpu_ns ? all_ns - all_cpu_ns : 0;
 
-    assert_between(phase, phase_sum(trace.process, phase, "total_ns"), cpu_ns * 7 / 10,
+    assert_between(phase, phase_clocked_ns(trace.process, phase), cpu_ns * 7 / 10,
                    (cpu_ns * 11 / 10) + waited_ns + MS);
 }
 

@@ -71,7 +71,7 @@ static void check_phases(struct logged_trace trace)
         struct figures logged = figures_after(trace.log, rows[i].logged);
 
         assert_count(rows[i].phase, phase_sum(trace.process, rows[i].phase, "count"), logged.count);
-        assert_near(rows[i].phase, phase_sum(trace.process, rows[i].phase, "total_ns"),
+        assert_near(rows[i].phase, phase_clocked_ns(trace.process, rows[i].phase),
                     (uint64_t)(logged.sum * 1e6), 0.10, logged.count * rows[i].rounding_ns);
     }
 }
@@ -104,7 +104,7 @@ static void check_last_phases(struct logged_trace trace)
         uint64_t least_ns = rows[i].least_ns * 9 / 10;
 
         assert_count(rows[i].phase, phase_sum(trace.process, rows[i].phase, "count"), majors);
-        assert_between(rows[i].phase, phase_sum(trace.process, rows[i].phase, "total_ns"),
+        assert_between(rows[i].phase, phase_clocked_ns(trace.process, rows[i].phase),
                        least_ns > rounding_ns ? least_ns - rounding_ns : 0,
                        rows[i].most_ns * 11 / 10 + rounding_ns);
     }
@@ -120,7 +120,7 @@ static void check_collections(struct way way, const char *node, const char *work
     assert_count("major", number_at(trace.process, "collections.by_kind.major"),
                  figures_after(trace.log, " gc=mc ").count);
     assert_count("pauses", number_at(trace.process, "pauses.count"), pauses.count);
-    assert_near("pauses", number_at(trace.process, "pauses.total_ns"), (uint64_t)(pauses.sum * 1e6),
+    assert_near("pauses", pauses_clocked_ns(trace.process), (uint64_t)(pauses.sum * 1e6),
                 0.10, 0);
     check_phases(trace);
     check_last_phases(trace);
@@ -146,7 +146,7 @@ static void check_marking(const char *node)
 
     assert_count("steps", phase_sum(trace.process, "incremental_step", "count"),
                  (uint64_t)figures_after(trace.log, " incremental_steps_count=").sum);
-    assert_near("concurrent_mark", phase_sum(trace.process, "concurrent_mark", "total_ns"),
+    assert_near("concurrent_mark", phase_clocked_ns(trace.process, "concurrent_mark"),
                 (uint64_t)(background.sum * 1e6), 0.10, 0);
 }
 
@@ -228,6 +228,6 @@ Test(v8, attaching_while_it_collects_gives_no_half_span)
 
     while (figures_after(traced, "pause=").count > pauses)
         traced = strstr(traced, "pause=") + 1;
-    assert_near("pauses", number_at(process, "pauses.total_ns"),
+    assert_near("pauses", pauses_clocked_ns(process),
                 (uint64_t)(figures_after(traced, "pause=").sum * 1e6), 0.10, 0);
 }

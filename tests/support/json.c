@@ -111,6 +111,16 @@ uint64_t phase_sum(json_t *process, const char *phase, const char *field)
     return phase_sum_of_kind(process, phase, NULL, field);
 }
 
+uint64_t phase_clocked_ns(json_t *process, const char *phase)
+{
+    return phase_sum(process, phase, "total_ns") + phase_sum(process, phase, "probe_ns");
+}
+
+uint64_t pauses_clocked_ns(json_t *process)
+{
+    return number_at(process, "pauses.total_ns") + number_at(process, "pauses.probe_ns");
+}
+
 json_t *named_row(json_t *object, const char *array, const char *name)
 {
     json_t *rows = value_at(object, array), *row;

@@ -22,6 +22,13 @@ bool has_phase(json_t *process, const char *phase);
 uint64_t phase_sum(json_t *process, const char *phase, const char *field);
 uint64_t phase_sum_of_kind(json_t *process, const char *phase, const char *kind, const char *field);
 
+/*
+ * With the probes' time left in, as a clock in the traced process has it. probe_time.c checks what
+ * is taken off, against the same work untraced.
+ */
+uint64_t phase_clocked_ns(json_t *process, const char *phase);
+uint64_t pauses_clocked_ns(json_t *process);
+
 /* The row of "counters", "missing" or "sites" with this name, or with a path that ends in it. */
 json_t *named_row(json_t *object, const char *array, const char *name);
 

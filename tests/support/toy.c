@@ -11,7 +11,7 @@ void assert_toy_span(json_t *process, const char *phase, json_t *oracle, const c
     json_t *expected = value_at(oracle, span);
 
     assert_count(phase, phase_sum(process, phase, "count"), number_at(expected, "count"));
-    assert_between(phase, phase_sum(process, phase, "total_ns"), number_at(expected, "inside_ns"),
+    assert_between(phase, phase_clocked_ns(process, phase), number_at(expected, "inside_ns"),
                    number_at(expected, "outside_ns"));
 }
 
@@ -27,7 +27,7 @@ void assert_toy_collections(json_t *process, json_t *oracle)
         assert_count(*kind, phase_sum_of_kind(process, "collect", *kind, "count"), expected);
     }
     assert_count("pauses", number_at(process, "pauses.count"), count);
-    assert_between("pauses", number_at(process, "pauses.total_ns"),
+    assert_between("pauses", pauses_clocked_ns(process),
                    number_at(oracle, "collect.inside_ns"), number_at(oracle, "collect.outside_ns"));
     assert_toy_span(process, "collect", oracle, "collect");
     assert_nothing_lost(process);

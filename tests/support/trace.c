@@ -112,6 +112,6 @@ void assert_agrees_with_runtime(struct trace trace, const char *runtime, const c
     uint64_t expected_ns = number_at(trace.oracle, "total_ns");
     if (trace.way.launch && json_object_get(trace.oracle, "before_ns"))
         expected_ns += number_at(trace.oracle, "before_ns");
-    assert_near(root, phase_sum(trace.process, root, "total_ns"), expected_ns, 0.10, 0);
+    assert_near(root, phase_clocked_ns(trace.process, root), expected_ns, 0.10, 0);
     assert_nothing_lost(trace.process);
 }
