@@ -65,6 +65,13 @@ GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
     return target ? &target->cause : NULL;
 }
 
+GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)
+{
+    struct gct_target *target = target_of(thread);
+    if (target)
+        __sync_fetch_and_add(&target->collections, 1);
+}
+
 /* Takes known_thread(). Returns the current thread's state, or NULL if it is not the target's. */
 GCT_INLINE struct gct_thread *thread_of(struct gct_target *target, __u32 slot,
                                         struct gct_thread *thread)
@@ -81,10 +88,12 @@ GCT_INLINE struct gct_thread *thread_of(struct gct_target *target, __u32 slot,
     /* The kernel's filter lets others through: a vfork child shares the target's memory. */
     if (current_pid() != target->pid)
         return NULL;
+    /* It may be in a span of another runtime of the same process. */
+    settle_spans(thread, false);
     gct_thread_reset(thread, target->serial);
     thread->target = slot;
+    thread->clock_offset = target->clock_offset;
     thread->batch.thread = current_tid();
-
     return thread;
 }
 

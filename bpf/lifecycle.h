@@ -49,9 +49,12 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
     struct gct_notice *notice = bpf_ringbuf_reserve(&notices, sizeof(*notice), 0);
     if (!notice)
         return 0;
-    __u32 flags = (watch ? *watch : 0) & ~(child ? GCT_WATCH_OWN_CHILD : 0U);
-    if (child && (flags & GCT_WATCH_CHILDREN))
-        bpf_map_update_elem(&watched, &child, &flags, BPF_ANY);
+    __u32 flags = watch ? *watch : 0;
+    if (child && watch) {
+        __u32 inherited = flags & GCT_WATCH_CHILDREN ? flags & ~GCT_WATCH_OWN_CHILD : 0;
+        bpf_map_update_elem(&watched, &child, &inherited, BPF_ANY);
+        flags = inherited;
+    }
     *notice = (struct gct_notice){.type = type, .pid = child ?: pid, .parent = pid, .flags = flags};
     notice->time_ns = bpf_ktime_get_ns();
     notice->thread = current_tid();

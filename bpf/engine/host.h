@@ -19,3 +19,4 @@ GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
                                          const struct gct_record *record);
 /* Where the thread's process keeps the cause of its next collection, or NULL. */
 GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
+GCT_INLINE void gct_host_count_collection(struct gct_thread *thread);

@@ -67,12 +67,21 @@ GCT_INLINE __u64 gct_frame(const struct gct_thread *thread, const struct gct_op 
     return thread->regs[gct_index(op->frame_reg, GCT_REG_SLOTS)] + (__u64)(__s64)op->frame_offset;
 }
 
-/* A time from the runtime that is not of the last second is from another time namespace's clock. */
+/* Leaves in thread->value a time that the runtime has read, on the kernel's clock. */
+GCT_INLINE bool gct_runtime_time(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!(op->flags & GCT_TIMED_BY_VALUE) || !gct_evaluate(thread, &op->value))
+        return false;
+    thread->value -= (__u64)thread->clock_offset;
+    return true;
+}
+
+/* A value that is no time of the last minute is not what the profile takes it for. */
 GCT_INLINE __u64 gct_roaming_time(struct gct_thread *thread, const struct gct_op *op)
 {
-    bool given = (op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value);
+    bool given = gct_runtime_time(thread, op);
     __u64 now = thread->meter.last_hit;
-    return given && now - thread->value < 1000000000 ? thread->value : now;
+    return given && now - thread->value < 60000000000 ? thread->value : now;
 }
 
 /* Fills in all of a span that does not depend on its parent. */
@@ -133,10 +142,7 @@ GCT_INLINE void gct_end_unmatched(struct gct_thread *thread, const struct gct_op
         gct_host_lose(thread, GCT_UNMATCHED_END);
 }
 
-/*
- * Sets the clock back to a time that the runtime read before this hit, if that lies in the span.
- * Its clock is the real one unless it is in a time namespace, which the bounds catch.
- */
+/* Sets the clock back to a time that the runtime read before this hit, if that lies in the span. */
 GCT_INLINE void gct_go_back(struct gct_thread *thread, __u64 real, const struct gct_span *span)
 {
     const struct gct_meter *meter = &thread->meter;
@@ -167,7 +173,7 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
     __u32 depth = gct_find(thread, op->rule, gct_label(thread, op), frame);
     if (depth) {
         __u64 now = thread->now, probe_ns = thread->probe_ns;
-        if ((op->flags & GCT_TIMED_BY_VALUE) && gct_evaluate(thread, &op->value))
+        if (gct_runtime_time(thread, op))
             gct_go_back(thread, thread->value, gct_span_at(thread, depth - 1));
         gct_complete(thread, depth - 1);
         thread->now = now;

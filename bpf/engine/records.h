@@ -30,6 +30,29 @@ GCT_INLINE int gct_tally(struct gct_thread *thread, __u8 type, __u32 label, __u3
     return 0;
 }
 
+/* A record's own cause, or else the one that a note has announced for the next collection. */
+GCT_INLINE __u32 gct_cause(struct gct_thread *thread, __u32 own)
+{
+    const __u32 *announced = own ? 0 : gct_host_cause(thread);
+    return announced ? *announced : own;
+}
+
+GCT_INLINE int gct_count_collection(struct gct_thread *thread, __u32 kind, __u32 cause)
+{
+    gct_host_count_collection(thread);
+    thread->spent_cause = true;
+    return gct_tally(thread, GCT_CELL_COLLECTION, gct_cause(thread, cause), kind, 1);
+}
+
+/* Not at once, because the collection's pause is committed after it, and has the same cause. */
+GCT_INLINE void gct_forget_spent_cause(struct gct_thread *thread)
+{
+    __u32 *announced = thread->spent_cause ? gct_host_cause(thread) : 0;
+    if (announced)
+        *announced = 0;
+    thread->spent_cause = false;
+}
+
 GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *record,
                            __u64 path_hash)
 {
@@ -82,14 +105,10 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
     if (record->type == GCT_CELL_COLLECTION) {
         if (record->distorted)
             gct_tally(thread, GCT_CELL_DISTORTED, 0, 0, 1);
-        const __u32 *announced = record->cause ? 0 : gct_host_cause(thread);
-        return gct_tally(thread, GCT_CELL_COLLECTION, announced ? *announced : record->cause,
-                         record->kind, 1);
+        return gct_count_collection(thread, record->kind, record->cause);
     }
     if (record->type == GCT_CELL_PAUSE) {
-        const __u32 *announced = record->cause ? 0 : gct_host_cause(thread);
-        record->cause = announced ? *announced : record->cause;
-
+        record->cause = gct_cause(thread, record->cause);
         return gct_observe(thread, record, gct_root_hash(thread));
     }
     struct gct_level *level = gct_descend(thread, record->depth, record->name);
@@ -118,6 +137,7 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
     }
     for (__u32 done = 0; done < GCT_RECORDS && done < thread->record_count; done++)
         gct_commit_record(thread, thread->record_count - 1 - done);
+    gct_forget_spent_cause(thread);
     gct_host_publish(thread);
     thread->record_count = 0;
     return 0;

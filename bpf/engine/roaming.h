@@ -76,6 +76,7 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
         gct_after_pause(thread, record.duration);
     }
     if (span.flags & GCT_COLLECTS)
-        gct_tally(thread, GCT_CELL_COLLECTION, span.cause, span.kind, 1);
+        gct_count_collection(thread, span.kind, span.cause);
+    gct_forget_spent_cause(thread);
     return true;
 }

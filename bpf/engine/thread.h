@@ -74,7 +74,9 @@ struct gct_thread {
     __u64 shown_pause;   /* the start of the one that userspace can see */
     __u64 probe_ns;      /* all that has been taken off its clock */
     __u64 doubtful_site; /* the last hit's cookie, if that was GCT_MAYBE_STEPPED */
+    __s64 clock_offset;  /* see struct gct_target */
     __u32 next_kind, next_cause;
+    bool spent_cause; /* a collection of this commit was the one that a note announced */
 
     /* The hit in progress. */
     __u64 now; /* on the thread's clock, which stands still during probes */

@@ -61,7 +61,9 @@ struct gct_open_pause {
 struct gct_target {
     __u64 lost[GCT_LOSSES];
     struct gct_gate gates[GCT_TIER_SLOTS];
-    __u64 hot_ns; /* what hits of hot sites have cost */
+    __u64 hot_ns;       /* what hits of hot sites have cost */
+    __u64 collections;  /* of all kinds, so that they can be read without the cells */
+    __s64 clock_offset; /* of its time namespace's monotonic clock from the kernel's */
     struct gct_costs costs;
     __u32 pace;   /* the latest, for calibration */
     __u32 serial; /* never reused, unlike pids and the slots of this array */
@@ -136,7 +138,7 @@ struct gct_roaming {
 /* Flags of a process in the map of watched pids. */
 enum gct_watch {
     GCT_WATCH_HOLD = 1 << 0,      /* it waits at each new piece of code, until that is probed */
-    GCT_WATCH_CHILDREN = 1 << 1,  /* its children are watched from birth, and inherit both flags */
+    GCT_WATCH_CHILDREN = 1 << 1,  /* its children, which are always watched, inherit both flags */
     GCT_WATCH_OWN_CHILD = 1 << 2, /* gctrace is its parent, so nobody else sees it stop */
 };
 

@@ -59,7 +59,7 @@ static void plan_binary(struct binary *binary)
                               .modes = (1U << TRACE_MODES) - 1};
     uint64_t wanted = (1U << COUNT_OF(functions)) - 1;
     struct error error;
-    const struct profile *profile = planner_detect(&planner, binary, true);
+    const struct profile *profile = planner_detect(&planner, binary, true).profile;
     check_plan(binary, planner_plan(&planner, binary, profile, &wanted, &error));
     check_plan(binary, planner_plan_loader(binary));
 }

@@ -18,7 +18,7 @@ static void check_against_untraced(words compiler)
     assert_count("collect", phase_sum(process, "collect", "count"), count);
     cr_assert(added > untraced / 4, "the probes added only %lu ns, which proves nothing", added);
     assert_near("collect", phase_sum(process, "collect", "p50_ns"), untraced, 0,
- added < untraced ? added / 2 : untraced / 2);
+                added < untraced ? added / 2 : untraced / 2);
     assert_near("work", phase_sum(process, "collect/work", "p50_ns"), untraced, 0.15, 0);
 
     uint64_t calls = phase_sum(process, "collect/empty", "count");

@@ -20,15 +20,14 @@ static void assert_spans_agree(json_t *process, json_t *oracle)
                  number_at(oracle, "collections"));
     assert_count("pauses", number_at(process, "pauses.count"),
                  number_at(oracle, "stop_the_world.count"));
-    assert_near("pauses", pauses_clocked_ns(process),
-                number_at(oracle, "stop_the_world.total_ns"), 0.10, 0);
+    assert_near("pauses", pauses_clocked_ns(process), number_at(oracle, "stop_the_world.total_ns"),
+                0.10, 0);
 
     for (words path = WORDS("stop_the_world/mark", "finish"); *path; path++) {
         json_t *span = value_at(oracle, basename(*path));
 
         assert_count(*path, phase_sum(process, *path, "count"), number_at(span, "count"));
-        assert_near(*path, phase_clocked_ns(process, *path), number_at(span, "total_ns"), 0.10,
-                    0);
+        assert_near(*path, phase_clocked_ns(process, *path), number_at(span, "total_ns"), 0.10, 0);
     }
     /* It takes microseconds, so one preemption between a probe and an event outweighs its total. */
     assert_count("time_to_stop", phase_sum(process, "stop_the_world/time_to_stop", "count"),
@@ -74,8 +73,8 @@ Test(boehm, attaching_while_the_world_is_stopped_gives_no_half_pause)
 
     assert_count("pauses", number_at(process, "pauses.count"),
                  number_at(oracle, "stop_the_world.count"));
-    assert_near("pauses", pauses_clocked_ns(process),
-                number_at(oracle, "stop_the_world.total_ns"), 0.10, 0);
+    assert_near("pauses", pauses_clocked_ns(process), number_at(oracle, "stop_the_world.total_ns"),
+                0.10, 0);
     /* The held collection does all of its finishing under the probes. */
     assert_count("collections", number_at(process, "collections.total"),
                  number_at(oracle, "collections") + 1);

@@ -84,8 +84,8 @@ static void assert_pauses_agree(json_t *process, json_t *oracle)
 /* The log rounds down, to whole milliseconds at worst. */
 static void assert_mark_agrees(json_t *process, struct logged logged)
 {
-    assert_between("concurrent_mark", phase_clocked_ns(process, "concurrent_mark"),
-                   logged.mark_ns, logged.mark_ns + (uint64_t)((double)logged.cycles * MS));
+    assert_between("concurrent_mark", phase_clocked_ns(process, "concurrent_mark"), logged.mark_ns,
+                   logged.mark_ns + (uint64_t)((double)logged.cycles * MS));
 }
 
 struct run {
@@ -125,8 +125,7 @@ static void assert_pauses_end_in_time(struct run run)
                    ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns);
     /* This release stops its clock before it restarts the world after mark termination. */
     if (!strstr(string_at(run.oracle, "version"), "go1.19"))
-        assert_between("pauses", pauses_clocked_ns(run.process), 1,
-                       (all_ns * 11 / 10) + slack_ns);
+        assert_between("pauses", pauses_clocked_ns(run.process), 1, (all_ns * 11 / 10) + slack_ns);
 }
 
 /*
@@ -218,4 +217,25 @@ Test(go, attaching_in_a_cycle_gives_only_whole_marks)
 
     cr_assert_leq(seen, number_at(oracle, "collections"));
     assert_mark_agrees(process, read_log(log, all - seen));
+}
+
+/* Go's clock is then not the kernel's, and the profile takes the end of a pause from Go's. */
+static void check_time_namespace(const char *offset)
+{
+    words namespace = WORDS("unshare", "--time", format("--monotonic=%s", offset));
+    struct run run =
+        run_and_check(words_join(namespace, WORDS(build_go_fixture(CONDA, WORDS(CHURN)), "slow")));
+
+    assert_near("pauses", pauses_clocked_ns(run.process), number_at(run.oracle, "pause_ns"), 0.10,
+                0);
+}
+
+Test(go, pauses_agree_in_a_time_namespace_that_is_ahead)
+{
+    check_time_namespace("86400");
+}
+
+Test(go, pauses_agree_in_a_time_namespace_that_is_behind)
+{
+    check_time_namespace("-5");
 }

@@ -343,8 +343,8 @@ static void check_shenandoah(struct way way, const char *jdk)
                        logged(log, "Pause Init Update Refs"));
     assert_phase(process, "/Concurrent evacuation", logged(log, "Concurrent evacuation"));
     assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(");
-    assert_near("pacing", phase_clocked_ns(process, "allocation_pacing"), logged_pacing(log),
-                0.10, 0);
+    assert_near("pacing", phase_clocked_ns(process, "allocation_pacing"), logged_pacing(log), 0.10,
+                0);
     /* The JVM does not time this wait, but only an allocation that failed degenerates a cycle. */
     if (logged_collections(log, "Pause Degenerated"))
         cr_assert(has_phase(process, "allocation_stall"));

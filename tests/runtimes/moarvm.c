@@ -15,8 +15,8 @@ static void check_churn(struct way way, const char *script)
     uint64_t runs = number_at(trace.oracle, "collections");
 
     /* MoarVM starts its clock only when all threads have stopped. */
-    uint64_t same_span = number_at(trace.oracle, "total_ns") +
-                         phase_clocked_ns(trace.process, "gc/stop_the_world");
+    uint64_t same_span =
+        number_at(trace.oracle, "total_ns") + phase_clocked_ns(trace.process, "gc/stop_the_world");
     json_object_set_new(trace.oracle, "total_ns", json_integer((json_int_t)same_span));
     assert_agrees_with_runtime(trace, "moarvm", "gc");
     cr_assert_geq(phase_sum(trace.process, "gc/collect", "count"), runs);

@@ -31,8 +31,8 @@ static void check_pauses(const char *mode)
 
     assert_count("pauses", number_at(trace.process, "pauses.count"),
                  number_at(trace.oracle, "forced"));
-    assert_near("pauses", pauses_clocked_ns(trace.process),
-                number_at(trace.oracle, "forced_ns"), 0.10, 0);
+    assert_near("pauses", pauses_clocked_ns(trace.process), number_at(trace.oracle, "forced_ns"),
+                0.10, 0);
 }
 
 Test(php, pauses_agree_with_hrtime_and_omit_calls_without_roots)

@@ -120,8 +120,7 @@ static void check_collections(struct way way, const char *node, const char *work
     assert_count("major", number_at(trace.process, "collections.by_kind.major"),
                  figures_after(trace.log, " gc=mc ").count);
     assert_count("pauses", number_at(trace.process, "pauses.count"), pauses.count);
-    assert_near("pauses", pauses_clocked_ns(trace.process), (uint64_t)(pauses.sum * 1e6),
-                0.10, 0);
+    assert_near("pauses", pauses_clocked_ns(trace.process), (uint64_t)(pauses.sum * 1e6), 0.10, 0);
     check_phases(trace);
     check_last_phases(trace);
 }

@@ -150,8 +150,9 @@ const char *compile_fixture(const char *source, words compiler)
 /* Compiling Go's library takes long, so its cache outlives the tests. */
 const char *build_go_fixture(const char *go, words arguments)
 {
-    words environment = WORDS("env", "GOTOOLCHAIN=local", "GOPROXY=off",
-                              "GOFLAGS=", format("GOCACHE=%s/go-build", cached(".")));
+    words environment =
+        WORDS("env", "GOTOOLCHAIN=local", "GOPROXY=off", "GOFLAGS=", "CGO_ENABLED=1", "CC=gcc",
+              format("GOCACHE=%s/go-build", cached(".")));
 
     return build_fixture(
         "program", words_join(words_join(environment, WORDS(go, "build", "-o", BUILT)), arguments));

@@ -27,8 +27,8 @@ void assert_toy_collections(json_t *process, json_t *oracle)
         assert_count(*kind, phase_sum_of_kind(process, "collect", *kind, "count"), expected);
     }
     assert_count("pauses", number_at(process, "pauses.count"), count);
-    assert_between("pauses", pauses_clocked_ns(process),
-                   number_at(oracle, "collect.inside_ns"), number_at(oracle, "collect.outside_ns"));
+    assert_between("pauses", pauses_clocked_ns(process), number_at(oracle, "collect.inside_ns"),
+                   number_at(oracle, "collect.outside_ns"));
     assert_toy_span(process, "collect", oracle, "collect");
     assert_nothing_lost(process);
 }

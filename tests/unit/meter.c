@@ -15,8 +15,8 @@ enum label {
     CHILD
 };
 
-static const struct gct_costs costs = {PACE_NS * GCT_PACE_UNITS,
-                                       TRAP_NS * GCT_RATIO_UNITS / PACE_NS, STEP_NS};
+static const struct gct_costs costs = {PACE_NS * GCT_PACE_UNITS, TRAP_NS *GCT_RATIO_UNITS / PACE_NS,
+                                       STEP_NS};
 static uint64_t real_ns;
 static uint64_t slowness; /* of the machine, against the time of calibration */
 
@@ -135,7 +135,10 @@ Test(meter, an_end_at_the_runtimes_own_time_leaves_out_the_hit_that_reports_it)
     struct gct_operand given = {.reg = 0, .size = 8};
     hit_after(LONG_NS, OP(GCT_BEGIN, ROOT), PLAIN);
     state.regs[0] = real_ns + 3000;
-    hit_after(5000, (struct gct_op){.action = GCT_END, .rule = ROOT, .value = given, .flags = GCT_TIMED_BY_VALUE}, PLAIN);
+    hit_after(5000,
+              (struct gct_op){
+                  .action = GCT_END, .rule = ROOT, .value = given, .flags = GCT_TIMED_BY_VALUE},
+              PLAIN);
     cr_assert_eq(sum_of(GCT_CELL_PHASE, 1).total, 3000);
     cr_assert_eq(sum_of(GCT_CELL_PHASE, 1).probe, PROGRAM_NS + TRAP_NS / 3);
 }

@@ -74,6 +74,11 @@ GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct
     (void)thread, (void)record;
 }
 
+GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)
+{
+    (void)thread;
+}
+
 GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
 {
     (void)thread;

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,14 @@ struct arena_block {
     max_align_t payload[];
 };
 
+void out_of_memory(void)
+{
+    fputs("gctrace: out of memory\n  raise its limit (ulimit -v or -d), or lower --max-targets\n",
+          stderr);
+    errno = ENOMEM;
+    abort();
+}
+
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes;
@@ -18,7 +27,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
         abort();
     struct arena_block *block = calloc(1, bytes);
     if (!block)
-        abort();
+        out_of_memory();
     block->older = arena->newest;
     if (block->older)
         block->older->newer = block;

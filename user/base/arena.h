@@ -12,6 +12,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
+/* Says so, and aborts. */
+_Noreturn void out_of_memory(void);
+
 /* A zeroed arena is empty and ready. It may be moved by assignment. */
 struct arena {
     struct arena_block *newest;

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define SPARE_DESCRIPTORS 10
+
 /* Trades an O_PATH handle, which runs no driver code, for a readable descriptor. */
 static int reopen_regular(int handle)
 {
@@ -63,6 +65,32 @@ char *file_read(struct arena *arena, int directory, const char *path, size_t lim
     if (size)
         *size = used;
     return data;
+}
+
+int file_advise_shortage(struct error *error)
+{
+    if (error->code == EMFILE)
+        error_advise(error, "raise the limit on open files (ulimit -n)");
+    else if (error->code == ENFILE)
+        error_advise(error, "raise the machine's limit on open files (sysctl fs.file-max)");
+    else if (error->code == ENOMEM)
+        error_advise(error, "raise the limit on memory (ulimit -v, or the cgroup's), or lower "
+                            "--max-targets");
+    return -1;
+}
+
+int file_check_spare(struct error *error)
+{
+    int spare[SPARE_DESCRIPTORS], count = 0;
+    while (count < SPARE_DESCRIPTORS && (spare[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    int code = count < SPARE_DESCRIPTORS ? errno : 0;
+    while (count)
+        close(spare[--count]);
+    if (!code)
+        return 0;
+    error_set(error, code, "too few descriptors are left");
+    return file_advise_shortage(error);
 }
 
 void file_close(int *fd)

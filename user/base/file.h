@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "base/arena.h"
+#include "base/error.h"
 
 /*
  * Opens a regular file for reading. Anything else, such as a FIFO or a device, is refused without
@@ -15,6 +15,14 @@ int file_open_in_root(int root, const char *path);
 
 /* Returns the contents with a NUL after them, or NULL with errno set (EFBIG beyond the limit). */
 char *file_read(struct arena *arena, int directory, const char *path, size_t limit, size_t *size);
+
+/*
+ * Fails unless a few more files can be opened. Code that takes a file which it cannot open for one
+ * that is absent, as the search for debug files does, must come after this.
+ */
+int file_check_spare(struct error *error);
+/* Gives an error that has a code for a shortage the remedy for that. Returns -1. */
+int file_advise_shortage(struct error *error);
 
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);

@@ -23,9 +23,22 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
+static int64_t monotonic_offset;
+
 uint64_t monotonic_ns(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return read_clock(CLOCK_MONOTONIC) - (uint64_t)monotonic_offset;
+}
+
+struct timespec monotonic_deadline(uint64_t ns)
+{
+    ns += (uint64_t)monotonic_offset;
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
+void monotonic_set_offset(int64_t ns)
+{
+    monotonic_offset = ns;
 }
 
 uint64_t unix_ns(void)

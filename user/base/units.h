@@ -3,13 +3,17 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
 
-/* The clock of bpf_ktime_get_ns(). */
+/* The clock of bpf_ktime_get_ns(). In a time namespace, it needs to be told that one's offset. */
 uint64_t monotonic_ns(void);
+void monotonic_set_offset(int64_t ns);
+/* A time of that clock, for a function that waits until then on CLOCK_MONOTONIC. */
+struct timespec monotonic_deadline(uint64_t ns);
 uint64_t unix_ns(void);
 
 /* Reads "10" (seconds), "1.5s", "100ms", "5m" and the like. */

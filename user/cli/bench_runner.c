@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <spawn.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "cli/signals.h"
 #include "proc/launch.h"
 
+#define DEFAULT_MAX_TARGETS 512
 #define MESSAGES_SHOWN 2048 /* bytes */
 
 static void pass(struct runner *runner, const char *option, const char *value)
@@ -41,6 +43,8 @@ static void pass_options(struct runner *runner, const struct options *options)
     pass_each(runner, "debug-dir", &options->debug_directories);
     pass(runner, "runtime", options->runtime);
     pass(runner, "link", link_option_names[options->link]);
+    pass(runner, "max-targets",
+         arena_printf(arena, "%" PRIu64, options->max_targets ?: DEFAULT_MAX_TARGETS));
     pass(runner, "format", "json");
     pass(runner, "max-overhead",
          options->max_overhead > 0 && isfinite(options->max_overhead)

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "runtimes/routines.h"
 
 void print_notice(const char *format, ...)
 {
@@ -17,9 +19,11 @@ void print_notice(const char *format, ...)
 
 int print_failure(const struct error *error)
 {
-    print_notice("gctrace: %s", error->what);
-    if (*error->remedy)
-        print_notice("  %s", error->remedy);
+    struct error shown = *error;
+    file_advise_shortage(&shown);
+    print_notice("gctrace: %s", shown.what);
+    if (*shown.remedy)
+        print_notice("  %s", shown.remedy);
     return STATUS_FAILED;
 }
 
@@ -54,9 +58,12 @@ int planning_init(struct planning *planning, const struct options *options)
         vec_push(&planning->catalog.arena, &planning->planner.functions, *name);
     vec_each(name, &options->count.functions)
         vec_push(&planning->catalog.arena, &planning->planner.functions, *name);
-    if (catalog_load(&planning->catalog, &options->profiles, options->runtime, &error) == 0)
-        return STATUS_OK;
-    return error.code == EINVAL ? print_misuse(&error) : print_failure(&error);
+    if (catalog_load(&planning->catalog, &options->profiles, options->runtime, &error) < 0)
+        return error.code == EINVAL ? print_misuse(&error) : print_failure(&error);
+    vec_each(profile, &planning->catalog.profiles)
+        if (routines_check(*profile, &error) < 0)
+            return print_failure(&error);
+    return STATUS_OK;
 }
 
 void planning_release(struct planning *planning)

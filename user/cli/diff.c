@@ -57,6 +57,11 @@ int diffing_report(struct diffing *diffing)
     int status = output_commit(diffing->output, &error) < 0
                      ? print_failure(&error)
                      : apply_gate(&diffing->options->fail_above, &comparison);
+    bool is_partial = diffing->sides[SIDE_BEFORE].untraced || diffing->sides[SIDE_AFTER].untraced;
+    if (status == STATUS_OK && is_partial && diffing->options->fail_above.given) {
+        print_notice("gctrace: --fail-above cannot pass runs in which processes were not traced");
+        status = STATUS_FAILED;
+    }
     comparison_release(&comparison);
     return status;
 }

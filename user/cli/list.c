@@ -15,7 +15,7 @@ static size_t count_stepped(const struct plan *plan)
     return stepped;
 }
 
-static void print_text(FILE *out, struct arena *arena, const struct survey *survey)
+static void print_runtime(FILE *out, struct arena *arena, const struct survey *survey)
 {
     finding_vec findings = survey_findings(arena, survey);
     int width = 0;
@@ -50,7 +50,7 @@ static void print_text(FILE *out, struct arena *arena, const struct survey *surv
     }
 }
 
-static void print_json(FILE *out, struct arena *arena, const struct survey *survey)
+static json_t *describe_runtime(struct arena *arena, const struct survey *survey)
 {
     json_t *sites = json_array(), *missing = json_array();
     finding_vec findings = survey_findings(arena, survey);
@@ -68,11 +68,37 @@ static void print_json(FILE *out, struct arena *arena, const struct survey *surv
     size_t stepped = 0;
     vec_each(mapped, &survey->mapped)
         stepped += count_stepped(mapped->plan);
-    json_t *root =
-        json_pack("{ss? ss sI so so}", "runtime",
-                  survey->profile ? text_valid(arena, survey->profile->name) : NULL, "file",
-                  text_valid(arena, survey->mapped.at->plan->file), "single_stepped",
-                  (json_int_t)stepped, "sites", sites, "missing", missing);
+    return json_pack("{ss? ss sI so so}", "runtime",
+                     survey->profile ? text_valid(arena, survey->profile->name) : NULL, "file",
+                     text_valid(arena, survey->mapped.at->plan->file), "single_stepped",
+                     (json_int_t)stepped, "sites", sites, "missing", missing);
+}
+
+/* A view, which must not be released. */
+static struct survey survey_of(const struct survey *host, const struct guest *guest)
+{
+    return (struct survey){
+        .modules = host->modules, .profile = guest->profile, .mapped = guest->mapped};
+}
+
+static void print_text(FILE *out, struct arena *arena, const struct survey *survey)
+{
+    print_runtime(out, arena, survey);
+    vec_each(guest, &survey->guests) {
+        struct survey own = survey_of(survey, guest);
+        fputc('\n', out);
+        print_runtime(out, arena, &own);
+    }
+}
+
+static void print_json(FILE *out, struct arena *arena, const struct survey *survey)
+{
+    json_t *root = describe_runtime(arena, survey), *others = json_array();
+    vec_each(guest, &survey->guests) {
+        struct survey own = survey_of(survey, guest);
+        json_array_append_new(others, describe_runtime(arena, &own));
+    }
+    json_object_set_new(root, "other_runtimes", others);
     json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     fputc('\n', out);
     json_decref(root);

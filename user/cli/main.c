@@ -1,8 +1,11 @@
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/cli.h"
+#include "proc/process.h"
 
 static const struct subcommand {
     const char *name;
@@ -67,6 +70,7 @@ int main(int argc, char **argv)
             chosen = &subcommands[i];
     int skipped = chosen->name != NULL;
     signal(SIGPIPE, do_nothing);
+    monotonic_set_offset(process_clock_offset(getpid()));
 
     struct options options = {0};
     struct error error;

@@ -58,11 +58,11 @@ static void announce(struct tracing *tracing, const struct target *target)
 {
     const struct options *options = tracing->options;
     struct arena scratch = {0};
-    const char *what = options->pids.len > 1
-                           ? arena_printf(&scratch, "%zu processes", options->pids.len)
-                           : arena_printf(&scratch, "%d (%s), %s", target->pid, target->name,
-                                          target->survey.profile ? target->survey.profile->name
-                                                                 : "named functions");
+    const char *what =
+        options->pids.len > 1
+            ? arena_printf(&scratch, "%zu processes", options->pids.len)
+            : arena_printf(&scratch, "%d (%s), %s", target->pid, target->name,
+                           survey_runtimes(&scratch, &target->survey) ?: "named functions");
     if (options->duration_ns)
         print_notice("Tracing %s, for %s.", what, human_duration(options->duration_ns).text);
     else

@@ -101,19 +101,18 @@ static bool serves(const struct modules *modules, const struct module *module, i
 struct module *modules_find(struct modules *modules, int fd, int root, const char *path,
                             struct error *error)
 {
-    struct stat identity;
-    if (fstat(fd, &identity) < 0) {
+    struct stat status;
+    if (fstat(fd, &status) < 0) {
         error_set(error, errno, "cannot examine %s", path);
         return NULL;
     }
     vec_each(known, &modules->known) {
-        if (file_is_unchanged(&(*known)->identity, &identity) &&
-            serves(modules, *known, root, path)) {
+        if (file_is_unchanged(&(*known)->status, &status) && serves(modules, *known, root, path)) {
             renew(*known, monotonic_ns());
             return *known;
         }
     }
-    struct module *module = arena_new_owner(struct module, .identity = identity, .fd = -1);
+    struct module *module = arena_new_owner(struct module, .status = status, .fd = -1);
     if (layout_read(&module->arena, fd, path, &module->parts, error) < 0) {
         module_free(module);
         return NULL;
@@ -126,7 +125,9 @@ const struct module_plan *module_plan(const struct module *module,
                                       const struct plan_question *question)
 {
     static const struct module_plan nothing = {0};
-    bool with_profile = question_takes(question, module->profile);
+    bool with_profile = question_takes(question, module->identity.profile);
+    if (module->may_fit && question_may_fit(question))
+        return NULL;
     vec_each(known, &module->plans)
         if (known->with_profile == with_profile && known->functions_before == question->functions)
             return known;
@@ -145,8 +146,8 @@ int modules_ask(struct modules *modules, struct module *module, int fd, int root
     inquiry->question.path = arena_strdup(&inquiry->arena, question->path);
     inquiry->question.is_identified = module->is_identified;
     inquiry->question.is_loader = module->loader;
-    inquiry->question.profile = module->profile;
-    const char *user = arena_printf(&inquiry->arena, "%u", module->identity.st_uid);
+    inquiry->question.identity = module->identity;
+    const char *user = arena_printf(&inquiry->arena, "%u", module->status.st_uid);
     struct inspected file = {module->fd, &module->parts, inquiry->root, &module->trail,
                              within(&inquiry->arena, root, user)};
     if (inspector_ask(modules->inspector, &file, &inquiry->question, error) == 0)
@@ -166,16 +167,20 @@ static void refuse(struct modules *modules, struct module *module, const struct 
 
 /* Takes the plans out of the answer. */
 static void learn(struct module *module, const struct plan_question *question,
-                  struct inspection *answer)
+                  struct inspection *answer, bool has_named_runtime)
 {
+    if (!module->is_identified || module->may_fit) {
+        module->identity = answer->identity;
+        module->may_fit =
+            has_named_runtime && !answer->identity.profile && !question_may_fit(question);
+    }
     if (!module->is_identified) {
         module->is_identified = true;
-        module->profile = answer->profile;
         module->loader = answer->loader;
         answer->loader = NULL;
     }
     vec_push(&module->arena, &module->plans,
-             {question_takes(question, module->profile), question->functions,
+             {question_takes(question, module->identity.profile), question->functions,
               answer->functions_left, answer->plan});
     answer->plan = NULL;
     if (question->lists_libraries)
@@ -205,7 +210,7 @@ void modules_poll(struct modules *modules)
     if (*answer.refusal.what)
         refuse(modules, module, &answer.refusal);
     else
-        learn(module, &inquiry->question, &answer);
+        learn(module, &inquiry->question, &answer, modules->planner->catalog->forced);
     inspection_release(&answer);
     end_inquiry(modules);
 }

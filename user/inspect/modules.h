@@ -15,7 +15,7 @@ struct module_plan {
 
 struct module {
     struct arena arena;
-    struct stat identity;
+    struct stat status;
     /* Set if a debug file was read. Others may not get its plans, as one could be forged. */
     const char *origin;
     struct debug_trail trail; /* its plans are for the processes for which this holds */
@@ -23,8 +23,9 @@ struct module {
     layout parts;
 
     bool is_identified; /* the next two are known */
-    const struct profile *profile;
+    struct identity identity;
     struct plan *loader;
+    bool may_fit; /* --runtime's rules have not been tried on it */
     VEC(struct module_plan) plans;
     string_vec libraries;  /* their paths, if a question asked for them */
     struct error *refusal; /* why it gets no more plans, or NULL */

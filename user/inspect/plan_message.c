@@ -87,6 +87,8 @@ static void put_finding(struct message *message, const struct finding *finding)
     message_put_number(message, finding->tier);
     message_put_number(message, finding->is_counter);
     message_put_number(message, finding->lower_bound);
+    message_put_number(message, finding->counts_collections);
+    message_put_number(message, finding->counts_pauses);
     message_put_number(message, finding->expected);
 }
 
@@ -101,9 +103,27 @@ static struct finding take_finding(struct cursor *cursor, struct arena *arena)
     finding.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
     finding.is_counter = cursor_flag(cursor);
     finding.lower_bound = cursor_flag(cursor);
+    finding.counts_collections = cursor_flag(cursor);
+    finding.counts_pauses = cursor_flag(cursor);
     finding.expected = cursor_flag(cursor);
     cursor_require(cursor, finding.how || finding.reason);
     return finding;
+}
+
+static void put_own_count(struct message *message, const struct own_count *count)
+{
+    message_put_number(message, count->loads);
+    message_put_number(message, count->size);
+    message_put_number(message, count->resets);
+    message_put(message, count->offsets, sizeof(count->offsets));
+}
+
+static void take_own_count(struct cursor *cursor, struct own_count *count)
+{
+    count->loads = (uint8_t)cursor_number(cursor, OWN_COUNT_MAX_LOADS);
+    count->size = (uint8_t)cursor_number(cursor, sizeof(uint64_t));
+    count->resets = cursor_flag(cursor);
+    cursor_take(cursor, count->offsets, sizeof(count->offsets));
 }
 
 static void put_summary(struct message *message, const struct plan *plan)
@@ -111,6 +131,7 @@ static void put_summary(struct message *message, const struct plan *plan)
     message_put_string(message, plan->runtime);
     message_put_string(message, plan->moving_setting);
     message_put_number(message, plan->started_flag);
+    put_own_count(message, &plan->own_count);
     message_put_number(message, plan->has_collections);
     message_put_number(message, plan->has_pauses);
     message_put_number(message, plan->modes);
@@ -126,6 +147,7 @@ static void take_summary(struct cursor *cursor, struct plan *plan)
     plan->runtime = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     plan->moving_setting = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     plan->started_flag = cursor_number(cursor, UINT64_MAX);
+    take_own_count(cursor, &plan->own_count);
     plan->has_collections = cursor_flag(cursor);
     plan->has_pauses = cursor_flag(cursor);
     plan->modes = (unsigned)cursor_number(cursor, (1U << TRACE_MODES) - 1);

@@ -9,7 +9,8 @@
 
 bool question_takes(const struct plan_question *question, const struct profile *profile)
 {
-    return profile && !question->has_runtime && (!profile->fallback || question->takes_fallback);
+    return profile && !question->only_identifies &&
+           (!profile->fallback || (question->takes_fallback && !question->has_runtime));
 }
 
 void planner_put(struct message *message, const struct planner *planner)
@@ -48,19 +49,20 @@ void planner_take(struct cursor *cursor, struct planner *planner, struct catalog
 }
 
 /* By its place in the catalog, from 1. */
-static void put_profile(struct message *message, const struct profile *profile,
-                        const struct catalog *catalog)
+static void put_identity(struct message *message, struct identity identity,
+                         const struct catalog *catalog)
 {
     size_t number = catalog->profiles.len;
-    while (number && catalog->profiles.at[number - 1] != profile)
+    while (number && catalog->profiles.at[number - 1] != identity.profile)
         number--;
     message_put_number(message, number);
+    message_put_number(message, identity.is_part);
 }
 
-static const struct profile *take_profile(struct cursor *cursor, const struct catalog *catalog)
+static struct identity take_identity(struct cursor *cursor, const struct catalog *catalog)
 {
     size_t number = cursor_number(cursor, catalog->profiles.len);
-    return number ? catalog->profiles.at[number - 1] : NULL;
+    return (struct identity){number ? catalog->profiles.at[number - 1] : NULL, cursor_flag(cursor)};
 }
 
 void question_put(struct message *message, const struct plan_question *question,
@@ -72,9 +74,10 @@ void question_put(struct message *message, const struct plan_question *question,
     message_put_number(message, question->takes_fallback);
     message_put_number(message, question->functions);
     message_put_number(message, question->lists_libraries);
+    message_put_number(message, question->only_identifies);
     message_put_number(message, question->is_identified);
     message_put_number(message, question->is_loader);
-    put_profile(message, question->profile, catalog);
+    put_identity(message, question->identity, catalog);
 }
 
 struct plan_question question_take(struct cursor *cursor, struct arena *arena,
@@ -87,9 +90,10 @@ struct plan_question question_take(struct cursor *cursor, struct arena *arena,
     question.takes_fallback = cursor_flag(cursor);
     question.functions = cursor_number(cursor, UINT64_MAX);
     question.lists_libraries = cursor_flag(cursor);
+    question.only_identifies = cursor_flag(cursor);
     question.is_identified = cursor_flag(cursor);
     question.is_loader = cursor_flag(cursor);
-    question.profile = take_profile(cursor, catalog);
+    question.identity = take_identity(cursor, catalog);
     return question;
 }
 
@@ -98,7 +102,7 @@ void inspection_put(struct message *message, const struct inspection *answer,
 {
     message_put_string(message, answer->refusal.what);
     message_put_string(message, answer->refusal.remedy);
-    put_profile(message, answer->profile, catalog);
+    put_identity(message, answer->identity, catalog);
     plan_put(message, answer->loader);
     plan_put(message, answer->plan);
     message_put_number(message, answer->functions_left);
@@ -130,7 +134,7 @@ bool inspection_take(const struct message *message, struct inspection *answer,
     struct arena *arena = &answer->arena;
     take_text(cursor, arena, answer->refusal.what, sizeof(answer->refusal.what));
     take_text(cursor, arena, answer->refusal.remedy, sizeof(answer->refusal.remedy));
-    answer->profile = take_profile(cursor, catalog);
+    answer->identity = take_identity(cursor, catalog);
     answer->loader = plan_take(cursor, question->path, parts);
     answer->plan = plan_take(cursor, question->path, parts);
     answer->functions_left = cursor_number(cursor, UINT64_MAX);

@@ -15,26 +15,33 @@ struct plan_question {
     bool takes_fallback; /* a collector library counts as the runtime */
     uint64_t functions;  /* a bit for each named function that is still to be found */
     bool lists_libraries;
+    bool only_identifies; /* no plan is wanted */
 
     /* From an earlier answer about the file, if there was one. */
     bool is_identified, is_loader;
-    const struct profile *profile;
+    struct identity identity;
 };
 
 /* The answer. */
 struct inspection {
     struct arena arena;
-    struct error refusal;          /* if it says anything, that is all */
-    const struct profile *profile; /* the one that recognises the file, or NULL */
-    struct plan *loader;           /* if it is a dynamic loader, and was not identified before */
-    struct plan *plan;             /* NULL if it has nothing to show */
+    struct error refusal; /* if it says anything, that is all */
+    struct identity identity;
+    struct plan *loader; /* if it is a dynamic loader, and was not identified before */
+    struct plan *plan;   /* NULL if it has nothing to show */
     uint64_t functions_left;
     string_vec libraries; /* by name */
     const char *run_path; /* may be NULL */
 };
 
-/* Whether a file that the profile recognises is the process's runtime. Accepts NULL. */
+/* Whether a file that the profile recognises is to be planned with it. Accepts NULL. */
 bool question_takes(const struct plan_question *question, const struct profile *profile);
+
+/* Whether to try --runtime's rules on a file that it does not recognise, which takes a while. */
+static inline bool question_may_fit(const struct plan_question *question)
+{
+    return !question->has_runtime && !question->only_identifies;
+}
 
 /* What the user asked for. The sandbox is told once. */
 void planner_put(struct message *message, const struct planner *planner);

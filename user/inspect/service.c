@@ -15,7 +15,7 @@ static void plan(const struct planner *planner, struct binary *binary,
                  const struct plan_question *question, struct inspection *answer)
 {
     const struct profile *profile =
-        question_takes(question, answer->profile) ? answer->profile : NULL;
+        question_takes(question, answer->identity.profile) ? answer->identity.profile : NULL;
     answer->functions_left = question->functions;
     if (!profile && (!question->functions || question->is_loader || answer->loader))
         return;
@@ -37,8 +37,10 @@ static void examine(const struct planner *planner, struct binary *binary,
     if (!question->is_identified && !is_program)
         answer->loader = planner_plan_loader(binary);
     is_program |= question->is_executable && !answer->loader;
-    answer->profile =
-        question->is_identified ? question->profile : planner_detect(planner, binary, is_program);
+    answer->identity =
+        question->is_identified ? question->identity : planner_detect(planner, binary, is_program);
+    if (!answer->identity.profile && question_may_fit(question))
+        answer->identity.profile = planner_fit(planner, binary);
     plan(planner, binary, question, answer);
     if (question->lists_libraries) {
         answer->libraries = needed_names(&answer->arena, binary->file);

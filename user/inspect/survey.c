@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 
 static struct plan_question question_for(const struct survey *survey, const struct mapping *mapping)
@@ -21,7 +22,39 @@ static struct plan_question question_for(const struct survey *survey, const stru
                                   .has_runtime = survey->profile,
                                   .takes_fallback = survey->takes_fallback,
                                   .functions = survey->functions_wanted,
+                                  .only_identifies = survey->only_identifies,
                                   .lists_libraries = mapping->is_executable && !mapping->end};
+}
+
+/* Two files are one runtime if at most one of them is more than a part. */
+static bool belongs_with(const mapped_vec *files, const struct identity *identity)
+{
+    bool has_profile = false, has_whole = false;
+    vec_each(file, files) {
+        const struct identity *other = &file->module->identity;
+        bool same = file->plan->runtime && other->profile == identity->profile;
+        has_profile |= same;
+        has_whole |= same && !other->is_part;
+    }
+    return has_profile && (identity->is_part || !has_whole);
+}
+
+/* The list for a file with a runtime. One that cannot be probed is listed as missing by the first.
+ */
+static mapped_vec *home_of(struct survey *survey, const struct mapped_module *mapped)
+{
+    const struct identity *identity = &mapped->module->identity;
+    bool has_sites = mapped->plan->sites.len;
+    if (belongs_with(&survey->mapped, identity) && survey->profile == identity->profile)
+        return &survey->mapped;
+    vec_each(guest, &survey->guests)
+        if (belongs_with(&guest->mapped, identity))
+            return &guest->mapped;
+    if (survey->profile && has_sites && survey_has_sites(survey))
+        return &vec_push(&survey->arena, &survey->guests, {.profile = identity->profile})->mapped;
+    if (!survey->profile || has_sites)
+        survey->profile = identity->profile;
+    return &survey->mapped;
 }
 
 /* For a module that has the answer, or else a refusal. */
@@ -34,12 +67,14 @@ static int add_module(struct survey *survey, struct module *module, const struct
     }
     struct mapped_module mapped = {module, known->plan, *mapping};
     mapped.mapping.path = arena_strdup(&survey->arena, mapping->path);
-    survey->has_fallback |= module->profile && module->profile->fallback;
-    if (known->with_profile)
-        survey->profile = module->profile;
+    const struct profile *profile = module->identity.profile;
+    survey->has_fallback |= profile && profile->fallback;
+    if (survey->only_identifies && profile && (!profile->fallback || survey->takes_fallback))
+        survey->profile = profile;
     survey->functions_wanted = known->functions_after;
     if (mapped.plan) {
-        vec_push(&survey->arena, &survey->mapped, mapped);
+        vec_push(&survey->arena, known->with_profile ? home_of(survey, &mapped) : &survey->mapped,
+                 mapped);
         module->users++;
     }
     if (module->loader && !survey->loader.plan) {
@@ -104,11 +139,26 @@ void survey_release(struct survey *survey)
 {
     vec_each(mapped, &survey->mapped)
         mapped->module->users--;
+    vec_each(guest, &survey->guests)
+        vec_each(mapped, &guest->mapped)
+            mapped->module->users--;
     if (survey->loader.module)
         survey->loader.module->users--;
     if (survey->asked.module)
         survey->asked.module->users--;
     arena_release(&survey->arena);
+}
+
+void survey_take_guest(struct survey *survey, const struct guest *guest)
+{
+    survey->profile = guest->profile;
+    survey->functions_wanted = 0;
+    while (survey->mapped.len < guest->mapped.len) {
+        struct mapped_module *mapped =
+            vec_push(&survey->arena, &survey->mapped, guest->mapped.at[survey->mapped.len]);
+        mapped->mapping.path = arena_strdup(&survey->arena, mapped->mapping.path);
+        mapped->module->users++;
+    }
 }
 
 bool survey_is_complete(const struct survey *survey)
@@ -150,7 +200,7 @@ static void add_mappings(struct survey *survey, const struct process *process,
         runs |= mapping->has_code;
     int root = process_open_file(process, "root", O_PATH | O_DIRECTORY);
     vec_each(mapping, mappings) {
-        if (survey->waiting_since || survey_is_complete(survey))
+        if (survey->waiting_since || (survey->only_identifies && survey->profile))
             break;
         if (!(mapping->has_code || (mapping->is_executable && runs)) || !is_new(survey, mapping))
             continue;
@@ -181,6 +231,8 @@ int survey_advance(struct survey *survey, const struct process *process, struct 
 {
     if (awaits_answer(survey))
         return 0;
+    if (file_check_spare(error) < 0)
+        return -1;
     struct arena scratch = {0};
     mapping_vec mappings = {0};
     int status = mappings_read_all(&scratch, process, &mappings, error);
@@ -191,6 +243,8 @@ int survey_advance(struct survey *survey, const struct process *process, struct 
 
 int survey_process(struct survey *survey, const struct process *process, struct error *error)
 {
+    if (file_check_spare(error) < 0)
+        return -1;
     struct arena scratch = {0};
     mapping_vec mappings = {0};
     int status = mappings_read_all(&scratch, process, &mappings, error);
@@ -232,12 +286,13 @@ static const struct module *add_path(struct survey *survey, const char *path, bo
 
 int survey_file(struct survey *survey, const char *path, struct error *error)
 {
-    const struct module *program = add_path(survey, path, true, error);
+    const struct module *program =
+        file_check_spare(error) == 0 ? add_path(survey, path, true, error) : NULL;
     if (!program)
         return -1;
     struct error problem;
     string_vec libraries = program->libraries;
-    for (size_t i = 0; i < libraries.len && !survey_is_complete(survey); i++)
+    for (size_t i = 0; i < libraries.len; i++)
         if (!add_path(survey, libraries.at[i], false, &problem) && problem.code == PARSER_FAILED)
             skip(survey, &problem);
     return start_again_with_fallback(survey) ? survey_file(survey, path, error) : 0;
@@ -251,12 +306,61 @@ bool survey_has_sites(const struct survey *survey)
     return false;
 }
 
+static bool has_runtime_sites(const struct survey *survey)
+{
+    vec_each(mapped, &survey->mapped)
+        if (mapped->plan->runtime && mapped->plan->sites.len)
+            return true;
+    return false;
+}
+
+const char *survey_runtimes(struct arena *arena, const struct survey *survey)
+{
+    const char *names = survey->profile ? survey->profile->name : NULL;
+    vec_each(guest, &survey->guests)
+        names = arena_printf(arena, "%s and %s", names, guest->profile->name);
+    return names;
+}
+
+/* The files of one runtime share its rules, so a rule is missing only if none of them has it. */
+static bool is_settled(const struct survey *survey, const struct mapped_module *own,
+                       const struct finding *missing)
+{
+    vec_each(other, &survey->mapped)
+        vec_each(finding, &other->plan->findings)
+            if (other != own && other->plan->runtime && own->plan->runtime &&
+                other->plan->sites.len && text_equal(finding->path, missing->path) &&
+                (finding->how || other < own))
+                return true;
+    return false;
+}
+
+/* Of a runtime's file that has no site, beside one that has. */
+static struct finding whole_file_missing(struct arena *arena, const struct survey *survey,
+                                         const struct mapped_module *mapped)
+{
+    const struct plan *plan = mapped->plan;
+    bool is_own =
+        mapped->module->identity.is_part && mapped->module->identity.profile == survey->profile;
+    return (struct finding){
+        .path = arena_printf(arena, "%s in %s", plan->runtime, text_basename(plan->file)),
+        .reason = plan->findings.len ? plan->findings.at->reason : "no rule applies to it",
+        .counts_collections = is_own,
+        .counts_pauses = is_own};
+}
+
 finding_vec survey_findings(struct arena *arena, const struct survey *survey)
 {
     finding_vec findings = {0};
-    vec_each(mapped, &survey->mapped)
+    vec_each(mapped, &survey->mapped) {
+        if (mapped->plan->runtime && !mapped->plan->sites.len && has_runtime_sites(survey)) {
+            vec_push(arena, &findings, whole_file_missing(arena, survey, mapped));
+            continue;
+        }
         vec_each(finding, &mapped->plan->findings)
-            vec_push(arena, &findings, *finding);
+            if (finding->how || !is_settled(survey, mapped, finding))
+                vec_push(arena, &findings, *finding);
+    }
     const string_vec *functions = &survey->modules->planner->functions;
     const char *reason = survey->skipped.code == PARSER_FAILED
                              ? error_text(arena, &survey->skipped)

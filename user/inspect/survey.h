@@ -11,13 +11,23 @@ struct mapped_module {
     struct mapping mapping; /* zero for a file that was named, not mapped */
 };
 
+typedef VEC(struct mapped_module) mapped_vec;
+
+/* A further runtime of the process, such as a JVM that Python hosts. */
+struct guest {
+    const struct profile *profile;
+    mapped_vec mapped;
+};
+
 struct survey {
     struct arena arena;
     struct modules *modules;
-    const struct profile *profile; /* the runtime: that of the first file to have one */
+    const struct profile *profile; /* the first runtime, or the first that can be probed */
     uint64_t functions_wanted;     /* a bit for each named function that no file has had yet */
-    VEC(struct mapped_module) mapped;
+    mapped_vec mapped;             /* all that have a plan, but for the guests' */
+    VEC(struct guest) guests;
     struct mapped_module loader;
+    bool only_identifies; /* it stops at the first runtime, and makes no plan */
     bool has_fallback, takes_fallback;
     mapping_vec seen;     /* the first of each file, without its path */
     struct error skipped; /* why the first file that could not be examined was passed over */
@@ -38,10 +48,15 @@ int survey_process(struct survey *survey, const struct process *process, struct 
 /* Looks at a file, and at the libraries that it needs. */
 int survey_file(struct survey *survey, const char *path, struct error *error);
 
-/* Nothing that was asked for is still to be found. */
+/* Makes `survey` one of just this guest. Call it again when the guest may have more files. */
+void survey_take_guest(struct survey *survey, const struct guest *guest);
+
+/* Nothing that was asked for is still to be found, though more runtimes may come. */
 bool survey_is_complete(const struct survey *survey);
 bool survey_has_sites(const struct survey *survey);
 /* Says what was looked for, or why what was found cannot be probed. Returns -1. */
 int survey_explain(const struct survey *survey, struct error *error);
+/* "cpython", or "cpython and hotspot"; NULL if it has no runtime. */
+const char *survey_runtimes(struct arena *arena, const struct survey *survey);
 /* All the plans' findings, and one for each named function that no file had. */
 finding_vec survey_findings(struct arena *arena, const struct survey *survey);

@@ -120,7 +120,7 @@ static int explain(struct error *error, int code)
     if (code == EINVAL)
         return advise(error, "another tracer may hold the same USDT probe without its semaphore; "
                              "stop that one first");
-    return code == EMFILE ? advise(error, "raise the limit on open files (ulimit -n)") : -1;
+    return -1;
 }
 
 static void close_all(struct probes *probes, fd_vec *fds)

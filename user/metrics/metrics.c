@@ -13,6 +13,7 @@ enum metric {
     COLLECTIONS,
     PAUSES,
     OPEN_PAUSE,
+    LOWER_BOUND,
     DISTORTED,
     DISTORTED_PAUSES,
     PHASES,
@@ -27,6 +28,7 @@ enum metric {
     LOST,
     HITS,
     OVERHEAD,
+    UNTRACED,
     TARGETS,
     TARGETS_LIMIT,
     SERIES_LIMIT,
@@ -48,6 +50,9 @@ static const struct family catalog[METRICS] = {
     [OPEN_PAUSE] = {"gctrace_open_pause_seconds",
                     "Age of the oldest pause that has not ended, or 0. It is in no histogram yet.",
                     .type = METRIC_GAUGE},
+    [LOWER_BOUND] = {"gctrace_lower_bound",
+                     "1 where some collections or pauses are known to be left out.",
+                     .type = METRIC_GAUGE},
     [DISTORTED] = {"gctrace_distorted_collections_total",
                    "Collections that hot probes slowed. They are in no histogram.",
                    .type = METRIC_COUNTER},
@@ -80,6 +85,9 @@ static const struct family catalog[METRICS] = {
     [HITS] = {"gctrace_probe_hits_total", "Times that a probe fired.", .type = METRIC_COUNTER},
     [OVERHEAD] = {"gctrace_overhead_seconds_total",
                   "Estimated time that the probes cost the process.", .type = METRIC_COUNTER},
+    [UNTRACED] = {"gctrace_untraced_processes",
+                  "Processes with a known runtime that a trace had to leave out.",
+                  .type = METRIC_GAUGE},
     [TARGETS] = {"gctrace_targets", "Processes that are being traced.", .type = METRIC_GAUGE},
     [TARGETS_LIMIT] = {"gctrace_targets_limit", "The most processes that can be traced at once.",
                        .type = METRIC_GAUGE},
@@ -275,6 +283,10 @@ static void add_process(struct builder *builder, const struct process_stats *pro
     }
     if (process->has_open_pauses)
         add_open_pause(builder, whole);
+    if (process->collections_lower_bound)
+        add_value(builder, LOWER_BOUND, row_with(builder, "of", "collections"), 1);
+    if (process->pauses_lower_bound)
+        add_value(builder, LOWER_BOUND, row_with(builder, "of", "pauses"), 1);
     add_sites(builder);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),
@@ -291,8 +303,6 @@ static void add_agent(struct builder *builder, const struct agent_stats *agent)
                                                          [FAILURE_OTHER] = "other"};
     static const char *const results[EXPORT_RESULTS] = {
         [EXPORT_ACCEPTED] = "accepted", [EXPORT_RETRIED] = "retried", [EXPORT_DROPPED] = "dropped"};
-    builder->process = NULL;
-    builder->common = (struct row){0};
     struct row *whole = row_for(builder, NULL);
     add_value(builder, TARGETS, whole, (double)agent->targets);
     add_value(builder, TARGETS_LIMIT, whole, (double)agent->max_targets);
@@ -314,8 +324,12 @@ family_vec metrics_from(struct arena *arena, const struct snapshot *snapshot)
     memcpy(builder.families, catalog, sizeof(catalog));
     vec_each(process, &snapshot->processes)
         add_process(&builder, process);
+    builder.process = NULL;
+    builder.common = (struct row){0};
     if (snapshot->agent.present)
         add_agent(&builder, &snapshot->agent);
+    else if (snapshot->untraced)
+        add_value(&builder, UNTRACED, row_for(&builder, NULL), (double)snapshot->untraced);
     set_release(&builder.strings);
     set_release(&builder.rows);
 

@@ -247,6 +247,13 @@ void comparison_build(struct comparison *comparison, const struct run_set *befor
     vec_each(row, &comparison->rows)
         measure(row, before, after);
     judge(comparison);
+    if (before->untraced || after->untraced)
+        vec_push(arena, &comparison->notes,
+                 arena_printf(arena,
+                              "Processes with a known runtime were not traced: %s before and %s "
+                              "after, in all runs. If too many ran at once, raise --max-targets.",
+                              human_count(before->untraced).text,
+                              human_count(after->untraced).text));
     add_notes(comparison);
     vec_each(row, &comparison->rows)
         if (row->type == ROW_WALL)

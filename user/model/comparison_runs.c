@@ -7,6 +7,8 @@
 static const char partial[] = "the overhead budget disarmed its probes for a while";
 static const char distorted[] = "hot probes distorted collections";
 
+static const char too_low[] = "some collections or pauses were not seen";
+
 static struct run_figure *find(const struct run_figures *run, enum row_type type, const char *name)
 {
     vec_each(figure, &run->figures)
@@ -81,6 +83,8 @@ static void add_process(struct arena *arena, struct run_figures *run,
     }
     vec_each(site, &process->missing)
         vec_push(arena, &run->missing, arena_strdup(arena, site->name));
+    if (process->collections_lower_bound || process->pauses_lower_bound)
+        run->left_out = run->left_out ?: too_low;
     if (process->distorted.collections || process->distorted.roots.count ||
         process->distorted.pauses.count)
         run->caveat = distorted;
@@ -93,6 +97,8 @@ void run_set_add(struct run_set *set, const struct snapshot *snapshot)
 {
     struct run_figures *run = vec_push(&set->arena, &set->runs, {0});
     add(&set->arena, run, ROW_WALL, "wall time", snapshot->duration_ns);
+    set->untraced += snapshot->untraced;
+    run->left_out = snapshot->untraced ? "some processes were not traced" : NULL;
     vec_each(process, &snapshot->processes)
         add_process(&set->arena, run, process);
 }
@@ -122,7 +128,9 @@ struct run_figure run_figure_of(const struct run_figures *run, enum row_type typ
     else if (type == ROW_PHASE && !missing && !run->had_disarmed && !run->caveat)
         figure = (struct run_figure){.type = type, .name = name};
 
-    if (missing)
+    if (run->left_out && type != ROW_WALL)
+        figure.caveat = run->left_out;
+    else if (missing)
         figure.caveat = "its site is missing in some runs";
     else if (run->caveat && (type == ROW_PHASE || type == ROW_PAUSES ||
                              (type == ROW_WALL && run->caveat == distorted)))

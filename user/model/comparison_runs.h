@@ -17,8 +17,9 @@ struct run_figure {
 struct run_figures {
     VEC(struct run_figure) figures;
     string_vec missing;
-    const char *caveat; /* on all pauses and phases */
-    bool had_disarmed;  /* so a phase with no row may still have run */
+    const char *caveat;   /* on all pauses and phases */
+    const char *left_out; /* on every figure but the wall time */
+    bool had_disarmed;    /* so a phase with no row may still have run */
     double overhead_ns;
 };
 
@@ -27,6 +28,7 @@ struct run_set {
     struct arena arena;
     const char *label; /* the caller's */
     VEC(struct run_figures) runs;
+    uint64_t untraced; /* processes, in all of them */
 };
 
 /* Keeps no pointer into the snapshot. */

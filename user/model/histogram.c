@@ -42,6 +42,43 @@ void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32
     histogram->count += count;
 }
 
+static struct bounds slot_bounds(uint32_t slot)
+{
+    return (struct bounds){(double)shortest_in(slot),
+                           slot == GCT_SLOTS - 1 ? INFINITY : (double)gct_slot_bound(slot)};
+}
+
+struct bounds histogram_total_bounds(const struct histogram *histogram)
+{
+    struct bounds sum = {0};
+    vec_each(bucket, &histogram->buckets) {
+        sum.least += (double)bucket->count * slot_bounds(bucket->slot).least;
+        sum.most += (double)bucket->count * slot_bounds(bucket->slot).most;
+    }
+    return sum;
+}
+
+struct bounds histogram_span_bounds(const struct histogram *histogram, uint64_t nth)
+{
+    for (size_t i = histogram->buckets.len; i-- > 0; nth -= histogram->buckets.at[i].count)
+        if (histogram->buckets.at[i].count >= nth)
+            return slot_bounds(histogram->buckets.at[i].slot);
+    return (struct bounds){0};
+}
+
+static uint64_t within(uint64_t ns, struct bounds bounds)
+{
+    if ((double)ns < bounds.least)
+        return (uint64_t)bounds.least;
+    return (double)ns > bounds.most ? (uint64_t)bounds.most : ns;
+}
+
+void histogram_reconcile(struct histogram *histogram)
+{
+    histogram->total_ns = within(histogram->total_ns, histogram_total_bounds(histogram));
+    histogram->max_ns = within(histogram->max_ns, histogram_span_bounds(histogram, 1));
+}
+
 void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from)
 {
     vec_each(bucket, &from->buckets)

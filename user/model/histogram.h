@@ -29,6 +29,16 @@ static inline bool histogram_is_below_probe_cost(const struct histogram *spans)
 void histogram_add_slot(struct arena *arena, struct histogram *histogram, uint32_t slot,
                         uint64_t count);
 
+/* The least and the most that the buckets allow for the sum of the spans. */
+struct bounds {
+    double least, most;
+};
+struct bounds histogram_total_bounds(const struct histogram *histogram);
+/* The same for the nth longest span, from 1; zeros if there are fewer. */
+struct bounds histogram_span_bounds(const struct histogram *histogram, uint64_t nth);
+/* Brings the total and the maximum within those, for figures that were read while they changed. */
+void histogram_reconcile(struct histogram *histogram);
+
 void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from);
 /* What `now` has gained since `earlier`. Its maximum is exact if it is a new one, else a bound. */
 struct histogram histogram_since(struct arena *arena, const struct histogram *now,

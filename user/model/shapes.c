@@ -149,6 +149,13 @@ static const struct property sample[] = {
 static const struct property missing_site[] = {
     {"name", TEXT(name), .key = 1},
     {"reason", TEXT(reason)},
+    {"warning", FLAG(warning), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+#define OWNER struct idle_phase
+static const struct property idle_phase[] = {
+    {"path", PATH(path), .key = 1},
 };
 #undef OWNER
 
@@ -164,12 +171,15 @@ static const struct property process[] = {
     {"pid", ID(pid), .key = 1},
     {"name", TEXT(name), .flags = IS_OPTIONAL},
     {"command", TEXT(command), .flags = IS_OPTIONAL},
-    {"runtime", TEXT(runtime), .flags = IS_OPTIONAL},
+    {"runtime", TEXT(runtime), .key = 3, .flags = IS_OPTIONAL},
     {"container", TEXT(container), .flags = IS_SPARSE},
     {"started", TIME(started_unix_ns), .key = 2, .flags = IS_SPARSE},
     {"duration_ns", DURATION(duration_ns), .flags = IS_OPTIONAL},
     {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections, 0)},
+    {"collections_lower_bound", FLAG(collections_lower_bound), .flags = IS_SPARSE},
+    {"collections_checked", FLAG(has_own_count), .flags = IS_SPARSE},
     {"pauses", SPANS(pauses), MEASURED_IF(has_pauses, 0)},
+    {"pauses_lower_bound", FLAG(pauses_lower_bound), .flags = IS_SPARSE},
     {"open_pauses", LIST(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
     {"phases", TABLE(phases, phase)},
@@ -182,6 +192,7 @@ static const struct property process[] = {
     {"stacks", TABLE(triggers, trigger), .flags = IS_OPTIONAL},
     {"samples", TABLE(samples, sample), .flags = IS_OPTIONAL},
     {"missing", TABLE(missing, missing_site)},
+    {"not_run", TABLE(not_run, idle_phase), .flags = IS_SPARSE},
     {"lost", LOSSES(lost)},
     {"overhead", OWN_GROUP(overhead)},
     {"events", EVENTS(events), .flags = IS_SPARSE},
@@ -194,6 +205,7 @@ static const struct property snapshot[] = {
     {"started", TIME(started_unix_ns)},
     {"duration_ns", DURATION(duration_ns)},
     {"interval", FLAG(is_interval), .flags = IS_OPTIONAL},
+    {"untraced_processes", COUNT(untraced), .flags = IS_SPARSE},
     {"processes", TABLE(processes, process)},
 };
 const struct shape snapshot_shape = {SHAPE(OWNER, snapshot)};

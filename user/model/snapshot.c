@@ -50,6 +50,13 @@ struct counter_stats *process_counter(struct arena *arena, struct process_stats 
     return vec_push(arena, &process->counters, {.name = arena_strdup(arena, name), .coverage = 1});
 }
 
+struct missing_site *process_add_missing(struct arena *arena, struct process_stats *process,
+                                         const char *name, const char *reason)
+{
+    return vec_push(arena, &process->missing,
+                    {.name = arena_strdup(arena, name), .reason = arena_strdup(arena, reason)});
+}
+
 uint64_t process_collection_total(const struct process_stats *process)
 {
     uint64_t total = 0;

@@ -41,6 +41,12 @@ struct gauge {
 struct missing_site {
     const char *name;
     const char *reason; /* with the remedy, where there is one */
+    bool warning;       /* it bears on the headline's figures, and is shown with them */
+};
+
+/* A phase that was probed, and did not run although its parent did. */
+struct idle_phase {
+    const char *path;
 };
 
 /* What hot probes slowed too much for its times to mean anything. It is in no other histogram. */
@@ -106,6 +112,8 @@ struct process_stats {
 
     /* False where they could not be measured, which is not the same as none. */
     bool has_collections, has_pauses, has_open_pauses;
+    bool collections_lower_bound, pauses_lower_bound; /* some are known to be left out */
+    bool has_own_count; /* the runtime's count of collections was read, and checked against ours */
     VEC(struct collection_count) collections;
     struct histogram pauses;
     open_pause_vec open_pauses; /* they are in no histogram */
@@ -128,6 +136,7 @@ struct process_stats {
     double hot_coverage; /* of the allocations and types */
 
     VEC(struct missing_site) missing;
+    VEC(struct idle_phase) not_run;
     uint64_t lost[GCT_LOSSES];
     uint64_t hits, overhead_ns;
     uint64_t stepped_hits; /* those of the hits that the kernel single-stepped */
@@ -167,6 +176,7 @@ struct snapshot {
     uint64_t duration_ns;
     bool is_interval; /* a difference between two snapshots, not a whole trace */
     process_vec processes;
+    uint64_t untraced; /* processes that had a known runtime, and could not be traced */
     struct agent_stats agent;
 };
 
@@ -185,6 +195,10 @@ struct phase_stats *process_phase(struct arena *arena, struct process_stats *pro
                                   const char *path, const char *kind);
 struct counter_stats *process_counter(struct arena *arena, struct process_stats *process,
                                       const char *name);
+
+/* Appends a row with copies of the strings. */
+struct missing_site *process_add_missing(struct arena *arena, struct process_stats *process,
+                                         const char *name, const char *reason);
 
 struct process_stats process_copy(struct arena *arena, const struct process_stats *process);
 uint64_t process_collection_total(const struct process_stats *process);

@@ -58,6 +58,7 @@ struct mode_start {
     const struct mode_run *run;       /* lasts as long as the trace */
     const struct mode_target *target; /* lasts until end() */
     const struct process *process;
+    bool is_guest; /* an earlier target covers the same process, and lasts as long */
     VEC(const struct plan *) plans;
     u64_vec main_files; /* an address in the program, and one in each file that has a plan */
 };

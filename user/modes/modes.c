@@ -133,9 +133,8 @@ void modes_collect(const struct modes *modes, uint32_t serial, struct arena *are
         drain(*open);
         const struct entry *entry = *find(*open, serial);
         if (entry->failure)
-            vec_push(arena, &stats->missing,
-                     {arena_printf(arena, "--%s", mode_names[(*open)->id]),
-                      arena_strdup(arena, entry->failure)});
+            process_add_missing(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]),
+                                entry->failure);
         else if ((*open)->mode->collect)
             (*open)->mode->collect(entry->state, arena, stats);
     }

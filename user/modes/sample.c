@@ -62,8 +62,9 @@ static void *begin(const struct mode_start *start, struct error *error)
                                               .counts = mode_map(run, "sample_counts"));
     sampled->unwinder = unwinder_new(start->process, &run->host->planner->debug_directories, error);
     int program = bpf_program__fd(bpf_object__find_program_by_name(run->object, "on_tick"));
-    if (sampled->unwinder && timers_start(&sampled->arena, &sampled->timers, start->process,
-                                          program, PERIOD_NS, error) == 0)
+    if (sampled->unwinder &&
+        (start->is_guest || timers_start(&sampled->arena, &sampled->timers, start->process, program,
+                                         PERIOD_NS, error) == 0))
         return sampled;
     end(sampled);
     return NULL;

@@ -145,8 +145,8 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
 {
     const struct stacks *stacks = state;
     if (!stats->has_pauses)
-        vec_push(arena, &stats->missing,
-                 {"--stacks", "stacks are taken when a pause ends, and no pause is probed here"});
+        process_add_missing(arena, stats, "--stacks",
+                            "stacks are taken when a pause ends, and no pause is probed here");
     prepare_frames(stacks);
     vec_each(stack, &stacks->all)
         vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, *stack));

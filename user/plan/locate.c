@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "plan/spots.h"
 
-static int locate_usdt(struct binary *binary, const char *name, struct located *found,
-                       struct error *error)
+static int locate_usdt(struct binary *binary, const char *name, enum locator_use use,
+                       struct located *found, struct error *error)
 {
     usdt_vec probes = usdt_find(&binary->arena, binary->file, name);
     vec_each(probe, &probes) {
@@ -17,8 +17,11 @@ static int locate_usdt(struct binary *binary, const char *name, struct located *
         if (!node || node->insn.address != probe->address || !insn_is_usdt_site(&node->insn))
             return fail(error, "the note of USDT %s does not point at %s", name,
                         arch.usdt_instruction);
-        add_spot(binary, found,
-                 (struct spot){.type = SPOT_USDT, .code = code, .node = node, .usdt = *probe});
+        add_spot(
+            binary, found,
+            use == USE_FUNCTION
+                ? (struct spot){.type = SPOT_FUNCTION, .code = code, .node = code->entry}
+                : (struct spot){.type = SPOT_USDT, .code = code, .node = node, .usdt = *probe});
     }
     return 0;
 }
@@ -45,6 +48,8 @@ static const char *describe(struct binary *binary, const struct locator *locator
                                     : is_caller ? "function that calls"
                                                 : types[locator->type],
                                     text_join(arena, &names, " or "));
+    if (locator->type == LOCATE_USDT && locator->use == USE_FUNCTION)
+        text = arena_printf(arena, "function with the %s", text);
     vec_each(constant, &locator->with)
         text = constant->function
                    ? arena_printf(arena, "%s with %s", text, constant->function)
@@ -79,7 +84,7 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
     for (size_t i = 0; status == 0 && i < locator->names.len; i++) {
         const char *name = locator->names.at[i];
         if (locator->type == LOCATE_USDT)
-            status = locate_usdt(binary, name, found, error);
+            status = locate_usdt(binary, name, locator->use, found, error);
         else if (locator->type == LOCATE_FUNCTION)
             status = locate_function(binary, name, locator->each, found, error);
         else if (locator->type == LOCATE_INCREMENT)

@@ -5,6 +5,9 @@
 #include "binary/flow/values.h"
 #include "plan/spots.h"
 
+/* As a callee's name, it matches each function of the file. */
+#define ANY_FUNCTION "*"
+
 static bool has_constants(const struct code *code, const struct node *call,
                           const struct locator *locator)
 {
@@ -74,7 +77,8 @@ static node_vec calls_to(struct code *code, const u64_vec *addresses, const stru
             is_call(node) ? binary_callee(code->binary, &node->insn) : (struct callee){0};
         bool matches = callee.address && u64_vec_has(addresses, callee.address);
         vec_each(name, &locator->names)
-            matches |= !callee.address && text_equal(callee.import, *name);
+            matches |=
+                callee.address ? text_equal(*name, ANY_FUNCTION) : text_equal(callee.import, *name);
         if (matches && has_constants(code, node, locator))
             vec_push(&code->binary->arena, &calls, node);
     }

@@ -56,8 +56,8 @@ static bool place_onward(const struct spot *call, struct point point, int climbe
                          struct placement *placement);
 
 /*
- * Where the callers of a function carry on. The point's frame is as they see it. A function may have
- * none, because compilers keep copies of those that they have inlined everywhere.
+ * Where the callers of a function carry on. The point's frame is as they see it. A function may
+ * have none, because compilers keep copies of those that they have inlined everywhere.
  */
 static bool climb(struct code *code, const struct spot *timed, struct point point, int climbed,
                   struct placement *placement)

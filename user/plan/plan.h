@@ -27,6 +27,7 @@ struct finding {
     size_t probes, stepped; /* all, and those that the kernel single-steps */
     enum gct_tier tier;
     bool is_counter, lower_bound;
+    bool counts_collections, counts_pauses; /* of a missing rule: these lack what it would see */
     bool expected; /* it should fire when its parent does, and have a row under this path */
 };
 
@@ -38,6 +39,16 @@ struct examination {
     uint64_t address;    /* of something that they read, or 0 */
 };
 
+#define OWN_COUNT_MAX_LOADS 4
+
+/* Where the runtime keeps its count of collections: at the end of a chain of pointers. */
+struct own_count {
+    uint8_t loads; /* 0 if it was not found */
+    uint8_t size;  /* of the count */
+    bool resets;
+    int64_t offsets[OWN_COUNT_MAX_LOADS]; /* the first is an address in the file */
+};
+
 struct plan {
     struct arena arena;
     const char *file;
@@ -46,6 +57,7 @@ struct plan {
     struct labels labels;       /* of its ops */
     const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
     uint64_t started_flag;      /* the byte that it sets after that; 0 if it was not found */
+    struct own_count own_count;
     finding_vec findings;
     bool has_collections, has_pauses;
     unsigned modes; /* a bit for each enum trace_mode that it has sites for */

@@ -2,6 +2,7 @@
 
 #include "binary/flow/references.h"
 #include "plan/code_move.h"
+#include "plan/own_count.h"
 #include "plan/points.h"
 #include "plan/rules.h"
 #include "plan/user_phase.h"
@@ -18,6 +19,16 @@ static bool matches(const struct detector *detector, struct binary *binary, bool
     return is_executable && references_strings(&binary->arena, binary->file, detector->string).len;
 }
 
+static const struct profile *first_match(const struct catalog *catalog, struct binary *binary,
+                                         bool is_executable, bool as_part)
+{
+    vec_each(profile, &catalog->profiles)
+        vec_each(detector, as_part ? &(*profile)->parts : &(*profile)->detect)
+            if (matches(detector, binary, is_executable))
+                return *profile;
+    return NULL;
+}
+
 static bool has_sites(struct binary *binary, const struct profile *profile)
 {
     struct draft draft = {.binary = binary, .plan = plan_new(binary->file->path)};
@@ -26,18 +37,24 @@ static bool has_sites(struct binary *binary, const struct profile *profile)
     return draft.ops.len;
 }
 
-const struct profile *planner_detect(const struct planner *planner, struct binary *binary,
-                                     bool is_executable)
+struct identity planner_detect(const struct planner *planner, struct binary *binary,
+                               bool is_executable)
 {
+    const struct catalog *catalog = planner->catalog;
+    const struct profile *whole = is_executable ? NULL : first_match(catalog, binary, false, true);
+    if (whole)
+        return (struct identity){whole, true};
+    const struct profile *profile = first_match(catalog, binary, is_executable, false);
     /* An executable that is stripped of the very names that identify it may have them elsewhere. */
-    for (int pass = 0; pass < (is_executable && binary->stripped ? 2 : 1); pass++) {
-        if (pass)
-            binary_symbols(binary);
-        vec_each(profile, &planner->catalog->profiles)
-            vec_each(detector, &(*profile)->detect)
-                if (matches(detector, binary, is_executable))
-                    return *profile;
+    if (!profile && is_executable && binary->stripped) {
+        binary_symbols(binary);
+        profile = first_match(catalog, binary, true, false);
     }
+    return (struct identity){profile, false};
+}
+
+const struct profile *planner_fit(const struct planner *planner, struct binary *binary)
+{
     const struct profile *named = planner->catalog->forced ? *planner->catalog->profiles.at : NULL;
     return named && has_sites(binary, named) ? named : NULL;
 }
@@ -69,6 +86,7 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
     if (profile) {
         rules_draft_profile(&draft, profile);
         code_move_draft(&draft, &profile->moves_code);
+        own_count_draft(&draft, profile);
     }
     const string_vec phases = {planner->functions.at, planner->phase_count, 0};
     struct located timed = user_phases_timed(&draft, &phases, *wanted);

@@ -16,9 +16,15 @@ struct planner {
     string_vec debug_directories;
 };
 
-/* The first profile that recognises the file, or the one that was named if it fits. Else NULL. */
-const struct profile *planner_detect(const struct planner *planner, struct binary *binary,
-                                     bool is_executable);
+struct identity {
+    const struct profile *profile; /* the first that recognises the file, or NULL */
+    bool is_part;                  /* it has more code of a runtime that another file holds */
+};
+
+struct identity planner_detect(const struct planner *planner, struct binary *binary,
+                               bool is_executable);
+/* The profile that the user named, if any of its rules is found in the file. Else NULL. */
+const struct profile *planner_fit(const struct planner *planner, struct binary *binary);
 
 /*
  * Plans the profile, if any, and those of planner->functions that have their bit in *wanted. Clears

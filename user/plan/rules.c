@@ -10,7 +10,6 @@ struct scope {
     const char *path; /* of the enclosing phase, or NULL */
     uint16_t rule;
     code_vec functions;
-    uint16_t *rules_used;
     enum gct_tier tier;
     bool in_pause;
     struct located timed; /* by all the enclosing phases */
@@ -82,8 +81,14 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
 {
     if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft, rule))
         return;
-    struct scope inner = {.path = path_of(draft, scope, rule)};
-    draft_report(draft, (struct finding){.path = inner.path, .reason = reason});
+    struct scope inner = {.path = path_of(draft, scope, rule),
+                          .in_pause = scope->in_pause || rule->role == GCT_ROLE_PAUSE};
+    draft_report(draft, (struct finding){.path = inner.path,
+                                         .reason = reason,
+                                         .counts_collections =
+                                             rule->type == RULE_COLLECTION || rule->collection,
+                                         .counts_pauses = rule->type == RULE_PAUSE ||
+                                                          (inner.in_pause && !scope->in_pause)});
     vec_each(child, &rule->inside)
         report_missing(
             draft, &inner, child,
@@ -105,7 +110,7 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
         .draft = draft,
         .through = parent->through,
         .brief = parent->brief,
-        .model = {.rule = ++*scope->rules_used, .within = scope->rule, .tier = GCT_TIER_PHASES}};
+        .model = {.rule = scope->rule + 1, .within = scope->rule, .tier = GCT_TIER_PHASES}};
     vec_each(rule, &parent->inside)
         if (rule->type == RULE_STEP && applies(draft, rule))
             vec_push(&draft->binary->arena, &cutting.steps, {.rule = rule});
@@ -171,7 +176,7 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
                               const struct scope *scope, bool tentative)
 {
     return (struct gct_op){
-        .rule = ++*scope->rules_used,
+        .rule = rule->number,
         .within = scope->rule,
         .role = (uint8_t)rule->role,
         .tier = (uint8_t)tier_of(rule, scope),
@@ -197,7 +202,6 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
     struct scope inner = {path_of(draft, scope, rule),
                           attempt.model.rule,
                           attempt.functions,
-                          scope->rules_used,
                           attempt.model.tier,
                           scope->in_pause || rule->role == GCT_ROLE_PAUSE,
                           attempt.now_timed};
@@ -250,20 +254,18 @@ static bool draft_rule(struct draft *draft, const struct rule *rule, const struc
 
 void rules_draft_profile(struct draft *draft, const struct profile *profile)
 {
-    uint16_t rules_used = 0;
     draft->plan->runtime = arena_strdup(&draft->plan->arena, profile->name);
     draft->debug_package = profile->debug_package;
-    draft_rules(draft, &profile->rules, &(struct scope){.rules_used = &rules_used});
+    draft_rules(draft, &profile->rules, &(struct scope){0});
 }
 
 bool rules_draft_counter(struct draft *draft, const char *name)
 {
     struct binary *binary = draft->binary;
     struct alternative alternative = {.begin = {.type = LOCATE_FUNCTION, .names = {&name, 1, 1}}};
-    struct rule rule = {.type = RULE_COUNTER, .name = name, .mode = MODE_COUNT};
+    struct rule rule = {.type = RULE_COUNTER, .name = name, .number = 1, .mode = MODE_COUNT};
     struct error error;
-    if (try_alternative(draft, &rule, &alternative, &(struct scope){.rules_used = &(uint16_t){0}},
-                        &error) == 0)
+    if (try_alternative(draft, &rule, &alternative, &(struct scope){0}, &error) == 0)
         return true;
     if (error.code == ENOENT && !inlines_copies(&binary->arena, binary, name).len)
         return false;

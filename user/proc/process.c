@@ -141,6 +141,19 @@ u64_vec process_threads(struct arena *arena, const struct process *process)
     return list_ids(arena, arena_printf(arena, "/proc/%d/task", process->pid));
 }
 
+int64_t process_clock_offset(int pid)
+{
+    struct arena scratch = {0};
+    char *text = read_proc(&scratch, pid, "timens_offsets", NULL);
+    uint64_t offset = 0;
+    if (text && text_starts(text, "monotonic")) {
+        offset = (uint64_t)strtoll(text + strlen("monotonic"), &text, 10) * NS_PER_S;
+        offset += strtoull(text, NULL, 10);
+    }
+    arena_release(&scratch);
+    return (int64_t)offset;
+}
+
 int process_parent(const struct process *process)
 {
     struct arena scratch = {0};
@@ -187,6 +200,17 @@ char *process_read_file(struct arena *arena, const struct process *process, cons
                         size_t *size)
 {
     return read_proc(arena, process_live_thread(process), name, size);
+}
+
+bool process_read_number(const struct process *process, uint64_t address, size_t size,
+                         uint64_t *number)
+{
+    *number = 0;
+    int memory = process_open_file(process, "mem", O_RDONLY);
+    bool read =
+        size <= sizeof(*number) && pread(memory, number, size, (off_t)address) == (ssize_t)size;
+    file_close(&memory);
+    return read;
 }
 
 const char *process_name(struct arena *arena, const struct process *process)

@@ -24,6 +24,8 @@ char *process_read_file(struct arena *arena, const struct process *process, cons
 const char *process_name(struct arena *arena, const struct process *process);
 const char *process_command(struct arena *arena, const struct process *process);
 
+/* How far its monotonic clock is ahead of the kernel's, as in a restored container. */
+int64_t process_clock_offset(int pid);
 /* 0 if it is gone. */
 int process_parent(const struct process *process);
 
@@ -33,6 +35,10 @@ bool process_is_loaded(const struct process *process);
 uint64_t thread_stopped_at(int thread);
 /* Continues a process that a probe has stopped. */
 void process_resume(const struct process *process);
+
+/* Reads `size` bytes of its memory as an unsigned number. */
+bool process_read_number(const struct process *process, uint64_t address, size_t size,
+                         uint64_t *number);
 
 /* The ids of its threads, of its children, and of every process. */
 u64_vec process_threads(struct arena *arena, const struct process *process);

@@ -119,7 +119,7 @@ static const struct locator *read_inner(struct reader *reader, const yaml_node_t
         reader_fail(reader, node, "locators nest more than %d deep", MAX_LOCATOR_DEPTH);
     else if (reader_mapping(reader, node, "a locator", LOCATOR_KEYS))
         read_locator(reader, node, inner, depth + 1);
-    if (inner->type == LOCATE_USDT || inner->use == USE_CALL)
+    if (inner->use == USE_PROBE || inner->use == USE_CALL)
         reader_fail(reader, node,
                     "this must find functions: add \"use: function\" or \"use: callee\"");
     return inner;
@@ -148,7 +148,9 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
                     "expected exactly one of: usdt function call string increment marker");
     const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
     locator->use = reader_choice(reader, use, uses, COUNT_OF(uses),
-                                 locator->type == LOCATE_CALL ? USE_CALL : USE_FUNCTION);
+                                 locator->type == LOCATE_CALL   ? USE_CALL
+                                 : locator->type == LOCATE_USDT ? USE_PROBE
+                                                                : USE_FUNCTION);
     locator->at = reader_choice(reader, reader_get(reader, node, "at"), moments, COUNT_OF(moments),
                                 MOMENT_ENTRY);
     locator->each = reader_flag(reader, reader_get(reader, node, "each"));
@@ -166,9 +168,13 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
         reader_fail(reader, nth, "\"nth\" must be a number from 1 to 63");
     locator->nth = (unsigned)number;
 
-    bool of_calls = locator->type == LOCATE_CALL || locator->use != USE_FUNCTION;
-    if (use && locator->type != LOCATE_STRING && locator->type != LOCATE_CALL)
-        reader_fail(reader, node, "\"use\" goes with \"string\" or \"call\"");
+    bool of_calls =
+        locator->type == LOCATE_CALL || locator->use == USE_CALL || locator->use == USE_CALLEE;
+    if (use && locator->type != LOCATE_STRING && locator->type != LOCATE_CALL &&
+        (locator->type != LOCATE_USDT || locator->use != USE_FUNCTION))
+        reader_fail(
+            reader, node,
+            "\"use\" goes with \"string\" or \"call\", and \"use: function\" also with \"usdt\"");
     if ((!of_calls && (locator->nth || locator->with.len || in)) ||
         (locator->at == MOMENT_GUARD && locator->use != USE_CALL))
         reader_fail(reader, node,
@@ -246,7 +252,7 @@ static void read_alternative(struct reader *reader, const yaml_node_t *node, str
     if (text && !condition_parse(text, &alternative->when))
         reader_fail(reader, when, "\"%s\" is not a condition, such as \"arg2:u8 == 0\"", text);
     bool is_span = rule->type == RULE_PHASE || rule->type == RULE_PAUSE;
-    if (is_span && alternative->begin.type == LOCATE_USDT && !alternative->end.type)
+    if (is_span && alternative->begin.use == USE_PROBE && !alternative->end.type)
         reader_fail(reader, node, "a USDT probe is a moment; a span needs \"begin\" and \"end\"");
 }
 
@@ -269,6 +275,7 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
         !reader_mapping(reader, node, arena_printf(reader->arena, "a %s", schema->key),
                         schema->keys))
         return;
+    rule->line = name->start_mark.line + 1;
     if (strchr(rule->name, '/'))
         reader_fail(reader, name, "a name cannot contain \"/\", which joins the names of a path");
     if (schema->needs_parent && !depth)
@@ -311,9 +318,39 @@ static void read_rules(struct reader *reader, const yaml_node_t *list, rule_vec 
         read_rule(reader, item, vec_push(reader->arena, rules, {0}), depth);
 }
 
-static void read_detectors(struct reader *reader, const yaml_node_t *list, struct profile *profile)
+/* Odd numbers, so that the steps of each phase can have the next. */
+static void number_rules(struct reader *reader, const yaml_node_t *root, rule_vec *rules,
+                         unsigned *count)
 {
-    for (const yaml_node_t *item; (item = reader_item(reader, list, profile->detect.len));) {
+    vec_each(rule, rules) {
+        if (*count == PROFILE_MAX_RULES)
+            reader_fail(reader, root, "a profile can have at most %d rules", PROFILE_MAX_RULES);
+        rule->number = (uint16_t)(2 * (*count)++ + 1);
+        number_rules(reader, root, &rule->inside, count);
+    }
+}
+
+static void read_own_count(struct reader *reader, const yaml_node_t *list, struct profile *profile)
+{
+    for (const yaml_node_t *item; (item = reader_item(reader, list, profile->own_count.len));) {
+        if (!reader_mapping(reader, item, "a count", "variable returned_by increment in resets"))
+            return;
+        struct count_locator count = {reader_text(reader, reader_get(reader, item, "variable")),
+                                      reader_text(reader, reader_get(reader, item, "returned_by")),
+                                      reader_text(reader, reader_get(reader, item, "increment")),
+                                      reader_text(reader, reader_get(reader, item, "in")),
+                                      reader_flag(reader, reader_get(reader, item, "resets"))};
+        if (!!count.variable + !!count.returned_by + !!count.increment != 1)
+            reader_fail(reader, item, "expected exactly one of: variable returned_by increment");
+        if (!count.increment != !count.in)
+            reader_fail(reader, item, "\"increment\" and \"in\" go together");
+        vec_push(reader->arena, &profile->own_count, count);
+    }
+}
+
+static void read_detectors(struct reader *reader, const yaml_node_t *list, detector_vec *detectors)
+{
+    for (const yaml_node_t *item; (item = reader_item(reader, list, detectors->len));) {
         if (!reader_mapping(reader, item, "a detector", "symbol section string"))
             return;
         struct detector detector = {reader_text(reader, reader_get(reader, item, "symbol")),
@@ -321,7 +358,7 @@ static void read_detectors(struct reader *reader, const yaml_node_t *list, struc
                                     reader_text(reader, reader_get(reader, item, "string"))};
         if (!!detector.symbol + !!detector.section + !!detector.string != 1)
             reader_fail(reader, item, "expected exactly one of: symbol section string");
-        vec_push(reader->arena, &profile->detect, detector);
+        vec_push(reader->arena, detectors, detector);
     }
 }
 
@@ -345,15 +382,20 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
     profile->size = size;
     struct reader reader = {.arena = &profile->arena, .origin = origin, .error = error};
     const yaml_node_t *root = reader_load(&reader, text, size);
-    if (root && reader_mapping(&reader, root, "a profile",
-                               "name detect fallback debug_package moves_code define probes")) {
+    if (root &&
+        reader_mapping(
+            &reader, root, "a profile",
+            "name detect parts fallback debug_package moves_code own_count define probes")) {
         definitions_resolve(&reader, root);
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
         profile->fallback = reader_flag(&reader, reader_get(&reader, root, "fallback"));
-        read_detectors(&reader, reader_get(&reader, root, "detect"), profile);
+        read_detectors(&reader, reader_get(&reader, root, "detect"), &profile->detect);
+        read_detectors(&reader, reader_get(&reader, root, "parts"), &profile->parts);
+        read_own_count(&reader, reader_get(&reader, root, "own_count"), profile);
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
+        number_rules(&reader, root, &profile->rules, &(unsigned){0});
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");
     }

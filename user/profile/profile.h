@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "profile/operand.h"
 
+#define PROFILE_MAX_RULES 0x3fff
+
 enum locator_type {
     LOCATE_NOTHING,
     LOCATE_USDT,
@@ -19,6 +21,7 @@ enum locator_use {
     USE_FUNCTION, /* the function that contains the reference or the call */
     USE_CALL,     /* for a string: the calls that get it as an argument */
     USE_CALLEE,   /* the function that those calls go to */
+    USE_PROBE,    /* a USDT probe itself */
 };
 
 enum moment {
@@ -86,6 +89,8 @@ typedef VEC(struct rule) rule_vec;
 struct rule {
     enum rule_type type;
     const char *name;
+    size_t line;
+    uint16_t number; /* from 1, and the same whichever alternatives a file takes */
     enum gct_role role;
     enum trace_mode mode;
     bool lower_bound, collection, outermost, optional, numbered;
@@ -108,6 +113,17 @@ struct code_move {
     const char *until; /* a flag that it sets afterwards, or a function that reads only that */
 };
 
+typedef VEC(struct detector) detector_vec;
+
+/* A way to find the runtime's own count of collections. One of the first three is set. */
+struct count_locator {
+    const char *variable;    /* its symbol */
+    const char *returned_by; /* a function that only reads it */
+    const char *increment;   /* a function that reads it, as for LOCATE_INCREMENT */
+    const char *in;          /* the function that has that increment */
+    bool resets;             /* the runtime can set it back to 0 */
+};
+
 struct profile {
     struct arena arena;
     const char *origin, *text; /* as given to profile_parse(), for a sandbox to parse again */
@@ -115,7 +131,9 @@ struct profile {
     const char *name;
     const char *debug_package; /* {file} stands for the file's name */
     bool fallback;             /* a library that other runtimes may embed */
-    VEC(struct detector) detect;
+    detector_vec detect;
+    detector_vec parts; /* of libraries that hold more of the runtime's code */
+    VEC(struct count_locator) own_count;
     struct code_move moves_code;
     rule_vec rules;
 };

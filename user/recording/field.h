@@ -13,6 +13,7 @@ struct field_reader {
     struct arena scratch;
     struct error *error;
     bool failed;
+    bool is_interval; /* the document is a difference of two readings */
 };
 
 /* A place in the document. It refers to its parent, which must outlive it. */

@@ -27,7 +27,9 @@ static int read_document(struct snapshot *snapshot, json_t *json, struct error *
                   version, RECORDING_VERSION);
         return advise(error, "read it with a newer gctrace");
     }
-    struct field_reader reader = {.arena = &snapshot->arena, .error = error};
+    struct field_reader reader = {.arena = &snapshot->arena,
+                                  .error = error,
+                                  .is_interval = json_is_true(json_object_get(json, "interval"))};
     const struct field root = {.reader = &reader, .json = json};
     field_integer(field_member(&root, "version"), 1, RECORDING_VERSION);
     recording_read_object(&root, &snapshot_shape, snapshot);

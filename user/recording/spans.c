@@ -66,6 +66,28 @@ static void read_histogram(struct histogram *spans, struct field histogram)
     }
 }
 
+/*
+ * The first release read the kernel's figures while they changed. So one span may be in the buckets
+ * and not yet in the total or the maximum, or the reverse. An interval has that at both of its
+ * ends, and its buckets do not bound a span that the one before it counted.
+ */
+static void check_against_buckets(const struct field *object, const struct histogram *spans)
+{
+    const double rounding = 1 + 1e-9;
+    bool is_interval = object->reader->is_interval;
+    struct bounds sum = histogram_total_bounds(spans), longest = histogram_span_bounds(spans, 1),
+                  second = histogram_span_bounds(spans, 2);
+    double total = (double)spans->total_ns, max = (double)spans->max_ns;
+    double least_total = sum.least - longest.least - (is_interval ? second.least : 0);
+    bool max_is_uncounted = max > longest.most;
+    if (spans->count && (max < second.least || (!is_interval && max_is_uncounted &&
+                                                total * rounding < least_total + max)))
+        field_reject(field_member(object, "max_ns"), "contradicts the histogram");
+    if (total * rounding < least_total ||
+        (!is_interval && spans->count && total > (sum.most + max) * rounding))
+        field_reject(field_member(object, "total_ns"), "contradicts the histogram");
+}
+
 /* The quantiles are not read: they follow from the rest. */
 struct histogram recording_spans_read(const struct field *object)
 {
@@ -78,5 +100,6 @@ struct histogram recording_spans_read(const struct field *object)
         field_reject(count, "is not the sum of the histogram");
     if (spans.count)
         spans.max_ns = field_count(field_member(object, "max_ns"));
+    check_against_buckets(object, &spans);
     return spans;
 }

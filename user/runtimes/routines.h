@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "gctrace/modes.h"
+#include "profile/profile.h"
 
 struct elf_file;
 
@@ -24,3 +24,5 @@ struct routines {
 
 /* NULL for a mode that takes no routines. */
 const struct routines *routines_of(enum trace_mode mode);
+/* Fails, with its line, if the profile names a routine that does not exist. */
+int routines_check(const struct profile *profile, struct error *error);

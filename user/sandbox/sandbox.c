@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
@@ -249,6 +250,13 @@ static void pass_on_download(struct sandbox *sandbox)
     send_reply(sandbox);
 }
 
+static bool is_limited_below(size_t memory)
+{
+    struct rlimit space, data;
+    return getrlimit(RLIMIT_AS, &space) == 0 && getrlimit(RLIMIT_DATA, &data) == 0 &&
+           (space.rlim_cur < memory || data.rlim_cur < memory);
+}
+
 static int explain_death(struct sandbox *sandbox, struct error *error)
 {
     const struct sandbox_service *service = sandbox->service;
@@ -260,6 +268,8 @@ static int explain_death(struct sandbox *sandbox, struct error *error)
         return advise(error, "gctrace needs a kernel with seccomp filters, and leave to call "
                              "prctl, capset and setrlimit");
     }
+    if (exited && status == SANDBOX_OUT_OF_MEMORY && is_limited_below(service->memory))
+        return fail_errno(error, ENOMEM, "the parser is held to gctrace's own limit");
     if (exited && status == SANDBOX_OUT_OF_MEMORY)
         return fail(error, "the parser ran out of memory, of which it gets %s at most",
                     human_bytes(service->memory).text);

@@ -50,11 +50,6 @@ struct otlp {
     struct error failure;
 };
 
-static struct timespec timespec_of(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
-}
-
 /* A request that is under way at the stop leaves time for the last one. */
 static bool should_give_up(void *context)
 {
@@ -114,7 +109,7 @@ static bool await_turn(struct otlp *otlp)
         uint64_t due_ns = otlp->stop_ns ? otlp->retry_after_end_ns : otlp->backoff_end_ns;
         if (otlp->stop_ns && (!otlp->waiting.bytes || due_ns > otlp->stop_ns + FAREWELL_NS))
             return false;
-        struct timespec due = timespec_of(due_ns);
+        struct timespec due = monotonic_deadline(due_ns);
         if (!otlp->waiting.bytes)
             pthread_cond_wait(&otlp->changed, &otlp->lock);
         else if (monotonic_ns() < due_ns)
@@ -237,7 +232,7 @@ struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
 static bool finish(struct otlp *otlp)
 {
     submit(otlp, true);
-    struct timespec deadline = timespec_of(monotonic_ns() + FAREWELL_NS + JOIN_GRACE_NS);
+    struct timespec deadline = monotonic_deadline(monotonic_ns() + FAREWELL_NS + JOIN_GRACE_NS);
     bool joined = pthread_clockjoin_np(otlp->thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
     report_failure(otlp);
     return joined;

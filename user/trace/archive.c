@@ -103,9 +103,18 @@ struct target *archive_find(const struct archive *archive, int pid)
 {
     struct target *latest = NULL;
     vec_each(entry, &archive->entries)
-        if (entry->target && entry->target->pid == pid)
+        if (entry->target && entry->target->pid == pid && !entry->target->is_guest)
             latest = entry->target;
     return latest;
+}
+
+void archive_note_thread_exit(const struct archive *archive, int pid, int thread)
+{
+    const struct target *host = archive_find(archive, pid);
+    vec_each(entry, &archive->entries)
+        if (host && entry->target && entry->target->pid == pid &&
+            entry->target->began >= host->began)
+            target_note_thread_exit(entry->target, thread);
 }
 
 void archive_labels(const struct archive *archive, struct snapshot *snapshot)

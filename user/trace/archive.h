@@ -26,5 +26,7 @@ void archive_sweep(struct archive *archive);
 void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now);
 /* Appends the labels of each, with no numbers. The strings stay the archive's. */
 void archive_labels(const struct archive *archive, struct snapshot *snapshot);
-/* The latest target with this pid whose numbers are not frozen yet, or NULL. */
+/* The latest target with this pid whose numbers are not frozen yet, or NULL. It is no guest. */
 struct target *archive_find(const struct archive *archive, int pid);
+/* Tells each such target of the process, guests too. */
+void archive_note_thread_exit(const struct archive *archive, int pid, int thread);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "trace/gaps.h"
 #include "trace/open_pauses.h"
 
 struct known_row {
@@ -39,7 +40,7 @@ static const char *label_text(struct arena *arena, const struct target *target, 
     /* From the file, not from memory: the target may never have touched that page. */
     const char *text = NULL;
     vec_each(mapped, &survey->mapped)
-        if (mapped->plan->runtime)
+        if (mapped->plan->runtime && mapped->plan->sites.len && !text)
             text = layout_string(arena, &mapped->module->parts, mapped->module->fd,
                                  label & ~GCT_LABEL_ADDRESS);
     text = text ? text + strspn(text, " ") : "";
@@ -61,14 +62,19 @@ const char *collect_path(struct arena *arena, const struct target *target, const
 
 static void add_spans(struct arena *arena, struct histogram *histogram, const struct gct_cell *cell)
 {
-    for (uint32_t i = 0; i < GCT_OCTAVE_SLOTS; i++)
-        if (cell->slots[i])
-            histogram_add_slot(arena, histogram, cell->name.key.octave * GCT_OCTAVE_SLOTS + i,
-                               cell->slots[i]);
-    histogram->total_ns += cell->total;
-    histogram->probe_ns += cell->probe;
-    if (cell->max > histogram->max_ns)
-        histogram->max_ns = cell->max;
+    struct bucket buckets[GCT_OCTAVE_SLOTS];
+    struct histogram octave = {.buckets.at = buckets};
+    for (uint32_t i = 0; i < GCT_OCTAVE_SLOTS; i++) {
+        uint64_t count = __atomic_load_n(&cell->slots[i], __ATOMIC_RELAXED);
+        if (count)
+            buckets[octave.buckets.len++] =
+                (struct bucket){cell->name.key.octave * GCT_OCTAVE_SLOTS + i, count};
+    }
+    octave.total_ns = cell->total;
+    octave.probe_ns = cell->probe;
+    octave.max_ns = cell->max;
+    histogram_reconcile(&octave);
+    histogram_merge(arena, histogram, &octave);
 }
 
 static bool same_row(const struct gct_cell_name *a, const struct gct_cell_name *b)
@@ -132,57 +138,6 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
     }
 }
 
-/*
- * Whether a row's path ends in the finding's, give or take a number or a name that shares the row.
- */
-static bool has_row(const struct process_stats *process, const char *name, size_t length)
-{
-    vec_each(phase, &process->phases)
-        for (const char *at = text_basename(phase->path); at;
-             at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
-            if (strncmp(at, name, length) == 0 && strchr("#+", at[length]))
-                return true;
-    return false;
-}
-
-static bool never_fired(const struct process_stats *process, const char *path)
-{
-    const char *name = text_basename(path), *parent = name - 1;
-    while (parent > path && parent[-1] != '/')
-        parent--;
-    return !has_row(process, name, strlen(name)) &&
-           has_row(process, parent, (size_t)(name - 1 - parent));
-}
-
-static void add_findings(struct collecting *collecting)
-{
-    struct arena *arena = collecting->arena;
-    struct process_stats *process = collecting->process;
-    finding_vec findings = survey_findings(&collecting->scratch, &collecting->target->survey);
-    vec_each(finding, &findings) {
-        const char *reason = finding->reason;
-        double coverage = collecting->coverage[finding->tier];
-        if (finding->how && finding->is_counter) {
-            struct counter_stats *counter = process_counter(arena, process, finding->path);
-            counter->coverage = coverage;
-            counter->lower_bound = finding->lower_bound;
-        }
-        if (finding->expected && never_fired(process, finding->path))
-            reason =
-                coverage < 1
-                    ? "it never fired while the overhead budget had it armed: use --max-overhead "
-                      "none"
-                    : "probed, but it never fired while its parent did: it had no work, or this "
-                      "build goes round it";
-        if (reason)
-            vec_push(arena, &process->missing,
-                     {arena_strdup(arena, finding->path), arena_strdup(arena, reason)});
-    }
-    vec_each(caveat, &collecting->target->caveats)
-        vec_push(arena, &process->missing,
-                 {arena_strdup(arena, caveat->subject), arena_strdup(arena, caveat->reason)});
-}
-
 struct process_stats collect_labels(const struct target *target)
 {
     return (struct process_stats){
@@ -231,6 +186,6 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     /* After the cells, so that a pause which ends just now is not shown as both. */
     process->has_open_pauses = process->has_pauses;
     process->open_pauses = open_pauses_of(arena, target, now);
-    add_findings(&collecting);
+    gaps_describe(arena, process, target, collecting.coverage);
     arena_release(&collecting.scratch);
 }

@@ -148,11 +148,7 @@ bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
 
 bool live_code_has_started(const struct mapped_module *mapped, const struct process *process)
 {
-    int memory = process_open_file(process, "mem", O_RDONLY);
-    uint64_t bias = 0;
-    uint8_t flag = 0;
-    bool is_set = process_is_loaded(process) && live_code_bias(mapped, &bias) &&
-                  pread(memory, &flag, 1, (off_t)(bias + mapped->plan->started_flag)) == 1 && flag;
-    file_close(&memory);
-    return is_set;
+    uint64_t bias = 0, flag = 0;
+    return process_is_loaded(process) && live_code_bias(mapped, &bias) &&
+           process_read_number(process, bias + mapped->plan->started_flag, 1, &flag) && flag;
 }

@@ -5,14 +5,25 @@
 #define RESCUE_ROUNDS 20
 #define RESCUE_PAUSE_US 50000
 
+static void leave_untraced(struct tracer *tracer, struct tracee *parent,
+                           const struct gct_notice *notice)
+{
+    const struct target *target =
+        parent ? parent->target : archive_find(&tracer->archive, (int)notice->parent);
+    if (parent)
+        parent->has_untraced_child = true;
+    offspring_fork(&tracer->offspring, (int)notice->parent, (int)notice->pid,
+                   target ? target->survey.profile : NULL);
+}
+
 static void on_fork(struct tracees *tracees, const struct gct_notice *notice)
 {
     struct tracee *parent = tracees_find(tracees, (int)notice->parent);
-    if (parent && !tracees->tracer->options.follow)
-        parent->has_untraced_child = true;
+    if (!tracees->tracer->options.follow)
+        leave_untraced(tracees->tracer, parent, notice);
     else if (parent || tracees->tracer->options.selectors)
         tracees_adopt(tracees, (int)notice->pid, parent, true);
-    else if (tracees->tracer->options.follow) /* it has outlived its parent already */
+    else /* it has outlived its parent already */
         tracees_adopt(
             tracees, (int)notice->pid,
             &(struct tracee){.patience = notice->flags & GCT_WATCH_HOLD ? WAIT_HELD : WAIT_RUNNING,
@@ -25,7 +36,9 @@ static void on_exec(struct tracees *tracees, const struct gct_notice *notice)
     int pid = (int)notice->pid;
     struct tracee *tracee = tracees_find(tracees, pid);
     struct error error;
-    if (!tracee) {
+    if (!tracee && !tracees->tracer->options.follow) {
+        offspring_exec(&tracees->tracer->offspring, pid);
+    } else if (!tracee) {
         tracees_adopt(tracees, pid, NULL, false);
     } else if (!tracee->named && !tracees_select(tracees, &tracee->process)) {
         tracee_drop(tracee);
@@ -50,7 +63,7 @@ static void note_escape(struct tracees *tracees, const struct gct_notice *notice
         return;
     struct target *origin = archive_find(&tracees->tracer->archive, (int)notice->parent);
     if (origin)
-        target_add_caveat(origin, forked ? "a child" : "the next program",
+        target_add_caveat(origin, MAY_LACK, forked ? "a child" : "the next program",
                           "it ended so soon that it may not have been probed");
 }
 
@@ -79,12 +92,10 @@ static void on_thread_exit(struct tracees *tracees, struct tracee *tracee,
                            const struct gct_notice *notice)
 {
     struct error error;
-    if (tracee && tracee->target && tracee->target->anchor.thread == (int)notice->thread &&
+    if (tracee && tracee_is_anchored_to(tracee, (int)notice->thread) &&
         tracee_refresh(tracee, &error) < 0)
         tracee_complain(tracee, &error);
-    struct target *target = archive_find(&tracees->tracer->archive, (int)notice->pid);
-    if (target)
-        target_note_thread_exit(target, (int)notice->thread);
+    archive_note_thread_exit(&tracees->tracer->archive, (int)notice->pid, (int)notice->thread);
 }
 
 void notices_handle(void *context, const struct gct_notice *notice)

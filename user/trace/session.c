@@ -48,6 +48,8 @@ static void tick(void *context)
     vec_each(tracee, &session->tracees.all)
         if (tracee_tick(*tracee, now, &error) < 0)
             tracee_complain(*tracee, &error);
+    offspring_look(&session->tracer.offspring, now);
+    offspring_report(&session->tracer.offspring, &session->tracer.archive);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         read_notices(session); /* some are about targets that the sweep freezes */
         archive_sweep(&session->tracer.archive);
@@ -71,6 +73,7 @@ static int start(struct session *session, struct error *error)
     calibrate(engine);
     tracer->modules.on_parser_failure = options->on_parser_failure;
     tracer->modules.context = options->context;
+    tracer->offspring = (struct offspring){.engine = engine, .modules = &tracer->modules};
     engine->on_notice = notices_handle;
     engine->context = &session->tracees;
     tracer->archive = (struct archive){.engine = engine,
@@ -111,6 +114,9 @@ void session_stop(struct session *session)
     if (session->ended)
         return;
     session->ended = monotonic_ns();
+    if (session->tracer.offspring.engine && !session->tracer.options.follow)
+        read_notices(session);
+    offspring_look(&session->tracer.offspring, UINT64_MAX);
     session->tracees.closed = true;
     struct error error;
     vec_each(tracee, &session->tracees.all)
@@ -141,6 +147,7 @@ void session_free(struct session *session)
     modes_close(&session->tracer.modes);
     engine_free(session->tracer.engine);
     modules_release(&session->tracer.modules);
+    arena_release(&session->tracer.offspring.arena);
     arena_release(&session->tracees.arena);
     arena_release(&session->arena);
 }
@@ -167,6 +174,17 @@ static int begin_named(struct session *session, struct tracee *tracee, struct er
     return status;
 }
 
+/* Makes that the remedy, if they have a runtime. Returns -1. */
+static int point_to_children(const struct session *session, int root, struct error *error)
+{
+    struct arena scratch = {0};
+    const char *children = offspring_describe(&scratch, &session->tracer.offspring, root);
+    if (children && !error->code)
+        error_advise(error, "%s", children);
+    arena_release(&scratch);
+    return -1;
+}
+
 int session_add(struct session *session, int pid, enum patience patience, struct error *error)
 {
     struct process process;
@@ -182,9 +200,11 @@ int session_add(struct session *session, int pid, enum patience patience, struct
                  : NULL;
     if (!tracee)
         return -1;
+    if (patience != WAIT_HELD && !session->tracer.options.follow)
+        offspring_add_existing(&session->tracer.offspring, &tracee->process);
     if (patience != WAIT_HELD && begin_named(session, tracee, error) < 0) {
         tracee_drop(tracee);
-        return -1;
+        return point_to_children(session, pid, error);
     }
     if (session->tracer.options.follow)
         tracees_adopt_children(&session->tracees, tracee);
@@ -206,13 +226,13 @@ bool session_is_planning(const struct session *session)
 
 size_t session_count_targets(const struct session *session)
 {
-    return session->tracer.archive.total;
+    return session->tracer.programs;
 }
 
 int session_explain(const struct session *session, struct error *error)
 {
     *error = session->tracer.disappointment;
-    return -1;
+    return point_to_children(session, 0, error);
 }
 
 void session_snapshot(struct session *session, struct snapshot *snapshot)
@@ -221,6 +241,8 @@ void session_snapshot(struct session *session, struct snapshot *snapshot)
         tracee_balance(*tracee);
     uint64_t now = session->ended ?: monotonic_ns();
     const struct archive *archive = &session->tracer.archive;
+    offspring_report(&session->tracer.offspring, archive);
+    snapshot->untraced = session->tracer.untraced;
     snapshot->started_unix_ns = archive->began_unix;
     snapshot->duration_ns = archive->total ? now - archive->began : 0;
     archive_snapshot(&session->tracer.archive, snapshot, now);

@@ -45,7 +45,7 @@ bool session_is_planning(const struct session *session);
 /* Stops counting and lets all processes go. Snapshots can still be taken. */
 void session_stop(struct session *session);
 
-/* The targets that have ever gone live. */
+/* The targets that have ever gone live, but for guests. */
 size_t session_count_targets(const struct session *session);
 /* Says why there has been none. Returns -1. */
 int session_explain(const struct session *session, struct error *error);

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "proc/selectors.h"
@@ -60,20 +61,36 @@ void target_free(struct target *target)
     arena_release(&target->arena);
 }
 
-void target_add_caveat(struct target *target, const char *subject, const char *reason)
+void target_drop_caveat(struct target *target, const char *subject)
+{
+    size_t kept = 0;
+    vec_each(caveat, &target->caveats) {
+        if (!text_equal(caveat->subject, subject)) {
+            target->caveats.at[kept++] = *caveat;
+            continue;
+        }
+        arena_drop(&target->arena, (void *)caveat->subject);
+        arena_drop(&target->arena, (void *)caveat->reason);
+    }
+    target->caveats.len = kept;
+}
+
+void target_add_caveat(struct target *target, enum gravity gravity, const char *subject,
+                       const char *reason)
 {
     vec_each(caveat, &target->caveats)
         if (text_equal(caveat->subject, subject))
             return;
-    vec_push(&target->arena, &target->caveats,
-             {arena_strdup(&target->arena, subject), arena_strdup(&target->arena, reason)});
+    vec_push(
+        &target->arena, &target->caveats,
+        {arena_strdup(&target->arena, subject), arena_strdup(&target->arena, reason), gravity});
 }
 
 void target_note_thread_exit(struct target *target, int thread)
 {
     const char *gap = target->began ? anchor_gap(&target->anchor, thread) : NULL;
     if (gap)
-        target_add_caveat(target, ALL_COUNTS, gap);
+        target_add_caveat(target, LACKS, ALL_COUNTS, gap);
 }
 
 static void note_vanished_probes(struct target *target, const struct process *process)
@@ -82,7 +99,7 @@ static void note_vanished_probes(struct target *target, const struct process *pr
         for (size_t i = 0; i < target->probes[tier].len; i++)
             if (budget_is_open(&target->budget, tier) &&
                 !live_code_is_probed(&target->survey.mapped.at[i], tier, process))
-                target_add_caveat(target, ALL_COUNTS,
+                target_add_caveat(target, LACKS, ALL_COUNTS,
                                   "may be too low: the kernel took the probes out when a thread "
                                   "exited, and nothing was counted until they were put back");
 }
@@ -111,7 +128,7 @@ static void keep_anchored(struct target *target, const struct process *process)
     /* If that thread has gone too, there is a notice on its way. */
     if (anchor_move(&target->anchor, thread, &all, &error) < 0 && error.code != ESRCH)
         target_add_caveat(
-            target, ALL_COUNTS,
+            target, LACKS, ALL_COUNTS,
             arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
     arena_release(&scratch);
 }
@@ -161,12 +178,6 @@ static struct probes *attach(struct target *target, const struct mapped_module *
     return NULL;
 }
 
-static void drop_loader(struct target *target)
-{
-    probes_free(target->loader);
-    target->loader = NULL;
-}
-
 /* Looks at the files that have no probes yet. */
 static int check_new_files(struct target *target, const struct process *process,
                            enum patience patience, struct error *error)
@@ -189,53 +200,74 @@ static int look(struct survey *survey, const struct process *process, enum patie
                                     : survey_process(survey, process, error);
 }
 
-int target_refresh(struct target *target, const struct process *process, enum patience patience,
-                   struct error *error)
+static int probe_new_files(struct target *target, const struct process *process,
+                           enum patience patience, struct error *error)
 {
-    struct survey *survey = &target->survey;
-    bool patient = patience == WAIT_RUNNING || patience == WAIT_HELD;
-    if (!target->began)
-        read_labels(target, process);
-    keep_anchored(target, process);
-    if (look(survey, process, patience, error) < 0)
-        return -1;
-    patient |= survey->functions_wanted && survey_has_sites(survey);
-    if (patient && !target->loader && survey->loader.plan && !survey_is_complete(survey)) {
-        target->loader = attach(target, &survey->loader, GCT_TIER_ESSENTIAL, process, error);
-        /* It may have loaded more before the hook was in place. */
-        if (!target->loader || look(survey, process, patience, error) < 0)
-            return -1;
-    }
-    if (survey->waiting_since)
-        return 0;
-    if (survey_is_complete(survey))
-        drop_loader(target);
+    const mapped_vec *files = &target->survey.mapped;
     if (check_new_files(target, process, patience, error) < 0)
         return -1;
-    if (target->startup.pending)
-        return 0;
-
     /* The hottest sites come last, so that they cost nothing while the others are being placed. */
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-        while (target->probes[tier].len < survey->mapped.len) {
+    for (enum gct_tier tier = 0; !target->startup.pending && tier < GCT_TIERS; tier++) {
+        while (target->probes[tier].len < files->len) {
             struct probes *probes =
-                attach(target, &survey->mapped.at[target->probes[tier].len], tier, process, error);
+                attach(target, &files->at[target->probes[tier].len], tier, process, error);
             if (!probes)
                 return -1;
             vec_push(&target->arena, &target->probes[tier], probes);
+            if (file_check_spare(error) < 0)
+                return -1;
         }
     }
     return 0;
 }
 
-void target_go_live(struct target *target, struct budget_terms budget)
+int target_refresh(struct target *target, const struct process *process, enum patience patience,
+                   struct error *error)
 {
+    struct survey *survey = &target->survey;
+    if (!target->began)
+        read_labels(target, process);
+    keep_anchored(target, process);
+    if (look(survey, process, patience, error) < 0)
+        return -1;
+    bool patient = patience == WAIT_RUNNING || patience == WAIT_HELD || survey_has_sites(survey);
+    if (patient && !target->loader && survey->loader.plan) {
+        target->loader = attach(target, &survey->loader, GCT_TIER_ESSENTIAL, process, error);
+        /* It may have loaded more before the hook was in place. */
+        if (!target->loader || look(survey, process, patience, error) < 0)
+            return -1;
+    }
+    return survey->waiting_since ? 0 : probe_new_files(target, process, patience, error);
+}
+
+int target_refresh_guest(struct target *target, const struct guest *guest,
+                         const struct process *process, enum patience patience, struct error *error)
+{
+    if (!target->began)
+        read_labels(target, process);
+    keep_anchored(target, process);
+    target->is_guest = true;
+    survey_take_guest(&target->survey, guest);
+    return probe_new_files(target, process, patience, error);
+}
+
+void target_check_count(struct target *target, const struct process *process)
+{
+    if (target->began && !target->ended)
+        guard_read(&target->guard, &target->survey, target->shared, process);
+}
+
+void target_go_live(struct target *target, const struct process *process,
+                    struct budget_terms budget)
+{
+    target->shared->clock_offset = process_clock_offset(process->pid);
     target->began = monotonic_ns();
     target->began_unix = unix_ns();
     budget_init(&target->budget, budget, target->began);
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         budget_open(&target->budget, target->shared, tier, target->began);
     __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
+    target_check_count(target, process);
 }
 
 static void shut_tier(struct target *target, enum gct_tier tier)
@@ -280,7 +312,7 @@ int target_verify(struct target *target, const struct process *process, struct e
             if (!budget_is_open(&target->budget, tier) ||
                 live_code_is_probed(mapped, tier, process))
                 continue;
-            target_add_caveat(target, ALL_COUNTS,
+            target_add_caveat(target, LACKS, ALL_COUNTS,
                               "may be too low: probes vanished from the process, as when it "
                               "discards pages of its code, and were put back only later");
             probes_disarm(target->probes[tier].at[i]);
@@ -318,7 +350,8 @@ void target_end(struct target *target)
     if (target->began)
         budget_settle(&target->budget, target->shared, target->ended);
     startup_end(&target->startup, target->engine, target->pid);
-    drop_loader(target);
+    probes_free(target->loader);
+    target->loader = NULL;
     for (size_t tier = GCT_TIERS; tier-- > 0;) {
         vec_each(probes, &target->probes[tier])
             probes_free(*probes);

@@ -1,12 +1,13 @@
 /*
  * A target is one program as one process runs it, with its probes and its numbers. An exec ends a
- * target and starts another.
+ * target and starts another. Each further runtime in the program, a guest, is a target of its own.
  */
 #pragma once
 
 #include "inspect/survey.h"
 #include "kernel/anchor.h"
 #include "trace/budget.h"
+#include "trace/guard.h"
 #include "trace/startup.h"
 
 /* What to do about a process that has nothing to probe yet. */
@@ -17,9 +18,16 @@ enum patience {
     WAIT_POLLING,   /* look again now and then; until it has a runtime, nothing in it is touched */
 };
 
+enum gravity {
+    MAY_LACK,  /* a moment's collections */
+    ELSEWHERE, /* the counts are right, but the work that the user is after may be in no row */
+    LACKS,     /* the counts are lower bounds */
+};
+
 /* A reason why counts may be too low. It is reported with what is missing. */
 struct caveat {
     const char *subject, *reason;
+    enum gravity gravity;
 };
 
 struct target {
@@ -30,12 +38,14 @@ struct target {
     struct survey survey;
     const char *name, *command, *container;
     uint64_t began_unix;
+    bool is_guest;
     bool fleeting;                /* replaced by an exec before any probe fired */
     probes_vec probes[GCT_TIERS]; /* one set for each of survey.mapped */
     struct budget budget;
     struct probes *loader;
     struct startup startup;
     struct anchor anchor;
+    struct guard guard;
     VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
@@ -45,18 +55,25 @@ void target_free(struct target *target);
 
 /*
  * Moves the probes to a live thread if theirs has exited, and probes what the process has mapped
- * since the last call, unless target->startup says that it is too early. While something is still
- * to be found, a notice follows whenever it loads a library. With MUST_MATCH_NOW and WAIT_POLLING,
- * that holds only for a process that has probes already. With WAIT_POLLING it can also return with
+ * since the last call, unless target->startup says that it is too early. From then on a notice
+ * follows whenever it loads a library. With MUST_MATCH_NOW and WAIT_POLLING, that holds only for a
+ * process that has something to probe already. With WAIT_POLLING it can also return with
  * survey.waiting_since set, and must then be called again when the modules' inquiry is over.
  */
 int target_refresh(struct target *target, const struct process *process, enum patience patience,
                    struct error *error);
+/* The same for a guest's target, which has no files but those that its host has found for it. */
+int target_refresh_guest(struct target *target, const struct guest *guest,
+                         const struct process *process, enum patience patience,
+                         struct error *error);
 /* Fails if the process has moved or changed probed code. Puts back probes that have vanished. */
 int target_verify(struct target *target, const struct process *process, struct error *error);
 bool target_may_move_code(const struct target *target);
 /* Starts counting. */
-void target_go_live(struct target *target, struct budget_terms budget);
+void target_go_live(struct target *target, const struct process *process,
+                    struct budget_terms budget);
+/* Reads the runtime's own count of collections, if it is live. */
+void target_check_count(struct target *target, const struct process *process);
 /* Takes the breakpoints out of children that it has forked. */
 void target_release_children(struct target *target, const struct process *process);
 /*
@@ -65,7 +82,9 @@ void target_release_children(struct target *target, const struct process *proces
  */
 void target_note_thread_exit(struct target *target, int thread);
 /* Copies both texts. Only the first reason for each subject is kept. */
-void target_add_caveat(struct target *target, const char *subject, const char *reason);
+void target_add_caveat(struct target *target, enum gravity gravity, const char *subject,
+                       const char *reason);
+void target_drop_caveat(struct target *target, const char *subject);
 /* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
 void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */

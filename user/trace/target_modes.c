@@ -30,7 +30,7 @@ void target_begin_modes(const struct target *target, const struct process *proce
                                      .labels = labels_of,
                                      .path = path_of,
                                      .open_pauses = open_pauses_now};
-    struct mode_start start = {.target = &seen, .process = process};
+    struct mode_start start = {.target = &seen, .process = process, .is_guest = target->is_guest};
     struct arena scratch = {0};
     vec_each(mapping, &target->survey.seen)
         if (mapping->is_executable)

@@ -18,72 +18,125 @@
 #define FORK_GRACE_NS (100 * NS_PER_MS)
 #define ENDED_TOO_SOON "it ended before it could be probed"
 
+/* Its own target, and then those of its guests. The body may end any of them. */
+#define each_target(item, tracee)                                                           \
+    for (size_t nth_ = 0; nth_ <= (tracee)->guests.len; nth_++)                             \
+        for (struct target *item = nth_ ? (tracee)->guests.at[nth_ - 1] : (tracee)->target; \
+             (item); (item) = NULL)
+
 static void describe(struct error *error, const struct tracee *tracee)
 {
     error_prefix(error, "cannot attach to %d (%s)", tracee->process.pid, tracee->target->name);
 }
 
-static void go_live(struct tracee *tracee)
+static void go_live(struct tracee *tracee, struct target *target)
 {
     struct tracer *tracer = tracee->tracer;
-    struct target *target = tracee->target;
     target_begin_modes(target, &tracee->process, &tracer->modes);
-    target_go_live(target, tracer->options.budget);
+    target_go_live(target, &tracee->process, tracer->options.budget);
     archive_add(&tracer->archive, target);
     tracee->check_at = target->began + BUDGET_TICK_NS;
+}
+
+static void announce(struct tracee *tracee)
+{
+    struct tracer *tracer = tracee->tracer;
+    tracer->programs++;
     if (tracer->options.on_tracing)
-        tracer->options.on_tracing(tracer->options.context, target);
+        tracer->options.on_tracing(tracer->options.context, tracee->target);
+}
+
+/* The archive owns a target that has gone live. */
+static void end(struct target **target)
+{
+    if (*target && (*target)->began)
+        target_end(*target);
+    else
+        target_free(*target);
+    *target = NULL;
 }
 
 void tracee_end_target(struct tracee *tracee)
 {
     struct target *target = tracee->target;
+    if (!target)
+        return;
     /* A runtime that exits before it has started, as for --version, truly made no collection. */
-    if (target && !target->began && tracee->patience == WAIT_HELD &&
+    if (!target->began && tracee->patience == WAIT_HELD &&
         startup_end(&target->startup, target->engine, target->pid) &&
-        process_has_exited(&tracee->process))
-        go_live(tracee);
-    if (target && target->began)
-        target_end(target);
-    else
-        target_free(target);
-    tracee->target = NULL;
+        process_has_exited(&tracee->process)) {
+        go_live(tracee, target);
+        announce(tracee);
+    }
+    vec_each(guest, &tracee->guests)
+        end(guest);
+    tracee->guests = (__typeof__(tracee->guests)){0};
+    end(&tracee->target);
+}
+
+/* A process that is on its way out has nothing more to count. */
+static bool is_leaving(const struct tracee *tracee, const struct error *error)
+{
+    return error->code == ESRCH || process_has_exited(&tracee->process);
 }
 
 /* Returns -1. */
 static int give_up(struct tracee *tracee, struct error *error)
 {
-    /* A process that is on its way out has nothing more to count. */
+    const struct target *own = tracee->target;
     if (process_has_exited(&tracee->process) && error->code == ENOENT)
         error_set(error, 0, ENDED_TOO_SOON);
-    else if (error->code != ESRCH && !process_has_exited(&tracee->process))
-        target_add_caveat(tracee->target, "the rest of the run", error->what);
+    if (!is_leaving(tracee, error))
+        each_target(target, tracee)
+            target_add_caveat(target, LACKS, "the rest of the run", error->what);
+    if (!own->began && own->survey.profile && !tracee->is_left_out &&
+        (error->code == ENOSPC || !is_leaving(tracee, error))) {
+        tracee->is_left_out = true;
+        tracee->tracer->untraced++;
+    }
     describe(error, tracee);
     tracee->tracer->disappointment = *error;
     tracee_end_target(tracee);
     return -1;
 }
 
+/* The other runtimes of the process go on. */
+static void give_up_guest(struct tracee *tracee, struct target **guest, const struct error *error)
+{
+    struct arena scratch = {0};
+    const struct survey *survey = &(*guest)->survey;
+    if (!is_leaving(tracee, error) && (*guest)->began)
+        target_add_caveat(*guest, LACKS, "the rest of the run", error->what);
+    else if (!is_leaving(tracee, error))
+        target_add_caveat(tracee->target, ELSEWHERE,
+                          arena_printf(&scratch, "%s in %s", survey->profile->name,
+                                       text_basename(survey->mapped.at->mapping.path)),
+                          error_text(&scratch, error));
+    arena_release(&scratch);
+    end(guest);
+}
+
 static int probe(struct tracee *tracee, struct error *error)
 {
     struct target *target = tracee->target;
+    const struct survey *survey = &target->survey;
     if (target_refresh(target, &tracee->process, tracee->patience, error) < 0)
         return -1;
     /* Nothing that it loads later will help a runtime that is there but cannot be probed. */
-    bool hopeless = tracee->patience == MUST_MATCH_NOW || survey_is_complete(&target->survey);
-    return hopeless && !survey_has_sites(&target->survey) ? survey_explain(&target->survey, error)
-                                                          : 0;
+    bool hopeless = tracee->patience == MUST_MATCH_NOW ||
+                    (survey_is_complete(survey) && !survey->waiting_since);
+    return hopeless && !survey_has_sites(survey) ? survey_explain(survey, error) : 0;
 }
 
 /* A process that is not held can run a new library's code before the probes are in it. */
-static void note_late_files(const struct tracee *tracee, size_t first)
+static void note_late_files(const struct tracee *tracee, struct target *target, size_t first)
 {
-    struct target *target = tracee->target;
-    if (!target->began || tracee->held)
+    if (!tracee->target->began || tracee->held)
         return;
     for (size_t i = first; i < target->probes[0].len; i++)
         if (target->survey.mapped.at[i].plan->sites.len)
-            target_add_caveat(target, text_basename(target->survey.mapped.at[i].mapping.path),
+            target_add_caveat(target, MAY_LACK,
+                              text_basename(target->survey.mapped.at[i].mapping.path),
                               tracee->patience == WAIT_HELD
                                   ? "probed a moment after it was loaded, so its first calls may "
                                     "be missing"
@@ -91,17 +144,49 @@ static void note_late_files(const struct tracee *tracee, size_t first)
                                     "first calls may be missing; gctrace -- COMMAND misses none");
 }
 
-static void note_late_start(const struct tracee *tracee)
+static void note_late_start(const struct tracee *tracee, struct target *target)
 {
-    struct target *target = tracee->target;
     if (tracee->ran_unprobed && !tracee->held && tracee->patience != WAIT_POLLING)
-        target_add_caveat(target, "the start",
+        target_add_caveat(target, MAY_LACK, "the start",
                           "it was probed a moment after a fork, an exec or the loading of its "
                           "runtime, so its first collections may be missing");
     else if (target->startup.awaited_since && tracee->tracer->modules.planner->functions.len)
-        target_add_caveat(target, "the start",
+        target_add_caveat(target, MAY_LACK, "the start",
                           "its runtime can copy its own code as it starts, so named functions "
                           "were probed only after that");
+}
+
+static void probe_guests(struct tracee *tracee)
+{
+    struct tracer *tracer = tracee->tracer;
+    struct target *host = tracee->target;
+    for (size_t i = 0; i < host->survey.guests.len; i++) {
+        if (i == tracee->guests.len)
+            vec_push(&host->arena, &tracee->guests,
+                     target_new(tracer->engine, &tracer->modules, host->pid));
+        struct target **guest = &tracee->guests.at[i];
+        size_t files_before = *guest ? (*guest)->probes[0].len : 0;
+        struct error error;
+        if (*guest && target_refresh_guest(*guest, &host->survey.guests.at[i], &tracee->process,
+                                           tracee->patience, &error) < 0)
+            give_up_guest(tracee, guest, &error);
+        else if (*guest)
+            note_late_files(tracee, *guest, files_before);
+    }
+}
+
+static void start_counting(struct tracee *tracee)
+{
+    bool is_new = !tracee->target->began;
+    each_target(target, tracee) {
+        if (target->began || target->startup.pending)
+            continue;
+        if (is_new)
+            note_late_start(tracee, target);
+        go_live(tracee, target);
+    }
+    if (is_new)
+        announce(tracee);
 }
 
 int tracee_refresh(struct tracee *tracee, struct error *error)
@@ -119,12 +204,12 @@ int tracee_refresh(struct tracee *tracee, struct error *error)
     }
     if (status < 0)
         return give_up(tracee, error);
-    note_late_files(tracee, files_before);
-    if (target->began || target->survey.waiting_since)
+    note_late_files(tracee, target, files_before);
+    if (target->survey.waiting_since)
         return 0;
-    if (survey_has_sites(&target->survey) && !target->startup.pending) {
-        note_late_start(tracee);
-        go_live(tracee);
+    if (target->began || (survey_has_sites(&target->survey) && !target->startup.pending)) {
+        probe_guests(tracee);
+        start_counting(tracee);
         return 0;
     }
     if (target->startup.pending)
@@ -139,10 +224,12 @@ int tracee_refresh(struct tracee *tracee, struct error *error)
 int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *error)
 {
     struct tracer *tracer = tracee->tracer;
-    struct target *previous = tracee->target;
-    bool may_move_code = previous && target_may_move_code(previous);
-    if (previous && previous->began)
-        previous->fleeting = !budget_hits(previous->shared);
+    bool may_move_code = false;
+    each_target(previous, tracee) {
+        may_move_code |= target_may_move_code(previous);
+        if (previous->began)
+            previous->fleeting = !budget_hits(previous->shared);
+    }
     tracee_end_target(tracee);
     /*
      * Probes outlive an exec of the same file, so the next runtime would copy their breakpoints. A
@@ -179,7 +266,20 @@ int tracee_verify(struct tracee *tracee, struct error *error)
     /* A program that changes its code mostly does so early. */
     uint64_t now = monotonic_ns(), age = now - target->began;
     tracee->check_at = now + (age < LAST_CHECK_NS ? age : LAST_CHECK_NS);
+    vec_each(guest, &tracee->guests)
+        if (*guest && (*guest)->began && target_verify(*guest, &tracee->process, error) < 0)
+            give_up_guest(tracee, guest, error);
+    each_target(each, tracee)
+        target_check_count(each, &tracee->process);
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
+}
+
+bool tracee_is_anchored_to(const struct tracee *tracee, int thread)
+{
+    each_target(target, tracee)
+        if (target->anchor.thread == thread)
+            return true;
+    return false;
 }
 
 uint64_t tracee_waiting_since(const struct tracee *tracee)
@@ -194,8 +294,18 @@ bool tracee_has_asked(const struct tracee *tracee)
 
 void tracee_balance(struct tracee *tracee)
 {
-    if (tracee->target)
-        target_balance(tracee->target, &tracee->process);
+    each_target(target, tracee)
+        target_balance(target, &tracee->process);
+}
+
+/* A held process is held again when it has started. To look sooner would be to look unheld. */
+static bool may_have_started(const struct tracee *tracee, uint64_t now)
+{
+    bool due = false;
+    each_target(target, tracee)
+        due |= startup_needs_polling(&target->startup, target->engine, target->pid, now) ||
+               (target->startup.pending && tracee->patience != WAIT_HELD);
+    return due;
 }
 
 int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
@@ -203,16 +313,17 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
     if (!tracee->target)
         return 0;
     tracee_balance(tracee);
-    if (tracee->has_untraced_child)
-        target_release_children(tracee->target, &tracee->process);
+    each_target(target, tracee) {
+        if (tracee->has_untraced_child)
+            target_release_children(target, &tracee->process);
+        /* An agent has too many processes for that, and reads it when it verifies them. */
+        if (tracee->patience != WAIT_POLLING)
+            target_check_count(target, &tracee->process);
+    }
     tracee->has_untraced_child = false;
     if (now >= tracee->check_at && tracee_verify(tracee, error) < 0)
         return -1;
-
-    /* A held process is held again when it has started. To look sooner would be to look unheld. */
-    struct target *target = tracee->target;
-    if (startup_needs_polling(&target->startup, target->engine, target->pid, now) ||
-        (target->startup.pending && tracee->patience != WAIT_HELD))
+    if (may_have_started(tracee, now))
         return tracee_refresh(tracee, error);
     if (tracee->patience != WAIT_POLLING || now < tracee->look_at || tracee_waiting_since(tracee) ||
         survey_is_complete(&tracee->target->survey))

@@ -3,6 +3,7 @@
 
 #include "kernel/holder.h"
 #include "trace/archive.h"
+#include "trace/offspring.h"
 #include "trace/session.h"
 
 /* What the tracees of one session share. */
@@ -13,6 +14,9 @@ struct tracer {
     struct modules modules;
     struct modes modes;
     struct archive archive;
+    struct offspring offspring;  /* unless children are traced */
+    size_t programs;             /* that have gone live, whatever their number of runtimes */
+    uint64_t untraced;           /* processes that had a runtime, and could not be traced */
     struct error disappointment; /* why the latest target that had nothing to probe had nothing */
 };
 
@@ -20,12 +24,15 @@ struct tracee {
     struct tracer *tracer;
     struct process process;
     enum patience patience;
-    struct target *target;        /* NULL if the program that it runs now could not be probed */
+    struct target *target; /* NULL if the program that it runs now could not be probed */
+    /* For each of that target's survey.guests; NULL where one could not be probed. */
+    VEC(struct target *) guests;
     uint64_t target_since;        /* when gctrace first looked at that program */
     uint64_t look_at, look_delay; /* while polling */
     uint64_t check_at;            /* when tracee_verify() is due */
     bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
     bool has_untraced_child;
+    bool is_left_out;  /* it is counted among the untraced */
     bool held;         /* at the notice that is being handled */
     bool ran_unprobed; /* during the trace, with the code that it has now */
 
@@ -46,6 +53,8 @@ int tracee_refresh(struct tracee *tracee, struct error *error);
 __attribute__((nonnull)) uint64_t tracee_waiting_since(const struct tracee *tracee);
 /* Whether it asked for a file to be planned, and has not taken the answer. */
 bool tracee_has_asked(const struct tracee *tracee);
+/* Whether any of its targets has its probes on this thread. */
+bool tracee_is_anchored_to(const struct tracee *tracee, int thread);
 /* Checks that its probes are still in the code that it runs. */
 int tracee_verify(struct tracee *tracee, struct error *error);
 void tracee_balance(struct tracee *tracee);

@@ -52,11 +52,14 @@ static int check_header(const struct elf_file *file, struct error *error)
 static int map(struct elf_file *file, struct error *error)
 {
     elf_version(EV_CURRENT);
+    errno = 0;
     file->elf = file->image.at ? elf_memory((char *)file->image.at, file->image.size)
                                : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     file->image = (struct bytes){0};
     if (file->elf && gelf_getclass(file->elf) == ELFCLASS64)
         file->image.at = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
+    if (!file->image.at && errno == ENOMEM)
+        out_of_memory();
     if (!file->image.at)
         return fail(error, "%s is a damaged ELF file", file->path);
     return 0;

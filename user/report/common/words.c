@@ -70,6 +70,58 @@ string_vec words_gauges(struct arena *arena, const struct process_stats *process
     return items;
 }
 
+string_vec words_warnings(struct arena *arena, const struct process_stats *process)
+{
+    string_vec lines = {0};
+    vec_each(site, &process->missing)
+        if (site->warning)
+            vec_push(
+                arena, &lines,
+                text_printable(arena, arena_printf(arena, "%s: %s", site->name, site->reason)));
+    return lines;
+}
+
+const char *words_untraced(struct arena *arena, const struct snapshot *snapshot)
+{
+    if (!snapshot->untraced)
+        return NULL;
+    return arena_printf(
+        arena,
+        "%s with a known runtime could not be traced. If too many ran at once, "
+        "raise --max-targets.",
+        snapshot->untraced == 1
+            ? "1 process"
+            : arena_printf(arena, "%s processes", human_count(snapshot->untraced).text));
+}
+
+string_vec words_not_run(struct arena *arena, const struct process_stats *process)
+{
+    string_vec paths = {0};
+    vec_each(phase, &process->not_run)
+        vec_push(arena, &paths, text_printable(arena, phase->path));
+    return paths;
+}
+
+const char *words_count(struct arena *arena, uint64_t count, bool is_lower_bound)
+{
+    return arena_printf(arena, "%s%s", is_lower_bound ? "at least " : "", human_count(count).text);
+}
+
+const char *words_no_collections(struct arena *arena, const struct process_stats *process)
+{
+    if (!process->has_collections)
+        return "not measured";
+    if (process_collection_total(process))
+        return NULL;
+    if (process->open_pauses.len)
+        return "none has ended";
+    if (process->collections_lower_bound || process->pauses.count)
+        return "none counted";
+    return arena_printf(arena, "none seen in %s, with the probes in place%s",
+                        narrow_duration(process->duration_ns).text,
+                        process->has_own_count ? "; the runtime's own count agrees" : "");
+}
+
 const char *words_no_pauses(const struct process_stats *process)
 {
     if (!process->has_pauses)
@@ -78,7 +130,9 @@ const char *words_no_pauses(const struct process_stats *process)
         return NULL;
     if (process->open_pauses.len)
         return "none has ended";
-    return process->distorted.pauses.count ? "only distorted ones" : "none seen";
+    if (process->distorted.pauses.count)
+        return "only distorted ones";
+    return process->pauses_lower_bound ? "none counted" : "none seen";
 }
 
 string_vec words_open_pauses(struct arena *arena, const struct process_stats *process)
@@ -113,6 +167,8 @@ missing_vec words_missing(struct arena *arena, const struct process_stats *proce
 {
     missing_vec groups = {0};
     vec_each(site, &process->missing) {
+        if (site->warning)
+            continue;
         const char *reason = text_printable(arena, site->reason);
         size_t i = 0;
         while (i < groups.len && !text_equal(groups.at[i].reason, reason))

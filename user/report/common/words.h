@@ -11,6 +11,16 @@ string_vec words_losses(struct arena *arena, const struct process_stats *process
 string_vec words_other_roles(struct arena *arena, const struct process_stats *process);
 /* Each with its latest value. */
 string_vec words_gauges(struct arena *arena, const struct process_stats *process);
+/* Why there is no count of collections, or NULL if there is. */
+const char *words_no_collections(struct arena *arena, const struct process_stats *process);
+/* The count, with "at least" where it is a lower bound. */
+const char *words_count(struct arena *arena, uint64_t count, bool is_lower_bound);
+/* What makes the headline's figures less than the whole truth, a sentence each. */
+string_vec words_warnings(struct arena *arena, const struct process_stats *process);
+/* A sentence on the processes that were left out, or NULL. */
+const char *words_untraced(struct arena *arena, const struct snapshot *snapshot);
+/* The paths of the phases that were probed and did not run. */
+string_vec words_not_run(struct arena *arena, const struct process_stats *process);
 /* Why there are no figures of pauses, or NULL if there are. */
 const char *words_no_pauses(const struct process_stats *process);
 /* For pauses that are below the probes' cost: how short they must be. Otherwise NULL. */
@@ -30,5 +40,5 @@ struct missing_group {
 
 typedef VEC(struct missing_group) missing_vec;
 
-/* The sites that are missing, by reason. */
+/* The sites that are missing, by reason, but for those among the warnings. */
 missing_vec words_missing(struct arena *arena, const struct process_stats *process);

@@ -38,7 +38,7 @@ static void write_pause_figures(struct html *html, const struct process_stats *p
     }
     const char *too_short = words_short_pauses(html->arena, process);
     html_figure(
-        html, "Pauses", human_count(pauses->count).text,
+        html, "Pauses", words_count(html->arena, pauses->count, process->pauses_lower_bound),
         too_short ?: arena_printf(html->arena, "taking %s", human_duration(pauses->total_ns).text));
     if (too_short)
         return;
@@ -69,15 +69,20 @@ static void write_tallies(struct html *html, const char *caption, tally_vec tall
 
 static void write_summary(struct html *html, const struct process_stats *process)
 {
-    struct human collections = human_count(process_collection_total(process));
+    const char *none = words_no_collections(html->arena, process);
+    const char *count = words_count(html->arena, process_collection_total(process),
+                                    process->collections_lower_bound);
     html_put(html, "<div class=figures>\n");
-    html_figure(html, "Collections", process->has_collections ? collections.text : "not measured",
-                "");
+    html_figure(html, "Collections", process->has_collections ? count : none,
+                process->has_collections && none ? none : "");
     write_pause_figures(html, process);
     html_put(html, "</div>\n");
     string_vec open_pauses = words_open_pauses(html->arena, process);
     vec_each(line, &open_pauses)
         html_warning(html, "Still open: %s", *line);
+    string_vec warnings = words_warnings(html->arena, process);
+    vec_each(line, &warnings)
+        html_warning(html, "Warning: %s.", *line);
     write_tallies(html, "Kinds", process_kinds(html->arena, process));
     write_tallies(html, "Causes", process_causes(html->arena, process));
     write_list(html, "Not pauses", words_other_roles(html->arena, process));
@@ -110,7 +115,8 @@ static void write_limits(struct html *html, const struct process_stats *process)
     string_vec losses = words_losses(html->arena, process);
     vec_each(line, &losses)
         html_warning(html, "%s.", *line);
-    if (!missing.len && !losses.len)
+    write_list(html, "Did not run", words_not_run(html->arena, process));
+    if (!process->missing.len && !losses.len)
         html_note(html, "No probe is missing, and no measurement was lost.");
     write_distortion(html, process);
     html_note(html, "Overhead: %s.", words_overhead(html->arena, process));
@@ -159,6 +165,8 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct style *
                                           : arena_printf(&arena, "%zu processes", processes->len));
     if (!processes->len)
         html_put(&html, "<h1>No process was traced</h1>\n");
+    if (snapshot->untraced)
+        html_warning(&html, "%s", words_untraced(&arena, snapshot));
     vec_each(process, processes) {
         write_process(&html, snapshot, process);
         arena_release(&arena);

@@ -55,17 +55,19 @@ static void write_tallies(struct page *page, const tally_vec *tallies)
 
 static void write_collections(struct page *page, const struct process_stats *process)
 {
-    uint64_t total = process_collection_total(process);
-    if (!process->has_collections || !total) {
-        write_line(page, "Collections", process->has_collections ? "none seen" : "not measured");
+    const char *none = words_no_collections(page->arena, process);
+    if (none) {
+        write_line(page, "Collections", none);
         return;
     }
+    const char *total = words_count(page->arena, process_collection_total(process),
+                                    process->collections_lower_bound);
     tally_vec kinds = process_kinds(page->arena, process);
     if (kinds.len == 1 && text_equal(kinds.at[0].name, "unknown")) {
-        write_line(page, "Collections", human_count(total).text);
+        write_line(page, "Collections", total);
     } else {
         write_caption(page, INK_BOLD, "Collections");
-        page_put(page, INK_PLAIN, "%s:", human_count(total).text);
+        page_put(page, INK_PLAIN, "%s:", total);
         write_tallies(page, &kinds);
     }
     tally_vec causes = process_causes(page->arena, process);
@@ -83,15 +85,14 @@ static void write_pauses(struct page *page, const struct process_stats *process)
         write_line(page, "Pauses", none);
         return;
     }
+    const char *count = words_count(page->arena, pauses->count, process->pauses_lower_bound);
     const char *too_short = words_short_pauses(page->arena, process);
     if (too_short) {
-        write_line(page, "Pauses",
-                   arena_printf(page->arena, "%s, %s", human_count(pauses->count).text, too_short));
+        write_line(page, "Pauses", arena_printf(page->arena, "%s, %s", count, too_short));
         return;
     }
     write_caption(page, INK_BOLD, "Pauses");
-    page_put(page, INK_PLAIN, "%s, taking %s", human_count(pauses->count).text,
-             narrow_duration(pauses->total_ns).text);
+    page_put(page, INK_PLAIN, "%s, taking %s", count, narrow_duration(pauses->total_ns).text);
     if (process->duration_ns)
         page_put(page, INK_ACCENT, " (%s of the time)",
                  narrow_share(pauses->total_ns, process->duration_ns).text);
@@ -103,11 +104,10 @@ static void write_pauses(struct page *page, const struct process_stats *process)
                                 narrow_duration(pauses->max_ns).text));
 }
 
-static void write_open_pauses(struct page *page, const struct process_stats *process)
+static void write_warnings(struct page *page, const char *caption, string_vec lines)
 {
-    string_vec lines = words_open_pauses(page->arena, process);
     vec_each(line, &lines) {
-        write_caption(page, INK_WARNING, line == lines.at ? "Still open" : "");
+        write_caption(page, INK_WARNING, line == lines.at ? caption : "");
         page_paragraph(page, INK_PLAIN, MARGIN, *line);
     }
 }
@@ -174,13 +174,13 @@ static void write_missing(struct page *page, const struct process_stats *process
     }
 }
 
-static void write_losses(struct page *page, const struct process_stats *process)
+static void write_not_run(struct page *page, const struct process_stats *process)
 {
-    string_vec lines = words_losses(page->arena, process);
-    vec_each(line, &lines) {
-        write_caption(page, INK_WARNING, line == lines.at ? "Lost" : "");
-        page_paragraph(page, INK_PLAIN, MARGIN, *line);
-    }
+    string_vec paths = words_not_run(page->arena, process);
+    if (!paths.len)
+        return;
+    write_caption(page, INK_DIM, "Did not run");
+    page_list(page, INK_DIM, MARGIN, &paths);
 }
 
 static void write_gauges(struct page *page, const struct process_stats *process)
@@ -196,7 +196,8 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_heading(page, snapshot, process);
     write_collections(page, process);
     write_pauses(page, process);
-    write_open_pauses(page, process);
+    write_warnings(page, "Still open", words_open_pauses(page->arena, process));
+    write_warnings(page, "Warning", words_warnings(page->arena, process));
     write_distorted(page, &process->distorted);
     write_other_roles(page, process);
     write_gauges(page, process);
@@ -206,8 +207,9 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     table_modes(page, process);
     page_end_line(page);
     write_coverage(page, process);
+    write_not_run(page, process);
     write_missing(page, process);
-    write_losses(page, process);
+    write_warnings(page, "Lost", words_losses(page->arena, process));
     write_line(page, "Overhead", words_overhead(page->arena, process));
 }
 
@@ -217,6 +219,11 @@ void table_write(FILE *out, const struct snapshot *snapshot, const struct style 
     struct page page = {.out = out, .arena = &arena, .color = style->color};
     if (!snapshot->processes.len)
         page_paragraph(&page, INK_PLAIN, 0, "No process was traced.");
+    const char *untraced = words_untraced(&arena, snapshot);
+    if (untraced) {
+        write_warnings(&page, "Warning", (string_vec){&untraced, 1, 1});
+        page_end_line(&page);
+    }
     vec_each(process, &snapshot->processes) {
         if (process != snapshot->processes.at)
             page_end_line(&page);

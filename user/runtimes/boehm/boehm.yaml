@@ -4,6 +4,8 @@ fallback: true
 detect:
   - symbol: GC_gcollect
 debug_package: libgc1-dbgsym
+own_count:
+  - returned_by: GC_get_gc_no
 
 probes:
   # In incremental mode an attempt can run out of time, so a collection may have several of these.

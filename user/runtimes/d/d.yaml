@@ -3,6 +3,8 @@ detect:
   - symbol: thread_processGCMarks
   - string: " - select gc implementation (default = conservative)*"
 debug_package: the -dbgsym package of its druntime or of the program
+own_count:
+  - variable: conservative.gc.numCollections
 
 probes:
   - phase: fullcollect

@@ -1,14 +1,18 @@
 name: dotnet
 detect:
   - symbol: coreclr_initialize
+# A collector that DOTNET_GCName loads. The pauses are still libcoreclr's.
+parts:
+  - symbol: GC_VersionInfo
 
 # libcoreclr is stripped, but keeps the formats of its stress log. So each function is found by a
 # string that it logs, or by its calls of a function that has been found that way. The library holds
 # the collector twice, for workstation and for server, hence `each`.
 define:
   # The runtime's own pair of functions, which suspend and restart all threads for any reason.
-  suspend_all_threads: {string: "Thread::SuspendAllThreads() - Success*"}
-  resume_all_threads: {string: "ResumeAllThreads() - End*"}
+  suspend_all_threads:
+    string: ["Thread::SuspendAllThreads() - Success*", "Thread::SuspendRuntime() - Success*"]
+  resume_all_threads: {string: ["ResumeAllThreads() - End*", "Thread::ResumeRuntime() - End*"]}
   runtime_suspend: {call: {ref: suspend_all_threads}, use: function}
   runtime_restart: {call: {ref: resume_all_threads}, use: function}
 

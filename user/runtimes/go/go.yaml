@@ -4,6 +4,11 @@ detect:
   - section: .data.rel.ro.gopclntab
   - section: .go.buildinfo
 
+# A plugin has its own copy of the runtime's code, which works on the program's heap.
+parts:
+  - symbol: "go:link.pkghash.runtime"
+  - symbol: "go.link.pkghash.runtime"
+
 # The arguments below are the same in every release that has the CPU limiter. A method's receiver
 # is its arg1.
 probes:

@@ -3,6 +3,11 @@ detect:
   - symbol: gHotSpotVMStructs
 debug_package: "openjdk-*-dbg"
 
+define:
+  # What tells builds apart.
+  has_symbols: "GCTracer::report_gc_start"
+  is_8: "GCTraceTime::GCTraceTime"
+
 probes:
   # The application waits for the whole safepoint, which is longer than the pause that the JVM logs.
   - phase: safepoint
@@ -11,40 +16,52 @@ probes:
     find:
       - begin: {function: "RuntimeService::record_safepoint_begin"}
         end: {function: "RuntimeService::record_safepoint_end"}
+      - begin: {usdt: "hs_private:safepoint__begin"}
+        end: {usdt: "hs_private:safepoint__end"}
     inside:
+      # A young collection that frees too little is followed by a full one in the same safepoint,
+      # which then takes the kind and the cause of that last one.
       - confirm: collects
         find:
           - function: "GCTracer::report_gc_start"
+            cause: &cause {from: arg2, names_from: "GCCause::to_string"}
+          - function: "GCTracer::report_gc_start"
+          - usdt: "hotspot:gc__begin"
+      # Up to 11, G1 tells no timer of its Remark and Cleanup, which are this operation.
       - confirm: pauses_a_cycle
+        if_symbol: {ref: has_symbols}
         find:
-          - function: "GCTimer::register_gc_pause_start"
+          - function: ["GCTimer::register_gc_pause_start",
+                       "ConcurrentGCTimer::register_gc_pause_start", "VM_CGC_Operation::doit"]
       - phase: time_to_safepoint
         find:
           - begin: {function: "RuntimeService::record_safepoint_begin"}
             end: {function: "RuntimeService::record_safepoint_synchronized"}
 
-      # Serial, Parallel, and G1 apart from its marking cycle. A young collection that frees too
-      # little is followed by a full one in the same safepoint, which then counts as full.
+      # Serial, Parallel, and G1 and CMS apart from their concurrent cycles.
       - &full
         note: full
         find:
           - function: ["OldGCTracer::report_gc_end_impl", "ParallelOldTracer::report_gc_end_impl"]
             kind: full
       - phase: collect
+        if_symbol: {ref: has_symbols}
+        unless_symbol: {ref: is_8}
         collection: true
-        optional: true
         find:
           - begin: {function: "GCTracer::report_gc_start"}
             # Serial can give up a young collection at once, and counts it without reporting its end.
             end: {function: ["GCTracer::report_gc_end", "DefNewGeneration::collect"], at: exit}
-            cause: &cause {from: arg2, names_from: "GCCause::to_string"}
+            cause: *cause
         inside:
           - *full
-          - note: young
+          - &young
+            note: young
             find:
               - function: ["YoungGCTracer::report_gc_end_impl", "G1NewTracer::report_gc_end_impl"]
                 kind: young
-          - note: serial_young
+          - &serial_young
+            note: serial_young
             optional: true
             find:
               - call: "GCTracer::report_gc_start"
@@ -57,10 +74,32 @@ probes:
           - {phase: merge_heap_roots, optional: true}
           - {phase: post_evacuate_collection_set, optional: true}
 
+      # In 8, a concurrent cycle reports its start and its abortion from inside other collections.
+      - phase: collect
+        if_symbol: {ref: is_8}
+        collection: true
+        outermost: true
+        find:
+          - function: ["DefNewGeneration::collect", "OneContigSpaceCardGeneration::collect",
+                       "PSScavenge::invoke_no_policy", "PSParallelCompact::invoke_no_policy",
+                       "PSMarkSweep::invoke_no_policy", "ParNewGeneration::collect",
+                       "CMSCollector::do_compaction_work", "CMSCollector::do_mark_sweep_work",
+                       "G1CollectedHeap::do_collection_pause_at_safepoint",
+                       "G1CollectedHeap::do_collection"]
+        inside:
+          - {confirm: started, find: [{function: "GCTracer::report_gc_start", cause: *cause}]}
+          - *full
+          - *young
+          - *serial_young
+
       - phase: pause
         find:
-          - begin: {function: "GCTimer::register_gc_pause_start"}
-            end: {function: "GCTimer::register_gc_pause_end"}
+          - begin:
+              function: ["GCTimer::register_gc_pause_start",
+                         "ConcurrentGCTimer::register_gc_pause_start"]
+            end:
+              function: ["GCTimer::register_gc_pause_end",
+                         "ConcurrentGCTimer::register_gc_pause_end"]
             name: arg2
       # Not every caller: the reference processor can open a name inside itself, which reads as a
       # missed end.
@@ -78,10 +117,22 @@ probes:
                 function: ["GCTraceTimeTimer::at_end", "ShenandoahGCPhase::~ShenandoahGCPhase",
                            "ZStatSubPhase::register_end"]
             name: arg2
+          # 8 and 11.
+          - begin: {function: "GCTimer::register_gc_phase_start"}
+            end: {function: "GCTimer::register_gc_phase_end"}
+            name: arg2
+
+  # Without symbols: where a collector's management bean counts a collection. Those that count the
+  # pauses of ZGC and Shenandoah do not record the heap's usage.
+  - collection: counted
+    unless_symbol: {ref: has_symbols}
+    find:
+      - {usdt: "hotspot:mem__pool__gc__end", use: function, when: "arg2:u8 != 0"}
 
   # A cycle runs on the thread that drives it. It has no role, because it includes the wait for its
   # own pauses. G1's has no cause: the JVM gives "No GC".
   - phase: cycle
+    if_symbol: "G1ConcurrentMark::remark"
     collection: true
     find:
       - begin: {function: "G1ConcurrentMark::concurrent_cycle_start"}
@@ -97,6 +148,38 @@ probes:
             name: arg2
       - *named_phase
 
+  # In 8 it begins in a pause, on another thread.
+  - phase: cycle
+    if_symbol: &g1_of_8 "ConcurrentMark::checkpointRootsFinal"
+    collection: true
+    find:
+      - begin: {function: "ConcurrentMark::checkpointRootsInitialPre"}
+        end: {call: "GCTracer::report_gc_end", in: "G1CollectedHeap::register_concurrent_cycle_end"}
+        key: process
+        kind: concurrent
+  - phase: concurrent_mark
+    if_symbol: *g1_of_8
+    role: concurrent
+    find:
+      - function: "ConcurrentMark::markFromRoots"
+
+  - phase: cycle
+    if_symbol: "CMSCollector::checkpointRootsFinal"
+    collection: true
+    find:
+      - {function: "CMSCollector::collect_in_background", kind: concurrent}
+    inside:
+      - {confirm: started, find: [{function: "GCTracer::report_gc_start", cause: *cause}]}
+      - phase: concurrent
+        role: concurrent
+        find:
+          - begin: {function: "ConcurrentGCTimer::register_gc_concurrent_start"}
+            end: {function: "ConcurrentGCTimer::register_gc_concurrent_end"}
+            name: arg2
+          - begin: {function: "CMSPhaseAccounting::CMSPhaseAccounting"}
+            end: {function: "CMSPhaseAccounting::~CMSPhaseAccounting"}
+            name: arg3
+
   - phase: cycle
     if_symbol: "ShenandoahHeap::initialize"
     collection: true
@@ -109,8 +192,13 @@ probes:
         note: cause
         find:
           - {function: "GCTracer::report_gc_start", cause: *cause}
-      - {note: degenerated, find: [{function: "ShenandoahDegenGC::collect", kind: degenerated}]}
-      - {note: full, find: [{function: "ShenandoahFullGC::collect", kind: full}]}
+      - note: degenerated
+        find:
+          - function: ["ShenandoahDegenGC::collect", "ShenandoahHeap::vmop_degenerated"]
+            kind: degenerated
+      - note: full
+        find:
+          - {function: ["ShenandoahFullGC::collect", "ShenandoahHeap::vmop_entry_full"], kind: full}
       - *concurrent
       - *named_phase
 
@@ -119,7 +207,8 @@ probes:
     collection: true
     find:
       # Where both exist, the ZGC of one generation has X for Z in its names.
-      - function: ["ZDriver::gc", "XDriver::gc", "ZDriverMinor::gc", "ZDriverMajor::gc"]
+      - function: ["ZDriver::gc", "XDriver::gc", "ZDriverMinor::gc", "ZDriverMajor::gc",
+                   "ZDriver::run_gc_cycle"]
         kind: concurrent
     inside:
       - {note: minor, optional: true, find: [{function: "ZDriverMinor::gc", kind: minor}]}

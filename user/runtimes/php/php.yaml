@@ -7,6 +7,10 @@ moves_code:
   setting: opcache.huge_code_pages
   until: php_get_module_initialized
 
+# Each request starts again from 0.
+own_count:
+  - {increment: zend_gc_get_status, in: zend_gc_collect_cycles, resets: true}
+
 probes:
   # A call returns early if there are no roots, and runs again if it has called destructors. So a
   # run is where the collector counts one for gc_status().

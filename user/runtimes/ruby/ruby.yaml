@@ -2,10 +2,23 @@ name: ruby
 detect:
   - symbol: ruby_init
 debug_package: "{file}-dbgsym"
+own_count:
+  - returned_by: rb_gc_count
+
+define:
+  # Ruby tests for a hook as each pause begins and ends, and as a collection starts. The numbers of
+  # those events are part of its ABI. The function that runs the hooks is known by being given one.
+  enter_event: {arg2: 0x2000000}
+  run_hooks:
+    call: "*"
+    with: {ref: enter_event}
+    in: {string: "during_gc != 0", each: true}
+    use: callee
 
 # A collection is many pauses: one starts it, and others continue its marking and lazy sweeping.
 probes:
   - phase: start
+    if_symbol: &named gc_start
     unless_symbol: &mjit mjit_call_p
     role: pause
     collection: true
@@ -34,6 +47,7 @@ probes:
           - function: [gc_sweep, gc_sweep_step]
 
   - phase: continue
+    if_symbol: *named
     unless_symbol: *mjit
     role: pause
     find:
@@ -47,19 +61,20 @@ probes:
       - *sweep
 
   - phase: finish
+    if_symbol: *named
     unless_symbol: *mjit
     role: pause
     find:
       - function: gc_rest
     inside: [*has_work, *mark, *sweep]
 
-  # Releases with MJIT tell it of every pause, through two functions that log their own names.
-  # Just before that, a pause that will mark stops the other Ractors.
   - phase: pause
     if_symbol: *mjit
     role: pause
     outermost: true
-    find:
+    find: &pause
+      # 3.0 and 3.1 tell MJIT of every pause, through two functions that log their own names. Just
+      # before that, a pause that will mark stops the other Ractors.
       - begin:
           - &barrier
             call:
@@ -70,15 +85,38 @@ probes:
             in: {call: &enter {string: mjit_gc_start_hook}, use: function, each: true}
           - call: *enter
         end: &leave {call: {string: mjit_gc_exit_hook}}
-    inside:
+      - begin: {call: gc_event_hook_body, with: {ref: enter_event}, at: guard}
+        end: {call: gc_event_hook_body, with: &exit_event {arg2: 0x4000000}, at: guard}
+      - begin: {call: {ref: run_hooks}, with: {ref: enter_event}, at: guard}
+        end: {call: {ref: run_hooks}, with: *exit_event, at: guard}
+    inside: &in_pause
       - collection: started
         find:
           - usdt: "ruby:gc__mark__begin"
+          - {call: gc_event_hook_body, with: &start_event {arg2: 0x400000}, at: guard}
+          - {call: {ref: run_hooks}, with: *start_event, at: guard}
+      - note: minor
+        find:
+          - {call: rb_transient_heap_start_marking, when: "arg1:u32 == 0", kind: minor}
+      - note: major
+        find:
+          - {call: rb_transient_heap_start_marking, when: "arg1:u32 != 0", kind: major}
       - phase: mark
         find:
           - begin: *barrier
             end: [&sweep_begin {usdt: "ruby:gc__sweep__begin"}, *leave]
       - phase: sweep
+        outermost: true
         find:
           - begin: *sweep_begin
             end: {usdt: "ruby:gc__sweep__end"}
+          - function: [gc_sweep, gc_sweep_step]
+
+  # Stripped, and from after MJIT.
+  - phase: pause
+    if_symbol: rb_postponed_job_preregister
+    unless_symbol: *named
+    role: pause
+    outermost: true
+    find: *pause
+    inside: *in_pause

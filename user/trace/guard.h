@@ -1,0 +1,29 @@
+/*
+ * Checks gctrace's count of collections against the runtime's own, where the plan knows its place.
+ * That catches a profile which misses collections in a build that nobody has tried.
+ */
+#pragma once
+
+#include "gctrace/maps.h"
+#include "inspect/survey.h"
+
+/* Zeroed, it has read nothing. */
+struct guard {
+    uint64_t read_at;                 /* 0 until the first reading */
+    uint64_t reading, ours_at;        /* the runtime's count then, and gctrace's at the first */
+    uint64_t theirs;                  /* what the runtime's count has gained since */
+    uint64_t ours_before, ours_after; /* what gctrace's had gained around the latest reading */
+    bool may_be_low;                  /* `theirs`, because the runtime set its count back */
+};
+
+enum guard_verdict {
+    GUARD_UNCHECKED,
+    GUARD_AGREES,
+    GUARD_TOO_FEW,
+    GUARD_TOO_MANY,
+};
+
+/* Takes a reading, if one can be had. The count cannot be read once the process has exited. */
+void guard_read(struct guard *guard, const struct survey *survey, const struct gct_target *shared,
+                const struct process *process);
+enum guard_verdict guard_verdict(const struct guard *guard);

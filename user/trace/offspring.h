@@ -1,0 +1,31 @@
+/*
+ * The descendants of a trace that does not follow them. Nothing in them is touched: gctrace only
+ * looks which runtime each one runs, so that it can say that the work may be there.
+ */
+#pragma once
+
+#include "inspect/modules.h"
+#include "trace/archive.h"
+
+struct offspring {
+    struct arena arena;
+    struct engine *engine;
+    struct modules *modules;
+    VEC(struct descendant) living;
+    VEC(struct offspring_count) counts;
+    bool changed; /* since offspring_report() */
+};
+
+/* Adds those that a traced process has already. */
+void offspring_add_existing(struct offspring *offspring, const struct process *root);
+/* The parent is a descendant, or else a traced process with this runtime, which may be NULL. */
+void offspring_fork(struct offspring *offspring, int parent, int child,
+                    const struct profile *runtime);
+void offspring_exec(struct offspring *offspring, int pid);
+/* Looks again at those without a runtime whose turn it is, and forgets those that have exited. */
+void offspring_look(struct offspring *offspring, uint64_t now);
+
+/* "4 children run cpython: add --follow", or NULL. A root of 0 stands for all. */
+const char *offspring_describe(struct arena *arena, const struct offspring *offspring, int root);
+/* Brings that caveat up to date in the targets. */
+void offspring_report(struct offspring *offspring, const struct archive *archive);
