@@ -113,6 +113,7 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
     }
     struct gct_level *level = gct_descend(thread, record->depth, record->name);
     level->kind = record->kind;
+    record->kind = level->tree_kind = parent->tree_kind ?: record->kind;
     level->cause = record->cause;
     level->not_gc = record->role == GCT_ROLE_OTHER;
     level->distorted = record->distorted;
@@ -130,6 +131,7 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
         struct gct_level *level = gct_descend(thread, depth, span->name);
         const struct gct_level *outer = &thread->levels[gct_index(depth, GCT_PATH_SLOTS)];
         level->kind = span->kind ?: outer->kind;
+        level->tree_kind = outer->tree_kind ?: span->kind;
         level->cause = span->cause ?: outer->cause;
         level->not_gc = span->role == GCT_ROLE_OTHER || outer->not_gc;
         level->distorted = gct_is_distorted(thread, span);

@@ -153,14 +153,15 @@ GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const stru
     const struct gct_span *span = gct_span_at(thread, depth);
     bool again = span->rule == next->rule && span->name == next->name;
     if (!span->frame)
-        return again && !(next->flags & GCT_OUTERMOST);
+        return again && !(next->flags & (GCT_OUTERMOST | GCT_REENTRANT));
     if (span->frame < (next->frame ? next->frame : thread->stack_pointer))
         return true;
     if (!next->frame || ((span->flags | next->flags) & GCT_IS_STEP))
         return false;
     /* A tail call reuses the frame and keeps the return address. A new call has its own. */
     if (span->frame == next->frame)
-        return again || span->return_address != next->return_address;
+        return (again && !(next->flags & GCT_REENTRANT)) ||
+               span->return_address != next->return_address;
     /* Recursion, unless deeper calls have since overwritten the earlier frame. */
     __u64 saved = 0;
     return again && gct_arch_saved_return_address(span->frame, &saved) &&

@@ -105,6 +105,7 @@ struct gct_thread {
     struct gct_level {
         __u64 path_hash;
         __u32 kind, cause;
+        __u32 tree_kind; /* the outermost one, under which all of a tree's rows are filed */
         __u8 not_gc, distorted;
     } levels[GCT_PATH_SLOTS];
     struct gct_cell_name new_cell; /* its serial stays 0 */

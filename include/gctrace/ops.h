@@ -90,6 +90,7 @@ enum gct_flag {
     GCT_TIMED_BY_VALUE = 1 << 9,   /* the value is the time of the beginning or end */
     GCT_HOT = 1 << 10, /* in a first op: the site runs for each object, and distorts its span */
     GCT_OWNS_PAUSE = 1 << 11, /* in a span: the pause began with it */
+    GCT_REENTRANT = 1 << 12,  /* a span can begin inside one of its own name */
 };
 
 /* How the kernel runs the instruction under a breakpoint. */

@@ -1,9 +1,11 @@
-/* The text of /proc/PID/maps and of /proc/PID/cgroup, where a target chooses the names. */
+/* The text of /proc/PID/maps, /proc/PID/cgroup and dpkg's status, where a target chooses the names.
+ */
 #include <string.h>
 
 #include "base/text.h"
 #include "fuzz/input.h"
 #include "proc/mappings.h"
+#include "proc/packages.h"
 #include "proc/selectors.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -13,6 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     cgroups_contain(text, "/system.slice/app.service");
     const char *container = cgroups_container(&arena, text);
     require(!container || strstr(text, container));
+    const char *source = package_source(&arena, text, "libtoy1");
+    require(!source || text_equal(source, text_printable(&arena, source)));
 
     mapping_vec mappings = mappings_parse(&arena, text);
     vec_each(mapping, &mappings) {

@@ -144,5 +144,5 @@ Test(all_clear, too_few_descriptors_are_named_as_the_cause)
 
 Test(all_clear, too_little_memory_is_named_as_the_cause)
 {
-    check_shortage("as", 40 << 20, 4 << 20, "ulimit -v");
+    check_shortage("as", 24 << 20, 2 << 20, "ulimit -v");
 }

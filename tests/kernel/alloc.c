@@ -85,6 +85,12 @@ Test(alloc, ldc_shared_lines_equal_druntimes_count)
     check_d(BY_LAUNCH, LDC("--link-defaultlib-shared=true"));
 }
 
+/* It passes a function's arguments in reverse. */
+Test(alloc, ldc_128_lines_equal_druntimes_count)
+{
+    check_d(BY_ATTACH, WORDS(cached("ldc128/bin/ldc2"), "-O", "-g", "--singleobj"));
+}
+
 Test(alloc, gdc_static_lines_equal_druntimes_count)
 {
     check_d((struct way){.launch = true, .link = "perf"}, GDC("-static-libphobos"));

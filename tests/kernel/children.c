@@ -87,7 +87,7 @@ Test(children, those_beyond_the_limit_are_counted_and_give_no_verdict)
     /* The process that runs `true` is a copy of Python until it has done its exec. */
     assert_between("left out", number_at(recording, "untraced_processes"), 4, 5);
     for (words name = WORDS("table", "html"); *name; name++)
-        assert_contains(run_ok(GCTRACE("report", "-f", *name, file)), "raise --max-targets");
+        assert_contains(run_ok(GCTRACE("report", "-f", *name, file)), "--max-targets");
     cr_assert_geq(samples_sum(run_ok(GCTRACE("report", "-f", "prometheus", file)),
                               "gctrace_untraced_processes", NULL),
                   4);
@@ -95,7 +95,7 @@ Test(children, those_beyond_the_limit_are_counted_and_give_no_verdict)
 
 static struct outcome bench_workers(words options, int before, int after)
 {
-    return run(words_join(words_join(GCTRACE("bench", "--runs", "2", "--warmup", "0"), options),
+    return run(words_join(words_join(GCTRACE("bench", "--runs", "2"), options),
                           WORDS("-f", "json", format(PYTHON " " WORKERS " %d", before),
                                 format(PYTHON " " WORKERS " %d", after))));
 }
@@ -107,7 +107,7 @@ Test(children, bench_gives_no_verdict_from_a_part_of_them)
     size_t index;
 
     assert_status(bench, 1);
-    assert_contains(bench.out, "raise --max-targets");
+    assert_contains(bench.out, "--max-targets");
     json_array_foreach(value_at(parse_json(bench.out), "rows"), index, row)
         cr_assert(json_object_get(row, "change") == json_null() ||
                       strcmp(string_at(row, "path"), "wall time") == 0,
@@ -117,9 +117,13 @@ Test(children, bench_gives_no_verdict_from_a_part_of_them)
 Test(children, bench_counts_more_than_64_of_them)
 {
     struct outcome bench = bench_workers(NULL, 60, 100);
-    json_t *row = named_row(parse_json(bench.out), "rows", "collections");
+    json_t *row = NULL;
+    size_t index;
 
     assert_status(bench, 0);
+    json_array_foreach(value_at(parse_json(bench.out), "rows"), index, row)
+        if (strcmp(string_at(row, "path"), "collections") == 0)
+            break;
     cr_assert_float_eq(json_number_value(value_at(row, "after")) -
                            json_number_value(value_at(row, "before")),
                        (100 - 60) * 10, 0.01);

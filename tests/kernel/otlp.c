@@ -140,10 +140,10 @@ Test(otlp, each_process_is_a_resource_with_the_counts_of_its_oracle)
         }
         json_t *pauses = member(resource, "points", PAUSES);
         assert_count("pauses", number_at(pauses, "count"), number_at(oracles[i], "collect.count"));
-        double overhead =
-            json_number_value(value_at(member(resource, "points", "gctrace.overhead{}"), "value"));
+        uint64_t overhead_ns =
+            number_at(member(resource, "points", "gctrace.overhead{}"), "value_ns");
         assert_between("sum", number_at(pauses, "sum_ns"),
-                       number_at(oracles[i], "collect.inside_ns") - (uint64_t)(overhead * 1e9),
+                       number_at(oracles[i], "collect.inside_ns") - overhead_ns,
                        number_at(oracles[i], "collect.outside_ns"));
         assert_between("start", number_at(pauses, "start_ns"), before_ns, after_ns);
     }

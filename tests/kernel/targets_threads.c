@@ -1,7 +1,9 @@
 /* The thread that holds the probes exits during the trace. */
 #include "targets.h"
 
+#include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define MULTI ((struct way){.link = "multi"})
@@ -16,9 +18,11 @@ static void assert_may_be_too_low(json_t *process)
 /* Ends the thread, and waits until the tracer has anchors on this many threads, dead or alive. */
 static void hand_over(struct servant *servant, const struct child *tracer, size_t holders)
 {
-    size_t sites = changed_bytes(order(servant, "x"), servant_program());
+    int thread = order(servant, "x");
+    size_t sites = changed_bytes(thread, servant_program());
 
     cr_assert(sites > 0);
+    sites += changed_bytes(thread, realpath("/lib64/ld-linux-x86-64.so.2", (char[PATH_MAX]){0}));
     AWAIT(descriptors(tracer->pid, "anon_inode:[perf_event]") == holders * sites);
 }
 

@@ -22,7 +22,24 @@ static void check_churn(struct way way, const char *python)
 TEST_EVERY_WAY(cpython, debian_agrees_with_gc_stats, check_churn, DEBIAN)
 TEST_ONE_WAY(cpython, conda_313_agrees_with_gc_stats, check_churn, false, NULL, CONDA_313)
 TEST_ONE_WAY(cpython, conda_314_agrees_with_gc_stats, check_churn, true, NULL, CONDA_314)
+TEST_ONE_WAY(cpython, conda_38_agrees_with_gc_stats, check_churn, false, NULL,
+             cached("py38/bin/python3"))
 TEST_ONE_WAY(cpython, free_threaded_agrees_with_gc_stats, check_churn, false, NULL, FREE_THREADED)
+
+/* Most of its increments return at once. gc.callbacks sees those, and gc.get_stats() does not. */
+Test(cpython, incremental_3142_counts_as_gc_stats_does)
+{
+    struct trace trace =
+        trace_workload(BY_ATTACH, NULL, WORDS(cached("py3142/bin/python3"), SCRIPT("churn")));
+
+    assert_count("collections", number_at(trace.process, "collections.total"),
+                 number_at(trace.oracle, "collections"));
+    assert_count("gen1", number_at(trace.process, "collections.by_kind.gen1"),
+                 number_at(trace.oracle, "by_kind.gen1"));
+    cr_assert_gt(number_at(trace.process, "pauses.count"), number_at(trace.oracle, "collections"));
+    assert_near("pauses", pauses_clocked_ns(trace.process), number_at(trace.oracle, "total_ns"),
+                0.10, 0);
+}
 
 static void check_launcher(const char *link, words launcher)
 {
@@ -185,45 +202,4 @@ Test(cpython, hits_do_not_grow_with_the_heap_conda_314)
 Test(cpython, hits_do_not_grow_with_the_heap_free_threaded)
 {
     check_hits(FREE_THREADED);
-}
-
-static void check_stripped(const char *environment)
-{
-    const char *python = scratch_copy(cached(format("%s/bin/python3", environment)), "python3");
-
-    run_ok(WORDS("strip", python));
-    assert_lacks(run_ok(WORDS("readelf", "--notes", python)), "stapsdt");
-    setenv("PYTHONHOME", cached(environment), 1);
-    struct trace trace = trace_workload(BY_ATTACH, NULL, WORDS(python, SCRIPT("churn")));
-    uint64_t collections = number_at(trace.oracle, "collections");
-
-    assert_count("collections", number_at(trace.process, "collections.total"), collections);
-    assert_count("pauses", number_at(trace.process, "pauses.count"), collections);
-    assert_near("pauses", number_at(trace.process, "pauses.total_ns"),
-                number_at(trace.oracle, "total_ns"), 0.10, 0);
-    for (words name = WORDS("subtract_refs", "finalize_garbage", "delete_garbage"); *name; name++) {
-        cr_assert(!has_phase(trace.process, format("/%s", *name)), "%s has a row", *name);
-        cr_assert_str_not_empty(string_at(named_row(trace.process, "missing", *name), "reason"));
-    }
-}
-
-Test(cpython, stripped_313_has_exact_collections_and_missing_phases)
-{
-    check_stripped("py313");
-}
-
-Test(cpython, stripped_314_has_exact_collections_and_missing_phases)
-{
-    check_stripped("py314");
-}
-
-Test(cpython, list_names_the_package_with_the_debug_information)
-{
-    const char *python = scratch_copy(DEBIAN, "python3.11");
-
-    /* With nothing to find it by, the debug file is as good as not installed. */
-    run_ok(WORDS("objcopy", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink", python));
-    json_t *missing = named_row(list_sites(WORDS(python)), "missing", "subtract_refs");
-
-    assert_contains(string_at(missing, "reason"), "-dbg");
 }

@@ -1,10 +1,12 @@
+#include <stdlib.h>
+
 #include "support/trace.h"
 
 SUITE(dotnet);
 
-static words churn(bool server, bool background)
+static words churn(const char *release, bool server, bool background)
 {
-    const char *host = cached("dotnet10/lib/dotnet/dotnet");
+    const char *host = cached(format("dotnet%s/lib/dotnet/dotnet", release));
     words compiler = WORDS("mcs", format("-out:%s", BUILT), "tests/fixtures/dotnet_churn.cs");
     const char *program = scratch_copy(build_fixture("churn.exe", compiler), "churn.exe");
 
@@ -26,9 +28,9 @@ static void assert_generations(json_t *process, json_t *oracle)
     }
 }
 
-static void check_churn(bool server, bool background)
+static void check_churn(struct way way, const char *release, bool server, bool background)
 {
-    struct trace trace = trace_workload(BY_ATTACH, NULL, churn(server, background));
+    struct trace trace = trace_workload(way, NULL, churn(release, server, background));
     json_t *process = trace.process;
 
     assert_count("server mode", number_at(trace.oracle, "server"), server);
@@ -45,24 +47,36 @@ static void check_churn(bool server, bool background)
     assert_nothing_lost(process);
 }
 
-Test(dotnet, workstation_agrees_with_the_gc_class)
+/* Each of these libraries is another build of the collector. The pauses stay in libcoreclr. */
+static void check_loaded(struct way way, const char *release, const char *library, bool server)
 {
-    check_churn(false, false);
+    cr_assert(setenv("DOTNET_GCName", library, 1) == 0);
+    check_churn(way, release, server, false);
 }
 
-Test(dotnet, workstation_background_agrees_with_the_gc_class)
-{
-    check_churn(false, true);
-}
+#define TEST_AGREES(name, check, ...) \
+    TEST_ONE_WAY(dotnet, name##_agrees_with_the_gc_class, check, false, NULL, __VA_ARGS__)
+#define TEST_RELEASE(release)                                                         \
+    TEST_AGREES(workstation_##release, check_churn, #release, false, false)           \
+    TEST_AGREES(workstation_background_##release, check_churn, #release, false, true) \
+    TEST_AGREES(server_##release, check_churn, #release, true, false)                 \
+    TEST_AGREES(server_background_##release, check_churn, #release, true, true)
 
-Test(dotnet, server_agrees_with_the_gc_class)
-{
-    check_churn(true, false);
-}
+TEST_RELEASE(10)
+TEST_RELEASE(8)
+TEST_RELEASE(6)
+TEST_AGREES(clrgc_10, check_loaded, "10", "libclrgc.so", false)
+TEST_AGREES(clrgcexp_10, check_loaded, "10", "libclrgcexp.so", true)
 
-Test(dotnet, server_background_agrees_with_the_gc_class)
+/* 8 suspends threads for a loaded collector in a copy of the function, which nothing tells apart.
+ */
+Test(dotnet, clrgc_8_is_counted_and_says_that_its_pauses_are_not_seen)
 {
-    check_churn(true, true);
+    cr_assert(setenv("DOTNET_GCName", "libclrgc.so", 1) == 0);
+    struct trace trace = trace_workload(BY_ATTACH, NULL, churn("8", false, false));
+
+    assert_generations(trace.process, trace.oracle);
+    assert_contains(run_ok(GCTRACE("report", trace.file)), "no pause");
 }
 
 Test(dotnet, suspensions_by_the_jit_are_not_pauses)
@@ -71,7 +85,7 @@ Test(dotnet, suspensions_by_the_jit_are_not_pauses)
     words eager_tiering =
         WORDS("env", "DOTNET_TC_DeleteCallCountingStubsAfter=1", "DOTNET_TC_AggressiveTiering=1");
     struct trace trace =
-        trace_workload(BY_ATTACH, NULL, words_join(eager_tiering, churn(false, false)));
+        trace_workload(BY_ATTACH, NULL, words_join(eager_tiering, churn("10", false, false)));
 
     cr_assert_gt(phase_sum(trace.process, "other_suspension", "count"), 0);
     assert_count("pauses", number_at(trace.process, "pauses.count"),
@@ -80,7 +94,8 @@ Test(dotnet, suspensions_by_the_jit_are_not_pauses)
 
 Test(dotnet, every_pause_has_a_stack)
 {
-    json_t *process = trace_workload(BY_ATTACH, WORDS("--stacks"), churn(false, true)).process,
+    json_t *process =
+               trace_workload(BY_ATTACH, WORDS("--stacks"), churn("10", false, true)).process,
            *stack;
     uint64_t count = 0, pause_ns = 0;
     size_t index;
@@ -98,7 +113,7 @@ Test(dotnet, every_pause_has_a_stack)
 
 Test(dotnet, attaching_during_a_suspension_gives_no_half_pause)
 {
-    words command = words_join(churn(false, false), WORDS("hold"));
+    words command = words_join(churn("10", false, false), WORDS("hold"));
 
     scratch_copy(compile_fixture("dotnet_hold.c", WORDS("gcc", "-shared", "-fPIC")), "libhold.so");
     struct child *workload =

@@ -117,14 +117,22 @@ static uint64_t paused_ns(struct run run, const char *kind)
            phase_sum_of_kind(run.process, "stop_the_world", kind, "probe_ns");
 }
 
+/* The N of "go1.N". */
+static int release(struct run run)
+{
+    const char *version = string_at(run.oracle, "version");
+
+    return (int)strtol(version + strlen("go1."), NULL, 10);
+}
+
 static void assert_pauses_end_in_time(struct run run)
 {
     uint64_t all_ns = number_at(run.oracle, "pause_ns"), slack_ns = run.logged.cycles * PROBES_NS;
 
     assert_between("sweep terminations", paused_ns(run, "sweep_termination"), 1,
                    ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns);
-    /* This release stops its clock before it restarts the world after mark termination. */
-    if (!strstr(string_at(run.oracle, "version"), "go1.19"))
+    /* Earlier releases stop their clock before they restart the world after mark termination. */
+    if (release(run) >= 22)
         assert_between("pauses", pauses_clocked_ns(run.process), 1, (all_ns * 11 / 10) + slack_ns);
 }
 
@@ -135,8 +143,9 @@ static void assert_pauses_end_in_time(struct run run)
 static void check_short_pauses(const char *program)
 {
     struct run run = run_and_check(WORDS(program, "churn"));
+    const char *cause = release(run) >= 19 ? "heap" : "automatic";
 
-    assert_count("heap", number_at(run.process, "collections.by_cause.heap"),
+    assert_count(cause, number_at(run.process, format("collections.by_cause.%s", cause)),
                  run.logged.cycles - number_at(run.oracle, "forced"));
     assert_pauses_end_in_time(run);
     /* Go logs the work of assists, and leaves out their waits. */
@@ -191,6 +200,9 @@ TEST_BUILD(debian_stripped_pie_cgo, DEBIAN, PIE, "-ldflags=-s -w -linkmode=exter
 TEST_BUILD(conda_plain, CONDA, CHURN)
 TEST_BUILD(conda_stripped, CONDA, STRIP, CHURN)
 TEST_BUILD(conda_stripped_pie, CONDA, STRIP, PIE, CHURN)
+TEST_BUILD(release_118, cached("go118/bin/go"), STRIP, CHURN)
+TEST_BUILD(release_120, cached("go120/bin/go"), CHURN)
+TEST_BUILD(release_121, cached("go121/bin/go"), STRIP, CHURN)
 
 Test(go, launching_counts_cycles_from_the_first)
 {

@@ -1,6 +1,5 @@
-/* The oracle is the JVM's own log of the same run. */
+/* Current JDKs. The oracle is the JVM's own log of the same run. */
 #include <inttypes.h>
-#include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,173 +7,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "support/trace.h"
+#include "runtimes/jvm_log.h"
 
 SUITE(hotspot);
 
-#define JDK17 "/usr/lib/jvm/java-17-openjdk-amd64"
-#define JDK25 cached("jdk25")
-
-/* The JVM reads its clock just outside the probes, or just inside them, and logs in between. */
-#define PROBE_SLACK_NS 25000
-#define MEGABYTES "400"
-#define MILLISECONDS " ([0-9.]+)ms$"
-
 /* Only stop_inside needs gc+start, which the JVM writes inside the span that it times. */
-#define LOG_ENDS "gc,gc+phases,gc+marking,gc+stats,safepoint"
 #define LOG_STARTS_TOO LOG_ENDS ",gc+start"
-
-static words churn_command(const char *jdk, const char *collector, words arguments,
-                           const char *tags)
-{
-    const char *classes = build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-d", BUILT,
-                                                         "tests/fixtures/HotspotChurn.java"));
-    const char *log = format("-Xlog:%s:file=%s:tags", tags, scratch_path("gc.log"));
-
-    /* The heap is so small that G1 has to mark, and the concurrent collectors fall behind. */
-    return words_join(WORDS(format("%s/bin/java", jdk), format("-XX:+Use%sGC", collector),
-                            "-Xms48m", "-Xmx48m", "-XX:-UsePerfData", log),
-                      words_join(WORDS("-cp", classes, "HotspotChurn"), arguments));
-}
-
-/* The first group of the pattern, or NULL if the line does not match. */
-static const char *capture(const char *line, const char *pattern)
-{
-    regex_t regex;
-    regmatch_t groups[2];
-
-    cr_assert(regcomp(&regex, pattern, REG_EXTENDED) == 0, "bad pattern %s", pattern);
-    bool matches = regexec(&regex, line, COUNT_OF(groups), groups, 0) == 0;
-
-    regfree(&regex);
-    if (!matches)
-        return NULL;
-    return format("%.*s", (int)(groups[1].rm_eo - groups[1].rm_so), line + groups[1].rm_so);
-}
-
-static words read_log(void)
-{
-    return words_from_lines(read_text(scratch_path("gc.log")));
-}
-
-struct sum {
-    uint64_t count, ns;
-};
-
-static void add(struct sum *sum, const char *number, double unit_ns)
-{
-    sum->count++;
-    sum->ns += (uint64_t)(strtod(number, NULL) * unit_ns);
-}
-
-/* Sums the lines that match the pattern and end in a time. */
-static struct sum logged(words log, const char *pattern)
-{
-    struct sum sum = {0};
-
-    pattern = format("%s.*" MILLISECONDS, pattern);
-    for (words line = log; *line; line++) {
-        const char *time = capture(*line, pattern);
-
-        if (time)
-            add(&sum, time, 1e6);
-    }
-    return sum;
-}
-
-struct safepoints {
-    struct sum gc, reaching, other;
-};
-
-/* A safepoint is the collector's if a pause was logged since the one before it. */
-static struct safepoints logged_safepoints(words log)
-{
-    struct safepoints sums = {0};
-    bool paused = false;
-
-    for (words line = log; *line; line++) {
-        const char *total = capture(*line, "Safepoint \".*Total: ([0-9]+) ns");
-
-        paused |= capture(*line, "(GC\\([0-9]+\\)) (.: )?Pause ") != NULL;
-        if (!total)
-            continue;
-        add(paused ? &sums.gc : &sums.other, total, 1);
-        if (paused)
-            add(&sums.reaching, capture(*line, "Reaching safepoint: ([0-9]+) ns"), 1);
-        paused = false;
-    }
-    return sums;
-}
-
-/* How many collections, each of which has a number of its own, have a line that matches. */
-static uint64_t logged_collections(words log, const char *pattern)
-{
-    u64_vec numbers = {0};
-
-    pattern = format("GC\\(([0-9]+)\\) %s", pattern);
-    for (words line = log; *line; line++) {
-        const char *number = capture(*line, pattern);
-
-        if (number)
-            u64_vec_add(&test_arena, &numbers, strtoull(number, NULL, 10));
-    }
-    return numbers.len;
-}
-
-static uint64_t allowed_ns(struct sum expected)
-{
-    return expected.ns / 10 + expected.count * PROBE_SLACK_NS;
-}
-
-static void assert_sum(const char *what, struct sum got, struct sum expected)
-{
-    cr_log_info("%s: %" PRIu64 " in %.3f ms, logged %.3f ms", what, got.count, (double)got.ns / 1e6,
-                (double)expected.ns / 1e6);
-    cr_assert(expected.count, "the workload gave no %s", what);
-    assert_count(what, got.count, expected.count);
-    assert_near(what, got.ns, expected.ns, 0, allowed_ns(expected));
-}
-
-/*
- * For spans that can be shorter than the probes' slack, and then show only an end that comes late.
- * check_long_spans shows the rest, on long spans from the same probes.
- */
-static void assert_brief_sum(const char *what, struct sum got, struct sum expected)
-{
-    if (!expected.count || expected.ns > allowed_ns(expected)) {
-        assert_sum(what, got, expected);
-        return;
-    }
-    assert_count(what, got.count, expected.count);
-    assert_between(what, got.ns, 1, expected.ns + allowed_ns(expected));
-}
-
-static struct sum traced(json_t *process, const char *phase)
-{
-    return (struct sum){phase_sum(process, phase, "count"), phase_clocked_ns(process, phase)};
-}
-
-static struct sum traced_pauses(json_t *process)
-{
-    return (struct sum){number_at(process, "pauses.count"), pauses_clocked_ns(process)};
-}
-
-static void assert_phase(json_t *process, const char *phase, struct sum expected)
-{
-    assert_sum(phase, traced(process, phase), expected);
-}
-
-static void assert_brief_phase(json_t *process, const char *phase, struct sum expected)
-{
-    assert_brief_sum(phase, traced(process, phase), expected);
-}
-
-static void assert_kind(json_t *process, words log, const char *kind, const char *pattern)
-{
-    json_t *count = json_object_get(value_at(process, "collections.by_kind"), kind);
-
-    assert_count(kind, (uint64_t)json_integer_value(count), logged_collections(log, pattern));
-}
 
 /* Every cause that was seen must be logged as often, in brackets after the prefix. */
 static void assert_causes(json_t *process, words log, const char *prefix)
@@ -326,7 +164,7 @@ static uint64_t logged_pacing(words log)
         const char *time = capture(*line, "] Pacing +([0-9]+) us$");
 
         if (time)
-            add(&sum, time, 1e3);
+            add_time(&sum, time, 1e3);
     }
     return sum.ns;
 }
@@ -348,6 +186,35 @@ static void check_shenandoah(struct way way, const char *jdk)
     /* The JVM does not time this wait, but only an allocation that failed degenerates a cycle. */
     if (logged_collections(log, "Pause Degenerated"))
         cr_assert(has_phase(process, "allocation_stall"));
+}
+
+/* Each of the collector's safepoints has the kind and cause of the last pause that it logged. */
+Test(hotspot, a_full_collection_after_a_failed_young_one_has_its_own_cause)
+{
+    words command = churn_command(JDK17, "G1", WORDS(MEGABYTES, "crowd"), LOG_ENDS);
+    json_t *process = trace_workload(BY_ATTACH, WORDS("--events"), command).process;
+    json_t *pauses = value_at(process, "events.pauses");
+    size_t index = 0, doubles = 0, in_safepoint = 0;
+    const char *last = NULL;
+
+    for (words line = read_log(); *line; line++) {
+        if (capture(*line, "(GC\\([0-9]+\\)) Pause ")) {
+            last = *line;
+            in_safepoint++;
+        }
+        if (!strstr(*line, "Safepoint \"") || !in_safepoint)
+            continue;
+        json_t *pause = json_array_get(pauses, index++);
+
+        cr_assert(pause, "the trace has too few pauses");
+        if (strstr(last, "Pause Full")) {
+            cr_assert_str_eq(string_at(pause, "kind"), "full");
+            assert_contains(last, format("Pause Full (%s)", string_at(pause, "cause")));
+            doubles += in_safepoint > 1;
+        }
+        in_safepoint = 0;
+    }
+    cr_assert_gt(doubles, 0, "no young collection failed");
 }
 
 /* The workload delays each safepoint, and the JVM verifies its heap inside the named pause. */

@@ -2,24 +2,23 @@
 
 SUITE(ruby);
 
-#define DEBIAN "/usr/bin/ruby"
-#define CONDA cached("ruby4/bin/ruby")
+#define DEBIAN WORDS("/usr/bin/ruby")
+#define CONDA WORDS(cached("ruby4/bin/ruby"))
 #define MS 1000000
 
-static struct trace trace_churn(struct way way, const char *ruby, const char *mode)
+static struct trace trace_churn(struct way way, words ruby, const char *mode)
 {
     const char *built = compile_fixture("ruby_pauses.c", WORDS("cc", "-O2", "-shared", "-fPIC"));
     const char *extension = scratch_copy(built, "ruby_pauses.so");
 
-    return trace_workload(
-        way, NULL, WORDS(ruby, "--disable-gems", "tests/fixtures/ruby_churn.rb", extension, mode));
+    words arguments = WORDS("--disable-gems", "tests/fixtures/ruby_churn.rb", extension, mode);
+
+    return trace_workload(way, NULL, words_join(ruby, arguments));
 }
 
-static void assert_pauses_agree(struct trace trace)
+static void assert_totals_agree(struct trace trace)
 {
     uint64_t paused_ns = pauses_clocked_ns(trace.process);
-    uint64_t mark_ns = phase_clocked_ns(trace.process, "/mark");
-    uint64_t sweep_ns = phase_clocked_ns(trace.process, "/sweep");
     uint64_t collections = number_at(trace.oracle, "collections");
 
     cr_assert_str_eq(string_at(trace.process, "runtime"), "ruby");
@@ -28,8 +27,24 @@ static void assert_pauses_agree(struct trace trace)
     assert_count("pauses", number_at(trace.process, "pauses.count"),
                  number_at(trace.oracle, "pauses"));
     assert_near("pauses", paused_ns, number_at(trace.oracle, "pause_ns"), 0.10, 0);
-    assert_near("mark and sweep", mark_ns + sweep_ns, number_at(trace.oracle, "pause_ns"), 0.10, 0);
     assert_nothing_lost(trace.process);
+}
+
+static void assert_pauses_agree(struct trace trace)
+{
+    uint64_t mark_ns = phase_clocked_ns(trace.process, "/mark");
+    uint64_t sweep_ns = phase_clocked_ns(trace.process, "/sweep");
+
+    assert_totals_agree(trace);
+    assert_near("mark and sweep", mark_ns + sweep_ns, number_at(trace.oracle, "pause_ns"), 0.10, 0);
+}
+
+static void assert_kinds_agree(struct trace trace)
+{
+    json_t *by_kind = value_at(trace.process, "collections.by_kind");
+
+    for (words kind = WORDS("minor", "major"); *kind; kind++)
+        assert_count(*kind, number_at(by_kind, *kind), number_at(trace.oracle, *kind));
 }
 
 static void check_debian(const char *mode)
@@ -60,11 +75,9 @@ static void assert_phase_agrees(struct trace trace, const char *phase, const cha
 static void check_conda(const char *mode)
 {
     struct trace trace = trace_churn(BY_ATTACH, CONDA, mode);
-    json_t *by_kind = value_at(trace.process, "collections.by_kind");
 
     assert_pauses_agree(trace);
-    for (words kind = WORDS("minor", "major"); *kind; kind++)
-        assert_count(*kind, number_at(by_kind, *kind), number_at(trace.oracle, *kind));
+    assert_kinds_agree(trace);
     assert_phase_agrees(trace, "/mark", "marking_time");
     assert_phase_agrees(trace, "/sweep", "sweeping_time");
 }
@@ -89,7 +102,7 @@ Test(ruby, build_with_symbols_shows_every_pause_and_kind_in_fibers)
     check_conda("fibers");
 }
 
-static void check_midway(const char *ruby)
+static void check_midway(words ruby)
 {
     struct trace trace = trace_churn(BY_ATTACH, ruby, "midway");
 
@@ -107,7 +120,7 @@ Test(ruby, attaching_to_build_with_symbols_while_it_marks_counts_only_later_paus
     check_midway(CONDA);
 }
 
-static void check_launch(const char *ruby)
+static void check_launch(words ruby)
 {
     struct trace trace = trace_churn(BY_LAUNCH, ruby, "plain");
 
@@ -124,4 +137,27 @@ Test(ruby, launching_debian_build_counts_collections_from_the_first)
 Test(ruby, launching_build_with_symbols_counts_collections_from_the_first)
 {
     check_launch(CONDA);
+}
+
+static void check_release(struct way way, const char *ruby)
+{
+    struct trace trace = trace_churn(way, WORDS(ruby), "plain");
+
+    assert_totals_agree(trace);
+    assert_kinds_agree(trace);
+}
+
+TEST_ONE_WAY(ruby, release_32_shows_every_pause_and_kind, check_release, false, NULL,
+             cached("ruby32/bin/ruby"))
+TEST_ONE_WAY(ruby, release_27_shows_every_pause_and_kind, check_release, false, NULL,
+             cached("ruby27/bin/ruby"))
+
+Test(ruby, stripped_33_shows_every_pause_and_says_that_kinds_are_missing)
+{
+    struct trace trace =
+        trace_churn(BY_ATTACH, unpacked_command("debian13-ruby", "ruby3.3"), "plain");
+
+    assert_totals_agree(trace);
+    for (words kind = WORDS("minor", "major"); *kind; kind++)
+        cr_assert_str_not_empty(string_at(named_row(trace.process, "missing", *kind), "reason"));
 }

@@ -109,6 +109,8 @@ static void check_plugin(struct way way, const char *go)
                  phase_sum_of_kind(trace.process, "stop_the_world", "sweep_termination", "count"),
                  cycles);
     assert_count("concurrent_mark", phase_sum(trace.process, "concurrent_mark", "count"), cycles);
+    assert_count("forced", number_at(trace.process, "collections.by_cause.forced"), 1 + way.launch);
+    assert_nothing_lost(trace.process);
 }
 
 TEST_ONE_WAY(several_runtimes, a_go_plugins_cycles_are_its_hosts, check_plugin, false, NULL, "go")

@@ -128,6 +128,81 @@ static void check_collections(struct way way, const char *node, const char *work
 TEST_EVERY_WAY(v8, node20_agrees_with_trace_gc, check_collections, NODE_20, "0")
 TEST_EVERY_WAY(v8, node24_agrees_with_trace_gc, check_collections, NODE_24, "0")
 
+/* How a release's log gives a pause's time, and marks each kind. */
+struct wording {
+    const char *pause, *minor, *major;
+};
+
+#define OLD_LOG ((struct wording){"pause=", " gc=s ", " gc=ms "})
+#define JSON_LOG ((struct wording){"\"pause\":", "\"gc\":\"s\"", "\"gc\":\"mc\""})
+
+static json_t *check_totals(words command, struct wording wording)
+{
+    struct logged_trace trace = trace_node(BY_ATTACH, command);
+    struct figures pauses = figures_after(trace.log, wording.pause);
+
+    assert_count("minor", number_at(trace.process, "collections.by_kind.minor"),
+                 figures_after(trace.log, wording.minor).count);
+    assert_count("major", number_at(trace.process, "collections.by_kind.major"),
+                 figures_after(trace.log, wording.major).count);
+    assert_count("pauses", number_at(trace.process, "pauses.count"), pauses.count);
+    assert_near("pauses", pauses_clocked_ns(trace.process), (uint64_t)(pauses.sum * 1e6), 0.10, 0);
+    return trace.process;
+}
+
+static void check_older(const char *node)
+{
+    json_t *process = check_totals(WORDS(node, "--trace-gc-nvp", SCRIPT, "0"), OLD_LOG);
+
+    assert_count("sweeps", phase_sum(process, "/sweep", "count"),
+                 number_at(process, "collections.by_kind.major"));
+    assert_count("missing sites", json_array_size(value_at(process, "missing")), 0);
+}
+
+Test(v8, node16_agrees_with_trace_gc)
+{
+    check_older(cached("node16/bin/node"));
+}
+
+Test(v8, node18_agrees_with_trace_gc)
+{
+    check_older(cached("node18/bin/node"));
+}
+
+Test(v8, debian_node18_agrees_with_trace_gc)
+{
+    /* It looks for its built-in modules at a fixed path. */
+    const char *root = cached("debian12-node");
+    const char *script =
+        "mount -t overlay none -o \"lowerdir=$0/usr/share:/usr/share\" /usr/share &&"
+        "LD_LIBRARY_PATH=$0/usr/lib/x86_64-linux-gnu exec \"$0/usr/bin/node\" \"$@\"";
+
+    check_totals(
+        WORDS("unshare", "--mount", "sh", "-c", script, root, "--trace-gc-nvp", SCRIPT, "0"),
+        OLD_LOG);
+}
+
+Test(v8, stripped_deno_agrees_with_trace_gc)
+{
+    const char *script = scratch_copy("tests/fixtures/v8_churn.js", "churn.cjs");
+
+    check_totals(WORDS("env", "DENO_NO_UPDATE_CHECK=1", format("DENO_DIR=%s", scratch_path("deno")),
+                       "stdbuf", "-oL", cached("deno/bin/deno"), "run", "--allow-all",
+                       "--v8-flags=--trace-gc-nvp,--expose-gc", script, "0"),
+                 JSON_LOG);
+}
+
+/* It exports some of V8's names, for Node's add-ons, but its collector is JavaScriptCore's. */
+Test(v8, bun_is_not_taken_for_v8)
+{
+    const char *bun = cached("bun/bin/bun");
+    struct outcome outcome = run(GCTRACE("list", bun));
+
+    assert_contains(run_ok(WORDS("nm", "--dynamic", "--demangle", bun)), "v8::Isolate::");
+    assert_status(outcome, 1);
+    assert_contains(outcome.err, "no known runtime");
+}
+
 Test(v8, node20_workers_agree_with_trace_gc)
 {
     check_collections(BY_ATTACH, NODE_20, "2");

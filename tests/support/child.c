@@ -149,13 +149,21 @@ const char *child_await_line(struct child *child, int stream, const char *prefix
     }
 }
 
-struct outcome child_wait(struct child *child)
+static struct outcome wait_until(struct child *child, uint64_t deadline)
 {
-    uint64_t deadline = deadline_from_now();
-
     for (; child_running(child); usleep(POLL_US))
         cr_assert(monotonic_ns() < deadline, "gave up waiting for %s", describe(child));
     return (struct outcome){child->status, contents(child->out), contents(child->err)};
+}
+
+struct outcome child_wait(struct child *child)
+{
+    return wait_until(child, deadline_from_now());
+}
+
+struct outcome child_wait_longer(struct child *child)
+{
+    return wait_until(child, deadline_from_now() + (3 * patience_ns()));
 }
 
 struct outcome child_finish(struct child *child)

@@ -31,6 +31,8 @@ const char *child_await_line(struct child *child, int stream, const char *prefix
 
 /* Waits for its exit, with its stdin still open. */
 struct outcome child_wait(struct child *child);
+/* For a compiler, which may have to build its whole library first. */
+struct outcome child_wait_longer(struct child *child);
 /* Closes its stdin first. */
 struct outcome child_finish(struct child *child);
 void assert_status(struct outcome outcome, int expected);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "support/child.h"
 
 /* How the runner tells each test's process where the scratch folders are. */
@@ -131,7 +132,7 @@ const char *build_fixture(const char *name, words command)
 
     cr_assert(lock >= 0 && flock(lock, LOCK_EX) == 0, "%s: %s", home, strerror(errno));
     if (access(done, F_OK) != 0) {
-        run_ok(with_output(command, built));
+        assert_status(child_wait_longer(child_start(with_output(command, built))), 0);
         cr_assert(mkdir(done, 0700) == 0, "%s: %s", done, strerror(errno));
     }
     close(lock);
@@ -140,7 +141,7 @@ const char *build_fixture(const char *name, words command)
 
 const char *compile_fixture(const char *source, words compiler)
 {
-    const char *output_flag = strcmp(compiler[0], "ldc2") == 0 ? "-of" : "-o";
+    const char *output_flag = text_ends(compiler[0], "ldc2") ? "-of" : "-o";
 
     return build_fixture(
         format("%.*s", (int)strcspn(source, "."), source),

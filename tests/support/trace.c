@@ -115,3 +115,11 @@ void assert_agrees_with_runtime(struct trace trace, const char *runtime, const c
     assert_near(root, phase_clocked_ns(trace.process, root), expected_ns, 0.10, 0);
     assert_nothing_lost(trace.process);
 }
+
+words unpacked_command(const char *folder, const char *program)
+{
+    const char *libraries = cached(format("%s/usr/lib/x86_64-linux-gnu", folder));
+
+    return words_join(NULL, WORDS(format("%s/ld-linux-x86-64.so.2", libraries), "--library-path",
+                                  libraries, cached(format("%s/usr/bin/%s", folder, program))));
+}

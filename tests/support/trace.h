@@ -15,6 +15,9 @@
     WORDS("setpriv", "--bounding-set=-all", "--inh-caps=-all", gctrace_path(), __VA_ARGS__)
 const char *gctrace_path(void);
 
+/* Runs a program of another Debian release, from a folder in the cache, with its own libraries. */
+words unpacked_command(const char *folder, const char *program);
+
 /* Returns once it is ready. */
 struct child *workload_start(words command);
 /* Releases it, and waits for its nth oracle (from 1). */

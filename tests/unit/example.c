@@ -63,8 +63,8 @@ struct process_stats *example_busy_process(void)
     process_collections(arena, process, "gen2", "explicit")->count = 1;
     process_collections(arena, process, "gen0", "explicit")->count = 1;
     vec_push(arena, &process->counters, {"visit_reachable", 80000, 0.25, true});
-    vec_push(arena, &process->missing, {"subtract_refs", "inlined: install python3.11-dbg"});
-    vec_push(arena, &process->missing, {"move_unreachable", "inlined: install python3.11-dbg"});
+    process_add_missing(arena, process, "subtract_refs", "inlined: install python3.11-dbg");
+    process_add_missing(arena, process, "move_unreachable", "inlined: install python3.11-dbg");
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = loss + 1;
     process->hits = 1540;
@@ -104,7 +104,8 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     process->name = process->command = process->runtime = text = arena_strdup(arena, text);
     process->duration_ns = process->hits = process->overhead_ns = number;
     process_collections(arena, process, text, text)->count = number;
-    histogram_add_slot(arena, &process->pauses, gct_slot_of(number), number);
+    histogram_add_slot(arena, &process->pauses, gct_slot_of(number), number > 0);
+    histogram_add_slot(arena, &process->pauses, gct_slot_of(0), number - (number > 0));
     process->pauses.total_ns = process->pauses.max_ns = number;
     const char *path = text;
     for (int depth = 0; depth < GCT_MAX_DEPTH; depth++) {
@@ -123,7 +124,7 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     frame_vec frames = {0};
     vec_push(arena, &frames, {text, text, (uint32_t)number});
     vec_push(arena, &process->triggers, {frames, number, number});
-    vec_push(arena, &process->missing, {text, text});
+    process_add_missing(arena, process, text, text);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = number;
     return process;

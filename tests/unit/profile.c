@@ -84,3 +84,22 @@ Test(profile, a_wrong_word_is_refused_with_the_right_ones)
     cr_assert_null(profile_parse("a.yaml", text, strlen(text), &error));
     cr_assert_str_eq(error.what, "a.yaml:3: \"stacks\" is not one of: always count alloc types");
 }
+
+Test(profile, a_count_of_the_runtime_is_found_in_exactly_one_way)
+{
+    const char *mistakes[][2] = {
+        {"{variable: a, returned_by: b}", "a.yaml:3: expected exactly one of"},
+        {"{resets: true}", "a.yaml:3: expected exactly one of"},
+        {"{increment: a}", "a.yaml:3: \"increment\" and \"in\" go together"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        const char *text =
+            arena_printf(&catalog.arena,
+                         "name: a\ndetect: [{symbol: a}]\nown_count: [%s]\nprobes: [{phase: a}]\n",
+                         mistakes[i][0]);
+
+        cr_assert_null(profile_parse("a.yaml", text, strlen(text), &error));
+        cr_assert(strstr(error.what, mistakes[i][1]), "%s", error.what);
+    }
+}

@@ -90,7 +90,8 @@ Test(table, histogram_rows_include_their_upper_bound)
 Test(table, not_measured_differs_from_none_seen)
 {
     example_process(1)->has_pauses = false;
-    assert_shows("Collections none seen\nPauses not measured\n");
+    assert_shows(
+        "Collections none seen in 10.0 s, with the probes in place\nPauses not measured\n");
 }
 
 Test(table, doubts_and_costs_are_spelled_out)

@@ -41,7 +41,8 @@ struct insn {
     struct gct_operand source;
     /* The memory that it writes, as an operand that would read it. Its size is 0 if not known. */
     struct gct_operand stored;
-    register_set writes; /* for a call, those that the callee may change */
+    struct gct_operand pointer; /* of an indirect call: what holds its target; else size 0 */
+    register_set writes;        /* for a call, those that the callee may change */
     uint32_t taken;      /* of a branch: the condition on which it jumps, or 0 if none can say it */
     int32_t stack_delta; /* valid unless moves_stack */
     uint8_t length;
@@ -51,7 +52,7 @@ struct insn {
     uint8_t stored_register; /* if the store is a plain copy of one; else GCT_REG_NONE */
     bool stores;
     bool sets_header; /* it stores `refers` at the very address that a register holds */
-    bool increments;  /* it adds 1 to the variable that it refers to */
+    bool increments;  /* it adds 1 to the register or the memory that it writes */
     bool moves_stack; /* by an unknown amount */
     bool slow;        /* can take any time: a system call, a string instruction */
     bool padding;

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define PRINTF(string, first) __attribute__((__format__(printf, string, first)))
 
 /* Says so, and aborts. */
 _Noreturn void out_of_memory(void);

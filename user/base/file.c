@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define SPARE_DESCRIPTORS 10
-
 /* Trades an O_PATH handle, which runs no driver code, for a readable descriptor. */
 static int reopen_regular(int handle)
 {
@@ -36,16 +34,30 @@ int file_open_regular(int directory, const char *path)
     return reopen_regular(openat(directory, path, O_PATH | O_CLOEXEC));
 }
 
+static int open_in_root(int root, const char *path, unsigned flags)
+{
+    struct open_how how = {.flags = flags | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
 int file_open_in_root(int root, const char *path)
 {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
-                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    return reopen_regular((int)syscall(SYS_openat2, root, path, &how, sizeof(how)));
+    return reopen_regular(open_in_root(root, path, O_PATH));
+}
+
+int file_open_folder_in_root(int root, const char *path)
+{
+    return open_in_root(root, path, O_RDONLY | O_DIRECTORY);
 }
 
 char *file_read(struct arena *arena, int directory, const char *path, size_t limit, size_t *size)
 {
-    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    return file_consume(arena, openat(directory, path, O_RDONLY | O_CLOEXEC), limit, size);
+}
+
+char *file_consume(struct arena *arena, int fd, size_t limit, size_t *size)
+{
     if (fd < 0)
         return NULL;
     size_t used = 0, cap = 4096;
@@ -79,12 +91,12 @@ int file_advise_shortage(struct error *error)
     return -1;
 }
 
-int file_check_spare(struct error *error)
+int file_check_spare(struct error *error, int wanted)
 {
-    int spare[SPARE_DESCRIPTORS], count = 0;
-    while (count < SPARE_DESCRIPTORS && (spare[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+    int spare[MAX_SPARE_DESCRIPTORS], count = 0;
+    while (count < wanted && (spare[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
         count++;
-    int code = count < SPARE_DESCRIPTORS ? errno : 0;
+    int code = count < wanted ? errno : 0;
     while (count)
         close(spare[--count]);
     if (!code)

@@ -1,5 +1,6 @@
 #include "cli/signals.h"
 
+#include <errno.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -33,8 +34,9 @@ int signals_catch(struct signals *signals, struct loop *loop, struct error *erro
 {
     sigset_t caught = signals_that_stop();
     sigprocmask(SIG_BLOCK, &caught, &signals->original);
-    return loop_add(loop, &signals->watch, signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK),
-                    on_signal, signals, error);
+    int fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+    return fd < 0 ? fail_errno(error, errno, "cannot wait for signals")
+                  : loop_add(loop, &signals->watch, fd, on_signal, signals, error);
 }
 
 void signals_release(struct signals *signals, struct loop *loop)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "inspect/advice.h"
 #include "inspect/libraries.h"
 
 #define MODULE_LIFE_NS (60 * NS_PER_S)
@@ -207,6 +208,8 @@ void modules_poll(struct modules *modules)
     struct module *module = inquiry->module;
     if (saw_debug_file && !module->origin)
         module->origin = within(&module->arena, inquiry->root, inquiry->question.path);
+    if (answer.plan)
+        advice_complete(answer.plan, answer.identity.profile, inquiry->root);
     if (*answer.refusal.what)
         refuse(modules, module, &answer.refusal);
     else

@@ -184,6 +184,16 @@ static bool is_new(const struct survey *survey, const struct mapping *mapping)
     return true;
 }
 
+/* V8 maps a part of its own code a second time, near its heap. The loader's is the larger. */
+static bool is_second_view(const mapping_vec *mappings, const struct mapping *mapping)
+{
+    vec_each(other, mappings)
+        if (other->has_code && mapping_same_file(other, mapping) &&
+            other->end - other->start > mapping->end - mapping->start)
+            return true;
+    return false;
+}
+
 /* A failure of the parser says more than that some other file is no ELF file. */
 static void skip(struct survey *survey, const struct error *problem)
 {
@@ -202,7 +212,8 @@ static void add_mappings(struct survey *survey, const struct process *process,
     vec_each(mapping, mappings) {
         if (survey->waiting_since || (survey->only_identifies && survey->profile))
             break;
-        if (!(mapping->has_code || (mapping->is_executable && runs)) || !is_new(survey, mapping))
+        if (!(mapping->has_code || (mapping->is_executable && runs)) || !is_new(survey, mapping) ||
+            is_second_view(mappings, mapping))
             continue;
         struct error problem;
         int fd = mapping_open(process, mapping, &problem);
@@ -231,7 +242,7 @@ int survey_advance(struct survey *survey, const struct process *process, struct 
 {
     if (awaits_answer(survey))
         return 0;
-    if (file_check_spare(error) < 0)
+    if (file_check_spare(error, FEW_SPARE_DESCRIPTORS) < 0)
         return -1;
     struct arena scratch = {0};
     mapping_vec mappings = {0};
@@ -243,7 +254,7 @@ int survey_advance(struct survey *survey, const struct process *process, struct 
 
 int survey_process(struct survey *survey, const struct process *process, struct error *error)
 {
-    if (file_check_spare(error) < 0)
+    if (file_check_spare(error, FEW_SPARE_DESCRIPTORS) < 0)
         return -1;
     struct arena scratch = {0};
     mapping_vec mappings = {0};
@@ -286,8 +297,9 @@ static const struct module *add_path(struct survey *survey, const char *path, bo
 
 int survey_file(struct survey *survey, const char *path, struct error *error)
 {
-    const struct module *program =
-        file_check_spare(error) == 0 ? add_path(survey, path, true, error) : NULL;
+    const struct module *program = file_check_spare(error, FEW_SPARE_DESCRIPTORS) == 0
+                                       ? add_path(survey, path, true, error)
+                                       : NULL;
     if (!program)
         return -1;
     struct error problem;

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/units.h"
 #include "gctrace/events.h"
 #include "kernel/links.h"
@@ -15,6 +16,8 @@
 #include "base/skeleton.h"
 
 #include <gctrace.skel.h>
+
+#define ROOM_TO_LOAD ((size_t)32 << 20) /* mostly for the kernel's BTF */
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args) PRINTF(2, 0);
 
@@ -41,8 +44,20 @@ static void *share(const struct bpf_map *map)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+static bool has_room_to_load(void)
+{
+    void *room =
+        mmap(NULL, ROOM_TO_LOAD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, ROOM_TO_LOAD) == 0;
+}
+
+/* libbpf tries other ways when it runs out of descriptors or memory, and reports their errors. */
 static int refuse(struct error *error, int code, const char *action)
 {
+    if (file_check_spare(error, MAX_SPARE_DESCRIPTORS) < 0)
+        code = error->code;
+    else if (!has_room_to_load())
+        code = ENOMEM;
     error_set(error, code, "cannot %s", action);
     if (code == EPERM)
         return advise(error,

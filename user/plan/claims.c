@@ -12,6 +12,7 @@ struct claiming {
     const struct inlined **origins;
     struct claim *claims;
     const string_vec *brief;
+    bool is_nameless; /* nothing could say whose a loop is that no step owns */
 };
 
 static void claim(struct claim *slot, struct step *step, const void *instance, unsigned depth)
@@ -40,8 +41,22 @@ static bool claim_inlined(struct claiming *claiming, struct step *step, const ch
     return found;
 }
 
+static void claim_anchors(struct claiming *claiming, struct step *step)
+{
+    claiming->is_nameless |= step->anchors.spots.len > 0;
+    vec_each(anchor, &step->anchors.spots) {
+        if (anchor->code != claiming->code)
+            continue;
+        uint32_t loop = anchor->node->loop;
+        vec_each(node, &claiming->code->nodes)
+            if (loop ? node->loop == loop : node == anchor->node)
+                claim(&claiming->claims[node->index], step, anchor->node, loop ? 0 : CLAIM_BY_CALL);
+    }
+}
+
 static void claim_step(struct claiming *claiming, struct step *step, bool lone)
 {
+    claim_anchors(claiming, step);
     vec_each(alternative, &step->rule->find) {
         const struct locator *locator = &alternative->begin;
         bool found = false;
@@ -167,7 +182,7 @@ static void settle_loops(struct claiming *claiming, bool lone)
             continue;
         struct claim owner = loop_owner(claiming, &loops[number]);
         owner.is_work = !is_brief(claiming, &loops[number]);
-        if (owner.is_work && !owner.step && !lone)
+        if (owner.is_work && !owner.step && !lone && !claiming->is_nameless)
             owner.name =
                 arena_printf(claiming->arena, "loop in %s", loop_origin(claiming, &loops[number]));
         owner.loop = number;
@@ -209,8 +224,9 @@ static void number_repeats(struct claiming *claiming, const struct step *step)
 struct claim *claims_of(struct code *code, step_vec *steps, const string_vec *brief, bool lone)
 {
     struct arena *arena = &code->binary->arena;
-    struct claiming claiming = {arena, code, inlines_of(arena, code),
-                                arena_array(arena, struct claim, code->nodes.len), brief};
+    struct claiming claiming = {
+        arena, code, inlines_of(arena, code), arena_array(arena, struct claim, code->nodes.len),
+        brief, false};
     vec_each(step, steps)
         claim_step(&claiming, step, lone);
     find_work(&claiming, lone);
@@ -222,6 +238,8 @@ struct claim *claims_of(struct code *code, step_vec *steps, const string_vec *br
         if (!own->step || !own->is_work)
             continue;
         any = true;
+        if (own->step->anchors.spots.len)
+            own->step->how = own->step->anchors.how;
         if (!own->step->how)
             own->step->how = arena_printf(
                 arena, "%s %s", own->depth == CLAIM_BY_CALL ? "called from" : "inlined in",

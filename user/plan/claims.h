@@ -11,8 +11,9 @@
 
 struct step {
     const struct rule *rule;
-    const char *how; /* set once any function has yielded work for it */
-    bool swallowed;  /* it was seen, but inside a loop that it does not own */
+    const char *how;        /* set once any function has yielded work for it */
+    struct located anchors; /* its loops and calls, where a `field` had to find them */
+    bool swallowed;         /* it was seen, but inside a loop that it does not own */
     size_t probes, stepped;
 };
 

@@ -2,14 +2,14 @@
 
 #include "plan/spots.h"
 
-/* The one address that a function refers to, or 0. */
+/* The one variable that a function loads, or 0. */
 static uint64_t variable_read_by(struct binary *binary, uint64_t function)
 {
     struct error ignored;
     const struct code *code = code_at(binary, function, &ignored);
     u64_vec variables = {0};
     for (size_t i = 0; code && i < code->nodes.len; i++)
-        if (code->nodes.at[i].insn.refers)
+        if (code->nodes.at[i].insn.refers && code->nodes.at[i].insn.source.loads)
             u64_vec_add(&binary->arena, &variables, code->nodes.at[i].insn.refers);
     return variables.len == 1 ? *variables.at : 0;
 }

@@ -51,19 +51,10 @@ void draft_report(struct draft *draft, struct finding finding)
     vec_push(arena, &draft->plan->findings, finding);
 }
 
-static const char *package_name(const struct draft *draft)
-{
-    const char *pattern = draft->debug_package, *slot = pattern ? strstr(pattern, "{file}") : NULL;
-    if (!slot)
-        return pattern;
-    return arena_printf(&draft->binary->arena, "%.*s%s%s", (int)(slot - pattern), pattern,
-                        text_basename(draft->binary->file->path), slot + strlen("{file}"));
-}
-
 const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf)
 {
     struct binary *binary = draft->binary;
-    const char *path = binary->file->path, *package = package_name(draft);
+    const char *path = binary->file->path;
     binary_symbols(binary);
     if (needs_dwarf ? binary_dwarf(binary) != NULL : !binary->stripped)
         return reason;
@@ -72,10 +63,9 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
                             "%s; %s was refused, because its build id or checksum is another "
                             "build's: install the matching one",
                             reason, binary->refused_debug);
-    return arena_printf(&binary->arena,
-                        "%s; %s %s: install %s, or give its debug file with --debug-dir", reason,
-                        text_basename(path), binary->stripped ? "is stripped" : "has no debug info",
-                        package ?: "its debug symbols");
+    return arena_printf(&binary->arena, "%s; %s %s" FINDING_NEEDS_DEBUG_FILE, reason,
+                        text_basename(path),
+                        binary->stripped ? "is stripped" : "has no debug info");
 }
 
 /* Pauses, phases and collections that begin together do so in the profile's order. */

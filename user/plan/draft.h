@@ -7,7 +7,6 @@
 struct draft {
     struct binary *binary;
     struct plan *plan;
-    const char *debug_package;
     unsigned modes;           /* a bit for each enum trace_mode that is on */
     VEC(struct draft_op) ops; /* a failed alternative cuts this back */
 };

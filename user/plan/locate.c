@@ -1,6 +1,7 @@
 #include "plan/locate.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "base/text.h"
 #include "plan/spots.h"
@@ -26,6 +27,18 @@ static int locate_usdt(struct binary *binary, const char *name, enum locator_use
     return 0;
 }
 
+static const char *describe_field(struct arena *arena, const struct locator *locator)
+{
+    const char *text = arena_printf(arena, "%s that calls through the field at %#" PRIx64,
+                                    locator->use == USE_FUNCTION      ? "function"
+                                    : locator->use == USE_LOOP_BEFORE ? "loop before the one"
+                                                                      : "loop",
+                                    locator->field);
+    if (locator->after)
+        return arena_printf(arena, "%s, after that of %#" PRIx64, text, locator->after);
+    return locator->nth ? arena_printf(arena, "%s (#%u)", text, locator->nth) : text;
+}
+
 static const char *describe(struct binary *binary, const struct locator *locator)
 {
     static const char *const types[] = {[LOCATE_USDT] = "USDT",
@@ -34,8 +47,10 @@ static const char *describe(struct binary *binary, const struct locator *locator
                                         [LOCATE_MARKER] = "function that marks objects with",
                                         [LOCATE_INCREMENT] = "increment of a variable read by"};
     static const char *const uses[] = {"function with the string", "call given the string",
-                                       "function given the string"};
+                                       "function given the string", "call after the string"};
     struct arena *arena = &binary->arena;
+    if (locator->type == LOCATE_FIELD)
+        return describe_field(arena, locator);
     bool is_string = locator->type == LOCATE_STRING;
     string_vec names = {0};
     vec_each(name, &locator->names)
@@ -79,8 +94,10 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
     if (locator->type == LOCATE_ALL)
         return locate_all(binary, locator, parent, found, error);
     found->how = describe(binary, locator);
-    int status =
-        locator->type == LOCATE_CALL ? locate_calls(binary, locator, parent, found, error) : 0;
+    int status = locator->type == LOCATE_CALL ? locate_calls(binary, locator, parent, found, error)
+                 : locator->type == LOCATE_FIELD
+                     ? locate_field(binary, locator, parent, found, error)
+                     : 0;
     for (size_t i = 0; status == 0 && i < locator->names.len; i++) {
         const char *name = locator->names.at[i];
         if (locator->type == LOCATE_USDT)

@@ -34,5 +34,9 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
            struct located *found, struct error *error);
 /* The calls in one function that go to the locator's names and pass its `with` and `nth`. */
 node_vec locate_calls_in(struct code *code, const struct locator *locator);
+/* How many calls deep a `field` is looked for. */
+#define FIELD_MAX_DEPTH 2
+/* The function of this file that a call outside any loop goes to, or NULL. */
+struct code *locate_direct_callee(const struct code *code, const struct node *call);
 /* Appends the calls of a function from anywhere in its file. */
 int locate_callers(struct code *function, struct located *found, struct error *error);

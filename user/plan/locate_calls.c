@@ -209,9 +209,26 @@ static node_vec calls_given(struct code *code, const u64_vec *strings,
     return calls;
 }
 
-static int use_string(struct code *host, const u64_vec *strings, const struct locator *locator,
-                      struct located *found, struct error *error)
+static node_vec calls_after(struct code *code, const reference_vec *references)
 {
+    node_vec calls = {0};
+    vec_each(reference, references) {
+        struct node *node = reference->code == code ? reference->node : NULL;
+        while (node && node->insn.flow == FLOW_NEXT)
+            node = node_falls_to(node);
+        if (node && is_call(node))
+            vec_push(&code->binary->arena, &calls, node);
+    }
+    return calls;
+}
+
+static int use_string(struct code *host, const u64_vec *strings, const reference_vec *references,
+                      const struct locator *locator, struct located *found, struct error *error)
+{
+    if (locator->use == USE_NEXT_CALL) {
+        node_vec calls = calls_after(host, references);
+        return use_calls(host, &calls, USE_CALL, found, error);
+    }
     if (locator->use == USE_FUNCTION)
         return add_function(host->binary, host->entry->insn.address, false, found, error);
     node_vec calls = calls_given(host, strings, locator);
@@ -235,7 +252,7 @@ int locate_string(struct binary *binary, const char *text, const struct locator 
     size_t before = found->spots.len, contributors = 0;
     vec_each(host, &hosts) {
         size_t had = found->spots.len;
-        if (use_string(*host, &strings, locator, found, error) < 0)
+        if (use_string(*host, &strings, &references, locator, found, error) < 0)
             return -1;
         contributors += found->spots.len > had;
     }

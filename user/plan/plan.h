@@ -20,6 +20,9 @@ struct site {
     VEC(struct gct_op) ops;
 };
 
+/* A reason ends in this if that would help. Only the sandbox's parent can say where to get one. */
+#define FINDING_NEEDS_DEBUG_FILE ", and its debug file was not found"
+
 struct finding {
     const char *path;       /* of a phase; the plain name of anything else */
     const char *how;        /* NULL if it is missing */

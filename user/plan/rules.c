@@ -23,11 +23,19 @@ static bool has_symbol(struct binary *binary, const char *name)
     return symbols_find(&binary->arena, binary_symbols(binary), name).len;
 }
 
+static bool has_place(struct binary *binary, const struct locator *locator)
+{
+    struct error ignored;
+    return locate(binary, locator, &(code_vec){0}, &(struct located){0}, &ignored) == 0;
+}
+
 static bool applies(struct draft *draft, const struct rule *rule)
 {
     return (rule->mode == MODE_ALWAYS || (draft->modes >> rule->mode & 1)) &&
            (!rule->if_symbol || has_symbol(draft->binary, rule->if_symbol)) &&
-           (!rule->unless_symbol || !has_symbol(draft->binary, rule->unless_symbol));
+           (!rule->unless_symbol || !has_symbol(draft->binary, rule->unless_symbol)) &&
+           (!rule->if_found || has_place(draft->binary, rule->if_found)) &&
+           (!rule->unless_found || !has_place(draft->binary, rule->unless_found));
 }
 
 /* Whether collections or pauses, or their kinds and causes, would be wrong without the rule. */
@@ -113,7 +121,7 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
         .model = {.rule = scope->rule + 1, .within = scope->rule, .tier = GCT_TIER_PHASES}};
     vec_each(rule, &parent->inside)
         if (rule->type == RULE_STEP && applies(draft, rule))
-            vec_push(&draft->binary->arena, &cutting.steps, {.rule = rule});
+            steps_add(&cutting, rule, &scope->functions);
     size_t before = draft->ops.len;
     struct error error;
     int status = 0;
@@ -183,7 +191,8 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
         .routine = (uint8_t)rule->mode,
         .other_label = labels_add(&draft->plan->labels, rule->otherwise),
         .flags = GCT_HOLD | (rule->mode ? GCT_HOT : 0) | (tentative ? GCT_TENTATIVE : 0) |
-                 (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0),
+                 (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0) |
+                 (rule->reentrant ? GCT_REENTRANT : 0),
     };
 }
 
@@ -255,7 +264,6 @@ static bool draft_rule(struct draft *draft, const struct rule *rule, const struc
 void rules_draft_profile(struct draft *draft, const struct profile *profile)
 {
     draft->plan->runtime = arena_strdup(&draft->plan->arena, profile->name);
-    draft->debug_package = profile->debug_package;
     draft_rules(draft, &profile->rules, &(struct scope){0});
 }
 

@@ -15,6 +15,8 @@ int locate_calls(struct binary *binary, const struct locator *locator, const cod
                  struct located *found, struct error *error);
 int locate_string(struct binary *binary, const char *text, const struct locator *locator,
                   const code_vec *parent, struct located *found, struct error *error);
+int locate_field(struct binary *binary, const struct locator *locator, const code_vec *parent,
+                 struct located *found, struct error *error);
 int locate_increment(struct binary *binary, const char *reader, const code_vec *parent,
                      struct located *found, struct error *error);
 int locate_marker(struct binary *binary, const char *number, bool each, struct located *found,

@@ -24,6 +24,49 @@ static void emit(struct cutting *cutting, const struct marking *marking, bool is
     }
 }
 
+void steps_add(struct cutting *cutting, const struct rule *rule, const code_vec *parent)
+{
+    struct binary *binary = cutting->draft->binary;
+    struct step *step = vec_push(&binary->arena, &cutting->steps, {.rule = rule});
+    vec_each(alternative, &rule->find) {
+        struct error ignored;
+        if (alternative->begin.type != LOCATE_FIELD || binary_dwarf(binary))
+            continue;
+        if (locate(binary, &alternative->begin, parent, &step->anchors, &ignored) == 0)
+            return;
+        step->anchors = (struct located){0};
+    }
+}
+
+/* Whether a step was found in the function that the call goes to, or in one that that calls. */
+static bool leads_to_anchor(const struct cutting *cutting, const struct code *code,
+                            const struct node *call, int depth)
+{
+    struct code *callee = depth < FIELD_MAX_DEPTH ? locate_direct_callee(code, call) : NULL;
+    if (!callee)
+        return false;
+    vec_each(step, &cutting->steps)
+        vec_each(anchor, &step->anchors.spots)
+            if (anchor->code == callee)
+                return true;
+    vec_each(node, &callee->nodes)
+        if (leads_to_anchor(cutting, callee, node, depth + 1))
+            return true;
+    return false;
+}
+
+static node_vec calls_through(const struct cutting *cutting, struct code *code)
+{
+    node_vec calls = locate_calls_in(code, &(struct locator){.names = cutting->through});
+    bool has_anchors = false;
+    vec_each(step, &cutting->steps)
+        has_anchors |= step->anchors.spots.len > 0;
+    vec_each(node, &code->nodes)
+        if (has_anchors && leads_to_anchor(cutting, code, node, 0))
+            vec_push(&code->binary->arena, &calls, node);
+    return calls;
+}
+
 static int cut(struct cutting *cutting, struct code *code, bool is_callee, struct error *error)
 {
     struct arena *arena = &code->binary->arena;
@@ -41,7 +84,7 @@ static int cut(struct cutting *cutting, struct code *code, bool is_callee, struc
         .fallen = arena_array(arena, const struct claim *, count),
         .running = arena_array(arena, const char *, count),
     };
-    node_vec calls = locate_calls_in(code, &(struct locator){.names = cutting->through});
+    node_vec calls = calls_through(cutting, code);
     vec_each(call, &calls) {
         uint64_t address = binary_callee(code->binary, &(*call)->insn).address;
         if ((*call)->loop || !address)

@@ -21,4 +21,6 @@ struct cutting {
     u64_vec visited;
 };
 
+/* `parent` holds the functions that will be cut. */
+void steps_add(struct cutting *cutting, const struct rule *rule, const code_vec *parent);
 int steps_cut(struct cutting *cutting, struct code *code, struct error *error);

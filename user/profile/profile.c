@@ -1,19 +1,15 @@
 #include "profile/profile.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "arch/arch.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "gctrace/maps.h"
 #include "profile/definitions.h"
+#include "profile/locator.h"
 #include "profile/yaml.h"
 
-#define MAX_LOCATOR_DEPTH 8
-#define LOCATOR_KEYS "usdt function call string increment marker use in nth with each internal"
 #define POINT_KEYS LOCATOR_KEYS " at when"
-#define RULE_KEYS " find optional if_symbol unless_symbol mode"
+#define RULE_KEYS " find optional if_symbol unless_symbol if_found unless_found mode"
 
 #define MODE_NAME(id, name, rules) [id] = #name,
 const char *const mode_names[TRACE_MODES] = {[MODE_ALWAYS] = "always", EACH_MODE(MODE_NAME)};
@@ -23,10 +19,6 @@ static const enum mode_rules mode_rules[TRACE_MODES] = {[MODE_ALWAYS] = TAKES_RU
                                                         EACH_MODE(MODE_RULES)};
 
 /* The words that a profile can choose from. */
-static const char *const uses[] = {
-    [USE_FUNCTION] = "function", [USE_CALL] = "call", [USE_CALLEE] = "callee"};
-static const char *const moments[] = {
-    [MOMENT_ENTRY] = "entry", [MOMENT_EXIT] = "exit", [MOMENT_GUARD] = "guard"};
 static const char *const roles[] = {
     [GCT_ROLE_NONE] = "none",     [GCT_ROLE_PAUSE] = "pause", [GCT_ROLE_CONCURRENT] = "concurrent",
     [GCT_ROLE_ASSIST] = "assist", [GCT_ROLE_STALL] = "stall", [GCT_ROLE_OTHER] = "other",
@@ -37,10 +29,12 @@ static const struct rule_schema {
     const char *key, *keys, *alternative_keys;
     bool needs_parent;
 } schemas[] = {
-    [RULE_PHASE] = {"phase",
-                    "phase role collection outermost otherwise through brief inside" RULE_KEYS,
-                    LOCATOR_KEYS " begin end when name kind cause confirmed key", false},
-    [RULE_STEP] = {"step", "step numbered" RULE_KEYS, "function call nth with", true},
+    [RULE_PHASE] =
+        {"phase",
+         "phase role collection outermost reentrant otherwise through brief inside" RULE_KEYS,
+         LOCATOR_KEYS " begin end when name kind cause confirmed key", false},
+    [RULE_STEP] = {"step", "step numbered" RULE_KEYS, "function call field use in nth with after",
+                   true},
     [RULE_PAUSE] = {"pause", "pause" RULE_KEYS, LOCATOR_KEYS " begin end when", false},
     [RULE_CONFIRM] = {"confirm", "confirm" RULE_KEYS, POINT_KEYS " kind cause", true},
     [RULE_NOTE] = {"note", "note" RULE_KEYS, POINT_KEYS " kind cause", false},
@@ -89,112 +83,20 @@ static void read_label(struct reader *reader, const yaml_node_t *node, struct la
     }
 }
 
-static void read_constants(struct reader *reader, const yaml_node_t *node, struct locator *locator)
-{
-    if (!node || !reader_mapping(reader, node, "\"with\"", "arg1 arg2 arg3 arg4 arg5 arg6"))
-        return;
-    for (unsigned i = 0; i < ARCH_ARGUMENTS; i++) {
-        const char *text = reader_text(
-            reader, reader_get(reader, node, arena_printf(reader->arena, "arg%u", i + 1)));
-        char *end;
-        if (text) {
-            uint64_t number = (uint64_t)strtoll(text, &end, 0);
-            vec_push(reader->arena, &locator->with, {i, *end ? text : NULL, number});
-        }
-    }
-}
-
-static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator,
-                         int depth);
-
-/* A function's name, or a locator of functions. */
-static const struct locator *read_inner(struct reader *reader, const yaml_node_t *node, bool each,
-                                        int depth)
-{
-    struct locator *inner = arena_new(reader->arena, struct locator);
-    if (node->type != YAML_MAPPING_NODE)
-        *inner = (struct locator){
-            .type = LOCATE_FUNCTION, .names = reader_texts(reader, node), .each = each};
-    else if (depth >= MAX_LOCATOR_DEPTH)
-        reader_fail(reader, node, "locators nest more than %d deep", MAX_LOCATOR_DEPTH);
-    else if (reader_mapping(reader, node, "a locator", LOCATOR_KEYS))
-        read_locator(reader, node, inner, depth + 1);
-    if (inner->use == USE_PROBE || inner->use == USE_CALL)
-        reader_fail(reader, node,
-                    "this must find functions: add \"use: function\" or \"use: callee\"");
-    return inner;
-}
-
-static void read_locator(struct reader *reader, const yaml_node_t *node, struct locator *locator,
-                         int depth)
-{
-    static const char *const keys[] = {
-        [LOCATE_USDT] = "usdt",     [LOCATE_FUNCTION] = "function",   [LOCATE_CALL] = "call",
-        [LOCATE_STRING] = "string", [LOCATE_INCREMENT] = "increment", [LOCATE_MARKER] = "marker"};
-    unsigned given = 0;
-    for (unsigned type = LOCATE_USDT; type < COUNT_OF(keys); type++) {
-        const yaml_node_t *names = reader_get(reader, node, keys[type]);
-        if (names) {
-            locator->type = type;
-            if (type == LOCATE_CALL && names->type == YAML_MAPPING_NODE)
-                locator->callee = read_inner(reader, names, false, depth);
-            else
-                locator->names = reader_texts(reader, names);
-            given++;
-        }
-    }
-    if (given != 1)
-        reader_fail(reader, node,
-                    "expected exactly one of: usdt function call string increment marker");
-    const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
-    locator->use = reader_choice(reader, use, uses, COUNT_OF(uses),
-                                 locator->type == LOCATE_CALL   ? USE_CALL
-                                 : locator->type == LOCATE_USDT ? USE_PROBE
-                                                                : USE_FUNCTION);
-    locator->at = reader_choice(reader, reader_get(reader, node, "at"), moments, COUNT_OF(moments),
-                                MOMENT_ENTRY);
-    locator->each = reader_flag(reader, reader_get(reader, node, "each"));
-    locator->internal = reader_flag(reader, reader_get(reader, node, "internal"));
-    locator->in_parent =
-        in && in->type == YAML_SCALAR_NODE && text_equal(reader_text(reader, in), "parent");
-    if (in && !locator->in_parent)
-        locator->in = read_inner(reader, in, locator->each, depth);
-    read_constants(reader, reader_get(reader, node, "with"), locator);
-
-    const yaml_node_t *nth = reader_get(reader, node, "nth");
-    const char *text = reader_text(reader, nth);
-    uint64_t number = 0;
-    if (text && !parse_number(text, 1, 63, &number))
-        reader_fail(reader, nth, "\"nth\" must be a number from 1 to 63");
-    locator->nth = (unsigned)number;
-
-    bool of_calls =
-        locator->type == LOCATE_CALL || locator->use == USE_CALL || locator->use == USE_CALLEE;
-    if (use && locator->type != LOCATE_STRING && locator->type != LOCATE_CALL &&
-        (locator->type != LOCATE_USDT || locator->use != USE_FUNCTION))
-        reader_fail(
-            reader, node,
-            "\"use\" goes with \"string\" or \"call\", and \"use: function\" also with \"usdt\"");
-    if ((!of_calls && (locator->nth || locator->with.len || in)) ||
-        (locator->at == MOMENT_GUARD && locator->use != USE_CALL))
-        reader_fail(reader, node,
-                    "\"nth\", \"with\", \"in\" and \"at: guard\" apply to calls only");
-}
-
 /* One end of a pair: a locator, or a list of them. */
 static void read_end(struct reader *reader, const yaml_node_t *node, const char *what,
                      const char *keys, struct locator *locator)
 {
     if (node->type != YAML_SEQUENCE_NODE) {
         if (reader_mapping(reader, node, what, keys))
-            read_locator(reader, node, locator, 0);
+            locator_read(reader, node, locator);
         return;
     }
     locator->type = LOCATE_ALL;
     const yaml_node_t *item;
     for (size_t i = 0; (item = reader_item(reader, node, i)); i++)
         if (reader_mapping(reader, item, "a locator in a list", LOCATOR_KEYS))
-            read_locator(reader, item, vec_push(reader->arena, &locator->parts, {0}), 0);
+            locator_read(reader, item, vec_push(reader->arena, &locator->parts, {0}));
     if (!locator->parts.len)
         reader_fail(reader, node, "%s is an empty list", what);
 }
@@ -205,7 +107,7 @@ static void read_ends(struct reader *reader, const yaml_node_t *node,
     const yaml_node_t *begin = reader_get(reader, node, "begin"),
                       *end = reader_get(reader, node, "end");
     if (!begin && !end) {
-        read_locator(reader, node, &alternative->begin, 0);
+        locator_read(reader, node, &alternative->begin);
     } else if (!begin || !end) {
         reader_fail(reader, node, "\"begin\" and \"end\" go together");
     } else if (reader_mapping(reader, node, "a pair of sites",
@@ -217,6 +119,14 @@ static void read_ends(struct reader *reader, const yaml_node_t *node,
         if (end->type == YAML_MAPPING_NODE)
             read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
     }
+}
+
+static bool finds_loops(const struct locator *locator)
+{
+    vec_each(part, &locator->parts)
+        if (finds_loops(part))
+            return true;
+    return locator->type == LOCATE_FIELD && locator->use != USE_FUNCTION;
 }
 
 static void read_alternative(struct reader *reader, const yaml_node_t *node, struct rule *rule)
@@ -252,8 +162,23 @@ static void read_alternative(struct reader *reader, const yaml_node_t *node, str
     if (text && !condition_parse(text, &alternative->when))
         reader_fail(reader, when, "\"%s\" is not a condition, such as \"arg2:u8 == 0\"", text);
     bool is_span = rule->type == RULE_PHASE || rule->type == RULE_PAUSE;
+    if (rule->type != RULE_STEP &&
+        (finds_loops(&alternative->begin) || finds_loops(&alternative->end)))
+        reader_fail(reader, node, "outside a step, \"field\" needs \"use: function\"");
+    if (rule->type == RULE_STEP && alternative->begin.type != LOCATE_FIELD &&
+        (reader_get(reader, node, "use") || reader_get(reader, node, "in")))
+        reader_fail(reader, node, "in a step, \"use\" and \"in\" go with \"field\"");
     if (is_span && alternative->begin.use == USE_PROBE && !alternative->end.type)
         reader_fail(reader, node, "a USDT probe is a moment; a span needs \"begin\" and \"end\"");
+}
+
+static const struct locator *read_condition(struct reader *reader, const yaml_node_t *node)
+{
+    if (!node || !reader_mapping(reader, node, "a locator", LOCATOR_KEYS))
+        return NULL;
+    struct locator *locator = arena_new(reader->arena, struct locator);
+    locator_read(reader, node, locator);
+    return locator;
 }
 
 static void read_rules(struct reader *reader, const yaml_node_t *list, rule_vec *rules, int depth);
@@ -289,12 +214,15 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
         rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
     rule->mode = read_mode(reader, node, rule->type);
     rule->lower_bound = reader_flag(reader, reader_get(reader, node, "lower_bound"));
+    rule->reentrant = reader_flag(reader, reader_get(reader, node, "reentrant"));
     rule->outermost = reader_flag(reader, reader_get(reader, node, "outermost"));
     rule->optional = reader_flag(reader, reader_get(reader, node, "optional"));
     rule->numbered = reader_flag(reader, reader_get(reader, node, "numbered"));
     rule->otherwise = reader_text(reader, reader_get(reader, node, "otherwise"));
     rule->if_symbol = reader_text(reader, reader_get(reader, node, "if_symbol"));
     rule->unless_symbol = reader_text(reader, reader_get(reader, node, "unless_symbol"));
+    rule->if_found = read_condition(reader, reader_get(reader, node, "if_found"));
+    rule->unless_found = read_condition(reader, reader_get(reader, node, "unless_found"));
     rule->through = reader_texts(reader, reader_get(reader, node, "through"));
     rule->brief = reader_texts(reader, reader_get(reader, node, "brief"));
 

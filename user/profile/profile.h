@@ -14,14 +14,17 @@ enum locator_type {
     LOCATE_STRING,
     LOCATE_INCREMENT,
     LOCATE_MARKER,
+    LOCATE_FIELD,
     LOCATE_ALL,
 };
 
 enum locator_use {
-    USE_FUNCTION, /* the function that contains the reference or the call */
-    USE_CALL,     /* for a string: the calls that get it as an argument */
-    USE_CALLEE,   /* the function that those calls go to */
-    USE_PROBE,    /* a USDT probe itself */
+    USE_FUNCTION,    /* the function that contains the reference or the call */
+    USE_CALL,        /* for a string: the calls that get it as an argument */
+    USE_CALLEE,      /* the function that those calls go to */
+    USE_NEXT_CALL,   /* for a string: the first call after each reference, with no branch between */
+    USE_LOOP_BEFORE, /* for a field: the loops that lead straight to the loop of those calls */
+    USE_PROBE,       /* a USDT probe itself */
 };
 
 enum moment {
@@ -46,6 +49,7 @@ struct locator {
     const struct locator *in;
     bool in_parent;
     unsigned nth;
+    uint64_t field, after; /* offsets; `after` is 0 if not given */
     VEC(struct constant_argument) with;
     bool each;     /* several matches are expected, not ambiguous */
     bool internal; /* no other file calls the function, even if it is exported */
@@ -93,9 +97,10 @@ struct rule {
     uint16_t number; /* from 1, and the same whichever alternatives a file takes */
     enum gct_role role;
     enum trace_mode mode;
-    bool lower_bound, collection, outermost, optional, numbered;
+    bool lower_bound, collection, outermost, reentrant, optional, numbered;
     const char *otherwise; /* the name of a span that was not confirmed */
     const char *if_symbol, *unless_symbol;
+    const struct locator *if_found, *unless_found;
     string_vec through; /* callees that are cut into steps too */
     string_vec brief;   /* functions whose own loops are too short to be worth a mark */
     VEC(struct alternative) find;
@@ -129,7 +134,7 @@ struct profile {
     const char *origin, *text; /* as given to profile_parse(), for a sandbox to parse again */
     size_t size;
     const char *name;
-    const char *debug_package; /* {file} stands for the file's name */
+    const char *debug_package; /* with {file}, {package} and {source} in it */
     bool fallback;             /* a library that other runtimes may embed */
     detector_vec detect;
     detector_vec parts; /* of libraries that hold more of the runtime's code */

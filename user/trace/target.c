@@ -214,7 +214,7 @@ static int probe_new_files(struct target *target, const struct process *process,
             if (!probes)
                 return -1;
             vec_push(&target->arena, &target->probes[tier], probes);
-            if (file_check_spare(error) < 0)
+            if (file_check_spare(error, FEW_SPARE_DESCRIPTORS) < 0)
                 return -1;
         }
     }

@@ -69,14 +69,25 @@ static void describe_operands(const struct decoded *decoded, struct insn *insn)
     }
 }
 
-static bool increments_global(const struct decoded *decoded)
+static bool adds_one(const struct decoded *decoded)
 {
-    const ZydisDecodedOperand *to = &decoded->operands[0], *by = &decoded->operands[1];
+    const ZydisDecodedOperand *by = &decoded->operands[1];
     ZydisMnemonic mnemonic = decoded->info.mnemonic;
-    bool by_one = mnemonic == ZYDIS_MNEMONIC_INC ||
-                  (mnemonic == ZYDIS_MNEMONIC_ADD && by->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
-                   by->imm.value.u == 1);
-    return by_one && to->type == ZYDIS_OPERAND_TYPE_MEMORY && to->mem.base == ZYDIS_REGISTER_RIP;
+    return mnemonic == ZYDIS_MNEMONIC_INC ||
+           (mnemonic == ZYDIS_MNEMONIC_ADD && by->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            by->imm.value.u == 1);
+}
+
+static void describe_pointer(const struct decoded *decoded, struct insn *insn)
+{
+    const ZydisDecodedOperand *from = &decoded->operands[0];
+    if (insn->flow != FLOW_CALL)
+        return;
+    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        insn->pointer = (struct gct_operand){.reg = general(from->reg.value), .size = 8};
+    else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY && from->mem.index == ZYDIS_REGISTER_NONE)
+        insn->pointer = (struct gct_operand){
+            .reg = general(from->mem.base), .offset = from->mem.disp.value, .loads = 1, .size = 8};
 }
 
 static void describe_stack(const struct decoded *decoded, struct insn *insn)
@@ -185,12 +196,13 @@ bool insn_decode(struct machine_code code, uint64_t address, struct insn *insn)
         .slow = info->meta.category == ZYDIS_CATEGORY_SYSCALL ||
                 info->meta.category == ZYDIS_CATEGORY_STRINGOP,
         .stored_register = GCT_REG_NONE,
-        .increments = increments_global(&decoded),
+        .increments = adds_one(&decoded),
         .padding = info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_INT3,
     };
     describe_operands(&decoded, insn);
     describe_stack(&decoded, insn);
     describe_copy(&decoded, insn);
     describe_store(&decoded, insn);
+    describe_pointer(&decoded, insn);
     return true;
 }

@@ -12,6 +12,8 @@
 #define MAX_MANGLED 1024
 /* Each reference to an earlier type can double a name. One beyond a limit stays mangled. */
 #define MAX_DEMANGLED 16384
+/* GCC can split this off a function, and inline the rest into callers. */
+#define PART ".part"
 
 static size_t length_without_suffixes(const char *symbol)
 {
@@ -101,12 +103,15 @@ enum name_match name_match(const char *symbol, const char *wanted)
     if (strcmp(symbol, wanted) == 0)
         return NAME_EQUALS;
     size_t length = length_without_suffixes(symbol);
-    if (strstr(symbol + length, ".cold") || strstr(symbol + length, ".part."))
+    bool is_part = strstr(symbol + length, PART "."), wants_part = text_ends(wanted, PART);
+    if (strstr(symbol + length, ".cold") || is_part != wants_part)
         return NAME_DIFFERS;
-    if (length == strlen(wanted) && strncmp(symbol, wanted, length) == 0)
+    size_t wanted_length = strlen(wanted) - (wants_part ? strlen(PART) : 0);
+    if (length == wanted_length && strncmp(symbol, wanted, length) == 0)
         return NAME_EQUALS;
 
     struct arena scratch = {0};
+    wanted = arena_strndup(&scratch, wanted, wanted_length);
     const char *name =
         text_ends(wanted, ")") ? demangle(&scratch, symbol) : name_demangle(&scratch, symbol);
     enum name_match match = NAME_DIFFERS;
@@ -120,7 +125,7 @@ enum name_match name_match(const char *symbol, const char *wanted)
 
 bool name_is_clone(const char *symbol)
 {
-    return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.");
+    return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.") || strstr(symbol, PART ".");
 }
 
 char *name_stem(struct arena *arena, const char *wanted)

@@ -25,6 +25,19 @@ node_vec order_from_entry(struct arena *arena, const struct code *code)
     return nodes;
 }
 
+bool *order_reached(struct arena *arena, const struct code *code, const node_vec *from)
+{
+    node_vec nodes = {0};
+    vec_each(node, from)
+        vec_push(arena, &nodes, *node);
+    flood(arena, code, &nodes);
+    bool *reached = arena_array(arena, bool, code->nodes.len);
+    vec_each(node, &nodes)
+        reached[(*node)->index] = true;
+    arena_drop(arena, nodes.at);
+    return reached;
+}
+
 static uint64_t groups_after(const struct code *code, const uint8_t *group_of, unsigned group)
 {
     struct arena scratch = {0};

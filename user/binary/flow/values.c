@@ -44,6 +44,30 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
     return found && agreed;
 }
 
+node_vec value_writers(struct arena *arena, const struct code *code, const struct node *node,
+                       uint8_t reg)
+{
+    struct arena scratch = {0};
+    bool *seen = arena_array(&scratch, bool, code->nodes.len);
+    node_vec pending = {0}, writers = {0};
+    vec_push(&scratch, &pending, &code->nodes.at[node->index]);
+    binary_spend(code->binary, code->nodes.len / 256);
+    for (size_t i = 0; i < pending.len && binary_spend(code->binary, 1); i++) {
+        const struct node *later = pending.at[i];
+        vec_each(previous, &later->previous) {
+            if (seen[(*previous)->index])
+                continue;
+            seen[(*previous)->index] = true;
+            if (insn_writes(&(*previous)->insn, reg))
+                vec_push(arena, &writers, *previous);
+            else
+                vec_push(&scratch, &pending, *previous);
+        }
+    }
+    arena_release(&scratch);
+    return writers;
+}
+
 bool value_substitute(struct gct_operand *operand, const struct gct_operand *source)
 {
     if (!source->size)

@@ -6,6 +6,10 @@
 /* True if it holds the same constant, or address in the file, on every path to the node. */
 bool value_constant(const struct code *code, const struct node *node, uint8_t reg, uint64_t *value);
 
+/* The nearest instructions before the node, on every path to it, that write the register. */
+node_vec value_writers(struct arena *arena, const struct code *code, const struct node *node,
+                       uint8_t reg);
+
 /* Puts `source` in the place of the operand's register. False if one operand cannot say that. */
 bool value_substitute(struct gct_operand *operand, const struct gct_operand *source);
 /*

@@ -3,7 +3,6 @@ name: boehm
 fallback: true
 detect:
   - symbol: GC_gcollect
-debug_package: libgc1-dbgsym
 own_count:
   - returned_by: GC_get_gc_no
 

@@ -1,23 +1,37 @@
 name: cpython
 detect:
   - symbol: PyGC_Collect
-debug_package: "{file}-dbg"
+debug_package: "{source}-dbg"
+
+define:
+  collecting: "gc: collecting generation %d...*"
+  # Without DWARF, each step is the loop that calls one slot of an object's type.
+  tp_traverse: 0xb8
+  tp_clear: 0xc0
+  tp_finalize: 0x188
+  # The function that has the steps. In 3.14.0 to 3.14.4 it is not the root, which calls it for each
+  # increment that has work to do.
+  region: {field: {ref: tp_finalize}, in: parent, use: function}
+  root_calls_region:
+    call: {field: {ref: tp_finalize}, in: &root {string: {ref: collecting}}, use: function}
+    in: *root
 
 probes:
   # With the GIL, a whole collection is a pause.
   - phase: collect
     unless_symbol: _Py_MergeZeroLocalRefcount
+    unless_found: {ref: root_calls_region}
     role: pause
     collection: true
-    find:
+    find: &roots
       - begin: {usdt: "python:gc__start"}
         end: {usdt: "python:gc__done"}
         kind: {from: arg1, names: &generations [gen0, gen1, gen2]}
         confirmed: true
       - &by_symbol {function: gc_collect_main}
-      - &incremental {function: _PyGC_Collect}
-      - &by_string {string: &collecting "gc: collecting generation %d...*"}
-    through: [gc_collect_region, gc_collect_increment, gc_collect_young, gc_collect_full,
+      - &by_string {string: {ref: collecting}, each: true}
+      - function: _PyGC_Collect
+    through: &through [gc_collect_region, gc_collect_increment, gc_collect_young, gc_collect_full,
               deduce_unreachable]
     # These loop over the generations, over objects with a tp_del, or only under gc.set_debug().
     brief: &brief [gc_collect_main, gc_select_generation, gc_list_merge, handle_legacy_finalizers,
@@ -28,27 +42,81 @@ probes:
       - &started
         confirm: started
         find:
-          - {string: *collecting, use: call, at: guard, kind: {from: arg2, names: *generations}}
+          - string: {ref: collecting}
+            each: true
+            use: call
+            at: guard
+            kind: {from: arg2, names: *generations}
           - {call: invoke_gc_callback, in: parent, at: guard}
-      - {step: invoke_gc_callback, optional: true}
-      - {step: mark_at_start, optional: true}
-      - step: update_refs
-      - step: subtract_refs
-      - step: move_unreachable
-      - {step: untrack_tuples, optional: true}
+      - &callbacks {step: invoke_gc_callback, optional: true}
+      - &update_refs
+        step: update_refs
+        find:
+          - function: update_refs
+          - {field: {ref: tp_traverse}, in: {ref: region}, nth: 1, use: loop_before}
+      - &subtract_refs
+        step: subtract_refs
+        find:
+          - function: subtract_refs
+          - {field: {ref: tp_traverse}, in: {ref: region}, nth: 1}
+      - &move_unreachable
+        step: move_unreachable
+        find:
+          - function: move_unreachable
+          - {field: {ref: tp_traverse}, in: {ref: region}, nth: 2}
+      - &untrack_tuples {step: untrack_tuples, optional: true}
       - {step: untrack_dicts, optional: true}
-      - {step: move_legacy_finalizers, optional: true}
-      - step: handle_weakrefs
+      - &legacy {step: move_legacy_finalizers, optional: true}
+      - &weakrefs
+        step: handle_weakrefs
         find:
           - function: [handle_weakrefs, handle_weakref_callbacks]
-      - step: finalize_garbage
-      - step: handle_resurrected_objects
-      - {step: clear_weakrefs, optional: true}
-      - step: delete_garbage
-      - step: clear_freelists
+      - &finalize
+        step: finalize_garbage
+        find:
+          - function: finalize_garbage
+          - {field: {ref: tp_finalize}, in: {ref: region}}
+      - &resurrected
+        step: handle_resurrected_objects
+        find:
+          - function: [handle_resurrected_objects, check_garbage]
+          - {field: {ref: tp_traverse}, in: {ref: region}, after: {ref: tp_finalize}}
+      - &clear_weakrefs {step: clear_weakrefs, optional: true}
+      - &delete
+        step: delete_garbage
+        find:
+          - function: delete_garbage
+          - {field: {ref: tp_clear}, in: {ref: region}}
+      - &freelists
+        step: clear_freelists
         optional: true
         find:
           - function: [clear_freelists, _PyGC_ClearAllFreeLists, _PyObject_ClearFreeLists]
+
+  # The incremental collector counts no increment that only marks, or that returns at once.
+  - phase: collect
+    unless_symbol: _Py_MergeZeroLocalRefcount
+    if_found: {ref: root_calls_region}
+    role: pause
+    find: *roots
+    through: *through
+    brief: *brief
+    inside:
+      - *started
+      - {collection: region, find: [{ref: root_calls_region}]}
+      - *callbacks
+      - {step: mark_at_start, optional: true}
+      - *update_refs
+      - *subtract_refs
+      - *move_unreachable
+      - *untrack_tuples
+      - *legacy
+      - *weakrefs
+      - *finalize
+      - *resurrected
+      - *clear_weakrefs
+      - *delete
+      - *freelists
 
   # Without it, only the two stretches in which the world is stopped are.
   - phase: collect
@@ -63,7 +131,7 @@ probes:
         find:
           - begin: {call: [stop_the_world, _PyEval_StopTheWorld], in: parent}
             end: {call: [start_the_world, _PyEval_StartTheWorld], in: parent, at: exit}
-      - {step: invoke_gc_callback, optional: true}
+      - *callbacks
       - step: stop_the_world
         numbered: true
         find:

@@ -2,9 +2,15 @@ name: d
 detect:
   - symbol: thread_processGCMarks
   - string: " - select gc implementation (default = conservative)*"
-debug_package: the -dbgsym package of its druntime or of the program
 own_count:
   - variable: conservative.gc.numCollections
+
+# DMD, and LDC up to 1.28, pass the arguments after `this` in reverse. A call of newPool(1, false)
+# shows which order a build has.
+define:
+  makes_pools: {call: Gcx.newPool, in: Gcx.smallAlloc}
+  in_order: {call: Gcx.newPool, in: Gcx.smallAlloc, with: {arg2: 1, arg3: 0}}
+  reversed: {call: Gcx.newPool, in: Gcx.smallAlloc, with: {arg2: 0, arg3: 1}}
 
 probes:
   - phase: fullcollect
@@ -49,15 +55,28 @@ probes:
   # Every allocation ends in one of these two. gc_malloc and gc_qalloc miss some.
   - routine: allocate_d_bin
     mode: alloc
+    if_found: {ref: in_order}
     find:
       - {function: Gcx.smallAlloc, operands: [arg2]}
   - routine: allocate
     mode: alloc
+    if_found: {ref: in_order}
     find:
       - {function: Gcx.bigAlloc, operands: [arg2, 4096]}
+  - routine: allocate_d_bin
+    mode: alloc
+    if_found: {ref: reversed}
+    find:
+      - {function: Gcx.smallAlloc, operands: [arg5]}
+  - routine: allocate
+    mode: alloc
+    if_found: {ref: reversed}
+    find:
+      - {function: Gcx.bigAlloc, operands: [arg5, 4096]}
   # A block that grows in place sets one byte of the page table for each page that it gains.
   - routine: grow
     mode: alloc
+    if_found: {ref: makes_pools}
     find:
       - call: memset
         in: {function: [ConservativeGC.extendNoSync, ConservativeGC.reallocNoSync], each: true}

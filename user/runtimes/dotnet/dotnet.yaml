@@ -38,11 +38,16 @@ probes:
   # The log call's sixth argument is the condemned generation.
   - collection: gc
     find:
-      - string: "{ =========== BEGINGC*"
+      - string: &begin_gc "{ =========== BEGINGC*"
         each: true
         use: call
         at: guard
-        kind: {from: arg6, names: [gen0, gen1, gen2]}
+        kind: {from: arg6, names: &generations [gen0, gen1, gen2]}
+      # A loaded collector hands the runtime a struct: a count, the format, and then its arguments.
+      - string: *begin_gc
+        each: true
+        use: next_call
+        kind: {from: "[arg4+24]", names: *generations}
 
   - phase: suspended
     role: pause
@@ -59,8 +64,12 @@ probes:
     role: concurrent
     find:
       - key: process
-        begin: {string: {ref: first_pause_ends}, each: true, use: call, at: guard}
+        begin: &marking {string: {ref: first_pause_ends}, each: true, use: call, at: guard}
         end: {call: {ref: suspend_for_second_pause}, in: {ref: background_mark}}
+      # .NET 6 has inlined that function.
+      - key: process
+        begin: *marking
+        end: {call: {ref: gc_suspend}, with: {arg1: 6}, in: {ref: background_mark}}
 
   - phase: other_suspension
     role: other

@@ -9,11 +9,17 @@ parts:
   - symbol: "go:link.pkghash.runtime"
   - symbol: "go.link.pkghash.runtime"
 
-# The arguments below are the same in every release that has the CPU limiter. A method's receiver
-# is its arg1.
+define:
+  # Arguments and results are in registers since 1.17, which added this. A receiver is arg1.
+  has_registers: "runtime.(*gcControllerState).commit"
+  # The CPU limiter came in 1.19.
+  limiter: "runtime.(*gcCPULimiterState).startGCTransition"
+  restarts_world: [runtime.gcStart.func2, runtime.gcStart.func3, runtime.gcStart.func4,
+                   runtime.gcStart.func5]
+
 probes:
   - phase: stop_the_world
-    if_symbol: &limiter "runtime.(*gcCPULimiterState).startGCTransition"
+    if_symbol: {ref: has_registers}
     role: pause
     otherwise: other_stop
     find:
@@ -47,37 +53,48 @@ probes:
             kind: mark_termination
 
   - phase: concurrent_mark
-    if_symbol: *limiter
+    if_symbol: {ref: has_registers}
     role: concurrent
     find:
       # The limiter is told when the first pause ended, and when the second began.
       - begin:
           call: "runtime.(*gcCPULimiterState).finishGCTransition"
-          in: [runtime.gcStart.func2, runtime.gcStart.func3, runtime.gcStart.func4,
-               runtime.gcStart.func5]
+          in: {ref: restarts_world}
           time: arg2
-        end: {call: *limiter, in: runtime.gcMarkDone, time: arg3}
+        end: {call: {ref: limiter}, in: runtime.gcMarkDone, time: arg3}
+        key: process
+      # Before it, the first pause ends where the world restarts, and the second reads the clock.
+      - begin: {call: runtime.startTheWorldWithSema, in: {ref: restarts_world}, at: exit, time: ret}
+        end: {call: [runtime.nanotime1, runtime.nanotime1.abi0], in: runtime.gcMarkDone}
         key: process
 
   # A goroutine can park in here and wake on another thread. Parking allocates, and so can re-enter.
   - phase: mark_assist
-    if_symbol: *limiter
+    if_symbol: {ref: has_registers}
     role: assist
     outermost: true
     find:
       - {function: runtime.gcAssistAlloc, key: task}
 
   - note: trigger
-    if_symbol: *limiter
+    if_symbol: {ref: limiter}
     find:
       - function: "runtime.(*gcControllerState).startCycle"
         cause: {from: arg4, names: [heap, periodic, forced]}
+
+  # 1.18, which added this controller, passes on only whether the cycle was forced.
+  - note: trigger
+    if_symbol: "runtime.(*piController).next"
+    unless_symbol: {ref: limiter}
+    find:
+      - function: "runtime.(*gcControllerState).endCycle"
+        cause: {from: "arg4:u8", names: [automatic, forced]}
 
   - collection: cycle
     find:
       - {function: runtime.gcMarkTermination, kind: full}
 
   - gauge: heap_live_bytes
-    if_symbol: *limiter
+    if_symbol: {ref: has_registers}
     find:
       - {function: "runtime.(*gcControllerState).resetLive", value: arg2}

@@ -6,13 +6,17 @@
 #include "runtimes/go/convention.h"
 #include "runtimes/go/table.h"
 
-/* The same sections as go.yaml detects, because its operands rely on Go's calling convention. */
+/*
+ * Must hold for every file that go.yaml probes, whose operands rely on Go's calling convention. An
+ * older plugin has only the last of these sections.
+ */
 bool go_built(const struct elf_file *file)
 {
     GElf_Shdr header;
     return elf_file_section(file, ".gopclntab", &header) ||
            elf_file_section(file, ".data.rel.ro.gopclntab", &header) ||
-           elf_file_section(file, ".go.buildinfo", &header);
+           elf_file_section(file, ".go.buildinfo", &header) ||
+           elf_file_section(file, ".note.go.buildid", &header);
 }
 
 /* Go's symbol table, unlike its own table, adds ".abi0" to functions in assembly. */

@@ -1,12 +1,13 @@
 name: hotspot
 detect:
   - symbol: gHotSpotVMStructs
-debug_package: "openjdk-*-dbg"
+debug_package: "{source}-dbg"
 
 define:
   # What tells builds apart.
   has_symbols: "GCTracer::report_gc_start"
   is_8: "GCTraceTime::GCTraceTime"
+  has_cms: "ParNewGeneration::collect"
 
 probes:
   # The application waits for the whole safepoint, which is longer than the pause that the JVM logs.
@@ -46,7 +47,7 @@ probes:
             kind: full
       - phase: collect
         if_symbol: {ref: has_symbols}
-        unless_symbol: {ref: is_8}
+        unless_symbol: {ref: has_cms}
         collection: true
         find:
           - begin: {function: "GCTracer::report_gc_start"}
@@ -74,15 +75,39 @@ probes:
           - {phase: merge_heap_roots, optional: true}
           - {phase: post_evacuate_collection_set, optional: true}
 
+      # CMS, which left in 14, counts a young collection that it gives up without reporting its start.
+      - phase: collect
+        if_symbol: {ref: has_cms}
+        unless_symbol: {ref: is_8}
+        collection: true
+        outermost: true
+        find:
+          - begin: {function: ["GCTracer::report_gc_start", "ParNewGeneration::collect"]}
+            end:
+              function: ["GCTracer::report_gc_end", "DefNewGeneration::collect",
+                         "ParNewGeneration::collect"]
+              at: exit
+        inside:
+          - {note: cause, find: [{function: "GCTracer::report_gc_start", cause: *cause}]}
+          - {note: cms_young, find: [{function: {ref: has_cms}, kind: young}]}
+          - *full
+          - *young
+          - *serial_young
+          - {phase: pre_evacuate_collection_set, optional: true}
+          - {phase: evacuate_collection_set, optional: true}
+          - {phase: post_evacuate_collection_set, optional: true}
+
       # In 8, a concurrent cycle reports its start and its abortion from inside other collections.
       - phase: collect
         if_symbol: {ref: is_8}
         collection: true
         outermost: true
+        reentrant: true
         find:
           - function: ["DefNewGeneration::collect", "OneContigSpaceCardGeneration::collect",
                        "PSScavenge::invoke_no_policy", "PSParallelCompact::invoke_no_policy",
-                       "PSMarkSweep::invoke_no_policy", "ParNewGeneration::collect",
+                       "PSParallelCompact::invoke_no_policy.part", "PSMarkSweep::invoke_no_policy",
+                       "PSMarkSweep::invoke_no_policy.part", "ParNewGeneration::collect",
                        "CMSCollector::do_compaction_work", "CMSCollector::do_mark_sweep_work",
                        "G1CollectedHeap::do_collection_pause_at_safepoint",
                        "G1CollectedHeap::do_collection"]
@@ -101,10 +126,10 @@ probes:
               function: ["GCTimer::register_gc_pause_end",
                          "ConcurrentGCTimer::register_gc_pause_end"]
             name: arg2
-      # Not every caller: the reference processor can open a name inside itself, which reads as a
-      # missed end.
+      # The reference processor opens a name inside itself. Its calls are left out where they can be.
       - &named_phase
         phase: phase
+        reentrant: true
         find:
           - begin:
               call: "GCTimer::register_gc_phase_start"
@@ -218,6 +243,7 @@ probes:
       - *named_phase
 
   - phase: allocation_stall
+    if_found: {function: ["ZDriver::gc", "ZDriverMinor::gc", "ShenandoahHeap::initialize"]}
     role: stall
     find:
       - function: ["ZPageAllocator::alloc_page_stall", "XPageAllocator::alloc_page_stall",

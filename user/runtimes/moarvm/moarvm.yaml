@@ -1,7 +1,6 @@
 name: moarvm
 detect:
   - symbol: MVM_gc_enter_from_allocator
-debug_package: moarvm-dbgsym
 
 probes:
   # The thread that wins the race to start a run coordinates it; the losers are not counted.

@@ -1,7 +1,6 @@
 name: php
 detect:
   - symbol: zend_gc_collect_cycles
-debug_package: "{file}-dbgsym"
 
 moves_code:
   setting: opcache.huge_code_pages

@@ -1,7 +1,6 @@
 name: pypy
 detect:
   - symbol: pypy_setup_home
-debug_package: pypy3-lib-dbgsym
 
 # PyPy is stripped, but it calls debug_start(NAME) and debug_stop(NAME) around each section whether
 # or not PYPYLOG is set. Of the two functions that get the name, the first starts the section.

@@ -1,7 +1,6 @@
 name: ruby
 detect:
   - symbol: ruby_init
-debug_package: "{file}-dbgsym"
 own_count:
   - returned_by: rb_gc_count
 

@@ -1,7 +1,11 @@
 name: v8
 detect:
-  - symbol: v8::Isolate::LowMemoryNotification
-debug_package: "{file}-dbgsym"
+  # Bun imitates much of V8's interface, but not this.
+  - symbol: v8::V8::InitializePlatform
+  - string: V8.GC_SCAVENGER
+
+define:
+  has_symbols: v8::internal::Heap::CollectGarbage
 
 # The section holds the function that does the copying. Builds without it ignore the option.
 moves_code:
@@ -14,11 +18,15 @@ probes:
   # Each isolate pauses by itself, on its own thread. Heap::CollectGarbage would be too wide: it
   # also runs the embedder's callbacks, starts incremental marking, and can call itself.
   - phase: collect
+    if_symbol: {ref: has_symbols}
     role: pause
     collection: true
     find:
       - begin: {function: v8::internal::GCTracer::StartObservablePause, internal: true}
         end: {function: v8::internal::GCTracer::StopObservablePause}
+      # Node 16.
+      - begin: {function: v8::internal::GCTracer::Start, internal: true}
+        end: {function: v8::internal::GCTracer::Stop}
     inside:
       # The numbers of the reasons differ between releases, but this is given the name.
       - note: cause
@@ -48,7 +56,8 @@ probes:
                 internal: true
           - phase: sweep
             find:
-              - function: v8::internal::MarkCompactCollector::Sweep
+              - function: [v8::internal::MarkCompactCollector::Sweep,
+                           v8::internal::MarkCompactCollector::StartSweepSpaces]
                 internal: true
           - phase: evacuate
             find:
@@ -58,6 +67,21 @@ probes:
             find:
               - function: v8::internal::MarkCompactCollector::Finish
                 internal: true
+
+  # Without symbols, functions are known by the names of their trace events.
+  - phase: collect
+    unless_symbol: {ref: has_symbols}
+    role: pause
+    collection: true
+    find:
+      - string: MinorGC
+    inside:
+      - note: minor
+        find:
+          - {string: V8.GC_SCAVENGER_SCAVENGE, each: true, kind: minor}
+      - note: major
+        find:
+          - {string: V8.GC_MC_MARK, each: true, kind: major}
 
   # JavaScript's own thread does this marking, in slices between its work.
   - phase: incremental_start
@@ -73,7 +97,7 @@ probes:
   - phase: concurrent_mark
     role: concurrent
     find:
-      - function: v8::internal::ConcurrentMarking::RunMajor
+      - function: [v8::internal::ConcurrentMarking::RunMajor, v8::internal::ConcurrentMarking::Run]
         internal: true
 
   - gauge: heap_before_bytes

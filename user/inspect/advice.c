@@ -1,0 +1,44 @@
+#include "inspect/advice.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "proc/packages.h"
+
+#define ELSEWHERE "give the file with --debug-dir, or set DEBUGINFOD_URLS to a server that has it"
+
+/* NULL if the text has the slot and there is no value for it. Accepts NULL. */
+static const char *filled(struct arena *arena, const char *text, const char *slot,
+                          const char *value)
+{
+    const char *at = text ? strstr(text, slot) : NULL;
+    if (!at || !value)
+        return at ? NULL : text;
+    return arena_printf(arena, "%.*s%s%s", (int)(at - text), text, value, at + strlen(slot));
+}
+
+static const char *remedy(struct arena *arena, const char *path, const struct profile *profile,
+                          int root)
+{
+    struct package package = package_of(arena, root, path);
+    const char *name =
+        profile && profile->debug_package ? profile->debug_package : "{package}-dbgsym";
+    name = filled(arena, name, "{file}", text_basename(path));
+    name = filled(arena, name, "{package}", package.name);
+    name = filled(arena, name, "{source}", package.source);
+    if (!name)
+        return ELSEWHERE;
+    return arena_printf(arena, "install %s%s, " ELSEWHERE, name,
+                        text_ends(name, "-dbgsym") ? " from the distribution's debug archive" : "");
+}
+
+void advice_complete(struct plan *plan, const struct profile *profile, int root)
+{
+    const char *advice = NULL;
+    vec_each(finding, &plan->findings) {
+        if (!finding->reason || !text_ends(finding->reason, FINDING_NEEDS_DEBUG_FILE))
+            continue;
+        advice = advice ?: remedy(&plan->arena, plan->file, profile, root);
+        finding->reason = arena_printf(&plan->arena, "%s: %s", finding->reason, advice);
+    }
+}
