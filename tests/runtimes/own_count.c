@@ -44,7 +44,7 @@ static void check_guard(struct runtime runtime)
     const char *table;
     json_t *whole = trace_both_ways(runtime.command, NULL, &table);
 
-    assert_count("collections", number_at(whole, "collections.total"), 2 * OF_EACH_WAY);
+    assert_count("collections", number_at(whole, "collections.total"), UINT64_C(2) * OF_EACH_WAY);
     cr_assert(json_is_true(value_at(whole, "collections_checked")));
     assert_lacks(table, "Warning");
 
@@ -79,15 +79,15 @@ Test(own_count, catches_a_profile_that_misses_half_on_ruby)
     check_guard((struct runtime){"ruby", WORDS("/usr/bin/ruby", "-e", RUBY_TWO_WAYS), "rb_gc"});
 }
 
-#define PHP_TWO_WAYS                                                                    \
-    "function run() { $a = new stdClass; $a->a = $a; unset($a); gc_collect_cycles(); }" \
-    "echo \"ready\\n\"; fread(STDIN, 1);"                                               \
-    "for ($i = 0; $i < 10; $i++) { run(); run(); gc_status(); }"                        \
-    "echo \"{}\\n\"; fread(STDIN, 1);"
+static const char php_two_ways[] =
+    "function run() { $a = new stdClass; $a->a = $a; unset($a); gc_collect_cycles(); }"
+    "echo \"ready\\n\"; fread(STDIN, 1);"
+    "for ($i = 0; $i < 10; $i++) { run(); run(); gc_status(); }"
+    "echo \"{}\\n\"; fread(STDIN, 1);";
 
 Test(own_count, catches_a_profile_that_misses_half_on_php)
 {
-    check_guard((struct runtime){"php", WORDS("/usr/bin/php", "-n", "-r", PHP_TWO_WAYS),
+    check_guard((struct runtime){"php", WORDS("/usr/bin/php", "-n", "-r", php_two_ways),
                                  "zend_gc_get_status"});
 }
 

@@ -136,7 +136,7 @@ static bool propose_emulated(const struct marking *marking, struct search *searc
     return true;
 }
 
-/* The last safe instruction of the straight run, or better a NOP: recent kernels emulate all. */
+/* The last safe instruction of the straight run, or better padding: recent kernels emulate that. */
 static bool propose_stepped(const struct marking *marking, struct search *search,
                             const struct node *from)
 {

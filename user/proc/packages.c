@@ -66,7 +66,9 @@ struct package package_of(struct arena *arena, int root, const char *path)
     }
     package.name = find_owner(arena, lists, path);
     closedir(lists);
-    int fd = package.name ? file_open_in_root(root, "var/lib/dpkg/status") : -1;
+    if (!package.name)
+        return package;
+    int fd = file_open_in_root(root, "var/lib/dpkg/status");
     char *status = file_consume(arena, fd, PACKAGES_MAX_BYTES, NULL);
     package.source = status ? package_source(arena, status, package.name) : package.name;
     arena_drop(arena, status);
