@@ -50,3 +50,14 @@ GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct
     thread->lone.record = *record;
     send_batch(thread, &thread->lone, sizeof(thread->lone));
 }
+
+GCT_INLINE void publish_figures(struct gct_thread *thread, __u64 start, __u64 duration)
+{
+    if (duration < event_threshold_ns)
+        return;
+    thread->pause.batch.serial = thread->serial;
+    thread->pause.batch.thread = thread->batch.thread;
+    thread->pause.batch.has_figures = true;
+    thread->pause.start = start;
+    send_batch(thread, &thread->pause, sizeof(thread->pause));
+}

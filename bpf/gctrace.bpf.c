@@ -5,6 +5,7 @@
 #include "budget.h"
 #include "engine/shortcuts.h"
 #include "events.h"
+#include "figures.h"
 #include "lifecycle.h"
 #include "maps.h"
 #include "open_pauses.h"
@@ -59,10 +60,10 @@ GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roam
     return bpf_map_delete_elem(&roaming, key) == 0;
 }
 
-GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
+GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
 {
     struct gct_target *target = target_of(thread);
-    return target ? &target->cause : NULL;
+    return target ? &target->causes : NULL;
 }
 
 GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)

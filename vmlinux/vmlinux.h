@@ -28,8 +28,13 @@ struct pid {
     struct upid numbers[1];
 };
 
+struct list_head {
+    struct list_head *next;
+};
+
 struct signal_struct {
     int nr_threads;
+    struct list_head thread_head;
     struct task_struct *group_exec_task;
     unsigned int flags;
 };
@@ -42,7 +47,39 @@ struct uprobe_task {
     unsigned long vaddr;
 };
 
+struct rq {
+    __u64 clock, clock_task;
+};
+
+struct cfs_rq {
+    struct rq *rq;
+    __u64 throttled_clock_pelt_time;
+};
+
+struct cfs_bandwidth {
+    __u64 throttled_time;
+};
+
+struct task_group {
+    struct task_group *parent;
+    struct cfs_bandwidth cfs_bandwidth;
+};
+
+struct sched_entity {
+    __u64 exec_start, sum_exec_runtime;
+    struct cfs_rq *cfs_rq;
+};
+
+struct sched_info {
+    unsigned long long run_delay;
+};
+
 struct task_struct {
+    struct sched_entity se;
+    struct sched_info sched_info;
+    struct task_group *sched_task_group;
+    struct list_head thread_node;
+    unsigned long nvcsw, min_flt, maj_flt;
     struct uprobe_task *utask;
     struct thread_info thread_info;
     unsigned int flags;

@@ -17,6 +17,12 @@ GCT_INLINE bool gct_host_wants_events(void);
 GCT_INLINE void gct_host_publish(struct gct_thread *thread);
 GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
                                          const struct gct_record *record);
-/* Where the thread's process keeps the cause of its next collection, or NULL. */
-GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread);
+/* Those of the thread's process, or NULL. */
+GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread);
 GCT_INLINE void gct_host_count_collection(struct gct_thread *thread);
+GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed);
+/* `late_ns` have passed since, if the runtime gave the time of the end. */
+GCT_INLINE void gct_host_pause_ended(struct gct_thread *thread, __u64 start, __u64 duration,
+                                     __u64 late_ns, bool is_distorted);
+GCT_INLINE void gct_host_note_figure(struct gct_thread *thread, const struct gct_op *op,
+                                     __u64 value);

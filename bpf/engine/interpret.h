@@ -114,10 +114,10 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
 {
     if (!thread || !op)
         return 0;
-    struct gct_span next = {0};
-    gct_draft_span(thread, op, gct_label(thread, op), gct_frame(thread, op), &next);
-    if (gct_may_be_stale(gct_innermost(thread), next.rule, next.frame ?: thread->stack_pointer))
-        gct_drop_stale(thread, &next);
+    struct gct_span *next = &thread->next_span;
+    gct_draft_span(thread, op, gct_label(thread, op), gct_frame(thread, op), next);
+    if (gct_may_be_stale(gct_innermost(thread), next->rule, next->frame ?: thread->stack_pointer))
+        gct_drop_stale(thread, next);
     __u32 parent = op->within ? gct_depth_of(thread, op->within) : 0;
     /* A step that was armed halfway through its parent would begin at a mark in its middle. */
     if (op->within &&
@@ -126,13 +126,13 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
     if ((op->flags & GCT_OUTERMOST) && gct_depth_of(thread, op->rule))
         return 0;
     if (op->action == GCT_STEP) {
-        __u32 depth = gct_find(thread, op->rule, 0, next.frame);
-        if (depth && gct_span_at(thread, depth - 1)->name == next.name)
+        __u32 depth = gct_find(thread, op->rule, 0, next->frame);
+        if (depth && gct_span_at(thread, depth - 1)->name == next->name)
             return 0;
         if (depth)
             gct_complete(thread, depth - 1);
     }
-    return next.name ? gct_push(thread, &next) : 0;
+    return next->name ? gct_push(thread, next) : 0;
 }
 
 GCT_INLINE void gct_end_unmatched(struct gct_thread *thread, const struct gct_op *op)
@@ -191,15 +191,31 @@ GCT_INLINE void gct_annotate(struct gct_thread *thread, const struct gct_op *op,
 {
     struct gct_span *span = gct_span_at(thread, depth - 1);
     if (!depth) {
-        __u32 label = gct_label(thread, op), *cause = gct_host_cause(thread);
-        if (cause && op->action == GCT_NOTE_CAUSE)
-            *cause = label;
+        __u32 label = gct_label(thread, op);
+        struct gct_causes *causes = gct_host_causes(thread);
+        if (causes && op->action == GCT_NOTE_CAUSE)
+            causes->next = label;
     } else if (op->action == GCT_CONFIRM)
         span->flags &= (__u16)~GCT_TENTATIVE;
     else if (op->action == GCT_NOTE_KIND)
         span->kind = gct_label(thread, op);
     else
         span->cause = gct_label(thread, op);
+}
+
+/* A finalizer can make the same call inside the first, which then still counts. */
+GCT_INLINE void gct_note_call(struct gct_thread *thread, const struct gct_op *op)
+{
+    __u64 frame = gct_frame(thread, op);
+    if (thread->depth && frame < thread->call.frame && gct_is_in_causing_call(thread))
+        return;
+    thread->call.cause = gct_label(thread, op);
+    thread->call.frame = frame;
+    if (op->return_distance)
+        thread->call.return_address =
+            thread->regs[GCT_REG_BIAS] + op->address + (__u64)(__s64)op->return_distance;
+    else
+        gct_arch_return_address(thread, frame, &thread->call.return_address);
 }
 
 GCT_FUNCTION int gct_prepare_routine(struct gct_thread *thread, const struct gct_op *op)
@@ -214,6 +230,21 @@ GCT_FUNCTION int gct_prepare_routine(struct gct_thread *thread, const struct gct
     thread->routine_label = op->label;
     thread->routines_due |= 1U << (op->routine & 31);
     return 0;
+}
+
+/* Serves GCT_COUNT and GCT_GAUGE. */
+GCT_FUNCTION int gct_measure(struct gct_thread *thread, const struct gct_op *op)
+{
+    if (!thread || !op || (op->key.size && !gct_evaluate(thread, &op->key)))
+        return 0;
+    __u64 less = op->key.size ? thread->value : 0;
+    if (op->value.size && !gct_evaluate(thread, &op->value))
+        return 0;
+    __u64 value = op->value.size ? thread->value - less : 1;
+    if (op->figure)
+        gct_host_note_figure(thread, op, value);
+    return gct_tally(thread, op->action == GCT_COUNT ? GCT_CELL_COUNTER : GCT_CELL_GAUGE, op->label,
+                     0, value);
 }
 
 GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
@@ -236,6 +267,9 @@ GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
     }
     case GCT_ROUTINE:
         return gct_prepare_routine(thread, op);
+    case GCT_CAUSE_OF_CALL:
+        gct_note_call(thread, op);
+        return 0;
     case GCT_NEXT_KIND:
         thread->next_kind = gct_label(thread, op);
         return 0;
@@ -267,10 +301,7 @@ GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
     }
     case GCT_COUNT:
     case GCT_GAUGE:
-        if (op->value.size && !gct_evaluate(thread, &op->value))
-            return 0;
-        return gct_tally(thread, op->action == GCT_COUNT ? GCT_CELL_COUNTER : GCT_CELL_GAUGE,
-                         op->label, 0, op->value.size ? thread->value : 1);
+        return gct_measure(thread, op);
     default:
         return 0;
     }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "engine/arch.h"
 #include "engine/cells.h"
 
 GCT_INLINE __u64 gct_root_hash(const struct gct_thread *thread)
@@ -30,26 +31,45 @@ GCT_INLINE int gct_tally(struct gct_thread *thread, __u8 type, __u32 label, __u3
     return 0;
 }
 
-/* A record's own cause, or else the one that a note has announced for the next collection. */
+/* Its return has no probe, but leaves the stack pointer above it or its frame overwritten. */
+GCT_INLINE bool gct_is_in_causing_call(struct gct_thread *thread)
+{
+    if (thread->call.frame && (thread->stack_pointer >= thread->call.frame ||
+                               !gct_arch_saved_return_address(thread->call.frame, &thread->value) ||
+                               thread->value != thread->call.return_address))
+        thread->call.frame = 0;
+    return thread->call.frame;
+}
+
+/* A record's own cause, or else one that a note has given, or else the usual one. */
 GCT_INLINE __u32 gct_cause(struct gct_thread *thread, __u32 own)
 {
-    const __u32 *announced = own ? 0 : gct_host_cause(thread);
-    return announced ? *announced : own;
+    if (!own && gct_is_in_causing_call(thread))
+        return thread->call.cause;
+    const struct gct_causes *causes = own ? 0 : gct_host_causes(thread);
+    return causes ? causes->next ?: causes->usual : own;
 }
 
 GCT_INLINE int gct_count_collection(struct gct_thread *thread, __u32 kind, __u32 cause)
 {
     gct_host_count_collection(thread);
     thread->spent_cause = true;
-    return gct_tally(thread, GCT_CELL_COLLECTION, gct_cause(thread, cause), kind, 1);
+    cause = gct_cause(thread, cause);
+    struct gct_causes *causes = gct_host_causes(thread);
+    if (causes) {
+        causes->last_kind = kind;
+        causes->last_cause = cause;
+        causes->last_at = thread->meter.last_hit;
+    }
+    return gct_tally(thread, GCT_CELL_COLLECTION, cause, kind, 1);
 }
 
 /* Not at once, because the collection's pause is committed after it, and has the same cause. */
 GCT_INLINE void gct_forget_spent_cause(struct gct_thread *thread)
 {
-    __u32 *announced = thread->spent_cause ? gct_host_cause(thread) : 0;
-    if (announced)
-        *announced = 0;
+    struct gct_causes *causes = thread->spent_cause ? gct_host_causes(thread) : 0;
+    if (causes)
+        causes->next = 0;
     thread->spent_cause = false;
 }
 
@@ -63,7 +83,7 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
                                .tier = record->tier,
                                .distorted = record->distorted,
                                .octave = (__u8)(slot / GCT_OCTAVE_SLOTS),
-                               .depth = record->type == GCT_CELL_PHASE ? record->depth + 1 : 0};
+                               .depth = record->type == GCT_CELL_PHASE ? record->depth + 1 : 1};
     struct gct_cell *cell = gct_cell(thread, path_hash, key, record->start);
     if (!cell)
         return 0;
@@ -75,6 +95,15 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
         cell->name.first = record->start;
     if (record->unarmed)
         __sync_fetch_and_add(&cell->unarmed, record->self);
+    return 0;
+}
+
+GCT_INLINE int gct_observe_pause(struct gct_thread *thread, const struct gct_record *record)
+{
+    __u32 root = thread->new_cell.path[0];
+    thread->new_cell.path[0] = record->cause;
+    gct_observe(thread, record, gct_hash(gct_root_hash(thread), record->cause));
+    thread->new_cell.path[0] = root;
     return 0;
 }
 
@@ -109,7 +138,7 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
     }
     if (record->type == GCT_CELL_PAUSE) {
         record->cause = gct_cause(thread, record->cause);
-        return gct_observe(thread, record, gct_root_hash(thread));
+        return gct_observe_pause(thread, record);
     }
     struct gct_level *level = gct_descend(thread, record->depth, record->name);
     level->kind = record->kind;

@@ -35,7 +35,25 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
         }
     }
     gct_host_park(thread, &where, &span);
+    if (span.role == GCT_ROLE_PAUSE && !span.nested)
+        gct_host_pause_began(thread, when, true);
     return 0;
+}
+
+/* A pause without labels of its own takes those of a collection that was counted in it. */
+GCT_INLINE void gct_roaming_pause(struct gct_thread *thread, struct gct_record *record, __u64 when)
+{
+    const struct gct_causes *causes = gct_host_causes(thread);
+    if (causes && causes->last_at >= record->start) {
+        record->kind = record->kind ?: causes->last_kind;
+        record->cause = record->cause ?: causes->last_cause;
+    }
+    record->type = GCT_CELL_PAUSE;
+    gct_host_pause_ended(thread, record->start, record->duration, thread->meter.last_hit - when,
+                         false);
+    gct_observe_pause(thread, record);
+    gct_host_publish_roaming(thread, record);
+    gct_after_pause(thread, record->duration);
 }
 
 /* Returns whether the span was open. */
@@ -70,11 +88,8 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
     thread->new_cell.path[0] = span.name;
     gct_observe(thread, &record, gct_hash(gct_root_hash(thread), span.name));
     gct_host_publish_roaming(thread, &record);
-    if (span.role == GCT_ROLE_PAUSE) {
-        record.type = GCT_CELL_PAUSE;
-        gct_observe(thread, &record, gct_root_hash(thread));
-        gct_after_pause(thread, record.duration);
-    }
+    if (span.role == GCT_ROLE_PAUSE)
+        gct_roaming_pause(thread, &record, when);
     if (span.flags & GCT_COLLECTS)
         gct_count_collection(thread, span.kind, span.cause);
     gct_forget_spent_cause(thread);

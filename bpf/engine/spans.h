@@ -30,6 +30,7 @@ GCT_INLINE void gct_pause_begin(struct gct_thread *thread)
     thread->pause_start = thread->now;
     thread->pause_probe_ns = thread->probe_ns;
     thread->pause_depth = thread->depth;
+    gct_host_pause_began(thread, thread->now, false);
 }
 
 GCT_INLINE void gct_pause_end(struct gct_thread *thread)
@@ -39,7 +40,11 @@ GCT_INLINE void gct_pause_end(struct gct_thread *thread)
     struct gct_record *record = gct_record(thread, GCT_CELL_PAUSE, thread->pause_start);
     record->role = GCT_ROLE_PAUSE;
     record->probe = thread->probe_ns - thread->pause_probe_ns;
-    gct_after_pause(thread, thread->now - thread->pause_start);
+    __u64 duration = thread->now - thread->pause_start;
+    gct_host_pause_ended(thread, thread->pause_start, duration,
+                         thread->meter.last_hit - thread->meter.lag - thread->now,
+                         record->held && gct_is_distorted(thread, gct_span_at(thread, 0)));
+    gct_after_pause(thread, duration);
     thread->pause_start = 0;
 }
 

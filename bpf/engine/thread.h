@@ -76,7 +76,15 @@ struct gct_thread {
     __u64 doubtful_site; /* the last hit's cookie, if that was GCT_MAYBE_STEPPED */
     __s64 clock_offset;  /* see struct gct_target */
     __u32 next_kind, next_cause;
+    struct {
+        __u64 frame, return_address; /* the first is 0 if there has been no such call */
+        __u32 cause;
+    } call;           /* see GCT_CAUSE_OF_CALL */
     bool spent_cause; /* a collection of this commit was the one that a note announced */
+
+    struct gct_clocks clocks, last_clocks; /* at the two ends of the pause */
+    struct gct_pause_figures pause;
+    __u64 heap_used; /* see GCT_PER_THREAD */
 
     /* The hit in progress. */
     __u64 now; /* on the thread's clock, which stands still during probes */
@@ -86,12 +94,14 @@ struct gct_thread {
     __u64 regs[GCT_REG_SLOTS];
     __u32 epochs[GCT_TIER_SLOTS];
     __u64 hot_ns;
+    struct gct_span next_span; /* here, because all 8 frames together get only 512 bytes of stack */
 
     /* For the routines that run after it. */
     __u32 routines_due; /* a bit for each */
     __u32 routine_label;
     __u64 arguments[GCT_ROUTINE_OPERANDS];
     __u64 ended_pause_ns;
+    bool has_ended_pause;
 
     struct gct_span spans[GCT_PATH_SLOTS];
     struct gct_batch batch; /* sent in one piece with the records */
@@ -143,7 +153,7 @@ GCT_INLINE void gct_thread_reset(struct gct_thread *thread, __u32 serial)
 {
     thread->serial = serial;
     thread->depth = thread->record_count = thread->unpushed = 0;
-    thread->pause_start = thread->shown_pause = 0;
+    thread->pause_start = thread->shown_pause = thread->heap_used = thread->call.frame = 0;
     thread->levels[0].path_hash = gct_hash(0, serial);
     *gct_innermost(thread) =
         (struct gct_span){.path_hash = gct_hash(0, serial), .lowest_frame = ~0ULL};
@@ -153,6 +163,7 @@ GCT_INLINE void gct_thread_reset(struct gct_thread *thread, __u32 serial)
 GCT_INLINE void gct_after_pause(struct gct_thread *thread, __u64 duration)
 {
     thread->ended_pause_ns = duration;
+    thread->has_ended_pause = true;
     thread->routines_due |= 1U << MODE_STACKS;
 }
 

@@ -23,8 +23,16 @@ struct gct_record {
 struct gct_batch {
     __u32 serial, thread;
     __u32 depth; /* of the spans that are still open */
-    __u32 roaming;
+    __u16 roaming;
+    __u16 has_figures;          /* in place of records */
     __u32 open[GCT_PATH_SLOTS]; /* their names */
+};
+
+/* Sent when a pause ends, and so ahead of its record. */
+struct gct_pause_figures {
+    struct gct_batch batch;
+    __u64 start;
+    struct gct_figures figures;
 };
 
 #define GCT_EVENT_RING (2 << 20)

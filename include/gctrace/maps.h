@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gctrace/buckets.h"
+#include "gctrace/figures.h"
 #include "gctrace/ops.h"
 
 #define GCT_PATH_SLOTS 16
@@ -57,6 +58,15 @@ struct gct_open_pause {
     __u32 path[GCT_PATH_SLOTS];
 };
 
+/* The labels that a collection or a pause gets if its own sites give none. */
+struct gct_causes {
+    __u32 next;  /* that a note has announced */
+    __u32 usual; /* if none has */
+    /* Of the latest collection, for a keyed pause around it. */
+    __u32 last_kind, last_cause;
+    __u64 last_at;
+};
+
 /* One program image of one process. */
 struct gct_target {
     __u64 lost[GCT_LOSSES];
@@ -69,7 +79,15 @@ struct gct_target {
     __u32 serial; /* never reused, unlike pids and the slots of this array */
     __u32 pid;    /* in gctrace's pid namespace */
     __u32 live;   /* set once all probes are in place, so that no span misses its end */
-    __u32 cause;  /* of its next collection */
+    struct gct_causes causes;
+
+    struct gct_figures figures; /* the sum of each amount, and the latest of each size */
+    struct gct_heap heap;
+    struct gct_clocks keyed_clocks; /* at the start of a pause that another thread may end */
+    __u64 marks;                    /* the figures that the pause under way will count for */
+    __u64 usual_pause_ns;
+    __u32 is_parallel;   /* other threads work for its pauses */
+    __u32 waits_unknown; /* this kernel keeps no account of them */
 
     __u64 pause_owners[GCT_OPEN_PAUSES]; /* 0 where the place is free */
     struct gct_open_pause open_pauses[GCT_OPEN_PAUSES];
@@ -78,8 +96,8 @@ struct gct_target {
 
 enum gct_cell_type {
     GCT_CELL_PHASE,
-    GCT_CELL_PAUSE,
-    GCT_CELL_COLLECTION, /* the path is the cause */
+    GCT_CELL_PAUSE,      /* the path is the cause */
+    GCT_CELL_COLLECTION, /* likewise */
     GCT_CELL_COUNTER,
     GCT_CELL_GAUGE,
     GCT_CELL_DISTORTED, /* counts collections */

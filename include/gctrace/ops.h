@@ -43,7 +43,8 @@ enum gct_action {
     GCT_STEP, /* ends this frame's step of the same rule, and begins the labelled one, if any */
     GCT_CONFIRM,
     GCT_NOTE_KIND,
-    GCT_NOTE_CAUSE, /* outside any span: of the process's next collection */
+    GCT_NOTE_CAUSE,    /* outside any span: of the process's next collection */
+    GCT_CAUSE_OF_CALL, /* of the thread's collections, until this call has returned */
     GCT_COUNT,
     GCT_GAUGE,
     GCT_ROUTINE, /* hands its operands to a program of a mode */
@@ -91,6 +92,7 @@ enum gct_flag {
     GCT_HOT = 1 << 10, /* in a first op: the site runs for each object, and distorts its span */
     GCT_OWNS_PAUSE = 1 << 11, /* in a span: the pause began with it */
     GCT_REENTRANT = 1 << 12,  /* a span can begin inside one of its own name */
+    GCT_PER_THREAD = 1 << 13, /* of a gauge: each thread has a heap of its own */
 };
 
 /* How the kernel runs the instruction under a breakpoint. */
@@ -110,7 +112,7 @@ struct gct_op {
     __u64 address; /* of the site, at link time */
     struct gct_operand value;
     struct gct_operand left, right; /* of the test */
-    struct gct_operand key;         /* of a roaming span */
+    struct gct_operand key;         /* of a roaming span; for a gauge, what to subtract */
     struct gct_operand arguments[GCT_ROUTINE_OPERANDS];
     /* The frame is the stack pointer just before the call that made it. */
     __s32 frame_offset;
@@ -129,6 +131,7 @@ struct gct_op {
     __u8 test;
     __u8 frame_reg; /* GCT_REG_NONE where spans are matched by name alone */
     __u8 routine;   /* enum trace_mode */
+    __u8 figure;    /* enum gct_figure, for a counter or gauge that has a meaning */
     __u8 tier;
     __u8 site_tier; /* in a first op: the tier that pays for the hit */
     __u8 stepping;  /* in a first op */

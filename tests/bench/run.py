@@ -10,6 +10,7 @@ from pathlib import Path
 
 import budget
 import fleet
+import modes
 import pauses
 import peers
 import planning
@@ -26,6 +27,7 @@ PARTS_WITH_CASES: dict[str, Callable[[Path, str], Iterator[Result]]] = {
 WHOLE_PARTS: dict[str, Callable[[Path], Iterator[Result]]] = {
     "planning": planning.measure,
     "budget": budget.measure,
+    "modes": modes.measure,
     "fleet": fleet.measure,
 }
 

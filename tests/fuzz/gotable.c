@@ -11,8 +11,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct symbols symbols = {.arena = &arena};
         symbols_add_table(&symbols, table);
         symbol_vec found = symbols_find(&arena, &symbols, "runtime.gcStart");
-        vec_each(symbol, &found)
+        vec_each(symbol, &found) {
+            const char *source;
             symbols_function_at(&symbols, symbol->address);
+            gotable_line(file, symbol->address, &source, &(uint32_t){0});
+        }
     }
     elf_file_free(file);
     arena_release(&arena);

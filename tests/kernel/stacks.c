@@ -212,7 +212,13 @@ Test(stacks, go_tool_pprof_shows_the_triggering_line)
 Test(stacks, go_stacks_stop_where_the_runtime_switched_stacks)
 {
     const char *program = build_go_fixture("go", WORDS("tests/fixtures/go_churn.go"));
-    json_t *process = trace_workload(BY_ATTACH, WORDS("--stacks"), WORDS(program)).process, *stack;
+    /* Without an origin, a pause has the stack on which it ends. */
+    const char *profile = scratch_write(
+        "go.yaml", run_ok(WORDS("sed", "/- origin:/,/^$/d", "user/runtimes/go/go.yaml")));
+    json_t *process =
+               trace_workload(BY_ATTACH, WORDS("--stacks", "--profile", profile), WORDS(program))
+                   .process,
+           *stack;
     size_t i;
 
     assert_contains(functions_of(stack_at(process, 0)), "runtime.startTheWorldWithSema;");

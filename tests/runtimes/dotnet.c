@@ -39,6 +39,12 @@ static void check_churn(struct way way, const char *release, bool server, bool b
     assert_count("collections", number_at(process, "collections.total"),
                  number_at(trace.oracle, "collections"));
     assert_generations(process, trace.oracle);
+    /* A background collection can start with a young one, or stand in for one that was asked for.
+     */
+    if (!background)
+        assert_count("explicit", number_at(process, "collections.by_cause.explicit"),
+                     number_at(trace.oracle, "explicit"));
+    cr_assert_gt(number_at(process, "collections.by_cause.automatic"), 0);
     assert_near("pauses", number_at(process, "pauses.total_ns"),
                 number_at(trace.oracle, "pause_ns"), 0.10, 0);
     assert_count("time_to_suspend", phase_sum(process, "time_to_suspend", "count"),

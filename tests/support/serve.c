@@ -154,15 +154,15 @@ const char *serve_await_count(struct server server, const char *name, words labe
 static const char *await_prometheus_address(struct child *child)
 {
     const char *address = NULL;
-    for (unsigned nth = 1;; nth++) {
+    /* Two of its threads write these, in either order. */
+    bool is_ready = false;
+    for (unsigned nth = 1; !address || !is_ready; nth++) {
         const char *line = child_await_line(child, child->err, "ts=", nth);
         if (strstr(line, "msg=\"Listening on\""))
             address = loopback_address_in(line);
-        if (strstr(line, "Server is ready")) {
-            cr_assert(address, "Prometheus did not log its address");
-            return address;
-        }
+        is_ready |= strstr(line, "Server is ready") != NULL;
     }
+    return address;
 }
 
 struct server prometheus_start(struct server target, bool native)

@@ -83,17 +83,17 @@ struct process_stats *example_add_modes(struct process_stats *process)
     histogram_observe(arena, &process->distorted.roots, 800 * NS_PER_MS);
     vec_push(arena, &process->allocations, {"src/app.d", 12, "work", 1000, 101000, 128000, 4096});
     vec_push(arena, &process->allocations, {NULL, 0, "app+0x42", 1, 1, 16, 0});
-    vec_push(arena, &process->types, {"Int", 10, 400, 4000, 2, 0});
+    vec_push(arena, &process->types, {"Int", 10, 400, 4000, 2, .freed_old = 0});
     vec_push(arena, &process->samples, {"collect/sweep", "free_list", 50, 50 * NS_PER_MS});
     vec_push(arena, &process->samples, {"collect/mark", "visit", 20, 20 * NS_PER_MS});
     vec_push(arena, &process->samples, {"collect/mark", "push", 10, 10 * NS_PER_MS});
     frame_vec deep = {0}, shallow = {0};
-    vec_push(arena, &deep, {"libgc.so+0x1234", NULL, 0});
-    vec_push(arena, &deep, {"work", "src/app.d", 12});
-    vec_push(arena, &deep, {"main", "src/app.d", 30});
-    vec_push(arena, &shallow, {"main", "src/app.d", 31});
-    vec_push(arena, &process->triggers, {deep, 1, 100 * NS_PER_MS});
-    vec_push(arena, &process->triggers, {shallow, 3, 3 * NS_PER_MS});
+    vec_push(arena, &deep, {"libgc.so+0x1234", NULL, 0, NULL});
+    vec_push(arena, &deep, {"work", "src/app.d", 12, NULL});
+    vec_push(arena, &deep, {"main", "src/app.d", 30, NULL});
+    vec_push(arena, &shallow, {"main", "src/app.d", 31, NULL});
+    vec_push(arena, &process->triggers, {deep, 1, 100 * NS_PER_MS, NULL});
+    vec_push(arena, &process->triggers, {shallow, 3, 3 * NS_PER_MS, NULL});
     return process;
 }
 
@@ -116,14 +116,30 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     }
     vec_push(arena, &process->counters, {text, number, 0.1, true});
     process->distorted = (struct distorted){number, process->pauses, process->pauses};
+    vec_push(arena, &process->pause_kinds, {text, text, process->pauses});
+    process->has_pause_time = process->has_heap = true;
+    process->pause_time =
+        (struct pause_time){true, number, .minor_faults = number, .major_faults = number};
+    process->heap = (struct heap){true,
+                                  true,
+                                  true,
+                                  true,
+                                  true,
+                                  number,
+                                  number,
+                                  number,
+                                  number,
+                                  number,
+                                  .collected_objects = number};
+    vec_push(arena, &process->heap.history, {number, number, number, number});
     process->hot_coverage = number % 2 ? 1 : 0.1;
     vec_push(arena, &process->allocations,
              {text, (uint32_t)number, text, number, number, number, number});
-    vec_push(arena, &process->types, {text, number, number, number, number, number});
+    vec_push(arena, &process->types, {text, number, number, number, number, .freed_old = number});
     vec_push(arena, &process->samples, {text, text, number, number});
     frame_vec frames = {0};
-    vec_push(arena, &frames, {text, text, (uint32_t)number});
-    vec_push(arena, &process->triggers, {frames, number, number});
+    vec_push(arena, &frames, {text, text, (uint32_t)number, text});
+    vec_push(arena, &process->triggers, {frames, number, number, text});
     process_add_missing(arena, process, text, text);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = number;

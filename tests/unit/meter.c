@@ -79,8 +79,8 @@ Test(meter, spans_keep_the_work_and_list_the_probes_apart)
     cr_assert_eq(sum_of(GCT_CELL_PHASE, 1).probe, 3 * HIT_NS);
     cr_assert_eq(sum_of(GCT_CELL_PHASE, 2).total, 4000);
     cr_assert_eq(sum_of(GCT_CELL_PHASE, 2).probe, HIT_NS);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, 0).total, 7000);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, 0).probe, 3 * HIT_NS);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, 1).total, 7000);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, 1).probe, 3 * HIT_NS);
 }
 
 Test(meter, a_single_step_comes_off_the_span_that_it_begins)
@@ -97,7 +97,7 @@ Test(meter, it_follows_a_machine_that_has_become_slower)
         collect(PLAIN);
     memset(cells, 0, sizeof(cells));
     collect(PLAIN);
-    cr_assert_float_eq((double)sum_of(GCT_CELL_PAUSE, 0).total, 7000, 50);
+    cr_assert_float_eq((double)sum_of(GCT_CELL_PAUSE, 1).total, 7000, 50);
 }
 
 Test(meter, a_cold_hit_is_charged_at_its_own_pace)

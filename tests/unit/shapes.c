@@ -40,7 +40,7 @@ static void claim(const struct shape *shape, unsigned char *claims)
         for (size_t i = 0; i < member_size(property); i++)
             claims[property->offset + i]++;
         if (property->flags & IS_MEASURED)
-            claims[property->measured]++;
+            claims[property->measured] = 1; /* several can share one */
         if (property->type == PROPERTY_GROUP)
             claim(property->shape, claims + property->offset);
         else if (property->shape)

@@ -46,7 +46,7 @@ GCT_INLINE bool gct_host_wants_events(void)
 }
 
 static struct gct_roaming parked[4];
-static __u32 process_cause;
+static struct gct_causes process_causes;
 
 GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_roaming_key *key,
                               const struct gct_roaming *span)
@@ -79,10 +79,27 @@ GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)
     (void)thread;
 }
 
-GCT_INLINE __u32 *gct_host_cause(struct gct_thread *thread)
+GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
 {
     (void)thread;
-    return &process_cause;
+    return &process_causes;
+}
+
+GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed)
+{
+    (void)thread, (void)start, (void)is_keyed;
+}
+
+GCT_INLINE void gct_host_pause_ended(struct gct_thread *thread, __u64 start, __u64 duration,
+                                     __u64 late_ns, bool is_distorted)
+{
+    (void)thread, (void)start, (void)duration, (void)late_ns, (void)is_distorted;
+}
+
+GCT_INLINE void gct_host_note_figure(struct gct_thread *thread, const struct gct_op *op,
+                                     __u64 value)
+{
+    (void)thread, (void)op, (void)value;
 }
 
 static inline void reset_host(void)

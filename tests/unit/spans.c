@@ -137,7 +137,7 @@ Test(spans, an_unwound_span_is_not_the_parent_of_the_next)
     BEGIN(500, 2, B);
     END(510, 2, B);
     assert_phase("B", 0, 1, 10, 10);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "", 0).count, 0);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "-", 0).count, 0);
     assert_lost(GCT_ABANDONED, 1);
 }
 
@@ -214,7 +214,7 @@ static void run_tentative(bool confirmed, uint32_t other_label)
     if (confirmed)
         OP(40, .action = GCT_CONFIRM, .within = A);
     END(100, 1, A);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "", 0).count, confirmed);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "-", 0).count, confirmed);
     cr_assert_eq(sum_of(GCT_CELL_COLLECTION, "-", 0).total, confirmed);
     assert_nothing_lost();
 }
@@ -263,7 +263,7 @@ Test(spans, a_kind_learned_late_reaches_the_whole_collection)
     END(100, 1, A);
     assert_phase("AB", OLD, 1, 20, 20);
     cr_assert_eq(sum_of(GCT_CELL_COLLECTION, "W", OLD).total, 1);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "", OLD).total, 100);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "-", OLD).total, 100);
 }
 
 Test(spans, nested_pause_phases_are_one_pause)
@@ -272,7 +272,7 @@ Test(spans, nested_pause_phases_are_one_pause)
     BEGIN(10, 2, B, .role = GCT_ROLE_PAUSE);
     END(30, 2, B);
     END(100, 1, A);
-    struct sum pauses = sum_of(GCT_CELL_PAUSE, "", 0);
+    struct sum pauses = sum_of(GCT_CELL_PAUSE, "-", 0);
     cr_assert(pauses.count == 1 && pauses.total == 100);
 }
 
@@ -286,7 +286,7 @@ Test(spans, only_phases_between_the_marks_of_a_pause_are_pauses)
     BEGIN(50, 2, C);
     END(60, 2, C);
     END(100, 1, A);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "", 0).total, 30);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "-", 0).total, 30);
     cr_assert_eq(sum_of(GCT_CELL_PHASE, "AB", 0).role, GCT_ROLE_PAUSE);
     cr_assert_eq(sum_of(GCT_CELL_PHASE, "AC", 0).role, GCT_ROLE_CONCURRENT);
     assert_nothing_lost();

@@ -22,10 +22,12 @@
 
 #define ARCH_MAX_BREAKPOINT 4
 #define ARCH_ARGUMENTS 6 /* the first few, which every architecture passes in registers */
+#define ARCH_MOST_ARGUMENTS 8
 
 /* The registers that carry a call. */
 struct convention {
-    uint8_t arguments[ARCH_ARGUMENTS];
+    uint8_t arguments[ARCH_MOST_ARGUMENTS];
+    uint8_t count; /* of those; in C's convention, further ones are on the stack */
     uint8_t result;
     uint8_t task; /* points to the running task, which can change threads; or GCT_REG_NONE */
 };

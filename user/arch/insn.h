@@ -41,6 +41,7 @@ struct insn {
     struct gct_operand source;
     /* The memory that it writes, as an operand that would read it. Its size is 0 if not known. */
     struct gct_operand stored;
+    struct gct_operand loaded;  /* likewise, the memory that it only reads */
     struct gct_operand pointer; /* of an indirect call: what holds its target; else size 0 */
     register_set writes;        /* for a call, those that the callee may change */
     uint32_t taken;      /* of a branch: the condition on which it jumps, or 0 if none can say it */

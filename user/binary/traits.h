@@ -30,6 +30,10 @@ struct traits {
                                   struct symbol_table *table);
     bool (*never_returns)(const char *function); /* although its code seems to */
     enum stack_edge (*stack_edge)(const char *function);
+    const char *(*language_of)(const char *function); /* NULL for the runtime's own, and for C */
+    /* Without DWARF. The source's name is a string in the file. */
+    bool (*read_line)(const struct elf_file *file, uint64_t address, const char **source,
+                      uint32_t *line);
 };
 
 /* Those of C, and of every language that follows the platform's conventions. */

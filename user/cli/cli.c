@@ -82,9 +82,8 @@ int check_destination(const struct options *options, const struct format *format
 }
 
 int write_snapshot(struct output *output, const struct format *format,
-                   const struct snapshot *snapshot, bool one_line, struct error *error)
+                   const struct snapshot *snapshot, struct style style, struct error *error)
 {
-    struct style style = {.one_line = one_line};
     FILE *out = output_begin(output, &style, error);
     if (!out)
         return -1;

@@ -37,6 +37,6 @@ int planning_init(struct planning *planning, const struct options *options);
 void planning_release(struct planning *planning);
 
 int write_snapshot(struct output *output, const struct format *format,
-                   const struct snapshot *snapshot, bool one_line, struct error *error);
+                   const struct snapshot *snapshot, struct style style, struct error *error);
 /* Refuses a binary format where it would reach a terminal or mix with other output. */
 int check_destination(const struct options *options, const struct format *format);

@@ -17,7 +17,7 @@ enum command {
 
 struct options {
     struct arena arena;
-    bool help, version;
+    bool help, version, verbose;
     u64_vec pids;
     uint64_t duration_ns, interval_ns;
     const char *output, *format;

@@ -28,7 +28,8 @@ int run_report(const struct options *options)
     bool usable = recording_load(&snapshot, options->operands[0], &error) == 0 &&
                   check_events(&snapshot, format, &error) == 0;
     struct output *output = usable ? output_open(options->output, stdout, &error) : NULL;
-    int status = output && write_snapshot(output, format, &snapshot, false, &error) == 0
+    int status = output && write_snapshot(output, format, &snapshot,
+                                          (struct style){.verbose = options->verbose}, &error) == 0
                      ? STATUS_OK
                      : print_failure(&error);
     output_free(output);

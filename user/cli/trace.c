@@ -45,7 +45,8 @@ static void on_interval(void *context)
     session_snapshot(tracing->session, &now);
     if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
-    if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, !whole,
+    if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval,
+                       (struct style){.verbose = tracing->options->verbose, .one_line = !whole},
                        &tracing->error) < 0)
         tracing->done = tracing->failed = true;
     snapshot_release(&interval);
@@ -223,11 +224,13 @@ static int trace(struct tracing *tracing, struct planner *planner)
         return tracing->complained ? -1 : session_explain(tracing->session, &tracing->error);
 
     struct snapshot snapshot = {0};
-    bool one_line = (tracing->options->interval_ns || prints_events(tracing->options)) &&
-                    !output_replaces(tracing->output);
+    struct style style = {.verbose = tracing->options->verbose,
+                          .one_line =
+                              (tracing->options->interval_ns || prints_events(tracing->options)) &&
+                              !output_replaces(tracing->output)};
     session_snapshot(tracing->session, &snapshot);
-    bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
-                                                 one_line, &tracing->error) == 0;
+    bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot, style,
+                                                 &tracing->error) == 0;
     if (ok && output_replaces(tracing->output))
         warn_of_missing(planner, &snapshot);
     snapshot_release(&snapshot);

@@ -1,6 +1,7 @@
 #include "inspect/plan_message.h"
 
 #include "arch/arch.h"
+#include "gctrace/figures.h"
 
 #define MAX_LOADS 2
 
@@ -30,7 +31,7 @@ static bool is_sound_op(const struct gct_op *op, const struct labels *labels)
         sound &= is_sound_operand(&op->arguments[i]);
     return sound && op->action <= GCT_LOADER && op->role < GCT_ROLES && op->tier < GCT_TIERS &&
            op->test <= GCT_RETURNS_TO && op->frame_reg <= GCT_REG_NONE &&
-           op->routine < TRACE_MODES && (op->label || !op->choices) &&
+           op->routine < TRACE_MODES && op->figure < GCT_FIGURES && (op->label || !op->choices) &&
            (uint64_t)op->label + op->choices <= labels->texts.len &&
            op->other_label <= labels->texts.len;
 }
@@ -110,20 +111,18 @@ static struct finding take_finding(struct cursor *cursor, struct arena *arena)
     return finding;
 }
 
-static void put_own_count(struct message *message, const struct own_count *count)
+static void put_variable(struct message *message, const struct variable *variable)
 {
-    message_put_number(message, count->loads);
-    message_put_number(message, count->size);
-    message_put_number(message, count->resets);
-    message_put(message, count->offsets, sizeof(count->offsets));
+    message_put_number(message, variable->loads);
+    message_put_number(message, variable->size);
+    message_put(message, variable->offsets, sizeof(variable->offsets));
 }
 
-static void take_own_count(struct cursor *cursor, struct own_count *count)
+static void take_variable(struct cursor *cursor, struct variable *variable)
 {
-    count->loads = (uint8_t)cursor_number(cursor, OWN_COUNT_MAX_LOADS);
-    count->size = (uint8_t)cursor_number(cursor, sizeof(uint64_t));
-    count->resets = cursor_flag(cursor);
-    cursor_take(cursor, count->offsets, sizeof(count->offsets));
+    variable->loads = (uint8_t)cursor_number(cursor, VARIABLE_MAX_LOADS);
+    variable->size = (uint8_t)cursor_number(cursor, sizeof(uint64_t));
+    cursor_take(cursor, variable->offsets, sizeof(variable->offsets));
 }
 
 static void put_summary(struct message *message, const struct plan *plan)
@@ -131,7 +130,14 @@ static void put_summary(struct message *message, const struct plan *plan)
     message_put_string(message, plan->runtime);
     message_put_string(message, plan->moving_setting);
     message_put_number(message, plan->started_flag);
-    put_own_count(message, &plan->own_count);
+    put_variable(message, &plan->own_count.variable);
+    message_put_number(message, plan->own_count.resets);
+    message_put_string(message, plan->usual_cause);
+    for (size_t i = 0; i < MAX_CLUES; i++) {
+        message_put_number(message, plan->clues[i].found);
+        put_variable(message, &plan->clues[i].variable);
+        message_put_number(message, (uint64_t)plan->clues[i].field);
+    }
     message_put_number(message, plan->has_collections);
     message_put_number(message, plan->has_pauses);
     message_put_number(message, plan->modes);
@@ -147,7 +153,14 @@ static void take_summary(struct cursor *cursor, struct plan *plan)
     plan->runtime = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     plan->moving_setting = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     plan->started_flag = cursor_number(cursor, UINT64_MAX);
-    take_own_count(cursor, &plan->own_count);
+    take_variable(cursor, &plan->own_count.variable);
+    plan->own_count.resets = cursor_flag(cursor);
+    plan->usual_cause = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    for (size_t i = 0; i < MAX_CLUES; i++) {
+        plan->clues[i].found = cursor_flag(cursor);
+        take_variable(cursor, &plan->clues[i].variable);
+        plan->clues[i].field = (int64_t)cursor_number(cursor, UINT64_MAX);
+    }
     plan->has_collections = cursor_flag(cursor);
     plan->has_pauses = cursor_flag(cursor);
     plan->modes = (unsigned)cursor_number(cursor, (1U << TRACE_MODES) - 1);

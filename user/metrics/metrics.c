@@ -12,6 +12,10 @@ enum metric {
     TRACED,
     COLLECTIONS,
     PAUSES,
+    PAUSE_KINDS,
+    PAUSE_TIME,
+    HELPER_CPU,
+    PAGE_FAULTS,
     OPEN_PAUSE,
     LOWER_BOUND,
     DISTORTED,
@@ -23,6 +27,9 @@ enum metric {
     CALL_COVERAGE,
     CALLS_LOWER_BOUND,
     HEAP,
+    ALLOCATED,
+    COLLECTED,
+    MARKED_PAUSES,
     GAUGES,
     MISSING,
     LOST,
@@ -47,6 +54,16 @@ static const struct family catalog[METRICS] = {
     [PAUSES] = {"gctrace_pause_duration_seconds",
                 "Intervals in which the collector kept application code from running.",
                 .type = METRIC_HISTOGRAM},
+    [PAUSE_KINDS] = {"gctrace_paused_seconds_total", "Time in pauses, by their kind and cause.",
+                     .type = METRIC_COUNTER},
+    [PAUSE_TIME] = {"gctrace_pause_state_seconds_total",
+                    "Time in pauses, by what their thread did. The states do not overlap.",
+                    .type = METRIC_COUNTER},
+    [HELPER_CPU] = {"gctrace_pause_helper_cpu_seconds_total",
+                    "CPU time of other threads in the pauses of a parallel collector.",
+                    .type = METRIC_COUNTER},
+    [PAGE_FAULTS] = {"gctrace_pause_page_faults_total", "Page faults of the threads of pauses.",
+                     .type = METRIC_COUNTER},
     [OPEN_PAUSE] = {"gctrace_open_pause_seconds",
                     "Age of the oldest pause that has not ended, or 0. It is in no histogram yet.",
                     .type = METRIC_GAUGE},
@@ -75,8 +92,15 @@ static const struct family catalog[METRICS] = {
                            "1 if some calls of a counted site cannot be seen.",
                            .type = METRIC_GAUGE},
     [HEAP] = {"gctrace_heap_bytes",
-              "Size of the heap at the latest collection: before, after or live.",
+              "Size of the heap at the latest collection: before, after, live, capacity or limit.",
               .type = METRIC_GAUGE},
+    [ALLOCATED] = {"gctrace_allocated_bytes_total", "Growth of the heap between collections.",
+                   .type = METRIC_COUNTER},
+    [COLLECTED] = {"gctrace_collected_objects_total", "Objects that were freed as cyclic garbage.",
+                   .type = METRIC_COUNTER},
+    [MARKED_PAUSES] = {"gctrace_marked_pauses_total",
+                       "Pauses that were mixed collections, or had an evacuation failure.",
+                       .type = METRIC_COUNTER},
     [GAUGES] = {"gctrace_site_value", "The latest value at any other gauge of the profile.",
                 .type = METRIC_GAUGE},
     [MISSING] = {"gctrace_missing_site", "1 for each site that could not be probed.",
@@ -260,6 +284,40 @@ static void add_open_pause(struct builder *builder, struct row *whole)
         series->value = fmax(series->value, (double)pause->elapsed_ns / NS_PER_S);
 }
 
+static void add_pause_time(struct builder *builder, struct row *whole)
+{
+    const struct pause_time *time = &builder->process->pause_time;
+    vec_each(row, &builder->process->pause_kinds) {
+        struct own_labels own = {{{"kind", row->kind ?: "unknown"}, {"cause", row->cause}}};
+        add_time(builder, PAUSE_KINDS, row_for(builder, &own), row->spans.total_ns);
+    }
+    add_value(builder, PAGE_FAULTS, row_with(builder, "type", "minor"), (double)time->minor_faults);
+    add_value(builder, PAGE_FAULTS, row_with(builder, "type", "major"), (double)time->major_faults);
+    if (!time->has_times)
+        return;
+    add_time(builder, PAUSE_TIME, row_with(builder, "state", "on_cpu"), time->on_cpu_ns);
+    add_time(builder, PAUSE_TIME, row_with(builder, "state", "run_queue"), time->run_queue_ns);
+    add_time(builder, PAUSE_TIME, row_with(builder, "state", "throttled"), time->throttled_ns);
+    add_time(builder, PAUSE_TIME, row_with(builder, "state", "blocked"), time->blocked_ns);
+    if (time->is_parallel)
+        add_time(builder, HELPER_CPU, whole, time->helper_cpu_ns);
+}
+
+static void add_heap(struct builder *builder, struct row *whole)
+{
+    const struct heap *heap = &builder->process->heap;
+    if (heap->has_allocated)
+        add_value(builder, ALLOCATED, whole, (double)heap->allocated_bytes);
+    if (heap->has_collected)
+        add_value(builder, COLLECTED, whole, (double)heap->collected_objects);
+    if (heap->mixed_pauses)
+        add_value(builder, MARKED_PAUSES, row_with(builder, "mark", "mixed"),
+                  (double)heap->mixed_pauses);
+    if (heap->evacuation_failures)
+        add_value(builder, MARKED_PAUSES, row_with(builder, "mark", "evacuation_failed"),
+                  (double)heap->evacuation_failures);
+}
+
 static void add_process(struct builder *builder, const struct process_stats *process)
 {
     builder->process = process;
@@ -281,6 +339,10 @@ static void add_process(struct builder *builder, const struct process_stats *pro
         add_spans(builder, PAUSES, whole, &process->pauses);
         add_time(builder, DISTORTED_PAUSES, whole, process->distorted.pauses.total_ns);
     }
+    if (process->has_pause_time)
+        add_pause_time(builder, whole);
+    if (process->has_heap)
+        add_heap(builder, whole);
     if (process->has_open_pauses)
         add_open_pause(builder, whole);
     if (process->collections_lower_bound)

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "gctrace/ops.h"
+#include "model/evidence.h"
 
 #define MAX_PAUSE_EVENTS 10000
 #define MAX_SPAN_EVENTS 50000
@@ -20,6 +21,12 @@ struct pause_event {
     const char *kind, *cause;      /* either may be NULL */
     bool distorted;                /* and so not in the histograms */
     VEC(struct phase_time) phases; /* largest first; kept for the worst pauses only */
+
+    bool has_time;
+    struct pause_time time;
+    uint64_t heap_before_bytes, heap_after_bytes, heap_capacity_bytes; /* 0 if not known */
+    bool has_collected, mixed, evacuation_failed;
+    uint64_t collected_objects;
 };
 
 struct span_event {

@@ -108,10 +108,12 @@ static void merge_object(struct addition addition, const struct shape *shape, vo
                          const void *from)
 {
     vec_each(property, shape) {
+        if (!property_is_measured(property, from))
+            continue;
         merge_member(&addition, property, member_at(into, property->offset),
                      member_at(from, property->offset));
         if (property->flags & IS_MEASURED)
-            *(bool *)member_at(into, property->measured) |= property_is_measured(property, from);
+            *(bool *)member_at(into, property->measured) = true;
     }
 }
 

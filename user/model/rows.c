@@ -83,8 +83,9 @@ static uint64_t amount(const struct property *property, const void *row)
 bool row_is_idle(const struct shape *shape, const void *now, const void *earlier)
 {
     vec_each(property, shape)
-        if (property->flags & IS_ACTIVITY &&
-            amount(property, now) > (earlier ? amount(property, earlier) : 0))
+        if ((property->flags & IS_ACTIVITY &&
+             amount(property, now) > (earlier ? amount(property, earlier) : 0)) ||
+            (property->type == PROPERTY_GAUGE && amount(property, now)))
             return false;
     return has_flag(shape, IS_ACTIVITY);
 }

@@ -45,9 +45,13 @@ enum property_flag {
     IS_OPTIONAL = 1 << 0,
     /* Text, a time, count or flag, rows or events that are written only if set, and so optional. */
     IS_SPARSE = 1 << 1,
-    /* It is null while the bool at `measured` is false. If it is optional, so is leaving it out. */
+    /*
+     * It is null while the bool at `measured` is false. If it is optional, so is leaving it out,
+     * and if it is also sparse, that is how it is written.
+     */
     IS_MEASURED = 1 << 2,
-    /* If a table has such counts or spans, an interval has only the rows in which one grew. */
+    /* If a table has such counts or spans, an interval has only the rows in which one grew, or that
+     * have a gauge. */
     IS_ACTIVITY = 1 << 3,
     /* If a table has such counts, the rows with the largest sum of them come first. */
     IS_WEIGHT = 1 << 4,

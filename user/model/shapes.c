@@ -44,6 +44,52 @@ static const struct property collection[] = {
 };
 #undef OWNER
 
+#define OWNER struct pause_kind
+static const struct property pause_kind[] = {
+    {"kind", TEXT(kind), .key = 1, .flags = IS_OPTIONAL},
+    {"cause", TEXT(cause), .key = 2, .flags = IS_OPTIONAL},
+    {NULL, SPANS(spans), .flags = IS_ACTIVITY},
+};
+#undef OWNER
+
+#define OWNER struct pause_time
+static const struct property pause_time[] = {
+    {"on_cpu_ns", COUNT(on_cpu_ns), MEASURED_IF(has_times, 0)},
+    {"run_queue_ns", COUNT(run_queue_ns), MEASURED_IF(has_times, 0)},
+    {"throttled_ns", COUNT(throttled_ns), MEASURED_IF(has_times, 0)},
+    {"blocked_ns", COUNT(blocked_ns), MEASURED_IF(has_times, 0)},
+    {"minor_faults", COUNT(minor_faults)},
+    {"major_faults", COUNT(major_faults)},
+    {"parallel", FLAG(is_parallel), .flags = IS_SPARSE},
+    {"helped_ns", COUNT(helped_ns), .flags = IS_SPARSE},
+    {"helper_cpu_ns", COUNT(helper_cpu_ns), .flags = IS_SPARSE},
+    {"helper_run_queue_ns", COUNT(helper_queue_ns), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+#define OWNER struct heap_point
+static const struct property heap_point[] = {
+    {"at_ns", COUNT(at_ns)},
+    {"floor_bytes", GAUGE(floor_bytes)},
+    {"peak_bytes", GAUGE(peak_bytes), .flags = IS_SPARSE},
+    {"capacity_bytes", GAUGE(capacity_bytes), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+#define OWNER struct heap
+static const struct property heap[] = {
+    {"allocated_bytes", COUNT(allocated_bytes), MEASURED_IF(has_allocated, IS_OPTIONAL)},
+    {"allocated_over_ns", COUNT(allocated_ns), .flags = IS_SPARSE},
+    {"live_bytes", GAUGE(live_bytes), MEASURED_IF(has_live, IS_OPTIONAL)},
+    {"capacity_bytes", GAUGE(capacity_bytes), MEASURED_IF(has_capacity, IS_OPTIONAL)},
+    {"limit_bytes", GAUGE(limit_bytes), MEASURED_IF(has_limit, IS_OPTIONAL)},
+    {"collected_objects", COUNT(collected_objects), MEASURED_IF(has_collected, IS_OPTIONAL)},
+    {"mixed_pauses", COUNT(mixed_pauses), .flags = IS_SPARSE},
+    {"evacuation_failures", COUNT(evacuation_failures), .flags = IS_SPARSE},
+    {"history", LIST(history, heap_point), .flags = IS_SPARSE},
+};
+#undef OWNER
+
 #define OWNER struct phase_stats
 static const struct property phase[] = {
     {"path", PATH(path), .key = 1},
@@ -117,6 +163,9 @@ static const struct property type[] = {
     {"freed_young", COUNT(freed_young), .flags = IS_ACTIVITY | IS_WEIGHT},
     {"freed_aged", COUNT(freed_aged), .flags = IS_ACTIVITY | IS_WEIGHT},
     {"freed_old", COUNT(freed_old), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"garbage", COUNT(garbage),
+     MEASURED_IF(has_garbage, IS_OPTIONAL | IS_SPARSE | IS_ACTIVITY | IS_WEIGHT)},
+    {"live", GAUGE(live), MEASURED_IF(has_live, IS_OPTIONAL | IS_SPARSE | IS_WEIGHT)},
 };
 #undef OWNER
 
@@ -125,6 +174,7 @@ static const struct property frame[] = {
     {"function", TEXT(function), .key = 3, .flags = IS_OPTIONAL},
     {"file", TEXT(file), .key = 1, .flags = IS_OPTIONAL},
     {"line", LINE(line), .key = 2, .flags = IS_OPTIONAL},
+    {"language", TEXT(language), .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -132,6 +182,7 @@ static const struct property frame[] = {
 static const struct property trigger[] = {
     {"count", COUNT(count), .flags = IS_ACTIVITY},
     {"pause_ns", COUNT(pause_ns), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"thread", TEXT(thread), .key = 2, .flags = IS_SPARSE},
     {"frames", LIST(frames, frame), .key = 1},
 };
 #undef OWNER
@@ -180,6 +231,9 @@ static const struct property process[] = {
     {"collections_checked", FLAG(has_own_count), .flags = IS_SPARSE},
     {"pauses", SPANS(pauses), MEASURED_IF(has_pauses, 0)},
     {"pauses_lower_bound", FLAG(pauses_lower_bound), .flags = IS_SPARSE},
+    {"pauses_by_kind", TABLE(pause_kinds, pause_kind), .flags = IS_SPARSE},
+    {"pause_time", GROUP(pause_time, pause_time), MEASURED_IF(has_pause_time, IS_OPTIONAL)},
+    {"heap", GROUP(heap, heap), MEASURED_IF(has_heap, IS_OPTIONAL)},
     {"open_pauses", LIST(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
     {"phases", TABLE(phases, phase)},
@@ -226,6 +280,14 @@ static const struct property pause_event[] = {
     {"kind", TEXT(kind), .flags = IS_OPTIONAL},
     {"cause", TEXT(cause), .flags = IS_OPTIONAL},
     {"distorted", FLAG(distorted), .flags = IS_SPARSE},
+    {"pause_time", GROUP(time, pause_time), MEASURED_IF(has_time, IS_OPTIONAL | IS_SPARSE)},
+    {"heap_before_bytes", GAUGE(heap_before_bytes), .flags = IS_SPARSE},
+    {"heap_after_bytes", GAUGE(heap_after_bytes), .flags = IS_SPARSE},
+    {"heap_capacity_bytes", GAUGE(heap_capacity_bytes), .flags = IS_SPARSE},
+    {"collected_objects", COUNT(collected_objects),
+     MEASURED_IF(has_collected, IS_OPTIONAL | IS_SPARSE)},
+    {"mixed", FLAG(mixed), .flags = IS_SPARSE},
+    {"evacuation_failed", FLAG(evacuation_failed), .flags = IS_SPARSE},
     {"phases", LIST(phases, phase_time), .flags = IS_SPARSE},
 };
 const struct shape pause_shape = {SHAPE(OWNER, pause_event)};

@@ -8,12 +8,19 @@
 #include "gctrace/maps.h"
 #include "gctrace/ops.h"
 #include "model/events.h"
+#include "model/evidence.h"
 #include "model/histogram.h"
 
 struct collection_count {
     const char *kind;  /* NULL if the runtime did not show it */
     const char *cause; /* likewise */
     uint64_t count;
+};
+
+/* The pauses of one kind and cause. Either may be NULL. */
+struct pause_kind {
+    const char *kind, *cause;
+    struct histogram spans;
 };
 
 struct phase_stats {
@@ -77,21 +84,28 @@ struct allocation {
 struct type_stats {
     const char *name;
     uint64_t promoted, promoted_bytes, freed_young, freed_aged, freed_old;
+    /* For a collector of cycles, in place of the above. */
+    bool has_garbage, has_live;
+    uint64_t garbage, live;
 };
 
 struct source_frame {
     const char *function; /* demangled; "libfoo.so+0x1234" if it has no name */
     const char *file;     /* of the source, or NULL */
     uint32_t line;
+    const char *language; /* see triggers.h; NULL in an early recording, where all are native */
 };
 
 typedef VEC(struct source_frame) frame_vec;
 
 /* One stack that triggered pauses. */
 struct trigger {
-    frame_vec frames; /* innermost first */
+    frame_vec frames; /* innermost first; an interpreter's native ones come before its script's */
     uint64_t count, pause_ns;
+    const char *thread; /* the name of one that asked another for the pauses, or NULL */
 };
+
+typedef VEC(struct trigger) trigger_vec;
 
 /* The timer's hits in one function during one phase. */
 struct sample {
@@ -116,7 +130,11 @@ struct process_stats {
     bool has_own_count; /* the runtime's count of collections was read, and checked against ours */
     VEC(struct collection_count) collections;
     struct histogram pauses;
-    open_pause_vec open_pauses; /* they are in no histogram */
+    VEC(struct pause_kind) pause_kinds; /* the same pauses again; none in an early recording */
+    open_pause_vec open_pauses;         /* they are in no histogram */
+    bool has_pause_time, has_heap;
+    struct pause_time pause_time;
+    struct heap heap;
 
     /*
      * Parents come before their children, and siblings in the order that they first ran. A parent
@@ -131,7 +149,7 @@ struct process_stats {
     /* Of --alloc, --types, --stacks and --sample; largest first. */
     VEC(struct allocation) allocations;
     VEC(struct type_stats) types;
-    VEC(struct trigger) triggers;
+    trigger_vec triggers;
     VEC(struct sample) samples;
     double hot_coverage; /* of the allocations and types */
 

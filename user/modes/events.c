@@ -13,6 +13,10 @@ static int open_ring(const struct mode_run *run)
 static void on_batch(void *reader, const void *data, size_t size)
 {
     const struct gct_batch *batch = data;
+    if (batch->has_figures) {
+        batches_read_figures(reader, data);
+        return;
+    }
     batches_read(reader, batch, (const struct gct_record *)(batch + 1),
                  (size - sizeof(*batch)) / sizeof(struct gct_record));
 }

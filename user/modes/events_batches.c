@@ -87,13 +87,40 @@ static void add_breakdown(struct arena *arena, const struct batch_reader *reader
     vec_sort(&pause->phases, largest_first);
 }
 
-static bool is_pause(const struct process_stats *process, const struct gct_batch *batch,
-                     const struct gct_record *record)
+void batches_read_figures(struct batch_reader *reader, const struct gct_pause_figures *figures)
 {
-    if (record->type != GCT_CELL_PHASE)
-        return record->type == GCT_CELL_PAUSE;
-    return batch->roaming && process->runtime ? record->role == GCT_ROLE_PAUSE
-                                              : !process->runtime && !record->depth;
+    struct gct_pause_figures *kept = &reader->figures[reader->figure_count++ % KEPT_FIGURES];
+    *kept = *figures;
+    for (size_t figure = 0; figure < GCT_FIGURES; figure++)
+        kept->figures.at[figure] *= figures->figures.known >> figure & 1;
+}
+
+static void add_figures(const struct batch_reader *reader, struct pause_event *pause,
+                        uint64_t start)
+{
+    for (size_t i = 0; i < KEPT_FIGURES; i++) {
+        const struct gct_pause_figures *kept = &reader->figures[i];
+        if (kept->start != start || (int)kept->batch.thread != pause->thread)
+            continue;
+        const __u64 *at = kept->figures.at;
+        pause->has_time = true;
+        pause->time = pause_time_of(&kept->figures, pause->duration_ns);
+        pause->time.has_times = !reader->target->shared->waits_unknown;
+        pause->time.is_parallel = reader->target->shared->is_parallel;
+        pause->heap_before_bytes = at[GCT_HEAP_BEFORE];
+        pause->heap_after_bytes = at[GCT_HEAP_AFTER];
+        pause->heap_capacity_bytes = at[GCT_HEAP_CAPACITY];
+        pause->has_collected = kept->figures.known >> GCT_COLLECTED & 1;
+        pause->collected_objects = at[GCT_COLLECTED];
+        pause->mixed = at[GCT_MIXED];
+        pause->evacuation_failed = at[GCT_EVACUATION_FAILED];
+    }
+}
+
+static bool is_pause(const struct process_stats *process, const struct gct_record *record)
+{
+    return record->type == GCT_CELL_PAUSE ||
+           (record->type == GCT_CELL_PHASE && !process->runtime && !record->depth);
 }
 
 void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
@@ -116,7 +143,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
 
     struct process_stats process = reader->target->labels(reader->target->owner);
     for (const struct gct_record *record = records; record < records + count; record++) {
-        if (!is_pause(&process, batch, record) || record->duration < reader->events.min_pause_ns)
+        if (!is_pause(&process, record) || record->duration < reader->events.min_pause_ns)
             continue;
         struct arena scratch = {0};
         struct pause_event pause = {.start_ns = start_of(reader, record),
@@ -126,6 +153,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                                     .cause = spell_label(reader, record->cause),
                                     .distorted = record->distorted};
         add_breakdown(&scratch, reader, &pause, batch->roaming ? record->probe : 0);
+        add_figures(reader, &pause, record->start);
         events_add_pause(&reader->arena, &reader->events, &pause);
         if (reader->options->on_pause)
             reader->options->on_pause(reader->options->context, &process, &pause);

@@ -5,6 +5,8 @@
 #include "gctrace/events.h"
 #include "modes/mode.h"
 
+#define KEPT_FIGURES 32
+
 struct batch_reader {
     struct arena arena; /* owns the events */
     const struct mode_target *target;
@@ -13,6 +15,8 @@ struct batch_reader {
     struct events events;
     struct set paths;               /* so that each is spelled out once */
     VEC(struct recent_span) recent; /* candidates for the breakdown of pauses still to come */
+    struct gct_pause_figures figures[KEPT_FIGURES]; /* of the latest pauses, in a ring */
+    size_t figure_count;
 };
 
 struct batch_reader *batch_reader_new(const struct mode_target *target,
@@ -22,3 +26,5 @@ void batch_reader_free(struct batch_reader *reader);
 /* The options' handler gets each pause of at least their min_pause_ns. */
 void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                   const struct gct_record *records, size_t count);
+/* Keeps them until their pause is read. */
+void batches_read_figures(struct batch_reader *reader, const struct gct_pause_figures *figures);

@@ -11,6 +11,7 @@
 #include "model/snapshot.h"
 #include "plan/planner.h"
 #include "proc/process.h"
+#include "runtimes/interpreter.h"
 
 typedef void pause_handler(void *context, const struct process_stats *labels,
                            const struct pause_event *pause);
@@ -43,6 +44,7 @@ struct mode_run {
 struct mode_target {
     uint32_t slot, serial; /* in the kernel's maps */
     const uint64_t *began; /* on the monotonic clock; it is set after begin() */
+    const struct gct_target *shared;
     const void *owner;
     /* A row with no numbers, whose strings stay the owner's. */
     struct process_stats (*labels)(const void *owner);
@@ -60,6 +62,7 @@ struct mode_start {
     const struct process *process;
     bool is_guest; /* an earlier target covers the same process, and lasts as long */
     VEC(const struct plan *) plans;
+    u64_vec biases;     /* of their files */
     u64_vec main_files; /* an address in the program, and one in each file that has a plan */
 };
 
@@ -67,7 +70,8 @@ struct mode_start {
 struct mode_ring {
     int (*open)(const struct mode_run *run); /* gives the map */
     size_t least_size, serial_offset;        /* of a record */
-    uint64_t period_ns; /* to read it at, if the program spares its target the wake-ups */
+    uint64_t
+        period_ns; /* for on_period; a ring is read then too, to spare its target the wake-ups */
     void (*on_record)(void *state, const void *record, size_t size);
     void (*on_period)(void *state); /* after the waiting records have been read */
     void (*on_stray)(const struct mode_run *run, const void *record); /* of no known target */
@@ -96,3 +100,6 @@ EACH_MODE(MODE_DECLARATION)
 
 /* The descriptor of a map in the mode's object. */
 int mode_map(const struct mode_run *run, const char *name);
+/* NULL unless the target's runtime has one. Otherwise the caller closes process->memory. */
+const struct interpreter *mode_interpreter(const struct mode_start *start, struct arena *arena,
+                                           struct interpreted *process);

@@ -71,14 +71,14 @@ static int open_ring(struct open_mode *open, struct error *error)
 {
     const struct mode_ring *ring = &open->mode->ring;
     struct loop *loop = open->run.host->loop;
+    if (ring->period_ns && loop_every(loop, &open->ticks, ring->period_ns, tick, open, error) < 0)
+        return -1;
     if (!ring->open)
         return 0;
     open->ring = ring_buffer__new(ring->open(&open->run), deliver, open, NULL);
     if (!open->ring)
         return fail_errno(error, errno, "cannot map a BPF ring buffer");
-    if (loop_add(loop, &open->filling, ring_buffer__epoll_fd(open->ring), drain, open, error) < 0)
-        return -1;
-    return ring->period_ns ? loop_every(loop, &open->ticks, ring->period_ns, tick, open, error) : 0;
+    return loop_add(loop, &open->filling, ring_buffer__epoll_fd(open->ring), drain, open, error);
 }
 
 int modes_open(struct modes *modes, const struct mode_host *host, struct error *error)

@@ -1,9 +1,8 @@
 /* --stacks: unwinds the stack at the end of each pause, and adds up the pauses of equal stacks. */
 #include <string.h>
 
-#include "base/text.h"
-#include "gctrace/modes/stacks.h"
-#include "modes/mode.h"
+#include "model/triggers.h"
+#include "modes/stacks_script.h"
 #include "unwind/memo.h"
 #include "unwind/unwinder.h"
 
@@ -19,32 +18,60 @@ struct stack {
     const uint64_t *addresses;
     size_t depth;
     bool complete;
+    frame_vec script;
+    char thread[sizeof(((struct gct_stack_event *)0)->thread) + 1]; /* of an origin */
 };
 
 /* The stacks of one target. */
 struct stacks {
     struct arena arena;
     struct unwinder *unwinder;
+    struct scripts scripts;
     VEC(struct stack *) all;
     struct memo by_hash;
     struct stack others; /* those beyond MAX_STACKS */
+    /* It stands for each pause up to the one that completes a collection. */
+    struct stack *origin;
+    uint64_t collections_at_origin;
 };
+
+static uint64_t mixed(uint64_t hash, uint64_t word)
+{
+    return (hash ^ word) * 0x100000001b3ULL;
+}
+
+static bool is_same(const struct stack *a, const struct stack *b)
+{
+    bool same = a->depth == b->depth && a->script.len == b->script.len &&
+                strcmp(a->thread, b->thread) == 0 &&
+                memcmp(a->addresses, b->addresses, a->depth * sizeof(*a->addresses)) == 0;
+    for (size_t i = 0; same && i < a->script.len; i++) {
+        const struct source_frame *x = &a->script.at[i], *y = &b->script.at[i];
+        same = x->function == y->function && x->file == y->file && x->line == y->line;
+    }
+    return same;
+}
 
 static struct stack *find_or_add(struct stacks *stacks, const struct stack *wanted)
 {
     size_t size = wanted->depth * sizeof(*wanted->addresses);
     uint64_t hash = 0;
     for (size_t i = 0; i < wanted->depth; i++)
-        hash = (hash ^ wanted->addresses[i]) * 0x100000001b3ULL;
+        hash = mixed(hash, wanted->addresses[i]);
+    vec_each(frame, &wanted->script)
+        hash = mixed(mixed(hash, (uintptr_t)frame->function), frame->line);
     struct stack *stack;
     for (; (stack = memo_get(&stacks->by_hash, hash)); hash++)
-        if (stack->depth == wanted->depth && memcmp(stack->addresses, wanted->addresses, size) == 0)
+        if (is_same(stack, wanted))
             return stack;
     if (stacks->all.len == MAX_STACKS)
         return &stacks->others;
     stack = arena_new(&stacks->arena, struct stack);
     *stack = *wanted;
     stack->addresses = memcpy(arena_alloc(&stacks->arena, 1, size), wanted->addresses, size);
+    stack->script = (frame_vec){0};
+    vec_each(frame, &wanted->script)
+        vec_push(&stacks->arena, &stack->script, *frame);
     vec_push(&stacks->arena, &stacks->all, stack);
     return memo_put(&stacks->arena, &stacks->by_hash, hash, stack);
 }
@@ -54,80 +81,79 @@ static int open_ring(const struct mode_run *run)
     return mode_map(run, "stack_events");
 }
 
+static struct stack *stack_of(struct stacks *stacks, const struct gct_stack_event *event)
+{
+    struct captured thread = {.pc = event->pc,
+                              .stack = (const uint8_t *)event->pages + event->start,
+                              .stack_size = (size_t)(event->end - event->start)};
+    memcpy(thread.regs, event->regs, sizeof(thread.regs));
+    struct arena scratch = {0};
+    uint64_t addresses[MAX_FRAMES];
+    struct stack walked = {.addresses = addresses,
+                           .script = scripts_read(&stacks->scripts, &scratch, event)};
+    if (event->is_origin)
+        memcpy(walked.thread, event->thread, sizeof(event->thread));
+    walked.depth =
+        unwinder_walk(stacks->unwinder, &thread, addresses, MAX_FRAMES, &walked.complete);
+    struct stack *stack = find_or_add(stacks, &walked);
+    arena_release(&scratch);
+    return stack;
+}
+
 static void on_event(void *state, const void *record, size_t size)
 {
     (void)size;
     struct stacks *stacks = state;
     const struct gct_stack_event *event = record;
-    struct captured thread = {.pc = event->pc,
-                              .stack = (const uint8_t *)event->pages + event->start,
-                              .stack_size = (size_t)(event->end - event->start)};
-    memcpy(thread.regs, event->regs, sizeof(thread.regs));
-    uint64_t addresses[MAX_FRAMES];
-    struct stack walked = {.addresses = addresses};
-    walked.depth =
-        unwinder_walk(stacks->unwinder, &thread, addresses, MAX_FRAMES, &walked.complete);
-    struct stack *stack = find_or_add(stacks, &walked);
+    if (event->is_origin) {
+        stacks->origin = stack_of(stacks, event);
+        stacks->collections_at_origin = event->collections;
+        return;
+    }
+    struct stack *stack = stacks->origin ?: stack_of(stacks, event);
     stack->count++;
     stack->pause_ns += event->pause_ns;
+    if (event->collections > stacks->collections_at_origin)
+        stacks->origin = NULL;
 }
 
 static void *begin(const struct mode_start *start, struct error *error)
 {
     struct unwinder *unwinder =
         unwinder_new(start->process, &start->run->host->planner->debug_directories, error);
-    return unwinder ? arena_new_owner(struct stacks, .unwinder = unwinder) : NULL;
+    if (!unwinder)
+        return NULL;
+    struct stacks *stacks = arena_new_owner(struct stacks, .unwinder = unwinder);
+    scripts_begin(&stacks->scripts, start);
+    return stacks;
 }
 
-static struct trigger describe(struct arena *arena, struct unwinder *unwinder,
+static void add_frames(struct arena *arena, struct trigger *trigger, const frame_vec *frames)
+{
+    vec_each(frame, frames)
+        vec_push(arena, &trigger->frames,
+                 {arena_strdup(arena, frame->function), arena_strdup(arena, frame->file),
+                  frame->line,
+                  frame->language ? arena_strdup(arena, frame->language) : native_language});
+}
+
+static struct trigger describe(struct arena *arena, const struct stacks *stacks,
                                const struct stack *stack)
 {
     struct trigger trigger = {.count = stack->count, .pause_ns = stack->pause_ns};
-    for (size_t i = 0; i < stack->depth; i++) {
-        const frame_vec *frames = unwinder_resolve(unwinder, stack->addresses[i]);
-        vec_each(frame, frames)
-            vec_push(arena, &trigger.frames,
-                     {arena_strdup(arena, frame->function), arena_strdup(arena, frame->file),
-                      frame->line});
-    }
+    for (size_t i = 0; i < stack->depth; i++)
+        add_frames(arena, &trigger, unwinder_resolve(stacks->unwinder, stack->addresses[i]));
     if (!stack->complete)
         vec_push(arena, &trigger.frames,
-                 {.function = stack->depth ? "[truncated]" : "[other stacks]"});
+                 {.function = stack->depth ? "[truncated]" : "[other stacks]",
+                  .language = native_language});
+    if (!scripts_failure(&stacks->scripts))
+        add_frames(arena, &trigger, &stack->script);
+    /* Where the program's own frames are known, they say more than its thread's name. */
+    trigger.thread = *stack->thread ? arena_strdup(arena, stack->thread) : NULL;
+    vec_each(frame, &trigger.frames)
+        trigger.thread = frame_is_script(frame) ? NULL : trigger.thread;
     return trigger;
-}
-
-static int by_frames(const void *left, const void *right)
-{
-    const frame_vec *a = &((const struct trigger *)left)->frames,
-                    *b = &((const struct trigger *)right)->frames;
-    int order = ORDER(a->len, b->len);
-    for (size_t i = 0; !order && i < a->len; i++)
-        order = ORDER(a->at[i].line, b->at[i].line)
-                    ?: text_order(a->at[i].function, b->at[i].function)
-                    ?: text_order(a->at[i].file, b->at[i].file);
-    return order;
-}
-
-static int longest_first(const void *left, const void *right)
-{
-    const struct trigger *a = left, *b = right;
-    return ORDER(b->pause_ns, a->pause_ns) ?: by_frames(a, b);
-}
-
-/* Different addresses can have the same names and lines. */
-static void merge_equal(struct process_stats *stats)
-{
-    vec_sort(&stats->triggers, by_frames);
-    size_t kept = 0;
-    vec_each(trigger, &stats->triggers) {
-        if (kept && by_frames(&stats->triggers.at[kept - 1], trigger) == 0) {
-            stats->triggers.at[kept - 1].count += trigger->count;
-            stats->triggers.at[kept - 1].pause_ns += trigger->pause_ns;
-        } else {
-            stats->triggers.at[kept++] = *trigger;
-        }
-    }
-    stats->triggers.len = kept;
 }
 
 static void prepare_frames(const struct stacks *stacks)
@@ -147,13 +173,18 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
     if (!stats->has_pauses)
         process_add_missing(arena, stats, "--stacks",
                             "stacks are taken when a pause ends, and no pause is probed here");
+    if (scripts_failure(&stacks->scripts))
+        process_add_missing(arena, stats, "--stacks",
+                            arena_printf(arena, "only native frames are shown: %s",
+                                         scripts_failure(&stacks->scripts)));
     prepare_frames(stacks);
     vec_each(stack, &stacks->all)
-        vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, *stack));
+        if ((*stack)->count)
+            vec_push(arena, &stats->triggers, describe(arena, stacks, *stack));
     if (stacks->others.count)
-        vec_push(arena, &stats->triggers, describe(arena, stacks->unwinder, &stacks->others));
-    merge_equal(stats);
-    vec_sort(&stats->triggers, longest_first);
+        vec_push(arena, &stats->triggers, describe(arena, stacks, &stacks->others));
+    /* Different addresses can have the same names and lines. */
+    triggers_merge(&stats->triggers);
     unwinder_report(stacks->unwinder, "--stacks", arena, stats);
 }
 
@@ -161,6 +192,7 @@ static void end(void *state)
 {
     struct stacks *stacks = state;
     unwinder_free(stacks->unwinder);
+    scripts_end(&stacks->scripts);
     arena_release(&stacks->arena);
 }
 

@@ -2,14 +2,18 @@
 #include <bpf/bpf.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "gctrace/modes/types.h"
-#include "modes/mode.h"
+#include "modes/types_live.h"
+
+#define TICK_NS (100 * NS_PER_MS)
 
 /* One target. */
 struct types {
     struct arena arena;
     int map; /* of all targets */
     uint32_t serial;
+    struct live_count live;
 };
 
 typedef VEC(struct gct_type_key) key_vec;
@@ -17,8 +21,15 @@ typedef VEC(struct gct_type_key) key_vec;
 static void *begin(const struct mode_start *start, struct error *error)
 {
     (void)error;
-    return arena_new_owner(struct types, .map = mode_map(start->run, "types"),
-                           .serial = start->target->serial);
+    struct types *types = arena_new_owner(struct types, .map = mode_map(start->run, "types"),
+                                          .serial = start->target->serial);
+    live_begin(&types->live, &types->arena, start);
+    return types;
+}
+
+static void tick(void *state)
+{
+    live_tick(&((struct types *)state)->live);
 }
 
 static key_vec keys_of(struct arena *arena, const struct types *types)
@@ -33,7 +44,8 @@ static key_vec keys_of(struct arena *arena, const struct types *types)
 
 static uint64_t objects(const struct type_stats *type)
 {
-    return type->promoted + type->freed_young + type->freed_aged + type->freed_old;
+    return type->promoted + type->freed_young + type->freed_aged + type->freed_old + type->garbage +
+           type->live;
 }
 
 static int most_objects_first(const void *left, const void *right)
@@ -45,7 +57,7 @@ static int most_objects_first(const void *left, const void *right)
 
 static void collect(void *state, struct arena *arena, struct process_stats *stats)
 {
-    const struct types *types = state;
+    struct types *types = state;
     key_vec keys = keys_of(arena, types);
     vec_each(key, &keys) {
         struct gct_type_counts counts;
@@ -58,9 +70,11 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
              .promoted_bytes = counts.promoted_bytes,
              .freed_young = counts.freed_young,
              .freed_aged = counts.freed_aged,
-             .freed_old = counts.freed_old});
+             .freed_old = counts.freed_old,
+             .garbage = counts.garbage});
     }
     arena_drop(arena, keys.at);
+    live_collect(&types->live, arena, stats);
     vec_sort(&stats->types, most_objects_first);
 }
 
@@ -70,7 +84,11 @@ static void end(void *state)
     key_vec keys = keys_of(&types->arena, types);
     vec_each(key, &keys)
         bpf_map_delete_elem(types->map, key);
+    live_end(&types->live);
     arena_release(&types->arena);
 }
 
-const struct mode types_mode = {.begin = begin, .collect = collect, .end = end};
+const struct mode types_mode = {.ring = {.period_ns = TICK_NS, .on_period = tick},
+                                .begin = begin,
+                                .collect = collect,
+                                .end = end};

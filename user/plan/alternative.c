@@ -1,50 +1,7 @@
 #include "plan/alternative.h"
 
 #include "binary/flow/enums.h"
-#include "binary/flow/values.h"
-
-static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at,
-                     struct gct_operand *base, struct error *error)
-{
-    const struct convention *convention = spot->code->traits->convention;
-    if (spec->base == OPERAND_TASK) {
-        *base = (struct gct_operand){.reg = convention->task, .size = 8};
-        return base->reg == GCT_REG_NONE ? fail(error, "its code keeps no task in a register") : 0;
-    }
-    *base = (struct gct_operand){.reg = convention->result, .size = 8};
-    if ((spec->base == OPERAND_RESULT) != (at == MOMENT_EXIT))
-        return fail(error, "a result can be read only at an exit, and an argument only before it");
-    if (spec->base == OPERAND_NEXT_LOAD) {
-        const struct node *next = spot->type == SPOT_CALL ? node_falls_to(spot->node) : NULL;
-        if (!next || !next->insn.source.loads ||
-            insn_writes(&spot->node->insn, next->insn.source.reg))
-            return fail(error, "the call is not followed by a load");
-        *base = next->insn.source;
-    } else if (spec->base == OPERAND_ARGUMENT && spot->type == SPOT_USDT) {
-        if (!usdt_argument(spot->usdt.arguments, spec->argument, base))
-            return fail(error, "cannot read argument %u of the USDT probe, whose note says \"%s\"",
-                        spec->argument + 1, spot->usdt.arguments);
-    } else if (spec->base == OPERAND_ARGUMENT) {
-        if (spot->clone || spec->argument >= ARCH_ARGUMENTS)
-            return fail(error, spot->clone ? "only a clone of it exists, whose arguments may differ"
-                                           : "the argument is not passed in a register");
-        base->reg = convention->arguments[spec->argument];
-    }
-    return 0;
-}
-
-static int bind(const struct operand_spec *spec, const struct spot *spot, enum moment at,
-                struct gct_operand *operand, struct error *error)
-{
-    *operand = spec->operand;
-    struct gct_operand base;
-    if (spec->base == OPERAND_ABSENT || spec->base == OPERAND_FIXED)
-        return 0;
-    if (find_base(spec, spot, at, &base, error) < 0)
-        return -1;
-    return value_substitute(operand, &base) ? 0
-                                            : fail(error, "an operand needs more than two loads");
-}
+#include "plan/bind.h"
 
 static int bind_all(const struct alternative *alternative, const struct spot *spot, enum moment at,
                     struct operands *operands, struct error *error)
@@ -55,7 +12,7 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
         [SLOT_CAUSE] = &alternative->cause.from,
         [SLOT_LEFT] = &alternative->when.left,
         [SLOT_RIGHT] = &alternative->when.right,
-        [SLOT_KEY] = &alternative->key,
+        [SLOT_KEY] = alternative->minus.base ? &alternative->minus : &alternative->key,
     };
     for (size_t i = 0; i < GCT_ROUTINE_OPERANDS; i++)
         specs[SLOT_ARGUMENTS + i] = &alternative->arguments[i];
@@ -66,7 +23,7 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
         /* The upper half of a register that passes an int is undefined. */
         if (is_index[i] && !spec.typed)
             spec.operand.size = sizeof(int32_t);
-        if (bind(&spec, spot, at, &operands->at[i], error) < 0)
+        if (bind_operand(&spec, spot, at, &operands->at[i], error) < 0)
             return -1;
     }
     return 0;
@@ -147,7 +104,7 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
         [RULE_PHASE] = GCT_BEGIN,     [RULE_PAUSE] = GCT_PAUSE_BEGIN,
         [RULE_CONFIRM] = GCT_CONFIRM, [RULE_COLLECTION] = GCT_COLLECTION,
         [RULE_COUNTER] = GCT_COUNT,   [RULE_GAUGE] = GCT_GAUGE,
-        [RULE_ROUTINE] = GCT_ROUTINE};
+        [RULE_ROUTINE] = GCT_ROUTINE, [RULE_ORIGIN] = GCT_ROUTINE};
     enum rule_type type = attempt->rule->type;
     struct gct_op op = attempt->model;
     op.action = actions[type];
@@ -162,6 +119,12 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
     bool labels_first = type == RULE_COLLECTION || alternative->key.base;
     if (labels_first)
         add_notes(draft, alternative, point, GCT_NEXT_KIND, op.within, op.tier);
+    if (attempt->rule->during) {
+        op.action = GCT_CAUSE_OF_CALL;
+        set_label(draft, &op, &alternative->cause, point->operands.at[SLOT_CAUSE]);
+        draft_add(draft, point, op);
+        return;
+    }
     if (type != RULE_NOTE)
         draft_add(draft, point, op);
     if (!labels_first)
@@ -263,8 +226,9 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     bool is_span = attempt->rule->type == RULE_PHASE || attempt->rule->type == RULE_PAUSE,
          is_pair = alternative->end.type;
     struct located begin = {0}, end = {0};
-    struct placement starts = {.frameless = is_pair || !is_span,
-                               .stays_inside = attempt->rule->type == RULE_ROUTINE};
+    struct placement starts = {.frameless = is_pair || !(is_span || attempt->rule->during),
+                               .stays_inside = attempt->rule->type == RULE_ROUTINE ||
+                                               attempt->rule->type == RULE_ORIGIN};
     /* An end on another path is harmless only if it must name the span's frame. */
     bool has_frame = attempt->rule->type == RULE_PHASE && !is_pair && !alternative->key.base;
     struct placement ends = {

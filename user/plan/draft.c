@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gctrace/figures.h"
 
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
 {
@@ -68,9 +69,14 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
                         binary->stripped ? "is stripped" : "has no debug info");
 }
 
-/* Pauses, phases and collections that begin together do so in the profile's order. */
+/*
+ * Pauses, phases and collections that begin together do so in the profile's order. What a
+ * collection has done to the heap is noted before its pause ends.
+ */
 static int turn(const struct gct_op *op)
 {
+    if (op->figure && !op->within)
+        return -1;
     return op->action >= GCT_BEGIN && op->action <= GCT_COLLECTION ? GCT_BEGIN : op->action;
 }
 

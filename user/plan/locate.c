@@ -44,6 +44,7 @@ static const char *describe(struct binary *binary, const struct locator *locator
     static const char *const types[] = {[LOCATE_USDT] = "USDT",
                                         [LOCATE_FUNCTION] = "symbol",
                                         [LOCATE_CALL] = "call of",
+                                        [LOCATE_LISTED] = "function listed as",
                                         [LOCATE_MARKER] = "function that marks objects with",
                                         [LOCATE_INCREMENT] = "increment of a variable read by"};
     static const char *const uses[] = {"function with the string", "call given the string",
@@ -108,6 +109,8 @@ int locate(struct binary *binary, const struct locator *locator, const code_vec 
             status = locate_increment(binary, name, parent, found, error);
         else if (locator->type == LOCATE_MARKER)
             status = locate_marker(binary, name, locator->each, found, error);
+        else if (locator->type == LOCATE_LISTED)
+            status = locate_listed(binary, name, locator, found, error);
         else if (locator->type == LOCATE_STRING)
             status = locate_string(binary, name, locator, parent, found, error);
     }

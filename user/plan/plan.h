@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "binary/flow/variable.h"
 #include "gctrace/ops.h"
 #include "plan/labels.h"
 
@@ -42,14 +43,10 @@ struct examination {
     uint64_t address;    /* of something that they read, or 0 */
 };
 
-#define OWN_COUNT_MAX_LOADS 4
-
-/* Where the runtime keeps its count of collections: at the end of a chain of pointers. */
+/* Where the runtime keeps its count of collections. */
 struct own_count {
-    uint8_t loads; /* 0 if it was not found */
-    uint8_t size;  /* of the count */
+    struct variable variable;
     bool resets;
-    int64_t offsets[OWN_COUNT_MAX_LOADS]; /* the first is an address in the file */
 };
 
 struct plan {
@@ -61,6 +58,8 @@ struct plan {
     const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
     uint64_t started_flag;      /* the byte that it sets after that; 0 if it was not found */
     struct own_count own_count;
+    struct clue clues[MAX_CLUES]; /* for its struct interpreter */
+    const char *usual_cause;      /* NULL unless every site of the other causes was found */
     finding_vec findings;
     bool has_collections, has_pauses;
     unsigned modes; /* a bit for each enum trace_mode that it has sites for */

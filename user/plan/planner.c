@@ -1,6 +1,7 @@
 #include "plan/planner.h"
 
 #include "binary/flow/references.h"
+#include "plan/clues.h"
 #include "plan/code_move.h"
 #include "plan/own_count.h"
 #include "plan/points.h"
@@ -73,7 +74,9 @@ static void examine_for_routines(struct plan *plan, struct elf_file *file)
         const struct routines *routines = plan->modes >> mode & 1 ? routines_of(mode) : NULL;
         struct examination *found = &plan->examinations[mode];
         struct error error;
-        if (routines && routines->examine(file, &found->address, &error) < 0)
+        if (routines &&
+            ((routines->check && routines->check(file, &plan->labels.texts, &error) < 0) ||
+             (routines->examine && routines->examine(file, &found->address, &error) < 0)))
             found->refusal = error_text(&plan->arena, &error);
     }
 }
@@ -87,6 +90,7 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
         rules_draft_profile(&draft, profile);
         code_move_draft(&draft, &profile->moves_code);
         own_count_draft(&draft, profile);
+        clues_draft(&draft, profile->name);
     }
     const string_vec phases = {planner->functions.at, planner->phase_count, 0};
     struct located timed = user_phases_timed(&draft, &phases, *wanted);

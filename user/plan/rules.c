@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/alternative.h"
 #include "plan/steps.h"
+#include "profile/figures.h"
 
 struct scope {
     const char *path; /* of the enclosing phase, or NULL */
@@ -46,7 +47,8 @@ static bool is_essential(const struct rule *rule, bool in_pause)
         labels |= alternative->kind.text || alternative->kind.from.base ||
                   alternative->cause.text || alternative->cause.from.base;
     if (rule->type == RULE_PAUSE || rule->type == RULE_COLLECTION || rule->type == RULE_NOTE ||
-        rule->collection || labels || (rule->role == GCT_ROLE_PAUSE && !in_pause))
+        rule->type == RULE_ORIGIN || rule->collection || labels ||
+        (rule->role == GCT_ROLE_PAUSE && !in_pause))
         return true;
     vec_each(child, &rule->inside)
         if (child->type != RULE_CONFIRM && is_essential(child, in_pause))
@@ -58,6 +60,9 @@ static enum gct_tier tier_of(const struct rule *rule, const struct scope *scope)
 {
     if (rule->type == RULE_CONFIRM)
         return scope->tier;
+    /* Sums of the heap's figures are right only if no collection is left out. */
+    if (figure_of_rule(rule) && !rule->mode && scope->tier == GCT_TIER_ESSENTIAL)
+        return GCT_TIER_ESSENTIAL;
     if (rule->type == RULE_COUNTER || rule->type == RULE_ROUTINE)
         return GCT_TIER_COUNTERS;
     return is_essential(rule, scope->in_pause) ? GCT_TIER_ESSENTIAL : GCT_TIER_PHASES;
@@ -89,6 +94,8 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
 {
     if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft, rule))
         return;
+    if (rule->find.at->cause.text || rule->find.at->cause.from.base)
+        draft->plan->usual_cause = NULL;
     struct scope inner = {.path = path_of(draft, scope, rule),
                           .in_pause = scope->in_pause || rule->role == GCT_ROLE_PAUSE};
     draft_report(draft, (struct finding){.path = inner.path,
@@ -189,10 +196,12 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
         .role = (uint8_t)rule->role,
         .tier = (uint8_t)tier_of(rule, scope),
         .routine = (uint8_t)rule->mode,
+        .figure = tier_of(rule, scope) ? GCT_NO_FIGURE : (uint8_t)figure_of_rule(rule),
         .other_label = labels_add(&draft->plan->labels, rule->otherwise),
-        .flags = GCT_HOLD | (rule->mode ? GCT_HOT : 0) | (tentative ? GCT_TENTATIVE : 0) |
-                 (rule->collection ? GCT_COLLECTS : 0) | (rule->outermost ? GCT_OUTERMOST : 0) |
-                 (rule->reentrant ? GCT_REENTRANT : 0),
+        .flags = GCT_HOLD | (rule->mode && rule->type != RULE_ORIGIN ? GCT_HOT : 0) |
+                 (tentative ? GCT_TENTATIVE : 0) | (rule->collection ? GCT_COLLECTS : 0) |
+                 (rule->outermost ? GCT_OUTERMOST : 0) | (rule->reentrant ? GCT_REENTRANT : 0) |
+                 (rule->per_thread ? GCT_PER_THREAD : 0),
     };
 }
 
@@ -264,6 +273,7 @@ static bool draft_rule(struct draft *draft, const struct rule *rule, const struc
 void rules_draft_profile(struct draft *draft, const struct profile *profile)
 {
     draft->plan->runtime = arena_strdup(&draft->plan->arena, profile->name);
+    draft->plan->usual_cause = arena_strdup(&draft->plan->arena, profile->usual_cause);
     draft_rules(draft, &profile->rules, &(struct scope){0});
 }
 

@@ -21,3 +21,5 @@ int locate_increment(struct binary *binary, const char *reader, const code_vec *
                      struct located *found, struct error *error);
 int locate_marker(struct binary *binary, const char *number, bool each, struct located *found,
                   struct error *error);
+int locate_listed(struct binary *binary, const char *name, const struct locator *locator,
+                  struct located *found, struct error *error);

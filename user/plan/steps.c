@@ -3,6 +3,23 @@
 #include "binary/flow/order.h"
 #include "plan/place_marks.h"
 
+static void add_routines(struct cutting *cutting, const struct rule *step,
+                         const struct point *point)
+{
+    struct draft *draft = cutting->draft;
+    vec_each(routine, &step->inside) {
+        if (!(draft->modes >> routine->mode & 1))
+            continue;
+        draft->plan->modes |= 1U << routine->mode;
+        draft_add(draft, point,
+                  (struct gct_op){.action = GCT_ROUTINE,
+                                  .within = cutting->model.within,
+                                  .tier = cutting->model.tier,
+                                  .routine = (uint8_t)routine->mode,
+                                  .label = labels_add(&draft->plan->labels, routine->name)});
+    }
+}
+
 static void emit(struct cutting *cutting, const struct marking *marking, bool is_callee)
 {
     /* A branch can carry a mark for both ways and another for one, which must then come second. */
@@ -17,6 +34,7 @@ static void emit(struct cutting *cutting, const struct marking *marking, bool is
             draft_add(cutting->draft, &mark->point, op);
             struct step *step = mark->claim->step;
             if (step) {
+                add_routines(cutting, step->rule, &mark->point);
                 step->probes++;
                 step->stepped += mark->point.insn->cost != PROBE_EMULATED;
             }

@@ -65,6 +65,18 @@ static uint64_t read_number(struct reader *reader, const yaml_node_t *node, cons
     return number;
 }
 
+static int64_t read_distance(struct reader *reader, const yaml_node_t *node,
+                             const struct locator *locator)
+{
+    const char *text = reader_text(reader, node);
+    char *end = NULL;
+    int64_t distance = text ? strtoll(text, &end, 10) : (int64_t)sizeof(uint64_t);
+    if (text && (*end || !distance || distance < -MAX_FIELD || distance > MAX_FIELD ||
+                 locator->type != LOCATE_LISTED))
+        reader_fail(reader, node, "\"distance\" is a number of bytes, and goes with \"listed\"");
+    return distance;
+}
+
 static bool is_of_calls(const struct locator *locator)
 {
     return locator->type == LOCATE_CALL || locator->type == LOCATE_FIELD;
@@ -99,7 +111,7 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
     static const char *const keys[] = {
         [LOCATE_USDT] = "usdt",     [LOCATE_FUNCTION] = "function",   [LOCATE_CALL] = "call",
         [LOCATE_STRING] = "string", [LOCATE_INCREMENT] = "increment", [LOCATE_MARKER] = "marker",
-        [LOCATE_FIELD] = "field"};
+        [LOCATE_FIELD] = "field",   [LOCATE_LISTED] = "listed"};
     unsigned given = 0;
     for (unsigned type = LOCATE_USDT; type < COUNT_OF(keys); type++) {
         const yaml_node_t *names = reader_get(reader, node, keys[type]);
@@ -113,8 +125,9 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
         }
     }
     if (given != 1)
-        reader_fail(reader, node,
-                    "expected exactly one of: usdt function call string increment marker field");
+        reader_fail(
+            reader, node,
+            "expected exactly one of: usdt function call string increment marker field listed");
     const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
     locator->use = reader_choice(reader, use, uses, COUNT_OF(uses),
                                  is_of_calls(locator)           ? USE_CALL
@@ -133,6 +146,7 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
     locator->nth = (unsigned)read_number(reader, node, "nth", 63);
     locator->field = read_number(reader, node, "field", MAX_FIELD);
     locator->after = read_number(reader, node, "after", MAX_FIELD);
+    locator->distance = read_distance(reader, reader_get(reader, node, "distance"), locator);
     check_locator(reader, node, locator);
 }
 

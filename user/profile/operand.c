@@ -43,11 +43,18 @@ static bool take_offset(const char **text, int64_t *offset)
 static bool take_base(const char **text, struct operand_spec *spec)
 {
     int64_t number;
-    if (take(text, "arg")) {
+    bool is_store = take(text, "store");
+    if (is_store || take(text, "arg")) {
         if (!take_number(text, &number) || number < 1 || number > MAX_USDT_ARGUMENTS)
             return false;
-        spec->base = OPERAND_ARGUMENT;
+        spec->base = is_store ? OPERAND_STORE : OPERAND_ARGUMENT;
         spec->argument = (unsigned)number - 1;
+    } else if (take(text, "@")) {
+        spec->base = OPERAND_VARIABLE;
+        spec->names = *text;
+        *text += spec->names_length = strcspn(*text, " +-]:=!");
+        if (!spec->names_length)
+            return false;
     } else if (take(text, "ret")) {
         spec->base = OPERAND_RESULT;
     } else if (take(text, "task")) {

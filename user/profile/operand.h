@@ -4,6 +4,7 @@
 #include "gctrace/ops.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum operand_base {
     OPERAND_ABSENT,
@@ -12,11 +13,15 @@ enum operand_base {
     OPERAND_RESULT,
     OPERAND_TASK,      /* the running one, such as a goroutine */
     OPERAND_NEXT_LOAD, /* whatever the instruction after the call loads */
+    OPERAND_STORE,     /* what one of the function's first stores will overwrite */
+    OPERAND_VARIABLE,
 };
 
 struct operand_spec {
     enum operand_base base;
-    unsigned argument;          /* from 0 */
+    unsigned argument; /* or store; from 0 */
+    const char *names; /* of a variable, with | between them; part of the parsed text */
+    size_t names_length;
     bool typed;                 /* the profile gave the size */
     struct gct_operand operand; /* its register stands for the base */
 };

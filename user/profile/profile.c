@@ -33,15 +33,16 @@ static const struct rule_schema {
         {"phase",
          "phase role collection outermost reentrant otherwise through brief inside" RULE_KEYS,
          LOCATOR_KEYS " begin end when name kind cause confirmed key", false},
-    [RULE_STEP] = {"step", "step numbered" RULE_KEYS, "function call field use in nth with after",
-                   true},
+    [RULE_STEP] = {"step", "step numbered inside" RULE_KEYS,
+                   "function call field use in nth with after", true},
     [RULE_PAUSE] = {"pause", "pause" RULE_KEYS, LOCATOR_KEYS " begin end when", false},
     [RULE_CONFIRM] = {"confirm", "confirm" RULE_KEYS, POINT_KEYS " kind cause", true},
-    [RULE_NOTE] = {"note", "note" RULE_KEYS, POINT_KEYS " kind cause", false},
+    [RULE_NOTE] = {"note", "note during" RULE_KEYS, POINT_KEYS " kind cause", false},
     [RULE_COLLECTION] = {"collection", "collection" RULE_KEYS, POINT_KEYS " kind cause", false},
     [RULE_COUNTER] = {"counter", "counter lower_bound" RULE_KEYS, POINT_KEYS " value", false},
     [RULE_ROUTINE] = {"routine", "routine" RULE_KEYS, POINT_KEYS " operands", false},
-    [RULE_GAUGE] = {"gauge", "gauge" RULE_KEYS, POINT_KEYS " value", false},
+    [RULE_GAUGE] = {"gauge", "gauge per_thread" RULE_KEYS, POINT_KEYS " value minus", false},
+    [RULE_ORIGIN] = {"origin", "origin" RULE_KEYS, POINT_KEYS, false},
 };
 
 static enum trace_mode read_mode(struct reader *reader, const yaml_node_t *rule,
@@ -139,6 +140,7 @@ static void read_alternative(struct reader *reader, const yaml_node_t *node, str
     read_label(reader, reader_get(reader, node, "kind"), &alternative->kind);
     read_label(reader, reader_get(reader, node, "cause"), &alternative->cause);
     read_operand(reader, reader_get(reader, node, "value"), &alternative->value);
+    read_operand(reader, reader_get(reader, node, "minus"), &alternative->minus);
     alternative->confirmed = reader_flag(reader, reader_get(reader, node, "confirmed"));
 
     const yaml_node_t *operands = reader_get(reader, node, "operands");
@@ -193,7 +195,7 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
     if (!name)
         reader_fail(reader, node,
                     "a probe starts with one of: phase step pause confirm note collection counter "
-                    "gauge routine");
+                    "gauge routine origin");
     const struct rule_schema *schema = &schemas[rule->type];
     rule->name = reader_text(reader, name);
     if (!rule->name ||
@@ -212,12 +214,16 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
                                GCT_ROLE_NONE);
     rule->collection =
         rule->type == RULE_PHASE && reader_flag(reader, reader_get(reader, node, "collection"));
-    rule->mode = read_mode(reader, node, rule->type);
+    rule->mode = rule->type == RULE_ORIGIN ? MODE_STACKS : read_mode(reader, node, rule->type);
     rule->lower_bound = reader_flag(reader, reader_get(reader, node, "lower_bound"));
     rule->reentrant = reader_flag(reader, reader_get(reader, node, "reentrant"));
     rule->outermost = reader_flag(reader, reader_get(reader, node, "outermost"));
     rule->optional = reader_flag(reader, reader_get(reader, node, "optional"));
     rule->numbered = reader_flag(reader, reader_get(reader, node, "numbered"));
+    rule->per_thread = reader_flag(reader, reader_get(reader, node, "per_thread"));
+    rule->during = reader_flag(reader, reader_get(reader, node, "during"));
+    if (rule->during && depth)
+        reader_fail(reader, node, "\"during\" is for a note at the top level");
     rule->otherwise = reader_text(reader, reader_get(reader, node, "otherwise"));
     rule->if_symbol = reader_text(reader, reader_get(reader, node, "if_symbol"));
     rule->unless_symbol = reader_text(reader, reader_get(reader, node, "unless_symbol"));
@@ -238,6 +244,9 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
         reader_fail(reader, node, "\"%s\" needs at least one alternative under \"find\"",
                     rule->name);
     read_rules(reader, reader_get(reader, node, "inside"), &rule->inside, depth + 1);
+    vec_each(child, &rule->inside)
+        if (rule->type == RULE_STEP && child->type != RULE_ROUTINE)
+            reader_fail(reader, node, "only a routine can be inside a step");
 }
 
 static void read_rules(struct reader *reader, const yaml_node_t *list, rule_vec *rules, int depth)
@@ -313,11 +322,14 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
     if (root &&
         reader_mapping(
             &reader, root, "a profile",
-            "name detect parts fallback debug_package moves_code own_count define probes")) {
+            "name detect parts fallback parallel usual_cause debug_package moves_code own_count "
+            "define probes")) {
         definitions_resolve(&reader, root);
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
         profile->fallback = reader_flag(&reader, reader_get(&reader, root, "fallback"));
+        profile->parallel = reader_flag(&reader, reader_get(&reader, root, "parallel"));
+        profile->usual_cause = reader_text(&reader, reader_get(&reader, root, "usual_cause"));
         read_detectors(&reader, reader_get(&reader, root, "detect"), &profile->detect);
         read_detectors(&reader, reader_get(&reader, root, "parts"), &profile->parts);
         read_own_count(&reader, reader_get(&reader, root, "own_count"), profile);

@@ -15,6 +15,7 @@ enum locator_type {
     LOCATE_INCREMENT,
     LOCATE_MARKER,
     LOCATE_FIELD,
+    LOCATE_LISTED,
     LOCATE_ALL,
 };
 
@@ -50,6 +51,7 @@ struct locator {
     bool in_parent;
     unsigned nth;
     uint64_t field, after; /* offsets; `after` is 0 if not given */
+    int64_t distance;      /* in a table, from a function's name to its address */
     VEC(struct constant_argument) with;
     bool each;     /* several matches are expected, not ambiguous */
     bool internal; /* no other file calls the function, even if it is exported */
@@ -67,7 +69,7 @@ struct alternative {
     struct locator begin;
     struct locator end; /* LOCATE_NOTHING if the span is the function or call of `begin` */
     struct label_spec name, kind, cause;
-    struct operand_spec value, key, begin_time, end_time;
+    struct operand_spec value, minus, key, begin_time, end_time;
     struct operand_spec arguments[GCT_ROUTINE_OPERANDS];
     struct condition when;
     bool confirmed; /* it needs no `confirm` rule */
@@ -85,6 +87,7 @@ enum rule_type {
     RULE_COUNTER,
     RULE_GAUGE,
     RULE_ROUTINE,
+    RULE_ORIGIN,
 };
 
 struct rule;
@@ -97,7 +100,7 @@ struct rule {
     uint16_t number; /* from 1, and the same whichever alternatives a file takes */
     enum gct_role role;
     enum trace_mode mode;
-    bool lower_bound, collection, outermost, reentrant, optional, numbered;
+    bool lower_bound, collection, outermost, reentrant, optional, numbered, per_thread, during;
     const char *otherwise; /* the name of a span that was not confirmed */
     const char *if_symbol, *unless_symbol;
     const struct locator *if_found, *unless_found;
@@ -136,6 +139,8 @@ struct profile {
     const char *name;
     const char *debug_package; /* with {file}, {package} and {source} in it */
     bool fallback;             /* a library that other runtimes may embed */
+    bool parallel;             /* other threads work for its pauses */
+    const char *usual_cause;   /* of a collection that no rule gives another */
     detector_vec detect;
     detector_vec parts; /* of libraries that hold more of the runtime's code */
     VEC(struct count_locator) own_count;

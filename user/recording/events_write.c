@@ -9,7 +9,7 @@
 
 /* The most that each row takes in practice, apart from its strings. */
 #define SPAN_BYTES 56
-#define PAUSE_BYTES 140
+#define PAUSE_BYTES 380
 #define PHASE_TIME_BYTES 48
 
 static size_t pause_bytes(const struct pause_event *pause)

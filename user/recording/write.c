@@ -166,11 +166,16 @@ static bool is_empty(const struct property *property, const void *member)
 static void write_members(struct json_writer *object, const struct item *item)
 {
     vec_each(property, item->shape) {
-        if (!property_is_measured(property, item->value))
-            write_null(object, property->name);
-        else if (!(property->flags & IS_SPARSE) ||
-                 !is_empty(property, member_at(item->value, property->offset)))
+        bool is_measured = property_is_measured(property, item->value);
+        bool is_set = property->flags & IS_MEASURED
+                          ? is_measured
+                          : !is_empty(property, member_at(item->value, property->offset));
+        if ((property->flags & IS_SPARSE) && !is_set)
+            continue;
+        if (is_measured)
             write_member(object, property, item);
+        else
+            write_null(object, property->name);
     }
 }
 

@@ -2,13 +2,13 @@
 
 #include "base/text.h"
 #include "runtimes/allocators.h"
-#include "runtimes/moarvm/types.h"
+#include "runtimes/typers.h"
 
 const struct routines *routines_of(enum trace_mode mode)
 {
     static const struct routines *const known[TRACE_MODES] = {
         [MODE_ALLOC] = &allocator_routines,
-        [MODE_TYPES] = &moarvm_type_routines,
+        [MODE_TYPES] = &type_routines,
     };
     return known[mode];
 }

@@ -16,9 +16,11 @@ struct routines {
     size_t count;
     const char *absent; /* why a process that has none of their sites is not covered */
     /*
-     * Called when a file that has such sites is planned. It fails if the object would misread this
-     * build, and may give an address that the object needs.
+     * Called when a file that has such sites is planned; either may be NULL. The first gets the
+     * plan's labels, and fails if the object would misread this build. The second gives an address
+     * that the object needs.
      */
+    int (*check)(struct elf_file *file, const string_vec *labels, struct error *error);
     int (*examine)(struct elf_file *file, uint64_t *address, struct error *error);
 };
 

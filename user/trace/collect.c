@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "trace/evidence.h"
 #include "trace/gaps.h"
 #include "trace/open_pauses.h"
 
@@ -104,6 +105,23 @@ static struct phase_stats *row_of(struct collecting *collecting, const struct gc
     return phase;
 }
 
+/* The cell is read once, so that the kinds add up to the whole even while it grows. */
+static void add_pauses(struct collecting *collecting, const struct gct_cell *cell, const char *kind)
+{
+    struct arena *arena = collecting->arena;
+    struct process_stats *process = collecting->process;
+    const char *cause = text_of(collecting, cell->name.path[0]);
+    struct pause_kind *row = NULL;
+    vec_each(known, &process->pause_kinds)
+        row = text_equal(known->kind, kind) && text_equal(known->cause, cause) ? known : row;
+    row = row
+              ?: vec_push(arena, &process->pause_kinds,
+                          {.kind = arena_strdup(arena, kind), .cause = arena_strdup(arena, cause)});
+    const struct gct_cell copy = *cell;
+    add_spans(arena, &process->pauses, &copy);
+    add_spans(arena, &row->spans, &copy);
+}
+
 static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
 {
     struct arena *arena = collecting->arena;
@@ -125,7 +143,7 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
         phase->self_ns += gained(cell->total, cell->children);
         add_spans(arena, &phase->spans, cell);
     } else if (cell->name.key.type == GCT_CELL_PAUSE) {
-        add_spans(arena, &process->pauses, cell);
+        add_pauses(collecting, cell, kind);
     } else if (cell->name.key.type == GCT_CELL_COLLECTION) {
         process_collections(arena, process, kind, text_of(collecting, cell->name.path[0]))->count +=
             cell->total;
@@ -173,6 +191,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         collecting.coverage[tier] = target_coverage(target, tier, now);
     process->hot_coverage = collecting.coverage[GCT_TIER_COUNTERS];
+    const struct gct_figures figures = target->shared->figures;
     size_t low = 0;
     for (size_t high = cells->len; low < high;) {
         size_t middle = (low + high) / 2;
@@ -186,6 +205,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     /* After the cells, so that a pause which ends just now is not shown as both. */
     process->has_open_pauses = process->has_pauses;
     process->open_pauses = open_pauses_of(arena, target, now);
+    evidence_describe(arena, process, target, &figures);
     gaps_describe(arena, process, target, collecting.coverage);
     arena_release(&collecting.scratch);
 }

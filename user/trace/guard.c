@@ -12,7 +12,7 @@
 static bool read_count(const struct mapped_module *mapped, const struct process *process,
                        uint64_t *value)
 {
-    const struct own_count *count = &mapped->plan->own_count;
+    const struct variable *count = &mapped->plan->own_count.variable;
     if (!count->loads || !live_code_bias(mapped, value))
         return false;
     for (size_t i = 0; i < count->loads; i++)
@@ -27,7 +27,7 @@ void guard_read(struct guard *guard, const struct survey *survey, const struct g
 {
     const struct mapped_module *mapped = NULL;
     vec_each(file, &survey->mapped)
-        mapped = !mapped && file->plan->own_count.loads ? file : mapped;
+        mapped = !mapped && file->plan->own_count.variable.loads ? file : mapped;
     uint64_t before = __atomic_load_n(&shared->collections, __ATOMIC_ACQUIRE), reading;
     if (!mapped || !read_count(mapped, process, &reading))
         return;

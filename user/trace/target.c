@@ -260,6 +260,12 @@ void target_check_count(struct target *target, const struct process *process)
 void target_go_live(struct target *target, const struct process *process,
                     struct budget_terms budget)
 {
+    const struct survey *survey = &target->survey;
+    const char *usual_cause = NULL;
+    vec_each(mapped, &survey->mapped)
+        usual_cause = usual_cause ?: mapped->plan->usual_cause;
+    target->shared->causes.usual = labels_add(&target->engine->labels, usual_cause);
+    target->shared->is_parallel = survey->profile && survey->profile->parallel;
     target->shared->clock_offset = process_clock_offset(process->pid);
     target->began = monotonic_ns();
     target->began_unix = unix_ns();
@@ -280,11 +286,25 @@ static void shut_tier(struct target *target, enum gct_tier tier)
         __atomic_add_fetch(&target->shared->gates[tier].spent_ns, trapping_ns, __ATOMIC_RELAXED);
 }
 
+static void note_heap(struct target *target, uint64_t now)
+{
+    struct gct_target *shared = target->shared;
+    if (shared->heap.floor)
+        heap_history_add(
+            &target->arena, &target->heap_history,
+            (struct heap_point){
+                .at_ns = now - target->began,
+                .floor_bytes = __atomic_exchange_n(&shared->heap.floor, 0, __ATOMIC_RELAXED),
+                .peak_bytes = __atomic_exchange_n(&shared->heap.peak, 0, __ATOMIC_RELAXED),
+                .capacity_bytes = shared->figures.at[GCT_HEAP_CAPACITY]});
+}
+
 void target_balance(struct target *target, const struct process *process)
 {
     struct budget *budget = &target->budget;
     if (!target->began || target->ended)
         return;
+    note_heap(target, monotonic_ns());
     budget_settle(budget, target->shared, monotonic_ns());
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         if (budget_is_open(budget, tier))
@@ -347,8 +367,10 @@ void target_end(struct target *target)
     if (target->shared)
         __atomic_store_n(&target->shared->live, 0, __ATOMIC_RELEASE);
     target->ended = monotonic_ns();
-    if (target->began)
+    if (target->began) {
+        note_heap(target, target->ended);
         budget_settle(&target->budget, target->shared, target->ended);
+    }
     startup_end(&target->startup, target->engine, target->pid);
     probes_free(target->loader);
     target->loader = NULL;

@@ -6,6 +6,7 @@
 
 #include "inspect/survey.h"
 #include "kernel/anchor.h"
+#include "model/evidence.h"
 #include "trace/budget.h"
 #include "trace/guard.h"
 #include "trace/startup.h"
@@ -46,6 +47,7 @@ struct target {
     struct startup startup;
     struct anchor anchor;
     struct guard guard;
+    heap_history heap_history;
     VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "trace/collect.h"
+#include "trace/live_code.h"
 #include "trace/open_pauses.h"
 
 static struct process_stats labels_of(const void *target)
@@ -26,6 +27,7 @@ void target_begin_modes(const struct target *target, const struct process *proce
     const struct mode_target seen = {.slot = (uint32_t)(target->shared - target->engine->targets),
                                      .serial = target->shared->serial,
                                      .began = &target->began,
+                                     .shared = target->shared,
                                      .owner = target,
                                      .labels = labels_of,
                                      .path = path_of,
@@ -37,6 +39,7 @@ void target_begin_modes(const struct target *target, const struct process *proce
             vec_push(&scratch, &start.main_files, mapping->start);
     vec_each(mapped, &target->survey.mapped) {
         vec_push(&scratch, &start.plans, mapped->plan);
+        live_code_bias(mapped, vec_push(&scratch, &start.biases, 0));
         vec_push(&scratch, &start.main_files, mapped->mapping.start);
     }
     modes_begin(modes, &start);

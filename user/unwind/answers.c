@@ -58,6 +58,7 @@ void answer_put_frames(struct message *message, const frame_vec *frames)
         answer_put_text(message, frame->function);
         answer_put_text(message, frame->file);
         message_put_number(message, frame->line);
+        answer_put_text(message, frame->language);
     }
 }
 
@@ -71,6 +72,7 @@ static frame_vec *take_frames(struct cursor *cursor, struct arena *arena)
         frame->function = cursor_string(cursor, arena, LONGEST_TEXT);
         frame->file = cursor_optional_string(cursor, arena, LONGEST_TEXT);
         frame->line = (uint32_t)cursor_number(cursor, UINT32_MAX);
+        frame->language = cursor_optional_string(cursor, arena, LONGEST_TEXT);
     }
     return frames;
 }

@@ -12,5 +12,5 @@ struct gct_type_key {
 };
 
 struct gct_type_counts {
-    __u64 promoted, promoted_bytes, freed_young, freed_aged, freed_old;
+    __u64 promoted, promoted_bytes, freed_young, freed_aged, freed_old, garbage;
 };

@@ -3,12 +3,6 @@
 
 #include <linux/types.h>
 
-enum moar_routine {
-    MOAR_FREE_NURSERY,
-    MOAR_FREE_OLD,
-    MOAR_ROUTINES,
-};
-
 /* MoarVM's layout. user/runtimes/moarvm/layout.c checks it against the code of each target. */
 #define MOAR_FROMSPACE_OFFSET 32   /* in MVMThreadContext */
 #define MOAR_DEBUG_NAME_OFFSET 152 /* in MVMSTable */

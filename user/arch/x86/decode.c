@@ -148,27 +148,49 @@ static void describe_copy(const struct decoded *decoded, struct insn *insn)
     insn->source = source;
 }
 
-static void describe_store(const struct decoded *decoded, struct insn *insn)
+/* As an operand that would read it. Its size is 0 if no operand can say it. */
+static struct gct_operand memory_of(const struct decoded *decoded,
+                                    const ZydisDecodedOperand *operand, const struct insn *insn)
 {
     const ZydisDecodedInstruction *info = &decoded->info;
-    const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
-    if (info->mnemonic == ZYDIS_MNEMONIC_PUSH)
-        insn->stored = (struct gct_operand){.reg = RSP, .offset = -8, .loads = 1, .size = 8};
     /* A bit's number can lead beyond the operand, and a pop moves its own base. */
-    if (!insn->stores || insn->flow != FLOW_NEXT || insn->slow || insn->stack_delta ||
-        info->meta.category == ZYDIS_CATEGORY_BITBYTE || to->type != ZYDIS_OPERAND_TYPE_MEMORY ||
-        to->mem.index != ZYDIS_REGISTER_NONE || (info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) ||
-        info->address_width != 64 || to->size > 512)
-        return;
-    bool relative = to->mem.base == ZYDIS_REGISTER_RIP;
-    insn->stored = (struct gct_operand){
-        .reg = relative ? GCT_REG_BIAS : general(to->mem.base),
-        .offset = (int64_t)((relative ? insn_end(insn) : 0) + (uint64_t)to->mem.disp.value),
+    if (insn->flow != FLOW_NEXT || insn->slow || insn->stack_delta || insn->padding ||
+        info->meta.category == ZYDIS_CATEGORY_BITBYTE ||
+        operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index != ZYDIS_REGISTER_NONE ||
+        (info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) || info->address_width != 64 ||
+        operand->size > 512)
+        return (struct gct_operand){0};
+    bool relative = operand->mem.base == ZYDIS_REGISTER_RIP;
+    return (struct gct_operand){
+        .reg = relative ? GCT_REG_BIAS : general(operand->mem.base),
+        .offset = (int64_t)((relative ? insn_end(insn) : 0) + (uint64_t)operand->mem.disp.value),
         .loads = 1,
-        .size = (uint8_t)(to->size / 8)};
-    if (info->mnemonic == ZYDIS_MNEMONIC_MOV && from->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-        !is_high_byte(from->reg.value))
-        insn->stored_register = general(from->reg.value);
+        .size = (uint8_t)(operand->size / 8)};
+}
+
+static uint8_t whole_register(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && !is_high_byte(operand->reg.value)
+               ? general(operand->reg.value)
+               : GCT_REG_NONE;
+}
+
+static void describe_memory(const struct decoded *decoded, struct insn *insn)
+{
+    const ZydisDecodedOperand *operands = decoded->operands;
+    if (decoded->info.mnemonic == ZYDIS_MNEMONIC_PUSH) {
+        insn->stored = (struct gct_operand){.reg = RSP, .offset = -8, .loads = 1, .size = 8};
+        insn->stored_register = whole_register(&operands[0]);
+        return;
+    }
+    if (insn->stores)
+        insn->stored = memory_of(decoded, &operands[0], insn);
+    if (insn->stored.size && decoded->info.mnemonic == ZYDIS_MNEMONIC_MOV)
+        insn->stored_register = whole_register(&operands[1]);
+    for (size_t i = 0; !insn->stores && i < decoded->info.operand_count_visible; i++)
+        if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            (operands[i].actions & ZYDIS_OPERAND_ACTION_READ))
+            insn->loaded = memory_of(decoded, &operands[i], insn);
 }
 
 bool x86_decode(struct machine_code code, uint64_t address, struct decoded *decoded)
@@ -202,7 +224,7 @@ bool insn_decode(struct machine_code code, uint64_t address, struct insn *insn)
     describe_operands(&decoded, insn);
     describe_stack(&decoded, insn);
     describe_copy(&decoded, insn);
-    describe_store(&decoded, insn);
+    describe_memory(&decoded, insn);
     describe_pointer(&decoded, insn);
     return true;
 }

@@ -24,6 +24,7 @@ const struct arch arch = {
     .from_dwarf = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15},
 
     .c_convention = {.arguments = {RDI, RSI, RDX, RCX, R8, R9},
+                     .count = 6,
                      .result = RAX,
                      .task = GCT_REG_NONE},
     .stack_pointer = RSP,

@@ -176,13 +176,27 @@ static bool follow_stack(const struct insn *insn, struct gct_operand *operand, i
     return true;
 }
 
+/* Turns a word on the stack into the register that the instruction puts there. */
+static bool follow_store(const struct insn *insn, struct gct_operand *operand)
+{
+    const struct gct_operand *stored = &insn->stored;
+    if (insn->stored_register == GCT_REG_NONE || operand->loads != 1 ||
+        operand->reg != arch.stack_pointer || stored->reg != operand->reg ||
+        stored->offset != operand->offset || stored->size < operand->size)
+        return false;
+    operand->reg = insn->stored_register;
+    operand->offset = operand->loads = 0;
+    return true;
+}
+
 bool value_before(const struct code *code, const struct insn *insn, struct gct_operand *operand)
 {
     if (!operand->size)
         return true;
-    return (!insn_writes(insn, operand->reg) || follow_stack(insn, operand, -1) ||
-            value_substitute(operand, &insn->source)) &&
-           !may_store_over(code, insn, operand);
+    if (insn_writes(insn, operand->reg) && !follow_stack(insn, operand, -1) &&
+        !value_substitute(operand, &insn->source))
+        return false;
+    return follow_store(insn, operand) || !may_store_over(code, insn, operand);
 }
 
 static bool stays(const struct code *code, const struct insn *insn, struct gct_operand *operand)
@@ -196,7 +210,8 @@ static struct gct_operand through_copy(const struct insn *insn, struct gct_opera
 {
     const struct gct_operand *source = &insn->source;
     struct gct_operand home = {0};
-    if (operand.reg < GCT_GENERAL_REGS && insn->stored_register == operand.reg && !operand.loads)
+    if (operand.reg < GCT_GENERAL_REGS && insn->stored_register == operand.reg && !operand.loads &&
+        !insn->stack_delta)
         home = insn->stored;
     else if (operand.reg < GCT_GENERAL_REGS && source->size && source->reg == operand.reg &&
              !source->loads && !source->offset)

@@ -5,5 +5,6 @@
 
 struct style {
     bool color;
+    bool verbose;  /* every phase, process and frame */
     bool one_line; /* JSON Lines */
 };

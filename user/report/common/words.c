@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 
 static const char *const loss_meanings[GCT_LOSSES] = {
@@ -58,6 +59,8 @@ string_vec words_gauges(struct arena *arena, const struct process_stats *process
 {
     string_vec items = {0};
     vec_each(gauge, &process->gauges) {
+        if (words_heap_covers(process, gauge->name))
+            continue;
         char *name = text_printable(arena, gauge->name);
         bool is_size = text_ends(name, "_bytes");
         name[strlen(name) - (is_size ? strlen("_bytes") : 0)] = '\0';

@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/triggers.h"
 #include "report/common/tree.h"
 
 struct flame {
     struct arena *arena;
     flame_vec stacks;
     const char *root; /* NULL if there is only one process */
+    bool verbose;
 };
 
 static void push_frame(struct flame *flame, frame_vec *frames, struct source_frame frame)
@@ -18,7 +20,8 @@ static void push_frame(struct flame *flame, frame_vec *frames, struct source_fra
     bool named = frame.function && *frame.function;
     vec_push(flame->arena, frames,
              {named ? text_printable(flame->arena, frame.function) : "(unknown)",
-              frame.file ? text_printable(flame->arena, frame.file) : NULL, frame.line});
+              frame.file ? text_printable(flame->arena, frame.file) : NULL, frame.line,
+              frame.language});
 }
 
 static void push_name(struct flame *flame, frame_vec *frames, const char *name)
@@ -38,10 +41,14 @@ static void add_stack(struct flame *flame, frame_vec frames, uint64_t weight)
 
 static void add_pauses(struct flame *flame, const struct process_stats *process)
 {
-    vec_each(trigger, &process->triggers) {
+    trigger_vec triggers =
+        flame->verbose ? process->triggers : triggers_by_script(flame->arena, &process->triggers);
+    vec_each(trigger, &triggers) {
         frame_vec frames = {0};
         vec_each(frame, &trigger->frames)
             push_frame(flame, &frames, *frame);
+        if (trigger->thread)
+            push_name(flame, &frames, arena_printf(flame->arena, "thread %s", trigger->thread));
         add_stack(flame, frames, trigger->pause_ns);
     }
 }
@@ -64,7 +71,9 @@ static void add_allocations(struct flame *flame, const struct process_stats *pro
 {
     vec_each(site, &process->allocations) {
         frame_vec frames = {0};
-        push_frame(flame, &frames, (struct source_frame){site->function, site->file, site->line});
+        push_frame(flame, &frames,
+                   (struct source_frame){
+                       .function = site->function, .file = site->file, .line = site->line});
         add_stack(flame, frames, site->allocated_bytes + site->grown_bytes);
     }
 }
@@ -100,7 +109,7 @@ static void add_phases(struct flame *flame, const struct process_stats *process)
 }
 
 flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
-                       enum flame_measure measure)
+                       enum flame_measure measure, bool verbose)
 {
     static void (*const adders[FLAME_MEASURES])(struct flame *, const struct process_stats *) = {
         [FLAME_PAUSES] = add_pauses,
@@ -108,7 +117,7 @@ flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
         [FLAME_ALLOCATIONS] = add_allocations,
         [FLAME_PHASES] = add_phases,
     };
-    struct flame flame = {.arena = arena};
+    struct flame flame = {.arena = arena, .verbose = verbose};
     vec_each(process, &snapshot->processes) {
         if (snapshot->processes.len > 1)
             flame.root = arena_printf(arena, "%s (%d)", process->name ? process->name : "process",

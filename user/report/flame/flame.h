@@ -19,6 +19,7 @@ struct flame_stack {
 
 typedef VEC(struct flame_stack) flame_vec;
 
-/* If there are several processes, the outermost frame names the process. */
+/* If there are several processes, the outermost frame names the process. A stack with a script's
+ * frames has its native ones only if `verbose`. */
 flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
-                       enum flame_measure measure);
+                       enum flame_measure measure, bool verbose);

@@ -26,11 +26,10 @@ static void write_frame(FILE *out, const struct source_frame *frame)
 
 void folded_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
-    (void)style;
     struct arena arena = {0};
     flame_vec stacks = {0};
     for (enum flame_measure measure = 0; measure < FLAME_MEASURES && !stacks.len; measure++)
-        stacks = flame_stacks(&arena, snapshot, measure);
+        stacks = flame_stacks(&arena, snapshot, measure, style->verbose);
     vec_each(stack, &stacks) {
         for (size_t i = stack->frames.len; i-- > 0;) {
             write_frame(out, &stack->frames.at[i]);

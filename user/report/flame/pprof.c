@@ -139,10 +139,10 @@ static void add_sample(struct builder *builder, const struct flame_stack *stack)
     vec_push(builder->arena, &builder->samples, sample);
 }
 
-static void add_measures(struct builder *builder, const struct snapshot *snapshot)
+static void add_measures(struct builder *builder, const struct snapshot *snapshot, bool verbose)
 {
     for (enum flame_measure measure = 0; measure < FLAME_MEASURES; measure++) {
-        flame_vec stacks = flame_stacks(builder->arena, snapshot, measure);
+        flame_vec stacks = flame_stacks(builder->arena, snapshot, measure, verbose);
         /* Even an empty profile needs a type. */
         if (stacks.len || (measure == FLAME_PHASES && !builder->types.len))
             add_type(builder, measure);
@@ -199,14 +199,13 @@ static void write_profile(FILE *out, struct builder *builder, const struct snaps
 
 void pprof_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
-    (void)style;
     struct arena arena = {0};
     struct builder builder = {.arena = &arena,
                               .known_strings.compare = by_key,
                               .known_functions.compare = by_key,
                               .known_locations.compare = by_key};
     string_index(&builder, "");
-    add_measures(&builder, snapshot);
+    add_measures(&builder, snapshot, style->verbose);
     add_comments(&builder, snapshot);
     write_profile(out, &builder, snapshot);
     set_release(&builder.known_strings);

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "model/types.h"
+#include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 #include "report/html/sections.h"
 
@@ -14,9 +16,14 @@ static const char *named(const char *name)
 
 static void write_counters(struct html *html, const struct process_stats *process)
 {
-    html_put(html, "<h2>Counters</h2>\n");
-    HTML_TABLE(html, "<Counter", "Count", "Coverage");
+    size_t shown = 0;
     vec_each(counter, &process->counters) {
+        if (words_heap_covers(process, counter->name))
+            continue;
+        if (!shown++) {
+            html_put(html, "<h2>Counters</h2>\n");
+            HTML_TABLE(html, "<Counter", "Count", "Coverage");
+        }
         html_put(html, "<tr><td class='text wrap'>%s", counter->name);
         if (counter->coverage > 0)
             html_put(html, "<td>%s%s",
@@ -26,7 +33,8 @@ static void write_counters(struct html *html, const struct process_stats *proces
             html_put(html, "<td>never armed");
         html_put(html, "<td>%s\n", narrow_coverage(counter->coverage).text);
     }
-    html_table_end(html);
+    if (shown)
+        html_table_end(html);
 }
 
 static void end_hot_table(struct html *html, size_t rows, double coverage)
@@ -58,8 +66,32 @@ static void write_allocations(struct html *html, const struct process_stats *pro
     end_hot_table(html, process->allocations.len, process->hot_coverage);
 }
 
+static void write_ranking(struct html *html, const char *title, struct type_ranking ranking,
+                          double coverage)
+{
+    if (!ranking.total)
+        return;
+    html_put(html, "<div><h2>%s</h2>\n", title);
+    HTML_TABLE(html, "<Type", "Objects", "Share");
+    for (size_t i = 0; i < MIN(ranking.rows.len, TOP_ROWS); i++) {
+        const struct tally *type = &ranking.rows.at[i];
+        html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s\n", named(type->name),
+                 human_count(type->count).text, narrow_share(type->count, ranking.total).text);
+    }
+    end_hot_table(html, ranking.rows.len, coverage);
+    html_put(html, "</div>\n");
+}
+
 static void write_types(struct html *html, const struct process_stats *process)
 {
+    if (types_have_garbage(process)) {
+        html_put(html, "<div class=pair>\n");
+        write_ranking(html, "Cyclic garbage", types_by_garbage(html->arena, process),
+                      process->hot_coverage);
+        write_ranking(html, "Live tracked objects", types_by_live(html->arena, process), 1);
+        html_put(html, "</div>\n");
+        return;
+    }
     html_put(html, "<h2>Types, in all collections together</h2>\n");
     HTML_TABLE(html, "<Type", "Promoted", "Their size", "Freed young", "Freed aged", "Freed old");
     for (size_t i = 0; i < MIN(process->types.len, TOP_ROWS); i++) {
@@ -74,8 +106,7 @@ static void write_types(struct html *html, const struct process_stats *process)
 
 void html_counts(struct html *html, const struct process_stats *process)
 {
-    if (process->counters.len)
-        write_counters(html, process);
+    write_counters(html, process);
     if (process->allocations.len)
         write_allocations(html, process);
     if (process->types.len)

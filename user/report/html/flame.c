@@ -102,8 +102,8 @@ void html_flames(struct html *html, const struct process_stats *process)
 {
     struct process_stats only = *process;
     struct snapshot alone = {.processes = {.at = &only, .len = 1}};
-    write_flame(html, flame_stacks(html->arena, &alone, FLAME_PAUSES),
+    write_flame(html, flame_stacks(html->arena, &alone, FLAME_PAUSES, html->verbose),
                 "Stacks that triggered pauses");
-    write_flame(html, flame_stacks(html->arena, &alone, FLAME_SAMPLES),
+    write_flame(html, flame_stacks(html->arena, &alone, FLAME_SAMPLES, html->verbose),
                 "Sampled functions, by phase");
 }

@@ -2,6 +2,7 @@
 #include "report/html/html.h"
 
 #include "base/text.h"
+#include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 #include "report/common/words.h"
 #include "report/html/sections.h"
@@ -83,6 +84,8 @@ static void write_summary(struct html *html, const struct process_stats *process
     string_vec warnings = words_warnings(html->arena, process);
     vec_each(line, &warnings)
         html_warning(html, "Warning: %s.", *line);
+    write_list(html, "In pauses", words_pause_time(html->arena, &process->pause_time));
+    write_list(html, "Heap", words_heap(html->arena, process));
     write_tallies(html, "Kinds", process_kinds(html->arena, process));
     write_tallies(html, "Causes", process_causes(html->arena, process));
     write_list(html, "Not pauses", words_other_roles(html->arena, process));
@@ -141,6 +144,7 @@ static void write_process(struct html *html, const struct snapshot *snapshot,
     write_heading(html, snapshot, process);
     write_summary(html, process);
     html_timeline(html, process, &utilisation, traced);
+    html_heap(html, process, traced);
     if (process->has_pauses) {
         html_put(html, "<div class=pair>\n");
         html_histogram(html, &process->pauses);
@@ -157,9 +161,8 @@ static void write_process(struct html *html, const struct snapshot *snapshot,
 
 void html_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
-    (void)style;
     struct arena arena = {0};
-    struct html html = {.out = out, .arena = &arena};
+    struct html html = {.out = out, .arena = &arena, .verbose = style->verbose};
     const process_vec *processes = &snapshot->processes;
     html_begin(&html, processes->len == 1 ? name_of(processes->at)
                                           : arena_printf(&arena, "%zu processes", processes->len));

@@ -11,6 +11,7 @@
 struct html {
     FILE *out;
     struct arena *arena;
+    bool verbose;
 };
 
 /*

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 #include "report/common/tree.h"
 #include "report/common/words.h"
@@ -167,6 +168,9 @@ static void write_breakdown(struct html *html, const struct process_stats *proce
         html_put(html, "%s <span class=dim>%s</span>",
                  part_name(html, process, pause->phases.at[0].path),
                  narrow_share(pause->phases.at[0].self_ns, pause->duration_ns).text);
+    string_vec waits = words_waiting(html->arena, &pause->time);
+    vec_each(wait, &waits)
+        html_put(html, " <span class=tag>%s</span>", *wait);
     html_put(html, "\n");
 }
 

@@ -54,7 +54,9 @@ static double round_step(double least)
 static tick_vec ticks_of(struct arena *arena, const struct axis *axis, int wanted)
 {
     tick_vec ticks = {0};
-    double step = round_step((axis->most - axis->least) / wanted);
+    double least_step = (axis->most - axis->least) / wanted;
+    double step =
+        axis->unit == AXIS_BYTES ? exp2(ceil(log2(fmax(least_step, 1)))) : round_step(least_step);
     for (int i = 0; i < MAX_TICKS; i++) {
         double tick = axis->unit == AXIS_DURATION ? pow(10, ceil(log10(axis->least)) + i)
                                                   : (ceil(axis->least / step) + i) * step;
@@ -69,6 +71,10 @@ static const char *tick_label(struct arena *arena, const struct axis *axis, doub
     static const char *const units[] = {"ns", "us", "ms", "s"};
     if (axis->unit == AXIS_PERCENT)
         return arena_printf(arena, "%g%%", tick);
+    if (axis->unit == AXIS_BYTES && tick >= 0x1p30)
+        return arena_printf(arena, "%.4g GiB", tick / 0x1p30);
+    if (axis->unit == AXIS_BYTES)
+        return arena_printf(arena, "%.4g MiB", tick / 0x1p20);
     if (axis->unit == AXIS_COUNT || tick < 1)
         return tick < 1e6 ? arena_strdup(arena, human_count((uint64_t)tick).text)
                           : arena_printf(arena, "%gM", tick / 1e6);

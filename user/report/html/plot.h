@@ -8,6 +8,7 @@ enum axis_unit {
     AXIS_DURATION, /* nanoseconds, logarithmic */
     AXIS_COUNT,
     AXIS_PERCENT,
+    AXIS_BYTES,
 };
 
 struct axis {

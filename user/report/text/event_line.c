@@ -4,9 +4,15 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/common/evidence_words.h"
 
 #define TEXT_PHASES 3
 #define JSON_PHASES 8
+
+static const char *with_notes(struct arena *arena, const char *line, string_vec notes)
+{
+    return notes.len ? arena_printf(arena, "%s; %s", line, text_join(arena, &notes, ", ")) : line;
+}
 
 void event_line_text(FILE *out, const struct process_stats *process,
                      const struct pause_event *pause)
@@ -23,6 +29,8 @@ void event_line_text(FILE *out, const struct process_stats *process,
         line = arena_printf(&arena, "%s%s %s %s", line, i ? "," : " ",
                             text_basename(pause->phases.at[i].path),
                             human_duration(pause->phases.at[i].self_ns).text);
+    line = with_notes(&arena, line, words_waiting(&arena, &pause->time));
+    line = with_notes(&arena, line, words_pause_heap(&arena, pause));
     fprintf(out, "%s%s\n", text_printable(&arena, line), pause->distorted ? "  [distorted]" : "");
     arena_release(&arena);
 }
@@ -52,6 +60,45 @@ static const char *valid_or_null(struct arena *arena, const char *text)
     return text ? text_valid(arena, text) : NULL;
 }
 
+static json_t *count_if(bool known, uint64_t count)
+{
+    return known ? json_integer((json_int_t)count) : json_null();
+}
+
+static json_t *time_of(const struct pause_time *time)
+{
+    bool known = time->has_times;
+    return json_pack("{so so so so sI sI so}", "on_cpu_ns", count_if(known, time->on_cpu_ns),
+                     "run_queue_ns", count_if(known, time->run_queue_ns), "throttled_ns",
+                     count_if(known, time->throttled_ns), "blocked_ns",
+                     count_if(known, time->blocked_ns), "minor_faults",
+                     (json_int_t)time->minor_faults, "major_faults", (json_int_t)time->major_faults,
+                     "helper_cpu_ns", count_if(time->helped_ns, time->helper_cpu_ns));
+}
+
+/* Under the names that they have in a recording. */
+static void add_figures(json_t *line, const struct pause_event *pause)
+{
+    const struct {
+        const char *name;
+        bool known;
+        uint64_t value;
+    } counts[] = {
+        {"heap_before_bytes", pause->heap_before_bytes, pause->heap_before_bytes},
+        {"heap_after_bytes", pause->heap_after_bytes, pause->heap_after_bytes},
+        {"heap_capacity_bytes", pause->heap_capacity_bytes, pause->heap_capacity_bytes},
+        {"collected_objects", pause->has_collected, pause->collected_objects},
+    };
+    json_object_set_new(line, "pause_time", pause->has_time ? time_of(&pause->time) : json_null());
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i].known)
+            json_object_set_new(line, counts[i].name, json_integer((json_int_t)counts[i].value));
+    if (pause->mixed)
+        json_object_set_new(line, "mixed", json_true());
+    if (pause->evacuation_failed)
+        json_object_set_new(line, "evacuation_failed", json_true());
+}
+
 void event_line_json(FILE *out, const struct process_stats *process,
                      const struct pause_event *pause)
 {
@@ -67,6 +114,7 @@ void event_line_json(FILE *out, const struct process_stats *process,
                   process->pid, "thread", pause->thread, "kind", valid_or_null(&arena, pause->kind),
                   "cause", valid_or_null(&arena, pause->cause), "duration_ns",
                   (json_int_t)pause->duration_ns, "distorted", pause->distorted, "phases", phases);
+    add_figures(line, pause);
     write_json_line(out, line);
     arena_release(&arena);
 }

@@ -19,7 +19,7 @@ enum ink {
 struct page {
     FILE *out;
     struct arena *arena;
-    bool color;
+    bool color, verbose;
     size_t column;
 };
 

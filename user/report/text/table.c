@@ -1,6 +1,7 @@
 #include "report/text/table.h"
 
 #include "base/text.h"
+#include "report/common/evidence_words.h"
 #include "report/common/words.h"
 
 /* Where the text beside a caption starts, and how much of a name from the target is shown there. */
@@ -102,6 +103,18 @@ static void write_pauses(struct page *page, const struct process_stats *process)
                                 narrow_duration(histogram_quantile(pauses, 0.5)).text,
                                 narrow_duration(histogram_quantile(pauses, 0.99)).text,
                                 narrow_duration(pauses->max_ns).text));
+    string_vec parts = words_pause_time(page->arena, &process->pause_time);
+    if (parts.len)
+        page_list(page, INK_PLAIN, MARGIN, &parts);
+}
+
+static void write_heap(struct page *page, const struct process_stats *process)
+{
+    string_vec parts = words_heap(page->arena, process);
+    if (!parts.len)
+        return;
+    write_caption(page, INK_BOLD, "Heap");
+    page_list(page, INK_PLAIN, MARGIN, &parts);
 }
 
 static void write_warnings(struct page *page, const char *caption, string_vec lines)
@@ -200,6 +213,7 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_warnings(page, "Warning", words_warnings(page->arena, process));
     write_distorted(page, &process->distorted);
     write_other_roles(page, process);
+    write_heap(page, process);
     write_gauges(page, process);
     table_phases(page, process);
     if (process->has_pauses && !histogram_is_below_probe_cost(&process->pauses))
@@ -216,7 +230,8 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
 void table_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
     struct arena arena = {0};
-    struct page page = {.out = out, .arena = &arena, .color = style->color};
+    struct page page = {
+        .out = out, .arena = &arena, .color = style->color, .verbose = style->verbose};
     if (!snapshot->processes.len)
         page_paragraph(&page, INK_PLAIN, 0, "No process was traced.");
     const char *untraced = words_untraced(&arena, snapshot);

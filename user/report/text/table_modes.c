@@ -6,6 +6,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/triggers.h"
+#include "model/types.h"
+#include "report/common/evidence_words.h"
 #include "report/text/listing.h"
 
 #define TOP_ROWS 15
@@ -13,6 +16,8 @@
 #define TOP_FUNCTIONS 5
 #define TOP_STACKS 5
 #define TOP_FRAMES 16
+#define TOP_SCRIPT_FRAMES 5
+#define TOP_RANKED 6
 #define INDENT 2
 
 static const struct human absent = {"-"};
@@ -76,12 +81,15 @@ static void write_counters(struct page *page, const struct process_stats *proces
              {"COUNTER", .ink = INK_DIM, .cells = {{"COUNT"}, {"PER COLLECTION"}}});
     vec_each(counter, &process->counters) {
         bool whole = counter->coverage >= 1;
+        if (words_heap_covers(process, counter->name))
+            continue;
         vec_push(page->arena, &rows,
                  {shown(page->arena, counter->name), .note = counter_note(page->arena, counter),
                   .cells = {whole || counter->count ? narrow_count(counter->count) : absent,
                             whole && collections ? average(counter->count, collections) : absent}});
     }
-    listing_write(page, &rows);
+    if (rows.len > 1)
+        listing_write(page, &rows);
 }
 
 static void write_allocations(struct page *page, const struct process_stats *process)
@@ -128,8 +136,30 @@ static void add_types(struct arena *arena, listing_vec *rows, const struct proce
     }
 }
 
+static void write_ranking(struct page *page, const char *title, struct type_ranking ranking)
+{
+    size_t most = page->verbose ? TOP_ROWS : TOP_RANKED;
+    listing_vec rows = {0};
+    vec_push(page->arena, &rows, {title, .ink = INK_DIM, .cells = {{"OBJECTS"}, {"SHARE"}}});
+    for (size_t i = 0; i < MIN(ranking.rows.len, most); i++) {
+        const struct tally *type = &ranking.rows.at[i];
+        vec_push(page->arena, &rows,
+                 {shown(page->arena, type->name),
+                  .cells = {narrow_count(type->count), narrow_share(type->count, ranking.total)}});
+    }
+    add_rest(page->arena, &rows, 0, gained(ranking.rows.len, most), "type");
+    if (ranking.total)
+        listing_write(page, &rows);
+}
+
 static void write_types(struct page *page, const struct process_stats *process)
 {
+    if (types_have_garbage(process)) {
+        write_ranking(page, covered(page->arena, "CYCLIC GARBAGE, BY TYPE", process->hot_coverage),
+                      types_by_garbage(page->arena, process));
+        write_ranking(page, "LIVE TRACKED OBJECTS, BY TYPE", types_by_live(page->arena, process));
+        return;
+    }
     uint64_t collections = process_collection_total(process);
     listing_vec rows = {0};
     add_types(page->arena, &rows, process, 0);
@@ -217,38 +247,49 @@ static void write_samples(struct page *page, const struct process_stats *process
     listing_write(page, &rows);
 }
 
-static void add_frames(struct arena *arena, listing_vec *rows, const frame_vec *frames)
+static void add_frames(struct page *page, listing_vec *rows, const frame_vec *frames)
 {
-    for (size_t i = 0; i < MIN(frames->len, TOP_FRAMES); i++) {
+    struct arena *arena = page->arena;
+    size_t most = page->verbose                                ? frames->len
+                  : frames->len && frame_is_script(frames->at) ? TOP_SCRIPT_FRAMES
+                                                               : TOP_FRAMES;
+    for (size_t i = 0; i < MIN(frames->len, most); i++) {
         const struct source_frame *frame = &frames->at[i];
         vec_push(arena, rows,
                  {shown(arena, frame->function), place(arena, frame->file, frame->line),
                   .indent = INDENT});
     }
-    add_rest(arena, rows, INDENT, gained(frames->len, TOP_FRAMES), "frame");
+    add_rest(arena, rows, INDENT, gained(frames->len, most), "frame");
+}
+
+static const char *stack_title(struct arena *arena, const struct trigger *trigger, size_t rank)
+{
+    if (trigger->thread)
+        return arena_printf(arena, "stack %zu, of thread %s", rank, shown(arena, trigger->thread));
+    return arena_printf(arena, "stack %zu%s", rank, trigger->frames.len ? "" : " (unknown)");
 }
 
 static void write_stacks(struct page *page, const struct process_stats *process)
 {
     struct arena *arena = page->arena;
+    trigger_vec triggers =
+        page->verbose ? process->triggers : triggers_by_script(arena, &process->triggers);
     uint64_t total_ns = 0;
-    vec_each(trigger, &process->triggers)
+    vec_each(trigger, &triggers)
         total_ns += trigger->pause_ns;
     listing_vec rows = {0};
     vec_push(arena, &rows,
-             {"TRIGGERING STACK, INNERMOST FIRST", .ink = INK_DIM,
+             {"COLLECTIONS RAN AT, INNERMOST FIRST", .ink = INK_DIM,
               .cells = {{"PAUSES"}, {"TOTAL"}, {"SHARE"}}});
-    for (size_t i = 0; i < MIN(process->triggers.len, TOP_STACKS); i++) {
-        const struct trigger *trigger = &process->triggers.at[i];
-        vec_push(
-            arena, &rows,
-            {arena_printf(arena, "stack %zu%s", i + 1, trigger->frames.len ? "" : " (unknown)"),
-             .ink = INK_BOLD,
-             .cells = {narrow_count(trigger->count), narrow_duration(trigger->pause_ns),
-                       narrow_share(trigger->pause_ns, total_ns)}});
-        add_frames(arena, &rows, &trigger->frames);
+    for (size_t i = 0; i < MIN(triggers.len, TOP_STACKS); i++) {
+        const struct trigger *trigger = &triggers.at[i];
+        vec_push(arena, &rows,
+                 {stack_title(arena, trigger, i + 1), .ink = INK_BOLD,
+                  .cells = {narrow_count(trigger->count), narrow_duration(trigger->pause_ns),
+                            narrow_share(trigger->pause_ns, total_ns)}});
+        add_frames(page, &rows, &trigger->frames);
     }
-    add_rest(arena, &rows, 0, gained(process->triggers.len, TOP_STACKS), "stack");
+    add_rest(arena, &rows, 0, gained(triggers.len, TOP_STACKS), "stack");
     listing_write(page, &rows);
 }
 

@@ -1,6 +1,7 @@
 name: boehm
 # Other runtimes link to libgc, and their own profile says more.
 fallback: true
+parallel: true
 detect:
   - symbol: GC_gcollect
 own_count:

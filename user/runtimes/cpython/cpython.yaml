@@ -2,9 +2,13 @@ name: cpython
 detect:
   - symbol: PyGC_Collect
 debug_package: "{source}-dbg"
+usual_cause: automatic
 
 define:
   collecting: "gc: collecting generation %d...*"
+  is_finalizing: "@Py_IsFinalizing|_Py_IsFinalizing != 0"
+  # What gc.collect() says of a bad argument.
+  bad_generation: "invalid generation"
   # Without DWARF, each step is the loop that calls one slot of an object's type.
   tp_traverse: 0xb8
   tp_clear: 0xc0
@@ -48,6 +52,17 @@ probes:
             at: guard
             kind: {from: arg2, names: *generations}
           - {call: invoke_gc_callback, in: parent, at: guard}
+      - &shutdown
+        note: shutdown
+        find:
+          - {usdt: "python:gc__start", when: {ref: is_finalizing}, cause: shutdown}
+          - string: {ref: collecting}
+            each: true
+            use: call
+            at: guard
+            when: {ref: is_finalizing}
+            cause: shutdown
+          - {function: [gc_collect_main, _PyGC_Collect], when: {ref: is_finalizing}, cause: shutdown}
       - &callbacks {step: invoke_gc_callback, optional: true}
       - &update_refs
         step: update_refs
@@ -87,6 +102,8 @@ probes:
         find:
           - function: delete_garbage
           - {field: {ref: tp_clear}, in: {ref: region}}
+        inside:
+          - {routine: cyclic_garbage, mode: types}
       - &freelists
         step: clear_freelists
         optional: true
@@ -103,6 +120,7 @@ probes:
     brief: *brief
     inside:
       - *started
+      - *shutdown
       - {collection: region, find: [{ref: root_calls_region}]}
       - *callbacks
       - {step: mark_at_start, optional: true}
@@ -127,6 +145,7 @@ probes:
     brief: *brief
     inside:
       - *started
+      - *shutdown
       - pause: world_stopped
         find:
           - begin: {call: [stop_the_world, _PyEval_StopTheWorld], in: parent}
@@ -172,6 +191,22 @@ probes:
       - step: clear_weakrefs
       - step: delete_garbage
       - {step: get_process_mem_usage, optional: true}
+
+  - note: gc.collect
+    during: true
+    find:
+      - {string: {ref: bad_generation}, each: true, cause: explicit}
+  - note: PyGC_Collect
+    during: true
+    find:
+      - {function: PyGC_Collect, cause: explicit}
+
+  # If just one function has the string, the root was not inlined, and returns this count.
+  - counter: objects_collected
+    optional: true
+    find:
+      - {usdt: "python:gc__done", value: arg1}
+      - {string: {ref: collecting}, at: exit, value: ret}
 
   - {counter: visit_reachable, mode: count, unless_symbol: _Py_MergeZeroLocalRefcount}
   # Profile-guided builds inline this one into most tp_traverse functions.

@@ -1,4 +1,5 @@
 name: d
+parallel: true
 detect:
   - symbol: thread_processGCMarks
   - string: " - select gc implementation (default = conservative)*"

@@ -5,6 +5,8 @@ detect:
 parts:
   - symbol: GC_VersionInfo
 
+parallel: true
+
 # libcoreclr is stripped, but keeps the formats of its stress log. So each function is found by a
 # string that it logs, or by its calls of a function that has been found that way. The library holds
 # the collector twice, for workstation and for server, hence `each`.
@@ -35,7 +37,7 @@ define:
   suspend_for_second_pause: {call: {ref: gc_suspend}, with: {arg1: 6}, use: function, each: true}
 
 probes:
-  # The log call's sixth argument is the condemned generation.
+  # The log call's sixth argument is the condemned generation, and its seventh the reason.
   - collection: gc
     find:
       - string: &begin_gc "{ =========== BEGINGC*"
@@ -43,11 +45,18 @@ probes:
         use: call
         at: guard
         kind: {from: arg6, names: &generations [gen0, gen1, gen2]}
+        cause:
+          from: arg7
+          names: &reasons [automatic, explicit, low_memory, automatic, large_allocation,
+                           out_of_space, out_of_space, explicit, stress, low_memory, explicit,
+                           low_memory, automatic, low_memory, automatic, automatic, automatic,
+                           explicit]
       # A loaded collector hands the runtime a struct: a count, the format, and then its arguments.
       - string: *begin_gc
         each: true
         use: next_call
         kind: {from: "[arg4+24]", names: *generations}
+        cause: {from: "[arg4+32]", names: *reasons}
 
   - phase: suspended
     role: pause

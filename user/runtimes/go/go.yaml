@@ -9,6 +9,8 @@ parts:
   - symbol: "go:link.pkghash.runtime"
   - symbol: "go.link.pkghash.runtime"
 
+parallel: true
+
 define:
   # Arguments and results are in registers since 1.17, which added this. A receiver is arg1.
   has_registers: "runtime.(*gcControllerState).commit"
@@ -90,11 +92,32 @@ probes:
       - function: "runtime.(*gcControllerState).endCycle"
         cause: {from: "arg4:u8", names: [automatic, forced]}
 
+  # Both pauses of a cycle are put down to the goroutine that started it.
+  - origin: startCycle
+    if_symbol: {ref: has_registers}
+    find:
+      - function: "runtime.(*gcControllerState).startCycle"
+
   - collection: cycle
     find:
       - {function: runtime.gcMarkTermination, kind: full}
 
+  # As marking ends, this sets two fields to what was marked. The second was the heap in use.
+  - gauge: heap_before_bytes
+    if_symbol: {ref: has_registers}
+    find:
+      - {call: "runtime.(*gcControllerState).resetLive", value: store2}
   - gauge: heap_live_bytes
     if_symbol: {ref: has_registers}
     find:
-      - {function: "runtime.(*gcControllerState).resetLive", value: arg2}
+      - {call: "runtime.(*gcControllerState).resetLive", value: arg2}
+  # The goal of the next cycle.
+  - gauge: heap_capacity_bytes
+    if_symbol: {ref: limiter}
+    find:
+      - {function: runtime.gcPaceScavenger, value: arg2}
+  - gauge: heap_capacity_bytes
+    if_symbol: "runtime.(*piController).next"
+    unless_symbol: {ref: limiter}
+    find:
+      - {function: runtime.gcPaceScavenger, value: arg1}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "arch/arch.h"
+#include "binary/elf/pointers.h"
 
 #define MAX_CANDIDATES 64
 #define MAX_FUNCTIONS 4000000
@@ -70,31 +71,6 @@ static bool find_header(struct go_table *table)
     return false;
 }
 
-static Elf64_Rela relocation_at(struct bytes relocations, size_t index)
-{
-    Elf64_Rela relocation;
-    memcpy(&relocation, relocations.at + index * sizeof(relocation), sizeof(relocation));
-    return relocation;
-}
-
-static struct bytes relocations_of(const struct elf_file *file)
-{
-    struct bytes bytes = elf_file_section_bytes(file, ".rela.dyn", NULL);
-    return bytes.size ? bytes : elf_file_section_bytes(file, ".rela", NULL);
-}
-
-/* In a position-independent file a pointer's value may be in its relocation only. */
-static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
-{
-    uint64_t value = 0;
-    struct bytes relocations = relocations_of(file);
-    elf_file_read(file, address, &value, sizeof(value));
-    for (size_t i = 0; !value && i < relocations.size / sizeof(Elf64_Rela); i++)
-        if (relocation_at(relocations, i).r_offset == address)
-            value = (uint64_t)relocation_at(relocations, i).r_addend;
-    return value;
-}
-
 /* The start of Go's code if `module` is the moduledata, as proved by its bounds; else 0. */
 static uint64_t text_from_module(const struct go_table *table, uint64_t module)
 {
@@ -110,23 +86,11 @@ static uint64_t text_from_module(const struct go_table *table, uint64_t module)
 static uint64_t find_text(const struct go_table *table)
 {
     uint64_t text = pointer_at(table->file, table->address + offsetof(struct header, text));
-    int tries = 0;
-    struct bytes relocations = relocations_of(table->file);
-    for (size_t i = 0; !text && tries < MAX_CANDIDATES && i < relocations.size / sizeof(Elf64_Rela);
-         i++) {
-        if ((uint64_t)relocation_at(relocations, i).r_addend == table->address) {
-            text = text_from_module(table, relocation_at(relocations, i).r_offset);
-            tries++;
-        }
-    }
-    vec_each(segment, &table->file->segments) {
-        const uint8_t *start = segment->bytes.at, *at = start;
-        for (; !text && segment->writable && tries < MAX_CANDIDATES &&
-               (at = memmem(at, segment->bytes.size - (size_t)(at - start), &table->address,
-                            sizeof(table->address)));
-             tries++, at++)
-            text = text_from_module(table, segment->address + (uint64_t)(at - start));
-    }
+    struct arena scratch = {0};
+    u64_vec modules = text ? (u64_vec){0} : pointers_to(&scratch, table->file, table->address);
+    for (size_t i = 0; !text && i < modules.len; i++)
+        text = text_from_module(table, modules.at[i]);
+    arena_release(&scratch);
     return text;
 }
 
@@ -159,4 +123,64 @@ bool gotable_read(struct arena *arena, const struct elf_file *file, struct symbo
                               header->functions,
                               {table.bytes.at + header->names, header->units - header->names}};
     return true;
+}
+
+static bool take_number(struct bytes *bytes, uint32_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; bytes->size && shift < 32; shift += 7) {
+        uint8_t byte = *bytes->at;
+        *bytes = (struct bytes){bytes->at + 1, bytes->size - 1};
+        *number |= (uint32_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return true;
+    }
+    return false;
+}
+
+/* A table has pairs: a change of the value, with its sign last, and how much code has that value.
+ */
+static bool value_at(const struct go_table *table, uint32_t offset, uint64_t place, uint32_t *value)
+{
+    struct bytes pairs =
+        elf_file_bytes(table->file, table->address + table->header.pc_tables + offset);
+    uint32_t change, length;
+    *value = UINT32_MAX;
+    for (uint64_t reached = 0; offset && take_number(&pairs, &change) && (change || !reached) &&
+                               take_number(&pairs, &length);) {
+        *value += change & 1 ? ~(change >> 1) : change >> 1;
+        reached += (uint64_t)length * arch.alignment;
+        if (reached > place)
+            return true;
+    }
+    return false;
+}
+
+bool gotable_line(const struct elf_file *file, uint64_t address, const char **source,
+                  uint32_t *line)
+{
+    struct go_table table = {.file = file};
+    uint64_t text = find_header(&table) ? find_text(&table) : 0, low = 0;
+    const struct header *header = &table.header;
+    if (!text || address - text >= entry_at(&table, header->functions).text_offset)
+        return false;
+    for (uint64_t high = header->functions; high - low > 1;) {
+        uint64_t middle = (low + high) / 2;
+        *(entry_at(&table, middle).text_offset <= address - text ? &low : &high) = middle;
+    }
+    struct {
+        uint32_t text_offset, name, arguments, defer_return, frames, files, lines, tables, unit;
+    } function;
+    uint32_t number, name;
+    if (!elf_file_read(file,
+                       table.address + header->entries + entry_at(&table, low).function_offset,
+                       &function, sizeof(function)) ||
+        !value_at(&table, function.lines, address - text - function.text_offset, line) ||
+        !value_at(&table, function.files, address - text - function.text_offset, &number) ||
+        !elf_file_read(
+            file, table.address + header->units + ((uint64_t)function.unit + number) * sizeof(name),
+            &name, sizeof(name)))
+        return false;
+    *source = elf_file_string(file, table.address + header->file_names + name);
+    return *source;
 }

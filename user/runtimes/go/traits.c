@@ -52,6 +52,12 @@ static bool never_returns(const char *function)
     return found;
 }
 
+static const char *language_of(const char *function)
+{
+    bool is_own = text_starts(function, "runtime.") || text_starts(function, "internal/runtime/");
+    return strchr(function, '.') && !is_own ? "go" : NULL;
+}
+
 const struct traits go_traits = {
     .convention = &go_convention,
     .stack_moves = true,
@@ -61,4 +67,6 @@ const struct traits go_traits = {
     .read_stripped_symbols = gotable_read,
     .never_returns = never_returns,
     .stack_edge = stack_edge,
+    .language_of = language_of,
+    .read_line = gotable_line,
 };

@@ -2,6 +2,7 @@ name: hotspot
 detect:
   - symbol: gHotSpotVMStructs
 debug_package: "{source}-dbg"
+parallel: true
 
 define:
   # What tells builds apart.
@@ -255,10 +256,34 @@ probes:
     find:
       - {call: ["Monitor::wait", "ShenandoahPacer::wait"], in: "ShenandoahPacer::pace_for_alloc"}
 
-  # The offset is that of GCHeapSummary::_used, after a vtable pointer and three addresses.
+  # A thread that asks for a collection takes the heap's lock here, and keeps it until the pause ends.
+  - origin: request
+    if_symbol: {ref: has_symbols}
+    find:
+      - {function: "VM_GC_Operation::doit_prologue", at: exit, when: "ret:u8 != 0"}
+
+  # A GCHeapSummary has a vtable pointer; the heap's start, and the ends of its committed and its
+  # reserved part; and then the bytes in use.
   - gauge: heap_before_bytes
     find:
       - {function: "GCTracer::report_gc_heap_summary", when: "arg2:u32 == 0", value: "[arg3+32]"}
   - gauge: heap_after_bytes
     find:
       - {function: "GCTracer::report_gc_heap_summary", when: "arg2:u32 == 1", value: "[arg3+32]"}
+  - gauge: heap_capacity_bytes
+    find:
+      - {function: "GCTracer::report_gc_heap_summary", value: "[arg3+16]", minus: "[arg3+8]"}
+  - gauge: heap_limit_bytes
+    find:
+      - {function: "GCTracer::report_gc_heap_summary", value: "[arg3+24]", minus: "[arg3+8]"}
+
+  # G1's. The numbers are those of a mixed pause in G1GCPauseType, and earlier in G1YCType.
+  - counter: mixed_pauses
+    optional: true
+    find:
+      - {function: "G1NewTracer::report_young_gc_pause", when: "arg2:u32 == 6"}
+      - {function: "G1NewTracer::report_yc_type", when: "arg2:u32 == 3"}
+  - counter: evacuation_failures
+    optional: true
+    find:
+      - function: "G1NewTracer::report_evacuation_failed"

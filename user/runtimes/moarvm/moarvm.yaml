@@ -1,4 +1,5 @@
 name: moarvm
+parallel: true
 detect:
   - symbol: MVM_gc_enter_from_allocator
 

@@ -2,6 +2,8 @@ name: php
 detect:
   - symbol: zend_gc_collect_cycles
 
+usual_cause: automatic
+
 moves_code:
   setting: opcache.huge_code_pages
   until: php_get_module_initialized
@@ -24,6 +26,10 @@ probes:
           - increment: zend_gc_get_status
       - collection: run
         find: *run
+  - note: gc_collect_cycles
+    during: true
+    find:
+      - {listed: gc_collect_cycles, cause: explicit}
   - counter: objects_collected
     find:
       - {function: zend_gc_collect_cycles, at: exit, value: "ret:i32"}

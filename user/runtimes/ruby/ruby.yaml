@@ -1,6 +1,7 @@
 name: ruby
 detect:
   - symbol: ruby_init
+usual_cause: automatic
 own_count:
   - returned_by: rb_gc_count
 
@@ -119,3 +120,13 @@ probes:
     outermost: true
     find: *pause
     inside: *in_pause
+
+  # GC.start, and its form in C. The table of built-ins has a function before its name.
+  - note: GC.start
+    during: true
+    find:
+      - {listed: gc_start_internal, distance: -16, cause: explicit}
+  - note: rb_gc
+    during: true
+    find:
+      - {function: [rb_gc, rb_gc_start], cause: explicit}

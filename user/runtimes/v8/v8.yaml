@@ -4,6 +4,8 @@ detect:
   - symbol: v8::V8::InitializePlatform
   - string: V8.GC_SCAVENGER
 
+parallel: true
+
 define:
   has_symbols: v8::internal::Heap::CollectGarbage
 
@@ -100,15 +102,26 @@ probes:
       - function: [v8::internal::ConcurrentMarking::RunMajor, v8::internal::ConcurrentMarking::Run]
         internal: true
 
+  # Each isolate has a heap of its own.
   - gauge: heap_before_bytes
+    per_thread: true
     find:
       - call: v8::internal::Heap::SizeOfObjects
         in: v8::internal::GCTracer::StartInSafepoint
         at: exit
         value: ret
   - gauge: heap_after_bytes
+    per_thread: true
     find:
       - call: v8::internal::Heap::SizeOfObjects
         in: v8::internal::GCTracer::StopInSafepoint
+        at: exit
+        value: ret
+  - gauge: heap_capacity_bytes
+    optional: true
+    find:
+      - call: v8::internal::Heap::CommittedMemory
+        in: v8::internal::Heap::GarbageCollectionEpilogue
+        nth: 1
         at: exit
         value: ret

@@ -88,6 +88,13 @@ frame_vec image_frames(struct image *image, struct arena *arena, uint64_t addres
         frames = source_frames(image->source, arena, address);
     if (!frames.len)
         vec_push(arena, &frames, {0});
-    frames.at[frames.len - 1].function = image_function(image, arena, address);
+    struct source_frame *outer = &frames.at[frames.len - 1];
+    outer->function = image_function(image, arena, address);
+    const struct traits *traits = image->file ? image->binary.traits : &c_traits;
+    if (!outer->file && traits->read_line &&
+        !traits->read_line(image->file, address, &outer->file, &outer->line))
+        outer->line = 0;
+    vec_each(frame, &frames)
+        frame->language = traits->language_of ? traits->language_of(frame->function) : NULL;
     return frames;
 }

@@ -3,4 +3,4 @@
 #include "arch/x86/x86.h"
 
 const struct convention go_convention = {
-    .arguments = {RAX, RBX, RCX, RDI, RSI, R8}, .result = RAX, .task = R14};
+    .arguments = {RAX, RBX, RCX, RDI, RSI, R8}, .count = 6, .result = RAX, .task = R14};

@@ -1,0 +1,146 @@
+/* Gathers each pause's figures, and adds them to its target's. */
+#pragma once
+
+#include "engine/waits.h"
+#include "events.h"
+#include "scheduler.h"
+
+/* Reading one thread's counters at both ends of a pause, with cold caches. */
+#define THREAD_COST_NS 400
+#define PAUSE_PER_COST 100
+
+/* Only where that adds under 1% to the pauses, as far as the latest ones tell. */
+GCT_INLINE bool can_afford_helpers(const struct gct_target *target)
+{
+    return !target->usual_pause_ns ||
+           thread_count() * THREAD_COST_NS * PAUSE_PER_COST < target->usual_pause_ns;
+}
+
+GCT_FUNCTION int begin_figures(struct gct_thread *thread, __u64 start, __u32 is_keyed)
+{
+    struct gct_target *target = thread ? target_of(thread) : NULL;
+    if (!target)
+        return 0;
+    thread->pause.figures.known = 0;
+    thread->clocks.pause = start;
+    read_clocks(&thread->clocks);
+    if (target->is_parallel) {
+        read_cpu_group(&thread->clocks, NULL);
+        if (can_afford_helpers(target))
+            read_all_threads(&thread->clocks);
+    }
+    if (is_keyed)
+        target->keyed_clocks = thread->clocks;
+    return 0;
+}
+
+GCT_INLINE void add_to_target(struct gct_target *target, const struct gct_figures *figures)
+{
+    for (__u32 figure = GCT_RUN_QUEUE_NS; figure <= GCT_EVACUATION_FAILED; figure++)
+        if (figures->at[figure] & -(figures->known >> figure & 1))
+            __sync_fetch_and_add(&target->figures.at[figure], figures->at[figure]);
+}
+
+GCT_INLINE void take_marks(struct gct_target *target, struct gct_figures *figures)
+{
+    __u64 marks = target->marks ? __sync_lock_test_and_set(&target->marks, 0) : 0;
+    figures->known |= marks;
+    figures->at[GCT_MIXED] = figures->at[GCT_EVACUATION_FAILED] = 1;
+}
+
+GCT_FUNCTION int add_figures(struct gct_thread *thread)
+{
+    struct gct_target *target = thread ? target_of(thread) : NULL;
+    if (target)
+        add_to_target(target, &thread->pause.figures);
+    return 0;
+}
+
+GCT_FUNCTION int end_figures(struct gct_thread *thread, __u64 start, __u64 duration, __u64 late_ns,
+                             __u32 is_distorted)
+{
+    struct gct_target *target = thread ? target_of(thread) : NULL;
+    if (!target)
+        return 0;
+    struct gct_clocks *first = &thread->clocks, *last = &thread->last_clocks;
+    if (first->pause != start) {
+        *first = target->keyed_clocks;
+        thread->pause.figures.known = 0;
+    }
+    read_clocks(last);
+    if (first->pause != start)
+        first->task = first->all_cpu_ns = 0;
+    if (target->is_parallel) {
+        read_cpu_group(last, first);
+        if (first->all_cpu_ns)
+            read_all_threads(last);
+        target->usual_pause_ns = (3 * (target->usual_pause_ns ?: duration) + duration) / 4;
+    }
+    gct_split_pause(first, last, duration, late_ns, &thread->pause.figures);
+    take_marks(target, &thread->pause.figures);
+    target->waits_unknown = !scheduler_tells_waits();
+    if (!is_distorted)
+        add_figures(thread);
+    publish_figures(thread, start, duration);
+    return 0;
+}
+
+GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed)
+{
+    begin_figures(thread, start, is_keyed);
+}
+
+GCT_INLINE void gct_host_pause_ended(struct gct_thread *thread, __u64 start, __u64 duration,
+                                     __u64 late_ns, bool is_distorted)
+{
+    end_figures(thread, start, duration, late_ns, is_distorted);
+}
+
+/*
+ * What the heap has grown by since the last pause was allocated. Outside a pause that does not
+ * hold, because the program allocates while the collector frees.
+ */
+GCT_INLINE void note_heap(struct gct_thread *thread, struct gct_target *target, __u32 figure,
+                          __u64 bytes, bool per_thread)
+{
+    struct gct_heap *heap = &target->heap;
+    __u64 now = thread->meter.last_hit, *used = per_thread ? &thread->heap_used : &heap->used;
+    if (figure == GCT_HEAP_BEFORE) {
+        heap->peak = bytes > heap->peak ? bytes : heap->peak;
+        if (thread->pause_start && *used && heap->used_at) {
+            __sync_fetch_and_add(&heap->allocated, gct_gained(bytes, *used));
+            heap->allocated_ns += now - heap->used_at;
+            heap->used_at = now;
+        }
+        return;
+    }
+    heap->floor = heap->floor && heap->floor < bytes ? heap->floor : bytes;
+    if (thread->pause_start) {
+        *used = bytes;
+        heap->used_at = heap->used_at ?: now;
+    }
+}
+
+GCT_INLINE void gct_host_note_figure(struct gct_thread *thread, const struct gct_op *op,
+                                     __u64 value)
+{
+    struct gct_target *target = target_of(thread);
+    struct gct_figures *own = &thread->pause.figures;
+    __u64 figure = gct_index(op->figure, GCT_FIGURE_SLOTS), bit = 1ULL << figure;
+    if (!target)
+        return;
+    if (figure < GCT_COLLECTED) {
+        /* The site can fire on a helper's thread. */
+        __sync_fetch_and_or(&target->marks, bit);
+        return;
+    }
+    if (figure == GCT_HEAP_BEFORE || figure == GCT_HEAP_AFTER)
+        note_heap(thread, target, (__u32)figure, value, op->flags & GCT_PER_THREAD);
+    if (figure == GCT_COLLECTED)
+        __sync_fetch_and_add(&target->figures.at[figure], value);
+    else
+        target->figures.at[figure] = value;
+    /* A pause that holds two collections shows the heap before the first and after the last. */
+    if (thread->pause_start && !(figure == GCT_HEAP_BEFORE && (own->known & bit)))
+        gct_set_figure(own, (__u32)figure, value);
+}

@@ -1,0 +1,159 @@
+#include "binary/flow/variables.h"
+
+#include "binary/flow/code.h"
+#include "binary/flow/values.h"
+
+#define MAX_STEPS 32
+#define MAX_CALL_DEPTH 1
+
+/* What a register holds: an address in the file, after so many loads and with an offset added. */
+struct chain {
+    bool known;
+    struct variable loads;
+    int64_t offset;
+};
+
+struct reading {
+    struct chain registers[GCT_GENERAL_REGS];
+    struct chain last_read;
+    const struct node *end;
+};
+
+static struct chain copied(const struct gct_operand *source, const struct chain *registers)
+{
+    struct chain chain = {.known = source->reg == GCT_REG_BIAS};
+    if (source->reg < GCT_GENERAL_REGS)
+        chain = registers[source->reg];
+    chain.known &= source->size != 0;
+    chain.offset = (int64_t)((uint64_t)chain.offset + (uint64_t)source->offset);
+    if (!chain.known || !source->loads)
+        return chain;
+    if (chain.loads.loads == VARIABLE_MAX_LOADS)
+        return (struct chain){0};
+    chain.loads.offsets[chain.loads.loads++] = chain.offset;
+    chain.loads.size = source->size;
+    chain.offset = 0;
+    return chain;
+}
+
+static struct chain result_of(const struct code *code, int calls);
+
+/* What a call of an accessor in the same file leaves in the register of its result. */
+static struct chain called(const struct code *code, const struct insn *call, int calls)
+{
+    struct error ignored;
+    uint64_t address = calls ? binary_callee(code->binary, call).address : 0;
+    const struct code *callee = address ? code_at(code->binary, address, &ignored) : NULL;
+    return callee ? result_of(callee, calls - 1) : (struct chain){0};
+}
+
+/* Follows a function from its entry for as long as control goes straight on. */
+static struct reading read_straight(const struct code *code, int calls)
+{
+    struct reading reading = {.end = code->entry};
+    for (int steps = 0; reading.end && steps < MAX_STEPS; steps++) {
+        const struct insn *insn = &reading.end->insn;
+        bool is_call = insn->flow == FLOW_CALL;
+        struct chain value = is_call ? called(code, insn, calls)
+                                     : copied(&insn->source, reading.registers),
+                     read = copied(&insn->loaded, reading.registers);
+        if (is_call ? !value.known : insn->flow != FLOW_NEXT)
+            break;
+        reading.last_read = read.known ? read : reading.last_read;
+        for (uint8_t reg = 0; reg < GCT_GENERAL_REGS; reg++)
+            if (insn_writes(insn, reg))
+                reading.registers[reg] =
+                    is_call && reg != code->traits->convention->result ? (struct chain){0} : value;
+        reading.end = node_falls_to(reading.end);
+    }
+    return reading;
+}
+
+static struct chain result_of(const struct code *code, int calls)
+{
+    struct reading reading = read_straight(code, calls);
+    return reading.end && reading.end->insn.flow == FLOW_RETURN
+               ? reading.registers[code->traits->convention->result]
+               : (struct chain){0};
+}
+
+struct variable variable_returned_by(const struct code *code)
+{
+    struct chain result = result_of(code, MAX_CALL_DEPTH);
+    return result.known && !result.offset ? result.loads : (struct variable){0};
+}
+
+struct variable variable_tested_by(const struct code *code)
+{
+    return read_straight(code, MAX_CALL_DEPTH).last_read.loads;
+}
+
+/* Whether the result is as the node leaves it when the function returns, on the straight way. */
+static bool is_returned(const struct node *node, uint8_t result)
+{
+    for (int steps = 0; steps < MAX_STEPS && (node = node_falls_to(node)); steps++) {
+        if (node->insn.flow == FLOW_RETURN)
+            return true;
+        if (node->loop || insn_writes(&node->insn, result))
+            break;
+    }
+    return false;
+}
+
+static bool is_field_of_variable(const struct code *code, const struct node *load)
+{
+    bool found = false;
+    struct arena scratch = {0};
+    node_vec writers = value_writers(&scratch, code, load, load->insn.source.reg);
+    vec_each(writer, &writers)
+        found |= (*writer)->insn.source.size && (*writer)->insn.source.reg == GCT_REG_BIAS;
+    arena_release(&scratch);
+    return found;
+}
+
+int64_t variable_field_returned_by(const struct code *code)
+{
+    uint8_t result = code->traits->convention->result;
+    int64_t offset = 0;
+    vec_each(node, &code->nodes) {
+        const struct gct_operand *source = &node->insn.source;
+        if (!source->size || !source->loads || source->reg >= GCT_GENERAL_REGS || node->loop ||
+            node->insn.destination != result || !is_returned(node, result) ||
+            is_field_of_variable(code, node))
+            continue;
+        if (offset && offset != source->offset)
+            return 0;
+        offset = source->offset;
+    }
+    return offset;
+}
+
+/* A library reaches even its own variables through the GOT, if it exports them. */
+static struct variable without_got(struct binary *binary, struct variable variable)
+{
+    vec_each(import, binary_imports(binary)) {
+        if (variable.loads < 2 || import->address != (uint64_t)variable.offsets[0])
+            continue;
+        symbol_vec defined = symbols_find(&binary->arena, &binary->symbols, import->name);
+        if (defined.len != 1)
+            break;
+        struct variable direct = {.loads = variable.loads - 1, .size = variable.size};
+        for (size_t i = 0; i < direct.loads; i++)
+            direct.offsets[i] = variable.offsets[i + 1];
+        direct.offsets[0] = (int64_t)((uint64_t)direct.offsets[0] + defined.at->address);
+        return direct;
+    }
+    return variable;
+}
+
+struct variable variable_named(struct binary *binary, const struct symbol *symbol)
+{
+    if (symbol->type == STT_OBJECT)
+        return (struct variable){.loads = 1,
+                                 .size = symbol->size < sizeof(uint64_t) ? (uint8_t)symbol->size
+                                                                         : sizeof(uint64_t),
+                                 .offsets = {(int64_t)symbol->address}};
+    struct error ignored;
+    const struct code *code = code_at(binary, symbol->address, &ignored);
+    return code ? without_got(binary, variable_tested_by(code)) : (struct variable){0};
+}

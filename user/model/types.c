@@ -1,0 +1,37 @@
+#include "model/types.h"
+
+#include "base/text.h"
+
+bool types_have_garbage(const struct process_stats *process)
+{
+    return process->types.len && process->types.at->has_garbage;
+}
+
+static int most_first(const void *left, const void *right)
+{
+    const struct tally *a = left, *b = right;
+    return ORDER(b->count, a->count) ?: text_order(a->name, b->name);
+}
+
+static struct type_ranking rank(struct arena *arena, const struct process_stats *process, bool live)
+{
+    struct type_ranking ranking = {0};
+    vec_each(type, &process->types) {
+        uint64_t count = live ? type->live : type->garbage;
+        if (count)
+            vec_push(arena, &ranking.rows, {text_valid(arena, type->name ?: "unknown"), count});
+        ranking.total += count;
+    }
+    vec_sort(&ranking.rows, most_first);
+    return ranking;
+}
+
+struct type_ranking types_by_garbage(struct arena *arena, const struct process_stats *process)
+{
+    return rank(arena, process, false);
+}
+
+struct type_ranking types_by_live(struct arena *arena, const struct process_stats *process)
+{
+    return rank(arena, process, true);
+}

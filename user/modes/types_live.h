@@ -1,0 +1,22 @@
+/* The part of --types that counts a running process's objects, now and then. */
+#pragma once
+
+#include "modes/mode.h"
+
+/* Zeroed, it counts nothing. */
+struct live_count {
+    const struct interpreter *interpreter;
+    struct interpreted process;
+    const struct mode_target *target;
+    struct arena arena; /* of the types */
+    live_vec types;
+    uint64_t counted_at, due_at; /* the first is 0 until a walk has been whole */
+    struct error failure;
+};
+
+/* The arena must last until live_end(). */
+void live_begin(struct live_count *live, struct arena *arena, const struct mode_start *start);
+void live_tick(struct live_count *live);
+/* Counts once more if it can, and adds the latest whole count to the rows. */
+void live_collect(struct live_count *live, struct arena *arena, struct process_stats *stats);
+void live_end(struct live_count *live);

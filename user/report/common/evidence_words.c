@@ -1,0 +1,164 @@
+#include "report/common/evidence_words.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "report/common/narrow.h"
+#include "report/common/words.h"
+
+static uint64_t whole_ns(const struct pause_time *time)
+{
+    return time->on_cpu_ns + time->run_queue_ns + time->throttled_ns + time->blocked_ns;
+}
+
+static void add_part(struct arena *arena, string_vec *parts, uint64_t ns, uint64_t least_ns,
+                     const char *what)
+{
+    if (ns > least_ns)
+        vec_push(arena, parts, arena_printf(arena, "%s %s", narrow_duration(ns).text, what));
+}
+
+static void add_waits(struct arena *arena, string_vec *parts, const struct pause_time *time,
+                      uint64_t least_ns)
+{
+    add_part(arena, parts, time->run_queue_ns, least_ns, "waiting for a CPU");
+    add_part(arena, parts, time->throttled_ns, least_ns, "throttled by its cgroup");
+    if (!time->is_parallel)
+        add_part(arena, parts, time->blocked_ns, least_ns, "blocked");
+}
+
+static void add_helpers(struct arena *arena, string_vec *parts, const struct pause_time *time,
+                        uint64_t least_ns)
+{
+    add_part(arena, parts, time->blocked_ns, least_ns, "waiting for other threads");
+    if (time->helper_cpu_ns <= least_ns)
+        return;
+    /* Of a part of the pauses, it is a lower bound. */
+    vec_push(arena, parts,
+             arena_printf(arena, "%s%s of CPU in other threads",
+                          time->helped_ns < whole_ns(time) - least_ns ? "at least " : "",
+                          narrow_duration(time->helper_cpu_ns).text));
+}
+
+static void add_faults(struct arena *arena, string_vec *parts, const struct pause_time *time)
+{
+    if (time->major_faults)
+        vec_push(arena, parts, words_counted(arena, time->major_faults, "major page fault"));
+}
+
+string_vec words_pause_time(struct arena *arena, const struct pause_time *time)
+{
+    string_vec parts = {0};
+    uint64_t least_ns = whole_ns(time) / 100;
+    if (time->has_times) {
+        add_part(arena, &parts, time->on_cpu_ns, 0, "on a CPU");
+        add_waits(arena, &parts, time, least_ns);
+    }
+    if (time->has_times && time->is_parallel)
+        add_helpers(arena, &parts, time, least_ns);
+    add_faults(arena, &parts, time);
+    if (time->minor_faults)
+        vec_push(arena, &parts, words_counted(arena, time->minor_faults, "minor page fault"));
+    return parts;
+}
+
+string_vec words_waiting(struct arena *arena, const struct pause_time *time)
+{
+    string_vec parts = {0};
+    if (time->has_times)
+        add_waits(arena, &parts, time, whole_ns(time) / 20);
+    add_faults(arena, &parts, time);
+    return parts;
+}
+
+static void add_size(struct arena *arena, string_vec *parts, bool known, const char *what,
+                     uint64_t bytes)
+{
+    if (known)
+        vec_push(arena, parts, arena_printf(arena, "%s %s", what, human_bytes(bytes).text));
+}
+
+static const char *per_second(struct arena *arena, const char *what, double bytes)
+{
+    return arena_printf(arena, "%s %s/s", what, human_bytes((uint64_t)fmin(bytes, 0x1p62)).text);
+}
+
+/* A change of less than a tenth is noise. */
+static void add_trend(struct arena *arena, string_vec *parts, const struct heap *heap)
+{
+    struct heap_trend trend = heap_trend(heap);
+    double change = fabs((double)trend.floor_bytes[2] - (double)trend.floor_bytes[0]);
+    if (!trend.is_known)
+        return;
+    vec_push(arena, parts,
+             fabs(trend.bytes_per_second) < 1 || change < (double)trend.floor_bytes[0] / 10
+                 ? "steady"
+                 : per_second(arena, trend.bytes_per_second > 0 ? "rising by" : "falling by",
+                              fabs(trend.bytes_per_second)));
+}
+
+static void add_count(struct arena *arena, string_vec *parts, uint64_t count, const char *noun)
+{
+    if (count)
+        vec_push(arena, parts, words_counted(arena, count, noun));
+}
+
+string_vec words_heap(struct arena *arena, const struct process_stats *process)
+{
+    const struct heap *heap = &process->heap;
+    string_vec parts = {0};
+    if (!process->has_heap)
+        return parts;
+    if (heap->has_live)
+        vec_push(arena, &parts,
+                 arena_printf(arena, "%s in use after the latest collection",
+                              human_bytes(heap->live_bytes).text));
+    add_trend(arena, &parts, heap);
+    add_size(arena, &parts, heap->has_capacity, "capacity", heap->capacity_bytes);
+    add_size(arena, &parts, heap->has_limit, "limit", heap->limit_bytes);
+    if (heap->has_allocated && heap->allocated_ns)
+        vec_push(arena, &parts,
+                 per_second(arena, "allocating",
+                            (double)heap->allocated_bytes * NS_PER_S / (double)heap->allocated_ns));
+    if (heap->has_collected && process_collection_total(process))
+        vec_push(arena, &parts,
+                 arena_printf(arena, "%s collected",
+                              words_counted(arena, heap->collected_objects, "object")));
+    add_count(arena, &parts, heap->mixed_pauses, "mixed collection");
+    add_count(arena, &parts, heap->evacuation_failures, "evacuation failure");
+    return parts;
+}
+
+string_vec words_pause_heap(struct arena *arena, const struct pause_event *pause)
+{
+    string_vec parts = {0};
+    if (pause->heap_after_bytes) {
+        const char *text = arena_strdup(arena, human_bytes(pause->heap_after_bytes).text);
+        if (pause->heap_before_bytes)
+            text =
+                arena_printf(arena, "%s -> %s", human_bytes(pause->heap_before_bytes).text, text);
+        if (pause->heap_capacity_bytes)
+            text =
+                arena_printf(arena, "%s of %s", text, human_bytes(pause->heap_capacity_bytes).text);
+        vec_push(arena, &parts, text);
+    }
+    if (pause->collected_objects)
+        vec_push(arena, &parts,
+                 arena_printf(arena, "%s collected", human_count(pause->collected_objects).text));
+    if (pause->mixed)
+        vec_push(arena, &parts, "mixed");
+    if (pause->evacuation_failed)
+        vec_push(arena, &parts, "evacuation failed");
+    return parts;
+}
+
+bool words_heap_covers(const struct process_stats *process, const char *name)
+{
+    static const char *const covered[] = {
+        "heap_before_bytes", "heap_after_bytes",  "heap_live_bytes", "heap_capacity_bytes",
+        "heap_limit_bytes",  "objects_collected", "mixed_pauses",    "evacuation_failures"};
+    for (size_t i = 0; process->has_heap && i < COUNT_OF(covered); i++)
+        if (text_equal(name, covered[i]))
+            return true;
+    return false;
+}

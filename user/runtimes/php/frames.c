@@ -1,0 +1,111 @@
+/*
+ * PHP's frames. Two offsets move between releases, and are read from the code of exported
+ * functions. The others have held since 7.0, and each frame is checked against its function's first
+ * and last line.
+ */
+#include "runtimes/php/frames.h"
+
+#define FRAME_INSTRUCTION 0
+#define FRAME_FUNCTION 24
+#define FRAME_CALLER 48
+#define INSTRUCTION_LINE 24
+#define FUNCTION_NAME 8
+#define FUNCTION_CLASS 16
+#define CLASS_NAME 8
+#define STRING_TYPE 4
+#define STRING_TEXT 24
+#define IS_STRING 6
+#define USER_FUNCTION 2
+#define EVALUATED_CODE 4
+#define MAX_OFFSET 1024
+
+enum {
+    CLUE_CURRENT_FRAME,
+    CLUE_FILE,
+};
+
+static const char *const clue_names[] = {[CLUE_CURRENT_FRAME] = "zend_is_executing",
+                                         [CLUE_FILE] = "zend_get_executed_filename_ex",
+                                         NULL};
+
+enum step {
+    FRAME = 1,
+    CALLER,
+    INSTRUCTION,
+    LINE,
+    FUNCTION,
+    FUNCTION_TYPE,
+    FIRST_LINE,
+    LAST_LINE,
+    NAME,
+    NAME_TEXT,
+    CLASS,
+    CLASS_STRING,
+    CLASS_TEXT,
+    FILE_NAME,
+    FILE_TYPE,
+    FILE_TEXT,
+    STEPS,
+};
+
+static const void *prepare(struct arena *arena, const struct interpreted *process,
+                           struct gct_recipe *recipe, struct error *error)
+{
+    int64_t field = process->clues[CLUE_FILE].field;
+    if (process->clues[CLUE_CURRENT_FRAME].variable.loads != 1 || field <= 0 ||
+        field > MAX_OFFSET) {
+        error_set(error, 0, "this PHP does not keep its frames where a build without ZTS does");
+        return NULL;
+    }
+    uint64_t file = (uint64_t)field;
+    *recipe = (struct gct_recipe){
+        .frame = FRAME,
+        .next = CALLER,
+        .length = STEPS,
+        .steps = {
+            [FRAME] = step_pointer(0, interpreted_address(process, CLUE_CURRENT_FRAME)),
+            [CALLER] = step_pointer(FRAME, FRAME_CALLER),
+            [INSTRUCTION] = step_pointer(FRAME, FRAME_INSTRUCTION),
+            [LINE] = step_load(INSTRUCTION, INSTRUCTION_LINE, sizeof(uint32_t)),
+            [FUNCTION] = step_pointer(FRAME, FRAME_FUNCTION),
+            [FUNCTION_TYPE] = step_load(FUNCTION, 0, 1),
+            [FIRST_LINE] = step_load(FUNCTION, file + sizeof(uint64_t), sizeof(uint32_t)),
+            [LAST_LINE] =
+                step_load(FUNCTION, file + sizeof(uint64_t) + sizeof(uint32_t), sizeof(uint32_t)),
+            [NAME] = step_pointer(FUNCTION, FUNCTION_NAME),
+            [NAME_TEXT] = step_text(NAME, STRING_TEXT),
+            [CLASS] = step_pointer(FUNCTION, FUNCTION_CLASS),
+            [CLASS_STRING] = step_pointer(CLASS, CLASS_NAME),
+            [CLASS_TEXT] = step_text(CLASS_STRING, STRING_TEXT),
+            [FILE_NAME] = step_pointer(FUNCTION, file),
+            [FILE_TYPE] = step_load(FILE_NAME, STRING_TYPE, 1),
+            [FILE_TEXT] = step_text(FILE_NAME, STRING_TEXT),
+        }};
+    return arena_new(arena, char);
+}
+
+static enum frame_reading read_frame(struct arena *arena, const void *layout,
+                                     const struct step_value *values, struct source_frame *frame)
+{
+    (void)layout;
+    uint64_t type = values[FUNCTION_TYPE].number, line = values[LINE].number;
+    if (type != USER_FUNCTION && type != EVALUATED_CODE)
+        return type < USER_FUNCTION ? FRAME_HIDDEN : FRAME_INVALID;
+    if ((values[FILE_TYPE].number & 15) != IS_STRING ||
+        values[FIRST_LINE].number > values[LAST_LINE].number)
+        return FRAME_INVALID;
+    const char *name = values[NAME].number ? step_string(arena, &values[NAME_TEXT]) : "{main}",
+               *class = step_string(arena, &values[CLASS_TEXT]);
+    bool is_inside = line >= values[FIRST_LINE].number && line <= values[LAST_LINE].number;
+    *frame = (struct source_frame){
+        .function = class && name ? arena_printf(arena, "%s::%s", class, name) : name,
+        .file = step_string(arena, &values[FILE_TEXT]),
+        .line = is_inside ? (uint32_t)line : 0};
+    return FRAME_SHOWN;
+}
+
+const struct interpreter php_interpreter = {.runtime = "php",
+                                            .language = "php",
+                                            .clue_names = clue_names,
+                                            .prepare = prepare,
+                                            .read_frame = read_frame};

@@ -1,0 +1,221 @@
+/* The frames of the thread that holds Ruby's lock. Each object's type is checked as it is read. */
+#include "runtimes/ruby/frames.h"
+
+/* Offsets that all the known releases share. */
+#define VM_RACTORS 24
+#define VM_MAIN_RACTOR 32
+#define RACTOR_WORDS 128
+#define CONTEXT_STACK 0
+#define CONTEXT_STACK_WORDS 8
+#define CONTEXT_FRAME 16
+#define FRAME_PC 0
+#define FRAME_CODE 16
+#define CODE_BODY 16
+#define BODY_WORDS 4
+#define BODY_INSTRUCTIONS 8
+#define BODY_PATH 64
+#define BODY_LABEL 80
+#define PLACES_COUNT 16 /* these two are from the start of the body's table of places */
+#define PLACES_INDEX 24
+#define STRING_POINTER 24
+#define ARRAY_FIRST 16
+
+#define TYPE_MASK 0x1f
+#define TYPE_STRING 0x05
+#define TYPE_ARRAY 0x07
+#define CODE_MASK 0xf01f
+#define TYPE_CODE 0x701a
+#define STRING_IS_OUTSIDE 0x2000
+
+/* The index from an instruction to its place: counts for the first few, and then blocks of bits. */
+#define COUNTED_WORDS 54
+#define COUNTS_SIZE 48
+#define BLOCK_BITS 512
+#define BLOCK_SIZE 80
+
+struct layout {
+    int32_t version[2];
+    bool has_ractors; /* otherwise a variable has the running context */
+    uint16_t frame_size, places, place_size, embedded_text;
+};
+
+static const struct layout layouts[] = {
+    {{2, 7}, false, 56, 120, 8, 16}, {{3, 1}, true, 64, 120, 12, 16},
+    {{3, 2}, true, 64, 112, 12, 24}, {{3, 3}, true, 56, 112, 12, 24},
+    {{3, 4}, true, 56, 112, 12, 24}, {{4, 0}, true, 56, 112, 12, 24},
+};
+
+enum {
+    CLUE_VERSION,
+    CLUE_VM, /* the first pointer on the way to the count */
+    CLUE_CONTEXT,
+};
+
+static const char *const clue_names[] = {[CLUE_VERSION] = "ruby_api_version",
+                                         [CLUE_VM] = "rb_gc_count",
+                                         [CLUE_CONTEXT] = "ruby_current_execution_context_ptr",
+                                         NULL};
+
+enum string_step {
+    STRING,
+    STRING_FLAGS,
+    STRING_INSIDE,
+    STRING_ADDRESS,
+    STRING_OUTSIDE,
+    STRING_STEPS,
+};
+
+enum step {
+    VM = 1,
+    RACTORS,
+    RACTOR,
+    CONTEXT,
+    STACK,
+    STACK_WORDS,
+    STACK_END,
+    FRAME,
+    CALLER,
+    PC,
+    CODE,
+    CODE_FLAGS,
+    BODY,
+    WORDS,
+    INSTRUCTIONS,
+    PLACES_ADDRESS,
+    PLACE_COUNT,
+    PLACES,
+    INDEX_ADDRESS,
+    INDEX,
+    LABEL,
+    PATH = LABEL + STRING_STEPS,
+    FIRST_PATH = PATH + STRING_STEPS, /* a path can be an array of itself and its real one */
+    STEPS = FIRST_PATH + STRING_STEPS,
+};
+
+static void add_string(struct gct_step *steps, const struct layout *layout, uint8_t first,
+                       struct gct_step object)
+{
+    steps[first + STRING] = object;
+    steps[first + STRING_FLAGS] = step_pointer(first, 0);
+    steps[first + STRING_INSIDE] = step_text(first, layout->embedded_text);
+    steps[first + STRING_ADDRESS] = step_pointer(first, STRING_POINTER);
+    steps[first + STRING_OUTSIDE] = step_text(first + STRING_ADDRESS, 0);
+}
+
+/* Where a Ractor keeps its running context depends on the C library, so it is searched for. */
+static void add_context(struct gct_step *steps, const struct layout *layout,
+                        const struct interpreted *process)
+{
+    steps[CONTEXT] = step_pointer(0, interpreted_address(process, CLUE_CONTEXT));
+    if (layout->has_ractors) {
+        steps[VM] = step_pointer(0, interpreted_address(process, CLUE_VM));
+        steps[RACTORS] = step_load(VM, VM_RACTORS, sizeof(uint32_t));
+        steps[RACTOR] = step_pointer(VM, VM_MAIN_RACTOR);
+        steps[CONTEXT] =
+            (struct gct_step){.kind = GCT_FIND_STACK, .base = RACTOR, .size = RACTOR_WORDS};
+    }
+    steps[STACK] = step_pointer(CONTEXT, CONTEXT_STACK);
+    steps[STACK_WORDS] = step_pointer(CONTEXT, CONTEXT_STACK_WORDS);
+    steps[STACK_END] = (struct gct_step){
+        .kind = GCT_ADDRESS, .base = STACK, .count = STACK_WORDS, .unit = sizeof(uint64_t)};
+    steps[FRAME] = step_pointer(CONTEXT, CONTEXT_FRAME);
+}
+
+static void add_frame(struct gct_step *steps, const struct layout *layout)
+{
+    steps[CALLER] = step_address(FRAME, layout->frame_size);
+    steps[PC] = step_pointer(FRAME, FRAME_PC);
+    steps[CODE] = step_pointer(FRAME, FRAME_CODE);
+    steps[CODE_FLAGS] = step_pointer(CODE, 0);
+    steps[BODY] = step_pointer(CODE, CODE_BODY);
+    steps[WORDS] = step_load(BODY, BODY_WORDS, sizeof(uint32_t));
+    steps[INSTRUCTIONS] = step_pointer(BODY, BODY_INSTRUCTIONS);
+    steps[PLACES_ADDRESS] = step_pointer(BODY, layout->places);
+    steps[PLACE_COUNT] = step_load(BODY, layout->places + PLACES_COUNT, sizeof(uint32_t));
+    steps[PLACES] = step_copy(PLACES_ADDRESS, 0, PLACE_COUNT, (uint8_t)layout->place_size);
+    steps[INDEX_ADDRESS] = step_pointer(BODY, layout->places + PLACES_INDEX);
+    steps[INDEX] = step_copy(INDEX_ADDRESS, COUNTS_SIZE + BLOCK_SIZE, WORDS, 1);
+    add_string(steps, layout, LABEL, step_pointer(BODY, BODY_LABEL));
+    add_string(steps, layout, PATH, step_pointer(BODY, BODY_PATH));
+    add_string(steps, layout, FIRST_PATH, step_pointer(PATH, ARRAY_FIRST));
+}
+
+static const void *prepare(struct arena *arena, const struct interpreted *process,
+                           struct gct_recipe *recipe, struct error *error)
+{
+    (void)arena;
+    int32_t version[2] = {0};
+    interpreted_read(process, interpreted_address(process, CLUE_VERSION), version, sizeof(version));
+    for (const struct layout *layout = layouts; layout < layouts + COUNT_OF(layouts); layout++) {
+        if (layout->version[0] != version[0] || layout->version[1] != version[1] ||
+            !interpreted_address(process, layout->has_ractors ? CLUE_VM : CLUE_CONTEXT))
+            continue;
+        *recipe = (struct gct_recipe){
+            .frame = FRAME, .next = CALLER, .limit = STACK_END, .length = STEPS};
+        add_context(recipe->steps, layout, process);
+        add_frame(recipe->steps, layout);
+        return layout;
+    }
+    error_set(error, 0, "the structures of Ruby %d.%d are not known", version[0], version[1]);
+    return NULL;
+}
+
+static const char *string_of(struct arena *arena, const struct step_value *string)
+{
+    uint64_t flags = string[STRING_FLAGS].number;
+    if ((flags & TYPE_MASK) != TYPE_STRING)
+        return NULL;
+    return step_string(arena, &string[flags & STRING_IS_OUTSIDE ? STRING_OUTSIDE : STRING_INSIDE]);
+}
+
+/* How many places start at or before this word of the code. */
+static uint64_t places_up_to(const struct step_value *index, uint64_t word)
+{
+    if (word < COUNTED_WORDS)
+        return step_number(index, word / 9 * sizeof(word), sizeof(word)) >> (word % 9 * 7) & 0x7f;
+    uint64_t block = COUNTS_SIZE + (word - COUNTED_WORDS) / BLOCK_BITS * BLOCK_SIZE,
+             bit = (word - COUNTED_WORDS) % BLOCK_BITS, part = bit / 64;
+    if (block + BLOCK_SIZE > index->number)
+        return 0;
+    uint64_t in_parts = step_number(index, block + sizeof(word), sizeof(word)),
+             bits = step_number(index, block + (2 + part) * sizeof(word), sizeof(word));
+    return step_number(index, block, sizeof(uint32_t)) +
+           (part ? in_parts >> ((part - 1) * 9) & 0x1ff : 0) +
+           (uint64_t)__builtin_popcountll(bits << (63 - bit % 64));
+}
+
+static uint32_t line_of(const struct layout *layout, const struct step_value *values, uint64_t word)
+{
+    /* The counter has moved on from the instruction that is running. */
+    uint64_t places =
+        values[PLACE_COUNT].number == 1 ? 1 : places_up_to(&values[INDEX], word ? word - 1 : 0);
+    uint64_t line =
+        places ? step_number(&values[PLACES], (places - 1) * layout->place_size, sizeof(int32_t))
+               : 0;
+    return line <= INT32_MAX ? (uint32_t)line : 0;
+}
+
+static enum frame_reading read_frame(struct arena *arena, const void *layout,
+                                     const struct step_value *values, struct source_frame *frame)
+{
+    /* With several Ractors, the main one's running thread need not be this one. */
+    if (values[RACTORS].number > 1)
+        return FRAME_INVALID;
+    if (!values[PC].number || !values[CODE].number)
+        return FRAME_HIDDEN;
+    uint64_t word = (values[PC].number - values[INSTRUCTIONS].number) / sizeof(word);
+    if ((values[CODE_FLAGS].number & CODE_MASK) != TYPE_CODE || word > values[WORDS].number)
+        return FRAME_INVALID;
+    bool is_array = (values[PATH + STRING_FLAGS].number & TYPE_MASK) == TYPE_ARRAY;
+    *frame = (struct source_frame){.function = string_of(arena, &values[LABEL]),
+                                   .file = string_of(arena, &values[is_array ? FIRST_PATH : PATH]),
+                                   .line = line_of(layout, values, word)};
+    /* The outermost frame is a placeholder, with no code. */
+    return !frame->function ? FRAME_INVALID : values[WORDS].number ? FRAME_SHOWN : FRAME_HIDDEN;
+}
+
+const struct interpreter ruby_interpreter = {.runtime = "ruby",
+                                             .language = "ruby",
+                                             .clue_names = clue_names,
+                                             .prepare = prepare,
+                                             .read_frame = read_frame};

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "runtimes/interpreter.h"
+
+extern const struct interpreter ruby_interpreter;

@@ -1,0 +1,41 @@
+#include "trace/evidence.h"
+
+/* A bit for each figure that has a site. */
+static uint64_t planned_figures(const struct survey *survey)
+{
+    uint64_t figures = 0;
+    vec_each(mapped, &survey->mapped)
+        vec_each(site, &mapped->plan->sites)
+            vec_each(op, &site->ops)
+                figures |= UINT64_C(1) << op->figure;
+    return figures;
+}
+
+void evidence_describe(struct arena *arena, struct process_stats *process,
+                       const struct target *target, const struct gct_figures *figures)
+{
+    const struct gct_target *shared = target->shared;
+    const __u64 *at = figures->at;
+    process->has_pause_time = process->has_pauses;
+    process->pause_time = pause_time_of(figures, process->pauses.total_ns);
+    process->pause_time.has_times = !shared->waits_unknown;
+    process->pause_time.is_parallel = shared->is_parallel;
+
+    uint64_t planned = planned_figures(&target->survey);
+    process->has_heap = planned >> GCT_COLLECTED;
+    process->heap = (struct heap){.has_allocated = shared->heap.allocated_ns,
+                                  .has_live = at[GCT_HEAP_AFTER],
+                                  .has_capacity = at[GCT_HEAP_CAPACITY],
+                                  .has_limit = at[GCT_HEAP_LIMIT],
+                                  .has_collected = planned >> GCT_COLLECTED & 1,
+                                  .allocated_bytes = shared->heap.allocated,
+                                  .allocated_ns = shared->heap.allocated_ns,
+                                  .live_bytes = at[GCT_HEAP_AFTER],
+                                  .capacity_bytes = at[GCT_HEAP_CAPACITY],
+                                  .limit_bytes = at[GCT_HEAP_LIMIT],
+                                  .collected_objects = at[GCT_COLLECTED],
+                                  .mixed_pauses = at[GCT_MIXED],
+                                  .evacuation_failures = at[GCT_EVACUATION_FAILED]};
+    vec_each(point, &target->heap_history)
+        vec_push(arena, &process->heap.history, *point);
+}
