@@ -26,6 +26,9 @@
 /* A program that takes longer was preempted, and that is not the probe's doing. */
 #define GCT_MAX_PROGRAM_NS 50000
 #define GCT_PACES_IN_A_SHORTCUT 2
+/* A dearer hit was stepped, or ran a routine. */
+#define GCT_MAX_PLAIN_HIT_NS 4000
+#define GCT_SHORTFALL_HITS 16 /* over which it is averaged */
 
 GCT_INLINE __u64 gct_least(__u64 a, __u64 b)
 {
@@ -58,6 +61,19 @@ GCT_INLINE __u64 gct_pace(struct gct_meter *meter, const struct gct_costs *costs
     return meter->pace;
 }
 
+/*
+ * A gap that is hardly longer than its two hits should take had no work in it, and so shows what a
+ * hit really costs in this collector. Returns how far the estimate has been from such gaps.
+ */
+GCT_INLINE __u64 gct_shortfall(struct gct_meter *meter, __u64 gap, __u64 expected)
+{
+    if (meter->owed_ns && expected < GCT_MAX_PLAIN_HIT_NS && gap < expected + expected / 3) {
+        __u64 missed = gap > expected ? gap - expected : 0;
+        meter->shortfall += (__u32)missed - meter->shortfall / GCT_SHORTFALL_HITS;
+    }
+    return meter->shortfall / GCT_SHORTFALL_HITS;
+}
+
 /* Sets the thread's clock for a hit. */
 GCT_INLINE void gct_meter_begin(struct gct_thread *thread, const struct gct_costs *costs,
                                 struct gct_hit *hit)
@@ -69,6 +85,7 @@ GCT_INLINE void gct_meter_begin(struct gct_thread *thread, const struct gct_cost
     __u64 trap = pace * costs->trap_per_pace / GCT_PACE_UNITS / GCT_RATIO_UNITS;
     hit->entry_ns = trap * 2 / 3;
     hit->exit_ns = trap - hit->entry_ns + (hit->stepped ? costs->step_ns : 0);
+    hit->entry_ns += gct_shortfall(meter, gap, meter->owed_ns + hit->entry_ns);
     hit->program_ns = GCT_PACES_IN_A_SHORTCUT * pace / GCT_PACE_UNITS;
     meter->streak = cold ? 0 : meter->streak + 1;
     meter->last_hit = hit->time;

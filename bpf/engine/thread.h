@@ -51,7 +51,8 @@ struct gct_meter {
     __u64 owed_ns;  /* what the last hit cost after its time was read */
     __u64 entry_ns; /* what was taken off for the hit in progress */
     __u32 pace;
-    __u32 streak; /* of hits with no long gap */
+    __u32 shortfall; /* the sum over the latest hits */
+    __u32 streak;    /* of hits with no long gap */
 };
 
 struct gct_hit {

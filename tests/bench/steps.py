@@ -21,7 +21,23 @@ class Allowance:
 
 
 # The stepped hits that must stay, by the build's name in builds.py.
-EXCEPTIONS: dict[str, Allowance] = {}
+LOOP = "the step's loop is entered from a join, with no branch or call before it"
+EXIT = "the function ends in a loop or an indirect call, and not all its callers are known"
+EXCEPTIONS: dict[str, Allowance] = {
+    "cpython-no-steps": Allowance(1, f"a step: {LOOP}"),
+    "cpython-313-stripped": Allowance(1, f"a step: {LOOP}"),
+    "cpython-314-stripped": Allowance(1, f"a step: {LOOP}"),
+    "cpython-314t": Allowance(1, "the end of `world_stopped`: the call returns into a join"),
+    "moarvm": Allowance(4, f"the end of `gc`, once for each thread that asks for a run: {EXIT}"),
+    "d": Allowance(2, f"the ends of `fullcollect` and `sweep`: {EXIT}"),
+    "d-ldc-static": Allowance(1, f"the end of `fullcollect`: {EXIT}"),
+    "d-gdc-shared": Allowance(1, f"the end of `sweep`: {EXIT}"),
+    "hotspot-17-serial": Allowance(2, f"the end of `collect`, and its kind: {EXIT}"),
+    "hotspot-17-z": Allowance(2, f"the end of `collect`: {EXIT}"),
+    "v8-official": Allowance(6, f"the ends of `incremental_step` and `concurrent_mark`: {EXIT}"),
+    "dotnet": Allowance(1, "the end of `time_to_suspend`: the call returns into a join"),
+}
+ASSISTS = Allowance(100, "the exits of `mark_assist`, which end in a store after a join")
 
 
 def record(command: Command) -> Json:
@@ -39,7 +55,7 @@ def record(command: Command) -> Json:
 
 def stepped_hits(name: str, process: Json) -> Result:
     title = f"Single-stepped hits per collection: `{name}`"
-    allowed = EXCEPTIONS.get(name)
+    allowed = ASSISTS if name.partition("-")[0] == "go" else EXCEPTIONS.get(name)
     target = f"at most {allowed.hits:g}: {allowed.reason}" if allowed else "0"
     collections, overhead = process["collections"]["total"], process["overhead"]
     detail = f"of {overhead['hits'] / collections:.1f} hits; {collections:,} collections"

@@ -65,7 +65,7 @@ TEST_BUILD(php, "/usr/bin/php", NULL)
 TEST_BUILD(pypy_debian, "/usr/bin/pypy3", NULL)
 TEST_BUILD(pypy_conda, cached("pypy/bin/pypy3"), NULL)
 TEST_BUILD(ruby_debian, "/usr/bin/ruby", NULL)
-TEST_BUILD(ruby_conda, cached("ruby4/bin/ruby"), NULL)
+TEST_BUILD(ruby_conda, cached("ruby4/bin/ruby"), "rb_gc")
 
 TEST_BUILD(node_20, cached("node20/bin/node"), NULL)
 TEST_BUILD(node_24, cached("node24/bin/node"), NULL)
