@@ -40,7 +40,7 @@ static void set_up(void)
                    .label = labels_add_choices(&plan->labels, &(string_vec){kinds, 2, 2}),
                    .choices = 2,
                    .flags = GCT_LAST});
-    vec_push(&plan->arena, &plan->findings, {.path = "collect", .how = "by name", .probes = 1});
+    vec_push(&plan->arena, &plan->rulings, {.path = "collect", .how = "by name", .probes = 1});
 }
 
 TestSuite(inspection, .init = set_up, .fini = tear_down);
@@ -63,7 +63,7 @@ Test(inspection, a_sound_plan_arrives_whole)
     cr_assert(plan->sites.len == 1 && plan->sites.at->ops.len == 1);
     cr_assert(plan->sites.at->offset == 0x1fc && plan->sites.at->semaphore == 0x2fe);
     cr_assert_str_eq(labels_text(&plan->labels, plan->sites.at->ops.at->label + 1), "major");
-    cr_assert_str_eq(plan->findings.at->how, "by name");
+    cr_assert_str_eq(plan->rulings.at->how, "by name");
 }
 
 #define assert_refused(change)                       \

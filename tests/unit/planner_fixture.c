@@ -161,9 +161,9 @@ void assert_ops(const char *const *expected)
 void assert_reason(const char *path, const char *text)
 {
     const char *reason = "nothing is missing";
-    vec_each(finding, &plan->findings)
-        if (text_equal(finding->path, path) && finding->reason)
-            reason = finding->reason;
+    vec_each(ruling, &plan->rulings)
+        if (text_equal(ruling->path, path) && ruling->reason)
+            reason = ruling->reason;
     cr_assert(strstr(reason, text), "%s: %s", path, reason);
 }
 

@@ -17,10 +17,10 @@ static size_t count_stepped(const struct plan *plan)
 
 static void print_runtime(FILE *out, struct arena *arena, const struct survey *survey)
 {
-    finding_vec findings = survey_findings(arena, survey);
+    ruling_vec rulings = survey_rulings(arena, survey);
     int width = 0;
-    vec_each(finding, &findings) {
-        int own = (int)text_width(text_printable(arena, finding->path));
+    vec_each(ruling, &rulings) {
+        int own = (int)text_width(text_printable(arena, ruling->path));
         width = own > width ? own : width;
     }
     vec_each(mapped, &survey->mapped) {
@@ -30,40 +30,40 @@ static void print_runtime(FILE *out, struct arena *arena, const struct survey *s
                 text_printable(arena, mapped->plan->file), mapped->plan->sites.len, emulated);
     }
     fprintf(out, "\n%-*s  PROBES  FOUND BY\n", width, "SITE");
-    vec_each(finding, &findings)
-        if (finding->how)
-            fprintf(out, "%-*s  %6zu  %s%s\n", width, text_printable(arena, finding->path),
-                    finding->probes, text_printable(arena, finding->how),
-                    finding->stepped ? arena_printf(arena, "; %zu single-stepped", finding->stepped)
-                                     : "");
+    vec_each(ruling, &rulings)
+        if (ruling->how)
+            fprintf(out, "%-*s  %6zu  %s%s\n", width, text_printable(arena, ruling->path),
+                    ruling->probes, text_printable(arena, ruling->how),
+                    ruling->stepped ? arena_printf(arena, "; %zu single-stepped", ruling->stepped)
+                                    : "");
 
     const char *last = NULL;
-    vec_each(finding, &findings) {
-        if (!finding->reason)
+    vec_each(ruling, &rulings) {
+        if (!ruling->reason)
             continue;
         if (!last)
             fputs("\nMissing\n", out);
-        if (!text_equal(last, finding->reason))
-            fprintf(out, "  %s:\n", text_printable(arena, finding->reason));
-        fprintf(out, "    %s\n", text_printable(arena, finding->path));
-        last = finding->reason;
+        if (!text_equal(last, ruling->reason))
+            fprintf(out, "  %s:\n", text_printable(arena, ruling->reason));
+        fprintf(out, "    %s\n", text_printable(arena, ruling->path));
+        last = ruling->reason;
     }
 }
 
 static json_t *describe_runtime(struct arena *arena, const struct survey *survey)
 {
     json_t *sites = json_array(), *missing = json_array();
-    finding_vec findings = survey_findings(arena, survey);
-    vec_each(finding, &findings) {
-        const char *name = text_valid(arena, finding->path);
-        if (finding->how)
+    ruling_vec rulings = survey_rulings(arena, survey);
+    vec_each(ruling, &rulings) {
+        const char *name = text_valid(arena, ruling->path);
+        if (ruling->how)
             json_array_append_new(sites, json_pack("{ss ss sI sI}", "name", name, "how",
-                                                   text_valid(arena, finding->how), "probes",
-                                                   (json_int_t)finding->probes, "single_stepped",
-                                                   (json_int_t)finding->stepped));
-        if (finding->reason)
+                                                   text_valid(arena, ruling->how), "probes",
+                                                   (json_int_t)ruling->probes, "single_stepped",
+                                                   (json_int_t)ruling->stepped));
+        if (ruling->reason)
             json_array_append_new(missing, json_pack("{ss ss}", "name", name, "reason",
-                                                     text_valid(arena, finding->reason)));
+                                                     text_valid(arena, ruling->reason)));
     }
     size_t stepped = 0;
     vec_each(mapped, &survey->mapped)

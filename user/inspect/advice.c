@@ -35,10 +35,10 @@ static const char *remedy(struct arena *arena, const char *path, const struct pr
 void advice_complete(struct plan *plan, const struct profile *profile, int root)
 {
     const char *advice = NULL;
-    vec_each(finding, &plan->findings) {
-        if (!finding->reason || !text_ends(finding->reason, FINDING_NEEDS_DEBUG_FILE))
+    vec_each(ruling, &plan->rulings) {
+        if (!ruling->reason || !text_ends(ruling->reason, RULING_NEEDS_DEBUG_FILE))
             continue;
         advice = advice ?: remedy(&plan->arena, plan->file, profile, root);
-        finding->reason = arena_printf(&plan->arena, "%s: %s", finding->reason, advice);
+        ruling->reason = arena_printf(&plan->arena, "%s: %s", ruling->reason, advice);
     }
 }

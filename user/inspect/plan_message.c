@@ -78,37 +78,37 @@ static struct site take_site(struct cursor *cursor, struct plan *plan, const lay
     return site;
 }
 
-static void put_finding(struct message *message, const struct finding *finding)
+static void put_ruling(struct message *message, const struct ruling *ruling)
 {
-    message_put_string(message, finding->path);
-    message_put_string(message, finding->how);
-    message_put_string(message, finding->reason);
-    message_put_number(message, finding->probes);
-    message_put_number(message, finding->stepped);
-    message_put_number(message, finding->tier);
-    message_put_number(message, finding->is_counter);
-    message_put_number(message, finding->lower_bound);
-    message_put_number(message, finding->counts_collections);
-    message_put_number(message, finding->counts_pauses);
-    message_put_number(message, finding->expected);
+    message_put_string(message, ruling->path);
+    message_put_string(message, ruling->how);
+    message_put_string(message, ruling->reason);
+    message_put_number(message, ruling->probes);
+    message_put_number(message, ruling->stepped);
+    message_put_number(message, ruling->tier);
+    message_put_number(message, ruling->is_counter);
+    message_put_number(message, ruling->lower_bound);
+    message_put_number(message, ruling->counts_collections);
+    message_put_number(message, ruling->counts_pauses);
+    message_put_number(message, ruling->expected);
 }
 
-static struct finding take_finding(struct cursor *cursor, struct arena *arena)
+static struct ruling take_ruling(struct cursor *cursor, struct arena *arena)
 {
-    struct finding finding;
-    finding.path = cursor_string(cursor, arena, PLAN_MAX_TEXT);
-    finding.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-    finding.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-    finding.probes = cursor_number(cursor, PLAN_MAX_SITES);
-    finding.stepped = cursor_number(cursor, PLAN_MAX_SITES);
-    finding.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
-    finding.is_counter = cursor_flag(cursor);
-    finding.lower_bound = cursor_flag(cursor);
-    finding.counts_collections = cursor_flag(cursor);
-    finding.counts_pauses = cursor_flag(cursor);
-    finding.expected = cursor_flag(cursor);
-    cursor_require(cursor, finding.how || finding.reason);
-    return finding;
+    struct ruling ruling;
+    ruling.path = cursor_string(cursor, arena, PLAN_MAX_TEXT);
+    ruling.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    ruling.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    ruling.probes = cursor_number(cursor, PLAN_MAX_SITES);
+    ruling.stepped = cursor_number(cursor, PLAN_MAX_SITES);
+    ruling.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
+    ruling.is_counter = cursor_flag(cursor);
+    ruling.lower_bound = cursor_flag(cursor);
+    ruling.counts_collections = cursor_flag(cursor);
+    ruling.counts_pauses = cursor_flag(cursor);
+    ruling.expected = cursor_flag(cursor);
+    cursor_require(cursor, ruling.how || ruling.reason);
+    return ruling;
 }
 
 static void put_variable(struct message *message, const struct variable *variable)
@@ -180,9 +180,9 @@ void plan_put(struct message *message, const struct plan *plan)
     message_put_number(message, plan->sites.len);
     vec_each(site, &plan->sites)
         put_site(message, site);
-    message_put_number(message, plan->findings.len);
-    vec_each(finding, &plan->findings)
-        put_finding(message, finding);
+    message_put_number(message, plan->rulings.len);
+    vec_each(ruling, &plan->rulings)
+        put_ruling(message, ruling);
 }
 
 struct plan *plan_take(struct cursor *cursor, const char *file, const layout *parts)
@@ -198,8 +198,8 @@ struct plan *plan_take(struct cursor *cursor, const char *file, const layout *pa
             vec_push(&plan->arena, &plan->sites, take_site(cursor, plan, parts));
         cursor_require(cursor, site == plan->sites.at || site[-1].address < site->address);
     }
-    for (size_t left = cursor_count(cursor, PLAN_MAX_FINDINGS); left && !cursor->bad; left--)
-        vec_push(&plan->arena, &plan->findings, take_finding(cursor, &plan->arena));
+    for (size_t left = cursor_count(cursor, PLAN_MAX_RULINGS); left && !cursor->bad; left--)
+        vec_push(&plan->arena, &plan->rulings, take_ruling(cursor, &plan->arena));
     if (!cursor->bad)
         return plan;
     plan_free(plan);

@@ -336,42 +336,42 @@ const char *survey_runtimes(struct arena *arena, const struct survey *survey)
 
 /* The files of one runtime share its rules, so a rule is missing only if none of them has it. */
 static bool is_settled(const struct survey *survey, const struct mapped_module *own,
-                       const struct finding *missing)
+                       const struct ruling *missing)
 {
     vec_each(other, &survey->mapped)
-        vec_each(finding, &other->plan->findings)
+        vec_each(ruling, &other->plan->rulings)
             if (other != own && other->plan->runtime && own->plan->runtime &&
-                other->plan->sites.len && text_equal(finding->path, missing->path) &&
-                (finding->how || other < own))
+                other->plan->sites.len && text_equal(ruling->path, missing->path) &&
+                (ruling->how || other < own))
                 return true;
     return false;
 }
 
 /* Of a runtime's file that has no site, beside one that has. */
-static struct finding whole_file_missing(struct arena *arena, const struct survey *survey,
-                                         const struct mapped_module *mapped)
+static struct ruling whole_file_missing(struct arena *arena, const struct survey *survey,
+                                        const struct mapped_module *mapped)
 {
     const struct plan *plan = mapped->plan;
     bool is_own =
         mapped->module->identity.is_part && mapped->module->identity.profile == survey->profile;
-    return (struct finding){
+    return (struct ruling){
         .path = arena_printf(arena, "%s in %s", plan->runtime, text_basename(plan->file)),
-        .reason = plan->findings.len ? plan->findings.at->reason : "no rule applies to it",
+        .reason = plan->rulings.len ? plan->rulings.at->reason : "no rule applies to it",
         .counts_collections = is_own,
         .counts_pauses = is_own};
 }
 
-finding_vec survey_findings(struct arena *arena, const struct survey *survey)
+ruling_vec survey_rulings(struct arena *arena, const struct survey *survey)
 {
-    finding_vec findings = {0};
+    ruling_vec rulings = {0};
     vec_each(mapped, &survey->mapped) {
         if (mapped->plan->runtime && !mapped->plan->sites.len && has_runtime_sites(survey)) {
-            vec_push(arena, &findings, whole_file_missing(arena, survey, mapped));
+            vec_push(arena, &rulings, whole_file_missing(arena, survey, mapped));
             continue;
         }
-        vec_each(finding, &mapped->plan->findings)
-            if (finding->how || !is_settled(survey, mapped, finding))
-                vec_push(arena, &findings, *finding);
+        vec_each(ruling, &mapped->plan->rulings)
+            if (ruling->how || !is_settled(survey, mapped, ruling))
+                vec_push(arena, &rulings, *ruling);
     }
     const string_vec *functions = &survey->modules->planner->functions;
     const char *reason = survey->skipped.code == PARSER_FAILED
@@ -380,22 +380,22 @@ finding_vec survey_findings(struct arena *arena, const struct survey *survey)
                                "stripped, install its debug symbols or give --debug-dir";
     for (size_t i = 0; i < functions->len; i++)
         if (survey->functions_wanted >> i & 1)
-            vec_push(arena, &findings, {.path = functions->at[i], .reason = reason});
-    return findings;
+            vec_push(arena, &rulings, {.path = functions->at[i], .reason = reason});
+    return rulings;
 }
 
 int survey_explain(const struct survey *survey, struct error *error)
 {
     struct arena scratch = {0};
-    finding_vec findings = survey_findings(&scratch, survey);
+    ruling_vec rulings = survey_rulings(&scratch, survey);
     if (*survey->skipped.what && !survey->mapped.len &&
         (survey->skipped.code || !survey->loader.plan)) {
         *error = survey->skipped;
-    } else if (findings.len) {
+    } else if (rulings.len) {
         error_set(error, 0, "%s%scannot probe %s", survey->profile ? survey->profile->name : "",
-                  survey->profile ? " was recognised, but " : "", findings.at->path);
+                  survey->profile ? " was recognised, but " : "", rulings.at->path);
         error->code = ENODATA;
-        error_advise(error, "%s", findings.at->reason);
+        error_advise(error, "%s", rulings.at->reason);
     } else {
         error_set(error, 0, "no known runtime: looked for %s in the program and its libraries",
                   catalog_names(&scratch, survey->modules->planner->catalog));

@@ -58,5 +58,5 @@ bool survey_has_sites(const struct survey *survey);
 int survey_explain(const struct survey *survey, struct error *error);
 /* "cpython", or "cpython and hotspot"; NULL if it has no runtime. */
 const char *survey_runtimes(struct arena *arena, const struct survey *survey);
-/* All the plans' findings, and one for each named function that no file had. */
-finding_vec survey_findings(struct arena *arena, const struct survey *survey);
+/* All the plans' rulings, and one for each named function that no file had. */
+ruling_vec survey_rulings(struct arena *arena, const struct survey *survey);

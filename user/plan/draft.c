@@ -43,13 +43,13 @@ size_t draft_count_stepped(const struct draft *draft, size_t first)
     return count_sites(draft, first, PROBE_STEPPED);
 }
 
-void draft_report(struct draft *draft, struct finding finding)
+void draft_report(struct draft *draft, struct ruling ruling)
 {
     struct arena *arena = &draft->plan->arena;
-    finding.path = arena_strdup(arena, finding.path);
-    finding.how = arena_strdup(arena, finding.how);
-    finding.reason = arena_strdup(arena, finding.reason);
-    vec_push(arena, &draft->plan->findings, finding);
+    ruling.path = arena_strdup(arena, ruling.path);
+    ruling.how = arena_strdup(arena, ruling.how);
+    ruling.reason = arena_strdup(arena, ruling.reason);
+    vec_push(arena, &draft->plan->rulings, ruling);
 }
 
 const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf)
@@ -64,7 +64,7 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
                             "%s; %s was refused, because its build id or checksum is another "
                             "build's: install the matching one",
                             reason, binary->refused_debug);
-    return arena_printf(&binary->arena, "%s; %s %s" FINDING_NEEDS_DEBUG_FILE, reason,
+    return arena_printf(&binary->arena, "%s; %s %s" RULING_NEEDS_DEBUG_FILE, reason,
                         text_basename(path),
                         binary->stripped ? "is stripped" : "has no debug info");
 }

@@ -22,9 +22,9 @@ struct site {
 };
 
 /* A reason ends in this if that would help. Only the sandbox's parent can say where to get one. */
-#define FINDING_NEEDS_DEBUG_FILE ", and its debug file was not found"
+#define RULING_NEEDS_DEBUG_FILE ", and its debug file was not found"
 
-struct finding {
+struct ruling {
     const char *path;       /* of a phase; the plain name of anything else */
     const char *how;        /* NULL if it is missing */
     const char *reason;     /* why it is missing or, beside `how`, what it leaves out */
@@ -35,7 +35,7 @@ struct finding {
     bool expected; /* it should fire when its parent does, and have a row under this path */
 };
 
-typedef VEC(struct finding) finding_vec;
+typedef VEC(struct ruling) ruling_vec;
 
 /* What a mode's routines need to know of a file that has their sites. */
 struct examination {
@@ -60,7 +60,7 @@ struct plan {
     struct own_count own_count;
     struct clue clues[MAX_CLUES]; /* for its struct interpreter */
     const char *usual_cause;      /* NULL unless every site of the other causes was found */
-    finding_vec findings;
+    ruling_vec rulings;
     bool has_collections, has_pauses;
     unsigned modes; /* a bit for each enum trace_mode that it has sites for */
     struct examination examinations[TRACE_MODES];

@@ -98,12 +98,12 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
         draft->plan->usual_cause = NULL;
     struct scope inner = {.path = path_of(draft, scope, rule),
                           .in_pause = scope->in_pause || rule->role == GCT_ROLE_PAUSE};
-    draft_report(draft, (struct finding){.path = inner.path,
-                                         .reason = reason,
-                                         .counts_collections =
-                                             rule->type == RULE_COLLECTION || rule->collection,
-                                         .counts_pauses = rule->type == RULE_PAUSE ||
-                                                          (inner.in_pause && !scope->in_pause)});
+    draft_report(draft, (struct ruling){.path = inner.path,
+                                        .reason = reason,
+                                        .counts_collections =
+                                            rule->type == RULE_COLLECTION || rule->collection,
+                                        .counts_pauses = rule->type == RULE_PAUSE ||
+                                                         (inner.in_pause && !scope->in_pause)});
     vec_each(child, &rule->inside)
         report_missing(
             draft, &inner, child,
@@ -138,12 +138,12 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
         draft->ops.len = before;
     vec_each(step, &cutting.steps) {
         if (status == 0 && step->how)
-            draft_report(draft, (struct finding){.path = path_of(draft, scope, step->rule),
-                                                 .how = step->how,
-                                                 .probes = step->probes,
-                                                 .stepped = step->stepped,
-                                                 .tier = GCT_TIER_PHASES,
-                                                 .expected = !step->rule->optional});
+            draft_report(draft, (struct ruling){.path = path_of(draft, scope, step->rule),
+                                                .how = step->how,
+                                                .probes = step->probes,
+                                                .stepped = step->stepped,
+                                                .tier = GCT_TIER_PHASES,
+                                                .expected = !step->rule->optional});
         else
             report_missing(draft, scope, step->rule,
                            status < 0 ? error.what : step_reason(draft, step));
@@ -214,7 +214,7 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
                               .parent = &scope->functions,
                               .timed = &scope->timed,
                               .model = model_of(draft, rule, scope, tentative)};
-    size_t ops = draft->ops.len, findings = draft->plan->findings.len;
+    size_t ops = draft->ops.len, rulings = draft->plan->rulings.len;
     if (alternative_draft(draft, alternative, &attempt, error) < 0)
         return -1;
     struct scope inner = {path_of(draft, scope, rule),
@@ -227,22 +227,22 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
         vec_push(&draft->binary->arena, &inner.timed.spots, *spot);
     draft->plan->modes |= 1U << rule->mode;
     draft_report(draft,
-                 (struct finding){.path = inner.path,
-                                  .how = attempt.how,
-                                  .reason = attempt.caveat,
-                                  .probes = draft_count_sites(draft, ops),
-                                  .stepped = draft_count_stepped(draft, ops),
-                                  .tier = attempt.model.tier,
-                                  .is_counter = rule->type == RULE_COUNTER,
-                                  .lower_bound = rule->lower_bound ||
-                                                 (rule->mode == MODE_COUNT &&
-                                                  has_inlined_copies(draft->binary, alternative,
-                                                                     &attempt.functions)),
-                                  .expected = rule->type == RULE_PHASE && scope->path &&
-                                              !rule->optional && !alternative->name.from.base});
+                 (struct ruling){.path = inner.path,
+                                 .how = attempt.how,
+                                 .reason = attempt.caveat,
+                                 .probes = draft_count_sites(draft, ops),
+                                 .stepped = draft_count_stepped(draft, ops),
+                                 .tier = attempt.model.tier,
+                                 .is_counter = rule->type == RULE_COUNTER,
+                                 .lower_bound = rule->lower_bound ||
+                                                (rule->mode == MODE_COUNT &&
+                                                 has_inlined_copies(draft->binary, alternative,
+                                                                    &attempt.functions)),
+                                 .expected = rule->type == RULE_PHASE && scope->path &&
+                                             !rule->optional && !alternative->name.from.base});
     if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
         draft->ops.len = ops;
-        draft->plan->findings.len = findings;
+        draft->plan->rulings.len = rulings;
         return -1;
     }
     draft_steps(draft, rule, &inner);
@@ -288,8 +288,8 @@ bool rules_draft_counter(struct draft *draft, const char *name)
     if (error.code == ENOENT && !inlines_copies(&binary->arena, binary, name).len)
         return false;
     draft_report(draft,
-                 (struct finding){.path = name,
-                                  .reason = error.code == ENOENT ? "every call of it is inlined"
-                                                                 : error.what});
+                 (struct ruling){.path = name,
+                                 .reason = error.code == ENOENT ? "every call of it is inlined"
+                                                                : error.what});
     return true;
 }

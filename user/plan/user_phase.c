@@ -9,11 +9,11 @@
 #define FIRST_USER_RULE 0x8000
 
 /*
- * Sets the finding's `how` if the function has inlined copies, or its `reason` if they cannot be
+ * Sets the ruling's `how` if the function has inlined copies, or its `reason` if they cannot be
  * timed.
  */
 static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name,
-                                 uint16_t number, struct finding *finding)
+                                 uint16_t number, struct ruling *ruling)
 {
     struct binary *binary = draft->binary;
     struct cutting cutting = {
@@ -26,17 +26,17 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
                                 ? code_around(binary, *copy, &error)
                                 : NULL;
         if (host && steps_cut(&cutting, host, &error) < 0)
-            finding->reason =
+            ruling->reason =
                 arena_printf(&binary->arena, "an inlined copy is left out: %s", error.what);
     }
     if (step->probes)
-        finding->how = finding->how
-                           ? arena_printf(&binary->arena, "%s, and %s", finding->how, step->how)
-                           : step->how;
-    else if (copies.len && !finding->reason)
-        finding->reason = step->swallowed
-                              ? "an inlined copy shares a loop with other work, and is left out"
-                              : "an inlined copy has no loop and no call, and is too small to time";
+        ruling->how = ruling->how
+                          ? arena_printf(&binary->arena, "%s, and %s", ruling->how, step->how)
+                          : step->how;
+    else if (copies.len && !ruling->reason)
+        ruling->reason = step->swallowed
+                             ? "an inlined copy shares a loop with other work, and is left out"
+                             : "an inlined copy has no loop and no call, and is too small to time";
 }
 
 static int draft_calls(struct draft *draft, const struct rule *rule, struct attempt *attempt,
@@ -90,16 +90,16 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index,
     size_t before = draft->ops.len;
     bool found = draft_calls(draft, &rule, &attempt, &error) == 0;
 
-    struct finding finding = {
+    struct ruling ruling = {
         .path = name, .how = attempt.how, .reason = attempt.caveat, .tier = GCT_TIER_PHASES};
     if (!found && error.code != ENOENT)
-        finding.reason = error.what;
+        ruling.reason = error.what;
     else if (!found || inlines_may_exist(binary, attempt.functions.at[0]->entry->insn.address))
-        draft_inlined_copies(draft, &rule, name, number + 1, &finding);
-    if (!finding.how && !finding.reason)
+        draft_inlined_copies(draft, &rule, name, number + 1, &ruling);
+    if (!ruling.how && !ruling.reason)
         return false;
-    finding.probes = draft_count_sites(draft, before);
-    finding.stepped = draft_count_stepped(draft, before);
-    draft_report(draft, finding);
+    ruling.probes = draft_count_sites(draft, before);
+    ruling.stepped = draft_count_stepped(draft, before);
+    draft_report(draft, ruling);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /*
- * Whether a row's path ends in the finding's, give or take a number or a name that shares the row.
+ * Whether a row's path ends in the ruling's, give or take a number or a name that shares the row.
  */
 static bool has_row(const struct process_stats *process, const char *name, size_t length)
 {
@@ -32,29 +32,29 @@ static void add_missing(struct arena *arena, struct process_stats *process, cons
     process_add_missing(arena, process, name, reason)->warning = warning;
 }
 
-static void add_finding(struct arena *arena, struct process_stats *process,
-                        const struct finding *finding, double coverage)
+static void add_ruling(struct arena *arena, struct process_stats *process,
+                       const struct ruling *ruling, double coverage)
 {
-    if (finding->how && finding->is_counter) {
-        struct counter_stats *counter = process_counter(arena, process, finding->path);
+    if (ruling->how && ruling->is_counter) {
+        struct counter_stats *counter = process_counter(arena, process, ruling->path);
         counter->coverage = coverage;
-        counter->lower_bound = finding->lower_bound;
+        counter->lower_bound = ruling->lower_bound;
     }
-    bool few_collections = finding->counts_collections && process->has_collections,
-         few_pauses = finding->counts_pauses && process->has_pauses;
+    bool few_collections = ruling->counts_collections && process->has_collections,
+         few_pauses = ruling->counts_pauses && process->has_pauses;
     process->collections_lower_bound |= few_collections;
     process->pauses_lower_bound |= few_pauses;
-    if (finding->reason)
-        add_missing(arena, process, finding->path, finding->reason, few_collections || few_pauses);
-    if (!finding->expected || !never_fired(process, finding->path))
+    if (ruling->reason)
+        add_missing(arena, process, ruling->path, ruling->reason, few_collections || few_pauses);
+    if (!ruling->expected || !never_fired(process, ruling->path))
         return;
     if (coverage < 1)
         add_missing(
-            arena, process, finding->path,
+            arena, process, ruling->path,
             "it never fired while the overhead budget had it armed: use --max-overhead none",
             false);
     else
-        vec_push(arena, &process->not_run, {arena_strdup(arena, finding->path)});
+        vec_push(arena, &process->not_run, {arena_strdup(arena, ruling->path)});
 }
 
 static void check_own_count(struct arena *arena, struct process_stats *process,
@@ -97,9 +97,9 @@ void gaps_describe(struct arena *arena, struct process_stats *process, const str
                    const double *coverage)
 {
     struct arena scratch = {0};
-    finding_vec findings = survey_findings(&scratch, &target->survey);
-    vec_each(finding, &findings)
-        add_finding(arena, process, finding, coverage[finding->tier]);
+    ruling_vec rulings = survey_rulings(&scratch, &target->survey);
+    vec_each(ruling, &rulings)
+        add_ruling(arena, process, ruling, coverage[ruling->tier]);
     arena_release(&scratch);
     vec_each(caveat, &target->caveats) {
         add_missing(arena, process, caveat->subject, caveat->reason, caveat->gravity > MAY_LACK);
