@@ -1,54 +1,61 @@
-"""A toy order service that gives CPython's collector two seconds of work.
+"""A toy order service with a bad p99. It serves requests for three seconds.
 
-Orders and their lines refer to each other, so only the collector can free them. A growing archive
-makes full collections slow, and receipts that are closed late show up under finalize_garbage.
+Its catalogue is loaded once and never changes, yet every full collection examines all of it. Each
+quote's lines refer back to the quote, so only the collector can free them. With FREEZE=1 or
+NO_CYCLES=1 in its environment, it follows one of the two findings.
 """
 
 from __future__ import annotations
 
 import gc
+import os
+import random
 import time
 from collections import deque
 from dataclasses import dataclass, field
 
-SECONDS = 2.0
+SECONDS = 3.0
+PRODUCTS = 150_000
+HAS_CYCLES = not os.environ.get("NO_CYCLES")
 
 
-class Receipt:
-    def __del__(self) -> None:
-        self.checksum = sum(range(200))
+@dataclass
+class Product:
+    tags: list[str]
+    prices: dict[str, list[int]]
 
 
 @dataclass
 class Line:
-    order: Order
-    quantity: int
+    quote: Quote | None
+    product: Product
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
-class Order:
+class Quote:
     lines: list[Line] = field(default_factory=list)
-    receipt: Receipt = field(default_factory=Receipt)
 
 
-def take_order() -> Order:
-    order = Order()
-    order.lines.extend(Line(order, quantity) for quantity in range(5))
-    return order
+def make_quote(catalogue: list[Product]) -> Quote:
+    quote = Quote()
+    for product in random.choices(catalogue, k=2000):
+        quote.lines.append(Line(quote if HAS_CYCLES else None, product))
+    return quote
 
 
 def main() -> None:
-    gc.set_threshold(5_000, 5, 5)
-    recent: deque[Order] = deque(maxlen=5_000)
-    archive: list[Order] = []
-    served = 0
+    catalogue = [Product([f"t{n % 97}"], {"list": [n]}) for n in range(PRODUCTS)]
+    if os.environ.get("FREEZE"):
+        gc.freeze()
+    recent: deque[Quote] = deque(maxlen=10)
+    latencies: list[float] = []
     deadline = time.monotonic() + SECONDS
-    while time.monotonic() < deadline:
-        recent.append(take_order())
-        served += 1
-        if served % 10 == 0:
-            archive.append(recent[-1])
-    print(f"Served {served:,} orders.")
+    while (start := time.monotonic()) < deadline:
+        recent.append(make_quote(catalogue))
+        latencies.append(time.monotonic() - start)
+    p99 = sorted(latencies)[len(latencies) * 99 // 100]
+    print(f"Served {len(latencies):,} quotes; p99 {p99 * 1000:.1f} ms.")
 
 
 if __name__ == "__main__":

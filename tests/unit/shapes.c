@@ -23,6 +23,8 @@ static size_t member_size(const struct property *property)
         return sizeof(struct rows);
     case PROPERTY_EVENTS:
         return sizeof(struct events);
+    case PROPERTY_FINDINGS:
+        return sizeof(struct assessment);
     case PROPERTY_GROUP:
     case PROPERTY_DERIVED:
         return 0;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "findings/assess.h"
 #include "runtimes/routines.h"
 
 void print_notice(const char *format, ...)
@@ -81,12 +82,13 @@ int check_destination(const struct options *options, const struct format *format
     return STATUS_OK;
 }
 
-int write_snapshot(struct output *output, const struct format *format,
-                   const struct snapshot *snapshot, struct style style, struct error *error)
+int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
+                   const struct catalog *catalog, struct style style, struct error *error)
 {
     FILE *out = output_begin(output, &style, error);
     if (!out)
         return -1;
+    assess_snapshot(snapshot, catalog);
     format->write(out, snapshot, &style);
     return output_commit(output, error);
 }

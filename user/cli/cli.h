@@ -36,7 +36,7 @@ struct planning {
 int planning_init(struct planning *planning, const struct options *options);
 void planning_release(struct planning *planning);
 
-int write_snapshot(struct output *output, const struct format *format,
-                   const struct snapshot *snapshot, struct style style, struct error *error);
+int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
+                   const struct catalog *catalog, struct style style, struct error *error);
 /* Refuses a binary format where it would reach a terminal or mix with other output. */
 int check_destination(const struct options *options, const struct format *format);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "findings/assess.h"
 #include "model/comparison_build.h"
 #include "recording/recording.h"
 #include "report/common/diff_words.h"
@@ -18,18 +19,41 @@ int diffing_init(struct diffing *diffing, const struct options *options)
     diffing->write = diff_choose(options->format, options->output, &error);
     if (!diffing->write)
         return print_misuse(&error);
+    if (catalog_load(&diffing->catalog, &options->profiles, NULL, &error) < 0)
+        return print_failure(&error);
     diffing->output = output_open(options->output, stdout, &error);
     return diffing->output ? STATUS_OK : print_failure(&error);
 }
 
+struct loading {
+    struct run_set *set;
+    const struct catalog *catalog;
+    size_t count;
+    bool is_unfinished;
+};
+
+static void add_recording(struct snapshot *snapshot, bool is_last, void *context)
+{
+    struct loading *loading = context;
+    loading->is_unfinished |=
+        loading->count++ && is_last ? snapshot->is_interval : !is_last && !snapshot->is_interval;
+    if (!is_last) {
+        rate_set_add(&loading->set->rates, snapshot);
+        return;
+    }
+    assess_snapshot(snapshot, loading->catalog);
+    run_set_add(loading->set, snapshot);
+}
+
 int diffing_load(struct diffing *diffing, unsigned side, const char *path, struct error *error)
 {
-    struct snapshot snapshot = {0};
-    int result = recording_load(&snapshot, path, error);
-    if (result == 0)
-        run_set_add(&diffing->sides[side], &snapshot);
-    snapshot_release(&snapshot);
-    return result;
+    struct loading loading = {.set = &diffing->sides[side], .catalog = &diffing->catalog};
+    if (recording_load_each(path, add_recording, &loading, error) < 0)
+        return -1;
+    if (!loading.is_unfinished)
+        return 0;
+    error_set(error, 0, "%s is not the intervals of one trace and then its whole", path);
+    return advise(error, "give each trace a file of its own, and end it with Ctrl-C or -d");
 }
 
 static int apply_gate(const struct gate *gate, struct comparison *comparison)
@@ -69,6 +93,7 @@ int diffing_report(struct diffing *diffing)
 void diffing_release(struct diffing *diffing)
 {
     output_free(diffing->output);
+    catalog_release(&diffing->catalog);
     for (unsigned side = 0; side < SIDES; side++)
         run_set_release(&diffing->sides[side]);
 }

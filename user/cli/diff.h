@@ -15,6 +15,7 @@ struct diffing {
     const struct options *options;
     diff_writer *write;
     struct output *output;
+    struct catalog catalog;      /* for the findings */
     struct run_set sides[SIDES]; /* labelled with the two operands */
 };
 

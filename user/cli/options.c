@@ -206,7 +206,7 @@ static const struct option_row {
      "trace at most this many processes at once (64; serve, bench: 512)"},
     {0, "runtime", "NAME", PLANNING | COMMAND_BENCH, set_text, FIELD(runtime),
      "look for this runtime only, and wait for it to be loaded"},
-    {0, "profile", "FILE", PLANNING | COMMAND_BENCH, add_text, FIELD(profiles),
+    {0, "profile", "FILE", PLANNING | COMPARING | COMMAND_REPORT, add_text, FIELD(profiles),
      "load a runtime's profile; repeatable"},
     {0, "debug-dir", "DIR", PLANNING | COMMAND_BENCH, add_directory, FIELD(debug_directories),
      "also look here for debug files; repeatable"},

@@ -25,14 +25,17 @@ int run_report(const struct options *options)
     if (check_destination(options, format) != STATUS_OK)
         return STATUS_USAGE;
     struct snapshot snapshot = {0};
-    bool usable = recording_load(&snapshot, options->operands[0], &error) == 0 &&
+    struct catalog catalog = {0};
+    bool usable = catalog_load(&catalog, &options->profiles, NULL, &error) == 0 &&
+                  recording_load(&snapshot, options->operands[0], &error) == 0 &&
                   check_events(&snapshot, format, &error) == 0;
     struct output *output = usable ? output_open(options->output, stdout, &error) : NULL;
-    int status = output && write_snapshot(output, format, &snapshot,
+    int status = output && write_snapshot(output, format, &snapshot, &catalog,
                                           (struct style){.verbose = options->verbose}, &error) == 0
                      ? STATUS_OK
                      : print_failure(&error);
     output_free(output);
     snapshot_release(&snapshot);
+    catalog_release(&catalog);
     return status;
 }

@@ -18,6 +18,7 @@
 struct tracing {
     const struct options *options;
     const struct format *format;
+    const struct catalog *catalog;
     struct output *output;
     FILE *stream; /* for event lines, and for the report without -o */
     struct loop loop;
@@ -45,7 +46,7 @@ static void on_interval(void *context)
     session_snapshot(tracing->session, &now);
     if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
-    if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval,
+    if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, tracing->catalog,
                        (struct style){.verbose = tracing->options->verbose, .one_line = !whole},
                        &tracing->error) < 0)
         tracing->done = tracing->failed = true;
@@ -229,8 +230,8 @@ static int trace(struct tracing *tracing, struct planner *planner)
                               (tracing->options->interval_ns || prints_events(tracing->options)) &&
                               !output_replaces(tracing->output)};
     session_snapshot(tracing->session, &snapshot);
-    bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot, style,
-                                                 &tracing->error) == 0;
+    bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
+                                                 tracing->catalog, style, &tracing->error) == 0;
     if (ok && output_replaces(tracing->output))
         warn_of_missing(planner, &snapshot);
     snapshot_release(&snapshot);
@@ -296,6 +297,7 @@ int run_trace(const struct options *options)
         return STATUS_USAGE;
     struct planning planning;
     int status = planning_init(&planning, options);
+    tracing.catalog = &planning.catalog;
     if (prints_events(options) || tracing.format->has_events)
         planning.planner.modes |= 1U << MODE_EVENTS;
     if (status == STATUS_OK && trace(&tracing, &planning.planner) < 0)

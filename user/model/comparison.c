@@ -11,7 +11,8 @@ const char *const verdict_names[VERDICTS] = {
 
 const char *const row_type_names[ROW_TYPES] = {
     [ROW_WALL] = "wall",   [ROW_PAUSES] = "pauses",   [ROW_COLLECTIONS] = "collections",
-    [ROW_PHASE] = "phase", [ROW_COUNTER] = "counter",
+    [ROW_PHASE] = "phase", [ROW_COUNTER] = "counter", [ROW_SHARE] = "paused_per_second",
+    [ROW_P99] = "p99",     [ROW_LONGEST] = "longest", [ROW_KIND] = "kind_per_second",
 };
 
 const char *const driver_names[DRIVER_BOTH + 1] = {
@@ -24,4 +25,15 @@ void comparison_release(struct comparison *comparison)
 {
     arena_release(&comparison->arena);
     *comparison = (struct comparison){0};
+}
+
+bool comparison_is_of_single_runs(const struct comparison *comparison)
+{
+    return comparison->before.runs < 2 || comparison->after.runs < 2;
+}
+
+bool comparison_is_tested(const struct comparison *comparison)
+{
+    return (comparison->before.runs > 1 || comparison->before.batches) &&
+           (comparison->after.runs > 1 || comparison->after.batches);
 }

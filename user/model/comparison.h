@@ -35,6 +35,11 @@ enum row_type {
     ROW_COLLECTIONS,
     ROW_PHASE,
     ROW_COUNTER,
+    /* Of the rates. */
+    ROW_SHARE,
+    ROW_P99,
+    ROW_LONGEST,
+    ROW_KIND,
     ROW_TYPES,
 };
 
@@ -61,6 +66,8 @@ struct comparison_row {
     const char *caveat;    /* why the verdict is withheld, or NULL */
 };
 
+typedef VEC(struct comparison_row) comparison_rows;
+
 /* The rows of phases that have one verdict. With none, the ratios are NAN. */
 struct verdict_summary {
     size_t count;
@@ -73,9 +80,13 @@ struct comparison {
     struct comparison_side {
         const char *label; /* a command or a path */
         size_t runs;
+        size_t batches; /* into which its one run was cut, for the rates; or 0 */
     } before, after;
     /* In the order of their types. Phases with the largest change in self time come first. */
-    VEC(struct comparison_row) rows;
+    comparison_rows rows;
+    comparison_rows rates; /* which hold even if the runs did unequal work */
+    bool has_findings;     /* both sides had evidence enough for them */
+    string_vec came, went, stayed;
     struct verdict_summary regressions, improvements;
     string_vec notes; /* sentences for the reader, such as how to get more runs */
 };
@@ -86,3 +97,6 @@ extern const char *const row_type_names[ROW_TYPES];
 extern const char *const driver_names[DRIVER_BOTH + 1];
 
 void comparison_release(struct comparison *comparison);
+bool comparison_is_of_single_runs(const struct comparison *comparison);
+/* Whether each side has several runs, or several batches. */
+bool comparison_is_tested(const struct comparison *comparison);

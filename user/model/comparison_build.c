@@ -110,18 +110,30 @@ static void settle(struct change *change)
     change->verdict = close ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
 
-/* Every test of the comparison is in one family, so the error rate holds for the whole report. */
-static void judge(struct comparison *comparison)
+void comparison_measure_total(struct comparison_row *row, const double_vec *before,
+                              const double_vec *after)
+{
+    row->is_time = true;
+    row->total = change_of(before, after, true);
+    if (row->caveat) {
+        row->total.low = row->total.high = row->total.p_value = NAN;
+        row->total.verdict = VERDICT_INCONCLUSIVE;
+    }
+    row->count = row->each = untested(NAN, NAN);
+    row->self_change_ns = NAN;
+}
+
+void comparison_judge(struct arena *arena, comparison_rows *rows)
 {
     VEC(double *) family = {0};
-    vec_each(row, &comparison->rows) {
+    vec_each(row, rows) {
         struct change *changes[] = {&row->total, &row->count, &row->each};
         for (size_t i = 0; i < COUNT_OF(changes); i++)
             if (!isnan(changes[i]->p_value))
-                vec_push(&comparison->arena, &family, &changes[i]->p_value);
+                vec_push(arena, &family, &changes[i]->p_value);
     }
     holm_adjust(family.at, family.len);
-    vec_each(row, &comparison->rows) {
+    vec_each(row, rows) {
         settle(&row->total);
         settle(&row->count);
         settle(&row->each);
@@ -221,10 +233,14 @@ static void add_notes(struct comparison *comparison)
         withheld |= row->caveat != NULL;
         noisy |= !row->caveat && row->total.verdict == VERDICT_INCONCLUSIVE;
     }
-    if (comparison->before.runs < 2 || comparison->after.runs < 2)
+    if (comparison_is_of_single_runs(comparison))
         vec_push(&comparison->arena, &comparison->notes,
-                 "One run cannot tell a change from noise. Use gctrace bench 'A' 'B', or give "
-                 "gctrace diff two folders with one recording for each run.");
+                 comparison_is_tested(comparison)
+                     ? "Stretches of one run do not show how two starts of the same program differ."
+                     : "One run cannot tell a change from noise. Use gctrace bench 'A' 'B', give "
+                       "gctrace "
+                       "diff two folders with one recording for each run, or record a service with "
+                       "-d 60 -i 1 -f json >FILE.");
     else if (noisy)
         vec_push(&comparison->arena, &comparison->notes,
                  "Inconclusive rows need more runs: four times as many halve an interval.");
@@ -239,14 +255,15 @@ void comparison_build(struct comparison *comparison, const struct run_set *befor
 {
     struct arena *arena = &comparison->arena;
     comparison->before =
-        (struct comparison_side){arena_strdup(arena, before->label), before->runs.len};
+        (struct comparison_side){arena_strdup(arena, before->label), before->runs.len, 0};
     comparison->after =
-        (struct comparison_side){arena_strdup(arena, after->label), after->runs.len};
+        (struct comparison_side){arena_strdup(arena, after->label), after->runs.len, 0};
+    comparison_add_rates(comparison, &before->rates, &after->rates);
     add_rows(comparison, before);
     add_rows(comparison, after);
     vec_each(row, &comparison->rows)
         measure(row, before, after);
-    judge(comparison);
+    comparison_judge(arena, &comparison->rows);
     if (before->untraced || after->untraced)
         vec_push(arena, &comparison->notes,
                  arena_printf(arena,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/comparison_runs.h"
+#include "model/statistics.h"
 
 /* A change below this fraction is never flagged, however certain it is. */
 #define COMPARISON_LEAST_CHANGE 0.01
@@ -13,3 +14,9 @@ void comparison_build(struct comparison *comparison, const struct run_set *befor
 /* The time that is slower by most, if that is by more than the fraction; otherwise NULL. */
 const struct comparison_row *comparison_worst_above(const struct comparison *comparison,
                                                     double fraction);
+
+/* For a row that is one time, with no count of spans. Its caveat must have been set. */
+void comparison_measure_total(struct comparison_row *row, const double_vec *before,
+                              const double_vec *after);
+/* Gives the verdicts. The rows' tests are one family, so the error rate holds for all together. */
+void comparison_judge(struct arena *arena, comparison_rows *rows);

@@ -97,6 +97,9 @@ void run_set_add(struct run_set *set, const struct snapshot *snapshot)
 {
     struct run_figures *run = vec_push(&set->arena, &set->runs, {0});
     add(&set->arena, run, ROW_WALL, "wall time", snapshot->duration_ns);
+    struct snapshot as_run = *snapshot;
+    as_run.is_interval = false;
+    rate_set_add(&set->rates, &as_run);
     set->untraced += snapshot->untraced;
     run->left_out = snapshot->untraced ? "some processes were not traced" : NULL;
     vec_each(process, &snapshot->processes)
@@ -105,6 +108,7 @@ void run_set_add(struct run_set *set, const struct snapshot *snapshot)
 
 void run_set_release(struct run_set *set)
 {
+    arena_release(&set->rates.arena);
     arena_release(&set->arena);
     *set = (struct run_set){0};
 }

@@ -1,8 +1,7 @@
 /* One side of a comparison: each recording, reduced to the figures that are compared. */
 #pragma once
 
-#include "model/comparison.h"
-#include "model/snapshot.h"
+#include "model/comparison_rates.h"
 
 /* Summed over a run's processes and kinds of collection. */
 struct run_figure {
@@ -28,10 +27,11 @@ struct run_set {
     struct arena arena;
     const char *label; /* the caller's */
     VEC(struct run_figures) runs;
+    struct rate_set rates;
     uint64_t untraced; /* processes, in all of them */
 };
 
-/* Keeps no pointer into the snapshot. */
+/* Keeps no pointer into the snapshot. It counts as a run even if it is an interval. */
 void run_set_add(struct run_set *set, const struct snapshot *snapshot);
 void run_set_release(struct run_set *set);
 

@@ -96,6 +96,7 @@ static void member_since(struct subtraction *subtraction, const struct property 
     case PROPERTY_EVENTS:
         *(struct events *)gain = events_since(arena, now, subtraction->earlier_ns);
         break;
+    case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
         break;
     }

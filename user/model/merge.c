@@ -99,6 +99,7 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_LINE:
     case PROPERTY_TIME:
     case PROPERTY_EVENTS:
+    case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
         break;
     }

@@ -37,6 +37,7 @@ enum property_type {
     PROPERTY_TABLE,       /* rows that are paired by their keys */
     PROPERTY_COLLECTIONS, /* the table of collections, which is written with its sums */
     PROPERTY_EVENTS,      /* an interval has those that ended in it, and a sum has none */
+    PROPERTY_FINDINGS,    /* an assessment: it is written, and never read, subtracted or added */
     PROPERTY_DERIVED,     /* has no member: it is computed for writing, and never read */
 };
 

@@ -27,6 +27,7 @@
 #define DURATION(member) VALUE(DURATION, member, uint64_t)
 #define COVERAGE(member) VALUE(COVERAGE, member, double)
 #define EVENTS(member) VALUE(EVENTS, member, struct events)
+#define FINDINGS(member) VALUE(FINDINGS, member, struct assessment)
 #define LIST(member, list) ROWS(LIST, member, list)
 #define TABLE(member, list) ROWS(TABLE, member, list)
 #define COLLECTIONS(member, list) ROWS(COLLECTIONS, member, list)
@@ -236,6 +237,7 @@ static const struct property process[] = {
     {"heap", GROUP(heap, heap), MEASURED_IF(has_heap, IS_OPTIONAL)},
     {"open_pauses", LIST(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
+    {"findings", FINDINGS(assessment), .flags = IS_OPTIONAL},
     {"phases", TABLE(phases, phase)},
     {"counters", TABLE(counters, counter)},
     {"gauges", TABLE(gauges, gauge), .flags = IS_OPTIONAL},

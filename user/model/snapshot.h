@@ -9,6 +9,7 @@
 #include "gctrace/ops.h"
 #include "model/events.h"
 #include "model/evidence.h"
+#include "model/findings.h"
 #include "model/histogram.h"
 
 struct collection_count {
@@ -22,6 +23,8 @@ struct pause_kind {
     const char *kind, *cause;
     struct histogram spans;
 };
+
+typedef VEC(struct pause_kind) pause_kind_vec;
 
 struct phase_stats {
     const char *path; /* names joined by '/', which no name contains */
@@ -130,8 +133,8 @@ struct process_stats {
     bool has_own_count; /* the runtime's count of collections was read, and checked against ours */
     VEC(struct collection_count) collections;
     struct histogram pauses;
-    VEC(struct pause_kind) pause_kinds; /* the same pauses again; none in an early recording */
-    open_pause_vec open_pauses;         /* they are in no histogram */
+    pause_kind_vec pause_kinds; /* the same pauses again; none in an early recording */
+    open_pause_vec open_pauses; /* they are in no histogram */
     bool has_pause_time, has_heap;
     struct pause_time pause_time;
     struct heap heap;
@@ -153,6 +156,7 @@ struct process_stats {
     VEC(struct sample) samples;
     double hot_coverage; /* of the allocations and types */
 
+    struct assessment assessment; /* drawn from the rest, just before a report is written */
     VEC(struct missing_site) missing;
     VEC(struct idle_phase) not_run;
     uint64_t lost[GCT_LOSSES];

@@ -126,3 +126,18 @@ void holm_adjust(double **p_values, size_t count)
         *p_values[i] = highest;
     }
 }
+
+double memory_of(const double_vec *values)
+{
+    double mean = mean_of(values), squares = 0, products = 0, count = (double)values->len;
+    for (size_t i = 0; i < values->len; i++) {
+        squares += (values->at[i] - mean) * (values->at[i] - mean);
+        products += i ? (values->at[i] - mean) * (values->at[i - 1] - mean) : 0;
+    }
+    if (squares <= 0)
+        return 1;
+    /* A short series understates its own correlation by about this much. */
+    double correlation = products / squares;
+    correlation = fmin(0.999, fmax(0, correlation + (1 + 3 * correlation) / count));
+    return (1 + correlation) / (1 - correlation);
+}

@@ -20,6 +20,12 @@ struct estimate {
 struct estimate estimate_change(const double_vec *before, const double_vec *after,
                                 double confidence);
 
+/*
+ * How many successive values are worth one independent one, from the correlation of neighbours. It
+ * is 1 for independent values, and very large for a steady drift.
+ */
+double memory_of(const double_vec *values);
+
 /* The chance that Student's t is further from 0 than this, and the inverse of that. */
 double student_tails(double t, double freedom);
 double student_critical(double tails, double freedom);

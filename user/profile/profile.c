@@ -323,7 +323,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         reader_mapping(
             &reader, root, "a profile",
             "name detect parts fallback parallel usual_cause debug_package moves_code own_count "
-            "define probes")) {
+            "define probes findings")) {
         definitions_resolve(&reader, root);
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
@@ -335,6 +335,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         read_own_count(&reader, reader_get(&reader, root, "own_count"), profile);
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
+        guide_read(&reader, reader_get(&reader, root, "findings"), &profile->guide);
         number_rules(&reader, root, &profile->rules, &(unsigned){0});
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "profile/guide.h"
 #include "profile/operand.h"
 
 #define PROFILE_MAX_RULES 0x3fff
@@ -146,6 +147,7 @@ struct profile {
     VEC(struct count_locator) own_count;
     struct code_move moves_code;
     rule_vec rules;
+    struct guide guide;
 };
 
 /* Errors start with "origin:line". */

@@ -91,32 +91,69 @@ int recording_parse(struct snapshot *snapshot, const char *text, size_t size, st
     return result;
 }
 
+typedef VEC(char) text_vec;
+
 /* Stops soon after the limit, so that an endless stream is refused too. */
-static int load_stream(struct snapshot *snapshot, FILE *in, struct error *error)
+static int read_all(struct arena *arena, const char *path, text_vec *text, struct error *error)
 {
-    struct arena arena = {0};
-    VEC(char) text = {0};
+    FILE *in = text_equal(path, "-") ? stdin : fopen(path, "re");
+    if (!in)
+        return fail_errno(error, errno, "cannot read %s", path);
     do {
-        text.at = vec_reserve(&arena, text.at, text.len, &text.cap, 1);
-        size_t end = text.cap > RECORDING_SIZE_LIMIT ? RECORDING_SIZE_LIMIT + 1 : text.cap;
-        text.len += fread(text.at + text.len, 1, end - text.len, in);
-    } while (text.len == text.cap);
-    int result = ferror(in) ? fail_errno(error, errno, "cannot read it")
-                            : recording_parse(snapshot, text.at, text.len, error);
-    arena_release(&arena);
+        text->at = vec_reserve(arena, text->at, text->len, &text->cap, 1);
+        size_t end = text->cap > RECORDING_SIZE_LIMIT ? RECORDING_SIZE_LIMIT + 1 : text->cap;
+        text->len += fread(text->at + text->len, 1, end - text->len, in);
+    } while (text->len == text->cap);
+    int result = ferror(in) ? fail_errno(error, errno, "%s: cannot read it", path) : 0;
+    if (in != stdin)
+        fclose(in);
     return result;
+}
+
+static int parse_from(const char *path, struct snapshot *snapshot, const char *text, size_t size,
+                      struct error *error)
+{
+    if (recording_parse(snapshot, text, size, error) == 0)
+        return 0;
+    error_prefix(error, "%s", text_equal(path, "-") ? "standard input" : path);
+    return -1;
 }
 
 int recording_load(struct snapshot *snapshot, const char *path, struct error *error)
 {
-    bool standard = text_equal(path, "-");
-    FILE *in = standard ? stdin : fopen(path, "re");
-    if (!in)
-        return fail_errno(error, errno, "cannot read %s", path);
-    int result = load_stream(snapshot, in, error);
-    if (result < 0)
-        error_prefix(error, "%s", standard ? "standard input" : path);
-    if (!standard)
-        fclose(in);
+    struct arena arena = {0};
+    text_vec text = {0};
+    int result = read_all(&arena, path, &text, error)
+                     ?: parse_from(path, snapshot, text.at, text.len, error);
+    arena_release(&arena);
+    return result;
+}
+
+/* Of the first recording: its line if that holds all of it, and another follows; or else all. */
+static size_t first_size(const char *text, size_t size)
+{
+    const char *end = size <= RECORDING_SIZE_LIMIT ? memchr(text, '\n', size) : NULL, *last = end;
+    while (last && last > text && last[-1] == '\r')
+        last--;
+    bool has_more = end && end + 1 < text + size && end[1] == '{';
+    return has_more && last > text && last[-1] == '}' ? (size_t)(end + 1 - text) : size;
+}
+
+int recording_load_each(const char *path,
+                        void (*visit)(struct snapshot *snapshot, bool is_last, void *context),
+                        void *context, struct error *error)
+{
+    struct arena arena = {0};
+    text_vec text = {0};
+    int result = read_all(&arena, path, &text, error);
+    for (size_t done = 0, size; result == 0 && (!done || done < text.len); done += size) {
+        struct snapshot snapshot = {0};
+        size = first_size(text.at + done, text.len - done);
+        result = parse_from(path, &snapshot, text.at + done, size, error);
+        if (result == 0)
+            visit(&snapshot, done + size == text.len, context);
+        snapshot_release(&snapshot);
+    }
+    arena_release(&arena);
     return result;
 }

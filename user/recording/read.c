@@ -176,6 +176,7 @@ static void read_member(const struct field *field, const struct property *proper
     case PROPERTY_EVENTS:
         *(struct events *)into = recording_events_read(field);
         break;
+    case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
         break;
     }

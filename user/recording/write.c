@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/rows.h"
 #include "recording/events.h"
+#include "recording/findings.h"
 #include "recording/recording.h"
 #include "recording/spans.h"
 
@@ -136,6 +137,9 @@ static void write_member(struct json_writer *object, const struct property *prop
         recording_events_write(object, key, &kept);
         break;
     }
+    case PROPERTY_FINDINGS:
+        recording_findings_write(object, key, member);
+        break;
     case PROPERTY_DERIVED:
         write_real(object, key, property->derive(item->value, item->owner));
         break;

@@ -60,8 +60,8 @@ static json_t *row_json(struct arena *arena, const struct comparison_row *row)
 
 static json_t *side_json(struct arena *arena, const struct comparison_side *side)
 {
-    return json_pack("{ss sI}", "label", text_valid(arena, side->label), "runs",
-                     (json_int_t)side->runs);
+    return json_pack("{ss sI sI}", "label", text_valid(arena, side->label), "runs",
+                     (json_int_t)side->runs, "batches", (json_int_t)side->batches);
 }
 
 static json_t *summary_json(const struct verdict_summary *summary)
@@ -71,23 +71,41 @@ static json_t *summary_json(const struct verdict_summary *summary)
                      real(summary->most));
 }
 
+static json_t *rows_json(struct arena *arena, const comparison_rows *rows)
+{
+    json_t *array = json_array();
+    vec_each(row, rows)
+        if (json_array_append_new(array, row_json(arena, row)) < 0)
+            abort();
+    return array;
+}
+
+static json_t *texts_json(const string_vec *texts)
+{
+    json_t *array = json_array();
+    vec_each(text, texts)
+        if (json_array_append_new(array, json_string(*text)) < 0)
+            abort();
+    return array;
+}
+
 void diff_write_json(FILE *out, const struct comparison *comparison, const struct style *style)
 {
     (void)style;
     struct arena arena = {0};
-    json_t *rows = json_array(), *notes = json_array();
-    vec_each(row, &comparison->rows)
-        if (json_array_append_new(rows, row_json(&arena, row)) < 0)
-            abort();
-    vec_each(note, &comparison->notes)
-        if (json_array_append_new(notes, json_string(*note)) < 0)
-            abort();
+    json_t *findings =
+        comparison->has_findings
+            ? json_pack("{so so so}", "came", texts_json(&comparison->came), "went",
+                        texts_json(&comparison->went), "stayed", texts_json(&comparison->stayed))
+            : json_null();
     json_t *json = must(json_pack(
-        "{si sf sf so so so so so so}", "diff_version", DIFF_VERSION, "confidence",
+        "{si sf sf so so so so so so so so}", "diff_version", DIFF_VERSION, "confidence",
         COMPARISON_CONFIDENCE, "margin", COMPARISON_MARGIN, "before",
         side_json(&arena, &comparison->before), "after", side_json(&arena, &comparison->after),
-        "rows", rows, "regressions", summary_json(&comparison->regressions), "improvements",
-        summary_json(&comparison->improvements), "notes", notes));
+        "rows", rows_json(&arena, &comparison->rows), "rates",
+        rows_json(&arena, &comparison->rates), "findings", findings, "regressions",
+        summary_json(&comparison->regressions), "improvements",
+        summary_json(&comparison->improvements), "notes", texts_json(&comparison->notes)));
     json_dumpf(json, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
     fputc('\n', out);
     json_decref(json);

@@ -76,6 +76,10 @@ struct row_words diff_row_words(struct arena *arena, const struct comparison_row
                               .verdict = diff_verdict(total->verdict, row->is_time),
                               .self = "",
                               .detail = detail(arena, row)};
+    if (row->type == ROW_KIND)
+        words.name = arena_printf(arena, "%s, per second", words.name);
+    if (isnan(total->p_value) && total->verdict == VERDICT_INCONCLUSIVE && !row->caveat)
+        words.verdict = "untested";
     if (!isnan(total->low))
         words.interval = arena_printf(arena, "%s..%s", diff_percent(arena, total->low),
                                       diff_percent(arena, total->high));
@@ -99,6 +103,42 @@ const char *diff_summary_words(struct arena *arena, const char *title,
 
 const char *diff_runs_words(struct arena *arena, const struct comparison_side *side)
 {
+    if (side->batches)
+        return arena_printf(arena, "%s (1 run, in %zu batches)", text_printable(arena, side->label),
+                            side->batches);
     return arena_printf(arena, "%s (%zu run%s)", text_printable(arena, side->label), side->runs,
                         side->runs == 1 ? "" : "s");
+}
+
+static void add_findings(struct arena *arena, string_vec *lines, const char *title,
+                         const string_vec *ids)
+{
+    if (ids->len)
+        vec_push(arena, lines,
+                 arena_printf(arena, "Findings that %s: %s", title, text_join(arena, ids, ", ")));
+}
+
+static const char *rate_words(struct arena *arena, const struct comparison_row *row)
+{
+    struct row_words words = diff_row_words(arena, row);
+    return arena_printf(arena, "%s: %s -> %s (%s), %s", words.name, words.before, words.after,
+                        words.change, words.verdict);
+}
+
+string_vec diff_conclusions(struct arena *arena, const struct comparison *comparison)
+{
+    string_vec lines = {0};
+    add_findings(arena, &lines, "went", &comparison->went);
+    add_findings(arena, &lines, "came", &comparison->came);
+    add_findings(arena, &lines, "stayed", &comparison->stayed);
+    if (!comparison_is_of_single_runs(comparison)) {
+        vec_push(arena, &lines, diff_summary_words(arena, "Regressions", &comparison->regressions));
+        vec_push(arena, &lines,
+                 diff_summary_words(arena, "Improvements", &comparison->improvements));
+        return lines;
+    }
+    vec_each(row, &comparison->rates)
+        if (row->type == ROW_SHARE || row->type == ROW_LONGEST)
+            vec_push(arena, &lines, rate_words(arena, row));
+    return lines;
 }

@@ -97,6 +97,14 @@ static void write_rows(struct html *html, const struct comparison *comparison)
     HTML_TABLE(html, "<Mean per run", "Before", "After", "Change",
                arena_printf(html->arena, "%g%% interval", 100 * COMPARISON_CONFIDENCE), "",
                "<Verdict");
+    vec_each(row, &comparison->rates) {
+        struct comparison_row named = *row;
+        named.name = diff_row_words(html->arena, row).name;
+        write_row(html, &named, reach);
+    }
+    if (comparison->rates.len)
+        html_put(html,
+                 "<tr class=root><td class=text colspan=7>Totals, for runs that did equal work\n");
     vec_each(row, &comparison->rows) {
         if (titles[row->type] && (row == comparison->rows.at || row[-1].type != row->type))
             html_put(html, "<tr class=root><td class=text colspan=7>%s\n", titles[row->type]);
@@ -128,9 +136,14 @@ static void write_figures(struct html *html, const struct comparison *comparison
         if (captions[row->type])
             html_figure(html, captions[row->type], diff_percent(html->arena, row->total.ratio),
                         diff_verdict(row->total.verdict, row->is_time));
-    write_summary(html, "Slower phases", &comparison->regressions);
-    write_summary(html, "Faster phases", &comparison->improvements);
+    if (!comparison_is_of_single_runs(comparison)) {
+        write_summary(html, "Slower phases", &comparison->regressions);
+        write_summary(html, "Faster phases", &comparison->improvements);
+    }
     html_put(html, "</div>\n");
+    string_vec conclusions = diff_conclusions(html->arena, comparison);
+    vec_each(line, &conclusions)
+        html_put(html, "<p><b>%s</b></p>\n", *line);
 }
 
 static void write_side(struct html *html, const char *caption, const struct comparison_side *side)

@@ -92,6 +92,25 @@ static void write_summary(struct html *html, const struct process_stats *process
     write_list(html, "Latest", words_gauges(html->arena, process));
 }
 
+static void write_findings(struct html *html, const struct assessment *assessment)
+{
+    if (!assessment->findings.len) {
+        if (assessment->outlook)
+            html_put(html, "<p class=finding><b>%s</b></p>\n", assessment->summary);
+        return;
+    }
+    html_put(html, "<h2>Findings</h2>\n");
+    vec_each(finding, &assessment->findings) {
+        html_put(html, "<p class='finding %s'><b>%s</b> <span class=dim>%s</span>",
+                 finding->is_severe ? "severe" : "", finding->summary, finding_names[finding->id]);
+        if (finding->advice)
+            html_put(html, "<br>%s", finding->advice);
+        if (finding->next)
+            html_put(html, "<br><span class=dim>For more:</span> <code>%s</code>", finding->next);
+        html_put(html, "</p>\n");
+    }
+}
+
 static void write_distortion(struct html *html, const struct process_stats *process)
 {
     const struct distorted *distorted = &process->distorted;
@@ -143,6 +162,7 @@ static void write_process(struct html *html, const struct snapshot *snapshot,
     html_put(html, "<section>\n");
     write_heading(html, snapshot, process);
     write_summary(html, process);
+    write_findings(html, &process->assessment);
     html_timeline(html, process, &utilisation, traced);
     html_heap(html, process, traced);
     if (process->has_pauses) {

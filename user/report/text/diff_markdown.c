@@ -12,19 +12,14 @@ static void put_escaped(FILE *out, const char *text)
     }
 }
 
-void diff_write_markdown(FILE *out, const struct comparison *comparison, const struct style *style)
+static void put_rows(FILE *out, struct arena *arena, const char *title, const comparison_rows *rows)
 {
-    (void)style;
-    struct arena arena = {0};
-    fputs("- Before: ", out);
-    put_escaped(out, diff_runs_words(&arena, &comparison->before));
-    fputs("\n- After: ", out);
-    put_escaped(out, diff_runs_words(&arena, &comparison->after));
-    fputs("\n\n| Per run | Before | After | Change | 95% interval | Self | Verdict | Why |\n"
-          "|---|--:|--:|--:|--:|--:|---|---|\n",
-          out);
-    vec_each(row, &comparison->rows) {
-        struct row_words words = diff_row_words(&arena, row);
+    fprintf(out,
+            "\n| %s | Before | After | Change | 95%% interval | Self | Verdict | Why |\n"
+            "|---|--:|--:|--:|--:|--:|---|---|\n",
+            title);
+    vec_each(row, rows) {
+        struct row_words words = diff_row_words(arena, row);
         const char *bold =
             row->total.verdict == VERDICT_SLOWER || row->total.verdict == VERDICT_FASTER ? "**"
                                                                                          : "";
@@ -34,10 +29,25 @@ void diff_write_markdown(FILE *out, const struct comparison *comparison, const s
                 words.change, words.interval, words.self, bold, words.verdict, bold,
                 words.detail ?: "");
     }
+}
+
+void diff_write_markdown(FILE *out, const struct comparison *comparison, const struct style *style)
+{
+    (void)style;
+    struct arena arena = {0};
+    fputs("- Before: ", out);
+    put_escaped(out, diff_runs_words(&arena, &comparison->before));
+    fputs("\n- After: ", out);
+    put_escaped(out, diff_runs_words(&arena, &comparison->after));
+    fputc('\n', out);
+    if (comparison->rates.len)
+        put_rows(out, &arena, "Whatever the work", &comparison->rates);
+    put_rows(out, &arena, "Per run", &comparison->rows);
     vec_each(note, &comparison->notes)
         fprintf(out, "\n%s\n", *note);
-    fprintf(out, "\n- %s\n- %s\n",
-            diff_summary_words(&arena, "Regressions", &comparison->regressions),
-            diff_summary_words(&arena, "Improvements", &comparison->improvements));
+    string_vec conclusions = diff_conclusions(&arena, comparison);
+    fputc('\n', out);
+    vec_each(line, &conclusions)
+        fprintf(out, "- %s\n", *line);
     arena_release(&arena);
 }

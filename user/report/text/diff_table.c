@@ -51,6 +51,18 @@ void diff_write_table(FILE *out, const struct comparison *comparison, const stru
     put_side(&page, "Before", &comparison->before);
     put_side(&page, "After", &comparison->after);
     page_end_line(&page);
+    if (comparison->rates.len) {
+        struct row_words title = heading;
+        title.name = "WHATEVER THE WORK";
+        title.self = "";
+        put_row(&page, &title, INK_BOLD, INK_BOLD);
+    }
+    vec_each(row, &comparison->rates) {
+        struct row_words words = diff_row_words(&arena, row);
+        put_row(&page, &words, INK_PLAIN, inks[row->total.verdict]);
+    }
+    if (comparison->rates.len)
+        page_end_line(&page);
     put_row(&page, &heading, INK_BOLD, INK_BOLD);
     enum row_type previous = ROW_WALL;
     vec_each(row, &comparison->rows) {
@@ -63,9 +75,8 @@ void diff_write_table(FILE *out, const struct comparison *comparison, const stru
     page_end_line(&page);
     vec_each(note, &comparison->notes)
         page_paragraph(&page, INK_DIM, 0, *note);
-    page_paragraph(&page, INK_BOLD, 0,
-                   diff_summary_words(&arena, "Regressions", &comparison->regressions));
-    page_paragraph(&page, INK_BOLD, 0,
-                   diff_summary_words(&arena, "Improvements", &comparison->improvements));
+    string_vec conclusions = diff_conclusions(&arena, comparison);
+    vec_each(line, &conclusions)
+        page_paragraph(&page, INK_BOLD, 0, *line);
     arena_release(&arena);
 }

@@ -215,6 +215,7 @@ static void write_process(struct page *page, const struct snapshot *snapshot,
     write_other_roles(page, process);
     write_heap(page, process);
     write_gauges(page, process);
+    table_findings(page, &process->assessment);
     table_phases(page, process);
     if (process->has_pauses && !histogram_is_below_probe_cost(&process->pauses))
         table_histogram(page, "PAUSE LENGTH", &process->pauses);

@@ -220,3 +220,25 @@ probes:
     find:
       - function: [gc_mark_enqueue_buffer_visitproc, gc_mark_enqueue_no_buffer_visitproc]
   - {counter: disable_deferred_refcounting, mode: count, if_symbol: _Py_MergeZeroLocalRefcount}
+
+findings:
+  full_kinds: [gen2]
+  explicit_causes: [explicit]
+  finalizer_phases: [finalize_garbage]
+  advice:
+    full_collections_free_little: >-
+      Call `gc.freeze()` once start-up has built the data that stays, and before any fork. Cycles
+      among the frozen objects are then never freed.
+    collects_too_often: >-
+      Call `gc.set_threshold(50_000)` at start-up. Garbage then waits longer, and each pause is longer.
+    cyclic_garbage: >-
+      Break the cycle: hold the reference back to the owner with `weakref.ref`, or clear it after use.
+      The objects are then freed at once, without a collection.
+    explicit_collections: >-
+      Remove the calls of `gc.collect()`. Cyclic garbage then waits for the next automatic collection.
+    shutdown_collections: >-
+      Call `atexit.register(gc.freeze)` at start-up. Finalizers of objects in cycles then do not run at
+      exit, so close files yourself.
+    slow_finalizers: >-
+      Do that work where the object's use ends, as in a `with` block, and remove its `__del__`. The
+      work remains, but no longer stops every thread.

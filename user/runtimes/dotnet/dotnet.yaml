@@ -86,3 +86,13 @@ probes:
       - begin: {ref: runtime_suspend}
         end: {ref: runtime_restart}
         when: "arg1:u32 == 0" # SUSPEND_OTHER
+
+findings:
+  full_kinds: [gen2]
+  explicit_causes: [explicit]
+  advice:
+    collects_too_often: >-
+      Set `DOTNET_GCgen0size=10000000`, which is 256 MiB in hexadecimal. Each heap then takes that
+      much more memory.
+    explicit_collections: >-
+      Remove the calls of `GC.Collect()`. Garbage then waits for the next automatic collection.

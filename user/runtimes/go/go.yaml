@@ -121,3 +121,12 @@ probes:
     unless_symbol: {ref: limiter}
     find:
       - {function: runtime.gcPaceScavenger, value: arg1}
+
+findings:
+  explicit_causes: [forced]
+  advice:
+    collects_too_often: >-
+      Set `GOGC={advised_percent}`, if it is 100 now. The heap then grows by that percentage of what is
+      live before each cycle; GOMEMLIMIT can cap it.
+    explicit_collections: >-
+      Remove the calls of `runtime.GC()`. Garbage then waits until the heap reaches its goal.

@@ -287,3 +287,24 @@ probes:
     optional: true
     find:
       - function: "G1NewTracer::report_evacuation_failed"
+
+findings:
+  full_kinds: [full, concurrent, degenerated, major]
+  explicit_causes: ["System.gc()"]
+  stop_phases: [time_to_safepoint]
+  advice:
+    heap_nearly_full: >-
+      Raise the limit with `-Xmx{advised_mib}m`, if the machine has that memory. If the heap fills
+      up again, the program leaks.
+    collects_too_often: >-
+      Give it room with `-Xms{advised_mib}m -Xmx{advised_mib}m`, or as much of that as the machine can
+      spare. The process then uses all of it.
+    allocation_stalls: >-
+      Give the collector a head start with `-Xms{advised_mib}m -Xmx{advised_mib}m`, or as much of that
+      as the machine can spare.
+    explicit_collections: >-
+      Start the JVM with `-XX:+DisableExplicitGC`. Direct buffers are then freed later, because they
+      rely on those calls when they run short.
+    slow_to_stop: >-
+      With the Serial or Parallel collector, add `-XX:+UseCountedLoopSafepoints
+      -XX:LoopStripMiningIter=1000`, so that long loops can be stopped. They get slightly slower.

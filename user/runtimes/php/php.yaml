@@ -33,3 +33,15 @@ probes:
   - counter: objects_collected
     find:
       - {function: zend_gc_collect_cycles, at: exit, value: "ret:i32"}
+
+findings:
+  explicit_causes: [explicit]
+  advice:
+    full_collections_free_little: >-
+      Call `gc_disable()` for the work that builds much data, and gc_enable() after it. No cycle is freed
+      in between.
+    cyclic_garbage: >-
+      Break the cycle: hold the reference back to the owner with `WeakReference`, or unset it after
+      use. The objects are then freed at once, without a collection.
+    explicit_collections: >-
+      Remove the calls of `gc_collect_cycles()`. Cycles then wait until the buffer of roots is full.

@@ -130,3 +130,13 @@ probes:
     during: true
     find:
       - {function: [rb_gc, rb_gc_start], cause: explicit}
+
+findings:
+  full_kinds: [major]
+  explicit_causes: [explicit]
+  advice:
+    collects_too_often: >-
+      Set `RUBY_GC_HEAP_FREE_SLOTS=500000`. The heap then keeps that many free slots, which take 20 MB
+      or more.
+    explicit_collections: >-
+      Remove the calls of `GC.start`. Garbage then waits for the next automatic collection.

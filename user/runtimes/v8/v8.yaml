@@ -125,3 +125,11 @@ probes:
         nth: 1
         at: exit
         value: ret
+
+findings:
+  full_kinds: [major]
+  explicit_causes: [testing]
+  advice:
+    collects_too_often: >-
+      Start Node with `--min-semi-space-size=128 --max-semi-space-size=128`. Each isolate then takes
+      up to 384 MiB for young objects.

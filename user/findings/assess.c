@@ -1,0 +1,173 @@
+#include "findings/assess.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "findings/rules.h"
+#include "findings/thresholds.h"
+
+#define BIT(id) (1U << FINDING_##id)
+
+/* In the order of their ids, which is the order in which they are tried. */
+static const struct {
+    finding_rule *holds;
+    bool is_of_machine; /* waiting comes before tuning */
+    unsigned unless;    /* findings that explain the same, and better */
+} rules[FINDING_IDS] = {
+    [FINDING_CPU_THROTTLED] = {is_throttled, true, 0},
+    [FINDING_CPU_STARVED] = {is_starved, true, 0},
+    [FINDING_PAGING] = {is_paging, true, 0},
+    [FINDING_HEAP_NEARLY_FULL] = {is_nearly_full, false, 0},
+    [FINDING_HEAP_GROWING] = {is_growing, false, 0},
+    [FINDING_ALLOCATION_STALLS] = {is_stalling, false, BIT(HEAP_NEARLY_FULL)},
+    [FINDING_EXPLICIT_COLLECTIONS] = {asks_for_collections, false, 0},
+    [FINDING_SHUTDOWN_COLLECTIONS] = {collects_at_shutdown, false, 0},
+    [FINDING_SLOW_FINALIZERS] = {has_slow_finalizers, false, 0},
+    [FINDING_SLOW_TO_STOP] = {is_slow_to_stop, false, 0},
+    [FINDING_FULL_COLLECTIONS_FREE_LITTLE] = {frees_little, false, 0},
+    [FINDING_COLLECTS_TOO_OFTEN] = {collects_too_often, false,
+                                    BIT(HEAP_NEARLY_FULL) | BIT(ALLOCATION_STALLS) |
+                                        BIT(SLOW_FINALIZERS) | BIT(SLOW_TO_STOP) |
+                                        BIT(FULL_COLLECTIONS_FREE_LITTLE)},
+    [FINDING_CYCLIC_GARBAGE] = {makes_cyclic_garbage, false, BIT(EXPLICIT_COLLECTIONS)},
+};
+
+static uint64_t whole(double number)
+{
+    return number > 0 ? (uint64_t)fmin(round(number), 0x1p63) : 0;
+}
+
+const char *say_time(const struct facts *facts, double ns)
+{
+    return arena_strdup(facts->arena, human_duration(whole(ns)).text);
+}
+
+const char *say_share(const struct facts *facts, double share)
+{
+    return share >= 0.1 ? arena_printf(facts->arena, "%.0f%%", fmin(100 * share, 9999))
+                        : arena_strdup(facts->arena, human_share(share).text);
+}
+
+const char *say_count(const struct facts *facts, double count)
+{
+    return arena_strdup(facts->arena, human_count(whole(count)).text);
+}
+
+const char *say_bytes(const struct facts *facts, double bytes)
+{
+    return arena_strdup(facts->arena, human_bytes(whole(bytes)).text);
+}
+
+/* NULL if the advice needs a figure that is not known. */
+static const char *filled_in(struct arena *arena, const char *advice, const struct finding *finding)
+{
+    vec_each(figure, &finding->evidence) {
+        const char *slot = arena_printf(arena, "{%s}", figure->name);
+        for (const char *at; advice && (at = strstr(advice, slot));)
+            advice = arena_printf(arena, "%.*s%.0f%s", (int)(at - advice), advice, figure->value,
+                                  at + strlen(slot));
+    }
+    return advice && !strstr(advice, "{advised_") ? advice : NULL;
+}
+
+static const char *with_pid(const struct facts *facts, const char *command)
+{
+    const char *at = command && facts->process->pid ? strstr(command, "PID") : NULL;
+    return at ? arena_printf(facts->arena, "%.*s%d%s", (int)(at - command), command,
+                             facts->process->pid, at + strlen("PID"))
+              : command;
+}
+
+static int most_important_first(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return ORDER(rules[b->id].is_of_machine, rules[a->id].is_of_machine)
+               ?: ORDER(b->stake_ns, a->stake_ns) ?: ORDER(a->id, b->id);
+}
+
+static void apply_rules(const struct facts *facts, struct assessment *assessment)
+{
+    unsigned found = 0;
+    for (enum finding_id id = 0; id < FINDING_IDS; id++) {
+        struct finding finding = {.id = id};
+        bool must_wait = !rules[id].is_of_machine && (found & (BIT(CPU_THROTTLED) | BIT(PAGING)));
+        if (must_wait || (found & rules[id].unless) || !rules[id].holds(facts, &finding))
+            continue;
+        found |= 1U << id;
+        finding.advice =
+            filled_in(facts->arena, facts->guide->advice[id], &finding) ?: finding.advice;
+        finding.next = with_pid(facts, finding.next);
+        finding.is_severe = finding.stake_ns >= SEVERE_SHARE * facts->traced_ns ||
+                            facts->process->pauses.max_ns >= SEVERE_PAUSE_NS;
+        vec_push(facts->arena, &assessment->findings, finding);
+    }
+    vec_sort(&assessment->findings, most_important_first);
+}
+
+/* Why no conclusion can be drawn, or NULL. */
+static const char *doubt(const struct facts *facts)
+{
+    const struct process_stats *process = facts->process;
+    /* A collector that makes each thread wait by itself has assists, and no pauses. */
+    if (!process->has_pauses && facts->beside_ns <= 0)
+        return "pauses are not measured here";
+    if (process->collections_lower_bound || process->pauses_lower_bound ||
+        process->lost[GCT_MAP_FULL])
+        return "some collections were not seen";
+    if (process->distorted.collections || process->distorted.pauses.count)
+        return "hot probes distorted some collections";
+    vec_each(site, &process->missing)
+        if (site->warning)
+            return "see the warning";
+    vec_each(pause, &process->open_pauses)
+        if (pause->elapsed_ns >= LONG_PAUSE_NS && !facts->is_costly)
+            return "a long pause had not ended";
+    return process->duration_ns < LEAST_TRACE_NS ? "the trace lasted less than a second" : NULL;
+}
+
+static const char *cost_words(const struct facts *facts)
+{
+    if (facts->paused_ns + facts->beside_ns <= 0)
+        return arena_printf(facts->arena, "it did not run in %s",
+                            say_time(facts, facts->traced_ns));
+    return arena_printf(facts->arena, "it takes %s of the time, and its longest pause was %s",
+                        say_share(facts, (facts->paused_ns + facts->beside_ns) / facts->traced_ns),
+                        say_time(facts, (double)facts->process->pauses.max_ns));
+}
+
+struct assessment assess(struct arena *arena, const struct process_stats *process,
+                         const struct catalog *catalog)
+{
+    static const struct guide no_guide;
+    const struct guide *guide = &no_guide;
+    if (!process->runtime)
+        return (struct assessment){0};
+    vec_each(profile, &catalog->profiles)
+        guide = text_equal((*profile)->name, process->runtime) ? &(*profile)->guide : guide;
+    struct facts facts = facts_of(arena, process, guide);
+    const char *reason = doubt(&facts);
+    if (reason)
+        return (struct assessment){.outlook = OUTLOOK_UNSURE,
+                                   .summary =
+                                       arena_printf(arena, "Not enough evidence: %s.", reason)};
+    struct assessment assessment = {0};
+    apply_rules(&facts, &assessment);
+    assessment.outlook = assessment.findings.len ? OUTLOOK_EXPLAINED
+                         : facts.is_costly       ? OUTLOOK_UNEXPLAINED
+                                                 : OUTLOOK_HEALTHY;
+    static const char *const openings[OUTLOOKS] = {
+        [OUTLOOK_HEALTHY] = "The collector is not the problem",
+        [OUTLOOK_UNEXPLAINED] = "The collector matters here, but no rule says why",
+        [OUTLOOK_EXPLAINED] = "The collector needs attention"};
+    assessment.summary = arena_printf(
+        arena, "%s: %s.%s", openings[assessment.outlook], cost_words(&facts),
+        assessment.outlook == OUTLOOK_UNEXPLAINED ? " Try --stacks and --sample." : "");
+    return assessment;
+}
+
+void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog)
+{
+    vec_each(process, &snapshot->processes)
+        process->assessment = assess(&snapshot->arena, process, catalog);
+}
