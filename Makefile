@@ -11,7 +11,8 @@ PROTOC ?= protoc-c
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 
-PACKAGES := libmicrohttpd libbpf libelf libdw yaml-0.1 jansson libisal liblzma libprotobuf-c libseccomp
+PACKAGES := libmicrohttpd libbpf libelf libdw yaml-0.1 jansson libisal liblzma libprotobuf-c libseccomp \
+	ncursesw
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -Iinclude \

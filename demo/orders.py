@@ -1,4 +1,4 @@
-"""A toy order service with a bad p99. It serves requests for three seconds.
+"""A toy order service with a bad p99. It serves requests for three seconds, or for argv[1].
 
 Its catalogue is loaded once and never changes, yet every full collection examines all of it. Each
 quote's lines refer back to the quote, so only the collector can free them. With FREEZE=1 or
@@ -10,11 +10,12 @@ from __future__ import annotations
 import gc
 import os
 import random
+import sys
 import time
 from collections import deque
 from dataclasses import dataclass, field
 
-SECONDS = 3.0
+SECONDS = float(sys.argv[1]) if len(sys.argv) > 1 else 3.0
 PRODUCTS = 150_000
 HAS_CYCLES = not os.environ.get("NO_CYCLES")
 

@@ -28,7 +28,7 @@ _gctrace() {
     -f | --format)
         case ${subcommand[*]} in
         diff | bench) _gctrace_offer 'table json markdown html' ;;
-        list) _gctrace_offer 'table json' ;;
+        list | top) _gctrace_offer 'table json' ;;
         *) _gctrace_offer 'table json html trace prometheus folded pprof' ;;
         esac
         ;;

@@ -30,6 +30,12 @@ spec:
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
+            # For --otlp, which would otherwise take the pod's name for the host's.
+            - name: OTEL_RESOURCE_ATTRIBUTES
+              value: k8s.node.name=$(NODE_NAME),host.name=$(NODE_NAME)
           ports:
             - {name: metrics, containerPort: 9780}
           readinessProbe:

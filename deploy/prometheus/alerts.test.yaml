@@ -2,41 +2,44 @@
 # Samples are a minute apart. Each case has a series that must fire and one that must not.
 rule_files: [alerts.yaml]
 tests:
-  - name: the paused share is per process, also in a group of ten
+  - name: the paused share is that of the worst member, and one bad minute is not enough
     interval: 1m
     input_series:
-      - {series: 'gctrace_traced_seconds_total{process="busy", pid="7"}', values: 0+60x20}
-      - {series: 'gctrace_pause_duration_seconds_sum{process="busy", pid="7"}', values: 0+9x20}
-      - {series: 'gctrace_distorted_pause_seconds_total{process="busy", pid="7"}', values: 0+3x20}
-      - {series: 'gctrace_traced_seconds_total{process="pool"}', values: 0+600x20}
-      - {series: 'gctrace_pause_duration_seconds_sum{process="pool"}', values: 0+30x20}
-      - {series: 'gctrace_distorted_pause_seconds_total{process="pool"}', values: 0+0x20}
-      - {series: 'gctrace_traced_seconds_total{process="exited"}', values: 60+0x20}
-      - {series: 'gctrace_pause_duration_seconds_sum{process="exited"}', values: 50+0x20}
-      - {series: 'gctrace_distorted_pause_seconds_total{process="exited"}', values: 0+0x20}
+      - {series: 'gctrace_worst_member_paused_ratio{process="busy"}', values: 0.2+0x20}
+      - {series: 'gctrace_worst_member_paused_ratio{process="fine"}', values: 0.05+0x20}
+      - {series: 'gctrace_worst_member_paused_ratio{process="burst"}', values: 0+0x17 0.9 0 0}
     alert_rule_test:
       - {alertname: GcPausedShareHigh, eval_time: 9m, exp_alerts: []}
       - alertname: GcPausedShareHigh
         eval_time: 20m
         exp_alerts:
-          - exp_labels: {severity: warning, process: busy, pid: "7"}
+          - exp_labels: {severity: warning, process: busy}
             exp_annotations: {summary: busy is paused 20% of the time.}
 
-  - name: long pauses fire above one in a hundred
+  - name: long pauses fire above one a minute
     interval: 1m
     input_series:
-      - {series: 'gctrace_pause_duration_seconds_count{process="slow"}', values: 0+1000x20}
-      - {series: 'gctrace_pause_duration_seconds_bucket{process="slow", le="0.25"}', values: 0+980x20}
-      - {series: 'gctrace_pause_duration_seconds_count{process="fine"}', values: 0+1000x20}
-      - {series: 'gctrace_pause_duration_seconds_bucket{process="fine", le="0.25"}', values: 0+995x20}
-      - {series: 'gctrace_pause_duration_seconds_count{process="idle"}', values: 5+0x20}
-      - {series: 'gctrace_pause_duration_seconds_bucket{process="idle", le="0.25"}', values: 0+0x20}
+      - {series: 'gctrace_long_pauses_total{process="slow"}', values: 0+3x20}
+      - {series: 'gctrace_long_pauses_total{process="once"}', values: 0+0x8 2+0x11}
     alert_rule_test:
       - alertname: GcPausesLong
         eval_time: 20m
         exp_alerts:
           - exp_labels: {severity: warning, process: slow}
-            exp_annotations: {summary: 2% of the pauses of slow exceed 250 ms.}
+            exp_annotations: {summary: slow has 3 pauses a minute of over 250 ms.}
+
+  - name: throttling fires, and other waiting does not
+    interval: 1m
+    input_series:
+      - {series: 'gctrace_pause_state_seconds_total{process="capped", state="throttled"}', values: 0+3x20}
+      - {series: 'gctrace_pause_state_seconds_total{process="fine", state="throttled"}', values: 0+0.1x20}
+      - {series: 'gctrace_pause_state_seconds_total{process="fine", state="blocked"}', values: 0+3x20}
+    alert_rule_test:
+      - alertname: GcPausesThrottled
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, process: capped, state: throttled}
+            exp_annotations: {summary: A CPU limit adds 50ms a second to the pauses of capped.}
 
   - name: a pause that does not end fires at once, and clears when it does
     interval: 1m

@@ -1,25 +1,30 @@
 # The thresholds are starting points. GctraceDown expects the scrape job to be named gctrace.
+# The rules use no histogram, so that they also work on metrics that came over OTLP.
 groups:
   - name: garbage-collection
     rules:
+      # Of a group this is its worst member, whom a mean over idle ones would hide.
       - alert: GcPausedShareHigh
-        expr: |
-          (rate(gctrace_pause_duration_seconds_sum[5m]) + rate(gctrace_distorted_pause_seconds_total[5m]))
-            / rate(gctrace_traced_seconds_total[5m]) > 0.1
+        expr: avg_over_time(gctrace_worst_member_paused_ratio[5m]) > 0.1
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.process }} is paused {{ $value | humanizePercentage }} of the time."
 
-      # 0.25 is a bucket's bound, so this is exact where a quantile would be interpolated.
+      # A rate, because young collections are so many that the long ones are never a large share.
       - alert: GcPausesLong
-        expr: |
-          1 - rate(gctrace_pause_duration_seconds_bucket{le="0.25"}[5m])
-            / ignoring (le) rate(gctrace_pause_duration_seconds_count[5m]) > 0.01
+        expr: 60 * rate(gctrace_long_pauses_total[5m]) > 1
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value | humanizePercentage }} of the pauses of {{ $labels.process }} exceed 250 ms."
+          summary: "{{ $labels.process }} has {{ $value | humanize }} pauses a minute of over 250 ms."
+
+      - alert: GcPausesThrottled
+        expr: rate(gctrace_pause_state_seconds_total{state="throttled"}[5m]) > 0.02
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A CPU limit adds {{ $value | humanizeDuration }} a second to the pauses of {{ $labels.process }}."
 
       # No histogram has a pause until it ends, so the rules above cannot see a process that is stuck in one.
       - alert: GcPauseOpen

@@ -94,8 +94,9 @@ def churn(folder: Path) -> Iterator[Result]:
 
 
 def measure_here(folder: Path) -> Iterator[Result]:
-    few, _ = cost_with(20, folder.name)
-    many, megabytes = cost_with(200, folder.name)
+    mark = f"{folder.name}-idler"  # the folder alone would select this script too
+    few, _ = cost_with(20, mark)
+    many, megabytes = cost_with(200, mark)
     yield at_most(
         "`serve`, 200 CPythons: % of a core", many * 100, 1, f"a scrape every {SCRAPE_EVERY} s"
     )

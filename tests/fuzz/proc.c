@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "fuzz/input.h"
+#include "proc/home.h"
 #include "proc/mappings.h"
 #include "proc/packages.h"
 #include "proc/selectors.h"
@@ -13,8 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     char *text = arena_strndup(&arena, (const char *)data, size);
     cgroups_contain(text, "/system.slice/app.service");
-    const char *container = cgroups_container(&arena, text);
-    require(!container || strstr(text, container));
+    struct home home = home_in_cgroups(&arena, text);
+    require(!home.container || strstr(text, home.container));
+    require(!home.service || (*home.service && strstr(text, home.service)));
     const char *source = package_source(&arena, text, "libtoy1");
     require(!source || text_equal(source, text_printable(&arena, source)));
 

@@ -15,13 +15,6 @@
 
 SUITE(deploy);
 
-static const char *replace(const char *text, const char *old, const char *new)
-{
-    const char *at = strstr(text, old);
-    return at ? format("%.*s%s%s", (int)(at - text), text, new, replace(at + strlen(old), old, new))
-              : text;
-}
-
 /* What follows the first `start` in the file, up to any of the characters in `ends`. */
 static const char *text_after(const char *path, const char *start, const char *ends)
 {
@@ -47,10 +40,11 @@ static const char *silent_receiver(void)
     return format("http://127.0.0.1:%d", ntohs(address.sin_port));
 }
 
+/* In a pid namespace of its own, it has a service. */
 static struct server serve_planted_collector(words options)
 {
-    struct child *collector =
-        workload_start(WORDS(compile_fixture("dashboard.c", WORDS("gcc", "-O0"))));
+    struct child *collector = workload_start(WORDS(
+        "unshare", "--pid", "--kill-child", compile_fixture("dashboard.c", WORDS("gcc", "-O0"))));
     return serve_start(
         words_join(WORDS("-p", format("%d", collector->pid), "--profile",
                          "tests/fixtures/dashboard.yaml", "--otlp", silent_receiver()),

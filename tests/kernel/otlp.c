@@ -326,6 +326,34 @@ Test(otlp, credentials_are_sent_but_never_printed)
                      "Basic bWU6c2VjcmV0");
 }
 
+Test(otlp, an_unknown_choice_is_reported_and_ignored)
+{
+    for (words setting =
+             WORDS("OTEL_EXPORTER_OTLP_COMPRESSION=zstd", "OTEL_EXPORTER_OTLP_PROTOCOL=grpc",
+                   "OTEL_SDK_DISABLED=maybe", "OTEL_METRICS_EXPORTER=pigeon");
+         *setting; setting++) {
+        struct receiver receiver = receiver_start(WORDS("200"));
+        struct child *agent =
+            child_start(serve_command(WORDS(*setting), WORDS("--otlp", receiver.url)));
+        assert_contains(serve_stop(serve_await(agent)).err,
+                        arena_strndup(&test_arena, *setting, strcspn(*setting, "=")));
+        cr_assert(json_array_size(all_requests(receiver)), "%s", *setting);
+    }
+}
+
+Test(otlp, the_environment_can_turn_it_off)
+{
+    struct receiver receiver = receiver_start(WORDS("200"));
+    const char *endpoint = format("OTEL_EXPORTER_OTLP_ENDPOINT=%s", receiver.url);
+    for (words setting = WORDS("OTEL_SDK_DISABLED=TRUE", "OTEL_METRICS_EXPORTER=none",
+                               "OTEL_METRICS_EXPORTER=prometheus");
+         *setting; setting++) {
+        struct child *agent = child_start(serve_command(WORDS(endpoint, *setting), NULL));
+        assert_contains(serve_stop(serve_await(agent)).err, "Not pushing");
+    }
+    assert_count("requests", json_array_size(all_requests(receiver)), 0);
+}
+
 Test(otlp, malformed_settings_are_named_without_their_values)
 {
     struct receiver receiver = receiver_start(WORDS("200"));
@@ -333,7 +361,6 @@ Test(otlp, malformed_settings_are_named_without_their_values)
     for (words setting = WORDS(format("METRICS_ENDPOINT=file://%s", scratch_path("secret")),
                                "METRICS_ENDPOINT=http://me:secret@127.0.0.1:port", "HEADERS=secret",
                                "HEADERS=a=secret%0d%0ab: c", "HEADERS=a=secret%", "TIMEOUT=10s",
-                               "COMPRESSION=zstd", "PROTOCOL=grpc",
                                format("CLIENT_KEY=%s", scratch_path("secret")));
          *setting; setting++) {
         const char *variable = format("OTEL_EXPORTER_OTLP_%s", *setting);

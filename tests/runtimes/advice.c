@@ -17,14 +17,17 @@ static uint64_t cost(json_t *process)
     json_array_foreach(value_at(process, "phases"), index, phase) {
         const char *role = json_string_value(value_at(phase, "role"));
 
-        ns += role && !text_equal(role, "pause") && !text_equal(role, "other") ? number_at(phase, "self_ns") : 0;
+        ns += role && !text_equal(role, "pause") && !text_equal(role, "other")
+                  ? number_at(phase, "self_ns")
+                  : 0;
     }
     return ns * 1000 / (number_at(process, "duration_ns") / 1000);
 }
 
 static const char *story(json_t *process)
 {
-    return format("%s %s", string_at(process, "assessment.summary"), json_dumps(value_at(process, "findings"), 0));
+    return format("%s %s", string_at(process, "assessment.summary"),
+                  json_dumps(value_at(process, "findings"), 0));
 }
 
 static json_t *expect_finding(json_t *process, const char *id)
@@ -39,7 +42,8 @@ static void assert_cured(json_t *before, json_t *after, const char *id)
 {
     cr_assert(!finding_of(after, id), "%s stays: %s", id, story(after));
     cr_assert_str_neq(string_at(after, "assessment.outlook"), "not_enough_evidence");
-    cr_assert(cost(after) * 3 < cost(before) * 2, "before: %s\nafter: %s", story(before), story(after));
+    cr_assert(cost(after) * 3 < cost(before) * 2, "before: %s\nafter: %s", story(before),
+              story(after));
 }
 
 enum remedy {
@@ -68,9 +72,9 @@ static void check_advice(const char *id, enum remedy remedy, struct troubled pro
     assert_cured(before, trace_troubled(troubled_command(program)), id);
 }
 
-#define TEST_ADVICE(runtime, id, remedy, ...)                     \
-    Test(advice, runtime##_##id)                                  \
-    {                                                             \
+#define TEST_ADVICE(runtime, id, remedy, ...)                      \
+    Test(advice, runtime##_##id)                                   \
+    {                                                              \
         check_advice(#id, remedy, (struct troubled){__VA_ARGS__}); \
     }
 
@@ -79,20 +83,27 @@ TEST_ADVICE(cpython, collects_too_often, INSERT, "program.py", .mode = "often")
 TEST_ADVICE(cpython, cyclic_garbage, HOLD_BY, "program.py", .mode = "cycles")
 TEST_ADVICE(cpython, explicit_collections, REMOVE, "program.py", .mode = "explicit")
 TEST_ADVICE(cpython, shutdown_collections, INSERT, "program.py", .mode = "shutdown")
-TEST_ADVICE(hotspot, heap_nearly_full, SET, "Program.java", "full", .options = "-XX:+UseG1GC -Xmx34m")
-TEST_ADVICE(hotspot, collects_too_often, SET, "Program.java", "often", .options = "-XX:+UseSerialGC -Xms24m -Xmx24m")
-TEST_ADVICE(hotspot, allocation_stalls, SET, "Program.java", "often", .options = "-XX:+UseZGC -Xms32m -Xmx32m")
-TEST_ADVICE(hotspot, explicit_collections, SET, "Program.java", "explicit", .options = "-XX:+UseG1GC")
-TEST_ADVICE(hotspot, slow_to_stop, SET, "Program.java", "stop", .options = "-XX:+UseSerialGC -Xmn32m -Xbatch")
+TEST_ADVICE(hotspot, heap_nearly_full, SET, "Program.java", "full",
+            .options = "-XX:+UseG1GC -Xmx34m")
+TEST_ADVICE(hotspot, collects_too_often, SET, "Program.java", "often",
+            .options = "-XX:+UseSerialGC -Xms24m -Xmx24m")
+TEST_ADVICE(hotspot, allocation_stalls, SET, "Program.java", "often",
+            .options = "-XX:+UseZGC -Xms32m -Xmx32m")
+TEST_ADVICE(hotspot, explicit_collections, SET, "Program.java", "explicit",
+            .options = "-XX:+UseG1GC")
+TEST_ADVICE(hotspot, slow_to_stop, SET, "Program.java", "stop",
+            .options = "-XX:+UseSerialGC -Xmn32m -Xbatch")
 TEST_ADVICE(go, collects_too_often, SET, "program.go", .mode = "often")
 TEST_ADVICE(go, explicit_collections, REMOVE, "program.go", .mode = "explicit")
-TEST_ADVICE(v8, collects_too_often, SET, "program.js", "often", .options = "--max-semi-space-size=8")
+TEST_ADVICE(v8, collects_too_often, SET, "program.js", "often",
+            .options = "--max-semi-space-size=8")
 TEST_ADVICE(ruby, collects_too_often, SET, "program.rb", .mode = "often")
 TEST_ADVICE(ruby, explicit_collections, REMOVE, "program.rb", .mode = "explicit")
 TEST_ADVICE(php, full_collections_free_little, INSERT, "program.php", .mode = "full")
 TEST_ADVICE(php, cyclic_garbage, HOLD_BY, "program.php", .mode = "cycles")
 TEST_ADVICE(php, explicit_collections, REMOVE, "program.php", .mode = "explicit")
-TEST_ADVICE(dotnet, collects_too_often, SET, "program.cs", "often", .options = "DOTNET_GCgen0size=200000")
+TEST_ADVICE(dotnet, collects_too_often, SET, "program.cs", "often",
+            .options = "DOTNET_GCgen0size=200000")
 TEST_ADVICE(dotnet, explicit_collections, REMOVE, "program.cs", .mode = "explicit")
 
 Test(advice, cpython_slow_finalizers)
@@ -100,7 +111,8 @@ Test(advice, cpython_slow_finalizers)
     struct troubled program = {"program.py", .mode = "finalizers"};
     json_t *before = trace_troubled(troubled_command(program));
 
-    assert_contains(string_at(expect_finding(before, "slow_finalizers"), "advice"), "remove its `__del__`");
+    assert_contains(string_at(expect_finding(before, "slow_finalizers"), "advice"),
+                    "remove its `__del__`");
     program.from = "self.cycle = self\n\n    def __del__(self):";
     program.to = "self.cycle = self\n        self.close()\n\n    def close(self):";
     assert_cured(before, trace_troubled(troubled_command(program)), "slow_finalizers");
@@ -118,7 +130,8 @@ static void assert_waits_no_more(json_t *before, json_t *after, const char *id)
 Test(advice, a_throttled_process_is_told_of_its_quota_and_of_nothing_else)
 {
     struct quota quota = quota_new(30);
-    words command = quota_command(quota, troubled_command((struct troubled){"program.py", .mode = "full"}));
+    words command =
+        quota_command(quota, troubled_command((struct troubled){"program.py", .mode = "full"}));
     json_t *before = trace_troubled(command);
 
     quota_set(quota, 100);
@@ -139,12 +152,14 @@ Test(advice, a_starved_process_is_told_to_get_a_cpu)
     json_t *before = trace_troubled(words_join(WORDS("taskset", "-c", "0"), command));
     const char *tool = advised(expect_finding(before, "cpu_starved"));
 
-    assert_waits_no_more(before, trace_troubled(words_join(WORDS(tool, "-c", "1"), command)), "cpu_starved");
+    assert_waits_no_more(before, trace_troubled(words_join(WORDS(tool, "-c", "1"), command)),
+                         "cpu_starved");
 }
 
 Test(advice, a_leak_is_named_without_advice)
 {
-    json_t *process = trace_troubled(troubled_command((struct troubled){"program.go", .mode = "leak"}));
+    json_t *process =
+        trace_troubled(troubled_command((struct troubled){"program.go", .mode = "leak"}));
 
     cr_assert(json_is_null(value_at(expect_finding(process, "heap_growing"), "advice")));
 }

@@ -7,24 +7,26 @@ SUITE(healthy);
 static void assert_healthy(json_t *process)
 {
     cr_assert_str_eq(string_at(process, "assessment.outlook"), "healthy", "%s %s",
-                     string_at(process, "assessment.summary"), json_dumps(value_at(process, "findings"), 0));
+                     string_at(process, "assessment.summary"),
+                     json_dumps(value_at(process, "findings"), 0));
     assert_count("findings", json_array_size(value_at(process, "findings")), 0);
 }
 
 static void check_healthy(const char *file, int runs)
 {
     for (int run = 0; run < runs; run++)
-        assert_healthy(trace_troubled(troubled_command((struct troubled){file, .mode = "healthy"})));
+        assert_healthy(
+            trace_troubled(troubled_command((struct troubled){file, .mode = "healthy"})));
 }
 
-#define TEST_HEALTHY(runtime, file)        \
-    Test(healthy, runtime##_once)          \
-    {                                      \
-        check_healthy(file, 1);            \
-    }                                      \
-    Test(healthy, runtime##_twenty_times)  \
-    {                                      \
-        check_healthy(file, 20);           \
+#define TEST_HEALTHY(runtime, file)       \
+    Test(healthy, runtime##_once)         \
+    {                                     \
+        check_healthy(file, 1);           \
+    }                                     \
+    Test(healthy, runtime##_twenty_times) \
+    {                                     \
+        check_healthy(file, 20);          \
     }
 
 TEST_HEALTHY(cpython, "program.py")
@@ -37,8 +39,11 @@ TEST_HEALTHY(dotnet, "program.cs")
 
 Test(healthy, a_prometheus_at_rest)
 {
-    struct child *idle = workload_start(troubled_command((struct troubled){"program.py", .mode = "healthy"}));
-    struct server prometheus = prometheus_start(serve_start(WORDS("-p", format("%d", idle->pid))), false);
+    struct child *idle =
+        workload_start(troubled_command((struct troubled){"program.py", .mode = "healthy"}));
+    struct server prometheus =
+        prometheus_start(serve_start(WORDS("-p", format("%d", idle->pid))), false);
 
-    assert_healthy(only_process(tracer_recording(tracer_attach(prometheus.child, WORDS("-d", "3", "-f", "json")))));
+    assert_healthy(only_process(
+        tracer_recording(tracer_attach(prometheus.child, WORDS("-d", "3", "-f", "json")))));
 }

@@ -13,8 +13,8 @@ static const char *source_of(struct troubled program)
     if (!program.from)
         return path;
     cr_assert(at, "%s has no %s", path, program.from);
-    return scratch_write(program.file,
-                         format("%.*s%s%s", (int)(at - text), text, program.to, at + strlen(program.from)));
+    return scratch_write(program.file, format("%.*s%s%s", (int)(at - text), text, program.to,
+                                              at + strlen(program.from)));
 }
 
 static words dotnet_arguments(const char *source)
@@ -22,7 +22,8 @@ static words dotnet_arguments(const char *source)
     words compiler = WORDS("mcs", format("-out:%s", BUILT), source);
 
     scratch_copy("tests/fixtures/dotnet_churn.runtimeconfig.json", "program.runtimeconfig.json");
-    return words_join(NULL, WORDS(scratch_copy(build_fixture("program.exe", compiler), "program.exe")));
+    return words_join(NULL,
+                      WORDS(scratch_copy(build_fixture("program.exe", compiler), "program.exe")));
 }
 
 static words with_runtime(const char *source, words flags)
@@ -32,10 +33,12 @@ static words with_runtime(const char *source, words flags)
     if (text_ends(source, ".cs"))
         return words_join(WORDS(cached("dotnet10/lib/dotnet/dotnet")), dotnet_arguments(source));
     if (text_ends(source, ".java")) {
-        const char *classes = build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-d", BUILT, source));
+        const char *classes =
+            build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-d", BUILT, source));
 
-        return words_join(words_join(WORDS(format("%s/bin/java", JDK17), "-XX:-UsePerfData"), flags),
-                          WORDS("-cp", classes, "Program"));
+        return words_join(
+            words_join(WORDS(format("%s/bin/java", JDK17), "-XX:-UsePerfData"), flags),
+            WORDS("-cp", classes, "Program"));
     }
     words runtime = text_ends(source, ".py")   ? WORDS("/usr/bin/python3", "-B")
                     : text_ends(source, ".rb") ? WORDS(cached("ruby4/bin/ruby"), "--disable-gems")
@@ -56,7 +59,8 @@ words troubled_command(struct troubled program)
         else if (*word)
             environment = words_join(environment, WORDS(word));
     }
-    return words_join(words_join(environment, with_runtime(source_of(program), flags)), WORDS(program.mode));
+    return words_join(words_join(environment, with_runtime(source_of(program), flags)),
+                      WORDS(program.mode));
 }
 
 json_t *trace_troubled(words command)

@@ -5,7 +5,8 @@
 
 struct troubled {
     const char *file, *mode;
-    const char *options; /* for the runtime, with spaces between them; NAME=VALUE goes to its environment */
+    const char *
+        options; /* for the runtime, with spaces between them; NAME=VALUE goes to its environment */
     const char *from, *to; /* a replacement in the source; or NULL */
 };
 

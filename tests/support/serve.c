@@ -158,6 +158,7 @@ static const char *await_prometheus_address(struct child *child)
     bool is_ready = false;
     for (unsigned nth = 1; !address || !is_ready; nth++) {
         const char *line = child_await_line(child, child->err, "ts=", nth);
+        ;
         if (strstr(line, "msg=\"Listening on\""))
             address = loopback_address_in(line);
         is_ready |= strstr(line, "Server is ready") != NULL;
@@ -165,22 +166,34 @@ static const char *await_prometheus_address(struct child *child)
     return address;
 }
 
-struct server prometheus_start(struct server target, bool native)
+static struct server start_scraping(struct server target, const char *rules, const char *option)
 {
     static unsigned started;
     const char *name = format("prometheus-%u", ++started);
     const char *config =
-        scratch_write(format("%s.yml", name), format("scrape_configs:\n"
+        scratch_write(format("%s.yml", name), format("global: {evaluation_interval: 200ms}\n"
+                                                     "rule_files: [%s]\n"
+                                                     "scrape_configs:\n"
                                                      "- job_name: gctrace\n"
                                                      "  scrape_interval: 200ms\n"
                                                      "  static_configs: [{targets: ['%s']}]\n",
-                                                     target.address));
-    struct child *child = child_start(WORDS(
-        cached("prometheus"), "--config.file", config, "--storage.tsdb.path", scratch_path(name),
-        "--web.listen-address=127.0.0.1:0", native ? "--enable-feature=native-histograms" : NULL));
+                                                     rules, target.address));
+    struct child *child =
+        child_start(WORDS(cached("prometheus"), "--config.file", config, "--storage.tsdb.path",
+                          scratch_path(name), "--web.listen-address=127.0.0.1:0", option));
     struct server prometheus = {child, await_prometheus_address(child)};
     prometheus_await(prometheus, "up == 1");
     return prometheus;
+}
+
+struct server prometheus_start(struct server target, bool native)
+{
+    return start_scraping(target, "", native ? "--enable-feature=native-histograms" : NULL);
+}
+
+struct server prometheus_start_with(struct server target, const char *rules)
+{
+    return start_scraping(target, rules, NULL);
 }
 
 json_t *prometheus_query(struct server prometheus, const char *query)

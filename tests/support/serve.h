@@ -43,6 +43,8 @@ const char *serve_await_count(struct server server, const char *name, words labe
  * after its first scrape. With `native` it asks for protobuf, and otherwise for OpenMetrics.
  */
 struct server prometheus_start(struct server target, bool native);
+/* Likewise, and it evaluates the rules in this file as often. */
+struct server prometheus_start_with(struct server target, const char *rules);
 /* The "result" array of an instant query, which must be valid. */
 json_t *prometheus_query(struct server prometheus, const char *query);
 /* Waits until the query has a result, and returns the first one's value. */

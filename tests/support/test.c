@@ -101,3 +101,10 @@ void assert_near(const char *what, uint64_t got_ns, uint64_t expected_ns, double
     cr_assert(expected_ns > allowed, "%s: the oracle's time is too short to test anything", what);
     assert_between(what, got_ns, expected_ns - allowed, expected_ns + allowed);
 }
+
+const char *replace(const char *text, const char *old, const char *new)
+{
+    const char *at = strstr(text, old);
+    return at ? format("%.*s%s%s", (int)(at - text), text, new, replace(at + strlen(old), old, new))
+              : text;
+}

@@ -21,6 +21,9 @@ words words_join(words first, words second);
 /* The lines of the text, without their ends. */
 words words_from_lines(const char *text);
 
+/* Every occurrence. */
+const char *replace(const char *text, const char *old, const char *new);
+
 /* A path in the cache that scripts/setup fills. Skips the test, saying why, if it is not there. */
 const char *cached(const char *path);
 

@@ -1,4 +1,5 @@
-/* The rules of findings, on snapshots that no machine here can be made to give, and diff's rates. */
+/* The rules of findings, on snapshots that no machine here can be made to give, and diff's rates.
+ */
 #include <math.h>
 
 #include "base/units.h"
@@ -122,8 +123,8 @@ static void record_service(struct run_set *set, double correlation, double facto
 
     for (int i = 0; i < 60; i++) {
         struct snapshot interval = {.is_interval = true};
-        struct process_stats *process =
-            vec_push(&interval.arena, &interval.processes, {.has_pauses = true, .duration_ns = NS_PER_S});
+        struct process_stats *process = vec_push(&interval.arena, &interval.processes,
+                                                 {.has_pauses = true, .duration_ns = NS_PER_S});
 
         level = correlation * level + sqrt(1 - correlation * correlation) * normal(seed);
         for (int pause = 0; pause < 5; pause++)

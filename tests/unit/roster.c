@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "gctrace/buckets.h"
 #include "serve/roster.h"
 
 #define RETENTION 300
@@ -95,4 +96,32 @@ Test(roster, the_cap_on_series_hides_exited_processes_first_and_counts_them)
     cr_assert_eq(shown.processes.len, 1);
     cr_assert_eq(shown.processes.at->pid, 9);
     cr_assert_eq(shown.agent.hidden_by_series_cap, 2);
+}
+
+static struct process_stats paused(int pid, uint64_t traced_s, uint64_t pause_s)
+{
+    struct process_stats process = worker(pid, 1, 1);
+    process.has_pauses = true;
+    process.duration_ns = traced_s * NS_PER_S;
+    process.pauses.total_ns = process.pauses.max_ns = pause_s * NS_PER_S;
+    histogram_add_slot(&arena, &process.pauses, gct_slot_of(process.pauses.max_ns), 1);
+    return process;
+}
+
+Test(roster, a_group_shows_its_worst_member_and_longest_pause_for_a_minute)
+{
+    open_roster(GROUP_BY_PROCESS);
+    roster.retention_ns = 1000 * NS_PER_S;
+    retire(paused(8, 10, 7), 100 * NS_PER_S);
+    present(paused(7, 10, 4), 100 * NS_PER_S);
+    struct recent recent = shown.processes.at->recent;
+    cr_expect_eq(recent.longest_pause_ns, 7 * NS_PER_S);
+    cr_expect_float_eq(recent.worst_share, 0.4, 1e-9);
+    cr_expect_eq(recent.worst_pid, 7);
+
+    present(paused(7, 40, 4), 130 * NS_PER_S);
+    cr_expect_float_eq(shown.processes.at->recent.worst_share, 0.1, 1e-9);
+    present(paused(7, 71, 4), 161 * NS_PER_S);
+    recent = shown.processes.at->recent;
+    cr_expect(recent.is_known && !recent.longest_pause_ns && !recent.worst_pid);
 }

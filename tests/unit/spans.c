@@ -263,7 +263,7 @@ Test(spans, a_kind_learned_late_reaches_the_whole_collection)
     END(100, 1, A);
     assert_phase("AB", OLD, 1, 20, 20);
     cr_assert_eq(sum_of(GCT_CELL_COLLECTION, "W", OLD).total, 1);
-    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "-", OLD).total, 100);
+    cr_assert_eq(sum_of(GCT_CELL_PAUSE, "W", OLD).total, 100);
 }
 
 Test(spans, nested_pause_phases_are_one_pause)

@@ -7,10 +7,12 @@
 
 TestSuite(table, .fini = example_release);
 
+static struct style style;
+
 /* The table with one space between words. Indentation stays. */
 static const char *squeezed(void)
 {
-    char *text = render("table"), *end = text;
+    char *text = render_styled(&example, "table", style), *end = text;
     bool indenting = true;
     for (const char *c = text; *c; c++) {
         indenting = *c == '\n' || (indenting && *c == ' ');
@@ -39,10 +41,10 @@ Test(table, the_summary_gives_kinds_causes_and_the_share_of_time_paused)
 Test(table, each_kind_has_a_tree_that_adds_up_and_the_largest_comes_first)
 {
     example_busy_process();
-    assert_shows("collect (gen2) 1 100 ms 100.0% 100 ms 100 ms 100 ms\n"
-                 "  mark 1 30.0 ms 30.0% 30.0 ms 30.0 ms 30.0 ms\n"
-                 "  sweep [33.3% coverage] 1 60.0 ms 60.0% 60.0 ms 60.0 ms 60.0 ms\n"
-                 "  (unexplained) 10.0 ms 10.0%\n\n"
+    assert_shows("collect (gen2) 1 100 ms 97.1% 100 ms 100 ms 100 ms\n"
+                 "  mark 1 30.0 ms 29.1% 30.0 ms 30.0 ms 30.0 ms\n"
+                 "  sweep [33.3% coverage] 1 60.0 ms 58.3% 60.0 ms 60.0 ms 60.0 ms\n"
+                 "  (unexplained) 10.0 ms 9.7%\n"
                  "collect (gen0) 3 3.00 ms");
     assert_shows("scavenge [concurrent] 2 5.00 s");
     assert_shows("[concurrent] is not a pause");
@@ -55,7 +57,7 @@ Test(table, a_child_of_another_kind_goes_under_the_parent_that_held_it)
     example_span(process, "safepoint", "young", 100)->self_ns = 0;
     example_span(process, "safepoint/copy", "young", 60);
     example_span(process, "safepoint/compact", "full", 40);
-    assert_shows("  copy 1 60 ns 60.0% 60 ns 60 ns 60 ns\n  compact (full) 1 40 ns 40.0%");
+    assert_shows("  copy 1 60 ns 10.0% 60 ns 60 ns 60 ns\n  compact (full) 1 40 ns 6.7%");
 }
 
 Test(table, children_of_a_parent_without_a_row_are_shown)
@@ -81,6 +83,7 @@ Test(table, histogram_rows_include_their_upper_bound)
     const uint64_t pauses[] = {600000000, NS_PER_S, NS_PER_S + 1, 100 * NS_PER_S};
     for (size_t i = 0; i < COUNT_OF(pauses); i++)
         histogram_observe(&example.arena, &process->pauses, pauses[i]);
+    style.verbose = true;
     assert_shows("500 ms .. 1.00 s 2 |****************************************|\n");
     assert_shows("1.00 s .. 2.00 s 1 |******************** |\n");
     assert_shows("2.00 s .. 64.0 s 0 | |\n");
@@ -136,7 +139,7 @@ Test(table, distorted_and_unarmed_time_is_set_apart)
     assert_shows("Distorted 1 collection slowed by hot probes, left out of");
     assert_shows(" 1 pause taking 700 ms");
     assert_shows(" 1 outermost phase taking 800 ms");
-    assert_shows("  (not armed) 4.00 ms 4.0%\n  (unexplained) 6.00 ms 6.0%\n");
+    assert_shows("  (not armed) 4.00 ms 3.9%\n  (unexplained) 6.00 ms 5.8%\n");
     process->pauses = (struct histogram){0};
     assert_shows("Pauses only distorted ones\n");
 }
@@ -237,4 +240,24 @@ Test(table, color_adds_only_escape_sequences)
     }
     *end = '\0';
     cr_assert_str_eq(colored, render("table"));
+}
+
+Test(table, small_phases_are_folded_so_that_the_rest_adds_up)
+{
+    struct process_stats *process = example_process(1);
+    example_span(process, "collect", NULL, 10000)->self_ns = 0;
+    example_span(process, "collect/large", NULL, 9500);
+    for (int i = 0; i < 50; i++)
+        example_span(process, arena_printf(&example.arena, "collect/small%d", i), NULL, 10);
+    assert_shows("9.50 us\n  (50 smaller phases) 500 ns 5.0%\n");
+    style.verbose = true;
+    assert_shows("  small49 1 10 ns");
+}
+
+Test(table, a_long_command_keeps_both_ends)
+{
+    example_process(1)->command = "/srv/shop/venv/bin/python3 /srv/shop/venv/bin/gunicorn "
+                                  "--workers 4 --bind :8000 --timeout 30 --preload app:app";
+    assert_shows("PID 1 python3 gunicorn --workers");
+    assert_shows(" app:app (cpython");
 }

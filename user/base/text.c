@@ -26,6 +26,12 @@ bool text_ends(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+bool text_has_extension(const char *path, const char *extension)
+{
+    size_t length = strlen(path), own = strlen(extension);
+    return length >= own && strcasecmp(path + length - own, extension) == 0;
+}
+
 const char *text_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -108,4 +114,15 @@ char *text_fit(struct arena *arena, const char *text, size_t width)
     for (size_t used = strlen("...") + advance(&next); used <= width; used += advance(&next))
         end = next;
     return arena_printf(arena, "%.*s...", (int)(end - text), text);
+}
+
+char *text_fit_middle(struct arena *arena, const char *text, size_t width)
+{
+    size_t left = text_width(text);
+    if (left <= width)
+        return arena_strdup(arena, text);
+    const char *start = text_fit(arena, text, width / 2 + 1), *end = text;
+    while (*end && text_width(start) + left > width)
+        left -= advance(&end);
+    return arena_printf(arena, "%s%s", start, end);
 }

@@ -8,6 +8,8 @@ bool text_equal(const char *a, const char *b);
 int text_order(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+/* In either case. */
+bool text_has_extension(const char *path, const char *extension);
 const char *text_basename(const char *path);
 char *text_join(struct arena *arena, const string_vec *parts, const char *separator);
 
@@ -23,3 +25,5 @@ char *text_valid(struct arena *arena, const char *text);
 size_t text_width(const char *text);
 /* Cuts printable text to the width, ending it with "..." if anything was lost. */
 char *text_fit(struct arena *arena, const char *text, size_t width);
+/* The same with the "..." in the middle, for a command, whose end says as much as its start. */
+char *text_fit_middle(struct arena *arena, const char *text, size_t width);

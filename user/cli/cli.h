@@ -4,6 +4,8 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "plan/planner.h"
+#include "proc/selectors.h"
+#include "trace/budget.h"
 
 enum {
     STATUS_OK,
@@ -19,6 +21,7 @@ int run_diff(const struct options *options);
 int run_bench(const struct options *options);
 int run_check(const struct options *options);
 int run_serve(const struct options *options);
+int run_top(const struct options *options);
 
 /* These print to stderr, escaping what they print, and return the status that fits. */
 int print_failure(const struct error *error);
@@ -35,6 +38,11 @@ struct planning {
 /* Returns a status, having printed any error. Release it either way. */
 int planning_init(struct planning *planning, const struct options *options);
 void planning_release(struct planning *planning);
+
+/* For the commands that can trace a whole host. Every error is one of usage. */
+#define HOST_MAX_TARGETS 512
+int selectors_from(struct selectors *selectors, const struct options *options, struct error *error);
+struct budget_terms host_budget(const struct options *options);
 
 int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
                    const struct catalog *catalog, struct style style, struct error *error);

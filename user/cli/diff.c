@@ -100,7 +100,7 @@ void diffing_release(struct diffing *diffing)
 
 static int is_recording(const struct dirent *entry)
 {
-    return *entry->d_name != '.' && text_ends(entry->d_name, ".json");
+    return *entry->d_name != '.' && text_has_extension(entry->d_name, ".json");
 }
 
 static int load_side(struct diffing *diffing, unsigned side, struct error *error)

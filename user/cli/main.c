@@ -17,6 +17,8 @@ static const struct subcommand {
      "trace until Ctrl-C, -d, or the target's exit"},
     {NULL, COMMAND_TRACE, run_trace, "[OPTION]... -- COMMAND...",
      "run a command, traced from its first collection"},
+    {"top", COMMAND_TOP, run_top, "top [SELECTOR]...",
+     "which process suffers most from its collector"},
     {"list", COMMAND_LIST, run_list, "list (-p PID | FILE)",
      "what would be probed, and what is missing"},
     {"report", COMMAND_REPORT, run_report, "report RECORDING", "render a recording in any format"},

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
 #include <math.h>
@@ -15,6 +16,7 @@
 #define FIELD(name) offsetof(struct options, name)
 #define PROBING (COMMAND_TRACE | COMMAND_SERVE)
 #define PLANNING (PROBING | COMMAND_LIST)
+#define SELECTING (PROBING | COMMAND_TOP)
 #define REPORTING (COMMAND_TRACE | COMMAND_LIST | COMMAND_REPORT)
 #define COMPARING (COMMAND_DIFF | COMMAND_BENCH)
 #define FIRST_LONG_CODE 256
@@ -89,7 +91,7 @@ static const char *set_threshold(struct arena *arena, void *field, const char *t
 
 static const char *set_grouping(struct arena *arena, void *field, const char *text)
 {
-    return set_text(arena, field, text ?: "runtime,process,container");
+    return set_text(arena, field, text ?: "runtime,process,container,service");
 }
 
 static const char *set_count(struct arena *arena, void *field, const char *text)
@@ -149,15 +151,20 @@ static const struct option_row {
     size_t field;
     const char *help;
 } rows[] = {
-    {'p', "pid", "PID", PLANNING, add_pids, FIELD(pids), "a running process; repeatable"},
-    {'d', "duration", "TIME", COMMAND_TRACE, set_period, FIELD(duration_ns),
+    {'p', "pid", "PID", PLANNING | COMMAND_TOP, add_pids, FIELD(pids),
+     "a running process, or several: -p 1,2 or -p $(pgrep NAME)"},
+    {'d', "duration", "TIME", COMMAND_TRACE | COMMAND_TOP, set_period, FIELD(duration_ns),
      "stop after this long: 10 (seconds), 100ms, 5m"},
     {'i', "interval", "TIME", PROBING, set_period, FIELD(interval_ns),
      "also report on each interval; for serve, the period of --otlp"},
-    {'o', "output", "FILE", REPORTING | COMPARING, set_text, FIELD(output),
+    {'i', "interval", "TIME", COMMAND_TOP, set_period, FIELD(interval_ns),
+     "refresh the screen this often (1)"},
+    {'o', "output", "FILE", REPORTING | COMPARING | COMMAND_TOP, set_text, FIELD(output),
      "write the result to FILE"},
-    {'f', "format", "FORMAT", REPORTING, set_text, FIELD(format),
+    {'f', "format", "FORMAT", COMMAND_TRACE | COMMAND_REPORT, set_text, FIELD(format),
      "table, json, html, trace, prometheus, folded or pprof; or by extension"},
+    {'f', "format", "FORMAT", COMMAND_LIST | COMMAND_TOP, set_text, FIELD(format),
+     "table or json; or by FILE's extension"},
     {'f', "format", "FORMAT", COMPARING, set_text, FIELD(format),
      "table, json, markdown or html; or by FILE's extension"},
     {'v', "verbose", NULL, COMMAND_TRACE | COMMAND_REPORT, set_flag, FIELD(verbose),
@@ -184,33 +191,33 @@ static const struct option_row {
      "garbage and survivors by type (CPython, MoarVM)"},
     {0, "stacks", NULL, COMMAND_TRACE, set_flag, FIELD(modes[MODE_STACKS]),
      "where in the program collections ran"},
-    {0, "max-overhead", "PERCENT", PROBING | COMMAND_BENCH, set_budget, FIELD(max_overhead),
-     "the budget for the probes' cost (5; serve: 1; bench: none), or none"},
+    {0, "max-overhead", "PERCENT", SELECTING | COMMAND_BENCH, set_budget, FIELD(max_overhead),
+     "the budget for the probes' cost (5; serve, top: 1; bench: none), or none"},
     {0, "follow", NULL, COMMAND_TRACE, set_flag, FIELD(follow), "trace children too"},
-    {0, "match", "REGEX", COMMAND_SERVE, add_text, FIELD(patterns),
+    {0, "match", "REGEX", SELECTING, add_text, FIELD(patterns),
      "processes whose command line matches; repeatable"},
-    {0, "cgroup", "PATH", COMMAND_SERVE, add_text, FIELD(cgroups),
+    {0, "cgroup", "PATH", SELECTING, add_text, FIELD(cgroups),
      "processes in or below this cgroup; repeatable"},
-    {0, "all", NULL, COMMAND_SERVE, set_flag, FIELD(all), "every process with a known runtime"},
+    {0, "all", NULL, SELECTING, set_flag, FIELD(all), "every process with a known runtime"},
     {0, "listen", "ADDR:PORT", COMMAND_SERVE, set_text, FIELD(listen),
      "serve here (127.0.0.1:9780)"},
     {0, "otlp", "URL", COMMAND_SERVE, set_text, FIELD(otlp),
      "also push to this OTLP/HTTP receiver"},
     {0, "group-by", "[=LABELS]", COMMAND_SERVE, set_grouping, FIELD(group_by),
-     "drop pid, and keep these (runtime,process,container)"},
+     "drop pid, and keep these (runtime,process,container,service)"},
     {0, "retention", "TIME", COMMAND_SERVE, set_period, FIELD(retention_ns),
      "keep an exited process's series this long (5m)"},
     {0, "max-series", "N", COMMAND_SERVE, set_count, FIELD(max_series),
      "show at most this many series (100000)"},
-    {0, "max-targets", "N", PROBING | COMMAND_BENCH, set_target_count, FIELD(max_targets),
-     "trace at most this many processes at once (64; serve, bench: 512)"},
-    {0, "runtime", "NAME", PLANNING | COMMAND_BENCH, set_text, FIELD(runtime),
+    {0, "max-targets", "N", SELECTING | COMMAND_BENCH, set_target_count, FIELD(max_targets),
+     "trace at most this many processes at once (512; with -p or --: 64)"},
+    {0, "runtime", "NAME", PLANNING | COMMAND_BENCH | COMMAND_TOP, set_text, FIELD(runtime),
      "look for this runtime only, and wait for it to be loaded"},
-    {0, "profile", "FILE", PLANNING | COMPARING | COMMAND_REPORT, add_text, FIELD(profiles),
-     "load a runtime's profile; repeatable"},
-    {0, "debug-dir", "DIR", PLANNING | COMMAND_BENCH, add_directory, FIELD(debug_directories),
-     "also look here for debug files; repeatable"},
-    {0, "link", "TYPE", PROBING | COMMAND_CHECK | COMMAND_BENCH, set_link, FIELD(link),
+    {0, "profile", "FILE", PLANNING | COMPARING | COMMAND_REPORT | COMMAND_TOP, add_text,
+     FIELD(profiles), "load a runtime's profile; repeatable"},
+    {0, "debug-dir", "DIR", PLANNING | COMMAND_BENCH | COMMAND_TOP, add_directory,
+     FIELD(debug_directories), "also look here for debug files; repeatable"},
+    {0, "link", "TYPE", SELECTING | COMMAND_CHECK | COMMAND_BENCH, set_link, FIELD(link),
      "attach with auto (the default), multi or perf links"},
     {'h', "help", NULL, UINT_MAX, set_flag, FIELD(help), "show this help"},
     {'V', "version", NULL, UINT_MAX, set_flag, FIELD(version), "show the version"},
@@ -226,9 +233,26 @@ static int code_of(const struct option_row *row)
     return row->letter ?: FIRST_LONG_CODE + (int)(row - rows);
 }
 
-static int apply(struct options *options, enum command command, int code, const char *word,
+/* Words that people put after an option, and that getopt would take for operands. */
+static int read_on(struct options *options, enum command command, const struct option_row *row,
+                   char **argv, struct error *error)
+{
+    while (row->set == add_pids && argv[optind] && isdigit((unsigned char)*argv[optind]) &&
+           !add_pids(&options->arena, &options->pids, argv[optind]))
+        optind++;
+    if (row->set == add_counted && !optarg && (command & PROBING) && argv[optind] &&
+        *argv[optind] != '-') {
+        error_set(error, 0, "--count takes a function's name only after \"=\"");
+        return advise(error, "write --count=%s; or, if that is a command, put -- before it",
+                      argv[optind]);
+    }
+    return 0;
+}
+
+static int apply(struct options *options, enum command command, int code, char **argv,
                  struct error *error)
 {
+    const char *word = argv[optind - 1];
     if (code == ':')
         return fail(error, "%s needs a value", word);
     const char *elsewhere = NULL;
@@ -239,7 +263,8 @@ static int apply(struct options *options, enum command command, int code, const 
         if (!(row->commands & command))
             continue;
         const char *expected = row->set(&options->arena, (char *)options + row->field, optarg);
-        return expected ? fail(error, "--%s takes %s, not \"%s\"", row->name, expected, optarg) : 0;
+        return expected ? fail(error, "--%s takes %s, not \"%s\"", row->name, expected, optarg)
+                        : read_on(options, command, row, argv, error);
     }
     if (elsewhere)
         return fail(error, "--%s does not apply to this command", elsewhere);
@@ -266,7 +291,7 @@ int options_parse(struct options *options, enum command command, int argc, char 
     }
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, shorts, longs, NULL)) != -1;)
-        if (apply(options, command, code, argv[optind - 1], error) < 0)
+        if (apply(options, command, code, argv, error) < 0)
             return -1;
     options->operands = argv + optind;
     options->operand_count = (size_t)(argc - optind);

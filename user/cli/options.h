@@ -13,6 +13,7 @@ enum command {
     COMMAND_SERVE = 1 << 4,
     COMMAND_DIFF = 1 << 5,
     COMMAND_BENCH = 1 << 6,
+    COMMAND_TOP = 1 << 7,
 };
 
 struct options {

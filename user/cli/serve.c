@@ -10,11 +10,7 @@
 #include "trace/session.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9780"
-#define DEFAULT_BUDGET 0.01
-/* Arming a site walks every process that maps its file, so an agent does it seldom. */
-#define BUDGET_WINDOW_NS (10 * NS_PER_S)
 #define DEFAULT_RETENTION_NS (300 * NS_PER_S)
-#define DEFAULT_MAX_TARGETS 512
 #define DEFAULT_MAX_SERIES 100000
 #define MAX_LOGGED_FAILURES 20 /* for each reason; the metric counts the rest */
 
@@ -75,7 +71,7 @@ static void on_export_failure(const struct error *error)
 
 static int parse_grouping(const char *labels, unsigned *grouping, struct error *error)
 {
-    static const char *const names[] = {"pid", "runtime", "process", "container"};
+    static const char *const names[] = {"pid", "runtime", "process", "container", "service"};
     *grouping = labels ? 0 : GROUP_BY_ALL;
     while (labels && *labels) {
         size_t length = strcspn(labels, ","), i = 1;
@@ -84,8 +80,8 @@ static int parse_grouping(const char *labels, unsigned *grouping, struct error *
             i++;
         if (i == COUNT_OF(names))
             return fail(error,
-                        "--group-by takes the labels to keep, from runtime, process and container, "
-                        "not \"%.*s\"",
+                        "--group-by takes the labels to keep, from runtime, process, container "
+                        "and service, not \"%.*s\"",
                         (int)length, labels);
         *grouping |= 1U << i;
         labels += length + (labels[length] == ',');
@@ -110,16 +106,9 @@ static int configure(struct agent *agent)
     agent->roster.max_series = options->max_series ?: DEFAULT_MAX_SERIES;
     agent->stats = (struct agent_stats){.present = true,
                                         .started_unix_ns = unix_ns(),
-                                        .max_targets = options->max_targets ?: DEFAULT_MAX_TARGETS,
+                                        .max_targets = options->max_targets ?: HOST_MAX_TARGETS,
                                         .max_series = agent->roster.max_series};
-    agent->selectors.all = options->all;
-    vec_each(pattern, &options->patterns)
-        if (selectors_add_pattern(&agent->selectors, *pattern, error) < 0)
-            return -1;
-    vec_each(path, &options->cgroups)
-        if (selectors_add_cgroup(&agent->selectors, *path, error) < 0)
-            return -1;
-    return 0;
+    return selectors_from(&agent->selectors, options, error);
 }
 
 static int open_session(struct agent *agent, struct planner *planner)
@@ -128,8 +117,7 @@ static int open_session(struct agent *agent, struct planner *planner)
     struct session_options session = {
         .link = options->link,
         .limits = engine_limits_for((uint32_t)agent->stats.max_targets),
-        .budget = {options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
-                   BUDGET_WINDOW_NS},
+        .budget = host_budget(options),
         .follow = true,
         .selectors = selectors_are_empty(&agent->selectors) ? NULL : &agent->selectors,
         .on_failure = on_failure,
@@ -159,11 +147,12 @@ static int serve(struct agent *agent, struct planner *planner)
         return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     if (open_session(agent, planner) < 0)
         return print_failure(error);
-    if (options->otlp || otlp_is_configured()) {
-        agent->otlp = otlp_open(
-            &agent->loop,
-            &(struct otlp_options){options->otlp, options->interval_ns, on_export_failure},
-            supplier, error);
+    struct otlp_options pushing = {options->otlp, options->interval_ns, on_export_failure};
+    enum otlp_wish wish = otlp_wish(&pushing);
+    if (wish == OTLP_TURNED_OFF)
+        print_notice("Not pushing over OTLP: OTEL_SDK_DISABLED or OTEL_METRICS_EXPORTER says so.");
+    if (wish == OTLP_WANTED) {
+        agent->otlp = otlp_open(&agent->loop, &pushing, supplier, error);
         if (!agent->otlp)
             return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     }

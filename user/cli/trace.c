@@ -10,6 +10,7 @@
 #include "cli/signals.h"
 #include "proc/launch.h"
 #include "report/text/event_line.h"
+#include "report/text/table.h"
 #include "trace/session.h"
 
 #define DEFAULT_BUDGET 0.05
@@ -22,6 +23,7 @@ struct tracing {
     struct output *output;
     FILE *stream; /* for event lines, and for the report without -o */
     struct loop loop;
+    struct selectors selectors;
     struct session *session;
     struct child child;
     struct signals signals;
@@ -36,6 +38,17 @@ static void finish(void *context)
     ((struct tracing *)context)->done = true;
 }
 
+static bool selects(const struct tracing *tracing)
+{
+    return !selectors_are_empty(&tracing->selectors);
+}
+
+static struct style style_of(const struct options *options, bool one_line)
+{
+    return (struct style){
+        .verbose = options->verbose, .all_phases = options->phases.len, .one_line = one_line};
+}
+
 /* A file is kept up to date with the whole trace. A stream gets each interval by itself. */
 static void on_interval(void *context)
 {
@@ -47,8 +60,7 @@ static void on_interval(void *context)
     if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
     if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, tracing->catalog,
-                       (struct style){.verbose = tracing->options->verbose, .one_line = !whole},
-                       &tracing->error) < 0)
+                       style_of(tracing->options, !whole), &tracing->error) < 0)
         tracing->done = tracing->failed = true;
     snapshot_release(&interval);
     snapshot_release(&tracing->previous);
@@ -60,15 +72,18 @@ static void announce(struct tracing *tracing, const struct target *target)
 {
     const struct options *options = tracing->options;
     struct arena scratch = {0};
+    size_t count = selects(tracing) ? session_count_targets(tracing->session) : options->pids.len;
     const char *what =
-        options->pids.len > 1
-            ? arena_printf(&scratch, "%zu processes", options->pids.len)
+        !target || count > 1
+            ? arena_printf(&scratch, "%zu process%s%s", count, count == 1 ? "" : "es",
+                           selects(tracing) ? " so far" : "")
             : arena_printf(&scratch, "%d (%s), %s", target->pid, target->name,
                            survey_runtimes(&scratch, &target->survey) ?: "named functions");
     if (options->duration_ns)
         print_notice("Tracing %s, for %s.", what, human_duration(options->duration_ns).text);
     else
-        print_notice("Tracing %s.%s", what, options->pids.len ? " Ctrl-C ends the trace." : "");
+        print_notice("Tracing %s.%s", what,
+                     options->operand_count ? "" : " Ctrl-C ends the trace.");
     arena_release(&scratch);
     tracing->announced = true;
     loop_remove(&tracing->loop, &tracing->deadline);
@@ -83,7 +98,7 @@ static void announce(struct tracing *tracing, const struct target *target)
 static void on_tracing(void *context, const struct target *target)
 {
     struct tracing *tracing = context;
-    if (!tracing->announced &&
+    if (!tracing->announced && !selects(tracing) &&
         session_count_targets(tracing->session) >= tracing->options->pids.len)
         announce(tracing, target);
 }
@@ -161,11 +176,13 @@ static int start(struct tracing *tracing, struct planner *planner)
         return -1;
     tracing->signals.forward_to = tracing->child.pid;
 
+    size_t usual_targets = selects(tracing) ? HOST_MAX_TARGETS : DEFAULT_MAX_TARGETS;
     struct session_options session = {
         .link = options->link,
         .limits = engine_limits_for(
-            (uint32_t)(options->max_targets ?: DEFAULT_MAX_TARGETS + options->pids.len)),
-        .follow = options->follow,
+            (uint32_t)(options->max_targets ?: usual_targets + options->pids.len)),
+        .follow = options->follow || selects(tracing),
+        .selectors = selects(tracing) ? &tracing->selectors : NULL,
         .events = {.min_pause_ns = options->min_pause_ns,
                    .on_pause = prints_events(options) ? on_pause : NULL,
                    .on_long_pause = prints_events(options) ? on_long_pause : NULL,
@@ -186,6 +203,10 @@ static int start(struct tracing *tracing, struct planner *planner)
         return session_add(tracing->session, tracing->child.pid, WAIT_HELD, error) < 0
                    ? -1
                    : child_release(&tracing->child, options->operands[0], error);
+    while (selects(tracing) && session_is_planning(tracing->session) && !tracing->signals.received)
+        loop_step(&tracing->loop, -1);
+    if (selects(tracing))
+        announce(tracing, NULL);
     if (!tracing->announced)
         print_notice("Waiting for %s to start.", options->runtime ?: "a runtime");
     if (!tracing->announced && options->duration_ns)
@@ -205,7 +226,6 @@ static bool was_asked_for(const struct planner *planner, const char *name)
 /* A mistyped name must not come to light only when someone opens the file. */
 static void warn_of_missing(const struct planner *planner, const struct snapshot *snapshot)
 {
-
     vec_each(process, &snapshot->processes)
         vec_each(site, &process->missing)
             if (was_asked_for(planner, site->name))
@@ -217,23 +237,30 @@ static int trace(struct tracing *tracing, struct planner *planner)
 {
     if (start(tracing, planner) < 0)
         return -1;
-    while (!tracing->done && !tracing->signals.received && session_is_active(tracing->session))
+    while (!tracing->done && !tracing->signals.received &&
+           (selects(tracing) || session_is_active(tracing->session)))
         loop_step(&tracing->loop, -1);
     session_stop(tracing->session);
+    if (selects(tracing) && !session_count_targets(tracing->session) && !tracing->complained) {
+        error_set(&tracing->error, 0, "no selected process had a known runtime");
+        return advise(&tracing->error, "gctrace top lists the processes that have one");
+    }
     /* A complaint has said why already, and better than the last process to have no runtime. */
     if (!session_count_targets(tracing->session))
         return tracing->complained ? -1 : session_explain(tracing->session, &tracing->error);
 
     struct snapshot snapshot = {0};
-    struct style style = {.verbose = tracing->options->verbose,
-                          .one_line =
-                              (tracing->options->interval_ns || prints_events(tracing->options)) &&
-                              !output_replaces(tracing->output)};
+    struct style style = style_of(
+        tracing->options, (tracing->options->interval_ns || prints_events(tracing->options)) &&
+                              !output_replaces(tracing->output));
     session_snapshot(tracing->session, &snapshot);
     bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
                                                  tracing->catalog, style, &tracing->error) == 0;
-    if (ok && output_replaces(tracing->output))
+    if (ok && output_replaces(tracing->output)) {
+        fputc('\n', stderr);
+        table_write_headlines(stderr, &snapshot);
         warn_of_missing(planner, &snapshot);
+    }
     snapshot_release(&snapshot);
     return ok ? 0 : -1;
 }
@@ -262,10 +289,11 @@ static int check_usage(const struct options *options)
             return misuse("to trace a process, give -p %s", word);
         return misuse("unknown subcommand \"%s\"; to trace a command, put -- before it", word);
     }
-    if (options->operand_count && options->pids.len)
-        return misuse("give -p PID or -- COMMAND, not both");
-    if (!options->operand_count && !options->pids.len)
-        return misuse("nothing to trace: give -p PID or -- COMMAND");
+    bool has_selector = options->all || options->patterns.len || options->cgroups.len;
+    if (options->operand_count && (options->pids.len || has_selector))
+        return misuse("give %s or -- COMMAND, not both", has_selector ? "a selector" : "-p PID");
+    if (!options->operand_count && !options->pids.len && !has_selector)
+        return misuse("nothing to trace: give -p PID or -- COMMAND, or find one with gctrace top");
     return STATUS_OK;
 }
 
@@ -295,8 +323,10 @@ int run_trace(const struct options *options)
     if (check_destination(options, tracing.format) != STATUS_OK ||
         check_event_lines(options, tracing.format) != STATUS_OK)
         return STATUS_USAGE;
-    struct planning planning;
-    int status = planning_init(&planning, options);
+    struct planning planning = {0};
+    int status = selectors_from(&tracing.selectors, options, &tracing.error) < 0
+                     ? print_misuse(&tracing.error)
+                     : planning_init(&planning, options);
     tracing.catalog = &planning.catalog;
     if (prints_events(options) || tracing.format->has_events)
         planning.planner.modes |= 1U << MODE_EVENTS;
@@ -314,6 +344,7 @@ int run_trace(const struct options *options)
     if (started && command_status)
         status = command_status;
     snapshot_release(&tracing.previous);
+    selectors_release(&tracing.selectors);
     output_free(tracing.output);
     signals_release(&tracing.signals, &tracing.loop);
     loop_release(&tracing.loop);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "findings/rules.h"
 #include "findings/thresholds.h"
+#include "model/services.h"
 
 #define BIT(id) (1U << FINDING_##id)
 
@@ -96,7 +97,8 @@ static void apply_rules(const struct facts *facts, struct assessment *assessment
             continue;
         found |= 1U << id;
         finding.advice =
-            filled_in(facts->arena, facts->guide->advice[id], &finding) ?: finding.advice;
+            filled_in(facts->arena, arena_strdup(facts->arena, facts->guide->advice[id]), &finding)
+                ?: finding.advice;
         finding.next = with_pid(facts, finding.next);
         finding.is_severe = finding.stake_ns >= SEVERE_SHARE * facts->traced_ns ||
                             facts->process->pauses.max_ns >= SEVERE_PAUSE_NS;
@@ -166,8 +168,43 @@ struct assessment assess(struct arena *arena, const struct process_stats *proces
     return assessment;
 }
 
+static bool has_finding(const struct assessment *assessment, enum finding_id id)
+{
+    vec_each(finding, &assessment->findings)
+        if (finding->id == id)
+            return true;
+    return false;
+}
+
+/* A sum can hide one member's trouble, and has no history of the heap. So members have a say. */
+static void assess_service(struct arena *arena, struct service *service,
+                           const struct catalog *catalog)
+{
+    struct process_stats sum = service->sum;
+    sum.pid = service->members.at[0]->pid; /* for the commands that findings suggest */
+    struct assessment whole = assess(arena, &sum, catalog);
+    bool must_wait =
+        has_finding(&whole, FINDING_CPU_THROTTLED) || has_finding(&whole, FINDING_PAGING);
+    vec_each(member, &service->members) {
+        const struct assessment *own = &(*member)->assessment;
+        if (own->outlook > whole.outlook && own->outlook > OUTLOOK_HEALTHY) {
+            whole.outlook = own->outlook;
+            whole.summary = arena_printf(arena, "PID %d: %s", (*member)->pid, own->summary);
+        }
+        vec_each(finding, &own->findings)
+            if (!must_wait && !has_finding(&whole, finding->id))
+                vec_push(arena, &whole.findings, *finding)->summary =
+                    arena_printf(arena, "PID %d: %s", (*member)->pid, finding->summary);
+    }
+    vec_sort(&whole.findings, most_important_first);
+    service->sum.assessment = whole;
+}
+
 void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog)
 {
     vec_each(process, &snapshot->processes)
         process->assessment = assess(&snapshot->arena, process, catalog);
+    services_group(snapshot);
+    vec_each(service, &snapshot->services)
+        assess_service(&snapshot->arena, service, catalog);
 }

@@ -67,8 +67,7 @@ bool is_stalling(const struct facts *facts, struct finding *finding)
     const struct heap *heap = &facts->process->heap;
     finding->stake_ns = cite(facts, finding, "stalled_ns", facts->stalled_ns);
     if (heap->has_limit)
-        cite(facts, finding, "advised_mib",
-             ceil(MOST_FACTOR / 2.0 * (double)heap->limit_bytes / MIB));
+        cite(facts, finding, "advised_mib", ceil(MOST_FACTOR * (double)heap->limit_bytes / MIB));
     finding->summary = arena_printf(
         facts->arena,
         "Threads waited %s for memory, because they allocate faster than the collector frees.",

@@ -86,6 +86,7 @@ bool frees_little(const struct facts *facts, struct finding *finding)
                         : 1,
            collected = (double)process->heap.collected_objects, longest_ns;
     if (!facts->is_costly_at_work || !process->heap.has_collected || full.collections < 1 ||
+        full.longest_ns * on_cpu < LEAST_WASTEFUL_NS ||
         full.paused_ns <= LARGE_PART * facts->paused_ns ||
         full.paused_ns * on_cpu < WASTEFUL_NS_PER_OBJECT * collected ||
         facts_share_in(facts, &facts->guide->finalizer_phases, &longest_ns) > LARGE_PART)
@@ -125,5 +126,7 @@ bool makes_cyclic_garbage(const struct facts *facts, struct finding *finding)
                                    : "");
     finding->next = garbage.total || !facts->guide->full_kinds.len ? NULL : SEE_TYPES;
     return facts->is_costly_at_work && rate >= MUCH_GARBAGE_PER_SECOND &&
+           (double)process->heap.collected_objects * WASTEFUL_NS_PER_OBJECT >=
+               GARBAGE_PART * facts->paused_ns * facts->working &&
            facts_from(facts, SOURCE_SHUTDOWN).paused_ns <= LARGE_PART * facts->paused_ns;
 }

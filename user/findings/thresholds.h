@@ -44,6 +44,8 @@
  * most of the time goes to objects that stay.
  */
 #define WASTEFUL_NS_PER_OBJECT 600
+/* Below this, what stays is too little to be worth setting aside, and they are just too many. */
+#define LEAST_WASTEFUL_NS (10 * NS_PER_MS)
 /* With fewer in a second, the trouble is their length, and more room would make each longer. */
 #define FREQUENT_PER_SECOND 5
 /* Advice on room aims for this share of the time, within bounds that a machine is likely to have.
@@ -53,3 +55,5 @@
 #define MOST_FACTOR 16
 /* Objects of cyclic garbage in a second. Fewer than this do not fill a young generation often. */
 #define MUCH_GARBAGE_PER_SECOND 10000
+/* If freeing it explains less of the pauses than this, they would run without it too. */
+#define GARBAGE_PART 0.1

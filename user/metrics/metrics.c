@@ -17,6 +17,10 @@ enum metric {
     HELPER_CPU,
     PAGE_FAULTS,
     OPEN_PAUSE,
+    LONG_PAUSES,
+    RECENT_LONGEST,
+    WORST_SHARE,
+    WORST_PID,
     LOWER_BOUND,
     DISTORTED,
     DISTORTED_PAUSES,
@@ -67,6 +71,16 @@ static const struct family catalog[METRICS] = {
     [OPEN_PAUSE] = {"gctrace_open_pause_seconds",
                     "Age of the oldest pause that has not ended, or 0. It is in no histogram yet.",
                     .type = METRIC_GAUGE},
+    [LONG_PAUSES] = {"gctrace_long_pauses_total", "Pauses of more than 250 ms.",
+                     .type = METRIC_COUNTER},
+    [RECENT_LONGEST] = {"gctrace_recent_longest_pause_seconds",
+                        "The longest pause that ended in the last minute, or 0.",
+                        .type = METRIC_GAUGE},
+    [WORST_SHARE] = {"gctrace_worst_member_paused_ratio",
+                     "Share of the last minute that the process, or a group's worst, was paused.",
+                     .type = METRIC_GAUGE},
+    [WORST_PID] = {"gctrace_worst_member_pid", "The id of that member of a group.",
+                   .type = METRIC_GAUGE},
     [LOWER_BOUND] = {"gctrace_lower_bound",
                      "1 where some collections or pauses are known to be left out.",
                      .type = METRIC_GAUGE},
@@ -128,6 +142,7 @@ static const struct family catalog[METRICS] = {
 };
 
 #define FIRST_CLASSIC_EXPONENT (-18) /* of 2, in seconds */
+#define LONG_PAUSE_EXPONENT (-2)
 #define MAX_OWN_LABELS 3
 
 /* Those of a series beside the ones of its process. One without a value is left out. */
@@ -284,6 +299,23 @@ static void add_open_pause(struct builder *builder, struct row *whole)
         series->value = fmax(series->value, (double)pause->elapsed_ns / NS_PER_S);
 }
 
+static void add_pauses(struct builder *builder, struct row *whole)
+{
+    const struct process_stats *process = builder->process;
+    const struct histogram *pauses = &process->pauses;
+    add_spans(builder, PAUSES, whole, pauses);
+    add_time(builder, DISTORTED_PAUSES, whole, process->distorted.pauses.total_ns);
+    uint32_t last_short = LONG_PAUSE_EXPONENT * GCT_OCTAVE_SLOTS - GCT_INDEX_OF_SLOT_0;
+    add_value(builder, LONG_PAUSES, whole,
+              (double)(pauses->count - histogram_count_through(pauses, last_short)));
+    if (!process->recent.is_known)
+        return;
+    add_time(builder, RECENT_LONGEST, whole, process->recent.longest_pause_ns);
+    add_value(builder, WORST_SHARE, whole, process->recent.worst_share);
+    if (!process->pid && process->recent.worst_pid)
+        add_value(builder, WORST_PID, whole, process->recent.worst_pid);
+}
+
 static void add_pause_time(struct builder *builder, struct row *whole)
 {
     const struct pause_time *time = &builder->process->pause_time;
@@ -327,6 +359,7 @@ static void add_process(struct builder *builder, const struct process_stats *pro
         {"process", process->name},
         {"pid", process->pid ? arena_printf(builder->arena, "%d", process->pid) : NULL},
         {"container", process->container},
+        {"service", process->service},
     };
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         add_label(builder, &builder->common, labels[i]);
@@ -335,10 +368,8 @@ static void add_process(struct builder *builder, const struct process_stats *pro
     add_time(builder, TRACED, whole, process->duration_ns);
     if (process->has_collections)
         add_collections(builder, whole);
-    if (process->has_pauses) {
-        add_spans(builder, PAUSES, whole, &process->pauses);
-        add_time(builder, DISTORTED_PAUSES, whole, process->distorted.pauses.total_ns);
-    }
+    if (process->has_pauses)
+        add_pauses(builder, whole);
     if (process->has_pause_time)
         add_pause_time(builder, whole);
     if (process->has_heap)

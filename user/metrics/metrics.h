@@ -14,7 +14,7 @@ struct label {
     const char *value; /* as from text_printable(), and never empty */
 };
 
-#define MAX_LABELS 7 /* of one series */
+#define MAX_LABELS 8 /* of one series */
 
 struct series {
     const struct process_stats *process; /* NULL for one of the agent's own */

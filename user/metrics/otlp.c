@@ -38,7 +38,8 @@ static int by_process(const void *first, const void *second)
     return ORDER(a->pid, b->pid)
                ?: text_order(a->name, b->name)
                ?: text_order(a->runtime, b->runtime)
-               ?: text_order(a->container, b->container);
+               ?: text_order(a->container, b->container)
+               ?: text_order(a->service, b->service);
 }
 
 static struct resource *resource_of(struct builder *builder, const struct process_stats *process)
@@ -69,16 +70,12 @@ static Otlp__AnyValue *put(struct arena *arena, attribute_vec *attributes, const
     return value;
 }
 
+/* The labels of the process are here too, because Prometheus drops a resource's attributes. */
 static attribute_vec point_attributes(struct arena *arena, const struct series *series)
 {
     attribute_vec attributes = {0};
-    vec_each(label, &series->labels) {
-        bool on_resource = text_equal(label->name, "pid") || text_equal(label->name, "process") ||
-                           text_equal(label->name, "runtime") ||
-                           text_equal(label->name, "container");
-        if (!on_resource || !series->process)
-            put(arena, &attributes, label->name)->string_value = (char *)label->value;
-    }
+    vec_each(label, &series->labels)
+        put(arena, &attributes, label->name)->string_value = (char *)label->value;
     return attributes;
 }
 
@@ -224,7 +221,7 @@ static void add_family(struct builder *builder, const struct family *family)
 static void put_process(struct arena *arena, attribute_vec *attributes,
                         const struct process_stats *process, const char *agent_instance)
 {
-    const struct label texts[] = {{"container.id", process->container},
+    const struct label texts[] = {{"container.id", process->container_id ?: process->container},
                                   {"process.runtime.name", process->runtime},
                                   {"process.executable.name", process->name}};
     /* Prometheus tells resources apart only by the service's name and instance. */
@@ -236,6 +233,8 @@ static void put_process(struct arena *arena, attribute_vec *attributes,
         put(arena, attributes, texts[i].name)->string_value = value;
         instance = arena_printf(arena, "%s/%s", instance, value);
     }
+    if (!process->pid && process->service)
+        instance = arena_printf(arena, "%s/%s", instance, text_printable(arena, process->service));
     if (process->pid) {
         Otlp__AnyValue *pid = put(arena, attributes, "process.pid");
         pid->has_int_value = true;

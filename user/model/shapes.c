@@ -225,6 +225,8 @@ static const struct property process[] = {
     {"command", TEXT(command), .flags = IS_OPTIONAL},
     {"runtime", TEXT(runtime), .key = 3, .flags = IS_OPTIONAL},
     {"container", TEXT(container), .flags = IS_SPARSE},
+    {"container_id", TEXT(container_id), .flags = IS_SPARSE},
+    {"service", TEXT(service), .flags = IS_OPTIONAL},
     {"started", TIME(started_unix_ns), .key = 2, .flags = IS_SPARSE},
     {"duration_ns", DURATION(duration_ns), .flags = IS_OPTIONAL},
     {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections, 0)},

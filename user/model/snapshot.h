@@ -118,14 +118,22 @@ struct sample {
     uint64_t estimated_ns;
 };
 
+/* The last minute or so of a process, or of a group's members. It is in an agent's metrics only. */
+struct recent {
+    bool is_known;
+    uint64_t longest_pause_ns;
+    double worst_share; /* of its time that a running member was paused */
+    int worst_pid;      /* 0 if none was */
+};
+
 struct process_stats {
-    int pid;                  /* 0 for a group of processes */
-    const char *container;    /* or NULL */
-    uint64_t started_unix_ns; /* being traced */
-    const char *name;         /* short, as in /proc/PID/comm */
-    const char *command;      /* the arguments, joined by spaces */
-    const char *runtime;      /* NULL if only --phase functions were traced */
-    uint64_t duration_ns;     /* for which this process was traced */
+    int pid;                                        /* 0 for a group of processes */
+    const char *container, *container_id, *service; /* see proc/home.h */
+    uint64_t started_unix_ns;                       /* being traced */
+    const char *name;                               /* short, as in /proc/PID/comm */
+    const char *command;                            /* the arguments, joined by spaces */
+    const char *runtime;                            /* NULL if only --phase functions were traced */
+    uint64_t duration_ns;                           /* for which this process was traced */
 
     /* False where they could not be measured, which is not the same as none. */
     bool has_collections, has_pauses, has_open_pauses;
@@ -157,6 +165,7 @@ struct process_stats {
     double hot_coverage; /* of the allocations and types */
 
     struct assessment assessment; /* drawn from the rest, just before a report is written */
+    struct recent recent;
     VEC(struct missing_site) missing;
     VEC(struct idle_phase) not_run;
     uint64_t lost[GCT_LOSSES];
@@ -165,6 +174,14 @@ struct process_stats {
 };
 
 typedef VEC(struct process_stats) process_vec;
+
+/* The processes of one runtime in one service. It is not in recordings. */
+struct service {
+    struct process_stats
+        sum; /* of the busy ones, if any is; with the labels and heap of the worst */
+    VEC(const struct process_stats *) members; /* the worst first, and the idle ones last */
+    size_t busy;
+};
 
 enum attach_failure {
     FAILURE_PERMISSION,
@@ -198,7 +215,8 @@ struct snapshot {
     uint64_t duration_ns;
     bool is_interval; /* a difference between two snapshots, not a whole trace */
     process_vec processes;
-    uint64_t untraced; /* processes that had a known runtime, and could not be traced */
+    VEC(struct service) services; /* the worst first; none until services_group() */
+    uint64_t untraced;            /* processes that had a known runtime, and could not be traced */
     struct agent_stats agent;
 };
 

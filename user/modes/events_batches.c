@@ -54,7 +54,8 @@ static void add_span(struct batch_reader *reader, const struct gct_batch *batch,
                               spell_label(reader, record->kind),
                               record->role % GCT_ROLES,
                               record->distorted};
-    events_add_span(&reader->arena, &reader->events, &span);
+    if (!reader->options->keeps_none)
+        events_add_span(&reader->arena, &reader->events, &span);
     if (reader->recent.len == MAX_RECENT) {
         reader->recent.len = MAX_RECENT / 2;
         memmove(reader->recent.at, reader->recent.at + MAX_RECENT / 2,
@@ -154,7 +155,8 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                                     .distorted = record->distorted};
         add_breakdown(&scratch, reader, &pause, batch->roaming ? record->probe : 0);
         add_figures(reader, &pause, record->start);
-        events_add_pause(&reader->arena, &reader->events, &pause);
+        if (!reader->options->keeps_none)
+            events_add_pause(&reader->arena, &reader->events, &pause);
         if (reader->options->on_pause)
             reader->options->on_pause(reader->options->context, &process, &pause);
         arena_release(&scratch);

@@ -21,6 +21,7 @@ typedef void open_pause_handler(void *context, const struct process_stats *label
 
 struct event_options {
     uint64_t min_pause_ns;
+    bool keeps_none;                   /* they only go to the handlers, and into no snapshot */
     pause_handler *on_pause;           /* may be NULL */
     open_pause_handler *on_long_pause; /* once, while it lasts; may be NULL */
     void *context;

@@ -8,8 +8,6 @@
 #include "base/text.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
-#define CONTAINER_ID 64
-#define SHORT_ID 12
 
 int selectors_add_pattern(struct selectors *selectors, const char *pattern, struct error *error)
 {
@@ -93,33 +91,4 @@ bool selectors_match(const struct selectors *selectors, const struct process *pr
     matches = matches && *command;
     arena_release(&scratch);
     return matches;
-}
-
-const char *cgroups_container(struct arena *arena, const char *text)
-{
-    /*
-     * Docker, containerd, CRI-O and Podman all put the id in the group's name. The last is
-     * innermost.
-     */
-    const char *id = NULL;
-    for (const char *at = text; *at;) {
-        size_t run = strspn(at, "0123456789abcdef");
-        id = run == CONTAINER_ID ? at : id;
-        at += run ?: 1;
-    }
-    return id ? arena_strndup(arena, id, SHORT_ID) : NULL;
-}
-
-const char *process_container(struct arena *arena, const struct process *process)
-{
-    struct arena scratch = {0};
-    const char *cgroups = process_read_file(&scratch, process, "cgroup", NULL);
-    const char *container = cgroups ? cgroups_container(arena, cgroups) : NULL;
-    struct stat ours, theirs;
-    if (!container && stat("/proc/self/ns/pid", &ours) == 0 &&
-        stat(arena_printf(&scratch, "/proc/%d/ns/pid", process->pid), &theirs) == 0 &&
-        ours.st_ino != theirs.st_ino)
-        container = arena_printf(arena, "pidns-%llu", (unsigned long long)theirs.st_ino);
-    arena_release(&scratch);
-    return container;
 }

@@ -1,4 +1,4 @@
-/* Which processes on this machine are meant, and what can be told about them from /proc. */
+/* Which processes on this machine are meant. */
 #pragma once
 
 #include <regex.h>
@@ -23,7 +23,3 @@ bool selectors_match(const struct selectors *selectors, const struct process *pr
 
 /* Whether the text of /proc/PID/cgroup puts the process in or below the group. */
 bool cgroups_contain(const char *text, const char *group);
-/* The short id of the container that the text shows, or NULL. */
-const char *cgroups_container(struct arena *arena, const char *text);
-/* That id; or, for a pid namespace that no runtime has named, "pidns-INODE"; or NULL. */
-const char *process_container(struct arena *arena, const struct process *process);

@@ -23,7 +23,7 @@ diff_writer *diff_choose(const char *name, const char *path, struct error *error
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (name ? text_equal(name, formats[i].name)
-                 : path && text_ends(path, formats[i].extension))
+                 : path && text_has_extension(path, formats[i].extension))
             return formats[i].write;
     if (!name)
         return diff_write_table;

@@ -36,7 +36,7 @@ static const struct format *by_extension(const char *path)
     const struct format *match = formats;
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
         for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++)
-            if (text_ends(path, format->extensions[i]))
+            if (text_has_extension(path, format->extensions[i]))
                 match = format;
     return match;
 }

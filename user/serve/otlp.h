@@ -10,14 +10,19 @@
 struct otlp_options {
     const char *url;      /* NULL to take it from OTEL_EXPORTER_OTLP_* */
     uint64_t interval_ns; /* 0 for OTEL_METRIC_EXPORT_INTERVAL, or else the default */
-    /* Called on the loop's thread when exports start to fail, not for each failure. */
+    /* Called on the loop's thread when exports start to fail, and for a setting that is ignored. */
     void (*on_failure)(const struct error *error);
 };
 
 struct otlp;
 
-/* Whether the environment names an endpoint. */
-bool otlp_is_configured(void);
+enum otlp_wish {
+    OTLP_NO_ENDPOINT,
+    OTLP_TURNED_OFF, /* by OTEL_SDK_DISABLED or OTEL_METRICS_EXPORTER */
+    OTLP_WANTED,
+};
+
+enum otlp_wish otlp_wish(const struct otlp_options *options);
 /* EINVAL: the URL or a variable is malformed. */
 struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
                        struct supplier supplier, struct error *error);

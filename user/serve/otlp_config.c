@@ -34,11 +34,6 @@ static struct variable either(const char *preferred, const char *fallback)
 
 #define SETTING(name) either(PREFIX "METRICS_" name, PREFIX name)
 
-bool otlp_is_configured(void)
-{
-    return SETTING("ENDPOINT").value != NULL;
-}
-
 static char *trim(char *text)
 {
     text += strspn(text, " \t");
@@ -137,17 +132,59 @@ static int read_path(struct variable setting, const char **path, struct error *e
     return 0;
 }
 
-static int read_encoding(struct otlp_config *config, struct error *error)
+/* The specification wants an unknown choice reported, and then ignored. */
+static void ignore(const struct otlp_options *options, const char *name, const char *choices)
+{
+    struct error error;
+    error_set(&error, 0, "%s has a value that gctrace does not know, and ignores", name);
+    error_advise(&error, "it takes %s", choices);
+    options->on_failure(&error);
+}
+
+static bool is(const char *value, const char *choice)
+{
+    return value && strcasecmp(value, choice) == 0;
+}
+
+static void read_encoding(struct otlp_config *config, const struct otlp_options *options)
 {
     struct variable protocol = SETTING("PROTOCOL"), compression = SETTING("COMPRESSION");
-    if (protocol.value && strcasecmp(protocol.value, "http/protobuf") != 0) {
-        error_set(error, 0, "%s asks for a protocol that gctrace does not speak", protocol.name);
-        return advise(error, "set it to http/protobuf, and use the receiver's HTTP port (4318)");
+    if (protocol.value && !is(protocol.value, "http/protobuf"))
+        ignore(options, protocol.name,
+               "only http/protobuf, so use the receiver's HTTP port (4318)");
+    config->gzip = is(compression.value, "gzip");
+    if (compression.value && !config->gzip && !is(compression.value, "none"))
+        ignore(options, compression.name, "gzip or none");
+}
+
+/* Whether OTEL_METRICS_EXPORTER names otlp, or else nothing that is known. */
+static bool is_among_exporters(const struct otlp_options *options)
+{
+    struct arena scratch = {0};
+    struct variable list = variable("OTEL_METRICS_EXPORTER");
+    bool has_otlp = false, has_other = false;
+    for (char *rest = arena_strdup(&scratch, list.value); rest;) {
+        const char *name = trim(strsep(&rest, ","));
+        if (is(name, "otlp"))
+            has_otlp = true;
+        else if (is(name, "none") || is(name, "prometheus"))
+            has_other = true;
+        else
+            ignore(options, list.name, "otlp, prometheus or none");
     }
-    config->gzip = compression.value && strcasecmp(compression.value, "gzip") == 0;
-    if (compression.value && !config->gzip && strcasecmp(compression.value, "none") != 0)
-        return fail(error, "%s takes gzip or none", compression.name);
-    return 0;
+    arena_release(&scratch);
+    return has_otlp || !has_other;
+}
+
+enum otlp_wish otlp_wish(const struct otlp_options *options)
+{
+    struct variable disabled = variable("OTEL_SDK_DISABLED");
+    if (!options->url && !SETTING("ENDPOINT").value)
+        return OTLP_NO_ENDPOINT;
+    if (disabled.value && !is(disabled.value, "true") && !is(disabled.value, "false"))
+        ignore(options, disabled.name, "true or false");
+    return !is(disabled.value, "true") && is_among_exporters(options) ? OTLP_WANTED
+                                                                      : OTLP_TURNED_OFF;
 }
 
 static void choose_url(struct otlp_config *config, const char *option)
@@ -169,7 +206,8 @@ int otlp_config_read(struct otlp_config *config, const struct otlp_options *opti
     uint64_t interval_ms = DEFAULT_INTERVAL_MS;
     config->timeout_ms = DEFAULT_TIMEOUT_MS;
     choose_url(config, options->url);
-    if (read_encoding(config, error) < 0 || read_resource(config, error) < 0 ||
+    read_encoding(config, options);
+    if (read_resource(config, error) < 0 ||
         read_pairs(&config->arena, SETTING("HEADERS"), &config->headers, error) < 0 ||
         read_milliseconds(SETTING("TIMEOUT"), 0, &config->timeout_ms, error) < 0 ||
         read_milliseconds(variable("OTEL_METRIC_EXPORT_INTERVAL"), 1, &interval_ms, error) < 0 ||

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/merge.h"
+#include "serve/recent.h"
 
 #define MAX_ENTRIES 4096
 
@@ -10,6 +11,13 @@ struct roster_entry {
     struct arena arena;
     struct process_stats sum;
     uint64_t last_running;
+    uint64_t longest_ns, longest_until; /* a pause of theirs that counts as recent until then */
+};
+
+struct roster_log {
+    int pid;
+    uint64_t started_unix_ns;
+    struct recent_log log;
 };
 
 /* The labels that the process is shown under. The strings stay the process's. */
@@ -21,6 +29,8 @@ static struct process_stats identity(const struct roster *roster,
         .runtime = roster->grouping & GROUP_BY_RUNTIME ? process->runtime : NULL,
         .name = roster->grouping & GROUP_BY_PROCESS ? process->name : NULL,
         .container = roster->grouping & GROUP_BY_CONTAINER ? process->container : NULL,
+        .container_id = roster->grouping & GROUP_BY_CONTAINER ? process->container_id : NULL,
+        .service = roster->grouping & GROUP_BY_SERVICE ? process->service : NULL,
         .started_unix_ns = process->started_unix_ns,
     };
 }
@@ -28,7 +38,7 @@ static struct process_stats identity(const struct roster *roster,
 static bool same_series(const struct process_stats *a, const struct process_stats *b)
 {
     return a->pid == b->pid && text_equal(a->runtime, b->runtime) && text_equal(a->name, b->name) &&
-           text_equal(a->container, b->container);
+           text_equal(a->container, b->container) && text_equal(a->service, b->service);
 }
 
 static struct process_stats copy_identity(struct arena *arena, struct process_stats labels)
@@ -36,6 +46,8 @@ static struct process_stats copy_identity(struct arena *arena, struct process_st
     labels.runtime = arena_strdup(arena, labels.runtime);
     labels.name = arena_strdup(arena, labels.name);
     labels.container = arena_strdup(arena, labels.container);
+    labels.container_id = arena_strdup(arena, labels.container_id);
+    labels.service = arena_strdup(arena, labels.service);
     return labels;
 }
 
@@ -51,7 +63,34 @@ void roster_release(struct roster *roster)
 {
     while (roster->entries.len)
         drop_entry(roster, roster->entries.len - 1);
+    vec_each(known, &roster->logs)
+        arena_release(&(*known)->log.arena);
     arena_release(&roster->arena);
+}
+
+/* Adds the process's present totals to its log. The log of one that has gone is then dropped. */
+static struct recent note_recent(struct roster *roster, const struct process_stats *process,
+                                 uint64_t now, bool has_gone)
+{
+    struct roster_log **place = NULL;
+    vec_each(known, &roster->logs)
+        if ((*known)->pid == process->pid && (*known)->started_unix_ns == process->started_unix_ns)
+            place = known;
+    place = place
+                ?: vec_push(&roster->arena, &roster->logs,
+                            arena_new(&roster->arena, struct roster_log));
+    struct roster_log *own = *place;
+    own->pid = process->pid;
+    own->started_unix_ns = process->started_unix_ns;
+    recent_log_add(&own->log, process, now);
+    struct recent recent = recent_log_read(&own->log, now);
+    recent.worst_pid = process->pid;
+    if (has_gone) {
+        *place = roster->logs.at[--roster->logs.len];
+        arena_release(&own->log.arena);
+        arena_drop(&roster->arena, own);
+    }
+    return recent;
 }
 
 /* A process that takes a dead one's pid starts from zero, which Prometheus reads as a reset. */
@@ -85,6 +124,11 @@ void roster_retire(struct roster *roster, const struct process_stats *process, u
     gone.open_pauses.len = 0;
     process_merge(&entry->arena, &entry->sum, &gone);
     entry->last_running = now;
+    uint64_t longest_ns = note_recent(roster, process, now, true).longest_pause_ns;
+    if (longest_ns >= entry->longest_ns || now >= entry->longest_until) {
+        entry->longest_ns = longest_ns;
+        entry->longest_until = now + RECENT_WINDOW_NS;
+    }
 }
 
 void roster_expire(struct roster *roster, const struct snapshot *running, uint64_t now)
@@ -102,8 +146,10 @@ void roster_expire(struct roster *roster, const struct snapshot *running, uint64
 
 static size_t series_of(const struct process_stats *process)
 {
-    const size_t fixed = 7 + GCT_LOSSES, for_each_site = 3;
-    return fixed + process->collections.len +
+    const size_t fixed = 7 + GCT_LOSSES, for_each_site = 3, for_pauses = 4, for_waiting = 7,
+                 for_heap = 4;
+    return fixed + process->has_pauses * for_pauses + process->has_pause_time * for_waiting +
+           process->has_heap * for_heap + process->pause_kinds.len + process->collections.len +
            for_each_site * (process->phases.len + process->counters.len) + process->gauges.len +
            process->missing.len;
 }
@@ -121,11 +167,18 @@ static void show(const struct roster *roster, struct snapshot *snapshot,
     if (labels.started_unix_ns < row->started_unix_ns)
         row->started_unix_ns = labels.started_unix_ns;
     process_merge(&snapshot->arena, row, process);
+    recent_merge(&row->recent, process->recent);
 }
 
 void roster_present(struct roster *roster, struct snapshot *snapshot, uint64_t now)
 {
     roster_expire(roster, snapshot, now);
+    vec_each(process, &snapshot->processes)
+        process->recent = note_recent(roster, process, now, false);
+    vec_each(entry, &roster->entries)
+        (*entry)->sum.recent = (struct recent){
+            .is_known = true,
+            .longest_pause_ns = now < (*entry)->longest_until ? (*entry)->longest_ns : 0};
     const struct snapshot running = *snapshot;
     bool grouped = !(roster->grouping & GROUP_BY_PID);
     if (grouped)

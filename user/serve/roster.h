@@ -12,7 +12,8 @@ enum grouping {
     GROUP_BY_RUNTIME = 1 << 1,
     GROUP_BY_PROCESS = 1 << 2,
     GROUP_BY_CONTAINER = 1 << 3,
-    GROUP_BY_ALL = (1 << 4) - 1,
+    GROUP_BY_SERVICE = 1 << 4,
+    GROUP_BY_ALL = (1 << 5) - 1,
 };
 
 struct roster {
@@ -21,6 +22,7 @@ struct roster {
     uint64_t retention_ns; /* from when a series last had a running process */
     size_t max_series;
     VEC(struct roster_entry *) entries;
+    VEC(struct roster_log *) logs; /* of the running processes */
 };
 
 void roster_release(struct roster *roster);

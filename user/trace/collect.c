@@ -162,7 +162,9 @@ struct process_stats collect_labels(const struct target *target)
         .pid = target->pid,
         .name = target->name,
         .command = target->command,
-        .container = target->container,
+        .container = target->home.container,
+        .container_id = target->home.container_id,
+        .service = target->home.service,
         .runtime = target->survey.profile ? target->survey.profile->name : NULL,
         .started_unix_ns = target->began_unix,
     };

@@ -16,7 +16,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "proc/selectors.h"
 #include "trace/live_code.h"
 
 #define ALL_COUNTS "all counts"
@@ -43,10 +42,10 @@ static void read_labels(struct target *target, const struct process *process)
 {
     arena_drop(&target->arena, *target->name ? (void *)target->name : NULL);
     arena_drop(&target->arena, *target->command ? (void *)target->command : NULL);
-    arena_drop(&target->arena, (void *)target->container);
+    home_drop(&target->arena, &target->home);
     target->name = process_name(&target->arena, process);
     target->command = process_command(&target->arena, process);
-    target->container = process_container(&target->arena, process);
+    target->home = home_of(&target->arena, process);
 }
 
 void target_free(struct target *target)
@@ -237,6 +236,9 @@ int target_refresh(struct target *target, const struct process *process, enum pa
         if (!target->loader || look(survey, process, patience, error) < 0)
             return -1;
     }
+    /* An exec since the first reading would give this runtime the name of the program before it. */
+    if (!target->began && survey_has_sites(survey) && !process_has_exited(process))
+        read_labels(target, process);
     return survey->waiting_since ? 0 : probe_new_files(target, process, patience, error);
 }
 

@@ -7,6 +7,7 @@
 #include "inspect/survey.h"
 #include "kernel/anchor.h"
 #include "model/evidence.h"
+#include "proc/home.h"
 #include "trace/budget.h"
 #include "trace/guard.h"
 #include "trace/startup.h"
@@ -37,7 +38,8 @@ struct target {
     int pid;
     struct gct_target *shared; /* claimed when it first needs a probe */
     struct survey survey;
-    const char *name, *command, *container;
+    const char *name, *command;
+    struct home home;
     uint64_t began_unix;
     bool is_guest;
     bool fleeting;                /* replaced by an exec before any probe fired */

@@ -5,6 +5,7 @@
 
 struct style {
     bool color;
-    bool verbose;  /* every phase, process and frame */
-    bool one_line; /* JSON Lines */
+    bool verbose;    /* every phase, process and frame */
+    bool all_phases; /* the user named some, and those must not be folded away */
+    bool one_line;   /* JSON Lines */
 };

@@ -51,7 +51,7 @@ static const char *parent_path(struct forest *forest, const struct phase_node *n
     return prefix ? arena_strndup(forest->arena, node->path, prefix - 1) : NULL;
 }
 
-static uint64_t total_ns(const struct phase_node *node)
+uint64_t phase_total_ns(const struct phase_node *node)
 {
     return node->stats ? node->stats->spans.total_ns : node->children_ns;
 }
@@ -70,7 +70,7 @@ static struct phase_node *only_one_with_room(const phase_node_vec *nodes, uint64
     vec_each(each, nodes) {
         struct phase_node *node = *each;
         if (!node->stats || !ns ||
-            gained(gained(total_ns(node), node->stats->self_ns), node->children_ns) < ns)
+            gained(gained(phase_total_ns(node), node->stats->self_ns), node->children_ns) < ns)
             continue;
         if (only)
             return NULL;
@@ -81,7 +81,7 @@ static struct phase_node *only_one_with_room(const phase_node_vec *nodes, uint64
 
 static void adopt(struct forest *forest, struct phase_node *parent, struct phase_node *child)
 {
-    uint64_t ns = total_ns(child);
+    uint64_t ns = phase_total_ns(child);
     child->parent = parent;
     vec_push(forest->arena, &parent->children, child);
     for (; parent; parent = parent->stats ? NULL : parent->parent)
@@ -104,7 +104,7 @@ static void link_orphan(struct forest *forest, struct phase_node *node)
     const phase_node_vec *candidates = nodes_at(forest, path);
     struct phase_node *parent = of_kind(candidates, node->kind);
     if (!parent)
-        parent = only_one_with_room(candidates, total_ns(node));
+        parent = only_one_with_room(candidates, phase_total_ns(node));
     if (!parent)
         parent = add_node(
             forest, (struct phase_node){.path = path, .kind = node->kind, .order = node->order});
@@ -130,7 +130,7 @@ static phase_node_vec ranked_roots(struct forest *forest)
     VEC(struct ranked_root) ranked = {0};
     vec_each(node, &forest->nodes)
         if (!(*node)->parent)
-            vec_push(forest->arena, &ranked, {.node = *node, .own_ns = total_ns(*node)});
+            vec_push(forest->arena, &ranked, {.node = *node, .own_ns = phase_total_ns(*node)});
     /* While no kind has a total, this only brings each kind together. */
     vec_sort(&ranked, by_rank);
     for (size_t first = 0, end = 0; first < ranked.len;) {
@@ -175,7 +175,45 @@ const char *phase_label(struct arena *arena, const struct phase_node *node)
     return arena_printf(arena, "%s (%s)", node->name, node->kind ? node->kind : "unknown");
 }
 
-uint64_t phase_whole_ns(const struct phase_stats *root)
+static bool is_pause(const struct phase_stats *stats)
 {
-    return histogram_is_below_probe_cost(&root->spans) ? 0 : root->spans.total_ns;
+    return stats && stats->role == GCT_ROLE_PAUSE;
+}
+
+/* Adds the outermost of the rows that count, and returns whether there were any. */
+static bool add_outermost(const struct phase_node *node, bool pauses_only, struct histogram *sum)
+{
+    if (pauses_only ? is_pause(node->stats) : node->stats != NULL) {
+        sum->total_ns += node->stats->spans.total_ns;
+        sum->probe_ns += node->stats->spans.probe_ns;
+        return true;
+    }
+    bool any = false;
+    vec_each(child, &node->children)
+        any |= add_outermost(*child, pauses_only, sum);
+    return any;
+}
+
+struct phase_sections phase_sections(struct arena *arena, const struct process_stats *process)
+{
+    struct phase_sections sections = {{{.is_of_pauses = true}}};
+    struct histogram sums[2] = {0};
+    phase_node_vec roots = phase_trees(arena, process);
+    vec_each(root, &roots) {
+        bool is_other = !add_outermost(*root, true, &sums[0]);
+        if (is_other)
+            add_outermost(*root, false, &sums[1]);
+        vec_push(arena, &sections.at[is_other].roots, *root);
+    }
+    /* Pauses can have time outside any phase, and threads can run phases side by side. */
+    if (process->pauses.total_ns > sums[0].total_ns)
+        sums[0] = process->pauses;
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        sections.at[i].whole_ns = histogram_is_below_probe_cost(&sums[i]) ? 0 : sums[i].total_ns;
+    return sections;
+}
+
+uint64_t phase_whole_ns(const struct phase_section *section, const struct phase_stats *row)
+{
+    return section->is_of_pauses && row->role && !is_pause(row) ? 0 : section->whole_ns;
 }

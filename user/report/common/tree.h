@@ -23,5 +23,20 @@ struct phase_node {
 phase_node_vec phase_trees(struct arena *arena, const struct process_stats *process);
 /* The name, with the kind where that differs from the parent's. */
 const char *phase_label(struct arena *arena, const struct phase_node *node);
-/* The time of which the phases inside a root have shares; 0 if that is too uncertain. */
-uint64_t phase_whole_ns(const struct phase_stats *root);
+
+/* Trees that are drawn together, with shares of one whole. */
+struct phase_section {
+    phase_node_vec roots;
+    bool is_of_pauses;
+    uint64_t whole_ns; /* all pause time, or else that of the roots; 0 if that is too uncertain */
+};
+
+/* The trees that have a pause in them, then the others. Either can be empty. */
+struct phase_sections {
+    struct phase_section at[2];
+};
+
+struct phase_sections phase_sections(struct arena *arena, const struct process_stats *process);
+/* The time of which the row has a share: 0 for one among pauses that is none itself. */
+uint64_t phase_whole_ns(const struct phase_section *section, const struct phase_stats *row);
+uint64_t phase_total_ns(const struct phase_node *node);

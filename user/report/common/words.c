@@ -97,6 +97,12 @@ const char *words_untraced(struct arena *arena, const struct snapshot *snapshot)
             : arena_printf(arena, "%s processes", human_count(snapshot->untraced).text));
 }
 
+const char *words_idle(struct arena *arena, size_t count)
+{
+    return arena_printf(arena, "%zu idle process%s, with no collection", count,
+                        count == 1 ? "" : "es");
+}
+
 string_vec words_not_run(struct arena *arena, const struct process_stats *process)
 {
     string_vec paths = {0};
@@ -145,8 +151,8 @@ string_vec words_open_pauses(struct arena *arena, const struct process_stats *pr
         vec_push(arena, &lines,
                  text_printable(
                      arena, arena_printf(arena,
-                                         "a %s%spause of thread %d had not ended after %s%s%s. No "
-                                         "other figure includes it.",
+                                         "a %s%spause of thread %d had not ended after %s%s%s. It "
+                                         "is in no total or histogram.",
                                          pause->kind ?: "", pause->kind ? " " : "", pause->thread,
                                          narrow_duration(pause->elapsed_ns).text,
                                          pause->phase ? ", in " : "", pause->phase ?: "")));

@@ -19,6 +19,8 @@ const char *words_count(struct arena *arena, uint64_t count, bool is_lower_bound
 string_vec words_warnings(struct arena *arena, const struct process_stats *process);
 /* A sentence on the processes that were left out, or NULL. */
 const char *words_untraced(struct arena *arena, const struct snapshot *snapshot);
+/* "3 idle processes, with no collection". */
+const char *words_idle(struct arena *arena, size_t count);
 /* The paths of the phases that were probed and did not run. */
 string_vec words_not_run(struct arena *arena, const struct process_stats *process);
 /* Why there are no figures of pauses, or NULL if there are. */

@@ -1,7 +1,11 @@
 /* The page of a recording. */
 #include "report/html/html.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 #include "base/text.h"
+#include "model/services.h"
 #include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 #include "report/common/words.h"
@@ -13,7 +17,7 @@ static const char *name_of(const struct process_stats *process)
 }
 
 static void write_heading(struct html *html, const struct snapshot *snapshot,
-                          const struct process_stats *process)
+                          const struct process_stats *process, size_t members)
 {
     bool own_start = process->started_unix_ns && !snapshot->is_interval;
     html_put(html, "<h1>Garbage collection in %s</h1>\n<p class=dim>", name_of(process));
@@ -22,10 +26,14 @@ static void write_heading(struct html *html, const struct snapshot *snapshot,
     html_put(html, "%s", process->runtime ? process->runtime : "no runtime");
     if (process->pid)
         html_put(html, " &middot; PID %d", process->pid);
+    if (members)
+        html_put(html, " &middot; %d processes", (int)members);
+    if (process->service && !text_equal(process->service, process->container))
+        html_put(html, " &middot; service %s", process->service);
     if (process->container)
         html_put(html, " &middot; container %s", process->container);
     html_put(html, " &middot; traced for %s from %s</p>\n",
-             human_duration(process->duration_ns).text,
+             human_duration(members ? snapshot->duration_ns : process->duration_ns).text,
              human_time(own_start ? process->started_unix_ns : snapshot->started_unix_ns, 0).text);
 }
 
@@ -92,6 +100,15 @@ static void write_summary(struct html *html, const struct process_stats *process
     write_list(html, "Latest", words_gauges(html->arena, process));
 }
 
+/* What stands between backticks is code. */
+static void write_advice(struct html *html, const char *advice)
+{
+    char *rest = arena_strdup(html->arena, advice);
+    html_put(html, "<br>");
+    for (bool is_code = false; rest; is_code = !is_code)
+        html_put(html, is_code ? "<code>%s</code>" : "%s", strsep(&rest, "`"));
+}
+
 static void write_findings(struct html *html, const struct assessment *assessment)
 {
     if (!assessment->findings.len) {
@@ -104,7 +121,7 @@ static void write_findings(struct html *html, const struct assessment *assessmen
         html_put(html, "<p class='finding %s'><b>%s</b> <span class=dim>%s</span>",
                  finding->is_severe ? "severe" : "", finding->summary, finding_names[finding->id]);
         if (finding->advice)
-            html_put(html, "<br>%s", finding->advice);
+            write_advice(html, finding->advice);
         if (finding->next)
             html_put(html, "<br><span class=dim>For more:</span> <code>%s</code>", finding->next);
         html_put(html, "</p>\n");
@@ -159,8 +176,8 @@ static void write_process(struct html *html, const struct snapshot *snapshot,
 {
     struct stretch traced = traced_stretch(snapshot, process);
     struct utilisation utilisation = utilisation_of(html->arena, &process->events, traced);
-    html_put(html, "<section>\n");
-    write_heading(html, snapshot, process);
+    html_put(html, "<section id=p%d>\n", (int)(process - snapshot->processes.at));
+    write_heading(html, snapshot, process, 0);
     write_summary(html, process);
     write_findings(html, &process->assessment);
     html_timeline(html, process, &utilisation, traced);
@@ -179,6 +196,50 @@ static void write_process(struct html *html, const struct snapshot *snapshot,
     html_put(html, "</section>\n");
 }
 
+static void write_service(struct html *html, const struct snapshot *snapshot,
+                          const struct service *service)
+{
+    struct process_stats sum = service->sum;
+    sum.events = html_shared_events(html, snapshot, service);
+    struct stretch traced = {0, snapshot->duration_ns};
+    struct utilisation covered = {
+        .covered = {0, MIN(traced.until_ns, sum.events.complete_until_ns)}};
+    html_put(html, "<section>\n");
+    write_heading(html, snapshot, &sum, service->members.len);
+    write_summary(html, &sum);
+    write_findings(html, &sum.assessment);
+    html_timeline(html, &sum, &covered, traced);
+    html_members(html, snapshot, service);
+    html_phases(html, &sum);
+    html_worst_pauses(html, &sum);
+    html_flames(html, &sum);
+    html_counts(html, &sum);
+    write_limits(html, &sum);
+    html_put(html, "</section>\n");
+}
+
+/* The summaries come first. A process that is in one is folded away below them. */
+static void write_services(struct html *html, const struct snapshot *snapshot)
+{
+    vec_each(service, &snapshot->services) {
+        if (service->members.len > 1)
+            write_service(html, snapshot, service);
+        else
+            write_process(html, snapshot, service->members.at[0]);
+        arena_release(html->arena);
+    }
+    vec_each(service, &snapshot->services) {
+        for (size_t i = 0; service->members.len > 1 && i < service->members.len; i++) {
+            const struct process_stats *process = service->members.at[i];
+            html_put(html, "<details><summary>PID %d, %s</summary>\n", process->pid,
+                     name_of(process));
+            write_process(html, snapshot, process);
+            html_put(html, "</details>\n");
+            arena_release(html->arena);
+        }
+    }
+}
+
 void html_write(FILE *out, const struct snapshot *snapshot, const struct style *style)
 {
     struct arena arena = {0};
@@ -190,8 +251,10 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct style *
         html_put(&html, "<h1>No process was traced</h1>\n");
     if (snapshot->untraced)
         html_warning(&html, "%s", words_untraced(&arena, snapshot));
-    vec_each(process, processes) {
-        write_process(&html, snapshot, process);
+    if (services_are_shown(snapshot))
+        write_services(&html, snapshot);
+    for (size_t i = 0; !services_are_shown(snapshot) && i < processes->len; i++) {
+        write_process(&html, snapshot, &processes->at[i]);
         arena_release(&arena);
     }
     html_end(&html);

@@ -15,6 +15,7 @@ static const char style_sheet[] =
     "max-width:1000px;margin:0 auto;padding:20px 24px;overflow-wrap:anywhere}\n"
     "h1{font-size:21px;margin:0}h2{font-size:15px;margin:26px 0 6px}p{margin:4px 0}\n"
     "section+section{border-top:2px solid var(--line);margin-top:32px;padding-top:24px}\n"
+    "section+details{margin-top:24px}details>section{margin:12px 0 32px}a{color:inherit}\n"
     "footer{margin-top:28px}footer,small,.note,.dim{color:var(--dim)}\n"
     "footer,small,.note,.legend,.warning{font-size:12px}\n"
     ".warning,.tag{color:var(--warn)}.tag{font-size:11px;font-weight:400;margin-left:6px}\n"

@@ -14,22 +14,16 @@
 #define BREAKDOWN_WIDTH 260
 #define WORST_ROWS 10
 
-/* Where a row stands in its tree. Shares are of the outermost measured phase around it. */
+/* Where a row stands in its tree. All bars of a section are on one scale. */
 struct place {
+    const struct phase_section *section;
     int depth;
-    uint64_t before_ns, root_ns;
+    uint64_t before_ns, whole_ns;
 };
 
 static bool is_pause(enum gct_role role)
 {
     return role == GCT_ROLE_NONE || role == GCT_ROLE_PAUSE;
-}
-
-static enum gct_role role_of(const struct phase_node *node)
-{
-    while (!node->stats && node->children.len)
-        node = node->children.at[0];
-    return node->stats ? node->stats->role : GCT_ROLE_NONE;
 }
 
 static void write_name(struct html *html, const char *class, const char *name, struct place place)
@@ -43,9 +37,9 @@ static void write_time(struct html *html, const char *color, uint64_t ns, struct
     html_put(html,
              "<td><svg width=%d height=12><rect class=%s x=%.1f width=%.1f height=12 rx=2 /></svg>"
              "<td>%s<td>%s",
-             BAR_WIDTH + 1, color, html_scaled(place.before_ns, place.root_ns, BAR_WIDTH),
-             ns ? fmax(html_scaled(ns, place.root_ns, BAR_WIDTH), 1) : 0,
-             narrow_share(ns, place.root_ns).text, human_duration(ns).text);
+             BAR_WIDTH + 1, color, html_scaled(place.before_ns, place.whole_ns, BAR_WIDTH),
+             ns ? fmax(html_scaled(ns, place.whole_ns, BAR_WIDTH), 1) : 0,
+             narrow_share(ns, place.whole_ns).text, human_duration(ns).text);
 }
 
 static void write_remainder(struct html *html, const char *name, uint64_t ns, struct place *place)
@@ -84,8 +78,10 @@ static void write_measured(struct html *html, const struct phase_node *node, str
 static void write_tree(struct html *html, const struct phase_node *node, struct place place)
 {
     const struct phase_stats *stats = node->stats;
-    if (stats && !place.root_ns)
-        place = (struct place){.depth = place.depth, .root_ns = phase_whole_ns(stats)};
+    if (stats && !place.whole_ns)
+        place.before_ns = 0;
+    if (stats)
+        place.whole_ns = phase_whole_ns(place.section, stats);
     write_name(html, node->parent ? "" : "root", phase_label(html->arena, node), place);
     if (stats)
         write_measured(html, node, place);
@@ -95,8 +91,7 @@ static void write_tree(struct html *html, const struct phase_node *node, struct 
     place.depth++;
     vec_each(child, &node->children) {
         write_tree(html, *child, place);
-        place.before_ns +=
-            (*child)->stats ? (*child)->stats->spans.total_ns : (*child)->children_ns;
+        place.before_ns += phase_total_ns(*child);
     }
     if (!stats || histogram_is_below_probe_cost(&stats->spans))
         return;
@@ -107,31 +102,28 @@ static void write_tree(struct html *html, const struct phase_node *node, struct 
         write_remainder(html, "(unexplained)", stats->self_ns - unarmed_ns, &place);
 }
 
-static bool write_trees(struct html *html, const phase_node_vec *roots, bool pauses,
-                        const char *title)
+static void write_section(struct html *html, const struct phase_section *section, const char *title)
 {
-    bool any = false;
-    vec_each(root, roots) {
-        if (is_pause(role_of(*root)) != pauses)
-            continue;
-        if (!any) {
-            html_put(html, "<h2>%s</h2>\n", title);
-            HTML_TABLE(html, "<Phase", "", "Share", "Total", "Count", "p50", "p99", "Max");
-        }
-        any = true;
-        write_tree(html, *root, (struct place){0});
-    }
-    if (any)
-        html_table_end(html);
-    return any;
+    html_put(html, "<h2>%s</h2>\n", title);
+    HTML_TABLE(html, "<Phase", "", section->is_of_pauses ? "Of pauses" : "Share", "Total", "Count",
+               "p50", "p99", "Max");
+    vec_each(root, &section->roots)
+        write_tree(html, *root, (struct place){.section = section});
+    html_table_end(html);
 }
 
 void html_phases(struct html *html, const struct process_stats *process)
 {
-    phase_node_vec roots = phase_trees(html->arena, process);
-    if (write_trees(html, &roots, true, "Phases"))
+    struct phase_sections sections = phase_sections(html->arena, process);
+    if (sections.at[0].roots.len) {
+        write_section(html, &sections.at[0], "Phases");
         html_note(html, "Unexplained time is inside a phase, but in none of those under it.");
-    if (write_trees(html, &roots, false, "Phases that are not pauses"))
+    }
+    if (!sections.at[1].roots.len)
+        return;
+    write_section(html, &sections.at[1],
+                  process->runtime ? "Phases that are not pauses" : "Phases");
+    if (process->runtime)
         html_note(html, "Concurrent work runs beside the application. In an assist, one of its "
                         "threads works for the collector, and in a stall one waits for memory. "
                         "Other time is not the collector's.");

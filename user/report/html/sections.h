@@ -16,3 +16,9 @@ void html_worst_pauses(struct html *html, const struct process_stats *process);
 /* Counters, allocations and types. */
 void html_counts(struct html *html, const struct process_stats *process);
 void html_flames(struct html *html, const struct process_stats *process);
+
+void html_members(struct html *html, const struct snapshot *snapshot,
+                  const struct service *service);
+/* The pauses of all members, with their times since the start of the report. */
+struct events html_shared_events(struct html *html, const struct snapshot *snapshot,
+                                 const struct service *service);

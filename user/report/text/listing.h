@@ -3,7 +3,7 @@
 
 #include "report/text/page.h"
 
-#define LISTING_COLUMNS 5
+#define LISTING_COLUMNS 6
 
 /* All text is printable. A row without cells has the whole line for its name. */
 struct listing_row {

@@ -17,9 +17,9 @@ void page_put(struct page *page, enum ink ink, const char *format, ...)
     text = text_fit(&arena, text, room);
     size_t width = text_width(text);
     if (width && width <= room) {
-        if (page->color && ink != INK_PLAIN)
+        if (page->out && page->color && ink != INK_PLAIN)
             fprintf(page->out, "\033[%sm%s\033[0m", codes[ink], text);
-        else
+        else if (page->out)
             fputs(text, page->out);
         page->column += width;
     }
@@ -29,7 +29,8 @@ void page_put(struct page *page, enum ink ink, const char *format, ...)
 void page_skip_to(struct page *page, size_t column)
 {
     for (; page->column < column && page->column < PAGE_WIDTH; page->column++)
-        fputc(' ', page->out);
+        if (page->out)
+            fputc(' ', page->out);
 }
 
 void page_put_right(struct page *page, enum ink ink, size_t column, const char *text)
@@ -41,7 +42,9 @@ void page_put_right(struct page *page, enum ink ink, size_t column, const char *
 
 void page_end_line(struct page *page)
 {
-    fputc('\n', page->out);
+    if (page->out)
+        fputc('\n', page->out);
+    page->lines++;
     page->column = 0;
 }
 

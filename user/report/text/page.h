@@ -17,10 +17,10 @@ enum ink {
 };
 
 struct page {
-    FILE *out;
+    FILE *out; /* NULL only counts the lines */
     struct arena *arena;
-    bool color, verbose;
-    size_t column;
+    bool color, verbose, all_phases;
+    size_t column, lines;
 };
 
 /* Writes on the current line, cutting what does not fit. */

@@ -6,9 +6,18 @@
 #include "report/text/page.h"
 
 void table_write(FILE *out, const struct snapshot *snapshot, const struct style *style);
+/* Only what comes before the phases. */
+void table_write_headlines(FILE *out, const struct snapshot *snapshot);
+
+/* In a sum of processes, the heap is that of one of them. Otherwise heap_owner is 0. */
+void table_headline(struct page *page, const struct process_stats *process, int heap_owner);
+void table_warnings(struct page *page, const char *caption, string_vec lines);
 
 /* Its larger parts. Each starts with a blank line, or writes nothing if it has nothing to show. */
-void table_findings(struct page *page, const struct assessment *assessment);
-void table_phases(struct page *page, const struct process_stats *process);
+void table_findings(struct page *page, const struct assessment *assessment, size_t most);
+/* Without -v, these two leave out the least rows to fit in so many lines, if they can. */
+void table_phases(struct page *page, const struct process_stats *process, size_t room);
+void table_members(struct page *page, const struct service *service, size_t room);
+void table_footer(struct page *page, const struct process_stats *process);
 void table_modes(struct page *page, const struct process_stats *process);
 void table_histogram(struct page *page, const char *title, const struct histogram *histogram);

@@ -4,9 +4,8 @@
 
 #define NUMBER 2
 #define TEXT 5
-#define TOP_FINDINGS 3
 
-void table_findings(struct page *page, const struct assessment *assessment)
+void table_findings(struct page *page, const struct assessment *assessment, size_t most)
 {
     if (!assessment->outlook)
         return;
@@ -16,7 +15,7 @@ void table_findings(struct page *page, const struct assessment *assessment)
         return;
     }
     page_paragraph(page, INK_BOLD, 0, "Findings");
-    for (size_t i = 0; i < assessment->findings.len && (page->verbose || i < TOP_FINDINGS); i++) {
+    for (size_t i = 0; i < assessment->findings.len && (page->verbose || i < most); i++) {
         const struct finding *finding = &assessment->findings.at[i];
         page_skip_to(page, NUMBER);
         page_put(page, INK_BOLD, "%zu.", i + 1);
@@ -28,8 +27,8 @@ void table_findings(struct page *page, const struct assessment *assessment)
             page_paragraph(page, INK_DIM, TEXT,
                            arena_printf(page->arena, "For more: %s", finding->next));
     }
-    if (!page->verbose && assessment->findings.len > TOP_FINDINGS)
-        page_paragraph(page, INK_DIM, TEXT,
-                       arena_printf(page->arena, "(%zu more; -v shows all)",
-                                    assessment->findings.len - TOP_FINDINGS));
+    if (!page->verbose && assessment->findings.len > most)
+        page_paragraph(
+            page, INK_DIM, TEXT,
+            arena_printf(page->arena, "(%zu more; -v shows all)", assessment->findings.len - most));
 }

@@ -1,6 +1,7 @@
 /* The phase trees of the table. */
 #include "report/text/table.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -10,6 +11,10 @@
 #define GAP 2
 #define MAX_INDENT 32
 #define MIN_NAME_WIDTH 24
+/* Of the phases inside others, when there is no room for all. */
+#define FEWEST_SHOWN 3
+#define MOST_SHOWN 24
+#define LEAST_SHARE 0.01
 
 enum column {
     COUNT,
@@ -34,7 +39,10 @@ struct grid {
     struct arena *arena;
     VEC(struct row) rows;
     bool has_role[GCT_ROLES], has_too_short;
-    const struct phase_stats *starred; /* one of several rows that share a coverage, or NULL */
+    const struct phase_stats *starred;   /* one of several rows that share a coverage, or NULL */
+    const struct phase_section *section; /* that is being added */
+    double least_share;                  /* of the section's whole; smaller phases are folded */
+    size_t folded;
     size_t name_width, widths[COLUMNS];
 };
 
@@ -83,7 +91,7 @@ static const char *note_for(struct grid *grid, const struct phase_node *node)
                         text_join(grid->arena, &notes, ", "));
 }
 
-static void fill_cells(struct row *row, const struct histogram *spans, uint64_t root_ns)
+static void fill_cells(struct row *row, const struct histogram *spans, uint64_t whole_ns)
 {
     static const struct human none = {"-"};
     row->cells[COUNT] = narrow_count(spans->count);
@@ -92,46 +100,82 @@ static void fill_cells(struct row *row, const struct histogram *spans, uint64_t 
         return;
     }
     row->cells[TOTAL] = narrow_duration(spans->total_ns);
-    row->cells[SHARE] = narrow_share(spans->total_ns, root_ns);
+    row->cells[SHARE] = narrow_share(spans->total_ns, whole_ns);
     row->cells[P50] = spans->count ? narrow_duration(histogram_quantile(spans, 0.5)) : none;
     row->cells[P99] = spans->count ? narrow_duration(histogram_quantile(spans, 0.99)) : none;
     row->cells[MAXIMUM] = spans->count ? narrow_duration(spans->max_ns) : none;
 }
 
 static void add_remainder(struct grid *grid, const char *name, size_t indent, uint64_t ns,
-                          uint64_t root_ns)
+                          uint64_t whole_ns)
 {
     struct row row = {.indent = indent, .name = name, .note = "", .ink = INK_DIM};
     row.cells[TOTAL] = narrow_duration(ns);
-    row.cells[SHARE] = narrow_share(ns, root_ns);
+    row.cells[SHARE] = narrow_share(ns, whole_ns);
     vec_push(grid->arena, &grid->rows, row);
 }
 
-/* Shares are of `root`, the outermost measured phase around this one. */
-static void add_rows(struct grid *grid, const struct phase_node *node, size_t indent,
-                     const struct phase_stats *root)
+static bool matters(const struct grid *grid, uint64_t ns)
 {
-    root = root ? root : node->stats;
+    return (double)ns >= grid->least_share * (double)grid->section->whole_ns;
+}
+
+static size_t count_nodes(const struct phase_node *node)
+{
+    size_t count = 1;
+    vec_each(child, &node->children)
+        count += count_nodes(*child);
+    return count;
+}
+
+/* What is left of a phase after the children that are shown, so that its rows add up. */
+static void add_rest(struct grid *grid, const struct phase_node *node, size_t indent)
+{
+    size_t small = 0;
+    uint64_t small_ns = 0;
+    vec_each(child, &node->children) {
+        small += !matters(grid, phase_total_ns(*child));
+        small_ns += matters(grid, phase_total_ns(*child)) ? 0 : phase_total_ns(*child);
+    }
+    if (!node->stats || histogram_is_below_probe_cost(&node->stats->spans))
+        return;
+    uint64_t unarmed_ns = MIN(node->stats->unarmed_ns, node->stats->self_ns),
+             own_ns = node->stats->self_ns - unarmed_ns,
+             whole_ns = phase_whole_ns(grid->section, node->stats);
+    if (small == node->children.len && (!unarmed_ns || !matters(grid, unarmed_ns)))
+        return;
+    if (unarmed_ns)
+        add_remainder(grid, "(not armed)", indent, unarmed_ns, whole_ns);
+    bool folds_own = small && !matters(grid, own_ns);
+    if (small)
+        add_remainder(
+            grid,
+            arena_printf(grid->arena, "(%s)", words_counted(grid->arena, small, "smaller phase")),
+            indent, small_ns + (folds_own ? own_ns : 0), whole_ns);
+    if (!folds_own)
+        add_remainder(grid, "(unexplained)", indent, own_ns, whole_ns);
+}
+
+static void add_rows(struct grid *grid, const struct phase_node *node, size_t indent)
+{
     struct row row = {.indent = indent,
                       .name = phase_label(grid->arena, node),
                       .note = note_for(grid, node),
                       .ink = node->parent ? INK_PLAIN : INK_BOLD};
     if (node->stats) {
-        fill_cells(&row, &node->stats->spans, phase_whole_ns(root));
+        fill_cells(&row, &node->stats->spans, phase_whole_ns(grid->section, node->stats));
         grid->has_too_short |= histogram_is_below_probe_cost(&node->stats->spans);
     }
     vec_push(grid->arena, &grid->rows, row);
 
     indent = MIN(indent + GAP, MAX_INDENT);
-    vec_each(child, &node->children)
-        add_rows(grid, *child, indent, root);
-    if (!node->stats || histogram_is_below_probe_cost(&node->stats->spans))
-        return;
-    uint64_t self_ns = node->stats->self_ns, unarmed_ns = MIN(node->stats->unarmed_ns, self_ns);
-    if (unarmed_ns)
-        add_remainder(grid, "(not armed)", indent, unarmed_ns, phase_whole_ns(root));
-    if (unarmed_ns || node->children.len)
-        add_remainder(grid, "(unexplained)", indent, self_ns - unarmed_ns, phase_whole_ns(root));
+    vec_each(child, &node->children) {
+        if (matters(grid, phase_total_ns(*child)))
+            add_rows(grid, *child, indent);
+        else
+            grid->folded += count_nodes(*child);
+    }
+    add_rest(grid, node, indent);
 }
 
 static size_t label_width(const struct row *row)
@@ -177,6 +221,11 @@ static void write_row(struct page *page, const struct grid *grid, const struct r
 
 static void write_legend(struct page *page, const struct grid *grid)
 {
+    if (grid->folded) {
+        page_put(page, INK_DIM, "(%s not shown; -v shows all)",
+                 words_counted(page->arena, grid->folded, "smaller phase"));
+        page_end_line(page);
+    }
     if (grid->starred || grid->has_too_short)
         page_end_line(page);
     if (grid->has_too_short) {
@@ -200,26 +249,84 @@ static void write_legend(struct page *page, const struct grid *grid)
     }
 }
 
-void table_phases(struct page *page, const struct process_stats *process)
+static void add_section(struct grid *grid, const struct phase_section *section, bool has_pauses,
+                        bool is_airy)
 {
-    if (!process->phases.len)
+    if (!section->roots.len)
         return;
-    struct grid grid = {.arena = page->arena, .starred = with_shared_coverage(process)};
-    vec_push(grid.arena, &grid.rows,
-             {.name = "PHASE",
-              .note = "",
-              .ink = INK_DIM,
-              .after_blank = true,
-              .cells = {{"COUNT"}, {"TOTAL"}, {"SHARE"}, {"P50"}, {"P99"}, {"MAX"}}});
-    phase_node_vec roots = phase_trees(grid.arena, process);
-    for (size_t i = 0; i < roots.len; i++) {
-        size_t first = grid.rows.len;
-        add_rows(&grid, roots.at[i], 0, NULL);
-        grid.rows.at[first].after_blank =
-            i && (roots.at[i]->children.len || roots.at[i - 1]->children.len);
+    grid->section = section;
+    struct row *header =
+        vec_push(grid->arena, &grid->rows,
+                 {.name = has_pauses && !section->is_of_pauses ? "NOT IN PAUSES" : "PHASE",
+                  .note = "",
+                  .ink = INK_DIM,
+                  .after_blank = true,
+                  .cells = {{"COUNT"}, {"TOTAL"}, {"SHARE"}, {"P50"}, {"P99"}, {"MAX"}}});
+    if (section->is_of_pauses)
+        header->cells[SHARE] = (struct human){"OF PAUSES"};
+    const phase_node_vec *roots = &section->roots;
+    for (size_t i = 0; i < roots->len; i++) {
+        size_t first = grid->rows.len;
+        add_rows(grid, roots->at[i], 0);
+        grid->rows.at[first].after_blank =
+            is_airy && i && (roots->at[i]->children.len || roots->at[i - 1]->children.len);
     }
+}
+
+static void write_grid(struct page *page, const struct process_stats *process,
+                       const struct phase_sections *sections, double least_share)
+{
+    struct grid grid = {
+        .arena = page->arena, .starred = with_shared_coverage(process), .least_share = least_share};
+    for (size_t i = 0; i < COUNT_OF(sections->at); i++)
+        add_section(&grid, &sections->at[i], process->has_pauses, page->verbose);
     measure(&grid);
     vec_each(row, &grid.rows)
         write_row(page, &grid, row);
     write_legend(page, &grid);
+}
+
+typedef VEC(double) share_vec;
+
+static void add_shares(struct arena *arena, share_vec *shares, const struct phase_node *node,
+                       uint64_t whole_ns)
+{
+    vec_each(child, &node->children) {
+        /* A little less, so that rounding cannot fold the row that sets the threshold. */
+        vec_push(arena, shares, 0.999999 * (double)phase_total_ns(*child) / (double)whole_ns);
+        add_shares(arena, shares, *child, whole_ns);
+    }
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return ORDER(*(const double *)b, *(const double *)a);
+}
+
+/* The share below which phases must be folded for the rest to fit; 0 if they all do. */
+static double fitting_share(const struct page *page, const struct process_stats *process,
+                            const struct phase_sections *sections, size_t room)
+{
+    share_vec shares = {0};
+    for (size_t i = 0; i < COUNT_OF(sections->at); i++)
+        vec_each(root, &sections->at[i].roots)
+            add_shares(page->arena, &shares, *root, sections->at[i].whole_ns ?: UINT64_MAX);
+    vec_sort(&shares, largest_first);
+    double share = 0;
+    for (size_t shown = MIN(shares.len, MOST_SHOWN); shown >= FEWEST_SHOWN; shown--) {
+        struct page trial = {.arena = page->arena};
+        write_grid(&trial, process, sections, share);
+        if (trial.lines <= room)
+            break;
+        share = fmax(shares.at[shown - 1], LEAST_SHARE);
+    }
+    return share;
+}
+
+void table_phases(struct page *page, const struct process_stats *process, size_t room)
+{
+    struct phase_sections sections = phase_sections(page->arena, process);
+    bool shows_all = page->verbose || page->all_phases;
+    write_grid(page, process, &sections,
+               shows_all ? 0 : fitting_share(page, process, &sections, room));
 }

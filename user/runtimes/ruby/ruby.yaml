@@ -136,7 +136,7 @@ findings:
   explicit_causes: [explicit]
   advice:
     collects_too_often: >-
-      Set `RUBY_GC_HEAP_FREE_SLOTS=500000`. The heap then keeps that many free slots, which take 20 MB
-      or more.
+      Set `RUBY_GC_HEAP_INIT_SLOTS=1000000 RUBY_GC_HEAP_0_INIT_SLOTS=1000000`; Ruby reads the second
+      from 3.3 on. The heap then starts with that many slots, which take 40 MB or more.
     explicit_collections: >-
       Remove the calls of `GC.start`. Garbage then waits for the next automatic collection.

@@ -1,0 +1,227 @@
+/* The captioned lines above and below the phases. */
+#include "base/text.h"
+#include "report/common/evidence_words.h"
+#include "report/common/words.h"
+#include "report/text/table.h"
+
+/* Where the text beside a caption starts, and how much of a name from the target is shown there. */
+#define MARGIN 13
+#define NAME_WIDTH 56
+/* Without -v. A service needs room for its processes. */
+#define PROCESS_FINDINGS 3
+#define SERVICE_FINDINGS 2
+
+static const char *shown(struct page *page, const char *name, size_t width)
+{
+    return text_fit(page->arena, text_printable(page->arena, name), width);
+}
+
+static void write_caption(struct page *page, enum ink ink, const char *caption)
+{
+    page_put(page, ink, "%s", caption);
+    page_skip_to(page, MARGIN);
+}
+
+static void write_line(struct page *page, const char *caption, const char *text)
+{
+    write_caption(page, INK_BOLD, caption);
+    page_paragraph(page, INK_PLAIN, MARGIN, text);
+}
+
+static void write_tallies(struct page *page, const tally_vec *tallies)
+{
+    string_vec items = {0};
+    vec_each(tally, tallies)
+        vec_push(page->arena, &items,
+                 arena_printf(page->arena, "%s %s", human_count(tally->count).text,
+                              shown(page, tally->name, NAME_WIDTH)));
+    page_list(page, INK_PLAIN, MARGIN, &items);
+}
+
+static void write_collections(struct page *page, const struct process_stats *process)
+{
+    const char *none = words_no_collections(page->arena, process);
+    if (none) {
+        write_line(page, "Collections", none);
+        return;
+    }
+    const char *total = words_count(page->arena, process_collection_total(process),
+                                    process->collections_lower_bound);
+    tally_vec kinds = process_kinds(page->arena, process);
+    if (kinds.len == 1 && text_equal(kinds.at[0].name, "unknown")) {
+        write_line(page, "Collections", total);
+    } else {
+        write_caption(page, INK_BOLD, "Collections");
+        page_put(page, INK_PLAIN, "%s:", total);
+        write_tallies(page, &kinds);
+    }
+    tally_vec causes = process_causes(page->arena, process);
+    if (causes.len) {
+        write_caption(page, INK_BOLD, "Causes");
+        write_tallies(page, &causes);
+    }
+}
+
+static void write_pauses(struct page *page, const struct process_stats *process)
+{
+    const struct histogram *pauses = &process->pauses;
+    const char *none = words_no_pauses(process);
+    if (none) {
+        write_line(page, "Pauses", none);
+        return;
+    }
+    const char *count = words_count(page->arena, pauses->count, process->pauses_lower_bound);
+    const char *too_short = words_short_pauses(page->arena, process);
+    if (too_short) {
+        write_line(page, "Pauses", arena_printf(page->arena, "%s, %s", count, too_short));
+        return;
+    }
+    write_caption(page, INK_BOLD, "Pauses");
+    page_put(page, INK_PLAIN, "%s, taking %s", count, narrow_duration(pauses->total_ns).text);
+    if (process->duration_ns)
+        page_put(page, INK_ACCENT, " (%s of the time)",
+                 narrow_share(pauses->total_ns, process->duration_ns).text);
+    page_end_line(page);
+    page_paragraph(page, INK_PLAIN, MARGIN,
+                   arena_printf(page->arena, "p50 %s, p99 %s, max %s",
+                                narrow_duration(histogram_quantile(pauses, 0.5)).text,
+                                narrow_duration(histogram_quantile(pauses, 0.99)).text,
+                                narrow_duration(pauses->max_ns).text));
+    string_vec parts = words_pause_time(page->arena, &process->pause_time);
+    if (parts.len)
+        page_list(page, INK_PLAIN, MARGIN, &parts);
+}
+
+static void write_heap(struct page *page, const struct process_stats *process, int heap_owner)
+{
+    string_vec parts = words_heap(page->arena, process);
+    if (!parts.len)
+        return;
+    if (heap_owner)
+        parts.at[0] = arena_printf(page->arena, "PID %d: %s", heap_owner, parts.at[0]);
+    write_caption(page, INK_BOLD, "Heap");
+    page_list(page, INK_PLAIN, MARGIN, &parts);
+}
+
+void table_warnings(struct page *page, const char *caption, string_vec lines)
+{
+    vec_each(line, &lines) {
+        write_caption(page, INK_WARNING, line == lines.at ? caption : "");
+        page_paragraph(page, INK_PLAIN, MARGIN, *line);
+    }
+}
+
+static void write_distorted_spans(struct page *page, const struct histogram *spans,
+                                  const char *noun)
+{
+    if (spans->count)
+        page_paragraph(page, INK_PLAIN, MARGIN,
+                       arena_printf(page->arena, "%s taking %s, p50 %s, max %s",
+                                    words_counted(page->arena, spans->count, noun),
+                                    narrow_duration(spans->total_ns).text,
+                                    narrow_duration(histogram_quantile(spans, 0.5)).text,
+                                    narrow_duration(spans->max_ns).text));
+}
+
+static void write_distorted(struct page *page, const struct distorted *distorted)
+{
+    if (!distorted->collections && !distorted->pauses.count && !distorted->roots.count)
+        return;
+    const char *subject = distorted->collections
+                              ? words_counted(page->arena, distorted->collections, "collection")
+                              : "work";
+    write_caption(page, INK_WARNING, "Distorted");
+    page_paragraph(
+        page, INK_PLAIN, MARGIN,
+        arena_printf(
+            page->arena,
+            "%s slowed by hot probes, left out of the other times and histograms:", subject));
+    write_distorted_spans(page, &distorted->pauses, "pause");
+    /* For most collectors the outermost phase is the pause. */
+    if (distorted->roots.count != distorted->pauses.count ||
+        distorted->roots.total_ns != distorted->pauses.total_ns)
+        write_distorted_spans(page, &distorted->roots, "outermost phase");
+}
+
+static void write_other_roles(struct page *page, const struct process_stats *process)
+{
+    string_vec items = words_other_roles(page->arena, process);
+    if (!items.len)
+        return;
+    write_caption(page, INK_BOLD, "Not pauses");
+    page_list(page, INK_PLAIN, MARGIN, &items);
+}
+
+static void write_coverage(struct page *page, const struct process_stats *process)
+{
+    const char *warning = words_coverage(process);
+    if (!warning)
+        return;
+    write_caption(page, INK_WARNING, "Coverage");
+    page_paragraph(page, INK_PLAIN, MARGIN, warning);
+}
+
+static void write_missing(struct page *page, const struct process_stats *process)
+{
+    missing_vec groups = words_missing(page->arena, process);
+    vec_each(group, &groups) {
+        vec_each(name, &group->names)
+            *name = text_fit(page->arena, *name, PAGE_WIDTH - MARGIN - 1);
+        write_caption(page, INK_WARNING, group == groups.at ? "Missing" : "");
+        page_list(page, INK_PLAIN, MARGIN, &group->names);
+        page_paragraph(page, INK_DIM, MARGIN + 2, group->reason);
+    }
+}
+
+static void write_not_run(struct page *page, const struct process_stats *process)
+{
+    string_vec paths = words_not_run(page->arena, process);
+    if (!paths.len)
+        return;
+    write_caption(page, INK_DIM, "Did not run");
+    page_list(page, INK_DIM, MARGIN, &paths);
+}
+
+static void write_gauges(struct page *page, const struct process_stats *process)
+{
+    string_vec items = words_gauges(page->arena, process);
+    if (items.len)
+        write_line(page, "Latest", text_join(page->arena, &items, ", "));
+}
+
+static void write_open_pauses(struct page *page, const struct process_stats *process)
+{
+    string_vec lines = words_open_pauses(page->arena, process);
+    const struct open_pause *longest = process->open_pauses.at;
+    vec_each(pause, &process->open_pauses)
+        longest = pause->elapsed_ns > longest->elapsed_ns ? pause : longest;
+    if (lines.len > 1 && !page->verbose) {
+        lines.at[0] = arena_printf(page->arena, "%s -v shows %zu more.",
+                                   lines.at[longest - process->open_pauses.at], lines.len - 1);
+        lines.len = 1;
+    }
+    table_warnings(page, "Still open", lines);
+}
+
+void table_headline(struct page *page, const struct process_stats *process, int heap_owner)
+{
+    write_collections(page, process);
+    write_pauses(page, process);
+    write_open_pauses(page, process);
+    table_warnings(page, "Warning", words_warnings(page->arena, process));
+    write_distorted(page, &process->distorted);
+    write_other_roles(page, process);
+    write_heap(page, process, process->heap.has_live ? heap_owner : 0);
+    write_gauges(page, process);
+    table_findings(page, &process->assessment, heap_owner ? SERVICE_FINDINGS : PROCESS_FINDINGS);
+}
+
+void table_footer(struct page *page, const struct process_stats *process)
+{
+    page_end_line(page);
+    write_coverage(page, process);
+    write_not_run(page, process);
+    write_missing(page, process);
+    table_warnings(page, "Lost", words_losses(page->arena, process));
+    write_line(page, "Overhead", words_overhead(page->arena, process));
+}
