@@ -117,7 +117,8 @@ Test(comparing, ctrl_c_ends_the_command_and_compares_the_finished_runs)
     struct outcome outcome = child_wait(bench);
     assert_status(outcome, 1);
     assert_contains(outcome.err, "interrupted");
-    assert_contains(outcome.out, "Regressions");
+    assert_contains(outcome.out, "(1 run)");
+    assert_contains(outcome.out, "wall time");
     cr_assert_eq(rmdir(folder), 0, "temporary files are left");
 }
 

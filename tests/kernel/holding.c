@@ -91,10 +91,13 @@ Test(holding, gdb_runs_its_program_as_it_does_untraced)
 Test(holding, a_child_of_strace_is_traced_with_a_caveat_for_its_start)
 {
     const char *file = scratch_path("out.json");
-    struct servant servant = servant_start(GCTRACE(COUNTING, "--follow", "-o", file, "--", "strace",
-                                                   "-f", "-o", "/dev/null", servant_program()));
+    struct servant servant =
+        servant_start(GCTRACE(COUNTING, "--follow", "-i", "0.5", "-o", file, "--", "strace", "-f",
+                              "-o", "/dev/null", servant_program()));
 
     child_await_line(servant.child, servant.child->err, "Tracing", 1);
+    /* A child that is not held can be probed before its exec is known, and then once more. */
+    AWAIT(access(file, F_OK) == 0);
     order(&servant, "c");
     assert_status(child_finish(servant.child), 0);
     json_t *process = only_process(parse_json(read_text(file)));

@@ -18,11 +18,15 @@ static void assert_may_be_too_low(json_t *process)
 /* Ends the thread, and waits until the tracer has anchors on this many threads, dead or alive. */
 static void hand_over(struct servant *servant, const struct child *tracer, size_t holders)
 {
-    int thread = order(servant, "x");
-    size_t sites = changed_bytes(thread, servant_program());
+    /* Once the main thread is gone, another test's tracer can take out the loader's breakpoint. */
+    static size_t sites;
+    pid_t pid = servant->child->pid;
 
-    cr_assert(sites > 0);
-    sites += changed_bytes(thread, realpath("/lib64/ld-linux-x86-64.so.2", (char[PATH_MAX]){0}));
+    if (!sites)
+        sites = changed_bytes(pid, servant_program()) +
+                changed_bytes(pid, realpath("/lib64/ld-linux-x86-64.so.2", (char[PATH_MAX]){0}));
+    cr_assert(sites > 1);
+    order(servant, "x");
     AWAIT(descriptors(tracer->pid, "anon_inode:[perf_event]") == holders * sites);
 }
 

@@ -369,7 +369,7 @@ void target_end(struct target *target)
     if (target->shared)
         __atomic_store_n(&target->shared->live, 0, __ATOMIC_RELEASE);
     target->ended = monotonic_ns();
-    if (target->began) {
+    if (target->shared && target->began) {
         note_heap(target, target->ended);
         budget_settle(&target->budget, target->shared, target->ended);
     }
