@@ -1,13 +1,23 @@
 # `make` builds build/gctrace and installs nothing. The targets that say so install what they need.
 # make install, make uninstall   under $(DESTDIR)$(PREFIX)
 # make deb                       build/gctrace_VERSION_ARCH.deb
+# make dist                      build/gctrace-VERSION-MACHINE.tar.gz, which runs where it is unpacked
+# make ARCH=arm64                builds for that architecture, in build/arm64; also with dist
 VERSION := 0.1.0
+HOST_ARCH := $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
+ARCH := $(HOST_ARCH)
 BUILD := build
-ARCH := $(patsubst x86_64,x86,$(shell uname -m))
+PKG_CONFIG ?= pkg-config
+STRIP ?= strip
+HOST_TRIPLET := $(shell uname -m)-linux-gnu
+TRIPLET := $(HOST_TRIPLET)
+ifneq ($(ARCH),$(HOST_ARCH))
+include packaging/cross.mk
+endif
 
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
-PROTOC ?= protoc-c
+PROTOC ?= protoc
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 
@@ -16,18 +26,18 @@ PACKAGES := libmicrohttpd libbpf libelf libdw yaml-0.1 jansson libisal liblzma l
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGCTRACE_VERSION='"$(VERSION)"' -Iuser -Iinclude \
-	-Iinclude/arch/$(ARCH) -isystem $(BUILD)/generated -pthread
-HARDENING := -fstack-protector-strong -Wl,-z,relro,-z,now
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lunistring -lm
+	-isystem $(BUILD)/generated -pthread
+HARDENING := -fstack-protector-strong
+LINK_HARDENING := -Wl,-z,relro,-z,now
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lZydis -liberty -lunistring -lm
 # BTF, DWARF and assertions name source files, and must not say where they were built.
 RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.' -ffile-prefix-map=$(BUILD)=build
 ENGINE_INCLUDES := -iquote bpf -iquote bpf/arch/$(ARCH)
-BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude -Iinclude/arch/$(ARCH) \
-	-Ivmlinux -Ivmlinux/$(ARCH) $(ENGINE_INCLUDES) -idirafter /usr/include/$(shell $(CC) -dumpmachine)
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Iinclude \
+	-Ivmlinux -Ivmlinux/$(ARCH) $(ENGINE_INCLUDES) -idirafter /usr/include/$(HOST_TRIPLET)
 
-# Every file at any depth, but for the folders of other architectures.
-USER_FILES := $(sort $(shell find user -type f \
-	\( ! -path '*/arch/*/*' -o -path '*/arch/$(ARCH)/*' \)))
+# Every file at any depth, but for what runs only on other architectures.
+USER_FILES := $(sort $(shell find user -type f ! -path 'user/arch/*/host.c') user/arch/$(ARCH)/host.c)
 PROFILES := $(filter %.yaml,$(USER_FILES))
 SOURCES := $(filter %.c,$(USER_FILES))
 PROTO_FILES := $(filter %.proto,$(USER_FILES))
@@ -42,11 +52,11 @@ Q := $(if $(V),,@)
 # Ends each compilation that has our warnings on. One without -Werror leaves a mark, by which a build
 # with WERROR=1 knows what it must compile again.
 note_strictness = && $(if $(WERROR),rm -f,touch) $@.lax
-say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
+say = $(if $(V),,@$(if $(QUIET),:,printf) '  %-6s %s\n' $(1) $@;) mkdir -p $(@D)
 
 .DELETE_ON_ERROR:
 .SECONDARY: $(BPF_NAMES:%=$(BUILD)/bpf/%.o) $(GENERATED) $(PROTOS:=.c)
-.PHONY: all clean deb install uninstall FORCE
+.PHONY: all clean deb dist install uninstall FORCE
 
 all: $(BUILD)/gctrace
 
@@ -56,7 +66,7 @@ endif
 
 $(BUILD)/gctrace: $(OBJECTS)
 	$(call say,LINK)
-	$(Q)$(CC) $(CFLAGS) $(HARDENING) -pthread $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LINK_HARDENING) -pthread $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/user/%.o: user/%.c | $(GENERATED)
 	$(call say,CC)
@@ -113,6 +123,21 @@ deb: $(BUILD)/gctrace
 	$(Q)rm -rf $(BUILD)/package
 	$(Q)$(MAKE) --no-print-directory -o $< install DESTDIR=$(BUILD)/package/debian/gctrace PREFIX=/usr
 	$(Q)packaging/build-deb $(VERSION) $(BUILD)/package $(BUILD)
+
+DIST = gctrace-$(VERSION)-$(firstword $(subst -, ,$(TRIPLET)))
+
+$(BUILD)/launcher: packaging/launcher.c
+	$(call say,CC)
+	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(RELATIVE_PATHS) -O2 -static -s $(LDFLAGS) -o $@ $<
+
+dist: $(BUILD)/gctrace $(BUILD)/launcher
+	$(Q)rm -rf $(BUILD)/$(DIST)
+	$(Q)install -D $(BUILD)/launcher $(BUILD)/$(DIST)/gctrace
+	$(Q)install -D --strip --strip-program=$(STRIP) $< $(BUILD)/$(DIST)/lib/program
+	$(Q)packaging/bundle $(BUILD)/$(DIST) '$(SYSTEM)' $(TRIPLET)
+	$(Q)cp --parents $(DOCUMENTS) docs/gctrace.1 $(BUILD)/$(DIST)
+	$(Q)tar -C $(BUILD) --owner=0 --group=0 --mode=u=rwX,go=rX --sort=name -czf $(BUILD)/$(DIST).tar.gz $(DIST)
+	@echo $(BUILD)/$(DIST).tar.gz
 
 clean:
 	rm -rf $(BUILD)

@@ -14,7 +14,8 @@
 #define MAX_WAIT_NS 5000000
 /* Once another thread wants this CPU. It may be the holder, which then runs before this one. */
 #define CONTENDED_WAIT_NS 300000
-#define MAX_LOOKS (1 << 23) /* all that bpf_loop() allows */
+/* Three loops of this many turns outlast the wait. Kernels before 5.17 have no bpf_loop(). */
+#define TURNS 64
 
 struct wait {
     __u64 deadline, quiet_flags;
@@ -27,8 +28,10 @@ GCT_INLINE __u64 thread_flags(void)
     return BPF_CORE_READ(task, thread_info.flags);
 }
 
-static long is_wait_over(__u32 look, struct wait *wait)
+GCT_FUNCTION int is_wait_over(struct wait *wait)
 {
+    if (!wait)
+        return true;
     const struct task_struct *task = (const void *)bpf_get_current_task();
     __u64 now = bpf_ktime_get_ns();
     if ((thread_flags() & ~wait->quiet_flags) && now + CONTENDED_WAIT_NS < wait->deadline)
@@ -36,11 +39,29 @@ static long is_wait_over(__u32 look, struct wait *wait)
     return (BPF_CORE_READ(task, jobctl) & JOBCTL_TRAP_STOP) || now > wait->deadline;
 }
 
+GCT_FUNCTION int wait_briefly(struct wait *wait)
+{
+    for (int turn = 0; turn < TURNS; turn++)
+        if (is_wait_over(wait))
+            return true;
+    return false;
+}
+
+GCT_FUNCTION int wait_longer(struct wait *wait)
+{
+    for (int turn = 0; turn < TURNS; turn++)
+        if (wait_briefly(wait))
+            return true;
+    return false;
+}
+
 /* Takes thread_flags() from before begin_hold(). */
 GCT_FUNCTION int wait_for_holder(__u64 quiet_flags)
 {
     struct wait wait = {bpf_ktime_get_ns() + MAX_WAIT_NS, quiet_flags};
-    bpf_loop(MAX_LOOKS, is_wait_over, &wait, 0);
+    for (int turn = 0; turn < TURNS; turn++)
+        if (wait_longer(&wait))
+            break;
     return 0;
 }
 

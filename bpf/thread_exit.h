@@ -26,6 +26,14 @@ GCT_INLINE void settle_spans(struct gct_thread *thread, bool process_ends)
         withdraw_pause(thread, thread->batch.thread);
 }
 
+/* Whether one thread is ending all the others, in order to run another program. */
+GCT_INLINE bool is_in_exec(const struct signal_struct *signal)
+{
+    if (bpf_core_field_exists(signal->group_exec_task))
+        return BPF_CORE_READ(signal, group_exec_task);
+    return BPF_CORE_READ((const struct signal_struct___old *)signal, group_exit_task);
+}
+
 SEC("raw_tp/sched_process_exit")
 int on_thread_exit(void *context)
 {
@@ -36,7 +44,7 @@ int on_thread_exit(void *context)
         settle_spans(thread, process_ends);
     /* The kernel finds a process's breakpoints through one thread, at first the main one. */
     if ((BPF_CORE_READ(task, group_leader, flags) & PF_EXITING) && !process_ends &&
-        !BPF_CORE_READ(task, signal, group_exec_task))
+        !is_in_exec(BPF_CORE_READ(task, signal)))
         notify(GCT_NOTICE_THREAD_EXIT, 0);
     return 0;
 }

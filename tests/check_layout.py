@@ -13,11 +13,12 @@ TOKEN = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w
 INCLUDE = re.compile(r'^#include ["<](.+)[">]', re.M)
 
 # Instructions whose names are also plain words, such as push and call, cannot be looked for.
-X86 = re.compile(
+ARCH_NAMES = re.compile(
     r"""\b( [re](ax|bx|cx|dx|si|di|bp|sp|ip) | r([89]|1[0-5])[dwb]? | [xyz]mm\d* | [re]flags
           | int3 | 0xcc | endbr\d* | lea[lq]? | mov([bwlq]|abs|[sz]x\w*)? | jmp | jcc | nop[lw]?
           | pushf | (call|ret|push|pop)q | \w*zydis\w* | \w*(x86|amd64)\w*
-          | regs->(ip|sp|bp|[abcd]x|[sd]i|flags) )\b""",
+          | adrp | (ld|st)[al]?xr | (pac|aut)i[ab]sp | reta[ab] | [xw](29|30|zr)
+          | \w*(arm64|aarch64)\w* | regs->(ip|pc|sp|bp|[abcd]x|[sd]i|flags|pstate) )\b""",
     re.I | re.X,
 )
 
@@ -32,9 +33,9 @@ def breach(path: Path, text: str, match: re.Match[str], rule: str) -> str:
     return f"{path}:{line}: {match[0]}: {rule}"
 
 
-def x86_names(path: Path, text: str) -> Iterator[str]:
-    for match in X86.finditer(text):
-        yield breach(path, text, match, "only a folder named arch may name a part of x86")
+def arch_names(path: Path, text: str) -> Iterator[str]:
+    for match in ARCH_NAMES.finditer(text):
+        yield breach(path, text, match, "only a folder named arch may name a part of one")
 
 
 def names_runtime(token: str, runtimes: set[str]) -> bool:
@@ -88,7 +89,7 @@ def main() -> int:
     breaches = list(include_cycle(sources))
     for path, text in sources.items():
         if "arch" not in path.parts:
-            breaches += x86_names(path, text)
+            breaches += arch_names(path, text)
         if "runtimes" not in path.parts:
             breaches += runtime_names(path, text, runtimes)
     for line in breaches:

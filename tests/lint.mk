@@ -2,7 +2,7 @@
 .PHONY: lint lint-files lint-layout
 
 # Each check of a file leaves a stamp, so only what changed is checked again.
-C_FILES := $(sort $(shell find bpf include vmlinux user tests -name '*.[ch]'))
+C_FILES := $(sort $(shell find bpf include packaging vmlinux user tests -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell grep -rlE '^.!/bin/(ba)?sh' scripts packaging tests demo) \
 	packaging/completion.bash
 PYTHON_FILES := $(sort $(shell find demo scripts tests -name '*.py'))

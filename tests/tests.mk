@@ -11,12 +11,13 @@
 PARALLEL = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 TEST_FLAGS := $(USER_FLAGS) -Itests -iquote user $(ENGINE_INCLUDES) \
 	-DBPF_OBJECTS='"$(BUILD)/bpf"'
-TEST_LIBS = $(shell pkg-config --libs criterion libcurl zlib)
+TEST_LIBS = $(shell $(PKG_CONFIG) --libs criterion capstone libcurl zlib)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c)) $(filter-out user/cli/main.c,$(SOURCES))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%.o)
-BPF_TEST_SOURCES := $(sort $(wildcard tests/support/*.c tests/kernel/*.c tests/runtimes/*.c))
+BPF_TEST_SOURCES := $(sort $(wildcard tests/support/*.c tests/kernel/*.c tests/runtimes/*.c \
+	tests/arch/$(ARCH)/*.c))
 BPF_TEST_OBJECTS := $(BPF_TEST_SOURCES:%.c=$(BUILD)/%.o) $(filter $(BUILD)/user/base/%,$(OBJECTS))
 
 RUN_TESTS = GCTRACE=$(abspath $(BUILD)/gctrace) /usr/bin/python3 -B tests/runner/run.py
@@ -27,17 +28,20 @@ need-root:
 
 demo: need-root
 	$(Q)scripts/setup build demo
-	$(Q)$(MAKE) $(PARALLEL) all
+	@echo 'building gctrace'
+	$(Q)$(MAKE) $(PARALLEL) --silent QUIET=1 all
 	$(BUILD)/gctrace -- /usr/bin/python3 demo/orders.py
 
 test: need-root
 	$(Q)scripts/setup build test $(if $(FULL)$(FILTER),slow)
-	$(Q)$(MAKE) $(PARALLEL) test-programs
+	@echo 'building gctrace and its tests'
+	$(Q)$(MAKE) $(PARALLEL) --silent QUIET=1 test-programs
 	$(Q)$(RUN_TESTS) --unit $(BUILD)/unit-tests --bpf $(BUILD)/bpf-tests $(SELECTION)
 
 test-full: need-root
 	$(Q)$(MAKE) --no-print-directory FULL=1 test
 	$(Q)$(MAKE) --no-print-directory FULL=1 test-vm
+	$(Q)$(MAKE) --no-print-directory FULL=1 test-arm64
 
 bench: need-root
 	$(Q)scripts/setup build test bench

@@ -39,6 +39,11 @@ struct signal_struct {
     unsigned int flags;
 };
 
+/* Before Linux 5.17. */
+struct signal_struct___old {
+    struct task_struct *group_exit_task;
+};
+
 struct thread_info {
     unsigned long flags;
 };

@@ -1,9 +1,9 @@
 /* What the span engine needs from its host: the BPF program, or a unit test. */
 #pragma once
 
+#include "engine/memory.h"
 #include "engine/thread.h"
 
-GCT_INLINE bool gct_host_read(__u64 address, __u32 size, __u64 *value);
 GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
 GCT_INLINE __u32 gct_host_cell_count(void);
 /* NULL if the index is beyond that count. */

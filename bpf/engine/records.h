@@ -34,9 +34,9 @@ GCT_INLINE int gct_tally(struct gct_thread *thread, __u8 type, __u32 label, __u3
 /* Its return has no probe, but leaves the stack pointer above it or its frame overwritten. */
 GCT_INLINE bool gct_is_in_causing_call(struct gct_thread *thread)
 {
-    if (thread->call.frame && (thread->stack_pointer >= thread->call.frame ||
-                               !gct_arch_saved_return_address(thread->call.frame, &thread->value) ||
-                               thread->value != thread->call.return_address))
+    if (thread->call.frame &&
+        (!gct_arch_saved_return_address(thread, thread->call.frame, &thread->value) ||
+         thread->value != thread->call.return_address))
         thread->call.frame = 0;
     return thread->call.frame;
 }

@@ -169,7 +169,7 @@ GCT_FUNCTION int gct_is_stale(struct gct_thread *thread, __u32 depth, const stru
                span->return_address != next->return_address;
     /* Recursion, unless deeper calls have since overwritten the earlier frame. */
     __u64 saved = 0;
-    return again && gct_arch_saved_return_address(span->frame, &saved) &&
+    return again && gct_arch_saved_return_address(thread, span->frame, &saved) &&
            saved != span->return_address;
 }
 

@@ -7,9 +7,11 @@
 #include <linux/types.h>
 
 #include "gctrace/modes.h"
-#include "register_count.h"
 
 #define GCT_MAX_SITE_OPS 32
+
+#define GCT_GENERAL_REGS 32 /* the most that an architecture has */
+#define GCT_REG_SLOTS 64    /* a power of two with room for them and the next two */
 
 /* Two registers that are not real follow the general ones. */
 #define GCT_REG_BIAS GCT_GENERAL_REGS       /* where the file is loaded, less where it was linked */

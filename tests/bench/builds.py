@@ -6,6 +6,7 @@ argument of a command is a batch that takes about a twentieth of a second.
 """
 
 import shutil
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,8 @@ from measure import CACHE, FIXTURES, WORKLOADS, Command, build_go, run
 Build = Callable[[Path], Command]
 """Builds what it needs in the folder, and gives the command."""
 
-JDKS = {"17": Path("/usr/lib/jvm/java-17-openjdk-amd64"), "25": CACHE / "jdk25"}
+JDKS = {"17": CACHE / "debian12-jdk/usr/lib/jvm/java-17-openjdk-amd64",
+        "25": CACHE / "jdk25"}
 COLLECTORS = ["Serial", "Parallel", "G1", "Z", "Shenandoah"]
 
 
@@ -45,7 +47,8 @@ def shared_cpython(folder: Path) -> Command:
         "int Py_BytesMain(int, char **);\n"
         "int main(int argc, char **argv) { return Py_BytesMain(argc, argv); }\n"
     )
-    run(["gcc", "-o", folder / "embedded", folder / "main.c", "-l:libpython3.11.so.1.0"])
+    run(["gcc", "-o", folder / "embedded", folder / "main.c",
+         "-lpython{}.{}".format(*sys.version_info)])
     return cpython(folder / "embedded")
 
 

@@ -34,7 +34,7 @@ $(FUZZ)/%.o: %.c | $(GENERATED)
 	$(Q)$(CLANG) $(TEST_FLAGS) $(CPPFLAGS) $(FUZZ_FLAGS) -MD -MP -c -o $@ $<
 
 $(FUZZ)/seeds.made: tests/fuzz/make-seeds $(PROFILES) $(wildcard tests/fuzz/seeds/* \
-		tests/samples/* tests/fixtures/*.yaml) $(addprefix tests/fixtures/,toy.c phases.c symbols.c split-debug)
+		tests/samples/* tests/fixtures/*.yaml tests/fixtures/arch/arm64/*) $(addprefix tests/fixtures/,toy.c phases.c symbols.c split-debug)
 	$(call say,SEEDS)
 	$(Q)$< $(FUZZ)/seeds && touch $@
 

@@ -1,5 +1,6 @@
 /* USDT notes and their operands. */
 #include "binary/elf/usdt.h"
+#include "arch/arch.h"
 #include "fuzz/input.h"
 
 static void read_arguments(const char *arguments)
@@ -20,7 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         vec_each(probe, &probes)
             read_arguments(probe->arguments);
     } else {
-        read_arguments(arena_strndup(&arena, (const char *)data, size));
+        const uint16_t machines[] = {EM_X86_64, EM_AARCH64};
+        for (size_t i = 0; i < COUNT_OF(machines) && arch_select(machines[i]); i++)
+            read_arguments(arena_strndup(&arena, (const char *)data, size));
     }
     elf_file_free(file);
     arena_release(&arena);

@@ -232,17 +232,23 @@ Test(deploy, gctrace_serves_with_the_daemonsets_arguments_and_capabilities)
     assert_lacks(serve_stop(agent).err, "Tracing nothing");
 }
 
-Test(deploy, the_image_has_a_package_for_each_linked_library)
+/* No container engine runs here, so this makes the image's steps with the files that it copies. */
+Test(deploy, the_image_copies_all_that_make_dist_needs)
 {
-    const char *image = replace(read_text("deploy/container/Containerfile"), "\n", " ");
-    const char *dynamic = run_ok(WORDS("readelf", "--dynamic", gctrace_path()));
-    const char *mark = "Shared library: [", *at = strstr(dynamic, mark);
-    cr_assert(at);
-    for (; at; at = strstr(at, mark)) {
-        at += strlen(mark);
-        const char *owner = run_ok(
-            WORDS("dpkg-query", "--search", format("*-linux-gnu/%.*s", (int)strcspn(at, "]"), at)));
-        if (!text_starts(owner, "libc6"))
-            assert_contains(image, format(" %.*s ", (int)strcspn(owner, ":"), owner));
+    const char *file = "deploy/container/Containerfile", *source = scratch_path("src");
+    run_ok(WORDS("mkdir", source));
+    for (words line = words_from_lines(read_text(file)); *line; line++) {
+        words parts = split(*line, " ");
+        for (size_t i = 1; text_starts(*line, "COPY ") && !strstr(*line, "--from") && parts[i + 1];
+             i++)
+            run_ok(WORDS("cp", "-r", "--parents", parts[i], source));
     }
+    const char *program = scratch_copy(gctrace_path(), "src/build/gctrace");
+    const char *steps = text_after(file, "RUN make ", "\n");
+    run_ok(WORDS("env", "-u", "MAKEFLAGS", "-C", source, "sh", "-c",
+                 format("make -o build/gctrace %s", steps)));
+    cr_assert_str_eq(
+        run_ok(WORDS(format("%s/%s/gctrace", source, text_after(file, "--from=build /src/", " ")),
+                     "--version")),
+        run_ok(WORDS(program, "--version")));
 }

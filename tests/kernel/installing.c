@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "support/trace.h"
+#include "support/serve.h"
 
 SUITE(installing);
 
@@ -42,16 +42,20 @@ static const char *files_under(const char *folder)
     return run_ok(WORDS("find", folder, "!", "-type", "d", "-printf", "%m %P\n"));
 }
 
-static void assert_traces_cpython(words gctrace)
+static const char seven_collections[] =
+    "import gc, os; gc.disable(); print('ready'); os.read(0, 1)\n"
+    "for _ in range(7): gc.collect()\n"
+    "print('{}'); os.read(0, 1); os._exit(0)";
+
+static void assert_traces_cpython(words gctrace, words place)
 {
-    const char *script = "import gc, os; gc.disable(); print('ready'); os.read(0, 1)\n"
-                         "for _ in range(7): gc.collect()\n"
-                         "print('{}'); os._exit(0)";
-    struct child *python = workload_start(WORDS("/usr/bin/python3", "-Iuc", script));
+    struct child *python =
+        workload_start(words_join(place, WORDS("/usr/bin/python3", "-Iuc", seven_collections)));
     struct child *tracer =
         child_start(words_join(gctrace, WORDS("-p", format("%d", python->pid), "-f", "json")));
     child_await_line(tracer, tracer->err, "Tracing", 1);
     workload_work(python, 1);
+    assert_status(child_finish(python), 0);
     json_t *process = only_process(tracer_recording(tracer));
     cr_assert_str_eq(string_at(process, "runtime"), "cpython");
     assert_count("collections", number_at(process, "collections.total"), 7);
@@ -76,7 +80,59 @@ Test(installing, uninstall_removes_what_install_added_and_nothing_else)
 Test(installing, the_package_traces_with_nothing_but_its_libraries)
 {
     assert_traces_cpython(WORDS("unshare", "--mount", "tests/fixtures/bare-root",
-                                unpack(make_package()), "/usr/bin/gctrace"));
+                                unpack(make_package()), "/usr/bin/gctrace"),
+                          NULL);
+}
+
+/* Returns the folder that the archive unpacks to. */
+static const char *unpacked_archive(void)
+{
+    struct outcome made = make_as(PACKAGER, WORDS("--silent", "dist"));
+    assert_status(made, 0);
+    words lines = words_from_lines(made.out);
+    while (lines[1])
+        lines++;
+    run_ok(WORDS("mkdir", scratch_path("unpacked")));
+    run_ok(WORDS("tar", "-C", scratch_path("unpacked"), "--strip-components=1", "-xf", *lines));
+    return scratch_path("unpacked");
+}
+
+static void check_archive_in(const char *root, const char *folder)
+{
+    words inside = WORDS("unshare", "--mount", "tests/fixtures/in-root", root, folder);
+    words gctrace = words_join(inside, WORDS("/mnt/gctrace"));
+    assert_traces_cpython(gctrace, inside);
+    assert_contains(run_ok(words_join(gctrace, WORDS("check"))), "gctrace can trace here");
+
+    struct child *python =
+        workload_start(words_join(inside, WORDS("/usr/bin/python3", "-Iuc", seven_collections)));
+    struct server server = serve_await(child_start(words_join(
+        gctrace, WORDS("serve", "--listen=127.0.0.1:0", "-p", format("%d", python->pid)))));
+    workload_work(python, 1);
+    serve_await_sum(server, "gctrace_collections_total", NULL, 7);
+    assert_lacks(read_text(format("/proc/%d/maps", server.child->pid)), "/usr/lib/");
+    serve_stop(server);
+}
+
+Test(installing, the_archive_traces_and_serves_in_bare_debian_11_and_13)
+{
+    const char *folder = unpacked_archive();
+    check_archive_in(cached("bare-bullseye"), folder);
+    check_archive_in(cached("bare-trixie"), folder);
+
+    /* It also brings what it loads on demand, and can run itself again. */
+    const char *link = scratch_path("link");
+    run_ok(WORDS("ln", "-s", format("%s/gctrace", folder), link));
+    const char *line = "/usr/bin/python3 -c pass";
+    assert_contains(run_ok(WORDS(link, "bench", "--runs", "2", line, line)), "collections");
+    for (words file =
+             WORDS("lib/libcurl-gnutls.so.4\n", "lib/libdebuginfod.so.1\n", "licenses/libc6\n");
+         *file; file++)
+        assert_contains(files_under(folder), *file);
+
+    struct outcome copied = run(WORDS(scratch_copy(link, "alone/gctrace"), "--version"));
+    assert_status(copied, 1);
+    assert_contains(copied.err, "link to this file instead of copying it");
 }
 
 Test(installing, the_package_only_recommends_what_is_loaded_on_demand)
@@ -122,7 +178,7 @@ Test(installing, a_fresh_clone_builds_a_gctrace_that_needs_and_names_no_checkout
         continue;
     assert_status(child_wait(make), 0);
     run_ok(WORDS("rm", "-rf", clone));
-    assert_traces_cpython(WORDS("env", "--chdir=/", program));
+    assert_traces_cpython(WORDS("env", "--chdir=/", program), NULL);
     assert_status(run(WORDS("grep", "--fixed-strings", "--quiet", clone, program)), 1);
 }
 

@@ -1,4 +1,5 @@
 /* Ways out of a function that kill a target under return probes, or that skip its exits. */
+#include "base/text.h"
 #include "support/trace.h"
 
 SUITE(leaving);
@@ -51,8 +52,9 @@ Test(leaving, a_path_that_skips_a_phase_does_not_end_its_abandoned_span)
 
     assert_count("alone", phase_sum(alone, "sometimes", "count"), ROUNDS);
     assert_count("abandoned alone", number_at(alone, "lost.abandoned"), ROUNDS);
-    assert_count("single-stepped: only the return of host",
-                 number_at(list_sites(words_join(all, program)), "single_stepped"), 1);
+    assert_count("single-stepped: only the return of host, where returns are",
+                 number_at(list_sites(words_join(all, program)), "single_stepped"),
+                 text_equal(DEBIAN_ARCH, "amd64"));
     assert_count("host", phase_sum(nested, "host", "count"), 2ULL * ROUNDS);
     assert_count("sometimes", phase_sum(nested, "host/sometimes", "count"), ROUNDS);
     assert_count("last", phase_sum(nested, "host/last", "count"), 2ULL * ROUNDS);

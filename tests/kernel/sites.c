@@ -154,7 +154,10 @@ Test(sites, with_all_callers_known_one_hit_ends_a_phase_and_begins_the_next)
         json_t *process = trace_phases(WORDS("gcc", *level, "-fcf-protection"));
 
         assert_each_phase_ran_100_times(process);
-        assert_count("hits", number_at(process, "overhead.hits"), 400);
+        /* Where the compiler unrolls the loop, two collections share a hit as well. */
+        uint64_t hits = number_at(process, "overhead.hits");
+
+        cr_assert(hits == 400 || hits == 350, "%llu hits", (unsigned long long)hits);
     }
 }
 

@@ -48,7 +48,7 @@ def choose_tests(arguments: argparse.Namespace) -> list[Test]:
 def run_and_show(tests: list[Test], folder: Path) -> list[Result]:
     together = [test for test in tests if test.together]
     alone = [test for test in tests if not test.together]
-    jobs = JOBS_PER_CORE * len(os.sched_getaffinity(0))
+    jobs = int(os.environ.get("GCTRACE_TEST_JOBS", JOBS_PER_CORE * len(os.sched_getaffinity(0))))
     results = []
     for group in (run_tests(together, folder, jobs, favoured=False),
                   run_tests(alone, folder, 1, favoured=True)):

@@ -51,7 +51,10 @@ static void check_launcher(const char *link, words launcher)
 }
 
 #define EXECS_TWICE WORDS("sh", "-c", "exec env \"$@\"", "sh", DEBIAN)
-#define DLOPENS WORDS(compile_fixture("dlopen_python.c", WORDS("gcc", "-O2")))
+#define DLOPENS                                                                                 \
+    WORDS(compile_fixture("dlopen_python.c", WORDS("gcc", "-O2",                                \
+                                                   format("-DLIBPYTHON=\"libpython%s.so.1.0\"", \
+                                                          system_python_release()))))
 
 Test(cpython, first_collection_is_seen_after_exec_multi)
 {

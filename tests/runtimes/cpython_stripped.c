@@ -121,5 +121,6 @@ Test(cpython_stripped, list_names_the_package_with_the_debug_information)
         run_ok(words_join(hidden, GCTRACE("list", "-f", "json", "/usr/bin/python3")));
     json_t *missing = named_row(parse_json(listed), "missing", "handle_weakrefs");
 
-    assert_contains(string_at(missing, "reason"), "install python3.11-dbg,");
+    assert_contains(string_at(missing, "reason"),
+                    format("install python%s-dbg,", system_python_release()));
 }

@@ -88,7 +88,7 @@ TEST_JDK(debian_11, DEBIAN_11)
 
 static void check_stripped(struct way way, const char *collector)
 {
-    const char *library = JDK17 "/lib/server/libjvm.so";
+    const char *library = LIBJVM17;
     const char *stripped = scratch_copy(library, "libjvm.so");
 
     run_ok(WORDS("strip", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink", stripped));

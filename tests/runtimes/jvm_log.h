@@ -3,7 +3,8 @@
 
 #include "support/trace.h"
 
-#define JDK17 "/usr/lib/jvm/java-17-openjdk-amd64"
+#define JDK17 cached("debian12-jdk/usr/lib/jvm/java-17-openjdk-" DEBIAN_ARCH)
+#define LIBJVM17 format("%s/lib/server/libjvm.so", JDK17)
 #define JDK25 cached("jdk25")
 #define MEGABYTES "400"
 #define LOG_ENDS "gc,gc+phases,gc+marking,gc+stats,safepoint"

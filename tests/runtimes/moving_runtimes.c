@@ -89,10 +89,10 @@ static void check_beside_serve(struct mover mover, unsigned starts)
         const char *pid = format("pid=\"%d\"", child->pid);
         uint64_t deadline = deadline_from_now();
 
-        while (!sum_or_zero(server, "gctrace_targets") &&
+        while (sum_or_zero(server, "gctrace_targets") == 0 &&
                sum_or_zero(server, "gctrace_attach_failures_total") == refusals)
             cr_assert(child_running(child) && monotonic_ns() < deadline);
-        bool refused = !sum_or_zero(server, "gctrace_targets");
+        bool refused = sum_or_zero(server, "gctrace_targets") == 0;
         struct outcome outcome = child_finish(child);
 
         assert_status(outcome, 0);

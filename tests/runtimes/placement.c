@@ -1,11 +1,14 @@
 /* The single-stepped probes that each tested build may have. docs/performance.md says why. */
 #include <string.h>
 
+#include "runtimes/jvm_log.h"
 #include "support/trace.h"
 
 SUITE(placement);
 
-#define LIBRARY(name) ("/usr/lib/x86_64-linux-gnu/" name)
+#define LIBRARY(name) "/usr/lib/x86_64-linux-gnu/" name
+/* A site that is single-stepped in the build of Debian 13, and not in that of 12. It comes last. */
+#define ON_13(site) (strverscmp(system_python_release(), "3.11") > 0 ? (site) : NULL)
 #define D_PROGRAM(...) compile_fixture("churn.d", WORDS(__VA_ARGS__))
 #define GO_PROGRAM(go) build_go_fixture(go, WORDS("tests/fixtures/go_churn.go"))
 
@@ -37,27 +40,28 @@ static void check_stepped(const char *file, words allowed)
 TEST_BUILD(boehm, LIBRARY("libgc.so.1"), NULL)
 
 TEST_BUILD(cpython_debian, "/usr/bin/python3", "collect/subtract_refs")
-TEST_BUILD(cpython_debian_library, LIBRARY("libpython3.11.so.1"), "collect/subtract_refs")
+TEST_BUILD(cpython_debian_library, format(LIBRARY("libpython%s.so.1"), system_python_release()),
+           "collect/subtract_refs")
 TEST_BUILD(cpython_313, cached("py313/bin/python3"), NULL)
 TEST_BUILD(cpython_314, cached("py314/bin/python3"), NULL)
 TEST_BUILD(cpython_free_threaded, cached("py314t/bin/python3"), "collect/world_stopped",
            "collect/delete_garbage", "collect/call_weakref_callbacks")
 
 TEST_BUILD(d_ldc_static, D_PROGRAM("ldc2", "-O", "--singleobj", "--link-defaultlib-shared=false"),
-           "fullcollect")
+           "fullcollect", ON_13("fullcollect/minimize"))
 TEST_BUILD(d_ldc_shared, D_PROGRAM("ldc2", "-O", "--singleobj", "--link-defaultlib-shared=true"),
            "fullcollect", "fullcollect/sweep", "fullcollect/minimize")
 TEST_BUILD(d_gdc_static, D_PROGRAM("gdc", "-O2", "-static-libphobos"), "fullcollect/minimize")
 TEST_BUILD(d_gdc_shared, D_PROGRAM("gdc", "-O2", "-shared-libphobos"), "fullcollect/sweep",
-           "fullcollect/minimize")
+           "fullcollect/minimize", ON_13("fullcollect"))
 
-TEST_BUILD(go_debian, GO_PROGRAM("go"), "mark_assist", "mark_assist", "mark_assist")
+TEST_BUILD(go_debian, GO_PROGRAM("go"), "mark_assist", "mark_assist", "mark_assist",
+           ON_13("mark_assist"))
 TEST_BUILD(go_conda, GO_PROGRAM(cached("go126/bin/go")), "mark_assist", "mark_assist",
            "mark_assist", "mark_assist")
 
-TEST_BUILD(hotspot_17, "/usr/lib/jvm/java-17-openjdk-amd64/lib/server/libjvm.so",
-           "safepoint/collect", "safepoint/collect", "safepoint/collect", "safepoint/collect",
-           "safepoint/collect", "safepoint/collect/serial_young")
+TEST_BUILD(hotspot_17, LIBJVM17, "safepoint/collect", "safepoint/collect", "safepoint/collect",
+           "safepoint/collect", "safepoint/collect", "safepoint/collect/serial_young")
 TEST_BUILD(hotspot_25, cached("jdk25/lib/jvm/lib/server/libjvm.so"), NULL)
 
 TEST_BUILD(moarvm, "/usr/lib/moar/libmoar.so", "gc", "gc", "gc", "gc")

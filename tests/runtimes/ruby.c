@@ -2,7 +2,10 @@
 
 SUITE(ruby);
 
-#define DEBIAN WORDS("/usr/bin/ruby")
+/* That of Debian 12, which has USDT probes. */
+#define DEBIAN                                                                            \
+    WORDS("env", format("LD_LIBRARY_PATH=%s", cached("debian12-ruby/" DEBIAN_LIBRARIES)), \
+          cached("debian12-ruby/usr/bin/ruby3.1"))
 #define CONDA WORDS(cached("ruby4/bin/ruby"))
 #define MS 1000000
 
@@ -131,7 +134,7 @@ static void check_launch(words ruby)
 
 Test(ruby, launching_debian_build_counts_collections_from_the_first)
 {
-    check_launch(DEBIAN);
+    check_launch(WORDS("/usr/bin/ruby"));
 }
 
 Test(ruby, launching_build_with_symbols_counts_collections_from_the_first)

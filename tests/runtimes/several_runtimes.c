@@ -1,12 +1,12 @@
 /* Processes that have more than one runtime, or one runtime in more than one file. */
 #include "base/text.h"
+#include "runtimes/jvm_log.h"
 #include "support/serve.h"
 
 SUITE(several_runtimes);
 
-#define LIBJVM "/usr/lib/jvm/java-17-openjdk-amd64/lib/server/libjvm.so"
 #define HOST(when) \
-    WORDS("/usr/bin/python3", "-B", "tests/fixtures/cpython_hosting_java.py", LIBJVM, when)
+    WORDS("/usr/bin/python3", "-B", "tests/fixtures/cpython_hosting_java.py", LIBJVM17, when)
 
 static json_t *entry_for(json_t *recording, const char *runtime)
 {

@@ -171,10 +171,12 @@ Test(v8, node18_agrees_with_trace_gc)
 
 Test(v8, debian_node18_agrees_with_trace_gc)
 {
-    /* It looks for its built-in modules at a fixed path. */
+    /* It looks for its built-in modules at a fixed path, so on another system they are laid over.
+     */
     const char *root = cached("debian12-node");
     const char *script =
-        "mount -t overlay none -o \"lowerdir=$0/usr/share:/usr/share\" /usr/share &&"
+        "[ \"$0\" -ef / ] || mount -t overlay none -o \"lowerdir=$0/usr/share:/usr/share\" "
+        "/usr/share &&"
         "LD_LIBRARY_PATH=$0/usr/lib/x86_64-linux-gnu exec \"$0/usr/bin/node\" \"$@\"";
 
     check_totals(

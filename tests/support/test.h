@@ -21,6 +21,14 @@ words words_join(words first, words second);
 /* The lines of the text, without their ends. */
 words words_from_lines(const char *text);
 
+#ifdef __aarch64__
+#define DEBIAN_ARCH "arm64"
+#define DEBIAN_LIBRARIES "usr/lib/aarch64-linux-gnu"
+#else
+#define DEBIAN_ARCH "amd64"
+#define DEBIAN_LIBRARIES "usr/lib/x86_64-linux-gnu"
+#endif
+
 /* Every occurrence. */
 const char *replace(const char *text, const char *old, const char *new);
 

@@ -116,6 +116,12 @@ void assert_agrees_with_runtime(struct trace trace, const char *runtime, const c
     assert_nothing_lost(trace.process);
 }
 
+const char *system_python_release(void)
+{
+    return run_ok(WORDS("/usr/bin/python3", "-c",
+                        "import sys; print('%d.%d' % sys.version_info[:2], end='')"));
+}
+
 words unpacked_command(const char *folder, const char *program)
 {
     const char *libraries = cached(format("%s/usr/lib/x86_64-linux-gnu", folder));

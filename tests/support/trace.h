@@ -15,6 +15,8 @@
     WORDS("setpriv", "--bounding-set=-all", "--inh-caps=-all", gctrace_path(), __VA_ARGS__)
 const char *gctrace_path(void);
 
+/* The release of /usr/bin/python3, such as "3.11". */
+const char *system_python_release(void);
 /* Runs a program of another Debian release, from a folder in the cache, with its own libraries. */
 words unpacked_command(const char *folder, const char *program);
 

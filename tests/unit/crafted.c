@@ -21,7 +21,7 @@ int craft_file(const struct crafted_section *sections)
         Elf64_Shdr sections[MAX_SECTIONS];
     } head = {.file = {.e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                        .e_type = ET_EXEC,
-                       .e_machine = arch.elf_machine,
+                       .e_machine = arch->elf_machine,
                        .e_version = EV_CURRENT,
                        .e_phoff = sizeof(Elf64_Ehdr),
                        .e_shoff = sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr),

@@ -21,7 +21,7 @@ static struct frame_state caller_by(struct frame_rule rule, uint8_t reg, uint64_
         words[i] = 100 + i;
     struct captured thread = {.stack = (const uint8_t *)words, .stack_size = sizeof(words)};
     struct frame_state frame = {0};
-    thread.regs[arch.stack_pointer] = frame.regs[arch.stack_pointer] = STACK_TOP;
+    thread.regs[arch->stack_pointer] = frame.regs[arch->stack_pointer] = STACK_TOP;
     thread.regs[reg] = frame.regs[reg] = value;
     cr_assert_eq(rule.kind, FRAME_CALLED);
     cr_assert(rule_apply(&rule, &thread, &frame));
@@ -31,15 +31,15 @@ static struct frame_state caller_by(struct frame_rule rule, uint8_t reg, uint64_
 Test(frame_rules, a_frame_pointer_leads_to_the_same_caller_as_the_call_frame_information)
 {
     struct frame_state described =
-        caller_by(rule_at("in_the_body"), arch.frame_pointer, STACK_TOP + 32);
+        caller_by(rule_at("in_the_body"), arch->frame_pointer, STACK_TOP + 32);
     struct frame_state assumed =
-        caller_by(rule_of_frame_pointer(), arch.frame_pointer, STACK_TOP + 32);
+        caller_by(rule_of_frame_pointer(), arch->frame_pointer, STACK_TOP + 32);
     cr_assert_arr_eq(&assumed, &described, sizeof(described));
 }
 
 Test(frame_rules, a_return_address_can_still_be_in_its_register)
 {
-    cr_assert_eq(caller_by(rule_at("in_the_leaf"), arch.c_convention.arguments[0], 4242).pc, 4242);
+    cr_assert_eq(caller_by(rule_at("in_the_leaf"), arch->c_convention.arguments[0], 4242).pc, 4242);
 }
 
 Test(frame_rules, an_undefined_return_address_ends_the_stack)

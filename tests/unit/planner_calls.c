@@ -62,5 +62,5 @@ Test(planner_call_sites, a_guard_reads_an_argument_from_where_it_will_be_copied)
 {
     plan_rules("call_sites", "{counter: f, find: [{call: report, at: guard, value: arg1}]}");
     assert_plan("guard: count f");
-    cr_assert_eq(site_at("guard")->ops.at->value.reg, arch.c_convention.arguments[2]);
+    cr_assert_eq(site_at("guard")->ops.at->value.reg, arch->c_convention.arguments[2]);
 }

@@ -41,13 +41,27 @@ void fixture_release(void)
     labels = (__typeof__(labels)){0};
 }
 
+void fixture_select_arm64(void)
+{
+    cr_assert(arch_select(EM_AARCH64));
+}
+
 /* Returns a descriptor of the library. Its addresses differ from its offsets in the file. */
 static int assemble(const char *source)
 {
     int fd = memfd_create("fixture", 0), status = -1;
     const char *output = arena_printf(&arena, "/proc/self/fd/%d", fd);
-    const char *command[] = {"cc", "-shared", "-nostdlib", "-Wl,-Ttext-segment=0x400000",
-                             "-o", output,    source,      NULL};
+    bool is_arm64 = arch->elf_machine == EM_AARCH64;
+    const char *command[] = {is_arm64 ? "clang" : "cc",
+                             "-shared",
+                             "-nostdlib",
+                             "-Wl,-Ttext-segment=0x400000",
+                             "-o",
+                             output,
+                             source,
+                             is_arm64 ? "--target=aarch64-linux-gnu" : NULL,
+                             "-fno-integrated-as",
+                             NULL};
     pid_t pid;
     cr_assert_eq(posix_spawnp(&pid, *command, NULL, NULL, (char *const *)command, environ), 0);
     cr_assert(waitpid(pid, &status, 0) == pid && status == 0, "cannot assemble %s", source);
@@ -59,7 +73,7 @@ struct binary *load_fixture(const char *fixture)
     static const struct debug_search nowhere = {.root = -1};
     fixture_release();
     unsetenv("DEBUGINFOD_URLS");
-    const char *source = arena_printf(&arena, "tests/fixtures/arch/%s/%s.S", arch.name, fixture);
+    const char *source = arena_printf(&arena, "tests/fixtures/arch/%s/%s.S", arch->name, fixture);
     struct error error;
     struct elf_file *file = elf_file_open(assemble(source), fixture, &error);
     cr_assert(file, "%s", error.what);
@@ -114,12 +128,12 @@ static const char *name_of(const struct gct_op *op)
 static const char *condition_of(const struct gct_op *op)
 {
     struct insn insn;
-    cr_assert(insn_decode(elf_file_code(binary.file, op->address), op->address, &insn));
+    cr_assert(arch->decode(elf_file_code(binary.file, op->address), op->address, &insn));
     if (!op->skip_if)
         return "";
-    return op->skip_if == insn.taken                  ? " if not taken"
-           : op->skip_if == insn_opposite(insn.taken) ? " if taken"
-                                                      : " on a condition that is not the branch's";
+    return op->skip_if == insn.taken                   ? " if not taken"
+           : op->skip_if == arch->opposite(insn.taken) ? " if taken"
+                                                       : " on a condition that is not the branch's";
 }
 
 static const char *describe(const struct gct_op *op)
@@ -134,7 +148,7 @@ static const char *describe(const struct gct_op *op)
             continue;
         place = label->name;
         labelled = true;
-        frame_agrees |= op->frame_reg == arch.from_dwarf[label->record.frame_base] &&
+        frame_agrees |= op->frame_reg == arch->from_dwarf[label->record.frame_base] &&
                         op->frame_offset == (int64_t)label->record.frame;
     }
     cr_expect(!labelled || frame_agrees, "the frame at %s is register %d + %d", place,

@@ -11,6 +11,9 @@
 
 #define PLANNER_SUITE(name) TestSuite(name, .fini = fixture_release)
 void fixture_release(void);
+/* The same for the fixtures of arm64. */
+#define ARM64_SUITE(name) TestSuite(name, .init = fixture_select_arm64, .fini = fixture_release)
+void fixture_select_arm64(void);
 
 /* Each of these three releases the fixture that was loaded before. */
 struct binary *load_fixture(const char *fixture);

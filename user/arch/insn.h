@@ -33,6 +33,13 @@ enum probe_cost {
     PROBE_EMULATED, /* several times cheaper */
 };
 
+/* Between the first of these and the second, a trap makes the store fail and the code try again. */
+enum exclusive {
+    EXCLUSIVE_NONE,
+    EXCLUSIVE_LOAD,
+    EXCLUSIVE_STORE,
+};
+
 struct insn {
     uint64_t address;
     uint64_t target; /* of a direct call, jump or branch; else 0 */
@@ -42,7 +49,7 @@ struct insn {
     /* The memory that it writes, as an operand that would read it. Its size is 0 if not known. */
     struct gct_operand stored;
     struct gct_operand loaded;  /* likewise, the memory that it only reads */
-    struct gct_operand pointer; /* of an indirect call: what holds its target; else size 0 */
+    struct gct_operand pointer; /* what holds the target of an indirect call or jump, or size 0 */
     register_set writes;        /* for a call, those that the callee may change */
     uint32_t taken;      /* of a branch: the condition on which it jumps, or 0 if none can say it */
     int32_t stack_delta; /* valid unless moves_stack */
@@ -51,13 +58,17 @@ struct insn {
     uint8_t cost;
     uint8_t destination;
     uint8_t stored_register; /* if the store is a plain copy of one; else GCT_REG_NONE */
+    uint8_t exclusive;
     bool stores;
-    bool sets_header; /* it stores `refers` at the very address that a register holds */
-    bool increments;  /* it adds 1 to the register or the memory that it writes */
-    bool moves_stack; /* by an unknown amount */
-    bool slow;        /* can take any time: a system call, a string instruction */
+    bool reads_literal; /* `loaded` is data that lies among the instructions */
+    bool sets_header;   /* it stores `refers` at the very address that a register holds */
+    bool increments;    /* it adds 1 to the register or the memory that it writes */
+    bool moves_stack;   /* by an unknown amount */
+    bool slow;          /* can take any time: a system call, a string instruction */
     bool padding;
 };
+
+#define JUMP_TABLE_MAX_ENTRIES 4096
 
 /* Where the cases of a switch are listed. */
 struct jump_table {
@@ -65,7 +76,10 @@ struct jump_table {
     size_t base_index;
     uint8_t base_register;
     uint8_t entry_size;
-    bool relative;   /* the entries are distances, not addresses */
+    uint32_t count; /* the most entries that it can have */
+    bool relative;  /* the entries are distances, not addresses */
+    bool is_signed;
+    uint8_t shift;   /* a distance is the entry, shifted left by this */
     uint64_t origin; /* what those count from; 0 for the table itself */
 };
 

@@ -159,7 +159,7 @@ bool binary_range(struct binary *binary, uint64_t address, struct range *range)
 bool binary_decode(struct binary *binary, struct range range, uint64_t address, struct insn *insn)
 {
     return address < range.end && binary_spend(binary, 1) &&
-           insn_decode(elf_file_code(binary->file, address), address, insn) &&
+           arch->decode(elf_file_code(binary->file, address), address, insn) &&
            insn_end(insn) <= range.end;
 }
 

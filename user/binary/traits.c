@@ -1,3 +1,8 @@
 #include "binary/traits.h"
 
-const struct traits c_traits = {.convention = &arch.c_convention};
+static const struct convention *c_convention(void)
+{
+    return &arch->c_convention;
+}
+
+const struct traits c_traits = {.convention = c_convention};

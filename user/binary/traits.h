@@ -15,7 +15,7 @@ enum stack_edge {
 };
 
 struct traits {
-    const struct convention *convention;
+    const struct convention *(*convention)(void);
     /*
      * A function starts with a check for room. Without room, the stack is copied elsewhere and the
      * function starts again. So its entry can run twice, and its frame does not identify a call.

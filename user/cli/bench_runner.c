@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/self.h"
 #include "cli/signals.h"
 #include "proc/launch.h"
 
@@ -87,8 +88,7 @@ static int spawn(struct runner *runner, const char *command, const char *recordi
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     posix_spawnattr_setsigmask(&attributes, &runner->original);
-    int code =
-        posix_spawn(pid, "/proc/self/exe", &files, &attributes, (char *const *)argv, environ);
+    int code = self_spawn(pid, &files, &attributes, argv, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     arena_drop(&runner->arena, (void *)argv);
@@ -138,7 +138,7 @@ int runner_record(struct runner *runner, const char *command, const char *record
     int result = 0, code = spawn(runner, command, recording, messages, &pid);
     int status = code ? 0 : await_run(runner, pid);
     if (code) {
-        result = fail_errno(error, code, "cannot run /proc/self/exe");
+        result = fail_errno(error, code, "cannot run %s", self_path());
     } else if (runner->interrupted) {
         unlink(recording);
         result = fail(error, "interrupted");

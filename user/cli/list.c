@@ -1,9 +1,12 @@
+#include <fcntl.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "binary/elf/layout.h"
 #include "cli/cli.h"
 #include "inspect/survey.h"
 
@@ -117,6 +120,16 @@ static const char *find_program(struct arena *arena, const char *name)
     return name;
 }
 
+/* A file is only read, so it need not be for this machine. Its errors come when it is surveyed. */
+static void select_arch_of(const char *name)
+{
+    struct arena scratch = {0};
+    int fd = file_open_regular(AT_FDCWD, find_program(&scratch, name));
+    layout_select_arch(fd);
+    file_close(&fd);
+    arena_release(&scratch);
+}
+
 static int look(struct survey *survey, const struct options *options, struct error *error)
 {
     struct process process = {.pidfd = -1};
@@ -170,6 +183,8 @@ int run_list(const struct options *options)
     const struct format *format = format_choose(options->format, options->output, &error);
     if (!format || (!text_equal(format->name, "table") && !text_equal(format->name, "json")))
         return misuse("list writes a table or json");
+    if (options->operand_count)
+        select_arch_of(options->operands[0]);
     struct planning planning;
     int status = planning_init(&planning, options);
     if (status == STATUS_OK &&

@@ -28,7 +28,7 @@ string_vec libraries_find(struct arena *arena, const char *program, const char *
 {
     string_vec paths = {0};
     const char *usual =
-        arena_printf(arena, "/usr/local/lib:%s:/usr/lib64:/usr/lib", arch.library_directory);
+        arena_printf(arena, "/usr/local/lib:%s:/usr/lib64:/usr/lib", arch->library_directory);
     const char *all = run_path ? arena_printf(arena, "%s:%s", run_path, usual) : usual;
     vec_each(name, names) {
         const char *path = search(arena, program, all, *name);

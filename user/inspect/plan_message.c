@@ -42,7 +42,7 @@ static bool is_in_code(const struct site *site, const layout *parts)
     if (!part || !part->executable)
         return false;
     uint64_t skipped = site->address - part->address;
-    return site->offset == part->offset + skipped && site->length >= arch.breakpoint_size &&
+    return site->offset == part->offset + skipped && site->length >= arch->breakpoint_size &&
            site->length <= part->size - skipped;
 }
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "arch/arch.h"
 #include "inspect/plan_message.h"
 
 #define MAX_LIBRARIES 1024
@@ -16,6 +17,7 @@ bool question_takes(const struct plan_question *question, const struct profile *
 void planner_put(struct message *message, const struct planner *planner)
 {
     const struct catalog *catalog = planner->catalog;
+    message_put_number(message, arch->elf_machine);
     message_put_strings(message, &planner->functions);
     message_put_number(message, planner->phase_count);
     message_put_number(message, planner->modes);
@@ -32,6 +34,7 @@ void planner_take(struct cursor *cursor, struct planner *planner, struct catalog
 {
     struct arena *arena = &catalog->arena;
     planner->catalog = catalog;
+    cursor_require(cursor, arch_select((uint16_t)cursor_number(cursor, UINT16_MAX)));
     planner->functions = cursor_strings(cursor, arena, MAX_USER_FUNCTIONS, SIZE_MAX);
     planner->phase_count = cursor_number(cursor, MAX_USER_FUNCTIONS);
     planner->modes = (unsigned)cursor_number(cursor, UINT_MAX);

@@ -8,6 +8,7 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
+#include "base/self.h"
 #include "base/units.h"
 #include "kernel/probes.h"
 
@@ -59,13 +60,13 @@ static void measure(struct engine *engine, const volatile struct gct_target *tar
     uint64_t hit_ns[2][BATCHES], paces[BATCHES], ratios[BATCHES];
     for (size_t i = 0; i < BATCHES; i++) {
         uint64_t before = gate->spent_ns;
-        hit_ns[0][i] = call_ns(arch.samples[0].function);
+        hit_ns[0][i] = call_ns(arch_samples[0].function);
         uint64_t trap_ns = gained(hit_ns[0][i], (gate->spent_ns - before) / CALLS);
         paces[i] = MAX(target->pace, GCT_PACE_UNITS);
         ratios[i] = trap_ns * GCT_PACE_UNITS * GCT_RATIO_UNITS / paces[i];
     }
     for (size_t i = 0; i < BATCHES; i++)
-        hit_ns[1][i] = call_ns(arch.samples[1].function);
+        hit_ns[1][i] = call_ns(arch_samples[1].function);
     engine->calibrated = gate->hits == UINT64_C(2) * BATCHES * CALLS;
     if (!engine->calibrated)
         return;
@@ -78,28 +79,28 @@ void calibrate(struct engine *engine)
 {
     /* Each hit ends a span and begins the next, as a typical one does. */
     struct gct_op ops[] = {
-        {.action = GCT_END, .rule = 1, .frame_reg = arch.stack_pointer},
+        {.action = GCT_END, .rule = 1, .frame_reg = arch->stack_pointer},
         {.action = GCT_BEGIN,
          .rule = 1,
          .label = 1,
-         .frame_reg = arch.stack_pointer,
+         .frame_reg = arch->stack_pointer,
          .return_distance = 1,
          .flags = GCT_LAST},
     };
     struct site sites[2];
     for (size_t stepped = 0; stepped < 2; stepped++) {
-        struct lookup lookup = {.address = (uintptr_t)arch.samples[stepped].function};
+        struct lookup lookup = {.address = (uintptr_t)arch_samples[stepped].function};
         dl_iterate_phdr(find_offset, &lookup);
         sites[stepped] = (struct site){
             .offset = lookup.offset, .emulated = !stepped, .ops = {ops, COUNT_OF(ops), 0}};
-        engine->hit_ns[stepped] = arch.samples[stepped].typical_hit_ns;
+        engine->hit_ns[stepped] = arch_samples[stepped].typical_hit_ns;
     }
 
     const char *label = "calibration";
     const struct plan plan = {.sites = {sites, COUNT_OF(sites), COUNT_OF(sites)},
                               .labels.texts = {&label, 1, 1}};
     struct error ignored;
-    int self = file_open_regular(AT_FDCWD, "/proc/self/exe");
+    int self = file_open_regular(AT_FDCWD, self_path());
     struct gct_target *target = self < 0 ? NULL : engine_add_target(engine, getpid());
     struct probes *probes =
         target ? probes_new(engine, target, self, &plan, GCT_TIER_ESSENTIAL, &ignored) : NULL;

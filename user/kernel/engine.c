@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -62,6 +63,13 @@ static int refuse(struct error *error, int code, const char *action)
     if (code == EPERM)
         return advise(error,
                       "kernel lockdown or a security module may forbid programs that read memory");
+    if (code == EACCES || code == EINVAL || code == E2BIG) {
+        struct utsname system;
+        uname(&system);
+        error_set(error, 0, "cannot %s: this kernel (%s) refuses them", action, system.release);
+        return advise(error, "gctrace is tested on Linux " OLDEST_TESTED_KERNEL
+                             " and later; GCTRACE_DEBUG=1 shows what the kernel's verifier says");
+    }
     return advise(
         error,
         "`gctrace check` tests this kernel, and GCTRACE_DEBUG=1 shows the kernel's own message");

@@ -58,18 +58,27 @@ static int check_bpf_is_allowed(struct error *error)
         "kernel has no BPF; some container runtimes allow it only with CAP_SYS_ADMIN");
 }
 
+static bool has_helper(enum bpf_func_id helper)
+{
+    return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, helper, NULL) != 0;
+}
+
+bool features_has_loops(void)
+{
+    return has_helper(BPF_FUNC_loop);
+}
+
 static const char *missing_feature(void)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
         return "BTF (/sys/kernel/btf/vmlinux)";
     if (access(UPROBE_PMU_TYPE, R_OK) < 0)
         return "uprobes (" UPROBE_PMU_TYPE ")";
-    /*
-     * Distributions backport BPF, so this asks for the newest helper of that release, not a
-     * version.
-     */
-    if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_user_ringbuf_drain, NULL) == 0)
-        return "the BPF features of Linux " OLDEST_KERNEL;
+    /* Distributions backport BPF, so this asks for the newest helpers in use, not for a version. */
+    if (!has_helper(BPF_FUNC_get_attach_cookie))
+        return "the BPF helper bpf_get_attach_cookie";
+    if (!has_helper(BPF_FUNC_task_pt_regs))
+        return "the BPF helper bpf_task_pt_regs";
     return NULL;
 }
 

@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 
-#define OLDEST_KERNEL "6.1"
+#define OLDEST_KERNEL "5.15"
+#define OLDEST_TESTED_KERNEL "6.1"
 
 enum link_type {
     LINK_AUTO,
@@ -12,6 +13,8 @@ enum link_type {
 };
 
 bool features_has_capability(int capability);
+/* Whether it has bpf_loop(), which came in Linux 5.17. */
+bool features_has_loops(void);
 /* The errors name what is missing. */
 int features_check_privileges(enum link_type link, struct error *error);
 int features_check_kernel(struct error *error);

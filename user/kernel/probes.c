@@ -47,7 +47,7 @@ static void add_site(struct probes *probes, const struct gct_target *target,
         first[i].label = labels_import(shared, labels, first[i].label, first[i].choices);
         first[i].other_label = labels_import(shared, labels, first[i].other_label, 0);
         first[i].target = (uint16_t)(target - probes->engine->targets);
-        first[i].shortcut = (uint8_t)gct_shortcut_for(&first[i], arch.stack_pointer);
+        first[i].shortcut = (uint8_t)gct_shortcut_for(&first[i], arch->stack_pointer);
     }
     first->site_tier = (uint8_t)site->tier;
     first->stepping = site->emulated ? GCT_EMULATED : GCT_MAYBE_STEPPED;

@@ -40,6 +40,7 @@ static void end(void *lines)
 }
 
 const struct mode alloc_mode = {
+    .needs_loops = true,
     .ring = {.open = open_ring,
              .least_size = sizeof(struct gct_alloc_event),
              .serial_offset = offsetof(struct gct_alloc_event, serial),

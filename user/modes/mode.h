@@ -82,6 +82,7 @@ struct mode_ring {
 struct mode {
     /* Its BPF object: NAME_bpf__elf_bytes. A mode that takes routines has theirs instead. */
     const void *(*object)(size_t *size);
+    bool needs_loops; /* that object calls bpf_loop() */
     struct mode_ring ring;
 
     /*

@@ -30,6 +30,11 @@ int object_load(struct mode_run *run, enum trace_mode id, const struct mode *mod
     const struct routines *routines = routines_of(id);
     if (!routines && !mode->object)
         return 0;
+    if (mode->needs_loops && !features_has_loops()) {
+        error_set(error, 0, "--%s needs the BPF helper bpf_loop, which this kernel lacks",
+                  mode_names[id]);
+        return advise(error, "leave that option out, or use Linux 5.17 or later");
+    }
     size_t size;
     const void *bytes = routines ? routines->object(&size) : mode->object(&size);
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = mode_names[id]);

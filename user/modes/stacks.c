@@ -197,6 +197,7 @@ static void end(void *state)
 }
 
 const struct mode stacks_mode = {
+    .needs_loops = true,
     .object = stacks_bpf__elf_bytes,
     .ring = {.open = open_ring,
              .least_size = sizeof(struct gct_stack_event),

@@ -88,7 +88,8 @@ static void end(void *state)
     arena_release(&types->arena);
 }
 
-const struct mode types_mode = {.ring = {.period_ns = TICK_NS, .on_period = tick},
+const struct mode types_mode = {.needs_loops = true,
+                                .ring = {.period_ns = TICK_NS, .on_period = tick},
                                 .begin = begin,
                                 .collect = collect,
                                 .end = end};

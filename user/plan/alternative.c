@@ -204,7 +204,7 @@ static int place_span(const struct alternative *alternative, const struct locate
         struct located callers = {0};
         /* A profile can be wrong about other files. Begun inside, their calls show as lost. */
         bool known = !spot->internal && !alternative->key.base && place_all_callers(spot, &callers);
-        if (known && place_around_calls(&callers, operands, starts, ends))
+        if (known && !ends->stays_inside && place_around_calls(&callers, operands, starts, ends))
             continue;
         struct spot *inside = vec_push(&spot->code->binary->arena, &rest.spots, *spot);
         if (known && callers.spots.len == 1 && !callers.spots.at->node->leaves)
@@ -232,7 +232,11 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     /* An end on another path is harmless only if it must name the span's frame. */
     bool has_frame = attempt->rule->type == RULE_PHASE && !is_pair && !alternative->key.base;
     struct placement ends = {
-        .timed = has_frame ? attempt->timed : NULL, .frameless = is_pair, .ends = true};
+        .timed = has_frame ? attempt->timed : NULL,
+        .frameless = is_pair,
+        .ends = true,
+        /* A pause's stack is taken at its end, and must still have the line of the call in it. */
+        .stays_inside = (draft->modes >> MODE_STACKS & 1) && attempt->rule->role == GCT_ROLE_PAUSE};
     if (locate(binary, &alternative->begin, attempt->parent, &begin, error) < 0 ||
         (is_pair && locate(binary, &alternative->end, attempt->parent, &end, error) < 0) ||
         read_names(binary, &resolved.kind, error) < 0 ||

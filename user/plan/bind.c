@@ -1,6 +1,7 @@
 #include "plan/bind.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "binary/flow/values.h"
 #include "binary/flow/variables.h"
@@ -24,11 +25,12 @@ static int find_variable(const struct operand_spec *spec, struct binary *binary,
     return fail(error, "no variable %.*s", (int)spec->names_length, spec->names);
 }
 
-/* The function must reach it with no call, and through the register of its first argument. */
+/* The function must reach it with no call, through its first argument or a pointer made from that.
+ */
 static int find_store(const struct operand_spec *spec, const struct spot *spot,
                       struct gct_operand *base, struct error *error)
 {
-    uint8_t object = spot->code->traits->convention->arguments[0];
+    uint8_t object = spot->code->traits->convention()->arguments[0];
     struct binary *binary = spot->code->binary;
     uint64_t called =
         spot->type == SPOT_CALL ? binary_callee(binary, &spot->node->insn).address : 0;
@@ -36,16 +38,46 @@ static int find_store(const struct operand_spec *spec, const struct spot *spot,
     const struct node *node = spot->type == SPOT_FUNCTION ? spot->node
                               : callee                    ? callee->entry
                                                           : NULL;
+    register_set pointers = register_bit(object);
+    int64_t offsets[GCT_GENERAL_REGS] = {0};
     unsigned seen = 0;
     for (int steps = 0; node && steps < MAX_SLIDE && !insn_writes(&node->insn, object); steps++) {
-        if (node->insn.stored.size && node->insn.stored.reg == object && seen++ == spec->argument) {
-            *base = node->insn.stored;
-            return 0;
+        const struct gct_operand *stored = &node->insn.stored, *source = &node->insn.source;
+        if (stored->size && (pointers & register_bit(stored->reg))) {
+            /* One instruction can store two fields. */
+            for (unsigned done = 0; done < stored->size; done += sizeof(uint64_t)) {
+                *base = (struct gct_operand){.reg = object,
+                                             .offset = offsets[stored->reg] + stored->offset + done,
+                                             .loads = 1,
+                                             .size = MIN(stored->size, sizeof(uint64_t))};
+                if (seen++ == spec->argument)
+                    return 0;
+            }
         }
+        bool points = source->size == sizeof(uint64_t) && !source->loads &&
+                      (pointers & register_bit(source->reg));
+        if (points)
+            offsets[node->insn.destination] = offsets[source->reg] + source->offset;
+        pointers = points ? pointers | node->insn.writes : pointers & ~node->insn.writes;
         node = node_falls_to(node);
     }
     return fail(error, "it does not start with %u stores to its first argument",
                 spec->argument + 1);
+}
+
+/* Where a test cannot read memory itself, the load of a global flag can come before the field's. */
+static int find_next_load(const struct spot *spot, struct gct_operand *base, struct error *error)
+{
+    register_set changed = spot->node->insn.writes;
+    *base = (struct gct_operand){0};
+    for (const struct node *next = spot->type == SPOT_CALL ? node_falls_to(spot->node) : NULL;
+         next && next->insn.source.loads && !(changed & register_bit(next->insn.source.reg));
+         next = node_falls_to(next)) {
+        if (!base->size || (base->reg == GCT_REG_BIAS && next->insn.source.reg != GCT_REG_BIAS))
+            *base = next->insn.source;
+        changed |= next->insn.writes;
+    }
+    return base->size ? 0 : fail(error, "the call is not followed by a load");
 }
 
 static int find_argument(const struct operand_spec *spec, const struct spot *spot,
@@ -60,15 +92,15 @@ static int find_argument(const struct operand_spec *spec, const struct spot *spo
                           spec->argument + 1, spot->usdt.arguments);
     if (spot->clone)
         return fail(error, "only a clone of it exists, whose arguments may differ");
-    if (spec->argument < traits->convention->count) {
-        base->reg = traits->convention->arguments[spec->argument];
+    if (spec->argument < traits->convention()->count) {
+        base->reg = traits->convention()->arguments[spec->argument];
         return 0;
     }
     if (spot->type != SPOT_CALL || traits->stack_moves)
         return fail(error, "the argument is not passed in a register");
     *base = (struct gct_operand){
-        .reg = arch.stack_pointer,
-        .offset = (int64_t)((spec->argument - traits->convention->count) * sizeof(uint64_t)),
+        .reg = arch->stack_pointer,
+        .offset = (int64_t)((spec->argument - traits->convention()->count) * sizeof(uint64_t)),
         .loads = 1,
         .size = sizeof(uint64_t)};
     return 0;
@@ -77,7 +109,7 @@ static int find_argument(const struct operand_spec *spec, const struct spot *spo
 static int find_base(const struct operand_spec *spec, const struct spot *spot, enum moment at,
                      struct gct_operand *base, struct error *error)
 {
-    const struct convention *convention = spot->code->traits->convention;
+    const struct convention *convention = spot->code->traits->convention();
     if (spec->base == OPERAND_VARIABLE)
         return find_variable(spec, spot->code->binary, base, error);
     if (spec->base == OPERAND_TASK) {
@@ -87,13 +119,8 @@ static int find_base(const struct operand_spec *spec, const struct spot *spot, e
     *base = (struct gct_operand){.reg = convention->result, .size = 8};
     if ((spec->base == OPERAND_RESULT) != (at == MOMENT_EXIT))
         return fail(error, "a result can be read only at an exit, and an argument only before it");
-    if (spec->base == OPERAND_NEXT_LOAD) {
-        const struct node *next = spot->type == SPOT_CALL ? node_falls_to(spot->node) : NULL;
-        if (!next || !next->insn.source.loads ||
-            insn_writes(&spot->node->insn, next->insn.source.reg))
-            return fail(error, "the call is not followed by a load");
-        *base = next->insn.source;
-    }
+    if (spec->base == OPERAND_NEXT_LOAD)
+        return find_next_load(spot, base, error);
     if (spec->base == OPERAND_STORE)
         return find_store(spec, spot, base, error);
     return spec->base == OPERAND_ARGUMENT ? find_argument(spec, spot, base, error) : 0;

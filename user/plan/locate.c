@@ -15,9 +15,10 @@ static int locate_usdt(struct binary *binary, const char *name, enum locator_use
         if (!code)
             return -1;
         struct node *node = code_node(code, probe->address);
-        if (!node || node->insn.address != probe->address || !insn_is_usdt_site(&node->insn))
+        if (!node || node->insn.address != probe->address || !node->insn.padding ||
+            node->insn.cost != arch->usdt_cost)
             return fail(error, "the note of USDT %s does not point at %s", name,
-                        arch.usdt_instruction);
+                        arch->usdt_instruction);
         add_spot(
             binary, found,
             use == USE_FUNCTION

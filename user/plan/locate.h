@@ -5,8 +5,6 @@
 #include "binary/flow/code.h"
 #include "profile/profile.h"
 
-typedef VEC(struct code *) code_vec;
-
 enum spot_type {
     SPOT_FUNCTION,
     SPOT_CALL,

@@ -13,7 +13,7 @@ static bool has_constants(const struct code *code, const struct node *call,
 {
     vec_each(wanted, &locator->with) {
         uint64_t value;
-        if (!value_constant(code, call, code->traits->convention->arguments[wanted->argument],
+        if (!value_constant(code, call, code->traits->convention()->arguments[wanted->argument],
                             &value))
             return false;
         symbol_vec symbols =
@@ -199,7 +199,7 @@ static node_vec calls_given(struct code *code, const u64_vec *strings,
         bool given = false;
         uint64_t value;
         for (size_t i = 0; is_call(node) && !given && i < ARCH_ARGUMENTS; i++)
-            given = value_constant(code, node, code->traits->convention->arguments[i], &value) &&
+            given = value_constant(code, node, code->traits->convention()->arguments[i], &value) &&
                     u64_vec_has(strings, value);
         if (given && has_constants(code, node, locator))
             vec_push(&code->binary->arena, &calls, node);

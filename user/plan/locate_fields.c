@@ -21,13 +21,15 @@ typedef VEC(struct piece) piece_vec;
 static bool loads_field(const struct gct_operand *operand, uint64_t field)
 {
     return operand->size == sizeof(uint64_t) && operand->loads == 1 &&
-           operand->reg < GCT_GENERAL_REGS && operand->reg != arch.stack_pointer &&
+           operand->reg < GCT_GENERAL_REGS && operand->reg != arch->stack_pointer &&
            (uint64_t)operand->offset == field;
 }
 
 static bool calls_field(const struct code *code, const struct node *call, uint64_t field)
 {
     const struct gct_operand *pointer = &call->insn.pointer;
+    if (call->insn.flow != FLOW_CALL)
+        return false;
     if (!pointer->size || pointer->loads)
         return loads_field(pointer, field);
     node_vec writers = value_writers(&code->binary->arena, code, call, pointer->reg);

@@ -23,9 +23,9 @@ static int place_return(struct exits *exits, const struct code *code, const stru
                           .early = true};
     if (exits->placement->frameless || code->traits->stack_moves)
         point.frame = (struct frame){.reg = GCT_REG_NONE};
-    if (point_hoist(code, node, point, exits->placement))
+    if (node->insn.cost != PROBE_EMULATED && point_hoist(code, node, point, exits->placement))
         return 0;
-    if (node->insn.cost == PROBE_UNSAFE)
+    if (node->insn.cost == PROBE_UNSAFE && !point_step_back(code, node, &point))
         return no_safe_place(exits->error, node);
     placement_add(code, exits->placement, point);
     return 0;
@@ -88,7 +88,7 @@ bool place_after_call(const struct spot *call, struct operands operands, bool sh
     if (!next)
         return true; /* it never returns */
     struct point point = {.operands = operands,
-                          .frame = {arch.stack_pointer, 0},
+                          .frame = {arch->stack_pointer, 0},
                           .shared = shared || node_is_join(call->code, next)};
     if ((next->loop && next->loop != call->node->loop) ||
         !point_slide(call->code, next, false, &point))
@@ -173,11 +173,17 @@ bool place_in_callee(const struct code *code, const struct node *call, struct op
     if (!callee || callee->traits->stack_moves || place_exits_of(&exits, callee, false) < 0 ||
         exits.unfollowed.len || exits.visited.len > 1)
         return false;
+    /* A return address that belongs in a register is surely there only at the return itself. */
+    vec_each(point, &found.points)
+        if (!arch->return_address.loads && point->insn->flow != FLOW_RETURN)
+            return false;
     vec_each(point, &found.points) {
         struct gct_operand *left = &point->operands.at[SLOT_LEFT];
-        *left = arch.return_address;
-        left->reg = point->frame.reg;
-        left->offset += point->frame.offset - arch.call_pushes;
+        *left = arch->return_address;
+        if (left->loads) {
+            left->reg = point->frame.reg;
+            left->offset += point->frame.offset - arch->call_pushes;
+        }
         point->operands.at[SLOT_RIGHT] = (struct gct_operand){
             .reg = GCT_REG_NONE, .offset = (int64_t)insn_end(&call->insn), .size = 8};
         point->tests_return = true;

@@ -56,7 +56,7 @@ static bool propose_in_callee(const struct marking *marking, struct search *sear
         marking->claims[call->index].depth == CLAIM_BY_CALL || marking->passes_through[call->index];
     /* The mark needs the caller's frame, which is carried back into the callee as an operand. */
     struct operands operands = {0};
-    if (frame.reg != arch.stack_pointer)
+    if (frame.reg != arch->stack_pointer)
         operands.at[SLOT_VALUE] = (struct gct_operand){.reg = frame.reg, .size = 8};
     struct placement exits = {0};
     if (!is_rare || frame.reg == GCT_REG_NONE ||

@@ -24,7 +24,7 @@ bool place_all_callers(const struct spot *function, struct located *callers)
 static bool operands_outlive_frame(const struct operands *operands)
 {
     for (size_t i = 0; i < SLOTS; i++)
-        if (operands->at[i].size && operands->at[i].reg == arch.stack_pointer)
+        if (operands->at[i].size && operands->at[i].reg == arch->stack_pointer)
             return false;
     return true;
 }
@@ -95,8 +95,8 @@ static bool place_onward(const struct spot *call, struct point point, int climbe
         if (point.insn->flow != FLOW_RETURN)
             return false;
         struct point returned = point;
-        returned.frame.offset -= arch.call_pushes;
-        if ((point.frame.reg == arch.stack_pointer || point.frame.reg == GCT_REG_NONE) &&
+        returned.frame.offset -= arch->call_pushes;
+        if ((point.frame.reg == arch->stack_pointer || point.frame.reg == GCT_REG_NONE) &&
             operands_outlive_frame(&point.operands) &&
             climb(call->code, timed, returned, climbed, placement))
             return true;
@@ -112,7 +112,7 @@ bool place_beyond_calls(const struct located *calls, struct operands operands,
 {
     size_t before = placement->points.len;
     struct point point = {.operands = operands,
-                          .frame = {placement->frameless ? GCT_REG_NONE : arch.stack_pointer, 0}};
+                          .frame = {placement->frameless ? GCT_REG_NONE : arch->stack_pointer, 0}};
     bool placed = operands_outlive_frame(&operands);
     vec_each(call, &calls->spots)
         placed = placed && place_onward(call, point, 0, placement);

@@ -19,7 +19,7 @@ uint32_t place_skip_unless(const struct node *from, const struct node *to)
 {
     if (!from->insn.taken || from->insn.target == insn_end(&from->insn))
         return 0;
-    return to->insn.address == from->insn.target ? insn_opposite(from->insn.taken)
+    return to->insn.address == from->insn.target ? arch->opposite(from->insn.taken)
                                                  : from->insn.taken;
 }
 
@@ -108,7 +108,7 @@ static bool move_back(const struct code *code, const struct node *node, struct p
     if (point->frame.reg == GCT_REG_NONE)
         return true;
     point->frame.offset += insn->stack_delta;
-    if (insn->moves_stack || point->frame.reg != arch.stack_pointer)
+    if (insn->moves_stack || point->frame.reg != arch->stack_pointer)
         point->frame = frames_at(binary_frames(code->binary), insn->address);
     return point->frame.reg != GCT_REG_NONE;
 }
@@ -142,9 +142,22 @@ bool point_hoist(const struct code *code, const struct node *node, struct point 
     return false;
 }
 
+bool point_step_back(const struct code *code, const struct node *node, struct point *point)
+{
+    for (int steps = 0; steps < MAX_SLIDE && node->previous.len == 1 && node != code->entry;
+         steps++) {
+        node = *node->previous.at;
+        if (node->insn.flow != FLOW_NEXT || !move_back(code, node, point))
+            break;
+        if (node->insn.cost != PROBE_UNSAFE)
+            return true;
+    }
+    return false;
+}
+
 struct frame frame_on_entry(void)
 {
-    return (struct frame){arch.stack_pointer, arch.call_pushes};
+    return (struct frame){arch->stack_pointer, arch->call_pushes};
 }
 
 struct point point_at_call(const struct node *node, struct operands operands)
@@ -152,7 +165,7 @@ struct point point_at_call(const struct node *node, struct operands operands)
     struct point point = {
         .insn = &node->insn, .operands = operands, .frame = frame_on_entry(), .enters = true};
     if (node->leaves) {
-        point.skip_if = node->insn.taken ? insn_opposite(node->insn.taken) : 0;
+        point.skip_if = node->insn.taken ? arch->opposite(node->insn.taken) : 0;
     } else {
         point.frame.offset = 0;
         point.return_distance = node->insn.length;

@@ -17,6 +17,8 @@ bool point_slide(const struct code *code, const struct node *node, bool joins, s
 /* Covers every way into `node` with an emulated instruction before it, or adds nothing. */
 bool point_hoist(const struct code *code, const struct node *node, struct point point,
                  struct placement *placement);
+/* Moves a point from `node` back to a safe instruction that always runs just before it. */
+bool point_step_back(const struct code *code, const struct node *node, struct point *point);
 struct frame frame_on_entry(void);
 /* A point on a call or a tail call, whose frame is the callee's. */
 struct point point_at_call(const struct node *node, struct operands operands);

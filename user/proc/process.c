@@ -75,7 +75,7 @@ int process_open(struct process *process, int pid, struct error *error)
         return advise(error, "use -p %ld, which covers all of its threads", leader);
     }
     error_set(error, code, "cannot attach to %d", pid);
-    return advise(error, code == ENOSYS ? "gctrace needs Linux 6.1 or later"
+    return advise(error, code == ENOSYS ? "gctrace needs Linux 5.15 or later"
                                         : "check the pid with ps or pgrep; in a container, use the "
                                           "pid that gctrace's namespace sees");
 }

@@ -64,7 +64,7 @@ static bool take_base(const char **text, struct operand_spec *spec)
     } else if (take_number(text, &number)) {
         spec->operand.offset = number;
         return true;
-    } else if (!insn_parse_register(text, &spec->operand)) {
+    } else if (!arch->parse_register(text, &spec->operand)) {
         return false;
     }
     int64_t offset = 0;

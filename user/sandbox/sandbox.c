@@ -23,6 +23,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/self.h"
 #include "base/units.h"
 #include "sandbox/queries.h"
 
@@ -150,7 +151,7 @@ static int spawn(struct sandbox *sandbox, int channel)
 {
     struct arena scratch = {0};
     const char *libraries = getenv("LD_LIBRARY_PATH");
-    char *argv[] = {(char *)SANDBOX_PROGRAM, (char *)sandbox->service->name, NULL};
+    const char *argv[] = {SANDBOX_PROGRAM, sandbox->service->name, NULL};
     char *environment[] = {
         libraries ? arena_printf(&scratch, "LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
     posix_spawn_file_actions_t actions;
@@ -159,8 +160,7 @@ static int spawn(struct sandbox *sandbox, int channel)
     posix_spawnattr_init(&attributes);
     choose_signals(&attributes);
     int code = posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO)
-                   ?: posix_spawn(&sandbox->pid, "/proc/self/exe", &actions, &attributes, argv,
-                                  environment);
+                   ?: self_spawn(&sandbox->pid, &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     arena_release(&scratch);

@@ -58,14 +58,14 @@ static enum instruction compare(const struct mapped_module *mapped, const struct
 {
     uint8_t live[SITE_MAX_LENGTH];
     ssize_t length = site->length;
-    if (length < arch.breakpoint_size || length > SITE_MAX_LENGTH ||
+    if (length < arch->breakpoint_size || length > SITE_MAX_LENGTH ||
         pread(mapped->module->fd, original, site->length, (off_t)site->offset) != length ||
         pread(memory, live, site->length, (off_t)address) != length)
         return UNREADABLE;
     if (memcmp(live, original, site->length) == 0)
         return AS_IN_FILE;
-    size_t head = arch.breakpoint_size;
-    return memcmp(live, arch.breakpoint, head) == 0 &&
+    size_t head = arch->breakpoint_size;
+    return memcmp(live, arch->breakpoint, head) == 0 &&
                    memcmp(live + head, original + head, site->length - head) == 0
                ? WITH_BREAKPOINT
                : CHANGED;
@@ -90,7 +90,7 @@ static int check_site(const struct mapped_module *mapped, const struct site *sit
     uint8_t original[SITE_MAX_LENGTH];
     enum instruction found = compare(mapped, site, memory, address, original);
     if (!mapping && found == WITH_BREAKPOINT &&
-        pwrite(memory, original, arch.breakpoint_size, (off_t)address) != arch.breakpoint_size)
+        pwrite(memory, original, arch->breakpoint_size, (off_t)address) != arch->breakpoint_size)
         return fail_errno(error, errno, "cannot take a breakpoint out of its copy of %s",
                           mapped->mapping.path);
     if (!mapping)

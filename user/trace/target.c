@@ -22,8 +22,9 @@
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid)
 {
-    struct target *target = arena_new_owner(struct target, .engine = engine, .pid = pid,
-                                            .anchor = {engine, pid}, .name = "", .command = "");
+    struct target *target =
+        arena_new_owner(struct target, .engine = engine, .pid = pid,
+                        .anchor = {.engine = engine, .pid = pid}, .name = "", .command = "");
     survey_init(&target->survey, modules);
     return target;
 }

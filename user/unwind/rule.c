@@ -6,16 +6,16 @@
 
 struct frame_rule rule_of_frame_pointer(void)
 {
-    uint8_t pointer = arch.frame_pointer;
+    uint8_t pointer = arch->frame_pointer;
     return (struct frame_rule){
         .kind = FRAME_CALLED,
-        .frame = {.base = pointer, .offset = arch.from_frame_pointer.frame},
+        .frame = {.base = pointer, .offset = arch->from_frame_pointer.frame},
         .return_address = {.base = pointer,
-                           .offset = arch.from_frame_pointer.return_address,
+                           .offset = arch->from_frame_pointer.return_address,
                            .load = true},
         .saved_count = 1,
         .saved = {{.base = pointer,
-                   .offset = arch.from_frame_pointer.outer_pointer,
+                   .offset = arch->from_frame_pointer.outer_pointer,
                    .load = true,
                    .of = pointer}},
     };
@@ -28,7 +28,7 @@ static bool evaluate(const struct place *place, const struct captured *thread,
         return false;
     uint64_t sum =
         (place->base == BASE_FRAME ? frame : callee->regs[place->base]) + (uint64_t)place->offset;
-    uint64_t offset = sum - thread->regs[arch.stack_pointer];
+    uint64_t offset = sum - thread->regs[arch->stack_pointer];
     if (!place->load)
         *value = sum;
     else if (offset < thread->stack_size && thread->stack_size - offset >= sizeof(*value))
@@ -44,7 +44,7 @@ bool rule_apply(const struct frame_rule *rule, const struct captured *thread,
     struct frame_state caller = *callee;
     uint64_t frame;
     /* A function can have an empty frame only where a call puts nothing on the stack. */
-    uint64_t lowest = callee->regs[arch.stack_pointer] + (arch.call_pushes != 0);
+    uint64_t lowest = callee->regs[arch->stack_pointer] + (arch->call_pushes != 0);
     if (!evaluate(&rule->frame, thread, callee, 0, &frame) || frame < lowest ||
         !evaluate(&rule->return_address, thread, callee, frame, &caller.pc))
         return false;
@@ -54,7 +54,8 @@ bool rule_apply(const struct frame_rule *rule, const struct captured *thread,
      */
     for (const struct place *place = rule->saved; place < rule->saved + rule->saved_count; place++)
         evaluate(place, thread, callee, frame, &caller.regs[place->of]);
-    caller.regs[arch.stack_pointer] = frame;
+    caller.regs[arch->stack_pointer] = frame;
+    caller.pc &= ~arch->signature_bits;
     *callee = caller;
     return true;
 }

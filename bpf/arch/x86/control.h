@@ -1,7 +1,7 @@
 /* Calls and branches on x86-64, for engine/arch.h. A call pushes its return address. */
 #pragma once
 
-#include "engine/host.h"
+#include "engine/memory.h"
 
 /* A condition has a bit for each state of the flags in which it holds. */
 GCT_INLINE bool gct_arch_holds(const struct gct_thread *thread, __u32 condition)
@@ -9,14 +9,16 @@ GCT_INLINE bool gct_arch_holds(const struct gct_thread *thread, __u32 condition)
     return condition >> (thread->flag_state & 31) & 1;
 }
 
-GCT_INLINE bool gct_arch_saved_return_address(__u64 frame, __u64 *address)
+GCT_INLINE bool gct_arch_saved_return_address(const struct gct_thread *thread, __u64 frame,
+                                              __u64 *address)
 {
-    return gct_host_read(frame - sizeof(*address), sizeof(*address), address);
+    return thread->stack_pointer < frame &&
+           gct_host_read(frame - sizeof(*address), sizeof(*address), address);
 }
 
 GCT_INLINE void gct_arch_return_address(const struct gct_thread *thread, __u64 frame,
                                         __u64 *address)
 {
     (void)thread;
-    gct_arch_saved_return_address(frame, address);
+    gct_host_read(frame - sizeof(*address), sizeof(*address), address);
 }

@@ -19,7 +19,7 @@ static uint32_t truth_table(unsigned condition)
     return condition & 1 ? ~tables[condition / 2] : tables[condition / 2];
 }
 
-uint32_t insn_opposite(uint32_t condition)
+uint32_t x86_opposite(uint32_t condition)
 {
     return ~condition;
 }
@@ -193,7 +193,7 @@ static void describe_memory(const struct decoded *decoded, struct insn *insn)
             insn->loaded = memory_of(decoded, &operands[i], insn);
 }
 
-bool x86_decode(struct machine_code code, uint64_t address, struct decoded *decoded)
+bool x86_read(struct machine_code code, uint64_t address, struct decoded *decoded)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -203,10 +203,10 @@ bool x86_decode(struct machine_code code, uint64_t address, struct decoded *deco
                                                &decoded->info, decoded->operands));
 }
 
-bool insn_decode(struct machine_code code, uint64_t address, struct insn *insn)
+bool x86_decode(struct machine_code code, uint64_t address, struct insn *insn)
 {
     struct decoded decoded;
-    if (!x86_decode(code, address, &decoded))
+    if (!x86_read(code, address, &decoded))
         return false;
     const ZydisDecodedInstruction *info = &decoded.info;
     *insn = (struct insn){

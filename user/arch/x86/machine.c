@@ -3,24 +3,14 @@
 
 #include "arch/x86/x86.h"
 
-/*
- * In assembly, so that no compiler option puts an instruction in front. The second is a load,
- * because recent kernels emulate a move between registers.
- */
-void gctrace_emulated_sample(void);
-void gctrace_stepped_sample(void);
-__asm__(".pushsection .text\n"
-        "gctrace_emulated_sample: push %rbx; pop %rbx; ret\n"
-        "gctrace_stepped_sample: mov (%rsp), %rax; ret\n"
-        ".popsection");
-
-const struct arch arch = {
+const struct arch x86_arch = {
     .name = "x86-64",
 
     .elf_machine = EM_X86_64,
     .slot_relocations = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT},
     .library_directory = "/usr/lib/x86_64-linux-gnu",
     .alignment = 1,
+    .register_count = R15 + 1,
     .from_dwarf = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15},
 
     .c_convention = {.arguments = {RDI, RSI, RDX, RCX, R8, R9},
@@ -36,5 +26,14 @@ const struct arch arch = {
     .breakpoint = {0xcc},
     .breakpoint_size = 1,
     .usdt_instruction = "a one-byte NOP",
-    .samples = {{gctrace_emulated_sample, 1100}, {gctrace_stepped_sample, 4600}},
+    .usdt_cost = PROBE_EMULATED,
+
+    .decode = x86_decode,
+    .opposite = x86_opposite,
+    .jump_table = x86_jump_table,
+    .scan_references = x86_scan_references,
+    .scan_constants = x86_scan_constants,
+    .parse_register = x86_parse_register,
+    .usdt_argument_length = x86_usdt_argument_length,
+    .parse_usdt_operand = x86_parse_usdt_operand,
 };

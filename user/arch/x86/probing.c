@@ -74,8 +74,3 @@ enum probe_cost x86_probe_cost(const struct decoded *decoded)
         return PROBE_UNSAFE;
     }
 }
-
-bool insn_is_usdt_site(const struct insn *insn)
-{
-    return insn->padding && insn->cost == PROBE_EMULATED;
-}

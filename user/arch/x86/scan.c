@@ -1,5 +1,5 @@
 /* Searches x86-64 code for the bytes of a reference, without decoding it. */
-#include "arch/arch.h"
+#include "arch/x86/x86.h"
 
 #include <string.h>
 
@@ -44,8 +44,8 @@ static bool is_short_jump(uint8_t opcode)
     return opcode == 0xeb || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
 }
 
-void insn_scan_references(struct arena *arena, struct machine_code code, uint64_t target,
-                          bool absolute_too, u64_vec *places)
+void x86_scan_references(struct arena *arena, struct machine_code code, uint64_t target,
+                         bool absolute_too, u64_vec *places)
 {
     const size_t window = 16384, size = code.size < 4 ? 0 : code.size - 3;
     /* Short jumps, from the functions next to it. */
@@ -63,8 +63,8 @@ void insn_scan_references(struct arena *arena, struct machine_code code, uint64_
     }
 }
 
-void insn_scan_constants(struct arena *arena, struct machine_code code, int32_t constant,
-                         u64_vec *places)
+void x86_scan_constants(struct arena *arena, struct machine_code code, int32_t constant,
+                        u64_vec *places)
 {
     const uint8_t *base = code.bytes;
     for (const uint8_t *at = base;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool insn_parse_register(const char **text, struct gct_operand *operand)
+bool x86_parse_register(const char **text, struct gct_operand *operand)
 {
     size_t length = 0;
     while (isalnum((unsigned char)(*text)[length]))
@@ -23,17 +23,17 @@ bool insn_parse_register(const char **text, struct gct_operand *operand)
     return false;
 }
 
-size_t insn_usdt_argument_length(const char *arguments)
+size_t x86_usdt_argument_length(const char *arguments)
 {
     return strcspn(arguments, " ");
 }
 
 /* AT&T syntax: $5, %eax, (%rax) or -8(%rbp). */
-bool insn_parse_usdt_operand(const char *text, struct gct_operand *operand)
+bool x86_parse_usdt_operand(const char *text, struct gct_operand *operand)
 {
     if (*text == '%') {
         text++;
-        return insn_parse_register(&text, operand) && !*text;
+        return x86_parse_register(&text, operand) && !*text;
     }
     char *end;
     int64_t number = strtoll(text + (*text == '$'), &end, 0);
@@ -44,7 +44,7 @@ bool insn_parse_usdt_operand(const char *text, struct gct_operand *operand)
     if (strncmp(end, "(%", 2) != 0)
         return false;
     text = end + 2;
-    if (!insn_parse_register(&text, operand) || strcmp(text, ")") != 0)
+    if (!x86_parse_register(&text, operand) || strcmp(text, ")") != 0)
         return false;
     operand->offset = number;
     operand->loads = 1;

@@ -3,33 +3,28 @@
 
 #include <Zydis/Zydis.h>
 
-#include "arch/arch.h"
-
-enum {
-    RAX,
-    RCX,
-    RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI,
-    R8,
-    R9,
-    R10,
-    R11,
-    R12,
-    R13,
-    R14,
-    R15
-};
+#include "arch/known.h"
+#include "arch/x86/registers.h"
 
 struct decoded {
     ZydisDecodedInstruction info;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-bool x86_decode(struct machine_code code, uint64_t address, struct decoded *decoded);
+/* The members of struct arch that have these names. */
+bool x86_decode(struct machine_code code, uint64_t address, struct insn *insn);
+uint32_t x86_opposite(uint32_t condition);
+bool x86_jump_table(struct machine_code code, const struct insn *run, size_t count,
+                    struct jump_table *table);
+void x86_scan_references(struct arena *arena, struct machine_code code, uint64_t target,
+                         bool absolute_too, u64_vec *places);
+void x86_scan_constants(struct arena *arena, struct machine_code code, int32_t constant,
+                        u64_vec *places);
+bool x86_parse_register(const char **text, struct gct_operand *operand);
+size_t x86_usdt_argument_length(const char *arguments);
+bool x86_parse_usdt_operand(const char *text, struct gct_operand *operand);
+
+bool x86_read(struct machine_code code, uint64_t address, struct decoded *decoded);
 enum probe_cost x86_probe_cost(const struct decoded *decoded);
 
 static inline bool is_jcc(const ZydisDecodedInstruction *info)

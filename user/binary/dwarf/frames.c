@@ -142,8 +142,8 @@ struct frame frames_at(const struct frames *frames, uint64_t address)
     Dwarf_Op *ops;
     size_t count;
     if (dwarf_frame_cfa(row, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx &&
-        ops->number < GCT_GENERAL_REGS && ops->number2 < 1 << 30)
-        frame = (struct frame){arch.from_dwarf[ops->number], (int32_t)ops->number2};
+        ops->number < arch->register_count && ops->number2 < 1 << 30)
+        frame = (struct frame){arch->from_dwarf[ops->number], (int32_t)ops->number2};
     free(row);
     return frame;
 }
@@ -152,7 +152,7 @@ bool frames_is_set_up(const struct frames *frames, uint64_t address)
 {
     struct frame frame = frames_at(frames, address);
     return frame.reg != GCT_REG_NONE &&
-           (frame.reg != arch.stack_pointer || frame.offset != arch.call_pushes);
+           (frame.reg != arch->stack_pointer || frame.offset != arch->call_pushes);
 }
 
 bool frames_may_catch(const struct frames *frames, uint64_t address)

@@ -22,7 +22,7 @@ const struct import *imports_at(const import_vec *imports, uint64_t address)
 static bool fills_slot(const Elf64_Rela *relocation)
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
-    return type == arch.slot_relocations[0] || type == arch.slot_relocations[1];
+    return type == arch->slot_relocations[0] || type == arch->slot_relocations[1];
 }
 
 static void read_slots(struct arena *arena, import_vec *slots, struct bytes relocations,
@@ -52,7 +52,7 @@ static void read_stubs(struct arena *arena, import_vec *stubs, const import_vec 
     struct machine_code code = {base, bytes.at, bytes.size};
     struct insn insn;
     uint64_t start = base;
-    for (uint64_t at = base; insn_decode(code, at, &insn); at = insn_end(&insn)) {
+    for (uint64_t at = base; arch->decode(code, at, &insn); at = insn_end(&insn)) {
         const struct import *slot = insn.flow == FLOW_JUMP ? imports_at(slots, insn.refers) : NULL;
         if (slot)
             vec_push(arena, stubs, {start, slot->name, slot->definition});

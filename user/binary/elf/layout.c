@@ -13,10 +13,10 @@ int layout_check_header(const Elf64_Ehdr *header, const char *path, struct error
         error_set(error, 0, "%s is not an ELF file", path);
         return advise(error, "name the runtime's executable or shared library, not a script");
     }
-    if (header->e_machine != arch.elf_machine || header->e_ident[EI_CLASS] != ELFCLASS64 ||
+    if (header->e_machine != arch->elf_machine || header->e_ident[EI_CLASS] != ELFCLASS64 ||
         header->e_ident[EI_DATA] != ELFDATA2LSB)
         return fail(error, "%s is not an %s program, the only kind that this gctrace can probe",
-                    path, arch.name);
+                    path, arch->name);
     return 0;
 }
 
@@ -25,6 +25,14 @@ static size_t read_at(int fd, void *to, size_t size, uint64_t offset)
 {
     ssize_t got = offset > INT64_MAX ? -1 : pread(fd, to, size, (off_t)offset);
     return got < 0 ? 0 : (size_t)got;
+}
+
+void layout_select_arch(int fd)
+{
+    Elf64_Ehdr header = {0};
+    read_at(fd, &header, sizeof(header), 0);
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) == 0)
+        arch_select(header.e_machine);
 }
 
 static bool is_loaded(const Elf64_Phdr *header, uint64_t file_size)

@@ -21,6 +21,8 @@ typedef VEC(struct loaded_part) layout;
 
 /* Fails unless this is the header of a file that can be probed on this machine. */
 int layout_check_header(const Elf64_Ehdr *header, const char *path, struct error *error);
+/* From now on, files are expected to be of this one's architecture, if gctrace knows that. */
+void layout_select_arch(int fd);
 int layout_read(struct arena *arena, int fd, const char *path, layout *parts, struct error *error);
 /* The first part that has the address, or NULL. */
 const struct loaded_part *layout_at(const layout *parts, uint64_t address);

@@ -17,9 +17,9 @@
 
 static size_t length_without_suffixes(const char *symbol)
 {
-    static const char *const suffixes[] = {".lto_priv.",  ".llvm.",      ".isra.",
-                                           ".constprop.", ".localalias", ".__uniq.",
-                                           ".cold",       ".part.",      "@"};
+    static const char *const suffixes[] = {
+        ".lto_priv.",  ".llvm.",   ".isra.", ".constprop.", ".specialized.",
+        ".localalias", ".__uniq.", ".cold",  ".part.",      "@"};
     size_t length = strlen(symbol);
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         const char *at = strstr(symbol, suffixes[i]);
@@ -125,7 +125,8 @@ enum name_match name_match(const char *symbol, const char *wanted)
 
 bool name_is_clone(const char *symbol)
 {
-    return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.") || strstr(symbol, PART ".");
+    return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.") ||
+           strstr(symbol, ".specialized.") || strstr(symbol, PART ".");
 }
 
 char *name_stem(struct arena *arena, const char *wanted)

@@ -51,18 +51,18 @@ bool usdt_argument(const char *arguments, size_t index, struct gct_operand *oper
 {
     const char *text = arguments + strspn(arguments, " ");
     for (size_t i = 0; i < index && *text; i++) {
-        text += insn_usdt_argument_length(text);
+        text += arch->usdt_argument_length(text);
         text += strspn(text, " ");
     }
     char word[64] = "", *at;
-    size_t length = insn_usdt_argument_length(text);
+    size_t length = arch->usdt_argument_length(text);
     if (length >= sizeof(word))
         return false;
     memcpy(word, text, length);
     long size = strtol(word, &at, 10);
     if (*at != '@' || size < -8 || size > 8 ||
         __builtin_popcountl((unsigned long)labs(size)) != 1 ||
-        !insn_parse_usdt_operand(at + 1, operand))
+        !arch->parse_usdt_operand(at + 1, operand))
         return false;
     operand->size = (uint8_t)labs(size);
     operand->is_signed = size < 0;

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "binary/flow/addresses.h"
 #include "binary/flow/edges.h"
+#include "binary/flow/exclusives.h"
 
 #define MAX_PARTS 16
 #define MAX_ALL_INSTRUCTIONS 2000000 /* decoded in one file */
@@ -43,10 +45,27 @@ static int by_address(const void *a, const void *b)
     return ORDER(((const struct node *)a)->insn.address, ((const struct node *)b)->insn.address);
 }
 
+/* Data that the function loads from among its instructions. It may look like any of them. */
+static bool skip_literal(struct binary *binary, const range_vec *literals, uint64_t address,
+                         struct insn *insn)
+{
+    *insn = (struct insn){.address = address,
+                          .length = arch->alignment,
+                          .flow = FLOW_TRAP,
+                          .stored_register = GCT_REG_NONE,
+                          .padding = true};
+    if (!binary_spend(binary, literals->len / 16))
+        return false;
+    vec_each(literal, literals)
+        if (range_has(*literal, address))
+            return true;
+    return false;
+}
+
 static int decode_parts(struct code *code, struct range first, struct error *error)
 {
     struct binary *binary = code->binary;
-    range_vec parts = {0};
+    range_vec parts = {0}, literals = {0};
     vec_push(&binary->arena, &parts, first);
     for (size_t i = 0; i < parts.len; i++) {
         struct insn insn;
@@ -56,9 +75,12 @@ static int decode_parts(struct code *code, struct range first, struct error *err
                 ++binary->instructions > MAX_ALL_INSTRUCTIONS || parts.len > MAX_PARTS)
                 return fail(error, "the function at %#" PRIx64 " is beyond the limits on size",
                             first.start);
-            if (!binary_decode(binary, parts.at[i], at, &insn))
+            if (!skip_literal(binary, &literals, at, &insn) &&
+                !binary_decode(binary, parts.at[i], at, &insn))
                 return fail(error, "the bytes at %#" PRIx64 " are not an instruction", at);
             vec_push(&binary->arena, &code->nodes, {.insn = insn});
+            if (insn.reads_literal)
+                vec_push(&binary->arena, &literals, {insn.refers, insn.refers + insn.loaded.size});
             if (insn_is_jump(&insn) && leads_to_new_part(binary, &parts, &insn, &part))
                 vec_push(&binary->arena, &parts, part);
         }
@@ -100,6 +122,14 @@ struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
     code->traits = binary_traits_at(binary, entry);
     if (edges_connect(code, error) < 0)
         return NULL;
+    if (arch->splits_addresses)
+        addresses_join(code);
+    exclusives_protect(code);
+    /* A probe there could fire twice for one pass. */
+    vec_each(node, &code->nodes)
+        if (node->insn.flow == FLOW_NEXT &&
+            (node->insn.writes & code->traits->convention()->restarts))
+            node->insn.cost = PROBE_UNSAFE;
     vec_push(&binary->arena, &binary->functions, code);
     return code;
 }
@@ -134,8 +164,8 @@ struct code *code_around(struct binary *binary, uint64_t address, struct error *
     vec_each(segment, &binary->file->segments)
         if (!owner && segment->executable &&
             binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
-            insn_scan_references(&binary->arena, segment_code(segment), range.start, false,
-                                 &places);
+            arch->scan_references(&binary->arena, segment_code(segment), range.start, false,
+                                  &places);
     vec_each(place, &places)
         if (!owner && binary_spend(binary, 1))
             owner = owner_at(binary, *place, range);

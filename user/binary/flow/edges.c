@@ -6,10 +6,9 @@
 #include "binary/flow/loops.h"
 #include "binary/flow/values.h"
 
-#define MAX_TABLE_ENTRIES 4096
 #define EDGE_EFFORT 8 /* of a computed jump; it stands for the memory */
 #define STACK_CHECK_LENGTH 5
-#define TABLE_RUN 8 /* instructions between loading a table's entry and jumping to it */
+#define TABLE_RUN 16 /* instructions between checking a switch's number and its jump */
 
 static bool has_way_out(struct binary *binary, uint64_t entry)
 {
@@ -99,10 +98,11 @@ static int connect_jump(struct code *code, struct node *node, struct error *erro
     return 0;
 }
 
-/* The table's length is not known, so it is read while its entries are instructions of ours. */
+/* A table's length is not always known, so it is read while its entries are instructions of ours.
+ */
 static void connect_table(struct code *code, struct node *node, const struct jump_table *table)
 {
-    for (uint64_t i = 0; i < MAX_TABLE_ENTRIES; i++) {
+    for (uint64_t i = 0; i < table->count; i++) {
         struct node *to = code_table_entry(code, table, i);
         if (!to || !binary_spend(code->binary, EDGE_EFFORT))
             return;
@@ -110,19 +110,24 @@ static void connect_table(struct code *code, struct node *node, const struct jum
     }
 }
 
+/* The only instruction that leads to this one, or else the one before it in memory, or NULL. */
+static const struct node *node_before(const struct node *node)
+{
+    return node->previous.len == 1 ? *node->previous.at : node->index ? node - 1 : NULL;
+}
+
 static void connect_computed(struct code *code, struct node *node)
 {
-    struct insn run[TABLE_RUN];
-    size_t count = node->index < TABLE_RUN ? node->index + 1 : TABLE_RUN;
-    const struct node *first = node + 1 - count;
-    for (size_t i = 0; i < count; i++)
-        run[i] = first[i].insn;
+    struct insn room[TABLE_RUN], *run = room + TABLE_RUN;
+    for (const struct node *earlier = node; earlier && run > room; earlier = node_before(earlier))
+        *--run = earlier->insn;
 
     struct jump_table table;
-    bool is_switch =
-        insn_jump_table(elf_file_code(code->binary->file, node->insn.address), run, count, &table);
-    if (is_switch && (table.address || value_constant(code, first + table.base_index,
-                                                      table.base_register, &table.address)))
+    bool is_switch = arch->jump_table(elf_file_code(code->binary->file, node->insn.address), run,
+                                      (size_t)(room + TABLE_RUN - run), &table);
+    if (is_switch &&
+        (table.address || value_constant(code, code_node(code, run[table.base_index].address),
+                                         table.base_register, &table.address)))
         connect_table(code, node, &table);
     if (node->next.len)
         return;

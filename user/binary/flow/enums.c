@@ -13,23 +13,29 @@ struct dispatch {
     uint64_t last; /* the highest number that has an entry */
 };
 
-/* Reads the instructions up to the first jump, taking no branch. Returns how many, or 0. */
+/* Reads the one way from the entry to the first computed jump. Returns its length, or 0. */
 static size_t read_run(const struct code *code, struct insn run[MAX_RUN])
 {
-    const struct node *node = code->entry;
-    for (size_t count = 0; node && count < MAX_RUN; node = node_falls_to(node)) {
-        run[count++] = node->insn;
-        if (node->insn.flow == FLOW_JUMP)
-            return node->insn.target ? 0 : count;
+    const struct node *way[MAX_RUN] = {NULL};
+    vec_each(node, &code->nodes)
+        if (!*way && node->insn.flow == FLOW_JUMP && !node->insn.target)
+            *way = node;
+    size_t count = *way != NULL;
+    for (; count && way[count - 1] != code->entry; count++) {
+        if (count == MAX_RUN || way[count - 1]->previous.len != 1)
+            return 0;
+        way[count] = *way[count - 1]->previous.at;
     }
-    return 0;
+    for (size_t i = 0; i < count; i++)
+        run[i] = way[count - 1 - i]->insn;
+    return count;
 }
 
 /* Arithmetic before the table is read would shift every name to another number. */
 static bool keeps_numbers(const struct insn *insn)
 {
     const struct gct_operand *source = &insn->source;
-    register_set written = insn->writes & ~register_bit(arch.stack_pointer);
+    register_set written = insn->writes & ~register_bit(arch->stack_pointer);
     if (!(written & ~register_bit(insn->destination)) && source->size)
         return !source->loads && (source->reg >= GCT_GENERAL_REGS || !source->offset);
     return !written;
@@ -41,7 +47,7 @@ static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
     struct jump_table *table = &dispatch->table;
     size_t count = read_run(code, run);
     if (!count ||
-        !insn_jump_table(elf_file_code(code->binary->file, run->address), run, count, table))
+        !arch->jump_table(elf_file_code(code->binary->file, run->address), run, count, table))
         return false;
 
     size_t checks = 0, load = table->address ? count - 1 : table->base_index;
@@ -65,7 +71,7 @@ static bool find_dispatch(const struct code *code, struct dispatch *dispatch)
 /* The string constant that the code from here returns without a branch, or NULL. */
 static const char *name_returned(const struct code *code, const struct node *node)
 {
-    const uint8_t result = code->traits->convention->result;
+    const uint8_t result = code->traits->convention()->result;
     const struct node *after_write = node;
     for (size_t i = 0; node->insn.flow != FLOW_RETURN; i++) {
         if (i == MAX_RUN || node->next.len != 1)

@@ -28,10 +28,13 @@ struct node *code_table_entry(const struct code *code, const struct jump_table *
                               uint64_t index)
 {
     uint64_t entry = 0;
-    if (!elf_file_read(code->binary->file, table->address + index * table->entry_size, &entry,
+    if (index >= table->count ||
+        !elf_file_read(code->binary->file, table->address + index * table->entry_size, &entry,
                        table->entry_size))
         return NULL;
-    uint64_t target = insn_jump_target(table, entry);
+    uint64_t sign = table->is_signed ? UINT64_C(1) << (8 * table->entry_size - 1) : 0;
+    uint64_t distance = ((entry ^ sign) - sign) << table->shift;
+    uint64_t target = table->relative ? (table->origin ?: table->address) + distance : entry;
     struct node *node = code_node(code, target);
     return node && node->insn.address == target ? node : NULL;
 }

@@ -24,6 +24,8 @@ struct code {
     bool opaque; /* it has a computed jump whose targets are not known */
 };
 
+typedef VEC(struct code *) code_vec;
+
 /* The instruction that covers the address, or NULL. */
 struct node *code_node(const struct code *code, uint64_t address);
 /* Where an entry of a switch's table leads, or NULL if that is no instruction of the function. */

@@ -37,9 +37,24 @@ static u64_vec candidates(struct arena *arena, struct binary *binary, uint64_t a
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (segment->executable && binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
-            insn_scan_references(arena, segment_code(segment), address,
-                                 !binary->file->position_independent, &places);
+            arch->scan_references(arena, segment_code(segment), address,
+                                  !binary->file->position_independent, &places);
     return places;
+}
+
+/* The functions around the places, each once. One place can stand for several uses in a function.
+ */
+static code_vec hosts_of(struct arena *arena, struct binary *binary, const u64_vec *places)
+{
+    code_vec hosts = {0};
+    u64_vec entries = {0};
+    vec_each(place, places) {
+        struct code *code = reference_at(binary, *place).code;
+        if (code && u64_vec_add(arena, &entries, code->entry->insn.address) &&
+            binary_spend(binary, code->nodes.len / 16))
+            vec_push(arena, &hosts, code);
+    }
+    return hosts;
 }
 
 int references_to(struct arena *arena, struct binary *binary, uint64_t address,
@@ -48,11 +63,11 @@ int references_to(struct arena *arena, struct binary *binary, uint64_t address,
     u64_vec places = candidates(arena, binary, address);
     if (places.len > MAX_REFERENCES)
         return fail(error, "it is used in more than %d places", MAX_REFERENCES);
-    vec_each(place, &places) {
-        struct reference use = reference_at(binary, *place);
-        if (use.node && (use.node->insn.refers == address || use.node->insn.target == address))
-            vec_push(arena, found, use);
-    }
+    code_vec hosts = hosts_of(arena, binary, &places);
+    vec_each(host, &hosts)
+        vec_each(node, &(*host)->nodes)
+            if (node->insn.refers == address || node->insn.target == address)
+                vec_push(arena, found, {*host, node});
     return 0;
 }
 
@@ -94,15 +109,14 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
     u64_vec places = {0};
     vec_each(segment, &binary->file->segments)
         if (segment->executable)
-            insn_scan_constants(arena, segment_code(segment), marker, &places);
+            arch->scan_constants(arena, segment_code(segment), marker, &places);
     if (places.len > MAX_REFERENCES)
         return fail(error, "%d is used in more than %d places", marker, MAX_REFERENCES);
-    vec_each(place, &places) {
-        struct reference reference = reference_at(binary, *place);
-        if (reference.node && reference.node->insn.sets_header &&
-            reference.node->insn.refers == (uint64_t)(int64_t)marker)
-            vec_push(arena, found, reference);
-    }
+    code_vec hosts = hosts_of(arena, binary, &places);
+    vec_each(host, &hosts)
+        vec_each(node, &(*host)->nodes)
+            if (node->insn.sets_header && node->insn.refers == (uint64_t)(int64_t)marker)
+                vec_push(arena, found, {*host, node});
     return 0;
 }
 
@@ -149,7 +163,9 @@ bool references_are_all_calls(struct binary *binary, uint64_t function, bool int
     for (size_t i = 0; i < places.len && i < MAX_REFERENCES; i++) {
         const struct node *node = reference_at(binary, places.at[i]).node;
         bool enters = node && node->insn.target == function;
-        if (!node || node->insn.refers == function ||
+        /* It may add the rest of the address to a page that was not followed that far. */
+        bool is_unclear = node && arch->splits_addresses && !enters && !node->insn.refers;
+        if (!node || is_unclear || node->insn.refers == function ||
             (enters && node->insn.flow != FLOW_CALL && !node->leaves))
             return false;
     }

@@ -24,7 +24,7 @@ bool stack_depth_at(const struct code *code, const struct node *node, int32_t *d
     vec_each(start, &code->nodes) {
         if (start != code->entry && !is_orphan(code, start))
             continue;
-        depths[start->index] = start == code->entry ? arch.call_pushes + 1 : VARIES;
+        depths[start->index] = start == code->entry ? arch->call_pushes + 1 : VARIES;
         vec_push(&scratch, &pending, start);
     }
     while (pending.len) {

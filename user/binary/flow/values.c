@@ -2,7 +2,9 @@
 
 #define MAX_VISITS 20000
 
-bool value_constant(const struct code *code, const struct node *node, uint8_t reg, uint64_t *value)
+/* With `may_add`, the constant can also be made by adding a number to another. */
+static bool find_constant(const struct code *code, const struct node *node, uint8_t reg,
+                          bool may_add, uint64_t *value)
 {
     struct question {
         const struct node *node;
@@ -28,20 +30,27 @@ bool value_constant(const struct code *code, const struct node *node, uint8_t re
             const struct gct_operand *source = &insn->source;
             if (!insn_writes(insn, question.reg)) {
                 vec_push(&scratch, &pending, {*previous, question.reg});
-            } else if (!source->size || source->loads ||
-                       (source->reg < GCT_GENERAL_REGS && source->offset)) {
+            } else if (!source->size || source->loads) {
                 agreed = false;
-            } else if (source->reg < GCT_GENERAL_REGS) {
+            } else if (source->reg < GCT_GENERAL_REGS && !source->offset) {
                 vec_push(&scratch, &pending, {*previous, source->reg});
             } else {
-                agreed &= !found || *value == (uint64_t)source->offset;
-                *value = (uint64_t)source->offset;
+                uint64_t base = 0;
+                if (source->reg < GCT_GENERAL_REGS)
+                    agreed &= may_add && find_constant(code, *previous, source->reg, false, &base);
+                agreed &= !found || *value == base + (uint64_t)source->offset;
+                *value = base + (uint64_t)source->offset;
                 found = true;
             }
         }
     }
     arena_release(&scratch);
     return found && agreed;
+}
+
+bool value_constant(const struct code *code, const struct node *node, uint8_t reg, uint64_t *value)
+{
+    return find_constant(code, node, reg, arch->splits_addresses, value);
 }
 
 node_vec value_writers(struct arena *arena, const struct code *code, const struct node *node,
@@ -122,7 +131,7 @@ static bool may_write_between(const struct code *code, const struct node *first,
 static bool is_passed_in(const struct code *code, const struct insn *at, uint8_t reg)
 {
     const struct node *node = code->entry;
-    register_set passed = ~register_bit(arch.stack_pointer);
+    register_set passed = ~register_bit(arch->stack_pointer);
     for (; node && node->insn.flow == FLOW_NEXT && !node_is_join(code, node) && &node->insn != at;
          node = node_falls_to(node)) {
         const struct gct_operand *source = &node->insn.source;
@@ -137,7 +146,7 @@ static bool is_passed_in(const struct code *code, const struct insn *at, uint8_t
 
 static bool is_own_frame(const struct code *code, const struct insn *insn, uint8_t base)
 {
-    return base == arch.stack_pointer ||
+    return base == arch->stack_pointer ||
            (base < GCT_GENERAL_REGS &&
             base == frames_at(binary_frames(code->binary), insn->address).reg);
 }
@@ -147,7 +156,7 @@ static bool is_beyond_frame(const struct code *code, const struct insn *insn, ui
 {
     return base == GCT_REG_BIAS ||
            (base != GCT_REG_NONE &&
-            (base == code->traits->convention->task || is_passed_in(code, insn, base)));
+            (base == code->traits->convention()->task || is_passed_in(code, insn, base)));
 }
 
 /* The operand is one that is read before the instruction. */
@@ -169,7 +178,7 @@ static bool may_store_over(const struct code *code, const struct insn *insn,
 /* Makes up for a known move of the stack pointer, forwards in time for a direction of 1. */
 static bool follow_stack(const struct insn *insn, struct gct_operand *operand, int direction)
 {
-    if (operand->reg != arch.stack_pointer || insn->moves_stack)
+    if (operand->reg != arch->stack_pointer || insn->moves_stack)
         return false;
     operand->offset =
         (int64_t)((uint64_t)operand->offset - (uint64_t)(direction * insn->stack_delta));
@@ -181,7 +190,7 @@ static bool follow_store(const struct insn *insn, struct gct_operand *operand)
 {
     const struct gct_operand *stored = &insn->stored;
     if (insn->stored_register == GCT_REG_NONE || operand->loads != 1 ||
-        operand->reg != arch.stack_pointer || stored->reg != operand->reg ||
+        operand->reg != arch->stack_pointer || stored->reg != operand->reg ||
         stored->offset != operand->offset || stored->size < operand->size)
         return false;
     operand->reg = insn->stored_register;

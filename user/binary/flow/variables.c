@@ -62,8 +62,9 @@ static struct reading read_straight(const struct code *code, int calls)
         reading.last_read = read.known ? read : reading.last_read;
         for (uint8_t reg = 0; reg < GCT_GENERAL_REGS; reg++)
             if (insn_writes(insn, reg))
-                reading.registers[reg] =
-                    is_call && reg != code->traits->convention->result ? (struct chain){0} : value;
+                reading.registers[reg] = is_call && reg != code->traits->convention()->result
+                                             ? (struct chain){0}
+                                             : value;
         reading.end = node_falls_to(reading.end);
     }
     return reading;
@@ -73,7 +74,7 @@ static struct chain result_of(const struct code *code, int calls)
 {
     struct reading reading = read_straight(code, calls);
     return reading.end && reading.end->insn.flow == FLOW_RETURN
-               ? reading.registers[code->traits->convention->result]
+               ? reading.registers[code->traits->convention()->result]
                : (struct chain){0};
 }
 
@@ -113,7 +114,7 @@ static bool is_field_of_variable(const struct code *code, const struct node *loa
 
 int64_t variable_field_returned_by(const struct code *code)
 {
-    uint8_t result = code->traits->convention->result;
+    uint8_t result = code->traits->convention()->result;
     int64_t offset = 0;
     vec_each(node, &code->nodes) {
         const struct gct_operand *source = &node->insn.source;

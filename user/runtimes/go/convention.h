@@ -1,6 +1,6 @@
-/* The registers that carry a call in Go. Each folder of arch/ beside this file defines them. */
+/* The registers that carry a call in Go. */
 #pragma once
 
 #include "arch/arch.h"
 
-extern const struct convention go_convention;
+const struct convention *go_convention(void);

@@ -55,7 +55,7 @@ static bool read_header(struct go_table *table, uint64_t address)
  */
 static bool find_header(struct go_table *table)
 {
-    const uint8_t after_version[] = {0xff, 0xff, 0xff, 0, 0, arch.alignment, sizeof(uint64_t)};
+    const uint8_t after_version[] = {0xff, 0xff, 0xff, 0, 0, arch->alignment, sizeof(uint64_t)};
     uint64_t address = 0;
     if (elf_file_section_bytes(table->file, ".gopclntab", &address).size)
         return read_header(table, address);
@@ -149,7 +149,7 @@ static bool value_at(const struct go_table *table, uint32_t offset, uint64_t pla
     for (uint64_t reached = 0; offset && take_number(&pairs, &change) && (change || !reached) &&
                                take_number(&pairs, &length);) {
         *value += change & 1 ? ~(change >> 1) : change >> 1;
-        reached += (uint64_t)length * arch.alignment;
+        reached += (uint64_t)length * arch->alignment;
         if (reached > place)
             return true;
     }

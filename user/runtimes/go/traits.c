@@ -59,7 +59,7 @@ static const char *language_of(const char *function)
 }
 
 const struct traits go_traits = {
-    .convention = &go_convention,
+    .convention = go_convention,
     .stack_moves = true,
     .hides_callers = true,
     .no_computed_tail_calls = true,

@@ -71,7 +71,7 @@ static bool shows(const struct node *node, const struct fact *fact)
 {
     if (!loads(&node->insn, fact->field) ||
         (fact->argument &&
-         node->insn.source.reg != arch.c_convention.arguments[fact->argument - 1]))
+         node->insn.source.reg != arch->c_convention.arguments[fact->argument - 1]))
         return false;
     return !(fact->flag || fact->member.size) || leads_to_use(node, &node->insn, fact, REACH);
 }

@@ -8,8 +8,8 @@
 static struct place at_register(uint64_t number, uint64_t offset)
 {
     return (struct place){.offset = (int32_t)offset,
-                          .base =
-                              number < GCT_GENERAL_REGS ? arch.from_dwarf[number] : BASE_UNKNOWN};
+                          .base = number < arch->register_count ? arch->from_dwarf[number]
+                                                                : BASE_UNKNOWN};
 }
 
 /*
@@ -58,7 +58,7 @@ static bool is_still_in_register(Dwarf_Frame *row, int number)
 {
     Dwarf_Op room[3], *ops;
     size_t count;
-    return number < GCT_GENERAL_REGS &&
+    return number < arch->register_count &&
            dwarf_frame_register(row, number, room, &ops, &count) == 0 && !ops;
 }
 
@@ -77,10 +77,10 @@ static struct frame_rule read_row(Dwarf_Frame *row)
         rule.return_address = at_register((uint64_t)return_column, 0);
     else if (!read_register(row, return_column, &rule.return_address))
         rule.kind = FRAME_OUTERMOST;
-    for (int number = 0; number < GCT_GENERAL_REGS; number++) {
+    for (int number = 0; number < arch->register_count; number++) {
         struct place place;
-        if (arch.from_dwarf[number] != arch.stack_pointer && read_register(row, number, &place)) {
-            place.of = arch.from_dwarf[number];
+        if (arch->from_dwarf[number] != arch->stack_pointer && read_register(row, number, &place)) {
+            place.of = arch->from_dwarf[number];
             rule.saved[rule.saved_count++] = place;
         }
     }

@@ -1,0 +1,37 @@
+/* Copies arm64's registers into the form that the portable code reads. */
+#pragma once
+
+#include "engine/thread.h"
+#include "gctrace/arch/arm64.h"
+#include "vmlinux.h"
+
+GCT_INLINE __u64 program_counter(const struct pt_regs *regs)
+{
+    return regs->pc;
+}
+
+GCT_INLINE __u64 user_stack_pointer(const struct pt_regs *regs)
+{
+    return regs->sp;
+}
+
+/* At every hit: all that the shortcuts read. */
+GCT_INLINE void load_position(struct gct_thread *thread, const struct pt_regs *regs,
+                              __u64 linked_at)
+{
+    thread->regs[GCT_REG_BIAS] = regs->pc - linked_at;
+    thread->regs[GCT_FRAME_POINTER] = regs->regs[GCT_FRAME_POINTER];
+    thread->regs[GCT_LINK_REGISTER] = regs->regs[GCT_LINK_REGISTER];
+    thread->stack_pointer = regs->sp;
+}
+
+/* Only at a hit that the shortcuts do not finish. */
+GCT_INLINE void load_registers(struct gct_thread *thread, const struct pt_regs *regs)
+{
+    /* The verifier allows only fixed offsets into the registers. */
+#pragma unroll
+    for (int i = 0; i < GCT_FRAME_POINTER; i++)
+        thread->regs[i] = ((const volatile struct pt_regs *)regs)->regs[i];
+    thread->regs[GCT_LINK_REGISTER + 1] = regs->sp;
+    thread->flag_state = (__u32)(regs->pstate >> 28 & 15);
+}

@@ -1,0 +1,19 @@
+/* What the decoder and the BPF programs agree on for arm64. */
+#pragma once
+
+#define GCT_FRAME_POINTER 29
+#define GCT_LINK_REGISTER 30
+
+/* The low half of a branch's condition has a bit for each state in which it holds. This says what
+ * the state is. */
+enum gct_arm64_state {
+    GCT_ARM64_FLAGS,     /* V, C, Z and N as bits 0 to 3 */
+    GCT_ARM64_LOW_HALF,  /* 1 if the register's low 32 bits are not zero */
+    GCT_ARM64_WHOLE,     /* 1 if the register is not zero */
+    GCT_ARM64_SINGLE_BIT /* that bit of the register */
+};
+
+#define GCT_ARM64_STATES 0xffffU
+#define GCT_ARM64_STATE_SHIFT 16    /* 2 bits */
+#define GCT_ARM64_REGISTER_SHIFT 18 /* 5 bits */
+#define GCT_ARM64_BIT_SHIFT 23      /* 6 bits */

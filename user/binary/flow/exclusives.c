@@ -1,0 +1,33 @@
+#include "binary/flow/exclusives.h"
+
+/* What lies after the exclusive loads, or before the stores, with no such instruction in between.
+ */
+static bool *reached_from(struct arena *arena, struct code *code, enum exclusive start)
+{
+    bool *reached = arena_array(arena, bool, code->nodes.len);
+    node_vec pending = {0};
+    vec_each(node, &code->nodes)
+        if (node->insn.exclusive == start)
+            vec_push(arena, &pending, node);
+    while (pending.len) {
+        const struct node *node = pending.at[--pending.len];
+        vec_each(other, start == EXCLUSIVE_LOAD ? &node->next : &node->previous) {
+            if (reached[(*other)->index] || (*other)->insn.exclusive)
+                continue;
+            reached[(*other)->index] = true;
+            vec_push(arena, &pending, *other);
+        }
+    }
+    return reached;
+}
+
+void exclusives_protect(struct code *code)
+{
+    struct arena scratch = {0};
+    const bool *after_load = reached_from(&scratch, code, EXCLUSIVE_LOAD),
+               *before_store = reached_from(&scratch, code, EXCLUSIVE_STORE);
+    vec_each(node, &code->nodes)
+        if (after_load[node->index] && before_store[node->index])
+            node->insn.cost = PROBE_UNSAFE;
+    arena_release(&scratch);
+}

@@ -1,0 +1,6 @@
+/* The kernel's record of a thread's registers on arm64. It starts as ptrace's does, which is fixed. */
+#pragma once
+
+struct pt_regs {
+    unsigned long regs[31], sp, pc, pstate;
+};
