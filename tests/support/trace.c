@@ -74,7 +74,11 @@ struct trace trace_workload(struct way way, words options, words command)
         tracer = tracer_attach(workload, options);
     }
     trace.oracle = workload_work(workload, 1);
-    assert_status(child_finish(workload), 0);
+    struct outcome outcome = child_finish(workload);
+
+    assert_status(outcome, 0);
+    trace.out = outcome.out;
+    trace.err = outcome.err;
     assert_status(child_wait(tracer), 0);
     trace.process = only_process(parse_json(read_text(trace.file)));
     return trace;

@@ -57,6 +57,7 @@ struct trace {
     const char *file; /* the recording */
     json_t *process;  /* its one process */
     json_t *oracle;
+    const char *out, *err; /* all that the workload wrote */
 };
 
 /* Traces a workload to its end, with no overhead budget and any more options. Both must succeed. */

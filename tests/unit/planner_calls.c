@@ -64,3 +64,10 @@ Test(planner_call_sites, a_guard_reads_an_argument_from_where_it_will_be_copied)
     assert_plan("guard: count f");
     cr_assert_eq(site_at("guard")->ops.at->value.reg, arch->c_convention.arguments[2]);
 }
+
+Test(planner_call_sites, a_guard_reads_a_local_that_is_passed_after_another_call)
+{
+    plan_rules("call_sites", "{counter: c, find: [{call: report_more, at: guard, value: arg1}]}");
+    const struct gct_operand *value = &site_at("guard_of_both")->ops.at->value;
+    cr_assert(value->reg == arch->stack_pointer && value->offset == 8 && value->loads == 1);
+}

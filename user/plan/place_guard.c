@@ -1,5 +1,17 @@
 /* Probes on the branches that decide whether a call is made. */
+#include "binary/flow/values.h"
 #include "plan/points.h"
+
+/* Other calls behind the same guard print other parts of a message, and leave the locals alone. */
+static bool carry_back(const struct code *code, const struct insn *insn, struct operands *operands)
+{
+    for (struct gct_operand *operand = operands->at; operand < operands->at + SLOTS; operand++) {
+        bool is_local = operand->loads == 1 && operand->reg == arch->stack_pointer;
+        if (!(is_local && insn->flow == FLOW_CALL) && !value_before(code, insn, operand))
+            return false;
+    }
+    return true;
+}
 
 /* Walks back to the branches that decide whether `node` runs, carrying the operands along. */
 static int guard_of(const struct code *code, const struct node *node, struct operands operands,
@@ -22,7 +34,7 @@ static int guard_of(const struct code *code, const struct node *node, struct ope
                 placement_add(code, placement, (struct point){.insn = insn, .operands = operands});
             continue;
         }
-        if (!operands_before(code, insn, &before))
+        if (!carry_back(code, insn, &before))
             return fail(error, "an argument of the call is computed after its guard");
         if (guard_of(code, *previous, before, steps, placement, error) < 0)
             return -1;

@@ -1,5 +1,8 @@
 #include "plan/planner.h"
 
+#include <fnmatch.h>
+
+#include "base/text.h"
 #include "binary/flow/references.h"
 #include "plan/clues.h"
 #include "plan/code_move.h"
@@ -13,11 +16,15 @@
 static bool matches(const struct detector *detector, struct binary *binary, bool is_executable)
 {
     GElf_Shdr header;
+    if (detector->file && fnmatch(detector->file, text_basename(binary->file->path), 0) != 0)
+        return false;
     if (detector->symbol)
         return symbols_find(&binary->arena, &binary->symbols, detector->symbol).len;
     if (detector->section)
         return elf_file_section(binary->file, detector->section, &header);
-    return is_executable && references_strings(&binary->arena, binary->file, detector->string).len;
+    /* To search every library for every string would take too long. */
+    return (is_executable || detector->file) &&
+           references_strings(&binary->arena, binary->file, detector->string).len;
 }
 
 static const struct profile *first_match(const struct catalog *catalog, struct binary *binary,

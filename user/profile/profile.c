@@ -288,11 +288,12 @@ static void read_own_count(struct reader *reader, const yaml_node_t *list, struc
 static void read_detectors(struct reader *reader, const yaml_node_t *list, detector_vec *detectors)
 {
     for (const yaml_node_t *item; (item = reader_item(reader, list, detectors->len));) {
-        if (!reader_mapping(reader, item, "a detector", "symbol section string"))
+        if (!reader_mapping(reader, item, "a detector", "symbol section string file"))
             return;
         struct detector detector = {reader_text(reader, reader_get(reader, item, "symbol")),
                                     reader_text(reader, reader_get(reader, item, "section")),
-                                    reader_text(reader, reader_get(reader, item, "string"))};
+                                    reader_text(reader, reader_get(reader, item, "string")),
+                                    reader_text(reader, reader_get(reader, item, "file"))};
         if (!!detector.symbol + !!detector.section + !!detector.string != 1)
             reader_fail(reader, item, "expected exactly one of: symbol section string");
         vec_push(reader->arena, detectors, detector);

@@ -113,6 +113,7 @@ struct rule {
 
 struct detector {
     const char *symbol, *section, *string; /* one of them */
+    const char *file;                      /* a pattern that the file's name must match, or NULL */
 };
 
 /* For a runtime that can copy its code to other memory as it starts. Zeroed, it cannot. */

@@ -119,6 +119,8 @@ enum name_match name_match(const char *symbol, const char *wanted)
         match = NAME_EQUALS;
     else if (text_ends(name, wanted) && strchr(".:/", name[strlen(name) - strlen(wanted) - 1]))
         match = NAME_ENDS_WITH;
+    else if (text_ends(wanted, "*") && strncmp(name, wanted, wanted_length - 1) == 0)
+        match = NAME_STARTS_WITH;
     arena_release(&scratch);
     return match;
 }

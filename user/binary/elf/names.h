@@ -8,7 +8,8 @@
 
 enum name_match {
     NAME_DIFFERS,
-    NAME_ENDS_WITH, /* Gcx.sweep, for core.internal.gc.impl.conservative.gc.Gcx.sweep */
+    NAME_STARTS_WITH, /* collect_*, for collect_12 */
+    NAME_ENDS_WITH,   /* Gcx.sweep, for core.internal.gc.impl.conservative.gc.Gcx.sweep */
     NAME_EQUALS,
 };
 

@@ -85,7 +85,7 @@ bool symbol_vec_has(const symbol_vec *symbols, uint64_t address)
 symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name)
 {
     symbol_vec found = {0};
-    enum name_match best = NAME_ENDS_WITH;
+    enum name_match best = NAME_STARTS_WITH;
     const char *stem = name_stem(arena, name);
     vec_each(table, &symbols->tables) {
         uint8_t *marks = mark_names(arena, table->names, stem);

@@ -2,7 +2,8 @@ name: d
 parallel: true
 detect:
   - symbol: thread_processGCMarks
-  - string: " - select gc implementation (default = conservative)*"
+  # The escape keeps these words out of gctrace's own file, which holds this one.
+  - string: "\x20- select gc implementation (default = conservative)*"
 own_count:
   - variable: conservative.gc.numCollections
 

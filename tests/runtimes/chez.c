@@ -1,0 +1,38 @@
+#include <string.h>
+
+#include "runtimes/collectors.h"
+
+SUITE(chez);
+
+static void check(struct trace trace)
+{
+    assert_collects_as(trace, "collect");
+    assert_count("pauses", number_at(trace.process, "pauses.count"),
+                 number_at(trace.oracle, "collections"));
+    cr_assert(collections_of_kind(trace.process, "gen4") >= 1);
+    cr_assert(collections_of_kind(trace.process, "gen0") >
+              collections_of_kind(trace.process, "gen1"));
+    cr_assert(phase_sum(trace.process, "collect", "self_ns") <
+              phase_sum(trace.process, "collect", "total_ns") / 10);
+}
+
+static void check_chez(int release)
+{
+    check(trace_collector("chez", in_debian(release, WORDS("chezscheme", "--script", "churn.ss"))));
+}
+
+static void check_racket(int release)
+{
+    struct trace trace = trace_collector(
+        "chez", in_debian(release, WORDS("racket", "-W", "debug@GC", "-n", "-t", "churn.rkt")));
+    const char *log = strstr(trace.err, "working\n");
+    uint64_t major = occurrences(log, ":MAJ");
+
+    json_object_set_new(trace.oracle, "collections",
+                        json_integer((json_int_t)(occurrences(log, ":min") + major)));
+    check(trace);
+    assert_count("major collections", collections_of_kind(trace.process, "gen4"), major);
+}
+
+TEST_BOTH_DEBIANS(chez, agrees_with_its_statistics, check_chez)
+TEST_BOTH_DEBIANS(chez, racket_agrees_with_its_own_figures, check_racket)
