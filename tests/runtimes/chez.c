@@ -26,10 +26,9 @@ static void check_racket(int release)
     struct trace trace = trace_collector(
         "chez", in_debian(release, WORDS("racket", "-W", "debug@GC", "-n", "-t", "churn.rkt")));
     const char *log = strstr(trace.err, "working\n");
-    uint64_t major = occurrences(log, ":MAJ");
+    uint64_t major = occurrences(log, ":MAJ"), all = major + occurrences(log, ":min");
 
-    json_object_set_new(trace.oracle, "collections",
-                        json_integer((json_int_t)(occurrences(log, ":min") + major)));
+    json_object_set_new(trace.oracle, "collections", json_integer((json_int_t)all));
     check(trace);
     assert_count("major collections", collections_of_kind(trace.process, "gen4"), major);
 }

@@ -178,7 +178,7 @@ Test(decoder_arm64, the_bpf_program_takes_a_branch_when_a_comparison_says_so)
 
 Test(decoder_arm64, an_outer_frames_return_address_is_found_along_the_frame_pointers)
 {
-    static struct gct_thread thread;
+    struct gct_thread thread = {0};
     const __u64 signature = 0x7bULL << 48;
     /* Three frames of four words. The middle one has its pair at the top. */
     __u64 stack[12] = {0}, found;

@@ -1,4 +1,4 @@
-/* The kernel's record of a thread's registers on arm64. It starts as ptrace's does, which is fixed. */
+/* The kernel's record of a thread's registers on arm64. It starts as ptrace's fixed one does. */
 #pragma once
 
 struct pt_regs {

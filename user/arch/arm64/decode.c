@@ -5,7 +5,7 @@
  */
 #include "arch/arm64/arm64.h"
 
-#define STUB_REACH 4 /* instructions between a stub's load and its jump */
+#define STUB_REACH 16 /* bytes between a stub's load and its jump */
 
 static bool vector_writes_register(uint32_t word)
 {
@@ -26,7 +26,7 @@ static void describe_scalable(uint32_t word, struct insn *insn)
 /* The slot in the GOT, if this jump is the end of a linker's stub; or else 0. */
 static uint64_t slot_of_stub(struct machine_code code, uint64_t jump)
 {
-    for (uint64_t at = jump - INSN_SIZE; jump - at <= STUB_REACH * INSN_SIZE; at -= INSN_SIZE) {
+    for (uint64_t at = jump - INSN_SIZE; jump - at <= STUB_REACH; at -= INSN_SIZE) {
         uint32_t page, load;
         if (!word_at(code, at, &load) || !word_at(code, at - INSN_SIZE, &page))
             break;

@@ -49,8 +49,8 @@ static void describe_operands(const struct decoded *decoded, struct insn *insn)
         const ZydisDecodedOperand *operand = &decoded->operands[i];
         bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-            if (written && general(operand->reg.value) != GCT_REG_NONE)
-                insn->writes |= BIT(general(operand->reg.value));
+            if (written)
+                insn->writes |= register_bit(general(operand->reg.value));
         } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             insn->stores |= written;
             insn->sets_header = written && decoded->info.mnemonic == ZYDIS_MNEMONIC_MOV &&
