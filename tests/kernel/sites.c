@@ -168,3 +168,15 @@ Test(sites, an_exported_function_may_have_other_callers_and_is_probed_inside)
     assert_each_phase_ran_100_times(process);
     assert_count("hits", number_at(process, "overhead.hits"), 600);
 }
+
+Test(sites, list_reads_a_file_of_the_other_architecture)
+{
+    const char *library =
+        build_fixture("libplacing.so",
+                      WORDS("clang", "--target=aarch64-linux-gnu", "-fno-integrated-as", "-shared",
+                            "-nostdlib", "tests/fixtures/arch/arm64/placing.S", "-o", BUILT));
+    json_t *site = named_row(list_sites(WORDS("--phase=signs", library)), "sites", "signs");
+
+    assert_count("probes", number_at(site, "probes"), 2);
+    assert_count("single-stepped", number_at(site, "single_stepped"), 0);
+}

@@ -64,7 +64,7 @@ static register_set written_by(const cs_insn *known)
 {
     const char *name = known->mnemonic, *operands = known->op_str, *base = strchr(operands, '[');
     register_set written = 0;
-    if (!text_starts(name, "st") && !is_among(name, " cmp cmn tst ccmp ccmn "))
+    if (!text_starts(name, "st") && !is_among(name, " cmp cmn tst ccmp ccmn rmif setf8 setf16 "))
         written = register_bit(register_at(operands));
     if (is_among(name, " ldp ldnp ldpsw "))
         written |= register_bit(register_at(strchr(operands, ',') + 2));
