@@ -25,7 +25,7 @@ ARCH_NAMES = re.compile(
 # Besides the names of the folders in user/runtimes.
 OTHER_NAMES = {"coreclr", "druntime", "golang", "java", "jvm", "libgc", "moar", "python", "raku"}
 # These are also plain words and letters, so they count only as in is_go.
-SHORT_NAMES = {"d", "go"}
+SHORT_NAMES = {"d", "go", "r"}
 
 
 def breach(path: Path, text: str, match: re.Match[str], rule: str) -> str:
