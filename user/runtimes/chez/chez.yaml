@@ -9,7 +9,10 @@ probes:
     role: pause
     collection: true
     find:
-      - {function: S_do_gc, kind: {from: arg1, names: [gen0, gen1, gen2, gen3, gen4]}}
+      # Its last call can be a jump, to a function that programs also use.
+      - begin: {function: S_do_gc}
+        end: {call: Sunlock_object, in: S_do_gc}
+        kind: {from: arg1, names: [gen0, gen1, gen2, gen3, gen4]}
     # There is a copy of the collector for each job.
     inside:
       - {phase: gc_011, optional: true, find: [{function: S_gc_011}]}

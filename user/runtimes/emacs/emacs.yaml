@@ -11,23 +11,22 @@ define:
     call: {call: memmove, use: function, each: true}
     in: {ref: collector}
     use: callee
+  sweeping: {call: {ref: sweep_strings}, in: {ref: collector}}
+  # Where it reads the clock again, for gc-elapsed.
+  finished: {call: {call: clock_gettime, use: function, each: true}, in: {ref: collector}, nth: 2}
 
 probes:
-  # It returns at once while collections are inhibited.
+  # The function itself returns at once while collections are inhibited. It also runs a hook
+  # afterwards, and can end in a jump to a function that all of Emacs uses.
   - phase: garbage_collect
     role: pause
     collection: true
     find:
-      - {ref: collector}
+      - {begin: {ref: started}, end: {ref: finished}}
     inside:
-      - confirm: started
-        find: [{ref: started}]
       - phase: mark
         find:
-          - begin: {ref: started}
-            end: {call: {ref: sweep_strings}, in: {ref: collector}}
+          - {begin: {ref: started}, end: {ref: sweeping}}
       - phase: sweep
         find:
-          - begin: {call: {ref: sweep_strings}, in: {ref: collector}}
-            # Where it reads the clock again, for gc-elapsed.
-            end: {call: {call: clock_gettime, use: function, each: true}, in: {ref: collector}, nth: 2}
+          - {begin: {ref: sweeping}, end: {ref: finished}}
