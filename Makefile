@@ -126,7 +126,7 @@ deb: $(BUILD)/gctrace
 
 DIST = gctrace-$(VERSION)-$(firstword $(subst -, ,$(TRIPLET)))
 
-$(BUILD)/launcher: packaging/launcher.c
+$(BUILD)/launcher: packaging/launcher.c user/base/self.h
 	$(call say,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(RELATIVE_PATHS) -O2 -static -s $(LDFLAGS) -o $@ $<
 

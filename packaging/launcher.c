@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/self.h"
+
 int main(int argc, char **argv)
 {
     char own[PATH_MAX], *loader, *program;
@@ -22,7 +24,7 @@ int main(int argc, char **argv)
     if (asprintf(&loader, "%s/lib/gctrace", folder) < 0 ||
         asprintf(&program, "%s/lib/program", folder) < 0)
         abort();
-    const char *first[] = {"gctrace", "--library-path", "$ORIGIN", "--argv0", "gctrace", program};
+    const char *first[] = {LOADER_WORDS("gctrace", program)};
     const size_t count = sizeof(first) / sizeof(*first);
     const char **words = (const char **)calloc(count + (size_t)argc + 1, sizeof(*words));
     if (!words)

@@ -58,12 +58,6 @@ uint64_t occurrences(const char *text, const char *part)
     return count;
 }
 
-uint64_t collections_of_kind(json_t *process, const char *kind)
-{
-    return (uint64_t)json_integer_value(
-        json_object_get(value_at(process, "collections.by_kind"), kind));
-}
-
 void assert_explained(json_t *process, const char *whole, double share, words parts)
 {
     uint64_t total_ns = phase_clocked_ns(process, whole), parts_ns = 0;

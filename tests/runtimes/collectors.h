@@ -15,7 +15,6 @@ struct trace trace_collector(const char *runtime, words command);
  */
 void assert_collects_as(struct trace trace, const char *path);
 uint64_t occurrences(const char *text, const char *part);
-uint64_t collections_of_kind(json_t *process, const char *kind);
 /* The phases with these paths took at least this share of the time of those with the first. */
 void assert_explained(json_t *process, const char *whole, double share, words parts);
 

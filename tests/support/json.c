@@ -92,6 +92,12 @@ bool has_phase(json_t *process, const char *phase)
     return json_array_size(phase_rows(process, phase, NULL)) > 0;
 }
 
+uint64_t collections_of_kind(json_t *process, const char *kind)
+{
+    return (uint64_t)json_integer_value(
+        json_object_get(value_at(process, "collections.by_kind"), kind));
+}
+
 uint64_t phase_sum_of_kind(json_t *process, const char *phase, const char *kind, const char *field)
 {
     json_t *rows = phase_rows(process, phase, kind), *row;

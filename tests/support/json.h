@@ -13,6 +13,7 @@ const char *string_at(json_t *object, const char *keys);
 
 /* The one process of a recording. */
 json_t *only_process(json_t *recording);
+uint64_t collections_of_kind(json_t *process, const char *kind);
 
 /*
  * A phase is named by its path, or by its last name after a slash: "/sweep" is any sweep.

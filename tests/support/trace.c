@@ -92,12 +92,12 @@ json_t *list_sites(words arguments)
 /* The kinds of the collections before the workload was ready are not known. */
 static void assert_kinds(json_t *process, json_t *by_kind, uint64_t unknown)
 {
-    json_t *seen = value_at(process, "collections.by_kind"), *count;
+    json_t *count;
     const char *kind;
 
     json_object_foreach(by_kind, kind, count) {
         json_int_t least = json_integer_value(count), most = least + (json_int_t)unknown;
-        json_int_t got = json_integer_value(json_object_get(seen, kind));
+        json_int_t got = (json_int_t)collections_of_kind(process, kind);
 
         cr_assert(least <= got && got <= most, "%s collections: got %lld, expected %lld to %lld",
                   kind, got, least, most);

@@ -22,7 +22,7 @@ int self_spawn(pid_t *pid, const posix_spawn_file_actions_t *actions,
                const posix_spawnattr_t *attributes, const char *const *argv,
                char *const *environment)
 {
-    const char *loader[] = {*argv, "--library-path", "$ORIGIN", "--argv0", *argv, self_path()};
+    const char *loader[] = {LOADER_WORDS(*argv, self_path())};
     struct arena scratch = {0};
     string_vec words = {0};
     for (size_t i = 0; i < (was_run_by_loader() ? COUNT_OF(loader) : 1); i++)

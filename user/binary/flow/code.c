@@ -5,7 +5,7 @@
 
 #include "binary/flow/addresses.h"
 #include "binary/flow/edges.h"
-#include "binary/flow/exclusives.h"
+#include "binary/flow/retries.h"
 
 #define MAX_PARTS 16
 #define MAX_ALL_INSTRUCTIONS 2000000 /* decoded in one file */
@@ -124,12 +124,7 @@ struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
         return NULL;
     if (arch->splits_addresses)
         addresses_join(code);
-    exclusives_protect(code);
-    /* A probe there could fire twice for one pass. */
-    vec_each(node, &code->nodes)
-        if (node->insn.flow == FLOW_NEXT &&
-            (node->insn.writes & code->traits->convention()->restarts))
-            node->insn.cost = PROBE_UNSAFE;
+    retries_protect(code);
     vec_push(&binary->arena, &binary->functions, code);
     return code;
 }

@@ -1,4 +1,4 @@
-#include "binary/flow/exclusives.h"
+#include "binary/flow/retries.h"
 
 /* What lies after the exclusive loads, or before the stores, with no such instruction in between.
  */
@@ -21,7 +21,11 @@ static bool *reached_from(struct arena *arena, struct code *code, enum exclusive
     return reached;
 }
 
-void exclusives_protect(struct code *code)
+/*
+ * The kernel accepts a probe between a load-exclusive and its store, but each hit makes the store
+ * fail, and the target then tries again for ever.
+ */
+static void protect_exclusives(struct code *code)
 {
     struct arena scratch = {0};
     const bool *after_load = reached_from(&scratch, code, EXCLUSIVE_LOAD),
@@ -30,4 +34,19 @@ void exclusives_protect(struct code *code)
         if (after_load[node->index] && before_store[node->index])
             node->insn.cost = PROBE_UNSAFE;
     arena_release(&scratch);
+}
+
+/* A probe there could fire twice for one pass. */
+static void protect_restarts(struct code *code)
+{
+    vec_each(node, &code->nodes)
+        if (node->insn.flow == FLOW_NEXT &&
+            (node->insn.writes & code->traits->convention()->restarts))
+            node->insn.cost = PROBE_UNSAFE;
+}
+
+void retries_protect(struct code *code)
+{
+    protect_exclusives(code);
+    protect_restarts(code);
 }
