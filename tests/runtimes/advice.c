@@ -92,7 +92,7 @@ TEST_ADVICE(hotspot, allocation_stalls, SET, "Program.java", "often",
 TEST_ADVICE(hotspot, explicit_collections, SET, "Program.java", "explicit",
             .options = "-XX:+UseG1GC")
 TEST_ADVICE(hotspot, slow_to_stop, SET, "Program.java", "stop",
-            .options = "-XX:+UseSerialGC -Xmn32m -Xbatch")
+            .options = "-XX:+UseSerialGC -Xmn8m -Xbatch")
 TEST_ADVICE(go, collects_too_often, SET, "program.go", .mode = "often")
 TEST_ADVICE(go, explicit_collections, REMOVE, "program.go", .mode = "explicit")
 TEST_ADVICE(v8, collects_too_often, SET, "program.js", "often",
