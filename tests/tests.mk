@@ -14,10 +14,10 @@ TEST_FLAGS := $(USER_FLAGS) -Itests -iquote user $(ENGINE_INCLUDES) \
 TEST_LIBS = $(shell $(PKG_CONFIG) --libs criterion capstone libcurl zlib)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c)) $(filter-out user/cli/main.c,$(SOURCES))
+UNIT_SOURCES := $(sort $(wildcard tests/runner/*.c tests/unit/*.c)) $(filter-out user/cli/main.c,$(SOURCES))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%.o)
-BPF_TEST_SOURCES := $(sort $(wildcard tests/support/*.c tests/kernel/*.c tests/runtimes/*.c \
-	tests/arch/$(ARCH)/*.c))
+BPF_TEST_SOURCES := $(sort $(wildcard tests/runner/*.c tests/support/*.c tests/kernel/*.c \
+	tests/runtimes/*.c tests/arch/$(ARCH)/*.c))
 BPF_TEST_OBJECTS := $(BPF_TEST_SOURCES:%.c=$(BUILD)/%.o) $(filter $(BUILD)/user/base/%,$(OBJECTS))
 
 RUN_TESTS = GCTRACE=$(abspath $(BUILD)/gctrace) /usr/bin/python3 -B tests/runner/run.py

@@ -39,7 +39,7 @@ class Execution:
         self.test = test
         self.log = folder / f"{test.program.name}-{test.name.replace('/', '-')}.log"
         self.tap = self.log.with_suffix(".tap")
-        command = [test.program, f"--tap={self.tap}", "--filter", test.name]
+        command = [test.program, f"--tap={self.tap}"]
         if test.own_pids:
             command = OWN_PIDS + command
         if favoured:
@@ -47,7 +47,8 @@ class Execution:
         self.start = time.monotonic()
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log,
-                                            stderr=log, start_new_session=True)
+                                            stderr=log, start_new_session=True,
+                                            env=os.environ | {"GCTRACE_TEST_ONLY": test.name})
         if favoured:
             # Where the scheduler groups by session, a process's niceness counts only within one.
             with contextlib.suppress(OSError):
@@ -56,7 +57,7 @@ class Execution:
     def verdict(self) -> str:
         if self.process.returncode != 0 or not self.tap.exists():
             return "FAILED"
-        # The report also has the tests that the filter left out, as skipped.
+        # The report also has the tests that were left out, as skipped.
         name = re.escape(self.test.name.replace("/", "::"))
         lines = re.findall(rf"^(?:not )?ok - {name} .*", self.tap.read_text(errors="replace"), re.M)
         if not lines or any(line.startswith("not") for line in lines):
