@@ -1,6 +1,5 @@
 """Runs tests, each in a Criterion process of its own, and says how each one went."""
 
-import contextlib
 import os
 import re
 import signal
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from schedule import Test
 
-NICENESS = -10
+NICENESS = -15
 
 # Criterion names its socket in /tmp, and its shared memory, after pids, which every namespace
 # would count from 1. So they go on from the pid of unshare, which no other process has outside.
@@ -49,10 +48,6 @@ class Execution:
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log,
                                             stderr=log, start_new_session=True,
                                             env=os.environ | {"GCTRACE_TEST_ONLY": test.name})
-        if favoured:
-            # Where the scheduler groups by session, a process's niceness counts only within one.
-            with contextlib.suppress(OSError):
-                Path(f"/proc/{self.process.pid}/autogroup").write_text(str(NICENESS))
 
     def verdict(self) -> str:
         if self.process.returncode != 0 or not self.tap.exists():

@@ -1,14 +1,31 @@
 #include "support/test.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "support/child.h"
 
 struct arena test_arena;
+
+/*
+ * Criterion gives each test a session of its own. Where the scheduler groups by session, niceness
+ * counts against other programs only once it is the session's too.
+ */
+void test_begin(void)
+{
+    int group = open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC);
+
+    if (group >= 0) {
+        dprintf(group, "%d", getpriority(PRIO_PROCESS, 0));
+        close(group);
+    }
+}
 
 void test_release(void)
 {

@@ -6,7 +6,8 @@
 #include "base/arena.h"
 
 /* Declares a suite whose tests leave no child behind, whether they pass or fail. */
-#define SUITE(name) TestSuite(name, .fini = test_release)
+#define SUITE(name) TestSuite(name, .init = test_begin, .fini = test_release)
+void test_begin(void);
 void test_release(void);
 
 /* Each test is a process of its own, and everything that a helper returns lives as long. */
