@@ -83,12 +83,14 @@ static int refuse_moved(const struct mapped_module *mapped, struct error *error)
 }
 
 static int check_site(const struct mapped_module *mapped, const struct site *site,
-                      const mapping_vec *mappings, int memory, uint64_t address,
+                      const mapping_vec *mappings, int memory, uint64_t address, unsigned *unprobed,
                       struct error *error)
 {
     const struct mapping *mapping = backing(mappings, &mapped->mapping, address, site->offset);
     uint8_t original[SITE_MAX_LENGTH];
     enum instruction found = compare(mapped, site, memory, address, original);
+    if (unprobed && found == AS_IN_FILE)
+        *unprobed |= 1U << site->tier;
     if (!mapping && found == WITH_BREAKPOINT &&
         pwrite(memory, original, arch->breakpoint_size, (off_t)address) != arch->breakpoint_size)
         return fail_errno(error, errno, "cannot take a breakpoint out of its copy of %s",
@@ -110,7 +112,7 @@ static int check_site(const struct mapped_module *mapped, const struct site *sit
 }
 
 int live_code_check(const struct mapped_module *mapped, const struct process *process,
-                    struct error *error)
+                    unsigned *unprobed, struct error *error)
 {
     /* First, so that after an exec nothing can be written to the next program. */
     int memory = process_open_file(process, "mem", O_RDWR);
@@ -125,7 +127,8 @@ int live_code_check(const struct mapped_module *mapped, const struct process *pr
             status = refuse_moved(mapped, error);
         else
             vec_each(site, &mapped->plan->sites)
-                status |= check_site(mapped, site, &mappings, memory, bias + site->address, error);
+                status |= check_site(mapped, site, &mappings, memory, bias + site->address,
+                                     unprobed, error);
     }
     arena_release(&scratch);
     file_close(&memory);

@@ -10,10 +10,11 @@
 bool live_code_bias(const struct mapped_module *mapped, uint64_t *bias);
 /*
  * Fails, naming the cause, if the process has moved or changed any of the instructions. It takes
- * the breakpoints out of a copy, where they would kill the process.
+ * the breakpoints out of a copy, where they would kill the process. Unless `unprobed` is NULL, it
+ * gains the bit of each tier that lacks a breakpoint.
  */
 int live_code_check(const struct mapped_module *mapped, const struct process *process,
-                    struct error *error);
+                    unsigned *unprobed, struct error *error);
 /* Whether the tier's breakpoints are in place. What can no longer be read counts as in place. */
 bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
                          const struct process *process);

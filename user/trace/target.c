@@ -143,7 +143,7 @@ static int arm_once(const struct target *target, struct probes *probes,
     if (live_code_is_probed(mapped, tier, process))
         return 0;
     probes_disarm(probes);
-    if (live_code_check(mapped, process, error) < 0)
+    if (live_code_check(mapped, process, NULL, error) < 0)
         return -1;
     error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
               mapped->mapping.path);
@@ -186,7 +186,7 @@ static int check_new_files(struct target *target, const struct process *process,
         const struct mapped_module *mapped = &target->survey.mapped.at[i];
         if (startup_check(&target->startup, target->engine, mapped, process,
                           patience == MUST_MATCH_NOW, error) < 0 ||
-            (!target->startup.pending && live_code_check(mapped, process, error) < 0))
+            (!target->startup.pending && live_code_check(mapped, process, NULL, error) < 0))
             return -1;
     }
     return target->startup.pending ? claim_room(target, error) : 0;
@@ -329,11 +329,12 @@ int target_verify(struct target *target, const struct process *process, struct e
     keep_anchored(target, process);
     for (size_t i = 0; i < target->probes[0].len; i++) {
         const struct mapped_module *mapped = &target->survey.mapped.at[i];
-        if (live_code_check(mapped, process, error) < 0)
+        unsigned unprobed = 0;
+        if (live_code_check(mapped, process, &unprobed, error) < 0)
             return -1;
         for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-            if (!budget_is_open(&target->budget, tier) ||
-                live_code_is_probed(mapped, tier, process))
+            if (!budget_is_open(&target->budget, tier) || !(unprobed >> tier & 1) ||
+                process_has_exited(process))
                 continue;
             target_add_caveat(target, LACKS, ALL_COUNTS,
                               "may be too low: probes vanished from the process, as when it "
