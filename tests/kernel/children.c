@@ -84,8 +84,7 @@ Test(children, those_beyond_the_limit_are_counted_and_give_no_verdict)
     json_t *recording = parse_json(read_text(file));
 
     assert_count("traced", json_array_size(value_at(recording, "processes")), 4);
-    /* The process that runs `true` is a copy of Python until it has done its exec. */
-    assert_between("left out", number_at(recording, "untraced_processes"), 4, 5);
+    assert_count("left out", number_at(recording, "untraced_processes"), 4);
     for (words name = WORDS("table", "html"); *name; name++)
         assert_contains(run_ok(GCTRACE("report", "-f", *name, file)), "--max-targets");
     cr_assert_geq(samples_sum(run_ok(GCTRACE("report", "-f", "prometheus", file)),
@@ -96,8 +95,8 @@ Test(children, those_beyond_the_limit_are_counted_and_give_no_verdict)
 static struct outcome bench_workers(words options, int before, int after)
 {
     return run(words_join(words_join(GCTRACE("bench", "--runs", "2"), options),
-                          WORDS("-f", "json", format(PYTHON " " WORKERS " %d", before),
-                                format(PYTHON " " WORKERS " %d", after))));
+                          WORDS("-f", "json", format("exec " PYTHON " " WORKERS " %d", before),
+                                format("exec " PYTHON " " WORKERS " %d", after))));
 }
 
 Test(children, bench_gives_no_verdict_from_a_part_of_them)

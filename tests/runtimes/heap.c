@@ -33,15 +33,15 @@ static const char *traced_sizes(json_t *process, uint64_t unit, bool with_capaci
     return text_join(&test_arena, &lines, " ");
 }
 
-/* G1 counts the region that is being filled in its log, and not always in its report. */
+/* G1 counts the two regions that can be filling in its log, and not always in its report. */
 static void assert_same_sizes(const char *ours, const char *theirs)
 {
     while (*ours || *theirs) {
         char *our_end, *their_end;
         long difference = strtol(ours, &our_end, 10) - strtol(theirs, &their_end, 10);
 
-        cr_assert(*ours && *theirs && labs(difference) <= 1, "%.60s, but it logs %.60s", ours,
-                  theirs);
+        cr_assert(*ours && *theirs && difference >= -2 && difference <= 1,
+                  "%.60s, but it logs %.60s", ours, theirs);
         ours = our_end + strcspn(our_end, "0123456789");
         theirs = their_end + strcspn(their_end, "0123456789");
     }

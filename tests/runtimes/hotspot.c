@@ -40,8 +40,8 @@ static void assert_gauge(json_t *process, const char *gauge, words log, const ch
     uint64_t got = number_at(named_row(process, "gauges", gauge), "value") >> 20;
     uint64_t expected = strtoull(megabytes, NULL, 10);
 
-    /* The log also counts the region that is being filled, and is written at another moment. */
-    cr_assert(got + 1 >= expected && got <= expected + 1, "%s: got %" PRIu64 " MiB, logged %s",
+    /* G1's log also counts the two regions that can be filling. It is written at another moment. */
+    cr_assert(got + 2 >= expected && got <= expected + 1, "%s: got %" PRIu64 " MiB, logged %s",
               gauge, got, megabytes);
 }
 
