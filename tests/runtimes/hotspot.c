@@ -30,7 +30,8 @@ static void assert_causes(json_t *process, words log, const char *prefix)
     }
 }
 
-static void assert_gauge(json_t *process, const char *gauge, words log, const char *pattern)
+static void assert_gauge(json_t *process, const char *gauge, words log, const char *pattern,
+                         uint64_t most_below)
 {
     const char *megabytes = NULL;
 
@@ -40,13 +41,13 @@ static void assert_gauge(json_t *process, const char *gauge, words log, const ch
     uint64_t got = number_at(named_row(process, "gauges", gauge), "value") >> 20;
     uint64_t expected = strtoull(megabytes, NULL, 10);
 
-    /* G1's log also counts the two regions that can be filling. It is written at another moment. */
-    cr_assert(got + 2 >= expected && got <= expected + 1, "%s: got %" PRIu64 " MiB, logged %s",
-              gauge, got, megabytes);
+    /* The log is written at another moment. */
+    cr_assert(got + most_below >= expected && got <= expected + 1,
+              "%s: got %" PRIu64 " MiB, logged %s", gauge, got, megabytes);
 }
 
 /* ZGC's cycles overlap, so the last to begin need not be the last to end. */
-static void assert_heap(json_t *process, words log, const char *name)
+static void assert_heap(json_t *process, words log, const char *name, uint64_t most_below)
 {
     uint64_t last = 0;
 
@@ -57,8 +58,9 @@ static void assert_heap(json_t *process, words log, const char *name)
             last = strtoull(number, NULL, 10);
     }
     assert_gauge(process, "heap_before_bytes", log,
-                 format("GC\\(%" PRIu64 "\\) .*%s.* ([0-9]+)M[(0-9%%)]*->", last, name));
-    assert_gauge(process, "heap_after_bytes", log, format("%s.*->([0-9]+)M", name));
+                 format("GC\\(%" PRIu64 "\\) .*%s.* ([0-9]+)M[(0-9%%)]*->", last, name),
+                 most_below);
+    assert_gauge(process, "heap_after_bytes", log, format("%s.*->([0-9]+)M", name), 1);
 }
 
 /* Traces the workload, and checks what all collectors have in common. */
@@ -93,7 +95,8 @@ static json_t *check_stop_the_world(struct way way, const char *jdk, const char 
     assert_causes(process, log, "Pause");
     assert_phase(process, "safepoint/collect", logged(log, "\\) Pause [YF]"));
     assert_phase(process, format("safepoint/collect/%s", marking), logged(log, marking));
-    assert_heap(process, log, "Pause Full");
+    /* Before a collection, G1's log also counts the two regions that can be filling. */
+    assert_heap(process, log, "Pause Full", text_equal(collector, "G1") ? 2 : 1);
     return process;
 }
 
@@ -137,7 +140,7 @@ static json_t *check_z(struct way way, const char *jdk)
     assert_brief_phase(process, "safepoint/Pause Mark End", logged(log, "Pause Mark End"));
     assert_phase(process, "/Concurrent Relocate", logged(log, "Concurrent Relocate"));
     assert_phase(process, "allocation_stall", logged(log, "] Allocation Stall \\("));
-    assert_heap(process, log, "Collection");
+    assert_heap(process, log, "Collection", 1);
     return process;
 }
 
@@ -180,7 +183,7 @@ static void check_shenandoah(struct way way, const char *jdk)
     assert_brief_phase(process, "safepoint/Pause Init Update Refs",
                        logged(log, "Pause Init Update Refs"));
     assert_phase(process, "/Concurrent evacuation", logged(log, "Concurrent evacuation"));
-    assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(");
+    assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(", 1);
     assert_near("pacing", phase_clocked_ns(process, "allocation_pacing"), logged_pacing(log), 0.10,
                 0);
     /* The JVM does not time this wait, but only an allocation that failed degenerates a cycle. */
