@@ -133,12 +133,10 @@ SEC("uprobe")
 int on_site(struct pt_regs *regs)
 {
     /* First, because reading the clock waits for all that the CPU has under way. */
-    struct gct_hit hit = {.time = bpf_ktime_get_ns()};
+    __u64 time = bpf_ktime_get_ns();
     struct gct_thread *thread = known_thread();
-    if (thread && gct_meter_is_due(&thread->meter, hit.time)) {
-        hit.pace_ns = bpf_ktime_get_ns() - hit.time;
-        hit.timed = true;
-    }
+    bool timed = thread && gct_meter_is_due(&thread->meter, time);
+    __u64 pace_ns = timed ? bpf_ktime_get_ns() - time : 0;
 
     __u64 cookie = bpf_get_attach_cookie(regs);
     __u32 first = (__u32)cookie;
@@ -157,9 +155,13 @@ int on_site(struct pt_regs *regs)
         settle_stepping(thread, target);
     if (op->stepping == GCT_MAYBE_STEPPED)
         thread->doubtful_site = cookie;
-    hit.stepped = op->stepping == GCT_STEPPED;
-    hit.hot = op->flags & GCT_HOT;
-    gct_meter_begin(thread, &target->costs, &hit);
+    struct gct_hit *hit = &thread->hit;
+    hit->time = time;
+    hit->pace_ns = pace_ns;
+    hit->timed = timed;
+    hit->stepped = op->stepping == GCT_STEPPED;
+    hit->hot = op->flags & GCT_HOT;
+    gct_meter_begin(thread, &target->costs, hit);
     target->pace = thread->meter.pace;
     for (int tier = 0; tier < GCT_TIERS; tier++)
         thread->epochs[tier] = (__u32)target->gates[tier].epoch;
@@ -169,7 +171,7 @@ int on_site(struct pt_regs *regs)
     bool was_quick = run_ops(thread, regs, op, first);
     if (thread->pause_start || thread->shown_pause)
         show_pause(thread);
-    __u64 ended = was_quick && !hit.timed ? 0 : bpf_ktime_get_ns();
-    charge(target, op->site_tier, &hit, gct_meter_end(thread, &hit, ended));
+    __u64 ended = was_quick && !hit->timed ? 0 : bpf_ktime_get_ns();
+    charge(target, op->site_tier, hit, gct_meter_end(thread, hit, ended));
     return thread->routines_due ? run_routines(regs, thread) : 0;
 }

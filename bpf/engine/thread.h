@@ -88,7 +88,8 @@ struct gct_thread {
     __u64 heap_used; /* see GCT_PER_THREAD */
 
     /* The hit in progress. */
-    __u64 now; /* on the thread's clock, which stands still during probes */
+    struct gct_hit hit; /* not on the stack, where older verifiers follow each of its cases */
+    __u64 now;          /* on the thread's clock, which stands still during probes */
     __u64 stack_pointer;
     __u64 value;      /* of the last operand read */
     __u32 flag_state; /* the CPU's condition flags, in the form that gct_arch_holds() wants */
