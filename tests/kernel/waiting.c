@@ -51,7 +51,7 @@ Test(waiting, under_a_quota_it_is_throttled)
 {
     struct quota quota = quota_new(10);
     struct split split =
-        split_of(PROFILE, quota_command(quota, waits(WORDS("5", "30", "0", "0", "0"))));
+        split_of(PROFILE, quota_command(quota, waits(WORDS("5", "50", "0", "0", "0"))));
 
     quota_remove(quota);
     cr_assert_gt(split.waited_ns, 5 * number_at(split.oracle, "cpu_ns"));

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PERIOD_US 50000U
+#define PERIOD_US 100000U
 
 static void set(const char *folder, const char *name, const char *value)
 {
@@ -38,8 +38,13 @@ struct quota quota_new(unsigned percent)
     cr_assert(mkdtemp(outer), "%s: %s", outer, strerror(errno));
     struct quota quota = {outer, format("%s/inner", outer), is_version_1};
 
-    if (!is_version_1)
+    /* With the greatest weight, only the quota keeps its processes from a CPU. */
+    if (is_version_1) {
+        set(outer, "cpu.shares", "262144");
+    } else {
+        set(outer, "cpu.weight", "10000");
         set(outer, "cgroup.subtree_control", "+cpu");
+    }
     cr_assert(mkdir(quota.inner, 0755) == 0, "%s: %s", quota.inner, strerror(errno));
     quota_set(quota, percent);
     return quota;
