@@ -47,6 +47,13 @@ static struct split split_of(const char *profile, words command)
     return split;
 }
 
+/* A timer can be late, so a sleep lies between what was asked for and what the clocks saw. */
+static void assert_blocked_while_asleep(struct split split)
+{
+    assert_between("blocked", part(split, "blocked_ns"),
+                   number_at(split.oracle, "slept_ns") * 9 / 10, split.waited_ns * 11 / 10);
+}
+
 Test(waiting, under_a_quota_it_is_throttled)
 {
     struct quota quota = quota_new(10);
@@ -74,7 +81,7 @@ Test(waiting, asleep_it_is_blocked_and_its_faults_are_counted)
 {
     struct split split = split_of(PROFILE, waits(WORDS("5", "40", "80", "200", "0")));
 
-    assert_near("blocked", part(split, "blocked_ns"), number_at(split.oracle, "slept_ns"), 0.10, 0);
+    assert_blocked_while_asleep(split);
     assert_count("throttled", part(split, "throttled_ns"), 0);
     assert_near("minor faults", part(split, "minor_faults"), 1000, 0.02, 0);
     cr_assert(!json_object_get(value_at(split.process, "pause_time"), "helper_cpu_ns"));
@@ -96,7 +103,7 @@ Test(waiting, in_python_a_finalizer_that_sleeps_is_blocked)
     struct split split =
         split_of(NULL, WORDS("/usr/bin/python3", "-B", "tests/fixtures/cpython_sleepy.py"));
 
-    assert_near("blocked", part(split, "blocked_ns"), number_at(split.oracle, "slept_ns"), 0.10, 0);
+    assert_blocked_while_asleep(split);
 }
 
 Test(waiting, the_headline_events_page_and_metrics_show_it)
