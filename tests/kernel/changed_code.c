@@ -119,6 +119,7 @@ Test(changed_code, probes_on_discarded_pages_are_put_back_with_a_caveat)
 
     order(&servant, "d");
     AWAIT(order(&servant, "k") == probed);
+    tracer_await_sleep(tracer, IN_EVENT_LOOP);
     order(&servant, "c");
     json_t *process = only_process(dismiss(&servant, tracer));
 

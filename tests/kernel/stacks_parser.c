@@ -50,18 +50,6 @@ static void await_state(pid_t pid, const char *state)
         cr_assert(monotonic_ns() < deadline, "process %d never gets to state %s", pid, state);
 }
 
-/* The event loop sleeps in epoll, and only the wait for an answer sleeps in poll(). */
-static void await_sleep(pid_t tracer, bool for_answer)
-{
-    for (uint64_t deadline = deadline_from_now();; usleep(1000)) {
-        const char *where = proc_text(tracer, "wchan", NULL);
-        if (strstr(where, "poll") &&
-            for_answer != (text_starts(where, "ep_") || strstr(where, "epoll")))
-            return;
-        cr_assert(monotonic_ns() < deadline, "the tracer stays in \"%s\"", where);
-    }
-}
-
 /* The program gets more compressed DWARF than the parser's heap has to spare. */
 static struct midway trace_halfway(void)
 {
@@ -74,7 +62,7 @@ static struct midway trace_halfway(void)
                                   WORDS("--stacks", "--profile", "tests/fixtures/triggers.yaml",
                                         "--max-overhead", "none", "-f", "json"));
     midway.oracle = workload_work(midway.workload, 1);
-    await_sleep(midway.tracer->pid, false);
+    tracer_await_sleep(midway.tracer, IN_EVENT_LOOP);
     midway.parser = find_parser(midway.tracer->pid);
     cr_assert(midway.parser, "the tracer has no parser");
     return midway;
@@ -123,7 +111,7 @@ static void check_signal_during_a_question(int signal, const char *why)
     cr_assert(kill(midway.parser, SIGSTOP) == 0);
     await_state(midway.parser, "T");
     assert_status(child_finish(midway.workload), 0);
-    await_sleep(midway.tracer->pid, true);
+    tracer_await_sleep(midway.tracer, FOR_AN_ANSWER);
     cr_assert(kill(midway.parser, signal) == 0 && kill(midway.parser, SIGCONT) == 0);
     assert_only_the_program_lost_its_names(&midway, why);
 }

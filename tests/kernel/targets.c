@@ -8,15 +8,15 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 SUITE(targets);
 
-#define MAX_TRIES 4000
 #define MOMENT_US 5000
 
-void wait_a_moment(unsigned tries, const char *condition)
+void wait_a_moment(uint64_t deadline, const char *condition)
 {
-    cr_assert(tries < MAX_TRIES, "gave up waiting for %s", condition);
+    cr_assert(monotonic_ns() < deadline, "gave up waiting for %s", condition);
     usleep(MOMENT_US);
 }
 
@@ -305,6 +305,7 @@ Test(targets, phase_in_a_library_loaded_later_is_picked_up_and_marked)
 
     order(&servant, "cl");
     AWAIT(changed_bytes(servant.child->pid, library) > 0);
+    tracer_await_sleep(tracer, IN_EVENT_LOOP);
     order(&servant, "c");
     json_t *process = only_process(dismiss(&servant, tracer));
 

@@ -132,14 +132,14 @@ Test(targets, perf_links_move_on_each_time_that_their_thread_exits)
     tracer_attach(servant.child, WORDS(COUNTING, "--link", "perf", "-i", "100ms", "-o", file));
     for (int exits = 0; exits < 2; exits++) {
         order(&servant, "x");
-        uint64_t before = calls_so_far(file);
+        uint64_t before = calls_so_far(file), deadline = deadline_from_now();
 
         /* More than can have been waiting for the next interval at the exit. */
-        for (uint64_t seen = before, rises = 0, tries = 0; rises < 3; seen = calls_so_far(file)) {
+        for (uint64_t seen = before, rises = 0; rises < 3; seen = calls_so_far(file)) {
             rises += seen > before;
             before = seen;
             order(&servant, "c");
-            wait_a_moment((unsigned)tries++, "calls to be counted again");
+            wait_a_moment(deadline, "calls to be counted again");
         }
     }
 }

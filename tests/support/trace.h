@@ -26,6 +26,12 @@ struct child *workload_start(words command);
 json_t *workload_work(struct child *workload, unsigned nth);
 /* Runs gctrace -p with these options, and returns once its probes are live. */
 struct child *tracer_attach(const struct child *workload, words options);
+enum tracer_sleep {
+    IN_EVENT_LOOP,
+    FOR_AN_ANSWER
+};
+/* A new breakpoint may not be counted yet. It is once the tracer is back in its loop. */
+void tracer_await_sleep(const struct child *tracer, enum tracer_sleep wanted);
 /* Waits for it to succeed, and returns the recording that it printed. */
 json_t *tracer_recording(struct child *tracer);
 
