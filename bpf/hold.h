@@ -12,55 +12,50 @@
 
 /* The holder usually comes within 0.1 ms. The kernel may not preempt this wait, so it is short. */
 #define MAX_WAIT_NS 5000000
-/* Once another thread wants this CPU. It may be the holder, which then runs before this one. */
+/* Once a real-time thread wants this CPU. It may be the holder, which then runs before this one. */
 #define CONTENDED_WAIT_NS 300000
 /* Three loops of this many turns outlast the wait. Kernels before 5.17 have no bpf_loop(). */
 #define TURNS 64
 
-struct wait {
-    __u64 deadline, quiet_flags;
-};
-
-/* A request to reschedule is among these, in a bit that differs between kernels. */
-GCT_INLINE __u64 thread_flags(void)
+/* Only a kernel with group scheduling links a thread to its run queue. */
+GCT_INLINE bool is_cpu_wanted(const struct task_struct *task)
 {
-    const struct task_struct *task = (const void *)bpf_get_current_task();
-    return BPF_CORE_READ(task, thread_info.flags);
+    return bpf_core_field_exists(task->se.cfs_rq) &&
+           BPF_CORE_READ(task, se.cfs_rq, rq, rt.rt_nr_running);
 }
 
-GCT_FUNCTION int is_wait_over(struct wait *wait)
+GCT_FUNCTION int is_wait_over(__u64 *deadline)
 {
-    if (!wait)
+    if (!deadline)
         return true;
     const struct task_struct *task = (const void *)bpf_get_current_task();
     __u64 now = bpf_ktime_get_ns();
-    if ((thread_flags() & ~wait->quiet_flags) && now + CONTENDED_WAIT_NS < wait->deadline)
-        wait->deadline = now + CONTENDED_WAIT_NS;
-    return (BPF_CORE_READ(task, jobctl) & JOBCTL_TRAP_STOP) || now > wait->deadline;
+    if (is_cpu_wanted(task) && now + CONTENDED_WAIT_NS < *deadline)
+        *deadline = now + CONTENDED_WAIT_NS;
+    return (BPF_CORE_READ(task, jobctl) & JOBCTL_TRAP_STOP) || now > *deadline;
 }
 
-GCT_FUNCTION int wait_briefly(struct wait *wait)
+GCT_FUNCTION int wait_briefly(__u64 *deadline)
 {
     for (int turn = 0; turn < TURNS; turn++)
-        if (is_wait_over(wait))
+        if (is_wait_over(deadline))
             return true;
     return false;
 }
 
-GCT_FUNCTION int wait_longer(struct wait *wait)
+GCT_FUNCTION int wait_longer(__u64 *deadline)
 {
     for (int turn = 0; turn < TURNS; turn++)
-        if (wait_briefly(wait))
+        if (wait_briefly(deadline))
             return true;
     return false;
 }
 
-/* Takes thread_flags() from before begin_hold(). */
-GCT_FUNCTION int wait_for_holder(__u64 quiet_flags)
+GCT_FUNCTION int wait_for_holder(void)
 {
-    struct wait wait = {bpf_ktime_get_ns() + MAX_WAIT_NS, quiet_flags};
+    __u64 deadline = bpf_ktime_get_ns() + MAX_WAIT_NS;
     for (int turn = 0; turn < TURNS; turn++)
-        if (wait_longer(&wait))
+        if (wait_longer(&deadline))
             break;
     return 0;
 }

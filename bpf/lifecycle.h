@@ -58,13 +58,12 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
     *notice = (struct gct_notice){.type = type, .pid = child ?: pid, .parent = pid, .flags = flags};
     notice->time_ns = bpf_ktime_get_ns();
     notice->thread = current_tid();
-    __u64 quiet_flags = thread_flags();
     if ((flags & GCT_WATCH_HOLD) &&
         (type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER || type == GCT_NOTICE_STARTED))
         begin_hold(notice);
     bool must_wait = notice->hold == GCT_HELD_BY_PTRACE;
     bpf_ringbuf_submit(notice, 0);
-    return must_wait ? wait_for_holder(quiet_flags) : 0;
+    return must_wait ? wait_for_holder() : 0;
 }
 
 SEC("raw_tp/sched_process_fork")

@@ -44,15 +44,16 @@ struct signal_struct___old {
     struct task_struct *group_exit_task;
 };
 
-struct thread_info {
-    unsigned long flags;
-};
-
 struct uprobe_task {
     unsigned long vaddr;
 };
 
+struct rt_rq {
+    unsigned int rt_nr_running;
+};
+
 struct rq {
+    struct rt_rq rt;
     __u64 clock, clock_task;
 };
 
@@ -86,7 +87,6 @@ struct task_struct {
     struct list_head thread_node;
     unsigned long nvcsw, min_flt, maj_flt;
     struct uprobe_task *utask;
-    struct thread_info thread_info;
     unsigned int flags;
     unsigned int ptrace;
     unsigned long jobctl;

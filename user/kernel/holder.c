@@ -6,7 +6,7 @@
  * always under ptrace cannot be debugged, and its signals are slow. So the BPF program wakes a
  * real-time thread here and spins for a moment, in which that thread seizes the target. It lets
  * go by exiting, which unlike PTRACE_DETACH works in any state of the target and loses no signal.
- * So each hold has a thread of its own, which first starts the one that listens for the next.
+ * So each hold uses up one of the threads that listen, and starts another in its place.
  *
  * The thread can come late, or be refused. The target then runs on, and holder_has() says so.
  */
@@ -23,6 +23,8 @@
 #include "base/units.h"
 #include "proc/process.h"
 
+/* On a busy machine it takes longer to start a thread than the next target can wait. */
+#define LISTENERS 8
 #define THREAD_STACK ((size_t)128 << 10)
 /* After this long the thread is far away, and its id may even be another's. */
 #define STALE_NS (100 * NS_PER_MS)
@@ -43,10 +45,11 @@ struct holder {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     VEC(struct grip *) grips;
-    unsigned threads;
-    bool listening, closing;
+    unsigned threads, listeners;
+    bool closing;
 
-    /* For the listening thread. */
+    /* For the listeners. The event loop never takes this lock, so it cannot make them late. */
+    pthread_mutex_t ring_lock;
     struct ring_buffer *requests;
     int ring, closed;
     struct gct_notice request;
@@ -81,11 +84,20 @@ static int take_request(void *context, void *data, size_t size)
     return -EAGAIN;
 }
 
+static bool next_request(struct holder *holder, struct gct_notice *request)
+{
+    pthread_mutex_lock(&holder->ring_lock);
+    bool taken = ring_buffer__consume(holder->requests) < 0;
+    *request = holder->request;
+    pthread_mutex_unlock(&holder->ring_lock);
+    return taken;
+}
+
 /* False when the holder closes. */
-static bool await_request(struct holder *holder)
+static bool await_request(struct holder *holder, struct gct_notice *request)
 {
     struct pollfd sources[] = {{holder->closed, POLLIN, 0}, {holder->ring, POLLIN, 0}};
-    while (!sources[0].revents && ring_buffer__consume(holder->requests) >= 0)
+    while (!sources[0].revents && !next_request(holder, request))
         poll(sources, COUNT_OF(sources), -1);
     return !sources[0].revents;
 }
@@ -97,22 +109,23 @@ static bool seize(const struct gct_notice *request)
            ptrace(PTRACE_INTERRUPT, request->thread, 0, 0) == 0;
 }
 
-static int start_listener(struct holder *holder);
+static int start_listeners(struct holder *holder);
 
 static void *hold_one(void *context)
 {
     struct holder *holder = context;
     /* Without CAP_SYS_NICE this fails, and a busy machine makes more holds late. */
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
-    bool asked = await_request(holder), seized = asked && seize(&holder->request);
+    struct gct_notice request;
+    bool asked = await_request(holder, &request), seized = asked && seize(&request);
 
     pthread_mutex_lock(&holder->lock);
-    holder->listening = false;
+    holder->listeners--;
     if (asked) {
-        struct grip *grip = grip_for(holder, &holder->request);
+        struct grip *grip = grip_for(holder, &request);
         grip->tried = true;
         grip->seized = seized;
-        start_listener(holder);
+        start_listeners(holder);
         pthread_cond_broadcast(&holder->changed);
         while (seized && !grip->released && !holder->closing)
             pthread_cond_wait(&holder->changed, &holder->lock);
@@ -124,34 +137,36 @@ static void *hold_one(void *context)
     return NULL;
 }
 
-/* Needs the lock. Returns 0 or an errno value. */
-static int start_listener(struct holder *holder)
+/* Needs the lock. Returns an errno value if no thread listens and none can be started. */
+static int start_listeners(struct holder *holder)
 {
-    if (holder->listening || holder->closing)
-        return 0;
     pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, THREAD_STACK);
-    int code = pthread_create(&thread, &attributes, hold_one, holder);
+    int code = 0;
+    while (!code && !holder->closing && holder->listeners < LISTENERS) {
+        code = pthread_create(&thread, &attributes, hold_one, holder);
+        holder->listeners += !code;
+        holder->threads += !code;
+    }
     pthread_attr_destroy(&attributes);
-    holder->listening = !code;
-    holder->threads += !code;
-    return code;
+    return holder->listeners ? 0 : code;
 }
 
 struct holder *holder_open(struct engine *engine, struct error *error)
 {
-    struct holder *holder = arena_new_owner(
-        struct holder, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,
-        .ring = engine_holds_fd(engine), .closed = eventfd(0, EFD_CLOEXEC));
+    struct holder *holder =
+        arena_new_owner(struct holder, .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER, .ring_lock = PTHREAD_MUTEX_INITIALIZER,
+                        .ring = engine_holds_fd(engine), .closed = eventfd(0, EFD_CLOEXEC));
     if (holder->closed >= 0)
         holder->requests = ring_buffer__new(holder->ring, take_request, holder, NULL);
     int code = errno;
     pthread_mutex_lock(&holder->lock);
-    code = holder->requests ? start_listener(holder) : code;
-    bool started = holder->listening;
+    code = holder->requests ? start_listeners(holder) : code;
+    bool started = holder->listeners > 0;
     pthread_mutex_unlock(&holder->lock);
     if (started)
         return holder;
@@ -185,8 +200,8 @@ static bool was_seized(struct holder *holder, const struct gct_notice *notice)
     deadline.tv_sec += PATIENCE_S;
     pthread_mutex_lock(&holder->lock);
     const struct grip *grip = grip_for(holder, notice);
-    /* The last thread may have failed to start its successor. */
-    while (!grip->tried && start_listener(holder) == 0 &&
+    /* Earlier threads may have failed to start their successors. */
+    while (!grip->tried && start_listeners(holder) == 0 &&
            pthread_cond_clockwait(&holder->changed, &holder->lock, CLOCK_MONOTONIC, &deadline) == 0)
         continue;
     bool seized = grip->seized;
