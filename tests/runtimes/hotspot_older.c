@@ -73,6 +73,13 @@ static void check_cycles(struct way way, const char *jdk, const char *tags, cons
     cr_assert(logged_collections(read_log(), "(Pause Remark|GC remark|GC \\(CMS Final Remark)"));
 }
 
+/* Left alone, System.gc() runs a full collection, which the churn does only by chance. */
+static void check_full(struct way way, const char *jdk, const char *tags, const char *collector)
+{
+    check_build(way, jdk, tags, collector);
+    cr_assert(logged_collections(read_log(), tags ? "Pause Full" : "Full GC"));
+}
+
 #define TEST_JDK(name, jdk)                                                                        \
     TEST_ONE_WAY(hotspot_older, serial_##name##_agrees_with_log, check_build, false, NULL, jdk,    \
                  "Serial")                                                                         \
@@ -80,6 +87,9 @@ static void check_cycles(struct way way, const char *jdk, const char *tags, cons
                  "Parallel")                                                                       \
     TEST_ONE_WAY(hotspot_older, g1_##name##_agrees_with_log, check_cycles, false, NULL, jdk, "G1") \
     TEST_ONE_WAY(hotspot_older, cms_##name##_agrees_with_log, check_cycles, false, NULL, jdk,      \
+                 "ConcMarkSweep")                                                                  \
+    TEST_ONE_WAY(hotspot_older, g1_##name##_counts_full_ones, check_full, false, NULL, jdk, "G1")  \
+    TEST_ONE_WAY(hotspot_older, cms_##name##_counts_full_ones, check_full, false, NULL, jdk,       \
                  "ConcMarkSweep")
 
 TEST_JDK(8, JDK8)

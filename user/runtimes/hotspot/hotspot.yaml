@@ -111,7 +111,7 @@ probes:
                        "PSMarkSweep::invoke_no_policy.part", "ParNewGeneration::collect",
                        "CMSCollector::do_compaction_work", "CMSCollector::do_mark_sweep_work",
                        "G1CollectedHeap::do_collection_pause_at_safepoint",
-                       "G1CollectedHeap::do_collection"]
+                       "G1CollectedHeap::do_collection", "G1CollectedHeap::do_collection.part"]
         inside:
           - {confirm: started, find: [{function: "GCTracer::report_gc_start", cause: *cause}]}
           - *full
