@@ -209,11 +209,14 @@ probes:
       - {string: {ref: collecting}, at: exit, value: ret}
 
   - {counter: visit_reachable, mode: count, unless_symbol: _Py_MergeZeroLocalRefcount}
-  # Profile-guided builds inline this one into most tp_traverse functions.
+  # Profile-guided builds inline those with a lower bound into many tp_traverse functions.
   - {counter: visit_decref, mode: count, lower_bound: true}
   - {counter: visit_move, mode: count, optional: true}
   - {counter: visit_clear_unreachable, mode: count, if_symbol: _Py_MergeZeroLocalRefcount}
-  - {counter: visit_decref_unreachable, mode: count, if_symbol: _Py_MergeZeroLocalRefcount}
+  - counter: visit_decref_unreachable
+    mode: count
+    if_symbol: _Py_MergeZeroLocalRefcount
+    lower_bound: true
   - counter: gc_mark_enqueue
     mode: count
     optional: true
