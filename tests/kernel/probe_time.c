@@ -3,7 +3,11 @@
 
 SUITE(probe_time);
 
-static void check_against_untraced(words compiler)
+/*
+ * A step's cost is measured once, and can then drift by a third. So a span with steps in it may be
+ * too long by the error that gctrace states, which is half of the probes' time.
+ */
+static void check_against_untraced(words compiler, bool has_steps)
 {
     struct child *workload = workload_start(WORDS(compile_fixture("short_phases.c", compiler)));
     uint64_t untraced = number_at(workload_work(workload, 1), "median_ns");
@@ -17,8 +21,9 @@ static void check_against_untraced(words compiler)
     uint64_t count = number_at(oracle, "count"), added = number_at(oracle, "median_ns") - untraced;
     assert_count("collect", phase_sum(process, "collect", "count"), count);
     cr_assert(added > untraced / 4, "the probes added only %lu ns, which proves nothing", added);
-    assert_near("collect", phase_sum(process, "collect", "p50_ns"), untraced, 0,
-                added < untraced ? added / 2 : untraced / 2);
+    uint64_t error = added < untraced ? added / 2 : untraced / 2;
+    assert_between("collect", phase_sum(process, "collect", "p50_ns"), untraced - error,
+                   untraced + (has_steps ? added / 2 : error));
     assert_near("work", phase_sum(process, "collect/work", "p50_ns"), untraced, 0.15, 0);
 
     uint64_t calls = phase_sum(process, "collect/empty", "count");
@@ -30,11 +35,11 @@ static void check_against_untraced(words compiler)
 
 Test(probe_time, a_short_span_is_reported_as_it_runs_untraced)
 {
-    check_against_untraced(WORDS("gcc", "-O2"));
+    check_against_untraced(WORDS("gcc", "-O2"), false);
 }
 
 /* An exported function that does nothing has only its return to probe. */
 Test(probe_time, so_is_one_with_single_stepped_probes_in_it)
 {
-    check_against_untraced(WORDS("gcc", "-O2", "-fcf-protection", "-rdynamic"));
+    check_against_untraced(WORDS("gcc", "-O2", "-fcf-protection", "-rdynamic"), true);
 }
