@@ -83,10 +83,14 @@ static uint64_t logged_ns(struct logged_trace trace, const char *text)
 
 /*
  * V8 books parts of Finish() as sweeping and evacuation, so it has no figures for the same spans.
- * Each must lie between the figures of what it contains and of what contains it.
+ * Each must lie between the figures of what it contains and of what contains it. A worker can take
+ * the CPU between our probe and V8's clock, so with workers only the rest of the pause is sure to
+ * contain a phase.
  */
-static void check_last_phases(struct logged_trace trace)
+static void check_last_phases(struct logged_trace trace, bool has_workers)
 {
+    uint64_t rest_ns =
+        logged_ns(trace, "pause=") - logged_ns(trace, " scavenge=") - logged_ns(trace, " mark=");
     const struct {
         const char *phase;
         uint64_t least_ns, most_ns;
@@ -95,8 +99,7 @@ static void check_last_phases(struct logged_trace trace)
         {"/evacuate",
          logged_ns(trace, " evacuate.copy=") + logged_ns(trace, " evacuate.update_pointers="),
          logged_ns(trace, " evacuate=")},
-        {"/finish", logged_ns(trace, " finish="),
-         logged_ns(trace, "pause=") - logged_ns(trace, " scavenge=") - logged_ns(trace, " mark=")},
+        {"/finish", logged_ns(trace, " finish="), rest_ns},
     };
     uint64_t majors = figures_after(trace.log, " gc=mc ").count, rounding_ns = majors * 100000;
 
@@ -106,7 +109,7 @@ static void check_last_phases(struct logged_trace trace)
         assert_count(rows[i].phase, phase_sum(trace.process, rows[i].phase, "count"), majors);
         assert_between(rows[i].phase, phase_clocked_ns(trace.process, rows[i].phase),
                        least_ns > rounding_ns ? least_ns - rounding_ns : 0,
-                       rows[i].most_ns * 11 / 10 + rounding_ns);
+                       (has_workers ? rest_ns : rows[i].most_ns) * 11 / 10 + rounding_ns);
     }
 }
 
@@ -122,7 +125,7 @@ static void check_collections(struct way way, const char *node, const char *work
     assert_count("pauses", number_at(trace.process, "pauses.count"), pauses.count);
     assert_near("pauses", pauses_clocked_ns(trace.process), (uint64_t)(pauses.sum * 1e6), 0.10, 0);
     check_phases(trace);
-    check_last_phases(trace);
+    check_last_phases(trace, strcmp(workers, "0") != 0);
 }
 
 TEST_EVERY_WAY(v8, node20_agrees_with_trace_gc, check_collections, NODE_20, "0")
