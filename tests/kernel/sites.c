@@ -104,6 +104,59 @@ Test(sites, phase_option_accepts_an_inlined_function)
                  "/toy_sweep");
 }
 
+#define SPLIT(...) WORDS(compile_fixture("split.c", WORDS("gcc", "-O2", __VA_ARGS__)))
+
+Test(sites, phase_option_follows_calls_into_a_split_off_part)
+{
+    words command = SPLIT("-g0");
+    struct trace trace = trace_workload(BY_ATTACH, WORDS("--phase", "collect"), command);
+
+    assert_contains(run_ok(words_join(WORDS("nm"), command)), "collect.part.0");
+    assert_toy_span(trace.process, "collect", trace.oracle, "collect");
+    assert_nothing_lost(trace.process);
+}
+
+Test(sites, with_dwarf_a_split_off_part_is_timed_once)
+{
+    struct trace trace = trace_workload(BY_ATTACH, WORDS("--phase", "collect"), SPLIT("-g"));
+
+    assert_toy_span(trace.process, "collect", trace.oracle, "collect");
+    assert_count("at any depth", phase_sum(trace.process, "/collect", "count"),
+                 number_at(trace.oracle, "collect.count"));
+}
+
+Test(sites, a_tail_call_in_inlined_code_is_said_to_be_left_out)
+{
+    struct trace trace =
+        trace_workload(BY_ATTACH, WORDS("--phase", "wrapper", "--phase", "collect"), SPLIT("-g"));
+
+    assert_contains(string_at(named_row(trace.process, "missing", "wrapper"), "reason"),
+                    "tail call");
+    assert_count("missing sites", json_array_size(value_at(trace.process, "missing")), 1);
+}
+
+Test(sites, the_count_of_a_split_function_is_a_lower_bound)
+{
+    struct trace trace = trace_workload(BY_ATTACH, WORDS("--count=collect"), SPLIT("-g0"));
+    json_t *counter = named_row(trace.process, "counters", "collect");
+
+    assert_count("calls", number_at(counter, "count"), number_at(trace.oracle, "collect.count"));
+    cr_assert(json_is_true(value_at(counter, "lower_bound")));
+}
+
+Test(sites, the_arguments_of_a_split_function_are_refused)
+{
+    const char *profile = scratch_write(
+        "split.yaml", "name: split\ndetect: [{symbol: collect}]\nprobes:\n"
+                      "  - {phase: any, find: [{function: collect}]}\n"
+                      "  - {phase: some, find: [{function: collect, when: arg1 == 1}]}\n");
+    struct trace trace = trace_workload(BY_ATTACH, WORDS("--profile", profile), SPLIT("-g"));
+
+    assert_toy_span(trace.process, "any", trace.oracle, "collect");
+    assert_contains(string_at(named_row(trace.process, "missing", "some"), "reason"),
+                    "arguments may differ");
+}
+
 static void check_stripped(struct way way, const char *built)
 {
     const char *toy = scratch_copy(built, "toy");

@@ -62,6 +62,18 @@ static int replace_loop_entries(struct binary *binary, struct located *found, st
     return 0;
 }
 
+static int locate_sites(struct binary *binary, const struct locator *locator,
+                        struct attempt *attempt, struct located *found, struct error *error)
+{
+    if (locate(binary, locator, attempt->parent, found, error) < 0)
+        return -1;
+    size_t entries = found->spots.len;
+    if (locate_calls_of_parts(binary, locator, attempt->times_inlined_copies, found, error) < 0)
+        return -1;
+    attempt->is_split |= found->spots.len > entries;
+    return 0;
+}
+
 static void set_label(struct draft *draft, struct gct_op *op, const struct label_spec *label,
                       struct gct_operand operand)
 {
@@ -157,7 +169,7 @@ static void note_functions(struct binary *binary, const struct located *found, b
                               : 0;
         struct code *code = callee ? code_at(binary, callee, &ignored) : spot->code;
         if (code)
-            vec_push(&binary->arena, &attempt->functions, code);
+            code_vec_add(&binary->arena, &attempt->functions, code);
     }
 }
 
@@ -237,8 +249,8 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
         .ends = true,
         /* A pause's stack is taken at its end, and must still have the line of the call in it. */
         .stays_inside = (draft->modes >> MODE_STACKS & 1) && attempt->rule->role == GCT_ROLE_PAUSE};
-    if (locate(binary, &alternative->begin, attempt->parent, &begin, error) < 0 ||
-        (is_pair && locate(binary, &alternative->end, attempt->parent, &end, error) < 0) ||
+    if (locate_sites(binary, &alternative->begin, attempt, &begin, error) < 0 ||
+        (is_pair && locate_sites(binary, &alternative->end, attempt, &end, error) < 0) ||
         read_names(binary, &resolved.kind, error) < 0 ||
         read_names(binary, &resolved.cause, error) < 0 ||
         replace_loop_entries(binary, &begin, error) < 0 ||
@@ -266,6 +278,9 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     if (is_pair)
         attempt->how = arena_printf(&binary->arena, "%s to %s", attempt->how,
                                     describe(binary, &alternative->end, &end));
+    if (attempt->is_split)
+        attempt->how =
+            arena_printf(&binary->arena, "%s, and calls of its split-off part", attempt->how);
     attempt->caveat = ends.caveat;
     note_functions(binary, &begin, is_pair, attempt);
     vec_each(spot, &begin.spots)

@@ -91,7 +91,7 @@ static int find_argument(const struct operand_spec *spec, const struct spot *spo
                           "cannot read argument %u of the USDT probe, whose note says \"%s\"",
                           spec->argument + 1, spot->usdt.arguments);
     if (spot->clone)
-        return fail(error, "only a clone of it exists, whose arguments may differ");
+        return fail(error, "the compiler made a clone or a part of it, whose arguments may differ");
     if (spec->argument < traits->convention()->count) {
         base->reg = traits->convention()->arguments[spec->argument];
         return 0;

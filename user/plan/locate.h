@@ -36,5 +36,11 @@ node_vec locate_calls_in(struct code *code, const struct locator *locator);
 #define FIELD_MAX_DEPTH 2
 /* The function of this file that a call outside any loop goes to, or NULL. */
 struct code *locate_direct_callee(const struct code *code, const struct node *call);
+/*
+ * Appends the calls that reach a `function` of the locator without passing its entry. Each is a
+ * `clone`. If the caller times the inlined copies that make them, only tail calls are left to add.
+ */
+int locate_calls_of_parts(struct binary *binary, const struct locator *locator,
+                          bool times_inlined_copies, struct located *found, struct error *error);
 /* Appends the calls of a function from anywhere in its file. */
 int locate_callers(struct code *function, struct located *found, struct error *error);

@@ -98,13 +98,8 @@ node_vec locate_calls_in(struct code *code, const struct locator *locator)
 
 static void add_hosts(struct binary *binary, const reference_vec *references, code_vec *hosts)
 {
-    vec_each(reference, references) {
-        bool known = false;
-        vec_each(host, hosts)
-            known |= *host == reference->code;
-        if (!known)
-            vec_push(&binary->arena, hosts, reference->code);
-    }
+    vec_each(reference, references)
+        code_vec_add(&binary->arena, hosts, reference->code);
 }
 
 static int find_callers(struct binary *binary, const struct locator *locator,

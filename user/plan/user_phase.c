@@ -13,7 +13,7 @@
  * timed.
  */
 static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name,
-                                 uint16_t number, struct ruling *ruling)
+                                 uint16_t number, bool is_split, struct ruling *ruling)
 {
     struct binary *binary = draft->binary;
     struct cutting cutting = {
@@ -29,11 +29,13 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
             ruling->reason =
                 arena_printf(&binary->arena, "an inlined copy is left out: %s", error.what);
     }
+    if (step->cut_short && !is_split)
+        ruling->reason = "an inlined copy ends in a tail call, which is left out";
     if (step->probes)
         ruling->how = ruling->how
                           ? arena_printf(&binary->arena, "%s, and %s", ruling->how, step->how)
                           : step->how;
-    else if (copies.len && !ruling->reason)
+    else if (copies.len && !ruling->reason && !is_split)
         ruling->reason = step->swallowed
                              ? "an inlined copy shares a loop with other work, and is left out"
                              : "an inlined copy has no loop and no call, and is too small to time";
@@ -50,6 +52,7 @@ static int draft_calls(struct draft *draft, const struct rule *rule, struct atte
         binary_traits_at(binary, symbols.at->address)->convention()->task != GCT_REG_NONE)
         operand_parse("task", &alternative->key);
     attempt->rule = rule;
+    attempt->times_inlined_copies = true;
     attempt->parent = arena_new(&binary->arena, code_vec);
     return alternative_draft(draft, alternative, attempt, error);
 }
@@ -95,7 +98,7 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index,
     if (!found && error.code != ENOENT)
         ruling.reason = error.what;
     else if (!found || inlines_may_exist(binary, attempt.functions.at[0]->entry->insn.address))
-        draft_inlined_copies(draft, &rule, name, number + 1, &ruling);
+        draft_inlined_copies(draft, &rule, name, number + 1, attempt.is_split, &ruling);
     if (!ruling.how && !ruling.reason)
         return false;
     ruling.probes = draft_count_sites(draft, before);

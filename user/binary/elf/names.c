@@ -12,8 +12,6 @@
 #define MAX_MANGLED 1024
 /* Each reference to an earlier type can double a name. One beyond a limit stays mangled. */
 #define MAX_DEMANGLED 16384
-/* GCC can split this off a function, and inline the rest into callers. */
-#define PART ".part"
 
 static size_t length_without_suffixes(const char *symbol)
 {
@@ -103,10 +101,11 @@ enum name_match name_match(const char *symbol, const char *wanted)
     if (strcmp(symbol, wanted) == 0)
         return NAME_EQUALS;
     size_t length = length_without_suffixes(symbol);
-    bool is_part = strstr(symbol + length, PART "."), wants_part = text_ends(wanted, PART);
+    bool is_part = strstr(symbol + length, NAME_PART "."),
+         wants_part = text_ends(wanted, NAME_PART);
     if (strstr(symbol + length, ".cold") || is_part != wants_part)
         return NAME_DIFFERS;
-    size_t wanted_length = strlen(wanted) - (wants_part ? strlen(PART) : 0);
+    size_t wanted_length = strlen(wanted) - (wants_part ? strlen(NAME_PART) : 0);
     if (length == wanted_length && strncmp(symbol, wanted, length) == 0)
         return NAME_EQUALS;
 
@@ -128,7 +127,7 @@ enum name_match name_match(const char *symbol, const char *wanted)
 bool name_is_clone(const char *symbol)
 {
     return strstr(symbol, ".isra.") || strstr(symbol, ".constprop.") ||
-           strstr(symbol, ".specialized.") || strstr(symbol, PART ".");
+           strstr(symbol, ".specialized.") || strstr(symbol, NAME_PART ".");
 }
 
 char *name_stem(struct arena *arena, const char *wanted)

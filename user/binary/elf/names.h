@@ -6,6 +6,9 @@
 
 #include "base/arena.h"
 
+/* GCC can split a part off a function, and inline the rest into callers. This ends its name. */
+#define NAME_PART ".part"
+
 enum name_match {
     NAME_DIFFERS,
     NAME_STARTS_WITH, /* collect_*, for collect_12 */
@@ -13,7 +16,8 @@ enum name_match {
     NAME_EQUALS,
 };
 
-/* Parameter lists count only if the wanted name has one. Pieces (.cold, .part) match nothing. */
+/* A parameter list or NAME_PART must be in the wanted name to count. A .cold piece never matches.
+ */
 enum name_match name_match(const char *symbol, const char *wanted);
 /* A compiler's copy that may take other arguments than the source says. */
 bool name_is_clone(const char *symbol);

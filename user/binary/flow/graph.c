@@ -2,6 +2,14 @@
 
 #include <stdlib.h>
 
+void code_vec_add(struct arena *arena, code_vec *functions, struct code *code)
+{
+    vec_each(known, functions)
+        if (*known == code)
+            return;
+    vec_push(arena, functions, code);
+}
+
 static int locate_node(const void *key, const void *element)
 {
     const uint64_t *address = key;

@@ -26,6 +26,9 @@ struct code {
 
 typedef VEC(struct code *) code_vec;
 
+/* Appends the function unless it is there. */
+void code_vec_add(struct arena *arena, code_vec *functions, struct code *code);
+
 /* The instruction that covers the address, or NULL. */
 struct node *code_node(const struct code *code, uint64_t address);
 /* Where an entry of a switch's table leads, or NULL if that is no instruction of the function. */

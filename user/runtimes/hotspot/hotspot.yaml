@@ -103,15 +103,13 @@ probes:
         if_symbol: {ref: is_8}
         collection: true
         outermost: true
-        reentrant: true
         find:
           - function: ["DefNewGeneration::collect", "OneContigSpaceCardGeneration::collect",
                        "PSScavenge::invoke_no_policy", "PSParallelCompact::invoke_no_policy",
-                       "PSParallelCompact::invoke_no_policy.part", "PSMarkSweep::invoke_no_policy",
-                       "PSMarkSweep::invoke_no_policy.part", "ParNewGeneration::collect",
+                       "PSMarkSweep::invoke_no_policy", "ParNewGeneration::collect",
                        "CMSCollector::do_compaction_work", "CMSCollector::do_mark_sweep_work",
                        "G1CollectedHeap::do_collection_pause_at_safepoint",
-                       "G1CollectedHeap::do_collection", "G1CollectedHeap::do_collection.part"]
+                       "G1CollectedHeap::do_collection"]
         inside:
           - {confirm: started, find: [{function: "GCTracer::report_gc_start", cause: *cause}]}
           - *full
