@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "support/toy.h"
 
 SUITE(stacks_parser);
@@ -42,12 +41,6 @@ static pid_t find_parser(pid_t tracer)
 static bool is_in_state(pid_t pid, const char *state)
 {
     return strstr(proc_text(pid, "status", NULL), format("State:\t%s", state));
-}
-
-static void await_state(pid_t pid, const char *state)
-{
-    for (uint64_t deadline = deadline_from_now(); !is_in_state(pid, state); usleep(1000))
-        cr_assert(monotonic_ns() < deadline, "process %d never gets to state %s", pid, state);
 }
 
 /* The program gets more compressed DWARF than the parser's heap has to spare. */
@@ -109,7 +102,7 @@ static void check_signal_during_a_question(int signal, const char *why)
     struct midway midway = trace_halfway();
 
     cr_assert(kill(midway.parser, SIGSTOP) == 0);
-    await_state(midway.parser, "T");
+    AWAIT(is_in_state(midway.parser, "T"));
     assert_status(child_finish(midway.workload), 0);
     tracer_await_sleep(midway.tracer, FOR_AN_ANSWER);
     cr_assert(kill(midway.parser, signal) == 0 && kill(midway.parser, SIGCONT) == 0);
@@ -143,7 +136,7 @@ Test(stacks_parser, a_death_between_questions_costs_nothing)
     struct midway midway = trace_halfway();
 
     cr_assert(kill(midway.parser, SIGKILL) == 0);
-    await_state(midway.parser, "Z");
+    AWAIT(is_in_state(midway.parser, "Z"));
     assert_status(child_finish(midway.workload), 0);
     json_t *process = recorded_process(&midway);
 

@@ -8,17 +8,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/units.h"
 
 SUITE(targets);
-
-#define MOMENT_US 5000
-
-void wait_a_moment(uint64_t deadline, const char *condition)
-{
-    cr_assert(monotonic_ns() < deadline, "gave up waiting for %s", condition);
-    usleep(MOMENT_US);
-}
 
 /* A private copy: a tracer that leaves a file can take its breakpoints out of another's target. */
 const char *servant_program(void)

@@ -10,12 +10,6 @@
     TEST_ONE_WAY(targets, name##_multi, check, false, "multi", __VA_ARGS__) \
     TEST_ONE_WAY(targets, name##_perf, check, false, "perf", __VA_ARGS__)
 
-/* Polls until the condition holds. */
-#define AWAIT(condition)                                          \
-    for (uint64_t deadline_ = deadline_from_now(); !(condition);) \
-    wait_a_moment(deadline_, #condition)
-void wait_a_moment(uint64_t deadline, const char *condition);
-
 struct servant {
     struct child *child;
     unsigned answers;

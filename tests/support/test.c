@@ -11,6 +11,8 @@
 #include "base/units.h"
 #include "support/child.h"
 
+#define MOMENT_US 5000
+
 struct arena test_arena;
 
 /*
@@ -84,6 +86,12 @@ uint64_t patience_ns(void)
 uint64_t deadline_from_now(void)
 {
     return monotonic_ns() + patience_ns();
+}
+
+void wait_a_moment(uint64_t deadline, const char *condition)
+{
+    cr_assert(monotonic_ns() < deadline, "gave up waiting for %s", condition);
+    usleep(MOMENT_US);
 }
 
 void assert_contains(const char *text, const char *part)

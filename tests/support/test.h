@@ -41,6 +41,12 @@ uint64_t patience_ns(void);
 /* When that wait ends, by monotonic_ns. */
 uint64_t deadline_from_now(void);
 
+/* Polls until the condition holds. */
+#define AWAIT(condition)                                          \
+    for (uint64_t deadline_ = deadline_from_now(); !(condition);) \
+    wait_a_moment(deadline_, #condition)
+void wait_a_moment(uint64_t deadline, const char *condition);
+
 void assert_contains(const char *text, const char *part);
 void assert_lacks(const char *text, const char *part);
 void assert_count(const char *what, uint64_t got, uint64_t expected);

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/text.h"
-#include "base/units.h"
 
 const char *gctrace_path(void)
 {
@@ -39,16 +37,17 @@ struct child *tracer_attach(const struct child *workload, words options)
 }
 
 /* The event loop sleeps in epoll, and only the wait for a sandbox's answer sleeps in poll(). */
+static bool is_asleep(const struct child *tracer, enum tracer_sleep wanted)
+{
+    const char *where = read_text(format("/proc/%d/wchan", tracer->pid));
+    bool in_loop = text_starts(where, "ep_") || strstr(where, "epoll");
+
+    return strstr(where, "poll") && in_loop == (wanted == IN_EVENT_LOOP);
+}
+
 void tracer_await_sleep(const struct child *tracer, enum tracer_sleep wanted)
 {
-    for (uint64_t deadline = deadline_from_now();; usleep(1000)) {
-        const char *where = read_text(format("/proc/%d/wchan", tracer->pid));
-        bool in_loop = text_starts(where, "ep_") || strstr(where, "epoll");
-
-        if (strstr(where, "poll") && in_loop == (wanted == IN_EVENT_LOOP))
-            return;
-        cr_assert(monotonic_ns() < deadline, "the tracer stays in \"%s\"", where);
-    }
+    AWAIT(is_asleep(tracer, wanted));
 }
 
 json_t *tracer_recording(struct child *tracer)
