@@ -109,9 +109,9 @@ static void find_work(struct claiming *claiming, bool lone)
         /* A call that never returns, as after a failed check, ends no span that is reported. */
         bool calls = node->insn.flow == FLOW_CALL && (node->next.len || own->step);
         own->is_work |= own->loop || calls || node->leaves;
-        /* With no parent to end it, a lone step must end before its function does. */
         if (lone && node->leaves && own->step)
             own->step->cut_short = true;
+        /* With no parent to end it, a lone step must end before its function does. */
         if (lone && (node->insn.flow == FLOW_RETURN || node->leaves))
             *own = (struct claim){.is_work = true};
     }

@@ -70,12 +70,10 @@ static enum gct_tier tier_of(const struct rule *rule, const struct scope *scope)
 
 /* A function's symbol does not see the calls that were inlined. */
 static bool has_inlined_copies(struct binary *binary, const struct alternative *alternative,
-                               const struct attempt *attempt)
+                               const code_vec *functions)
 {
     bool possible = false;
-    if (attempt->is_split)
-        return true;
-    vec_each(function, &attempt->functions)
+    vec_each(function, functions)
         possible |= alternative->begin.type == LOCATE_FUNCTION &&
                     inlines_may_exist(binary, (*function)->entry->insn.address);
     for (size_t i = 0; possible && i < alternative->begin.names.len; i++)
@@ -228,20 +226,20 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
     vec_each(spot, &scope->timed.spots)
         vec_push(&draft->binary->arena, &inner.timed.spots, *spot);
     draft->plan->modes |= 1U << rule->mode;
-    draft_report(
-        draft,
-        (struct ruling){.path = inner.path,
-                        .how = attempt.how,
-                        .reason = attempt.caveat,
-                        .probes = draft_count_sites(draft, ops),
-                        .stepped = draft_count_stepped(draft, ops),
-                        .tier = attempt.model.tier,
-                        .is_counter = rule->type == RULE_COUNTER,
-                        .lower_bound = rule->lower_bound ||
-                                       (rule->mode == MODE_COUNT &&
-                                        has_inlined_copies(draft->binary, alternative, &attempt)),
-                        .expected = rule->type == RULE_PHASE && scope->path && !rule->optional &&
-                                    !alternative->name.from.base});
+    draft_report(draft,
+                 (struct ruling){.path = inner.path,
+                                 .how = attempt.how,
+                                 .reason = attempt.caveat,
+                                 .probes = draft_count_sites(draft, ops),
+                                 .stepped = draft_count_stepped(draft, ops),
+                                 .tier = attempt.model.tier,
+                                 .is_counter = rule->type == RULE_COUNTER,
+                                 .lower_bound = rule->lower_bound || attempt.is_split ||
+                                                (rule->mode == MODE_COUNT &&
+                                                 has_inlined_copies(draft->binary, alternative,
+                                                                    &attempt.functions)),
+                                 .expected = rule->type == RULE_PHASE && scope->path &&
+                                             !rule->optional && !alternative->name.from.base});
     if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
         draft->ops.len = ops;
         draft->plan->rulings.len = rulings;

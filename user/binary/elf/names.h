@@ -16,8 +16,7 @@ enum name_match {
     NAME_EQUALS,
 };
 
-/* A parameter list or NAME_PART must be in the wanted name to count. A .cold piece never matches.
- */
+/* Parameters and NAME_PART count only if the wanted name has them. A .cold piece never matches. */
 enum name_match name_match(const char *symbol, const char *wanted);
 /* A compiler's copy that may take other arguments than the source says. */
 bool name_is_clone(const char *symbol);
