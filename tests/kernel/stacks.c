@@ -125,12 +125,15 @@ Test(stacks, counts_the_stacks_that_it_had_no_room_for)
 Test(stacks, stacks_beyond_the_limit_share_one_row)
 {
     struct trace trace = trace_workload(BY_ATTACH, OPTIONS, WORDS(PROGRAM, "varied"));
-    json_t *others = stack_at(trace.process, 0);
     uint64_t distinct = number_at(trace.oracle, "pauses") - number_at(trace.process, "lost.stacks");
+    size_t rank = 0;
 
     assert_count("rows", json_array_size(value_at(trace.process, "stacks")), 8192 + 1);
-    cr_assert_str_eq(functions_of(others), "[other stacks];");
-    assert_count("other stacks", number_at(others, "count"), distinct - 8192);
+    /* Rows are in order of time, and one pause that was preempted can outlast all the others. */
+    while (!text_equal(functions_of(stack_at(trace.process, rank)), "[other stacks];"))
+        rank++;
+    assert_count("other stacks", number_at(stack_at(trace.process, rank), "count"),
+                 distinct - 8192);
 }
 
 /* Opening the FIFO would block for ever. */

@@ -124,7 +124,7 @@ static void check_g1(struct way way, const char *jdk)
 static void check_g1_marking(struct way way, const char *jdk)
 {
     cr_assert(setenv("JAVA_TOOL_OPTIONS", "-XX:+ExplicitGCInvokesConcurrent", 1) == 0);
-    json_t *process = trace_churn(way, jdk, "G1", WORDS(MEGABYTES));
+    json_t *process = trace_churn(way, jdk, "G1", WORDS(MEGABYTES, "weak"));
     words log = read_log();
 
     assert_phase(process, "safepoint/Pause Remark", logged(log, "Pause Remark"));
