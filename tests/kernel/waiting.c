@@ -55,8 +55,7 @@ static void assert_blocked_while_asleep(struct split split)
                    number_at(split.oracle, "slept_ns") * 9 / 10, split.waited_ns * 11 / 10);
 }
 
-/* A thread can lose its CPU between a clock and a probe, so the clocks on both sides bound a wait.
- */
+/* A wait can begin between a clock and a probe, so the clocks on both sides bound it. */
 static void assert_waited_at_work(struct split split, const char *name)
 {
     assert_between(name, part(split, name), number_at(split.oracle, "waited_at_work_ns") * 9 / 10,
@@ -70,6 +69,7 @@ Test(waiting, under_a_quota_it_is_throttled)
         split_of(PROFILE, quota_command(quota, waits(WORDS("5", "50", "0", "0", "0"))));
 
     quota_remove(quota);
+    cr_assert_gt(split.waited_ns, 5 * number_at(split.oracle, "cpu_ns"));
     cr_assert_gt(number_at(split.oracle, "waited_at_work_ns"), 1000 * NS_PER_MS);
     assert_waited_at_work(split, "throttled_ns");
     assert_between("blocked", part(split, "blocked_ns"), 0, split.waited_ns / 50);
@@ -81,6 +81,7 @@ Test(waiting, beside_a_hog_it_is_in_the_run_queue)
     struct split split =
         split_of(PROFILE, words_join(ON_ONE_CORE, waits(WORDS("5", "60", "0", "0", "0"))));
 
+    cr_assert_gt(split.waited_ns, number_at(split.oracle, "cpu_ns") / 2);
     cr_assert_gt(number_at(split.oracle, "waited_at_work_ns"), 100 * NS_PER_MS);
     assert_waited_at_work(split, "run_queue_ns");
     assert_count("throttled", part(split, "throttled_ns"), 0);
