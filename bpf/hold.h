@@ -1,4 +1,4 @@
-/* Keeps the current thread from running on. user/kernel/holder.c explains the two ways. */
+/* Keeps the current thread from running on until user/kernel/holder.c has seized it. */
 #pragma once
 
 #include "maps.h"
@@ -7,7 +7,6 @@
 
 #include <bpf/bpf_core_read.h>
 
-#define SIGSTOP 19
 #define JOBCTL_TRAP_STOP (1UL << 19) /* set by PTRACE_INTERRUPT */
 
 /* The holder usually comes within 0.1 ms. The kernel may not preempt this wait, so it is short. */
@@ -16,6 +15,9 @@
 #define CONTENDED_WAIT_NS 300000
 /* Three loops of this many turns outlast the wait. Kernels before 5.17 have no bpf_loop(). */
 #define TURNS 64
+
+/* Set while gctrace is suspended, or has fallen behind. */
+__u32 holds_are_off = 0;
 
 /* Only a kernel with group scheduling links a thread to its run queue. */
 GCT_INLINE bool is_cpu_wanted(const struct task_struct *task)
@@ -60,23 +62,14 @@ GCT_FUNCTION int wait_for_holder(void)
     return 0;
 }
 
-/* Sets notice->hold. If that is GCT_HELD_BY_PTRACE, call wait_for_holder() next. */
+/* If it sets notice->waits, call wait_for_holder() next. */
 GCT_INLINE void begin_hold(struct gct_notice *notice)
 {
     const struct task_struct *task = (const void *)bpf_get_current_task();
-    /* A debugger would see either kind of stop. */
-    if (BPF_CORE_READ(task, ptrace))
+    /* A thread can have only one tracer. */
+    if (holds_are_off || BPF_CORE_READ(task, ptrace))
         return;
-    /* A signal stops every thread, and makes some of their system calls fail with EINTR. */
-    bool has_busy_threads =
-        notice->type == GCT_NOTICE_LOADER && BPF_CORE_READ(task, signal, nr_threads) > 1;
-    if ((notice->flags & GCT_WATCH_OWN_CHILD) && !has_busy_threads) {
-        if (bpf_send_signal_thread(SIGSTOP) == 0)
-            notice->hold = GCT_HELD_BY_SIGNAL;
-        return;
-    }
     notice->stack_pointer =
         user_stack_pointer((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
-    if (bpf_ringbuf_output(&holds, notice, sizeof(*notice), BPF_RB_FORCE_WAKEUP) == 0)
-        notice->hold = GCT_HELD_BY_PTRACE;
+    notice->waits = bpf_ringbuf_output(&holds, notice, sizeof(*notice), BPF_RB_FORCE_WAKEUP) == 0;
 }

@@ -51,7 +51,7 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
         return 0;
     __u32 flags = watch ? *watch : 0;
     if (child && watch) {
-        __u32 inherited = flags & GCT_WATCH_CHILDREN ? flags & ~GCT_WATCH_OWN_CHILD : 0;
+        __u32 inherited = flags & GCT_WATCH_CHILDREN ? flags : 0;
         bpf_map_update_elem(&watched, &child, &inherited, BPF_ANY);
         flags = inherited;
     }
@@ -61,7 +61,7 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
     if ((flags & GCT_WATCH_HOLD) &&
         (type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER || type == GCT_NOTICE_STARTED))
         begin_hold(notice);
-    bool must_wait = notice->hold == GCT_HELD_BY_PTRACE;
+    bool must_wait = notice->waits;
     bpf_ringbuf_submit(notice, 0);
     return must_wait ? wait_for_holder() : 0;
 }

@@ -69,7 +69,7 @@ struct {
     __uint(max_entries, 256 << 10);
 } notices SEC(".maps");
 
-/* A copy of each notice that is GCT_HELD_BY_PTRACE, for a reader that is never busy. */
+/* A copy of each notice whose thread waits to be held, for a reader that is never busy. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 64 << 10);

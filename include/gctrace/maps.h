@@ -155,9 +155,8 @@ struct gct_roaming {
 
 /* Flags of a process in the map of watched pids. */
 enum gct_watch {
-    GCT_WATCH_HOLD = 1 << 0,      /* it waits at each new piece of code, until that is probed */
-    GCT_WATCH_CHILDREN = 1 << 1,  /* its children, which are always watched, inherit both flags */
-    GCT_WATCH_OWN_CHILD = 1 << 2, /* gctrace is its parent, so nobody else sees it stop */
+    GCT_WATCH_HOLD = 1 << 0,     /* it waits at each new piece of code, until that is probed */
+    GCT_WATCH_CHILDREN = 1 << 1, /* its children, which are always watched, inherit both flags */
 };
 
 /* Whose forks and execs are reported. */
@@ -176,13 +175,6 @@ enum gct_notice_type {
     GCT_NOTICE_THREAD_EXIT, /* of the main thread or after it, while the process lives on */
 };
 
-/* How the process of a notice is kept waiting; see user/kernel/holder.c. */
-enum gct_hold {
-    GCT_NOT_HELD,
-    GCT_HELD_BY_SIGNAL,
-    GCT_HELD_BY_PTRACE, /* if the holder gets to it in time */
-};
-
 struct gct_notice {
     __u64 time_ns;
     __u64 stack_pointer; /* of a held thread */
@@ -191,5 +183,5 @@ struct gct_notice {
     __u32 parent; /* of a fork */
     __u32 thread; /* in which it happened */
     __u32 flags;  /* its watch flags */
-    __u32 hold;
+    __u32 waits;  /* for user/kernel/holder.c to seize it */
 };

@@ -64,13 +64,13 @@ static void show_progress(const struct bench *bench, uint64_t round)
     static const char bar[] = "##############################";
     const int width = (int)strlen(bar);
     uint64_t done = bench->finished_runs, all = SIDES * (bench->rounds + 1);
-    fprintf(stderr, "\r\033[K[%-*.*s] ", width, (int)(done * strlen(bar) / all), bar);
+    print_message("\r\033[K[%-*.*s] ", width, (int)(done * strlen(bar) / all), bar);
     if (round)
-        fprintf(
-            stderr, "round %" PRIu64 " of %" PRIu64 ", about %s left", round, bench->rounds,
+        print_message(
+            "round %" PRIu64 " of %" PRIu64 ", about %s left", round, bench->rounds,
             human_duration((monotonic_ns() - bench->started_ns) / (done ?: 1) * (all - done)).text);
     else
-        fputs("warming up", stderr);
+        print_message("warming up");
 }
 
 static int run_once(struct bench *bench, uint64_t round, unsigned side, struct error *error)
@@ -99,7 +99,7 @@ static int run_rounds(struct bench *bench, struct error *error)
         result = run_once(bench, round, first, error) ?: run_once(bench, round, !first, error);
     }
     if (bench->shows_progress)
-        fputs("\r\033[K", stderr);
+        print_message("\r\033[K");
     return result;
 }
 
@@ -124,6 +124,7 @@ static int measure(struct bench *bench, const struct options *options)
     runner_init(&bench->runner, options);
     int result = make_folders(bench, options->keep, &error) ?: run_rounds(bench, &error);
     remove_folders(bench);
+    runner_finish(&bench->runner);
     int status = result < 0 ? report_failure(bench, &error) : diffing_report(&bench->diffing);
     runner_release(&bench->runner);
     return status;

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/self.h"
+#include "base/stop.h"
 #include "cli/signals.h"
 #include "proc/launch.h"
 
@@ -63,9 +64,18 @@ void runner_init(struct runner *runner, const struct options *options)
     sigprocmask(SIG_BLOCK, &runner->awaited, &runner->original);
 }
 
+/* A copy of the signal that interrupted the runs may be pending, and must not cost their report. */
+void runner_finish(struct runner *runner)
+{
+    if (runner->interrupted && stop_is_overdue(0))
+        return;
+    while (runner->interrupted && sigtimedwait(&runner->awaited, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &runner->original, NULL);
+}
+
 void runner_release(struct runner *runner)
 {
-    sigprocmask(SIG_SETMASK, &runner->original, NULL);
     arena_release(&runner->arena);
 }
 
@@ -95,14 +105,21 @@ static int spawn(struct runner *runner, const char *command, const char *recordi
     return code;
 }
 
-/* Returns the status as a shell gives it. A second signal kills a run that ignores the first. */
+/*
+ * Returns the status as a shell gives it. A run that ignores the first signal is killed by a
+ * second, or when there is no more time to wait for it.
+ */
 static int await_run(struct runner *runner, pid_t pid)
 {
+    const struct timespec slice = {.tv_nsec = STOP_POLL_MS * NS_PER_MS};
     int status = 0;
     while (waitpid(pid, &status, WNOHANG) == 0) {
-        int received = sigwaitinfo(&runner->awaited, NULL);
+        int received = sigtimedwait(&runner->awaited, NULL, runner->interrupted ? &slice : NULL);
+        if (stop_is_overdue(STOP_WORK_NS))
+            kill(-pid, SIGKILL);
         if (received < 0 || received == SIGCHLD)
             continue;
+        stop_request(received);
         kill(-pid, runner->interrupted ? SIGKILL : SIGTERM);
         kill(-pid, SIGCONT);
         runner->interrupted = true;

@@ -13,9 +13,11 @@ struct runner {
     const char *messages; /* the end of the stderr of the run that failed, or NULL */
 };
 
-/* Until its release, Ctrl-C, SIGTERM and SIGHUP only end the current run. */
+/* Until runner_finish(), Ctrl-C, SIGTERM and SIGHUP only end the current run. */
 void runner_init(struct runner *runner, const struct options *options);
 /* Fails, and leaves no recording, if the command fails or is interrupted. */
 int runner_record(struct runner *runner, const char *command, const char *recording,
                   struct error *error);
+/* Call after the last run. Whatever then waits for a reader, those signals can end gctrace. */
+void runner_finish(struct runner *runner);
 void runner_release(struct runner *runner);

@@ -5,19 +5,54 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/writer.h"
 #include "findings/assess.h"
 #include "runtimes/routines.h"
 
+/* A reader that keeps up gets a message before whatever happens next, such as a command's output.
+ */
+#define MESSAGE_WAIT_NS (20 * NS_PER_MS)
+#define MAX_MESSAGE_BACKLOG ((size_t)16 << 20)
 #define HOST_BUDGET 0.01
 /* Arming a site walks every process that maps its file, so an agent does it seldom. */
 #define HOST_BUDGET_WINDOW_NS (10 * NS_PER_S)
+
+static struct writer *messages;
+
+void print_message(const char *format, ...)
+{
+    if (!messages)
+        messages = writer_open(STDERR_FILENO);
+    size_t backlog = writer_backlog(messages);
+    if (backlog > MAX_MESSAGE_BACKLOG)
+        return;
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&text, format, args);
+    va_end(args);
+    if (size < 0)
+        out_of_memory();
+    writer_add(messages,
+               (struct write_job){.text = text, .size = (size_t)size, .fd = STDERR_FILENO});
+    if (!backlog)
+        writer_wait(messages, MESSAGE_WAIT_NS);
+}
+
+void finish_messages(void)
+{
+    if (messages)
+        writer_wait(messages, UINT64_MAX);
+    writer_close(messages);
+    messages = NULL;
+}
 
 void print_notice(const char *format, ...)
 {
     struct arena scratch = {0};
     va_list args;
     va_start(args, format);
-    fprintf(stderr, "%s\n", text_printable(&scratch, arena_vprintf(&scratch, format, args)));
+    print_message("%s\n", text_printable(&scratch, arena_vprintf(&scratch, format, args)));
     va_end(args);
     arena_release(&scratch);
 }
@@ -104,13 +139,21 @@ int check_destination(const struct options *options, const struct format *format
     return STATUS_OK;
 }
 
-int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
-                   const struct catalog *catalog, struct style style, struct error *error)
+int send_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
+                  const struct catalog *catalog, struct style style, struct error *error)
 {
     FILE *out = output_begin(output, &style, error);
     if (!out)
         return -1;
     assess_snapshot(snapshot, catalog);
     format->write(out, snapshot, &style);
-    return output_commit(output, error);
+    return output_send(output, error);
+}
+
+int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
+                   const struct catalog *catalog, struct style style, struct error *error)
+{
+    return send_snapshot(output, format, snapshot, catalog, style, error) < 0
+               ? -1
+               : output_wait(output, error);
 }

@@ -28,6 +28,10 @@ int print_failure(const struct error *error);
 int print_misuse(const struct error *error);
 PRINTF(1, 2) int misuse(const char *format, ...);
 PRINTF(1, 2) void print_notice(const char *format, ...);
+/* What those use. It escapes nothing, adds no end of line, and does not wait for a slow reader. */
+PRINTF(1, 2) void print_message(const char *format, ...);
+/* Before the exit: waits for that reader. */
+void finish_messages(void);
 
 /* The profiles and the planner that the options describe. */
 struct planning {
@@ -44,6 +48,9 @@ void planning_release(struct planning *planning);
 int selectors_from(struct selectors *selectors, const struct options *options, struct error *error);
 struct budget_terms host_budget(const struct options *options);
 
+/* The first does not wait until the report is written. */
+int send_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
+                  const struct catalog *catalog, struct style style, struct error *error);
 int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
                    const struct catalog *catalog, struct style style, struct error *error);
 /* Refuses a binary format where it would reach a terminal or mix with other output. */

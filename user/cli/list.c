@@ -137,7 +137,7 @@ static int look(struct survey *survey, const struct options *options, struct err
         return -1;
     int status =
         options->pids.len
-            ? survey_process(survey, &process, error)
+            ? survey_process(survey, &process, UINT64_MAX, error)
             : survey_file(survey, find_program(&survey->arena, options->operands[0]), error);
     process_close(&process);
     if (status == 0 && !survey->mapped.len)

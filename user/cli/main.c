@@ -86,5 +86,6 @@ int main(int argc, char **argv)
     else
         status = chosen->run(&options);
     options_release(&options);
+    finish_messages();
     return status;
 }

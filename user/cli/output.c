@@ -1,6 +1,6 @@
 /*
- * A report is gathered in memory and written by output_commit(). So a temporary file exists only
- * for that moment, and a failed write still has its errno.
+ * A report is gathered in memory, and handed whole to a writer. So a temporary file exists only
+ * while that writes, and a failed write still has its errno.
  */
 #include "cli/output.h"
 
@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,16 +18,19 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/writer.h"
 
 #define MAX_LINKS 40
+#define MAX_BACKLOG ((size_t)4 << 20)
 #define WRITE_FLAGS (O_WRONLY | O_CLOEXEC | O_NOCTTY)
 
 struct output {
     struct arena arena;
     const char *path; /* for messages */
 
-    FILE *stream; /* NULL if a file is replaced */
+    int stream; /* -1 if a file is replaced */
     bool owns_stream;
+    struct writer *writer;
 
     int directory; /* with the name: where the path leads after its symlinks */
     const char *name;
@@ -46,6 +48,9 @@ static int explain(const struct output *output, int code, struct error *error)
 {
     error_set(error, code, "cannot write %s", output->path);
     switch (code) {
+    case ECANCELED:
+        return advise(error, "gctrace was told to end before its reader had taken all of it; write "
+                             "to a file with -o");
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
@@ -65,21 +70,6 @@ static int explain(const struct output *output, int code, struct error *error)
     default:
         return advise(error, "choose another place with -o");
     }
-}
-
-/* Turns the signals that would kill us in the middle of a write into its error. */
-static int write_all(FILE *out, const char *text, size_t size)
-{
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    int result = fwrite(text, 1, size, out) == size && fflush(out) == 0 ? 0 : -errno;
-    while (result < 0 && sigtimedwait(&fatal, NULL, &(struct timespec){0}) > 0)
-        continue;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return result;
 }
 
 static int keep_attributes(int fd, const struct stat *original)
@@ -102,17 +92,12 @@ static int keep_attributes(int fd, const struct stat *original)
 /* Takes the descriptor over. */
 static int fill_file(const struct output *output, int fd, const char *text, size_t size)
 {
-    FILE *file = fdopen(fd, "w");
-    if (!file) {
-        close(fd);
-        return -ENOMEM;
-    }
     int result = output->existed ? keep_attributes(fd, &output->original) : 0;
     if (!result)
-        result = write_all(file, text, size);
+        result = write_all(fd, text, size);
     if (!result && fsync(fd) < 0 && errno != EINVAL)
         result = -errno;
-    return fclose(file) != 0 && !result ? -errno : result;
+    return close(fd) != 0 && !result ? -errno : result;
 }
 
 /* A trial does all but the rename. */
@@ -131,6 +116,17 @@ static int replace_file(const struct output *output, const char *text, size_t si
     if (result < 0 || trial)
         unlinkat(output->directory, temporary, 0);
     return result;
+}
+
+static int put_in_file(void *output, const char *text, size_t size)
+{
+    return replace_file(output, text, size, false);
+}
+
+static int try_file(void *output, const char *text, size_t size)
+{
+    (void)text, (void)size;
+    return replace_file(output, "\n", 1, true);
 }
 
 /* Moves the directory and the name along the path, without following its last part. */
@@ -191,14 +187,11 @@ static int open_stream(struct output *output)
                     : open(output->path, WRITE_FLAGS | O_APPEND);
     if (fd < 0)
         return -errno;
-    output->stream = fdopen(fd, "w");
-    if (!output->stream) {
-        close(fd);
-        return -EBADF;
-    }
+    output->stream = fd;
     output->owns_stream = true;
-    /* Closing must not try again to write what has failed. */
-    setvbuf(output->stream, NULL, _IONBF, 0);
+    output->writer = writer_open(fd);
+    if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return -EBADF;
     return 0;
 }
 
@@ -237,15 +230,20 @@ static int open_path(struct output *output)
     if (output->existed && (!S_ISREG(output->original.st_mode) || is_in_proc(output)))
         return open_stream(output);
     int result = output->existed || links ? confirm_with_kernel(output) : 0;
-    return result < 0 ? result : replace_file(output, "\n", 1, true);
+    if (result < 0)
+        return result;
+    output->writer = writer_open(-1);
+    writer_add(output->writer, (struct write_job){.put = try_file, .context = output});
+    return writer_wait(output->writer, UINT64_MAX);
 }
 
 struct output *output_open(const char *path, FILE *fallback, struct error *error)
 {
-    struct output *output = arena_new_owner(struct output, .directory = -1);
+    struct output *output = arena_new_owner(struct output, .stream = -1, .directory = -1);
     if (!path || text_equal(path, "-")) {
         output->path = fallback == stderr ? "to standard error" : "to standard output";
-        output->stream = fallback;
+        output->stream = fileno(fallback);
+        output->writer = writer_open(output->stream);
         return output;
     }
     output->path = arena_strdup(&output->arena, path);
@@ -259,14 +257,13 @@ struct output *output_open(const char *path, FILE *fallback, struct error *error
 
 bool output_replaces(const struct output *output)
 {
-    return !output->stream;
+    return output->stream < 0;
 }
 
-static bool wants_color(FILE *stream)
+static bool wants_color(int stream)
 {
     const char *refusal = getenv("NO_COLOR");
-    return stream && isatty(fileno(stream)) && !(refusal && *refusal) &&
-           !text_equal(getenv("TERM"), "dumb");
+    return isatty(stream) && !(refusal && *refusal) && !text_equal(getenv("TERM"), "dumb");
 }
 
 static void discard_report(struct output *output)
@@ -288,17 +285,35 @@ FILE *output_begin(struct output *output, struct style *style, struct error *err
     return output->report;
 }
 
+int output_send(struct output *output, struct error *error)
+{
+    bool is_whole = !ferror(output->report);
+    is_whole &= fclose(output->report) == 0;
+    output->report = NULL;
+    int result = is_whole ? writer_failure(output->writer) : -ENOMEM;
+    if (result < 0)
+        return explain(output, -result, error);
+    writer_add(output->writer,
+               (struct write_job){output->text, output->size, output->stream,
+                                  output_replaces(output) ? put_in_file : NULL, output});
+    output->text = NULL;
+    return 0;
+}
+
+bool output_is_behind(const struct output *output)
+{
+    return writer_backlog(output->writer) > (output_replaces(output) ? 0 : MAX_BACKLOG);
+}
+
+int output_wait(struct output *output, struct error *error)
+{
+    int result = writer_wait(output->writer, UINT64_MAX);
+    return result < 0 ? explain(output, -result, error) : 0;
+}
+
 int output_commit(struct output *output, struct error *error)
 {
-    int result;
-    if (fflush(output->report) != 0 || ferror(output->report))
-        result = -ENOMEM;
-    else if (output->stream)
-        result = write_all(output->stream, output->text, output->size);
-    else
-        result = replace_file(output, output->text, output->size, false);
-    discard_report(output);
-    return result < 0 ? explain(output, -result, error) : 0;
+    return output_send(output, error) < 0 ? -1 : output_wait(output, error);
 }
 
 void output_free(struct output *output)
@@ -306,8 +321,11 @@ void output_free(struct output *output)
     if (!output)
         return;
     discard_report(output);
+    if (output->writer)
+        writer_wait(output->writer, UINT64_MAX);
+    writer_close(output->writer);
     if (output->owns_stream)
-        fclose(output->stream);
+        close(output->stream);
     file_close(&output->directory);
     arena_release(&output->arena);
 }

@@ -17,6 +17,12 @@ bool output_replaces(const struct output *output);
 
 /* Starts a report, and sets style->color from the destination and NO_COLOR. */
 FILE *output_begin(struct output *output, struct style *style, struct error *error);
-/* Finishes the report. After a failure an earlier file is intact. */
+/* Finishes the report, and returns before it is written. Fails if an earlier one could not be. */
+int output_send(struct output *output, struct error *error);
+/* Whether so much is waiting to be written that more should be sent only if it must. */
+bool output_is_behind(const struct output *output);
+/* Waits until all is written. After a failure an earlier file is intact. */
+int output_wait(struct output *output, struct error *error);
+/* Sends and waits. */
 int output_commit(struct output *output, struct error *error);
 void output_free(struct output *output);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
@@ -17,7 +18,6 @@
 struct agent {
     const struct options *options;
     struct loop loop;
-    struct signals signals;
     struct selectors selectors;
     struct roster roster;
     struct agent_stats stats;
@@ -139,8 +139,7 @@ static int serve(struct agent *agent, struct planner *planner)
     const struct options *options = agent->options;
     struct error *error = &agent->error;
     struct supplier supplier = {take, agent};
-    if (loop_init(&agent->loop, error) < 0 ||
-        signals_catch(&agent->signals, &agent->loop, error) < 0)
+    if (loop_init(&agent->loop, error) < 0 || signals_catch(&agent->loop, NULL, error) < 0)
         return print_failure(error);
     agent->http = http_open(&agent->loop, options->listen ?: DEFAULT_ADDRESS, supplier, error);
     if (!agent->http)
@@ -157,7 +156,7 @@ static int serve(struct agent *agent, struct planner *planner)
             return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     }
 
-    while (session_is_planning(agent->session) && !agent->signals.received)
+    while (session_is_planning(agent->session) && !stop_is_requested())
         loop_step(&agent->loop, -1);
     size_t targets = session_count_targets(agent->session);
     if (options->pids.len || !selectors_are_empty(&agent->selectors))
@@ -167,7 +166,7 @@ static int serve(struct agent *agent, struct planner *planner)
         print_notice("Tracing nothing: select processes with -p, --match, --cgroup or --all. "
                      "Serving http://%s/metrics",
                      http_address(agent->http));
-    while (!agent->signals.received)
+    while (!stop_is_requested())
         loop_step(&agent->loop, -1);
     return STATUS_OK;
 }
@@ -187,7 +186,6 @@ int run_serve(const struct options *options)
     session_free(agent.session);
     roster_release(&agent.roster);
     selectors_release(&agent.selectors);
-    signals_release(&agent.signals, &agent.loop);
     loop_release(&agent.loop);
     planning_release(&planning);
     return status;

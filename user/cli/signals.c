@@ -1,22 +1,13 @@
 #include "cli/signals.h"
 
 #include <errno.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
+#include <sys/eventfd.h>
 
-#include "base/file.h"
+#include "base/stop.h"
+#include "base/thread.h"
 
-static void on_signal(void *context)
-{
-    struct signals *signals = context;
-    struct signalfd_siginfo signal;
-    if (read(signals->watch.fd, &signal, sizeof(signal)) != sizeof(signal))
-        return;
-    /* A terminal signals the whole process group; anything else was meant for the child too. */
-    if (signals->forward_to > 0 && signal.ssi_code != SI_KERNEL)
-        kill(signals->forward_to, (int)signal.ssi_signo);
-    signals->received = true;
-}
+static _Atomic int child;
+static struct watch wake_up;
 
 sigset_t signals_that_stop(void)
 {
@@ -30,18 +21,46 @@ sigset_t signals_that_stop(void)
     return caught;
 }
 
-int signals_catch(struct signals *signals, struct loop *loop, struct error *error)
+static void *await_signals(void *unused)
 {
-    sigset_t caught = signals_that_stop();
-    sigprocmask(SIG_BLOCK, &caught, &signals->original);
-    int fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-    return fd < 0 ? fail_errno(error, errno, "cannot wait for signals")
-                  : loop_add(loop, &signals->watch, fd, on_signal, signals, error);
+    const sigset_t caught = signals_that_stop();
+    for (siginfo_t signal;;) {
+        if (sigwaitinfo(&caught, &signal) < 0)
+            continue;
+        /* A terminal signals the whole process group; anything else was meant for the child too. */
+        int pid = child;
+        if (pid > 0 && signal.si_code != SI_KERNEL)
+            kill(pid, signal.si_signo);
+        stop_request(signal.si_signo);
+        eventfd_write(wake_up.fd, 1);
+    }
+    return unused;
 }
 
-void signals_release(struct signals *signals, struct loop *loop)
+static void on_wake_up(void *unused)
 {
-    int fd = signals->watch.active ? signals->watch.fd : -1;
-    loop_remove(loop, &signals->watch);
-    file_close(&fd);
+    (void)unused;
+    eventfd_read(wake_up.fd, &(eventfd_t){0});
+}
+
+int signals_catch(struct loop *loop, sigset_t *original, struct error *error)
+{
+    int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (fd < 0)
+        return fail_errno(error, errno, "cannot wait for signals");
+    if (loop_add(loop, &wake_up, fd, on_wake_up, NULL, error) < 0)
+        return -1;
+    int code = thread_start(NULL, await_signals, NULL);
+    if (code) {
+        error_set(error, code, "cannot start the thread that waits for signals");
+        return advise(error, "raise the limits on processes and memory (ulimit -u and -v)");
+    }
+    sigset_t caught = signals_that_stop();
+    pthread_sigmask(SIG_BLOCK, &caught, original);
+    return 0;
+}
+
+void signals_forward_to(int pid)
+{
+    child = pid;
 }

@@ -1,17 +1,13 @@
-/* Ctrl-C, SIGTERM and SIGHUP as events of the loop. */
+/* Turns Ctrl-C, SIGTERM and SIGHUP into the request of base/stop.h, whatever the loop is doing. */
 #pragma once
 
 #include <signal.h>
 
 #include "base/loop.h"
 
-struct signals {
-    struct watch watch;
-    sigset_t original; /* the mask from before, for a child */
-    int forward_to;    /* a child that should get them too, or 0 */
-    bool received;
-};
-
 sigset_t signals_that_stop(void);
-int signals_catch(struct signals *signals, struct loop *loop, struct error *error);
-void signals_release(struct signals *signals, struct loop *loop);
+/* From now until gctrace exits. They also wake the loop. `original` gets the earlier mask, or is
+ * NULL. */
+int signals_catch(struct loop *loop, sigset_t *original, struct error *error);
+/* A child that should get them too, or 0. */
+void signals_forward_to(int pid);

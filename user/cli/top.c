@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
@@ -21,7 +22,6 @@ struct top {
     struct planning planning;
     struct selectors selectors;
     struct loop loop;
-    struct signals signals;
     struct session *session;
     struct view view;
     struct error error;
@@ -65,8 +65,7 @@ static int open_session(struct top *top)
         .on_retire = top->is_live ? on_retire : NULL,
         .context = top};
     top->planning.planner.modes |= (unsigned)top->is_live << MODE_EVENTS;
-    if (loop_init(&top->loop, &top->error) < 0 ||
-        signals_catch(&top->signals, &top->loop, &top->error) < 0)
+    if (loop_init(&top->loop, &top->error) < 0 || signals_catch(&top->loop, NULL, &top->error) < 0)
         return -1;
     top->session = session_open(&top->loop, &top->planning.planner, &session, &top->error);
     if (!top->session)
@@ -96,7 +95,7 @@ static int show_live(struct top *top)
     uint64_t now = monotonic_ns(), refresh_at = now + FIRST_REFRESH_NS,
              end = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     view_draw(&top->view);
-    for (; !top->signals.received && now < end && handle_keys(&top->view); now = monotonic_ns()) {
+    for (; !stop_is_requested() && now < end && handle_keys(&top->view); now = monotonic_ns()) {
         loop_step(&top->loop, KEY_WAIT_MS);
         if (now < refresh_at)
             continue;
@@ -106,6 +105,7 @@ static int show_live(struct top *top)
         view_draw(&top->view);
         refresh_at = now + (options->interval_ns ?: NS_PER_S);
     }
+    session_stop(top->session);
     screen_close();
     return 0;
 }
@@ -129,10 +129,10 @@ static int print_once(struct top *top, const struct format *format)
         output_free(output);
         return -1;
     }
-    while (session_is_planning(top->session) && !top->signals.received)
+    while (session_is_planning(top->session) && !stop_is_requested())
         loop_step(&top->loop, -1);
     uint64_t end = monotonic_ns() + (top->options->duration_ns ?: DEFAULT_DURATION_NS);
-    while (!top->signals.received && monotonic_ns() < end)
+    while (!stop_is_requested() && monotonic_ns() < end)
         loop_step(&top->loop, KEY_WAIT_MS);
     session_stop(top->session);
     struct snapshot snapshot = {0};
@@ -169,7 +169,6 @@ int run_top(const struct options *options)
     session_free(top.session);
     view_release(&top.view);
     selectors_release(&top.selectors);
-    signals_release(&top.signals, &top.loop);
     loop_release(&top.loop);
     planning_release(&top.planning);
     return status;

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/file.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
@@ -21,12 +22,12 @@ struct tracing {
     const struct format *format;
     const struct catalog *catalog;
     struct output *output;
-    FILE *stream; /* for event lines, and for the report without -o */
+    struct output *lines; /* for events: the stream that gets the report without -o */
+    uint64_t skipped_lines;
     struct loop loop;
     struct selectors selectors;
     struct session *session;
     struct child child;
-    struct signals signals;
     struct watch deadline, ticks;
     struct snapshot previous; /* as of the last interval */
     bool announced, complained, done, failed;
@@ -49,18 +50,23 @@ static struct style style_of(const struct options *options, bool one_line)
         .verbose = options->verbose, .all_phases = options->phases.len, .one_line = one_line};
 }
 
-/* A file is kept up to date with the whole trace. A stream gets each interval by itself. */
+/*
+ * A file is kept up to date with the whole trace. A stream gets each interval by itself. While the
+ * output is behind, intervals grow longer, so nothing is lost.
+ */
 static void on_interval(void *context)
 {
     struct tracing *tracing = context;
+    if (output_is_behind(tracing->output))
+        return;
     struct snapshot now = {0}, interval = {0};
     bool whole =
         output_replaces(tracing->output) || text_equal(tracing->format->name, "prometheus");
     session_snapshot(tracing->session, &now);
     if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
-    if (write_snapshot(tracing->output, tracing->format, whole ? &now : &interval, tracing->catalog,
-                       style_of(tracing->options, !whole), &tracing->error) < 0)
+    if (send_snapshot(tracing->output, tracing->format, whole ? &now : &interval, tracing->catalog,
+                      style_of(tracing->options, !whole), &tracing->error) < 0)
         tracing->done = tracing->failed = true;
     snapshot_release(&interval);
     snapshot_release(&tracing->previous);
@@ -114,32 +120,45 @@ static bool prints_json_events(const struct tracing *tracing)
            (tracing->options->format || !output_replaces(tracing->output));
 }
 
-static void flush_events(struct tracing *tracing)
+/* The reader has gone. A report that goes elsewhere is still written. */
+static void lose_reader(struct tracing *tracing, const struct error *error)
 {
-    if (fflush(tracing->stream) == 0 || tracing->done)
+    if (tracing->done)
         return;
-    /* The reader has gone. A report that goes elsewhere is still written. */
     tracing->done = true;
     tracing->failed = !tracing->options->output;
-    error_set(&tracing->error, errno, "cannot write the events");
+    error_set(&tracing->error, error->code, "cannot write the events");
+}
+
+/* Takes one of the two pauses. */
+static void print_event(struct tracing *tracing, const struct process_stats *process,
+                        const struct pause_event *ended, const struct open_pause *open)
+{
+    if (output_is_behind(tracing->lines)) {
+        tracing->skipped_lines++;
+        return;
+    }
+    struct error error;
+    bool is_json = prints_json_events(tracing);
+    FILE *line = output_begin(tracing->lines, &(struct style){0}, &error);
+    if (line && ended)
+        (is_json ? event_line_json : event_line_text)(line, process, ended);
+    else if (line)
+        (is_json ? open_pause_line_json : open_pause_line_text)(line, process, open);
+    if (!line || output_send(tracing->lines, &error) < 0)
+        lose_reader(tracing, &error);
 }
 
 static void on_pause(void *context, const struct process_stats *process,
                      const struct pause_event *pause)
 {
-    struct tracing *tracing = context;
-    (prints_json_events(tracing) ? event_line_json : event_line_text)(tracing->stream, process,
-                                                                      pause);
-    flush_events(tracing);
+    print_event(context, process, pause, NULL);
 }
 
 static void on_long_pause(void *context, const struct process_stats *process,
                           const struct open_pause *pause)
 {
-    struct tracing *tracing = context;
-    (prints_json_events(tracing) ? open_pause_line_json : open_pause_line_text)(tracing->stream,
-                                                                                process, pause);
-    flush_events(tracing);
+    print_event(context, process, NULL, pause);
 }
 
 static void on_failure(void *context, const struct error *error)
@@ -165,16 +184,16 @@ static int start(struct tracing *tracing, struct planner *planner)
     const struct options *options = tracing->options;
     struct error *error = &tracing->error;
     bool launching = options->operand_count;
+    sigset_t mask;
 
-    tracing->stream = launching && !text_equal(options->output, "-") ? stderr : stdout;
-    tracing->output = output_open(options->output, tracing->stream, error);
+    FILE *stream = launching && !text_equal(options->output, "-") ? stderr : stdout;
+    tracing->lines = output_open(NULL, stream, error);
+    tracing->output = output_open(options->output, stream, error);
     if (!tracing->output || check_pids(options, error) < 0 ||
-        loop_init(&tracing->loop, error) < 0 ||
-        signals_catch(&tracing->signals, &tracing->loop, error) < 0 ||
-        (launching &&
-         child_fork(&tracing->child, options->operands, &tracing->signals.original, error) < 0))
+        loop_init(&tracing->loop, error) < 0 || signals_catch(&tracing->loop, &mask, error) < 0 ||
+        (launching && child_fork(&tracing->child, options->operands, &mask, error) < 0))
         return -1;
-    tracing->signals.forward_to = tracing->child.pid;
+    signals_forward_to(tracing->child.pid);
 
     size_t usual_targets = selects(tracing) ? HOST_MAX_TARGETS : DEFAULT_MAX_TARGETS;
     struct session_options session = {
@@ -203,7 +222,7 @@ static int start(struct tracing *tracing, struct planner *planner)
         return session_add(tracing->session, tracing->child.pid, WAIT_HELD, error) < 0
                    ? -1
                    : child_release(&tracing->child, options->operands[0], error);
-    while (selects(tracing) && session_is_planning(tracing->session) && !tracing->signals.received)
+    while (selects(tracing) && session_is_planning(tracing->session) && !stop_is_requested())
         loop_step(&tracing->loop, -1);
     if (selects(tracing))
         announce(tracing, NULL);
@@ -233,11 +252,36 @@ static void warn_of_missing(const struct planner *planner, const struct snapshot
                              site->reason);
 }
 
+static void note_skipped_lines(const struct tracing *tracing, struct snapshot *snapshot)
+{
+    const char *reason = arena_printf(
+        &snapshot->arena,
+        "%s of the trace's lines were not printed, because their reader did not keep up; the "
+        "figures here include those pauses",
+        human_count(tracing->skipped_lines).text);
+    vec_each(process, &snapshot->processes)
+        if (tracing->skipped_lines && process->pauses.count)
+            process_add_missing(&snapshot->arena, process, "--events", reason);
+}
+
+static void print_headlines(struct snapshot *snapshot)
+{
+    struct error ignored;
+    struct output *output = output_open(NULL, stderr, &ignored);
+    FILE *out = output_begin(output, &(struct style){0}, &ignored);
+    if (out) {
+        fputc('\n', out);
+        table_write_headlines(out, snapshot);
+        output_send(output, &ignored);
+    }
+    output_free(output);
+}
+
 static int trace(struct tracing *tracing, struct planner *planner)
 {
     if (start(tracing, planner) < 0)
         return -1;
-    while (!tracing->done && !tracing->signals.received &&
+    while (!tracing->done && !stop_is_requested() &&
            (selects(tracing) || session_is_active(tracing->session)))
         loop_step(&tracing->loop, -1);
     session_stop(tracing->session);
@@ -254,11 +298,11 @@ static int trace(struct tracing *tracing, struct planner *planner)
         tracing->options, (tracing->options->interval_ns || prints_events(tracing->options)) &&
                               !output_replaces(tracing->output));
     session_snapshot(tracing->session, &snapshot);
+    note_skipped_lines(tracing, &snapshot);
     bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
                                                  tracing->catalog, style, &tracing->error) == 0;
     if (ok && output_replaces(tracing->output)) {
-        fputc('\n', stderr);
-        table_write_headlines(stderr, &snapshot);
+        print_headlines(&snapshot);
         warn_of_missing(planner, &snapshot);
     }
     snapshot_release(&snapshot);
@@ -277,6 +321,7 @@ static int wait_for_command(struct tracing *tracing)
         while (!process_has_exited(&command))
             loop_step(&tracing->loop, -1);
     process_close(&command);
+    signals_forward_to(0);
     return child_wait(&tracing->child);
 }
 
@@ -346,7 +391,7 @@ int run_trace(const struct options *options)
     snapshot_release(&tracing.previous);
     selectors_release(&tracing.selectors);
     output_free(tracing.output);
-    signals_release(&tracing.signals, &tracing.loop);
+    output_free(tracing.lines);
     loop_release(&tracing.loop);
     planning_release(&planning);
     return status;

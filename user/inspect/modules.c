@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "inspect/advice.h"
@@ -17,6 +18,7 @@ struct inquiry {
     struct module *module;
     struct plan_question question;
     int root;
+    uint64_t began;
 };
 
 static void module_free(struct module *module)
@@ -142,7 +144,7 @@ int modules_ask(struct modules *modules, struct module *module, int fd, int root
         return fail_errno(error, errno, "cannot examine %s", question->path);
     struct inquiry *inquiry = modules->inquiry =
         arena_new_owner(struct inquiry, .module = module, .question = *question,
-                        .root = fcntl(root, F_DUPFD_CLOEXEC, 0));
+                        .root = fcntl(root, F_DUPFD_CLOEXEC, 0), .began = monotonic_ns());
     module->users++;
     inquiry->question.path = arena_strdup(&inquiry->arena, question->path);
     inquiry->question.is_identified = module->is_identified;
@@ -218,12 +220,15 @@ void modules_poll(struct modules *modules)
     end_inquiry(modules);
 }
 
-void modules_wait(struct modules *modules)
+bool modules_wait(struct modules *modules, uint64_t limit_ns)
 {
-    while (modules->inquiry) {
+    /* Without a limit, even Ctrl-C must end the wait. */
+    while (modules->inquiry && monotonic_ns() - modules->inquiry->began < limit_ns &&
+           !(limit_ns == UINT64_MAX ? stop_is_requested() : stop_is_overdue(STOP_WORK_NS))) {
         inspector_wait(modules->inspector);
         modules_poll(modules);
     }
+    return !modules->inquiry;
 }
 
 void modules_rest(struct modules *modules)

@@ -65,7 +65,10 @@ int modules_ask(struct modules *modules, struct module *module, int fd, int root
 int modules_fd(const struct modules *modules);
 /* Carries the inquiry on. When it is over, its module has the plan or a refusal. */
 void modules_poll(struct modules *modules);
-/* Blocks until the inquiry is over. */
-void modules_wait(struct modules *modules);
+/*
+ * Blocks until the inquiry is over, and says whether it is. It gives up when the inquiry is older
+ * than the limit, so one that is stuck costs that time only once; and when gctrace must end.
+ */
+bool modules_wait(struct modules *modules, uint64_t limit_ns);
 /* For when no question is likely to follow soon. */
 void modules_rest(struct modules *modules);

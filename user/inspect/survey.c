@@ -238,33 +238,19 @@ static void go_on(struct survey *survey, const struct process *process, const ma
     while (!survey->waiting_since && start_again_with_fallback(survey));
 }
 
-int survey_advance(struct survey *survey, const struct process *process, struct error *error)
+int survey_process(struct survey *survey, const struct process *process, uint64_t limit_ns,
+                   struct error *error)
 {
-    if (awaits_answer(survey))
+    if (awaits_answer(survey) && !modules_wait(survey->modules, limit_ns))
         return 0;
     if (file_check_spare(error, FEW_SPARE_DESCRIPTORS) < 0)
         return -1;
     struct arena scratch = {0};
     mapping_vec mappings = {0};
     int status = mappings_read_all(&scratch, process, &mappings, error);
-    go_on(survey, process, &mappings);
-    arena_release(&scratch);
-    return status;
-}
-
-int survey_process(struct survey *survey, const struct process *process, struct error *error)
-{
-    if (file_check_spare(error, FEW_SPARE_DESCRIPTORS) < 0)
-        return -1;
-    struct arena scratch = {0};
-    mapping_vec mappings = {0};
-    int status = mappings_read_all(&scratch, process, &mappings, error);
-    do {
-        if (survey->waiting_since)
-            modules_wait(survey->modules);
+    do
         go_on(survey, process, &mappings);
-    } while (survey->waiting_since);
-    modules_rest(survey->modules);
+    while (survey->waiting_since && modules_wait(survey->modules, limit_ns));
     arena_release(&scratch);
     return status;
 }
@@ -282,9 +268,9 @@ static const struct module *add_path(struct survey *survey, const char *path, bo
     char *real = realpath(path, NULL);
     struct mapping mapping = {.path = real ?: path, .is_executable = is_executable};
     int root = open("/", O_PATH | O_CLOEXEC);
-    modules_wait(survey->modules);
+    modules_wait(survey->modules, UINT64_MAX);
     int status = add_file(survey, fd, &mapping, root, error);
-    modules_wait(survey->modules);
+    modules_wait(survey->modules, UINT64_MAX);
     if (survey->asked.module)
         status = add_asked(survey, error);
     const struct module *module =

@@ -39,12 +39,12 @@ struct survey {
 void survey_init(struct survey *survey, struct modules *modules);
 void survey_release(struct survey *survey);
 /*
- * Looks at the files that the process has mapped since the last call. It never blocks: at a file
- * that has no plan yet it sets waiting_since. Call it again when the modules' inquiry is over.
+ * Looks at the files that the process has mapped since the last call. It waits for each plan up to
+ * the limit, which may be 0; see modules_wait(). At a file whose plan has not come by then it sets
+ * waiting_since. Call it again when the modules' inquiry is over.
  */
-int survey_advance(struct survey *survey, const struct process *process, struct error *error);
-/* The same, but it waits for each plan. */
-int survey_process(struct survey *survey, const struct process *process, struct error *error);
+int survey_process(struct survey *survey, const struct process *process, uint64_t limit_ns,
+                   struct error *error);
 /* Looks at a file, and at the libraries that it needs. */
 int survey_file(struct survey *survey, const char *path, struct error *error);
 

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/thread.h"
+
 #define MAX_WORKERS 64
-#define WORKER_STACK ((size_t)256 << 10)
 
 void closer_init(struct closer *closer)
 {
@@ -33,16 +34,8 @@ void closer_add(struct closer *closer, int fd)
     bool hire = closer->workers < MAX_WORKERS;
     closer->workers += hire;
     pthread_mutex_unlock(&closer->lock);
-    if (!hire)
-        return;
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK);
-    if (pthread_create(&thread, &attributes, work, closer) != 0)
+    if (hire && thread_start(NULL, work, closer) != 0)
         work(closer);
-    pthread_attr_destroy(&attributes);
 }
 
 void closer_wait(struct closer *closer)

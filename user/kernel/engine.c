@@ -248,6 +248,11 @@ bool engine_forget_flag(struct engine *engine, int pid)
     return never_set;
 }
 
+void engine_allow_holds(struct engine *engine, bool allowed)
+{
+    __atomic_store_n(&engine->skeleton->bss->holds_are_off, !allowed, __ATOMIC_SEQ_CST);
+}
+
 int engine_holds_fd(const struct engine *engine)
 {
     return bpf_map__fd(engine->skeleton->maps.holds);

@@ -76,6 +76,8 @@ void engine_watch_nobody(struct engine *engine);
 int engine_await_flag(struct engine *engine, int pid, uint64_t address);
 /* True if the kernel has not seen the flag set. */
 bool engine_forget_flag(struct engine *engine, int pid);
+/* They are allowed at first. Any thread may call it. */
+void engine_allow_holds(struct engine *engine, bool allowed);
 /* The ring buffer that holder.h reads. */
 int engine_holds_fd(const struct engine *engine);
 /* When this is readable, there is a notice for on_notice. */

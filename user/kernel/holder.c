@@ -1,6 +1,6 @@
 /*
- * A BPF program cannot sleep, but it can send SIGSTOP. That holds gctrace's own child. Any other
- * parent would see the stop, and su, script or a shell with job control would act on it.
+ * A BPF program cannot sleep. It could send SIGSTOP, but the parent would see that stop and the
+ * process the SIGCONT that ends it, and nothing would end it if gctrace died.
  *
  * A ptrace stop is seen by the tracer alone, and ends if the tracer dies. But a process that is
  * always under ptrace cannot be debugged, and its signals are slow. So the BPF program wakes a
@@ -8,27 +8,38 @@
  * go by exiting, which unlike PTRACE_DETACH works in any state of the target and loses no signal.
  * So each hold uses up one of the threads that listen, and starts another in its place.
  *
- * The thread can come late, or be refused. The target then runs on, and holder_has() says so.
+ * The thread can come late, or be refused. The target then runs on, and holder_await() says so.
+ *
+ * The thread also keeps the hold's deadline, since the event loop may be what is stuck. After one
+ * hold has run out, no other begins until the loop has caught up with it. Otherwise a program would
+ * wait that long again for each library that it loads.
  */
 #include "kernel/holder.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/ptrace.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "proc/process.h"
 
 /* On a busy machine it takes longer to start a thread than the next target can wait. */
 #define LISTENERS 8
-#define THREAD_STACK ((size_t)128 << 10)
+#define USUAL_LIMIT_NS (4 * NS_PER_S)
 /* After this long the thread is far away, and its id may even be another's. */
 #define STALE_NS (100 * NS_PER_MS)
-#define PATIENCE_S 1
+/* For another thread here to do its part. */
+#define THREAD_WAIT_NS NS_PER_S
+#define EXIT_POLL_US 200
+#define SEIZING_US 10000
 /* The probed instruction runs before the stop, and may move the stack pointer. */
 #define STACK_SLACK 16
 
@@ -37,23 +48,54 @@ struct grip {
     uint64_t time_ns;
     uint32_t thread;
     bool tried, seized, released;
-    unsigned users; /* of those two, how many have not finished with it */
+    bool is_overdue; /* it was let go at its deadline, and the loop has not released it */
+    unsigned users;  /* of those two, how many have not finished with it */
 };
 
 struct holder {
     struct arena arena;
+    struct engine *engine;
+    uint64_t limit_ns;
+    sigset_t earlier_mask;
+
     pthread_mutex_t lock;
     pthread_cond_t changed;
     VEC(struct grip *) grips;
     unsigned threads, listeners;
+    unsigned overdue, suspending;
     bool closing;
 
     /* For the listeners. The event loop never takes this lock, so it cannot make them late. */
     pthread_mutex_t ring_lock;
     struct ring_buffer *requests;
-    int ring, closed;
+    int ring, closed, stop_signals;
     struct gct_notice request;
 };
+
+uint64_t hold_limit_ns(void)
+{
+    const char *text = getenv(HOLD_LIMIT_VARIABLE);
+    uint64_t ns;
+    return text && parse_duration(text, &ns) ? ns : USUAL_LIMIT_NS;
+}
+
+static bool may_hold(const struct holder *holder)
+{
+    return !holder->overdue && !holder->suspending && !holder->closing;
+}
+
+static void announce_change(struct holder *holder)
+{
+    engine_allow_holds(holder->engine, may_hold(holder));
+    pthread_cond_broadcast(&holder->changed);
+}
+
+/* False once the time has come. */
+static bool await_change(struct holder *holder, uint64_t until)
+{
+    struct timespec deadline = monotonic_deadline(until);
+    return pthread_cond_clockwait(&holder->changed, &holder->lock, CLOCK_MONOTONIC, &deadline) == 0;
+}
 
 static struct grip *grip_for(struct holder *holder, const struct gct_notice *notice)
 {
@@ -67,7 +109,7 @@ static struct grip *grip_for(struct holder *holder, const struct gct_notice *not
 
 static void finish_with(struct holder *holder, struct grip *grip)
 {
-    pthread_cond_broadcast(&holder->changed);
+    announce_change(holder);
     if (--grip->users)
         return;
     for (size_t i = 0; i < holder->grips.len; i++)
@@ -93,12 +135,61 @@ static bool next_request(struct holder *holder, struct gct_notice *request)
     return taken;
 }
 
+/* The kernel lets go of a target only when the thread that seized it has gone. */
+static void let_all_go(struct holder *holder)
+{
+    struct arena scratch = {0};
+    u64_vec held = {0};
+    uint64_t until = monotonic_ns() + THREAD_WAIT_NS;
+    pthread_mutex_lock(&holder->lock);
+    holder->suspending++;
+    announce_change(holder);
+    vec_each(grip, &holder->grips)
+        vec_push(&scratch, &held, (*grip)->thread);
+    pthread_mutex_unlock(&holder->lock);
+    /* One that is being seized just now has no grip yet, and is let go at once. */
+    usleep(SEIZING_US);
+    vec_each(thread, &held)
+        while (thread_tracer((int)*thread) && monotonic_ns() < until)
+            usleep(EXIT_POLL_US);
+    arena_release(&scratch);
+}
+
+static sigset_t signals_that_suspend(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigaddset(&signals, SIGTTIN);
+    sigaddset(&signals, SIGTTOU);
+    return signals;
+}
+
+/*
+ * Lets the pending signal have its effect, with nobody held, and returns when gctrace is continued.
+ * The signal is not read, so that a SIGCONT which comes meanwhile still cancels it.
+ */
+static void suspend(struct holder *holder)
+{
+    let_all_go(holder);
+    sigset_t signals = signals_that_suspend();
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+
+    pthread_mutex_lock(&holder->lock);
+    holder->suspending--;
+    announce_change(holder);
+    pthread_mutex_unlock(&holder->lock);
+}
+
 /* False when the holder closes. */
 static bool await_request(struct holder *holder, struct gct_notice *request)
 {
-    struct pollfd sources[] = {{holder->closed, POLLIN, 0}, {holder->ring, POLLIN, 0}};
+    struct pollfd sources[] = {
+        {holder->closed, POLLIN, 0}, {holder->stop_signals, POLLIN, 0}, {holder->ring, POLLIN, 0}};
     while (!sources[0].revents && !next_request(holder, request))
-        poll(sources, COUNT_OF(sources), -1);
+        if (poll(sources, COUNT_OF(sources), -1) > 0 && sources[1].revents)
+            suspend(holder);
     return !sources[0].revents;
 }
 
@@ -111,11 +202,23 @@ static bool seize(const struct gct_notice *request)
 
 static int start_listeners(struct holder *holder);
 
+static void keep(struct holder *holder, struct grip *grip)
+{
+    while (!grip->released && may_hold(holder)) {
+        if (await_change(holder, grip->time_ns + holder->limit_ns) || grip->released)
+            continue;
+        grip->is_overdue = true;
+        holder->overdue++;
+    }
+    grip->seized = false;
+}
+
 static void *hold_one(void *context)
 {
     struct holder *holder = context;
     /* Without CAP_SYS_NICE this fails, and a busy machine makes more holds late. */
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    pthread_setname_np(pthread_self(), HOLDER_THREAD_NAME);
     struct gct_notice request;
     bool asked = await_request(holder, &request), seized = asked && seize(&request);
 
@@ -127,8 +230,8 @@ static void *hold_one(void *context)
         grip->seized = seized;
         start_listeners(holder);
         pthread_cond_broadcast(&holder->changed);
-        while (seized && !grip->released && !holder->closing)
-            pthread_cond_wait(&holder->changed, &holder->lock);
+        if (seized)
+            keep(holder, grip);
         finish_with(holder, grip);
     }
     holder->threads--;
@@ -140,28 +243,26 @@ static void *hold_one(void *context)
 /* Needs the lock. Returns an errno value if no thread listens and none can be started. */
 static int start_listeners(struct holder *holder)
 {
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK);
     int code = 0;
     while (!code && !holder->closing && holder->listeners < LISTENERS) {
-        code = pthread_create(&thread, &attributes, hold_one, holder);
+        code = thread_start(NULL, hold_one, holder);
         holder->listeners += !code;
         holder->threads += !code;
     }
-    pthread_attr_destroy(&attributes);
     return holder->listeners ? 0 : code;
 }
 
 struct holder *holder_open(struct engine *engine, struct error *error)
 {
+    sigset_t stopping = signals_that_suspend();
     struct holder *holder =
-        arena_new_owner(struct holder, .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .changed = PTHREAD_COND_INITIALIZER, .ring_lock = PTHREAD_MUTEX_INITIALIZER,
-                        .ring = engine_holds_fd(engine), .closed = eventfd(0, EFD_CLOEXEC));
-    if (holder->closed >= 0)
+        arena_new_owner(struct holder, .engine = engine, .limit_ns = hold_limit_ns(),
+                        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER,
+                        .ring_lock = PTHREAD_MUTEX_INITIALIZER, .ring = engine_holds_fd(engine),
+                        .closed = eventfd(0, EFD_CLOEXEC),
+                        .stop_signals = signalfd(-1, &stopping, SFD_CLOEXEC | SFD_NONBLOCK));
+    pthread_sigmask(SIG_BLOCK, &stopping, &holder->earlier_mask);
+    if (holder->closed >= 0 && holder->stop_signals >= 0)
         holder->requests = ring_buffer__new(holder->ring, take_request, holder, NULL);
     int code = errno;
     pthread_mutex_lock(&holder->lock);
@@ -184,53 +285,47 @@ void holder_free(struct holder *holder)
     pthread_mutex_lock(&holder->lock);
     holder->closing = true;
     eventfd_write(holder->closed, 1);
-    pthread_cond_broadcast(&holder->changed);
+    announce_change(holder);
     while (holder->threads)
         pthread_cond_wait(&holder->changed, &holder->lock);
     pthread_mutex_unlock(&holder->lock);
     ring_buffer__free(holder->requests);
     file_close(&holder->closed);
+    file_close(&holder->stop_signals);
+    pthread_sigmask(SIG_SETMASK, &holder->earlier_mask, NULL);
     arena_release(&holder->arena);
 }
 
-static bool was_seized(struct holder *holder, const struct gct_notice *notice)
+bool holder_has(struct holder *holder, const struct gct_notice *notice)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += PATIENCE_S;
+    uint64_t until = monotonic_ns() + THREAD_WAIT_NS;
     pthread_mutex_lock(&holder->lock);
     const struct grip *grip = grip_for(holder, notice);
     /* Earlier threads may have failed to start their successors. */
-    while (!grip->tried && start_listeners(holder) == 0 &&
-           pthread_cond_clockwait(&holder->changed, &holder->lock, CLOCK_MONOTONIC, &deadline) == 0)
+    while (!grip->tried && start_listeners(holder) == 0 && await_change(holder, until))
         continue;
     bool seized = grip->seized;
     pthread_mutex_unlock(&holder->lock);
     return seized;
 }
 
-bool holder_has(struct holder *holder, const struct gct_notice *notice)
+bool holder_await(struct holder *holder, const struct gct_notice *notice)
 {
-    if (notice->hold != GCT_HELD_BY_PTRACE)
-        return notice->hold == GCT_HELD_BY_SIGNAL;
-    uint64_t stopped_at = was_seized(holder, notice) ? thread_stopped_at((int)notice->thread) : 0;
+    if (!holder || !notice->waits || !holder_has(holder, notice))
+        return false;
+    uint64_t stopped_at = thread_stopped_at((int)notice->thread);
     return stopped_at + STACK_SLACK >= notice->stack_pointer &&
            stopped_at <= notice->stack_pointer + STACK_SLACK;
 }
 
 void holder_release(struct holder *holder, const struct gct_notice *notice)
 {
-    struct process stopped;
-    struct error ignored;
-    if (notice->hold == GCT_HELD_BY_SIGNAL &&
-        process_open(&stopped, (int)notice->pid, &ignored) == 0) {
-        process_resume(&stopped);
-        process_close(&stopped);
-    } else if (notice->hold == GCT_HELD_BY_PTRACE && holder) {
-        pthread_mutex_lock(&holder->lock);
-        struct grip *grip = grip_for(holder, notice);
-        grip->released = true;
-        finish_with(holder, grip);
-        pthread_mutex_unlock(&holder->lock);
-    }
+    if (!holder || !notice->waits)
+        return;
+    pthread_mutex_lock(&holder->lock);
+    struct grip *grip = grip_for(holder, notice);
+    grip->released = true;
+    holder->overdue -= grip->is_overdue;
+    finish_with(holder, grip);
+    pthread_mutex_unlock(&holder->lock);
 }

@@ -1,7 +1,6 @@
 #include "proc/launch.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,8 +9,6 @@
 
 static _Noreturn void run_child(int channel, char *const *argv, const sigset_t *mask)
 {
-    /* Probes stop the command while it loads code. If gctrace dies just then, it must go on. */
-    prctl(PR_SET_PDEATHSIG, SIGCONT);
     sigprocmask(SIG_SETMASK, mask, NULL);
     char go;
     if (read(channel, &go, 1) == 1) {

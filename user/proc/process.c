@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,14 +37,6 @@ static char *status_field(struct arena *arena, int id, const char *field)
     const char *value = status ? strstr(status, key) : NULL;
     value = value ? value + strlen(key) : "";
     return arena_strndup(arena, value, strcspn(value, " \t\n"));
-}
-
-static char thread_state(int id)
-{
-    struct arena scratch = {0};
-    char state = *status_field(&scratch, id, "State");
-    arena_release(&scratch);
-    return state;
 }
 
 static bool proc_is_ours(void)
@@ -255,12 +246,10 @@ uint64_t thread_stopped_at(int thread)
     return stack_pointer;
 }
 
-void process_resume(const struct process *process)
+int thread_tracer(int thread)
 {
-    /* The kernel may defer a probe's SIGSTOP, and one that came after ours would be for ever. */
-    for (int i = 0; i < 200 && !process_has_exited(process) &&
-                    !strchr("Tt", thread_state(process_live_thread(process)));
-         i++)
-        usleep(500);
-    syscall(SYS_pidfd_send_signal, process->pidfd, SIGCONT, NULL, 0);
+    struct arena scratch = {0};
+    int tracer = (int)strtol(status_field(&scratch, thread, "TracerPid"), NULL, 10);
+    arena_release(&scratch);
+    return tracer;
 }

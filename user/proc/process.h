@@ -33,8 +33,8 @@ int process_parent(const struct process *process);
 bool process_is_loaded(const struct process *process);
 /* Waits for a thread that is about to stop, and returns its stack pointer; 0 if it is not known. */
 uint64_t thread_stopped_at(int thread);
-/* Continues a process that a probe has stopped. */
-void process_resume(const struct process *process);
+/* The thread that has seized it with ptrace; 0 if none has, or one outside this pid namespace. */
+int thread_tracer(int thread);
 
 /* Reads `size` bytes of its memory as an unsigned number. */
 bool process_read_number(const struct process *process, uint64_t address, size_t size,

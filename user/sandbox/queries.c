@@ -1,9 +1,10 @@
 #include "sandbox/queries.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "base/thread.h"
 
 #define MAX_NAME ((size_t)4 * PATH_MAX)
 
@@ -51,11 +52,8 @@ int query_download(const char *build_id)
     struct download *download = arena_new_owner(struct download, .socket = ends[1]);
     download->query = (struct debug_query){.place = DEBUG_ON_SERVER,
                                            .name = arena_strdup(&download->arena, build_id)};
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run_download, download) == 0) {
-        pthread_detach(thread);
+    if (thread_start(NULL, run_download, download) == 0)
         return ends[0];
-    }
     arena_release(&download->arena);
     close(ends[0]);
     close(ends[1]);

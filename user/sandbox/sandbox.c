@@ -24,6 +24,7 @@
 
 #include "base/file.h"
 #include "base/self.h"
+#include "base/stop.h"
 #include "base/units.h"
 #include "sandbox/queries.h"
 
@@ -326,16 +327,20 @@ bool sandbox_gave_debug_file(const struct sandbox *sandbox)
 
 void sandbox_wait(const struct sandbox *sandbox)
 {
-    poll(&(struct pollfd){sandbox->epoll, POLLIN, 0}, 1, -1);
+    poll(&(struct pollfd){sandbox->epoll, POLLIN, 0}, 1, STOP_POLL_MS);
 }
 
 int sandbox_call(struct sandbox *sandbox, struct message *request, int fd,
                  const struct debug_search *search, struct message *answer, struct error *error)
 {
     int status = sandbox_send(sandbox, request, fd, search, error);
-    while (status == 0) {
+    while (status == 0 && !stop_is_overdue(STOP_WORK_NS)) {
         sandbox_wait(sandbox);
         status = sandbox_poll(sandbox, answer, error);
     }
-    return status < 0 ? -1 : 0;
+    if (status != 0)
+        return status < 0 ? -1 : 0;
+    end_child(sandbox);
+    error_set(error, 0, "gctrace was told to end before the parser had answered");
+    return advise(error, "Ctrl-C and -d wait for it");
 }

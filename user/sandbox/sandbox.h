@@ -37,9 +37,9 @@ int sandbox_fd(const struct sandbox *sandbox);
 int sandbox_poll(struct sandbox *sandbox, struct message *answer, struct error *error);
 /* Whether the latest request got the child any. */
 bool sandbox_gave_debug_file(const struct sandbox *sandbox);
-/* Waits until sandbox_poll() has something to do. */
+/* Waits until sandbox_poll() has something to do, but only for a moment. */
 void sandbox_wait(const struct sandbox *sandbox);
 
-/* Sends, and waits for the answer. Returns 0 or -1. */
+/* Sends, and waits for the answer unless gctrace must end. Returns 0 or -1. */
 int sandbox_call(struct sandbox *sandbox, struct message *request, int fd,
                  const struct debug_search *search, struct message *answer, struct error *error);

@@ -8,11 +8,11 @@
 #include <sys/param.h>
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/stop.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "serve/otlp_client.h"
 
@@ -56,7 +56,8 @@ static bool should_give_up(void *context)
     struct otlp *otlp = context;
     pthread_mutex_lock(&otlp->lock);
     uint64_t allowed_ns = otlp->waiting.bytes ? FAREWELL_NS / 3 : FAREWELL_NS;
-    bool late = otlp->stop_ns && monotonic_ns() > otlp->stop_ns + allowed_ns;
+    bool late = otlp->stop_ns && (monotonic_ns() > otlp->stop_ns + allowed_ns ||
+                                  (otlp->waiting.bytes && stop_is_overdue(0)));
     pthread_mutex_unlock(&otlp->lock);
     return late;
 }
@@ -122,11 +123,6 @@ static bool await_turn(struct otlp *otlp)
 static void *send_payloads(void *context)
 {
     struct otlp *otlp = context;
-    /* A TLS library can raise SIGPIPE. */
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
-
     pthread_mutex_lock(&otlp->lock);
     while (await_turn(otlp)) {
         struct payload payload = otlp->waiting;
@@ -205,7 +201,7 @@ static int start(struct otlp *otlp, const struct otlp_options *options, struct e
         (interval_ns > FIRST_EXPORT_NS &&
          loop_every(otlp->loop, &otlp->first, FIRST_EXPORT_NS, on_interval, otlp, error) < 0))
         return -1;
-    int code = pthread_create(&otlp->thread, NULL, send_payloads, otlp);
+    int code = thread_start(&otlp->thread, send_payloads, otlp);
     otlp->started = code == 0;
     return code ? fail_errno(error, code, "cannot start the thread that sends OTLP") : 0;
 }
@@ -228,12 +224,16 @@ struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
     return NULL;
 }
 
-/* False if the thread is stuck, which a name lookup can cause. */
+/* False if the thread is stuck, which a name lookup can cause, or if gctrace cannot wait for it. */
 static bool finish(struct otlp *otlp)
 {
     submit(otlp, true);
-    struct timespec deadline = monotonic_deadline(monotonic_ns() + FAREWELL_NS + JOIN_GRACE_NS);
-    bool joined = pthread_clockjoin_np(otlp->thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
+    uint64_t end = monotonic_ns() + FAREWELL_NS + JOIN_GRACE_NS;
+    bool joined;
+    do {
+        struct timespec until = monotonic_deadline(monotonic_ns() + STOP_POLL_MS * NS_PER_MS);
+        joined = pthread_clockjoin_np(otlp->thread, NULL, CLOCK_MONOTONIC, &until) == 0;
+    } while (!joined && monotonic_ns() < end && !stop_is_overdue(STOP_DELIVERY_NS));
     report_failure(otlp);
     return joined;
 }

@@ -26,6 +26,8 @@ void screen_close(void);
 int screen_key(void);
 
 struct screen_size screen_size(void);
+/* False while the terminal has not taken the last frame. Nothing may be drawn until it has. */
+bool screen_is_ready(void);
 void screen_erase(void);
 /* Takes printable text, and cuts it to fit. */
 void screen_put(size_t row, const char *text, bool is_marked);

@@ -205,6 +205,8 @@ static void draw_details(struct view *view, struct arena *arena, struct screen_s
 
 void view_draw(struct view *view)
 {
+    if (!screen_is_ready())
+        return;
     struct arena arena = {0};
     struct screen_size size = screen_size();
     screen_erase();

@@ -1,10 +1,5 @@
 #include "trace/notices.h"
 
-#include <unistd.h>
-
-#define RESCUE_ROUNDS 20
-#define RESCUE_PAUSE_US 50000
-
 static void leave_untraced(struct tracer *tracer, struct tracee *parent,
                            const struct gct_notice *notice)
 {
@@ -67,27 +62,6 @@ static void note_escape(struct tracees *tracees, const struct gct_notice *notice
                           "it ended so soon that it may not have been probed");
 }
 
-static void resume(void *context, const struct gct_notice *notice)
-{
-    (void)context;
-    holder_release(NULL, notice);
-}
-
-/*
- * A notice leaves the shared ring only once it has been dealt with, so every process that is still
- * stopped has one there, or will when a BPF program under way has finished.
- */
-void notices_resume_everyone(void *context)
-{
-    struct engine *engine = context;
-    engine_watch_nobody(engine);
-    engine->on_notice = resume;
-    for (int round = 0; round < RESCUE_ROUNDS; round++) {
-        engine_read_notices(engine);
-        usleep(RESCUE_PAUSE_US);
-    }
-}
-
 static void on_thread_exit(struct tracees *tracees, struct tracee *tracee,
                            const struct gct_notice *notice)
 {
@@ -105,7 +79,7 @@ void notices_handle(void *context, const struct gct_notice *notice)
     struct holder *holder = tracees->tracer->holder;
     struct error error;
     if (tracee)
-        tracee->held = holder_has(holder, notice);
+        tracee_begin_notice(tracee, notice);
     if (!tracees->closed && notice->type == GCT_NOTICE_FORK)
         on_fork(tracees, notice);
     else if (!tracees->closed && notice->type == GCT_NOTICE_EXEC)
@@ -119,7 +93,7 @@ void notices_handle(void *context, const struct gct_notice *notice)
     /* It may have been dropped meanwhile. */
     tracee = tracee ? tracees_find(tracees, (int)notice->pid) : NULL;
     if (tracee)
-        tracee->held = false;
+        tracee->hold = NULL;
     if (!tracees->closed)
         note_escape(tracees, notice);
     holder_release(holder, notice);

@@ -5,5 +5,3 @@
 
 /* For engine->on_notice, with a struct tracees as the context. */
 void notices_handle(void *context, const struct gct_notice *notice);
-/* For the guardian, with the engine as the context: continues all that a probe has stopped. */
-void notices_resume_everyone(void *context);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "kernel/holder.h"
 
 #define CAVEAT "children"
 #define FIRST_LOOK_NS (50 * NS_PER_MS)
@@ -69,7 +70,7 @@ static void look(struct offspring *offspring, struct descendant *descendant, uin
     survey.only_identifies = true;
     survey.functions_wanted = 0;
     if (process_open(&process, descendant->pid, &ignored) == 0)
-        survey_process(&survey, &process, &ignored);
+        survey_process(&survey, &process, hold_limit_ns(), &ignored);
     set_runtime(offspring, descendant, survey.profile);
     survey_release(&survey);
     process_close(&process);

@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 #include "kernel/calibrate.h"
-#include "proc/guardian.h"
 #include "trace/notices.h"
 
 #define SWEEP_TICKS 10
@@ -15,7 +14,6 @@ struct session {
     struct loop *loop;
     struct tracer tracer;
     struct watch notices, ticks, plans;
-    struct guardian guardian; /* once a process may be stopped */
     struct tracees tracees;
     uint64_t tick_count, ended;
 };
@@ -50,6 +48,8 @@ static void tick(void *context)
             tracee_complain(*tracee, &error);
     offspring_look(&session->tracer.offspring, now);
     offspring_report(&session->tracer.offspring, &session->tracer.archive);
+    /* Not sooner: a held program that loads many libraries would wait for a new sandbox each time. */
+    modules_rest(&session->tracer.modules);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         read_notices(session); /* some are about targets that the sweep freezes */
         archive_sweep(&session->tracer.archive);
@@ -124,11 +124,12 @@ void session_stop(struct session *session)
             tracee_complain(*tracee, &error);
     while (session->tracees.all.len)
         tracee_drop(session->tracees.all.at[0]);
-    /* A process may be stopped for a notice that has not been read yet. */
     if (session->tracer.engine) {
         engine_watch_nobody(session->tracer.engine);
         engine_read_notices(session->tracer.engine);
     }
+    holder_free(session->tracer.holder);
+    session->tracer.holder = NULL;
 }
 
 void session_free(struct session *session)
@@ -136,10 +137,6 @@ void session_free(struct session *session)
     if (!session)
         return;
     session_stop(session);
-    if (session->guardian.pid)
-        read_notices(session);
-    guardian_dismiss(&session->guardian);
-    holder_free(session->tracer.holder);
     loop_remove(session->loop, &session->notices);
     loop_remove(session->loop, &session->ticks);
     loop_remove(session->loop, &session->plans);
@@ -152,22 +149,14 @@ void session_free(struct session *session)
     arena_release(&session->arena);
 }
 
-static int prepare_to_hold(struct session *session, int child, struct error *error)
-{
-    struct tracer *tracer = &session->tracer;
-    session->tracees.own_child = child;
-    if (guardian_start(&session->guardian, notices_resume_everyone, tracer->engine, error) < 0)
-        return -1;
-    tracer->holder = holder_open(tracer->engine, error);
-    return tracer->holder ? 0 : -1;
-}
-
 /* A process that was named must be known to work, so this waits for its plans. */
 static int begin_named(struct session *session, struct tracee *tracee, struct error *error)
 {
     int status = tracee_begin_target(tracee, false, error);
     while (status == 0 && tracee_waiting_since(tracee)) {
-        modules_wait(&session->tracer.modules);
+        if (!modules_wait(&session->tracer.modules, UINT64_MAX))
+            return fail(error, "interrupted before process %d could be probed",
+                        tracee->process.pid);
         status = tracee_refresh(tracee, error);
     }
     tracees_resume(&session->tracees);
@@ -193,8 +182,11 @@ int session_add(struct session *session, int pid, enum patience patience, struct
         tracee->named = true;
         return 0;
     }
-    if (patience == WAIT_HELD && prepare_to_hold(session, pid, error) < 0)
-        return -1;
+    if (patience == WAIT_HELD) {
+        session->tracer.holder = holder_open(session->tracer.engine, error);
+        if (!session->tracer.holder)
+            return -1;
+    }
     tracee = process_open(&process, pid, error) == 0
                  ? tracees_add(&session->tracees, process, patience, true, error)
                  : NULL;
@@ -246,6 +238,11 @@ void session_snapshot(struct session *session, struct snapshot *snapshot)
     snapshot->started_unix_ns = archive->began_unix;
     snapshot->duration_ns = archive->total ? now - archive->began : 0;
     archive_snapshot(&session->tracer.archive, snapshot, now);
+    vec_each(process, &snapshot->processes)
+        if (session->tracer.has_unexamined)
+            process_add_missing(&snapshot->arena, process, "other programs",
+                                "some ended while gctrace was still analysing their files, so any "
+                                "runtime in them has no entry");
 }
 
 void session_labels(const struct session *session, struct snapshot *snapshot)

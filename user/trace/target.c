@@ -16,6 +16,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "kernel/holder.h"
 #include "trace/live_code.h"
 
 #define ALL_COUNTS "all counts"
@@ -192,12 +193,14 @@ static int check_new_files(struct target *target, const struct process *process,
     return target->startup.pending ? claim_room(target, error) : 0;
 }
 
-/* Nothing is lost by polling a little later, so that need not wait for a file to be planned. */
+/*
+ * Nothing is lost by polling a little later, so that need not wait for a file to be planned. The
+ * others wait as long as a process can be held, and then leave the rest to the loop.
+ */
 static int look(struct survey *survey, const struct process *process, enum patience patience,
                 struct error *error)
 {
-    return patience == WAIT_POLLING ? survey_advance(survey, process, error)
-                                    : survey_process(survey, process, error);
+    return survey_process(survey, process, patience == WAIT_POLLING ? 0 : hold_limit_ns(), error);
 }
 
 static int probe_new_files(struct target *target, const struct process *process,

@@ -61,7 +61,7 @@ void target_free(struct target *target);
  * Moves the probes to a live thread if theirs has exited, and probes what the process has mapped
  * since the last call, unless target->startup says that it is too early. From then on a notice
  * follows whenever it loads a library. With MUST_MATCH_NOW and WAIT_POLLING, that holds only for a
- * process that has something to probe already. With WAIT_POLLING it can also return with
+ * process that has something to probe already. It can also return with
  * survey.waiting_since set, and must then be called again when the modules' inquiry is over.
  */
 int target_refresh(struct target *target, const struct process *process, enum patience patience,

@@ -7,6 +7,7 @@
 #include "trace/tracee.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "base/text.h"
 #include "trace/target_modes.h"
@@ -23,6 +24,26 @@
     for (size_t nth_ = 0; nth_ <= (tracee)->guests.len; nth_++)                             \
         for (struct target *item = nth_ ? (tracee)->guests.at[nth_ - 1] : (tracee)->target; \
              (item); (item) = NULL)
+
+void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice)
+{
+    tracee->hold = holder_await(tracee->tracer->holder, notice) ? notice : NULL;
+    if (!tracee_waiting_since(tracee) || !tracee->noticed_at)
+        tracee->noticed_at = notice->time_ns;
+}
+
+/* A hold can reach its deadline at any moment. */
+static bool is_held(const struct tracee *tracee)
+{
+    return tracee->hold && holder_has(tracee->tracer->holder, tracee->hold);
+}
+
+/* How long after its code changed a process is probed. */
+static struct human lateness(const struct tracee *tracee)
+{
+    uint64_t ns = tracee->noticed_at ? monotonic_ns() - tracee->noticed_at : 0;
+    return ns < NS_PER_S ? (struct human){"a moment"} : human_duration(ns);
+}
 
 static void describe(struct error *error, const struct tracee *tracee)
 {
@@ -67,6 +88,12 @@ void tracee_end_target(struct tracee *tracee)
         process_has_exited(&tracee->process)) {
         go_live(tracee, target);
         announce(tracee);
+    }
+    if (target->survey.waiting_since && tracee->patience != WAIT_POLLING) {
+        tracee->tracer->has_unexamined |= !target->began;
+        target_add_caveat(target, MAY_LACK, "its latest libraries",
+                          "gctrace was still analysing them at the end, so any runtime or named "
+                          "function in them was not probed");
     }
     vec_each(guest, &tracee->guests)
         end(guest);
@@ -123,33 +150,36 @@ static int probe(struct tracee *tracee, struct error *error)
     if (target_refresh(target, &tracee->process, tracee->patience, error) < 0)
         return -1;
     /* Nothing that it loads later will help a runtime that is there but cannot be probed. */
-    bool hopeless = tracee->patience == MUST_MATCH_NOW ||
-                    (survey_is_complete(survey) && !survey->waiting_since);
+    bool hopeless = !survey->waiting_since &&
+                    (tracee->patience == MUST_MATCH_NOW || survey_is_complete(survey));
     return hopeless && !survey_has_sites(survey) ? survey_explain(survey, error) : 0;
 }
 
 /* A process that is not held can run a new library's code before the probes are in it. */
 static void note_late_files(const struct tracee *tracee, struct target *target, size_t first)
 {
-    if (!tracee->target->began || tracee->held)
+    if (!tracee->target->began || is_held(tracee))
         return;
+    char reason[160];
+    snprintf(reason, sizeof(reason),
+             "loaded during the trace and probed %s later, so its first calls may be missing%s",
+             lateness(tracee).text,
+             tracee->patience == WAIT_HELD ? "" : "; gctrace -- COMMAND misses none");
     for (size_t i = first; i < target->probes[0].len; i++)
         if (target->survey.mapped.at[i].plan->sites.len)
             target_add_caveat(target, MAY_LACK,
-                              text_basename(target->survey.mapped.at[i].mapping.path),
-                              tracee->patience == WAIT_HELD
-                                  ? "probed a moment after it was loaded, so its first calls may "
-                                    "be missing"
-                                  : "loaded during the trace and probed a moment later, so its "
-                                    "first calls may be missing; gctrace -- COMMAND misses none");
+                              text_basename(target->survey.mapped.at[i].mapping.path), reason);
 }
 
 static void note_late_start(const struct tracee *tracee, struct target *target)
 {
-    if (tracee->ran_unprobed && !tracee->held && tracee->patience != WAIT_POLLING)
-        target_add_caveat(target, MAY_LACK, "the start",
-                          "it was probed a moment after a fork, an exec or the loading of its "
-                          "runtime, so its first collections may be missing");
+    char reason[160];
+    snprintf(reason, sizeof(reason),
+             "it was probed %s after a fork, an exec or the loading of its runtime, so its first "
+             "collections may be missing",
+             lateness(tracee).text);
+    if (tracee->ran_unprobed && !is_held(tracee) && tracee->patience != WAIT_POLLING)
+        target_add_caveat(target, MAY_LACK, "the start", reason);
     else if (target->startup.awaited_since && tracee->tracer->modules.planner->functions.len)
         target_add_caveat(target, MAY_LACK, "the start",
                           "its runtime can copy its own code as it starts, so named functions "
@@ -205,6 +235,13 @@ int tracee_refresh(struct tracee *tracee, struct error *error)
     if (status < 0)
         return give_up(tracee, error);
     note_late_files(tracee, target, files_before);
+    if (target->survey.waiting_since && tracee->patience != WAIT_POLLING) {
+        error_set(&tracer->disappointment, 0,
+                  "process %d was let go, and ended while gctrace was still analysing its files",
+                  tracee->process.pid);
+        error_advise(&tracer->disappointment,
+                     "on a slow machine, let it wait longer with " HOLD_LIMIT_VARIABLE "=1m");
+    }
     if (target->survey.waiting_since)
         return 0;
     if (target->began || (survey_has_sites(&target->survey) && !target->startup.pending)) {
@@ -235,7 +272,7 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
      * Probes outlive an exec of the same file, so the next runtime would copy their breakpoints. A
      * held process waits until they are gone, and another gets none if it may be about to exec.
      */
-    if (may_move_code && tracee->held)
+    if (may_move_code && is_held(tracee))
         closer_wait(&tracer->engine->closer);
     tracee->target = target_new(tracer->engine, &tracer->modules, tracee->process.pid);
     if (just_forked && tracee->patience != WAIT_HELD)
@@ -252,7 +289,7 @@ int tracee_exec(struct tracee *tracee, uint64_t when, struct error *error)
      * The target may be this exec's already, if the fork's notice was read late. To begin again
      * would leave a gap in its counts, unless it is held.
      */
-    if (!tracee->target || tracee->held || when > tracee->target_since)
+    if (!tracee->target || is_held(tracee) || when > tracee->target_since)
         return tracee_begin_target(tracee, false, error);
     tracee->target->startup.not_before = 0;
     return tracee_refresh(tracee, error);

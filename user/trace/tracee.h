@@ -17,6 +17,7 @@ struct tracer {
     struct offspring offspring;  /* unless children are traced */
     size_t programs;             /* that have gone live, whatever their number of runtimes */
     uint64_t untraced;           /* processes that had a runtime, and could not be traced */
+    bool has_unexamined;         /* a program ended while it waited for a file to be planned */
     struct error disappointment; /* why the latest target that had nothing to probe had nothing */
 };
 
@@ -33,8 +34,10 @@ struct tracee {
     bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
     bool has_untraced_child;
     bool is_left_out;  /* it is counted among the untraced */
-    bool held;         /* at the notice that is being handled */
     bool ran_unprobed; /* during the trace, with the code that it has now */
+    const struct gct_notice
+        *hold;           /* the one that is being handled, if the process was held at it */
+    uint64_t noticed_at; /* the earliest change of its code that is not probed yet */
 
     /* For the list that it is in. */
     struct tracees *tracees;
@@ -42,6 +45,8 @@ struct tracee {
     char *complaint; /* the latest */
 };
 
+/* Call before acting on a notice about it. Afterwards set `hold` to NULL. */
+void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice);
 /* Starts on the program that the process runs now. */
 int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *error);
 /* The same for an exec that ended at this time. */

@@ -56,7 +56,6 @@ struct tracee *tracees_add(struct tracees *tracees, struct process process, enum
                               .named = named};
     vec_push(&tracees->arena, &tracees->all, tracee);
     uint32_t flags = (patience == WAIT_HELD ? GCT_WATCH_HOLD : 0) |
-                     (process.pid == tracees->own_child ? GCT_WATCH_OWN_CHILD : 0) |
                      (tracees->tracer->options.follow ? GCT_WATCH_CHILDREN : 0);
     if (loop_add(tracees->loop, &tracee->exit, process.pidfd, tracee_drop, tracee, error) == 0 &&
         engine_watch(tracees->tracer->engine, process.pid, flags, error) == 0)

@@ -8,8 +8,7 @@ struct tracees {
     struct loop *loop;
     struct tracer *tracer;
     VEC(struct tracee *) all;
-    int own_child; /* the command that was launched; its pid is not reused until gctrace ends */
-    bool closed;   /* to newcomers, because the session has stopped */
+    bool closed; /* to newcomers, because the session has stopped */
 };
 
 /* Takes the process over. It is watched, but not probed yet. */

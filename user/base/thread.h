@@ -1,0 +1,11 @@
+/* Threads that work beside the event loop. */
+#pragma once
+
+#include <pthread.h>
+
+/*
+ * Starts one with every signal blocked, so that signals reach the thread that waits for them, and a
+ * write to a closed pipe is only an error. With NULL in place of `thread` it is detached. Returns 0
+ * or an errno value.
+ */
+int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
