@@ -57,7 +57,8 @@ GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roam
     *span = *parked;
     if (span->role == GCT_ROLE_PAUSE)
         withdraw_pause(thread, keyed_owner(key));
-    return bpf_map_delete_elem(&roaming, key) == 0;
+    const struct gct_target *target = target_of(thread);
+    return bpf_map_delete_elem(&roaming, key) == 0 && target && span->start >= target->resumed_at;
 }
 
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
@@ -84,12 +85,12 @@ GCT_INLINE struct gct_thread *thread_of(struct gct_target *target, __u32 slot,
         __sync_fetch_and_add(&target->lost[GCT_MAP_FULL], 1);
         return NULL;
     }
-    if (thread->serial == target->serial)
+    if (thread->serial == target->serial && thread->meter.last_hit >= target->resumed_at)
         return thread;
     /* The kernel's filter lets others through: a vfork child shares the target's memory. */
     if (current_pid() != target->pid)
         return NULL;
-    /* It may be in a span of another runtime of the same process. */
+    /* It may be in a span of another runtime of the same process, or from before a gap. */
     settle_spans(thread, false);
     gct_thread_reset(thread, target->serial);
     thread->target = slot;

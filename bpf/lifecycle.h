@@ -1,4 +1,4 @@
-/* Tells userspace when a watched process forks or changes its code. */
+/* Tells userspace when a watched process forks, changes its code or is seized by a debugger. */
 #pragma once
 
 #include "hold.h"
@@ -8,6 +8,7 @@
 #include <bpf/bpf_core_read.h>
 
 #define MAX_PID_NS_LEVEL 32
+#define SIGCHLD 17
 
 /* The inode of gctrace's pid namespace. */
 const volatile __u32 pid_namespace = 0;
@@ -97,4 +98,20 @@ int on_system_call(void *context)
     if (!is_set || bpf_map_delete_elem(&starting, &thread) != 0)
         return 0;
     return notify(GCT_NOTICE_STARTED, 0);
+}
+
+/*
+ * A thread that stops under ptrace sends its tracer SIGCHLD. To watch the ptrace() call itself
+ * would slow every system call on the machine, or need kprobes, which not every kernel has.
+ */
+SEC("raw_tp/signal_generate")
+int on_signal(struct bpf_raw_tracepoint_args *context)
+{
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    if ((int)context->args[0] != SIGCHLD || !BPF_CORE_READ(task, ptrace))
+        return 0;
+    __u32 pid = current_pid();
+    if (!bpf_map_lookup_elem(&undebugged, &pid) || bpf_map_delete_elem(&undebugged, &pid) != 0)
+        return 0;
+    return notify(GCT_NOTICE_SEIZED, 0);
 }

@@ -82,3 +82,10 @@ struct {
     __type(key, __u32);
     __type(value, __u64);
 } starting SEC(".maps");
+
+/* The pids that get a GCT_NOTICE_SEIZED, once. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __type(key, __u32);
+    __type(value, __u32);
+} undebugged SEC(".maps");

@@ -73,6 +73,7 @@ struct gct_target {
     struct gct_gate gates[GCT_TIER_SLOTS];
     __u64 hot_ns;       /* what hits of hot sites have cost */
     __u64 collections;  /* of all kinds, so that they can be read without the cells */
+    __u64 resumed_at;   /* after a time without probes; what began before that has missed its end */
     __s64 clock_offset; /* of its time namespace's monotonic clock from the kernel's */
     struct gct_costs costs;
     __u32 pace;   /* the latest, for calibration */
@@ -173,6 +174,7 @@ enum gct_notice_type {
     GCT_NOTICE_STARTED, /* its runtime has set the flag that was awaited */
     GCT_NOTICE_OVERSPENT,
     GCT_NOTICE_THREAD_EXIT, /* of the main thread or after it, while the process lives on */
+    GCT_NOTICE_SEIZED,      /* a thread has stopped for a debugger */
 };
 
 struct gct_notice {

@@ -13,7 +13,8 @@ struct arena_block {
 
 void out_of_memory(void)
 {
-    fputs("gctrace: out of memory\n  raise its limit (ulimit -v or -d), or lower --max-targets\n",
+    fputs("gctrace: out of memory\n  raise its limit (ulimit -v or -d); a trace also takes less "
+          "with a lower --max-targets\n",
           stderr);
     errno = ENOMEM;
     abort();

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/secrets.h"
 #include "base/units.h"
 #include "cli/bench_runner.h"
 #include "cli/diff.h"
@@ -79,7 +80,8 @@ static int run_once(struct bench *bench, uint64_t round, unsigned side, struct e
         arena_printf(&bench->arena, "%s/%03" PRIu64 ".json", bench->side_folders[side], round);
     if (bench->shows_progress)
         show_progress(bench, round);
-    if (runner_record(&bench->runner, bench->diffing.sides[side].label, path, error) < 0)
+    if (runner_record(&bench->runner, bench->diffing.options->operands[side],
+                      bench->diffing.sides[side].label, path, error) < 0)
         return -1;
     bench->finished_runs++;
     int result = round ? diffing_load(&bench->diffing, side, path, error) : 0;
@@ -145,6 +147,8 @@ int run_bench(const struct options *options)
                           .shows_progress = isatty(STDERR_FILENO),
                           .rounds = options->runs ?: DEFAULT_RUNS};
     status = diffing_init(&bench.diffing, options);
+    for (unsigned side = 0; side < SIDES && !options->full_command; side++)
+        bench.diffing.sides[side].label = secrets_mask(&bench.arena, options->operands[side]);
     if (status == STATUS_OK)
         status = measure(&bench, options);
     diffing_release(&bench.diffing);

@@ -37,6 +37,8 @@ static void pass_options(struct runner *runner, const struct options *options)
     struct arena *arena = &runner->arena;
     vec_push(arena, &runner->arguments, "gctrace");
     vec_push(arena, &runner->arguments, "--follow");
+    if (options->full_command)
+        vec_push(arena, &runner->arguments, "--full-command");
     if (options->count.callbacks)
         vec_push(arena, &runner->arguments, "--count");
     pass_each(runner, "count", &options->count.functions);
@@ -145,8 +147,8 @@ static int explain(const char *command, int status, bool recorded, struct error 
     return advise(error, "every run must succeed; try it alone: gctrace --follow -- sh -c COMMAND");
 }
 
-int runner_record(struct runner *runner, const char *command, const char *recording,
-                  struct error *error)
+int runner_record(struct runner *runner, const char *command, const char *label,
+                  const char *recording, struct error *error)
 {
     int messages = memfd_create("stderr", MFD_CLOEXEC);
     if (messages < 0)
@@ -161,7 +163,7 @@ int runner_record(struct runner *runner, const char *command, const char *record
         result = fail(error, "interrupted");
     } else if (status) {
         runner->messages = read_end(&runner->arena, messages);
-        result = explain(command, status, unlink(recording) == 0, error);
+        result = explain(label, status, unlink(recording) == 0, error);
     }
     file_close(&messages);
     return result;

@@ -15,9 +15,10 @@ struct runner {
 
 /* Until runner_finish(), Ctrl-C, SIGTERM and SIGHUP only end the current run. */
 void runner_init(struct runner *runner, const struct options *options);
-/* Fails, and leaves no recording, if the command fails or is interrupted. */
-int runner_record(struct runner *runner, const char *command, const char *recording,
-                  struct error *error);
+/* Fails, and leaves no recording, if the command fails or is interrupted. Errors name it by the
+ * label. */
+int runner_record(struct runner *runner, const char *command, const char *label,
+                  const char *recording, struct error *error);
 /* Call after the last run. Whatever then waits for a reader, those signals can end gctrace. */
 void runner_finish(struct runner *runner);
 void runner_release(struct runner *runner);

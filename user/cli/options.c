@@ -169,6 +169,8 @@ static const struct option_row {
      "table, json, markdown or html; or by FILE's extension"},
     {'v', "verbose", NULL, COMMAND_TRACE | COMMAND_REPORT, set_flag, FIELD(verbose),
      "every phase, process and stack frame"},
+    {0, "full-command", NULL, SELECTING | COMMAND_REPORT | COMMAND_BENCH, set_flag,
+     FIELD(full_command), "do not mask passwords and tokens in command lines"},
     {0, "runs", "N", COMMAND_BENCH, set_count, FIELD(runs),
      "runs of each command, after one to warm up (12)"},
     {0, "keep", "DIR", COMMAND_BENCH, set_text, FIELD(keep),

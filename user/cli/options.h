@@ -18,7 +18,7 @@ enum command {
 
 struct options {
     struct arena arena;
-    bool help, version, verbose;
+    bool help, version, verbose, full_command;
     u64_vec pids;
     uint64_t duration_ns, interval_ns;
     const char *output, *format;

@@ -1,3 +1,4 @@
+#include "base/secrets.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "recording/recording.h"
@@ -29,6 +30,10 @@ int run_report(const struct options *options)
     bool usable = catalog_load(&catalog, &options->profiles, NULL, &error) == 0 &&
                   recording_load(&snapshot, options->operands[0], &error) == 0 &&
                   check_events(&snapshot, format, &error) == 0;
+    /* It may have been made with --full-command, or before commands were masked. */
+    vec_each(process, &snapshot.processes)
+        if (!options->full_command)
+            process->command = secrets_mask(&snapshot.arena, process->command);
     struct output *output = usable ? output_open(options->output, stdout, &error) : NULL;
     int status = output && write_snapshot(output, format, &snapshot, &catalog,
                                           (struct style){.verbose = options->verbose}, &error) == 0

@@ -118,6 +118,7 @@ static int open_session(struct agent *agent, struct planner *planner)
         .link = options->link,
         .limits = engine_limits_for((uint32_t)agent->stats.max_targets),
         .budget = host_budget(options),
+        .full_command = options->full_command,
         .follow = true,
         .selectors = selectors_are_empty(&agent->selectors) ? NULL : &agent->selectors,
         .on_failure = on_failure,

@@ -59,6 +59,7 @@ static int open_session(struct top *top)
                    .keeps_none = true,
                    .on_pause = on_pause,
                    .context = top},
+        .full_command = options->full_command,
         .follow = true,
         .selectors = selectors_are_empty(&top->selectors) ? NULL : &top->selectors,
         .on_failure = on_failure,

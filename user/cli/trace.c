@@ -200,6 +200,7 @@ static int start(struct tracing *tracing, struct planner *planner)
         .link = options->link,
         .limits = engine_limits_for(
             (uint32_t)(options->max_targets ?: usual_targets + options->pids.len)),
+        .full_command = options->full_command,
         .follow = options->follow || selects(tracing),
         .selectors = selects(tracing) ? &tracing->selectors : NULL,
         .events = {.min_pause_ns = options->min_pause_ns,

@@ -87,12 +87,14 @@ static int load(struct engine *engine, struct error *error)
     bpf_map__set_max_entries(skeleton->maps.ops, engine->limits.ops);
     bpf_map__set_max_entries(skeleton->maps.targets, engine->limits.targets);
     bpf_map__set_max_entries(skeleton->maps.cells, engine->limits.cells);
+    bpf_map__set_max_entries(skeleton->maps.undebugged, engine->limits.targets);
     skeleton->rodata->cell_count = engine->limits.cells;
     if (engine->limits.events)
         bpf_map__set_max_entries(skeleton->maps.batches, GCT_EVENT_RING);
     if (engine->link == LINK_MULTI)
         bpf_program__set_expected_attach_type(skeleton->progs.on_site, UPROBE_MULTI_ATTACH_TYPE);
     bpf_program__set_autoattach(skeleton->progs.on_system_call, false);
+    bpf_program__set_autoattach(skeleton->progs.on_signal, false);
     if (gctrace_bpf__load(skeleton) < 0 || gctrace_bpf__attach(skeleton) < 0)
         return refuse(error, errno, "load the BPF programs");
 
@@ -246,6 +248,19 @@ bool engine_forget_flag(struct engine *engine, int pid)
         skeleton->links.on_system_call = NULL;
     }
     return never_set;
+}
+
+void engine_await_debugger(struct engine *engine, int pid)
+{
+    struct gctrace_bpf *skeleton = engine->skeleton;
+    if (!skeleton->links.on_signal)
+        skeleton->links.on_signal = bpf_program__attach(skeleton->progs.on_signal);
+    bpf_map_update_elem(bpf_map__fd(skeleton->maps.undebugged), &pid, &(uint32_t){0}, BPF_ANY);
+}
+
+void engine_forget_debugger(struct engine *engine, int pid)
+{
+    bpf_map_delete_elem(bpf_map__fd(engine->skeleton->maps.undebugged), &pid);
 }
 
 void engine_allow_holds(struct engine *engine, bool allowed)

@@ -76,6 +76,9 @@ void engine_watch_nobody(struct engine *engine);
 int engine_await_flag(struct engine *engine, int pid, uint64_t address);
 /* True if the kernel has not seen the flag set. */
 bool engine_forget_flag(struct engine *engine, int pid);
+/* Asks for one GCT_NOTICE_SEIZED, when a thread of the process next stops under ptrace. */
+void engine_await_debugger(struct engine *engine, int pid);
+void engine_forget_debugger(struct engine *engine, int pid);
 /* They are allowed at first. Any thread may call it. */
 void engine_allow_holds(struct engine *engine, bool allowed);
 /* The ring buffer that holder.h reads. */

@@ -264,6 +264,7 @@ static const struct property snapshot[] = {
     {"duration_ns", DURATION(duration_ns)},
     {"interval", FLAG(is_interval), .flags = IS_OPTIONAL},
     {"untraced_processes", COUNT(untraced), .flags = IS_SPARSE},
+    {"untraced_reason", TEXT(untraced_reason), .flags = IS_SPARSE},
     {"processes", TABLE(processes, process)},
 };
 const struct shape snapshot_shape = {SHAPE(OWNER, snapshot)};

@@ -217,6 +217,7 @@ struct snapshot {
     process_vec processes;
     VEC(struct service) services; /* the worst first; none until services_group() */
     uint64_t untraced;            /* processes that had a known runtime, and could not be traced */
+    const char *untraced_reason;  /* with its remedy; or NULL */
     struct agent_stats agent;
 };
 

@@ -1,10 +1,13 @@
 #include "modes/types_live.h"
 
+#include <errno.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/stop.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 /* A launched program is gone by the end of its trace, so it is counted while it runs. */
@@ -12,8 +15,22 @@
 #define WAIT_PER_WALK 10
 /* Objects are missing from the lists during a collection. In a short one, only young ones. */
 #define LONG_PAUSE_NS NS_PER_MS
+/* For a last count, after the trace has ended. It is enough for some 30 million objects. */
+#define LAST_COUNT_NS (3 * NS_PER_S)
 #define LAST_TRIES 20
 #define LAST_WAIT_US 50000
+
+/* One count. Its thread owns all but the flag, until it has been joined. */
+struct live_walk {
+    struct arena arena;
+    const struct live_count *live;
+    pthread_t thread;
+    _Atomic bool give_up;
+    uint64_t began, ended;
+    bool is_whole;
+    live_vec types;
+    struct error failure;
+};
 
 void live_begin(struct live_count *live, struct arena *arena, const struct mode_start *start)
 {
@@ -28,11 +45,13 @@ void live_begin(struct live_count *live, struct arena *arena, const struct mode_
 
 static bool is_in_long_pause(const struct live_count *live)
 {
-    struct arena scratch = {0};
-    open_pause_vec pauses = live->target->open_pauses(&scratch, live->target->owner);
-    bool is_long = pauses.len && pauses.at->elapsed_ns > LONG_PAUSE_NS;
-    arena_release(&scratch);
-    return is_long;
+    for (size_t i = 0; i < GCT_OPEN_PAUSES; i++) {
+        uint64_t start =
+            __atomic_load_n(&live->target->shared->open_pauses[i].start, __ATOMIC_RELAXED);
+        if (start && gained(monotonic_ns(), start) > LONG_PAUSE_NS)
+            return true;
+    }
+    return false;
 }
 
 static bool is_running(const struct live_count *live)
@@ -41,33 +60,88 @@ static bool is_running(const struct live_count *live)
            interpreted_read(&live->process, interpreted_address(&live->process, 0), &(char){0}, 1);
 }
 
-static bool count(struct live_count *live)
+static void *walk_once(void *context)
 {
-    struct arena arena = {0};
-    live_vec types = {0};
-    uint64_t began = monotonic_ns();
-    error_set(&live->failure, 0, "a collection was under way each time that gctrace looked");
-    bool whole =
-        !is_in_long_pause(live) &&
-        live->interpreter->count_live(&arena, &live->process, &types, &live->failure) == 0 &&
-        !is_in_long_pause(live);
-    uint64_t now = monotonic_ns();
-    live->due_at = now + MAX(LEAST_WAIT_NS, whole ? (now - began) * WAIT_PER_WALK : now - began);
-    if (!whole) {
-        arena_release(&arena);
+    struct live_walk *walk = context;
+    const struct live_count *live = walk->live;
+    error_set(&walk->failure, 0, "a collection was under way each time that gctrace looked");
+    walk->is_whole = !is_in_long_pause(live) &&
+                     live->interpreter->count_live(&walk->arena, &live->process, &walk->give_up,
+                                                   &walk->types, &walk->failure) == 0 &&
+                     !is_in_long_pause(live);
+    walk->ended = monotonic_ns();
+    return NULL;
+}
+
+/* False if the process has gone, or has too many objects ever to be counted. */
+static bool start_walk(struct live_count *live)
+{
+    if (live->failure.code == E2BIG || !is_running(live))
         return false;
+    struct live_walk *walk =
+        arena_new_owner(struct live_walk, .live = live, .began = monotonic_ns());
+    int code = thread_start(&walk->thread, walk_once, walk);
+    if (code) {
+        error_set(&live->failure, code, "cannot start the thread that counts them");
+        arena_release(&walk->arena);
+    }
+    live->walk = code ? NULL : walk;
+    return !code;
+}
+
+/* Takes the result of the walk under way, if that ends by this time. */
+static void take_walk(struct live_count *live, uint64_t until)
+{
+    struct live_walk *walk = live->walk;
+    struct timespec deadline = monotonic_deadline(until);
+    if (!walk || pthread_clockjoin_np(walk->thread, NULL, CLOCK_MONOTONIC, &deadline) != 0)
+        return;
+    live->walk = NULL;
+    uint64_t took_ns = walk->ended - walk->began;
+    live->due_at =
+        walk->ended + MAX(LEAST_WAIT_NS, walk->is_whole ? took_ns * WAIT_PER_WALK : took_ns);
+    if (!walk->is_whole) {
+        live->failure = walk->failure;
+        arena_release(&walk->arena);
+        return;
     }
     arena_release(&live->arena);
-    live->arena = arena;
-    live->types = types;
-    live->counted_at = now;
-    return true;
+    live->arena = walk->arena;
+    live->types = walk->types;
+    live->counted_at = walk->ended;
+    live->took_ns = took_ns;
+}
+
+/* Lets the walk under way go on until this time at the latest. */
+static void finish_walk(struct live_count *live, uint64_t until)
+{
+    while (live->walk) {
+        uint64_t now = monotonic_ns();
+        live->walk->give_up = now >= until || stop_is_overdue(STOP_WORK_NS);
+        take_walk(live, now + STOP_POLL_MS * NS_PER_MS);
+    }
 }
 
 void live_tick(struct live_count *live)
 {
-    if (live->interpreter && monotonic_ns() >= live->due_at && is_running(live))
-        count(live);
+    take_walk(live, 0);
+    if (live->interpreter && !live->walk && live->target->shared->live &&
+        monotonic_ns() >= live->due_at)
+        start_walk(live);
+}
+
+static void count_for_the_last_time(struct live_count *live)
+{
+    uint64_t until = monotonic_ns() + LAST_COUNT_NS;
+    finish_walk(live, live->counted_at ? 0 : until);
+    for (int tries = 0; tries < LAST_TRIES && monotonic_ns() + live->took_ns < until &&
+                        !stop_is_overdue(STOP_WORK_NS) && start_walk(live);
+         tries++) {
+        finish_walk(live, until);
+        if (live->counted_at)
+            return;
+        usleep(LAST_WAIT_US);
+    }
 }
 
 static struct type_stats *row_named(struct arena *arena, struct process_stats *stats,
@@ -83,9 +157,11 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
 {
     if (!live->interpreter)
         return;
-    for (int tries = 0; tries < LAST_TRIES && is_running(live) && !count(live) && !live->counted_at;
-         tries++)
-        usleep(LAST_WAIT_US);
+    take_walk(live, 0);
+    if (!live->target->shared->live)
+        count_for_the_last_time(live);
+    else if (!live->counted_at && live->walk)
+        error_set(&live->failure, 0, "the first count is still under way");
     if (!live->counted_at)
         process_add_missing(
             arena, stats, "--types",
@@ -104,6 +180,7 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
 
 void live_end(struct live_count *live)
 {
+    finish_walk(live, 0);
     if (live->interpreter)
         file_close(&live->process.memory);
     arena_release(&live->arena);

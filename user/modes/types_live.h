@@ -1,4 +1,4 @@
-/* The part of --types that counts a running process's objects, now and then. */
+/* The part of --types that counts a running process's objects, now and then, on a thread. */
 #pragma once
 
 #include "modes/mode.h"
@@ -11,12 +11,14 @@ struct live_count {
     struct arena arena; /* of the types */
     live_vec types;
     uint64_t counted_at, due_at; /* the first is 0 until a walk has been whole */
+    uint64_t took_ns;            /* the latest whole one */
     struct error failure;
+    struct live_walk *walk; /* under way, or NULL */
 };
 
 /* The arena must last until live_end(). */
 void live_begin(struct live_count *live, struct arena *arena, const struct mode_start *start);
 void live_tick(struct live_count *live);
-/* Counts once more if it can, and adds the latest whole count to the rows. */
+/* Adds the latest whole count to the rows. At the end of a trace, it tries for a fresh one. */
 void live_collect(struct live_count *live, struct arena *arena, struct process_stats *stats);
 void live_end(struct live_count *live);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -228,6 +229,18 @@ const char *process_command(struct arena *arena, const struct process *process)
     return joined;
 }
 
+const char *process_masked_command(struct arena *arena, const struct process *process)
+{
+    struct arena scratch = {0};
+    size_t size = 0;
+    const char *arguments = process_read_file(&scratch, process, "cmdline", &size);
+    /* Before it is cut, since a URL's password is known by the @ after it. */
+    const char *masked = arguments ? secrets_mask_arguments(&scratch, arguments, size) : "";
+    const char *command = *masked ? arena_strndup(arena, masked, strnlen(masked, MAX_COMMAND)) : "";
+    arena_release(&scratch);
+    return command;
+}
+
 uint64_t thread_stopped_at(int thread)
 {
     struct arena scratch = {0};
@@ -252,4 +265,12 @@ int thread_tracer(int thread)
     int tracer = (int)strtol(status_field(&scratch, thread, "TracerPid"), NULL, 10);
     arena_release(&scratch);
     return tracer;
+}
+
+bool thread_is_in_ptrace_stop(int thread)
+{
+    struct arena scratch = {0};
+    bool is_stopped = *status_field(&scratch, thread, "State") == 't';
+    arena_release(&scratch);
+    return is_stopped;
 }

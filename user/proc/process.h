@@ -23,6 +23,8 @@ char *process_read_file(struct arena *arena, const struct process *process, cons
 /* Both are raw bytes that the process chose, and are empty if it is gone. */
 const char *process_name(struct arena *arena, const struct process *process);
 const char *process_command(struct arena *arena, const struct process *process);
+/* The same without its secrets. */
+const char *process_masked_command(struct arena *arena, const struct process *process);
 
 /* How far its monotonic clock is ahead of the kernel's, as in a restored container. */
 int64_t process_clock_offset(int pid);
@@ -35,6 +37,7 @@ bool process_is_loaded(const struct process *process);
 uint64_t thread_stopped_at(int thread);
 /* The thread that has seized it with ptrace; 0 if none has, or one outside this pid namespace. */
 int thread_tracer(int thread);
+bool thread_is_in_ptrace_stop(int thread);
 
 /* Reads `size` bytes of its memory as an unsigned number. */
 bool process_read_number(const struct process *process, uint64_t address, size_t size,

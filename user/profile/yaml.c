@@ -24,6 +24,8 @@ void reader_fail(struct reader *reader, const yaml_node_t *node, const char *for
 
 static void fail_syntax(struct reader *reader, const yaml_parser_t *parser)
 {
+    if (parser->error == YAML_MEMORY_ERROR)
+        out_of_memory();
     yaml_node_t place = {.start_mark = parser->problem_mark};
     const char *context = parser->context
                               ? arena_printf(reader->arena, " (%s from line %zu)", parser->context,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "recording/read.h"
 
 #define RECORD_AGAIN "record again with: gctrace -p PID -o FILE.json"
@@ -83,7 +84,14 @@ int recording_parse(struct snapshot *snapshot, const char *text, size_t size, st
     if (!size)
         return refuse_foreign(error, "it is empty");
     json_error_t syntax;
+    errno = 0;
     json_t *json = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
+    /* Jansson reports a failed allocation as a mistake in the text, or as nothing at all. */
+    if (!json && (errno == ENOMEM || syntax.line < 0)) {
+        error_set(error, 0, "out of memory while reading its %s", human_bytes(size).text);
+        return advise(error, "raise the limit on memory (ulimit -v or -d); a recording can take 20 "
+                             "times its size");
+    }
     if (!json)
         return explain_syntax(text, size, &syntax, error);
     int result = read_document(snapshot, json, error);

@@ -42,9 +42,13 @@ struct interpreter {
     /* The values are by step, and are the target's to choose. The strings go in the arena. */
     enum frame_reading (*read_frame)(struct arena *arena, const void *layout,
                                      const struct step_value *values, struct source_frame *frame);
-    /* Counts objects while the process runs, and fails if they moved too much. May be NULL. */
-    int (*count_live)(struct arena *arena, const struct interpreted *process, live_vec *types,
-                      struct error *error);
+    /*
+     * Counts objects while the process runs, and fails if they moved too much, or soon after
+     * *give_up is set. The code E2BIG means that there are too many. It runs on a thread of its
+     * own. May be NULL.
+     */
+    int (*count_live)(struct arena *arena, const struct interpreted *process,
+                      const _Atomic bool *give_up, live_vec *types, struct error *error);
 };
 
 /* NULL for a runtime that has none. */

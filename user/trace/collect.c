@@ -178,7 +178,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     struct process_stats labels = collect_labels(target);
     struct process_stats *process =
         vec_push(arena, &snapshot->processes, process_copy(arena, &labels));
-    process->duration_ns = (target->ended ?: now) - target->began;
+    process->duration_ns = target_traced_ns(target, now);
     process->hits = budget_hits(target->shared);
     process->stepped_hits = budget_stepped_hits(target->shared);
     process->overhead_ns = budget_spent_ns(target->shared);

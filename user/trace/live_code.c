@@ -149,6 +149,35 @@ bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
     return probed || process_has_exited(process);
 }
 
+/* The kernel lowers a USDT probe's semaphore only if it finds the breakpoint still in place. */
+static void lower_semaphore(const struct mapped_module *mapped, const struct site *site, int memory,
+                            uint64_t bias)
+{
+    vec_each(part, &mapped->module->parts) {
+        off_t address = (off_t)(bias + part->address + site->semaphore - part->offset);
+        uint16_t users;
+        if (site->semaphore && site->semaphore >= part->offset &&
+            site->semaphore - part->offset < part->size &&
+            pread(memory, &users, sizeof(users), address) == sizeof(users) && users--)
+            (void)!pwrite(memory, &users, sizeof(users), address);
+    }
+}
+
+void live_code_restore(const struct mapped_module *mapped, enum gct_tier tier,
+                       const struct process *process)
+{
+    int memory = process_open_file(process, "mem", O_RDWR);
+    uint64_t bias = 0;
+    bool known = live_code_bias(mapped, &bias);
+    uint8_t original[SITE_MAX_LENGTH];
+    vec_each(site, &mapped->plan->sites)
+        if (known && site->tier == tier &&
+            compare(mapped, site, memory, bias + site->address, original) == WITH_BREAKPOINT &&
+            pwrite(memory, original, arch->breakpoint_size, (off_t)(bias + site->address)) > 0)
+            lower_semaphore(mapped, site, memory, bias);
+    file_close(&memory);
+}
+
 bool live_code_has_started(const struct mapped_module *mapped, const struct process *process)
 {
     uint64_t bias = 0, flag = 0;

@@ -18,5 +18,8 @@ int live_code_check(const struct mapped_module *mapped, const struct process *pr
 /* Whether the tier's breakpoints are in place. What can no longer be read counts as in place. */
 bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
                          const struct process *process);
+/* Writes the file's instructions back over the tier's breakpoints. Close their links next. */
+void live_code_restore(const struct mapped_module *mapped, enum gct_tier tier,
+                       const struct process *process);
 /* Whether the byte at plan->started_flag is set. */
 bool live_code_has_started(const struct mapped_module *mapped, const struct process *process);

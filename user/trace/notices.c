@@ -31,7 +31,8 @@ static void on_exec(struct tracees *tracees, const struct gct_notice *notice)
     int pid = (int)notice->pid;
     struct tracee *tracee = tracees_find(tracees, pid);
     struct error error;
-    if (!tracee && !tracees->tracer->options.follow) {
+    if (!tracee &&
+        (!tracees->tracer->options.follow || offspring_has(&tracees->tracer->offspring, pid))) {
         offspring_exec(&tracees->tracer->offspring, pid);
     } else if (!tracee) {
         tracees_adopt(tracees, pid, NULL, false);
@@ -88,7 +89,8 @@ void notices_handle(void *context, const struct gct_notice *notice)
         on_thread_exit(tracees, tracee, notice);
     else if (tracee && notice->type == GCT_NOTICE_OVERSPENT)
         tracee_balance(tracee);
-    else if (tracee && tracee_refresh(tracee, &error) < 0)
+    else if (tracee && (notice->type == GCT_NOTICE_SEIZED ? tracee_mind_debugger(tracee, &error)
+                                                          : tracee_refresh(tracee, &error)) < 0)
         tracee_complain(tracee, &error);
     /* It may have been dropped meanwhile. */
     tracee = tracee ? tracees_find(tracees, (int)notice->pid) : NULL;

@@ -107,6 +107,30 @@ void offspring_fork(struct offspring *offspring, int parent, int child,
     set_runtime(offspring, add(offspring, known ? known->root : parent, child), runtime);
 }
 
+bool offspring_has(const struct offspring *offspring, int pid)
+{
+    return find(offspring, pid);
+}
+
+void offspring_add(struct offspring *offspring, int pid, const struct profile *runtime)
+{
+    if (find(offspring, pid))
+        return;
+    struct descendant *descendant = add(offspring, 0, pid);
+    if (runtime)
+        set_runtime(offspring, descendant, runtime);
+    else
+        look(offspring, descendant, monotonic_ns());
+}
+
+uint64_t offspring_total(const struct offspring *offspring)
+{
+    uint64_t total = 0;
+    vec_each(row, &offspring->counts)
+        total += row->count;
+    return total;
+}
+
 void offspring_exec(struct offspring *offspring, int pid)
 {
     struct descendant *descendant = find(offspring, pid);

@@ -1,6 +1,7 @@
 /*
- * The descendants of a trace that does not follow them. Nothing in them is touched: gctrace only
- * looks which runtime each one runs, so that it can say that the work may be there.
+ * The descendants of a trace that does not follow them, or has no descriptors left for them.
+ * Nothing in them is touched: gctrace only looks which runtime each one runs, so that it can say
+ * that the work may be there.
  */
 #pragma once
 
@@ -21,10 +22,16 @@ void offspring_add_existing(struct offspring *offspring, const struct process *r
 /* The parent is a descendant, or else a traced process with this runtime, which may be NULL. */
 void offspring_fork(struct offspring *offspring, int parent, int child,
                     const struct profile *runtime);
+/* Adds one process, unless it is known. It inherits the runtime, or is looked at if that is NULL.
+ */
+void offspring_add(struct offspring *offspring, int pid, const struct profile *runtime);
+bool offspring_has(const struct offspring *offspring, int pid);
 void offspring_exec(struct offspring *offspring, int pid);
 /* Looks again at those without a runtime whose turn it is, and forgets those that have exited. */
 void offspring_look(struct offspring *offspring, uint64_t now);
 
+/* How many have had a runtime. */
+uint64_t offspring_total(const struct offspring *offspring);
 /* "4 children run cpython: add --follow", or NULL. A root of 0 stands for all. */
 const char *offspring_describe(struct arena *arena, const struct offspring *offspring, int root);
 /* Brings that caveat up to date in the targets. */

@@ -36,6 +36,12 @@ static void on_plans(void *context)
     tracees_resume(&session->tracees);
 }
 
+static void report_offspring(struct session *session)
+{
+    if (!session->tracer.options.follow)
+        offspring_report(&session->tracer.offspring, &session->tracer.archive);
+}
+
 static void tick(void *context)
 {
     struct session *session = context;
@@ -47,8 +53,9 @@ static void tick(void *context)
         if (tracee_tick(*tracee, now, &error) < 0)
             tracee_complain(*tracee, &error);
     offspring_look(&session->tracer.offspring, now);
-    offspring_report(&session->tracer.offspring, &session->tracer.archive);
-    /* Not sooner: a held program that loads many libraries would wait for a new sandbox each time. */
+    report_offspring(session);
+    /* Not sooner: a held program that loads many libraries would wait for a new sandbox each time.
+     */
     modules_rest(&session->tracer.modules);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         read_notices(session); /* some are about targets that the sweep freezes */
@@ -145,6 +152,7 @@ void session_free(struct session *session)
     engine_free(session->tracer.engine);
     modules_release(&session->tracer.modules);
     arena_release(&session->tracer.offspring.arena);
+    arena_release(&session->tracer.left_out.arena);
     arena_release(&session->tracees.arena);
     arena_release(&session->arena);
 }
@@ -168,7 +176,7 @@ static int point_to_children(const struct session *session, int root, struct err
 {
     struct arena scratch = {0};
     const char *children = offspring_describe(&scratch, &session->tracer.offspring, root);
-    if (children && !error->code)
+    if (children && !error->code && !session->tracer.options.follow)
         error_advise(error, "%s", children);
     arena_release(&scratch);
     return -1;
@@ -199,7 +207,7 @@ int session_add(struct session *session, int pid, enum patience patience, struct
         return point_to_children(session, pid, error);
     }
     if (session->tracer.options.follow)
-        tracees_adopt_children(&session->tracees, tracee);
+        tracees_adopt_children(&session->tracees, pid, tracee);
     return 0;
 }
 
@@ -233,8 +241,12 @@ void session_snapshot(struct session *session, struct snapshot *snapshot)
         tracee_balance(*tracee);
     uint64_t now = session->ended ?: monotonic_ns();
     const struct archive *archive = &session->tracer.archive;
-    offspring_report(&session->tracer.offspring, archive);
-    snapshot->untraced = session->tracer.untraced;
+    report_offspring(session);
+    snapshot->untraced = session->tracer.left_out.count;
+    if (session->tracer.options.follow)
+        snapshot->untraced += offspring_total(&session->tracer.offspring);
+    if (snapshot->untraced)
+        snapshot->untraced_reason = left_out_reasons(&snapshot->arena, &session->tracer.left_out);
     snapshot->started_unix_ns = archive->began_unix;
     snapshot->duration_ns = archive->total ? now - archive->began : 0;
     archive_snapshot(&session->tracer.archive, snapshot, now);

@@ -12,6 +12,7 @@ struct session_options {
     struct engine_limits limits;
     struct budget_terms budget;
     struct event_options events;
+    bool full_command;                 /* secrets in commands are not masked */
     bool follow;                       /* children are traced too */
     const struct selectors *selectors; /* of more processes, now and later; or NULL */
 

@@ -8,10 +8,13 @@
  *   starting    a runtime that may yet copy its code is left alone; see startup.h.
  *   probed      each mapped module has a set of probes for each tier, but nothing is counted.
  *   live        it counts, and the budget arms and disarms the tiers.
+ *
+ * In the last two it can also be suspended, with no probe armed; see debugger.h.
  */
 #include "trace/target.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -20,12 +23,14 @@
 #include "trace/live_code.h"
 
 #define ALL_COUNTS "all counts"
+#define SPARE_TO_LOOK_AT_ANOTHER (FEW_SPARE_DESCRIPTORS + 2)
 
-struct target *target_new(struct engine *engine, struct modules *modules, int pid)
+struct target *target_new(struct engine *engine, struct modules *modules, int pid,
+                          bool has_full_command)
 {
-    struct target *target =
-        arena_new_owner(struct target, .engine = engine, .pid = pid,
-                        .anchor = {.engine = engine, .pid = pid}, .name = "", .command = "");
+    struct target *target = arena_new_owner(
+        struct target, .engine = engine, .pid = pid, .has_full_command = has_full_command,
+        .anchor = {.engine = engine, .pid = pid}, .name = "", .command = "");
     survey_init(&target->survey, modules);
     return target;
 }
@@ -46,7 +51,8 @@ static void read_labels(struct target *target, const struct process *process)
     arena_drop(&target->arena, *target->command ? (void *)target->command : NULL);
     home_drop(&target->arena, &target->home);
     target->name = process_name(&target->arena, process);
-    target->command = process_command(&target->arena, process);
+    target->command = (target->has_full_command ? process_command
+                                                : process_masked_command)(&target->arena, process);
     target->home = home_of(&target->arena, process);
 }
 
@@ -121,7 +127,7 @@ static void keep_anchored(struct target *target, const struct process *process)
     int thread = process_live_thread(process);
     if (!anchor_must_move(&target->anchor, thread))
         return;
-    if (target->began && anchor_hides_gaps(&target->anchor))
+    if (target->began && !target->is_suspended && anchor_hides_gaps(&target->anchor))
         note_vanished_probes(target, process);
     struct arena scratch = {0};
     struct error error;
@@ -165,6 +171,94 @@ static int arm(struct target *target, struct probes *probes, const struct mapped
     return 0;
 }
 
+static bool is_wanted(const struct target *target, enum gct_tier tier)
+{
+    return !target->began || budget_is_open(&target->budget, tier);
+}
+
+static void note_debugger(struct target *target)
+{
+    target_add_caveat(
+        target, LACKS, "debugger",
+        "the probes were taken out while a debugger or a checkpoint had seized the "
+        "process, so nothing was counted then, and that is not part of the traced time");
+}
+
+/* The kernel takes seconds to close perf links, and a checkpoint would not wait for that. */
+static void take_out(const struct target *target, struct probes *probes,
+                     const struct mapped_module *mapped, enum gct_tier tier,
+                     const struct process *process)
+{
+    if (probes && target->engine->link == LINK_PERF)
+        live_code_restore(mapped, tier, process);
+    if (probes)
+        probes_disarm(probes);
+}
+
+static void suspend(struct target *target, const struct process *process)
+{
+    struct gct_target *shared = target->shared;
+    __atomic_store_n(&shared->live, 0, __ATOMIC_RELEASE);
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        for (size_t i = 0; i < target->probes[tier].len; i++)
+            if (is_wanted(target, tier))
+                take_out(target, target->probes[tier].at[i], &target->survey.mapped.at[i], tier,
+                         process);
+    take_out(target, target->loader, &target->survey.loader, GCT_TIER_ESSENTIAL, process);
+    target->is_suspended = true;
+    target->suspended_at = monotonic_ns();
+    /* What is under way will not be seen to end, and what the runtime counts meanwhile is no fault.
+     */
+    memset(shared->open_pauses, 0, sizeof(shared->open_pauses));
+    memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
+    shared->heap.used = shared->heap.used_at = 0;
+    target->guard = (struct guard){0};
+    note_debugger(target);
+}
+
+static int resume(struct target *target, const struct process *process, struct error *error)
+{
+    keep_anchored(target, process);
+    if (target->loader &&
+        arm(target, target->loader, &target->survey.loader, GCT_TIER_ESSENTIAL, process, error) < 0)
+        return -1;
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        for (size_t i = 0; is_wanted(target, tier) && i < target->probes[tier].len; i++) {
+            const struct mapped_module *mapped = &target->survey.mapped.at[i];
+            /* The debugger may have changed the code. */
+            if (live_code_check(mapped, process, NULL, error) < 0 ||
+                arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
+                return -1;
+        }
+    }
+    target->is_suspended = false;
+    if (!target->began)
+        return 0;
+    target->shared->resumed_at = monotonic_ns();
+    target->suspended_ns += target->shared->resumed_at - target->suspended_at;
+    __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
+    return 0;
+}
+
+int target_mind_debugger(struct target *target, const struct process *process, struct error *error)
+{
+    if (claim_room(target, error) < 0)
+        return -1;
+    bool is_debugged = debugger_look(&target->debugger, target->engine, process);
+    if (is_debugged && !target->is_suspended)
+        suspend(target, process);
+    return !is_debugged && target->is_suspended ? resume(target, process, error) : 0;
+}
+
+/* Call before the first probe is placed. */
+static int watch_for_debuggers(struct target *target, const struct process *process,
+                               enum patience patience, struct error *error)
+{
+    return patience == WAIT_POLLING && !target->debugger.is_on && survey_has_sites(&target->survey)
+               ? target_mind_debugger(target, process, error)
+               : 0;
+}
+
 static struct probes *attach(struct target *target, const struct mapped_module *mapped,
                              enum gct_tier tier, const struct process *process, struct error *error)
 {
@@ -172,7 +266,7 @@ static struct probes *attach(struct target *target, const struct mapped_module *
         return NULL;
     struct probes *probes =
         probes_new(target->engine, target->shared, mapped->module->fd, mapped->plan, tier, error);
-    bool is_shut = target->began && !budget_is_open(&target->budget, tier);
+    bool is_shut = target->is_suspended || !is_wanted(target, tier);
     if (probes && (is_shut || arm(target, probes, mapped, tier, process, error) == 0))
         return probes;
     probes_free(probes);
@@ -217,7 +311,7 @@ static int probe_new_files(struct target *target, const struct process *process,
             if (!probes)
                 return -1;
             vec_push(&target->arena, &target->probes[tier], probes);
-            if (file_check_spare(error, FEW_SPARE_DESCRIPTORS) < 0)
+            if (file_check_spare(error, SPARE_TO_LOOK_AT_ANOTHER) < 0)
                 return -1;
         }
     }
@@ -231,7 +325,8 @@ int target_refresh(struct target *target, const struct process *process, enum pa
     if (!target->began)
         read_labels(target, process);
     keep_anchored(target, process);
-    if (look(survey, process, patience, error) < 0)
+    if (look(survey, process, patience, error) < 0 ||
+        watch_for_debuggers(target, process, patience, error) < 0)
         return -1;
     bool patient = patience == WAIT_RUNNING || patience == WAIT_HELD || survey_has_sites(survey);
     if (patient && !target->loader && survey->loader.plan) {
@@ -254,12 +349,14 @@ int target_refresh_guest(struct target *target, const struct guest *guest,
     keep_anchored(target, process);
     target->is_guest = true;
     survey_take_guest(&target->survey, guest);
-    return probe_new_files(target, process, patience, error);
+    return watch_for_debuggers(target, process, patience, error) < 0
+               ? -1
+               : probe_new_files(target, process, patience, error);
 }
 
 void target_check_count(struct target *target, const struct process *process)
 {
-    if (target->began && !target->ended)
+    if (target->began && !target->ended && !target->is_suspended)
         guard_read(&target->guard, &target->survey, target->shared, process);
 }
 
@@ -273,12 +370,12 @@ void target_go_live(struct target *target, const struct process *process,
     target->shared->causes.usual = labels_add(&target->engine->labels, usual_cause);
     target->shared->is_parallel = survey->profile && survey->profile->parallel;
     target->shared->clock_offset = process_clock_offset(process->pid);
-    target->began = monotonic_ns();
+    target->began = target->suspended_at = monotonic_ns();
     target->began_unix = unix_ns();
     budget_init(&target->budget, budget, target->began);
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         budget_open(&target->budget, target->shared, tier, target->began);
-    __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&target->shared->live, !target->is_suspended, __ATOMIC_RELEASE);
     target_check_count(target, process);
 }
 
@@ -308,7 +405,7 @@ static void note_heap(struct target *target, uint64_t now)
 void target_balance(struct target *target, const struct process *process)
 {
     struct budget *budget = &target->budget;
-    if (!target->began || target->ended)
+    if (!target->began || target->ended || target->is_suspended)
         return;
     note_heap(target, monotonic_ns());
     budget_settle(budget, target->shared, monotonic_ns());
@@ -329,8 +426,11 @@ void target_balance(struct target *target, const struct process *process)
 
 int target_verify(struct target *target, const struct process *process, struct error *error)
 {
+    /* A debugger that ignores SIGCHLD causes no notice. */
+    if (target->debugger.is_on && target_mind_debugger(target, process, error) < 0)
+        return -1;
     keep_anchored(target, process);
-    for (size_t i = 0; i < target->probes[0].len; i++) {
+    for (size_t i = 0; !target->is_suspended && i < target->probes[0].len; i++) {
         const struct mapped_module *mapped = &target->survey.mapped.at[i];
         unsigned unprobed = 0;
         if (live_code_check(mapped, process, &unprobed, error) < 0)
@@ -379,6 +479,8 @@ void target_end(struct target *target)
         budget_settle(&target->budget, target->shared, target->ended);
     }
     startup_end(&target->startup, target->engine, target->pid);
+    if (target->debugger.is_on && !target->is_guest)
+        engine_forget_debugger(target->engine, target->pid);
     probes_free(target->loader);
     target->loader = NULL;
     for (size_t tier = GCT_TIERS; tier-- > 0;) {
@@ -386,6 +488,12 @@ void target_end(struct target *target)
             probes_free(*probes);
         target->probes[tier].len = 0;
     }
+}
+
+uint64_t target_traced_ns(const struct target *target, uint64_t now)
+{
+    uint64_t end = target->is_suspended ? target->suspended_at : target->ended ?: now;
+    return gained(end - target->began, target->suspended_ns);
 }
 
 double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now)

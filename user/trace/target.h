@@ -9,6 +9,7 @@
 #include "model/evidence.h"
 #include "proc/home.h"
 #include "trace/budget.h"
+#include "trace/debugger.h"
 #include "trace/guard.h"
 #include "trace/startup.h"
 
@@ -39,6 +40,7 @@ struct target {
     struct gct_target *shared; /* claimed when it first needs a probe */
     struct survey survey;
     const char *name, *command;
+    bool has_full_command; /* with its secrets */
     struct home home;
     uint64_t began_unix;
     bool is_guest;
@@ -49,12 +51,16 @@ struct target {
     struct startup startup;
     struct anchor anchor;
     struct guard guard;
+    struct debugger_watch debugger;
+    bool is_suspended;                   /* its probes are out, because it is being debugged */
+    uint64_t suspended_at, suspended_ns; /* of the time since it began, without the present gap */
     heap_history heap_history;
     VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
 
-struct target *target_new(struct engine *engine, struct modules *modules, int pid);
+struct target *target_new(struct engine *engine, struct modules *modules, int pid,
+                          bool has_full_command);
 void target_free(struct target *target);
 
 /*
@@ -72,6 +78,11 @@ int target_refresh_guest(struct target *target, const struct guest *guest,
                          struct error *error);
 /* Fails if the process has moved or changed probed code. Puts back probes that have vanished. */
 int target_verify(struct target *target, const struct process *process, struct error *error);
+/*
+ * With WAIT_POLLING, a target has no probes while its process is under a debugger. Call this after
+ * a GCT_NOTICE_SEIZED, and at every tick while it is suspended.
+ */
+int target_mind_debugger(struct target *target, const struct process *process, struct error *error);
 bool target_may_move_code(const struct target *target);
 /* Starts counting. */
 void target_go_live(struct target *target, const struct process *process,
@@ -93,5 +104,7 @@ void target_drop_caveat(struct target *target, const char *subject);
 void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */
 void target_end(struct target *target);
+/* For how long it has been counting, up to `now`. */
+uint64_t target_traced_ns(const struct target *target, uint64_t now);
 /* The share of the traced time, up to `now`, in which the tier was armed. */
 double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now);

@@ -119,11 +119,15 @@ static int give_up(struct tracee *tracee, struct error *error)
     if (!own->began && own->survey.profile && !tracee->is_left_out &&
         (error->code == ENOSPC || !is_leaving(tracee, error))) {
         tracee->is_left_out = true;
-        tracee->tracer->untraced++;
+        tracee->tracer->left_out.count++;
+        left_out_explain(&tracee->tracer->left_out, error);
     }
     describe(error, tracee);
     tracee->tracer->disappointment = *error;
     tracee_end_target(tracee);
+    /* Without its descriptors back, the next process could not even be counted. */
+    if (error->code == EMFILE)
+        closer_wait(&tracee->tracer->engine->closer);
     return -1;
 }
 
@@ -192,8 +196,9 @@ static void probe_guests(struct tracee *tracee)
     struct target *host = tracee->target;
     for (size_t i = 0; i < host->survey.guests.len; i++) {
         if (i == tracee->guests.len)
-            vec_push(&host->arena, &tracee->guests,
-                     target_new(tracer->engine, &tracer->modules, host->pid));
+            vec_push(
+                &host->arena, &tracee->guests,
+                target_new(tracer->engine, &tracer->modules, host->pid, host->has_full_command));
         struct target **guest = &tracee->guests.at[i];
         size_t files_before = *guest ? (*guest)->probes[0].len : 0;
         struct error error;
@@ -274,7 +279,8 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
      */
     if (may_move_code && is_held(tracee))
         closer_wait(&tracer->engine->closer);
-    tracee->target = target_new(tracer->engine, &tracer->modules, tracee->process.pid);
+    tracee->target = target_new(tracer->engine, &tracer->modules, tracee->process.pid,
+                                tracer->options.full_command);
     if (just_forked && tracee->patience != WAIT_HELD)
         tracee->target->startup.not_before = monotonic_ns() + FORK_GRACE_NS;
     tracee->target_since = monotonic_ns();
@@ -309,6 +315,21 @@ int tracee_verify(struct tracee *tracee, struct error *error)
     each_target(each, tracee)
         target_check_count(each, &tracee->process);
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
+}
+
+int tracee_mind_debugger(struct tracee *tracee, struct error *error)
+{
+    struct target *own = tracee->target;
+    if (!own || !own->debugger.is_on)
+        return 0;
+    bool was_suspended = own->is_suspended;
+    if (target_mind_debugger(own, &tracee->process, error) < 0)
+        return give_up(tracee, error);
+    vec_each(guest, &tracee->guests)
+        if (*guest && target_mind_debugger(*guest, &tracee->process, error) < 0)
+            give_up_guest(tracee, guest, error);
+    /* No notice has told of the libraries that it loaded meanwhile. */
+    return was_suspended && !own->is_suspended ? tracee_refresh(tracee, error) : 0;
 }
 
 bool tracee_is_anchored_to(const struct tracee *tracee, int thread)
@@ -349,6 +370,8 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
 {
     if (!tracee->target)
         return 0;
+    if (tracee->target->is_suspended && tracee_mind_debugger(tracee, error) < 0)
+        return -1;
     tracee_balance(tracee);
     each_target(target, tracee) {
         if (tracee->has_untraced_child)

@@ -3,6 +3,7 @@
 
 #include "kernel/holder.h"
 #include "trace/archive.h"
+#include "trace/left_out.h"
 #include "trace/offspring.h"
 #include "trace/session.h"
 
@@ -14,9 +15,9 @@ struct tracer {
     struct modules modules;
     struct modes modes;
     struct archive archive;
-    struct offspring offspring;  /* unless children are traced */
-    size_t programs;             /* that have gone live, whatever their number of runtimes */
-    uint64_t untraced;           /* processes that had a runtime, and could not be traced */
+    struct offspring offspring; /* the descendants and selected processes that are no tracees */
+    size_t programs;            /* that have gone live, whatever their number of runtimes */
+    struct left_out left_out;
     bool has_unexamined;         /* a program ended while it waited for a file to be planned */
     struct error disappointment; /* why the latest target that had nothing to probe had nothing */
 };
@@ -62,6 +63,8 @@ bool tracee_has_asked(const struct tracee *tracee);
 bool tracee_is_anchored_to(const struct tracee *tracee, int thread);
 /* Checks that its probes are still in the code that it runs. */
 int tracee_verify(struct tracee *tracee, struct error *error);
+/* Takes its probes out if it is under a debugger, and puts them back if it is no longer. */
+int tracee_mind_debugger(struct tracee *tracee, struct error *error);
 void tracee_balance(struct tracee *tracee);
 /* All that is due from time to time. */
 int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error);

@@ -2,8 +2,13 @@
 
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "sandbox/service.h"
+
+/* To trace one more process, and still be able to look at the next. Each perf link takes one. */
+#define SPARE_TO_ADOPT(link) \
+    ((link) == LINK_PERF ? MAX_SPARE_DESCRIPTORS : FEW_SPARE_DESCRIPTORS + 8)
 
 void tracee_drop(void *context)
 {
@@ -81,6 +86,20 @@ static bool is_own_sandbox(const struct process *process)
     return own;
 }
 
+/* It is still watched and counted, which takes no descriptor. */
+static void leave_out(struct tracees *tracees, int pid, const struct tracee *parent,
+                      bool just_forked, struct error *error)
+{
+    struct tracer *tracer = tracees->tracer;
+    bool inherits = just_forked && parent && parent->target;
+    uint64_t before = offspring_total(&tracer->offspring);
+    offspring_add(&tracer->offspring, pid, inherits ? parent->target->survey.profile : NULL);
+    left_out_explain(&tracer->left_out, error);
+    error_prefix(error, "cannot attach to %d", pid);
+    if (offspring_total(&tracer->offspring) > before)
+        tracer->options.on_failure(tracer->options.context, error);
+}
+
 struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct tracee *parent,
                              bool just_forked)
 {
@@ -92,6 +111,11 @@ struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct trac
         (!parent && !tracees_select(tracees, &process)) || is_own_sandbox(&process)) {
         process_close(&process);
         engine_unwatch(tracees->tracer->engine, pid);
+        return NULL;
+    }
+    if (file_check_spare(&error, SPARE_TO_ADOPT(tracees->tracer->engine->link)) < 0) {
+        process_close(&process);
+        leave_out(tracees, pid, parent, just_forked, &error);
         return NULL;
     }
     enum patience patience = parent ? parent->patience : WAIT_POLLING;
@@ -108,15 +132,14 @@ struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct trac
     return tracee;
 }
 
-void tracees_adopt_children(struct tracees *tracees, const struct tracee *parent)
+void tracees_adopt_children(struct tracees *tracees, int pid, const struct tracee *ancestor)
 {
     struct arena scratch = {0};
-    u64_vec children = process_children(&scratch, &parent->process);
-    vec_each(pid, &children) {
-        const struct tracee *child = tracees_adopt(tracees, (int)*pid, parent, false);
-        if (child)
-            tracees_adopt_children(tracees, child);
-    }
+    u64_vec children = process_children(&scratch, &(struct process){.pid = pid});
+    vec_each(child, &children)
+        if (tracees_adopt(tracees, (int)*child, ancestor, false) ||
+            offspring_has(&tracees->tracer->offspring, (int)*child))
+            tracees_adopt_children(tracees, (int)*child, ancestor);
     arena_release(&scratch);
 }
 

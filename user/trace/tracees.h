@@ -26,7 +26,8 @@ bool tracees_select(const struct tracees *tracees, const struct process *process
 /* Adds a process that turned up, if it is a followed tracee's child or the selectors want it. */
 struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct tracee *parent,
                              bool just_forked);
-void tracees_adopt_children(struct tracees *tracees, const struct tracee *parent);
+/* Of the process with this pid, and theirs. They are followed in the same way as the ancestor. */
+void tracees_adopt_children(struct tracees *tracees, int pid, const struct tracee *ancestor);
 /* The one that has waited longest for a file to be planned, or NULL. */
 struct tracee *tracees_longest_waiting(const struct tracees *tracees);
 /* Lets those go on that were waiting for the modules' inquiry, if that is over. */

@@ -89,12 +89,12 @@ const char *words_untraced(struct arena *arena, const struct snapshot *snapshot)
     if (!snapshot->untraced)
         return NULL;
     return arena_printf(
-        arena,
-        "%s with a known runtime could not be traced. If too many ran at once, "
-        "raise --max-targets.",
+        arena, "%s with a known runtime could not be traced%s%s.",
         snapshot->untraced == 1
             ? "1 process"
-            : arena_printf(arena, "%s processes", human_count(snapshot->untraced).text));
+            : arena_printf(arena, "%s processes", human_count(snapshot->untraced).text),
+        snapshot->untraced_reason ? ": " : "",
+        text_printable(arena, snapshot->untraced_reason ?: ""));
 }
 
 const char *words_idle(struct arena *arena, size_t count)

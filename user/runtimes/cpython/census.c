@@ -5,10 +5,12 @@
  */
 #include "runtimes/cpython/census.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/set.h"
+#include "base/units.h"
 #include "gctrace/modes/types.h"
 #include "gctrace/runtimes/cpython.h"
 #include "runtimes/cpython/layout.h"
@@ -36,10 +38,12 @@ struct page {
 struct census {
     struct arena arena;
     const struct interpreted *process;
+    const _Atomic bool *give_up;
     struct page *pages;
     uint64_t age; /* pages of another are stale */
     uint64_t heads[GENERATIONS + 1];
     VEC(struct visit) visits;
+    bool has_too_many;
 };
 
 static bool read_object(struct census *census, uint64_t address, struct cpython_tracked *object)
@@ -128,7 +132,8 @@ static bool walk(struct census *census, uint64_t head)
 {
     size_t first = census->visits.len, tears = 0;
     census->age++;
-    while (census->visits.len - first < CENSUS_MAX_OBJECTS && tears < MAX_TEARS) {
+    while (census->visits.len - first <= CENSUS_MAX_OBJECTS && tears < MAX_TEARS &&
+           !*census->give_up) {
         uint64_t last = before(census, head, first, census->visits.len);
         struct cpython_tracked from, to;
         if (read_object(census, last, &from) && read_object(census, from.next, &to) &&
@@ -141,7 +146,7 @@ static bool walk(struct census *census, uint64_t head)
         /* Go back to the last object that is still where it was. */
         tears++;
         census->age++;
-        while (census->visits.len > first &&
+        while (census->visits.len > first && !*census->give_up &&
                !is_linked(census, before(census, head, first, census->visits.len - 1),
                           census->visits.at[census->visits.len - 1].object))
             census->visits.len--;
@@ -158,6 +163,9 @@ static bool walk_all(struct census *census)
     for (size_t i = 0; i < COUNT_OF(census->heads); i++) {
         size_t first = census->visits.len, tries = 0;
         while (!walk(census, census->heads[i])) {
+            census->has_too_many = census->visits.len - first > CENSUS_MAX_OBJECTS;
+            if (census->has_too_many || *census->give_up)
+                return false;
             bool is_long = census->visits.len - first >= LONG_LIST;
             census->visits.len = first;
             if (is_long || ++tries == TRIES)
@@ -191,6 +199,8 @@ static void add_up(struct census *census, struct arena *arena, live_vec *types)
     struct set known = {.compare = by_type};
     VEC(struct counted *) all = {0};
     vec_each(visit, &census->visits) {
+        if (*census->give_up)
+            break;
         struct counted *counted = set_find(&known, &(struct counted){.type = visit->type});
         if (!counted) {
             counted = *vec_push(&census->arena, &all, arena_new(&census->arena, struct counted));
@@ -218,8 +228,8 @@ static bool is_finalizing(const struct interpreted *process)
     return word_of(process, CPYTHON_FINALIZING) || word_of(process, CPYTHON_FINALIZING_UNTIL_3_12);
 }
 
-int cpython_count_live(struct arena *arena, const struct interpreted *process, live_vec *types,
-                       struct error *error)
+int cpython_count_live(struct arena *arena, const struct interpreted *process,
+                       const _Atomic bool *give_up, live_vec *types, struct error *error)
 {
     struct cpython_layout layout;
     if (cpython_layout(process, &layout, error) < 0)
@@ -227,7 +237,7 @@ int cpython_count_live(struct arena *arena, const struct interpreted *process, l
     uint64_t interpreter = word_of(process, CPYTHON_MAIN_INTERPRETER);
     if (!interpreter || is_finalizing(process))
         return fail(error, "the interpreter was not running when gctrace looked");
-    struct census census = {.process = process, .age = 1};
+    struct census census = {.process = process, .give_up = give_up, .age = 1};
     census.pages = arena_array(&census.arena, struct page, CACHED_PAGES);
     bool found = false;
     for (size_t tries = 0; !found && tries < TRIES; tries++, census.age++)
@@ -236,6 +246,15 @@ int cpython_count_live(struct arena *arena, const struct interpreted *process, l
     if (whole)
         add_up(&census, arena, types);
     arena_release(&census.arena);
+    if (census.has_too_many) {
+        error_set(error, 0, "one generation has more than %s, which is gctrace's limit",
+                  human_count(CENSUS_MAX_OBJECTS).text);
+        error->code = E2BIG;
+        return -1;
+    }
+    if (*give_up)
+        return fail(error, "the trace ended when %s had been counted; trace for longer",
+                    human_count(census.visits.len).text);
     if (!found)
         return fail(error, "the collector's lists were not found, or were changing each time");
     return whole ? 0 : fail(error, "the process changed its lists during each walk of them");

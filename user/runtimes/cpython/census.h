@@ -5,5 +5,5 @@
 
 #define CENSUS_MAX_OBJECTS 30000000 /* in one generation */
 
-int cpython_count_live(struct arena *arena, const struct interpreted *process, live_vec *types,
-                       struct error *error);
+int cpython_count_live(struct arena *arena, const struct interpreted *process,
+                       const _Atomic bool *give_up, live_vec *types, struct error *error);
