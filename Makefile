@@ -3,7 +3,7 @@
 # make deb                       build/gctrace_VERSION_ARCH.deb
 # make dist                      build/gctrace-VERSION-MACHINE.tar.gz, which runs where it is unpacked
 # make ARCH=arm64                builds for that architecture, in build/arm64; also with dist
-VERSION := 0.1.0
+VERSION := 0.2.0
 HOST_ARCH := $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
 ARCH := $(HOST_ARCH)
 BUILD := build

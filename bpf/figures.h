@@ -116,6 +116,8 @@ GCT_INLINE void note_heap(struct gct_thread *thread, struct gct_target *target, 
     }
     heap->floor = heap->floor && heap->floor < bytes ? heap->floor : bytes;
     if (thread->pause_start) {
+        if (per_thread && !*used)
+            __sync_fetch_and_add(&heap->threads, 1);
         *used = bytes;
         heap->used_at = heap->used_at ?: now;
     }

@@ -23,7 +23,7 @@ spec:
         - {operator: Exists, effect: NoSchedule}
       containers:
         - name: gctrace
-          image: gctrace:0.1.0 # build it from the Containerfile, and name your registry here
+          image: gctrace:0.2.0 # build it from the Containerfile, and name your registry here
           # On an IPv6 cluster, write [$(POD_IP)]:9780.
           args: [serve, --all, --group-by, "--listen=$(POD_IP):9780"]
           env:

@@ -52,4 +52,5 @@ struct gct_heap {
     __u64 used, used_at;           /* at the end of the latest pause that showed it */
     __u64 allocated, allocated_ns; /* between such pauses, and the time that they span */
     __u64 floor, peak;             /* since userspace last set them to 0 */
+    __u64 threads;                 /* that have shown a heap of their own */
 };

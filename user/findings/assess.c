@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 #include "findings/thresholds.h"
 #include "model/services.h"
@@ -60,18 +61,6 @@ const char *say_bytes(const struct facts *facts, double bytes)
     return arena_strdup(facts->arena, human_bytes(whole(bytes)).text);
 }
 
-/* NULL if the advice needs a figure that is not known. */
-static const char *filled_in(struct arena *arena, const char *advice, const struct finding *finding)
-{
-    vec_each(figure, &finding->evidence) {
-        const char *slot = arena_printf(arena, "{%s}", figure->name);
-        for (const char *at; advice && (at = strstr(advice, slot));)
-            advice = arena_printf(arena, "%.*s%.0f%s", (int)(at - advice), advice, figure->value,
-                                  at + strlen(slot));
-    }
-    return advice && !strstr(advice, "{advised_") ? advice : NULL;
-}
-
 static const char *with_pid(const struct facts *facts, const char *command)
 {
     const char *at = command && facts->process->pid ? strstr(command, "PID") : NULL;
@@ -96,9 +85,9 @@ static void apply_rules(const struct facts *facts, struct assessment *assessment
         if (must_wait || (found & rules[id].unless) || !rules[id].holds(facts, &finding))
             continue;
         found |= 1U << id;
-        finding.advice =
-            filled_in(facts->arena, arena_strdup(facts->arena, facts->guide->advice[id]), &finding)
-                ?: finding.advice;
+        if (facts->process->heap.collected_objects)
+            cite(facts, &finding, "objects_freed", (double)facts->process->heap.collected_objects);
+        advice_choose(facts, &finding);
         finding.next = with_pid(facts, finding.next);
         finding.is_severe = finding.stake_ns >= SEVERE_SHARE * facts->traced_ns ||
                             facts->process->pauses.max_ns >= SEVERE_PAUSE_NS;
@@ -138,8 +127,8 @@ static const char *cost_words(const struct facts *facts)
                         say_time(facts, (double)facts->process->pauses.max_ns));
 }
 
-struct assessment assess(struct arena *arena, const struct process_stats *process,
-                         const struct catalog *catalog)
+static struct assessment assess(struct arena *arena, const struct process_stats *process,
+                                size_t copies, const struct catalog *catalog)
 {
     static const struct guide no_guide;
     const struct guide *guide = &no_guide;
@@ -148,6 +137,7 @@ struct assessment assess(struct arena *arena, const struct process_stats *proces
     vec_each(profile, &catalog->profiles)
         guide = text_equal((*profile)->name, process->runtime) ? &(*profile)->guide : guide;
     struct facts facts = facts_of(arena, process, guide);
+    facts.copies = copies;
     const char *reason = doubt(&facts);
     if (reason)
         return (struct assessment){.outlook = OUTLOOK_UNSURE,
@@ -168,6 +158,24 @@ struct assessment assess(struct arena *arena, const struct process_stats *proces
     return assessment;
 }
 
+/* Such as a server's workers. Those that ran one after another never needed their memory at once.
+ */
+static size_t copies_of(const struct snapshot *snapshot, const struct process_stats *process)
+{
+    uint64_t midway = process->started_unix_ns + process->duration_ns / 2;
+    size_t copies = 1;
+    vec_each(other, &snapshot->processes) {
+        bool was_running = snapshot->is_interval
+                               ? other->duration_ns > 0
+                               : midway - other->started_unix_ns <= other->duration_ns;
+        copies += other != process && was_running && text_equal(other->name, process->name) &&
+                  text_equal(other->runtime, process->runtime) &&
+                  text_equal(other->service, process->service) &&
+                  text_equal(other->container, process->container);
+    }
+    return copies;
+}
+
 static bool has_finding(const struct assessment *assessment, enum finding_id id)
 {
     vec_each(finding, &assessment->findings)
@@ -177,12 +185,16 @@ static bool has_finding(const struct assessment *assessment, enum finding_id id)
 }
 
 /* A sum can hide one member's trouble, and has no history of the heap. So members have a say. */
-static void assess_service(struct arena *arena, struct service *service,
+static void assess_service(struct snapshot *snapshot, struct service *service,
                            const struct catalog *catalog)
 {
+    struct arena *arena = &snapshot->arena;
+    const struct process_stats *worst = service->members.at[0];
     struct process_stats sum = service->sum;
-    sum.pid = service->members.at[0]->pid; /* for the commands that findings suggest */
-    struct assessment whole = assess(arena, &sum, catalog);
+    sum.pid = worst->pid; /* for the commands that findings suggest */
+    sum.limits = worst->limits;
+    sum.settings = worst->settings;
+    struct assessment whole = assess(arena, &sum, copies_of(snapshot, worst), catalog);
     bool must_wait =
         has_finding(&whole, FINDING_CPU_THROTTLED) || has_finding(&whole, FINDING_PAGING);
     vec_each(member, &service->members) {
@@ -200,11 +212,17 @@ static void assess_service(struct arena *arena, struct service *service,
     service->sum.assessment = whole;
 }
 
-void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog)
+void assess_processes(struct snapshot *snapshot, const struct catalog *catalog)
 {
     vec_each(process, &snapshot->processes)
-        process->assessment = assess(&snapshot->arena, process, catalog);
+        process->assessment =
+            assess(&snapshot->arena, process, copies_of(snapshot, process), catalog);
+}
+
+void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog)
+{
+    assess_processes(snapshot, catalog);
     services_group(snapshot);
     vec_each(service, &snapshot->services)
-        assess_service(&snapshot->arena, service, catalog);
+        assess_service(snapshot, service, catalog);
 }

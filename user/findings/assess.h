@@ -4,8 +4,7 @@
 #include "model/snapshot.h"
 #include "profile/catalog.h"
 
-/* The catalog has each runtime's advice. */
-struct assessment assess(struct arena *arena, const struct process_stats *process,
-                         const struct catalog *catalog);
-/* Fills in the assessment of each process. */
+/* Fills in the assessment of each process. The catalog has each runtime's advice. */
+void assess_processes(struct snapshot *snapshot, const struct catalog *catalog);
+/* The same, and then groups them into services and assesses those. */
 void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog);

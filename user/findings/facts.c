@@ -28,6 +28,7 @@ struct facts facts_of(struct arena *arena, const struct process_stats *process,
     struct facts facts = {.arena = arena,
                           .process = process,
                           .guide = guide,
+                          .copies = 1,
                           .traced_ns = (double)process->duration_ns,
                           .paused_ns = (double)process->pauses.total_ns,
                           .waited_ns = (double)time->run_queue_ns + (double)time->throttled_ns};

@@ -8,6 +8,8 @@ struct facts {
     struct arena *arena;
     const struct process_stats *process;
     const struct guide *guide;
+    size_t
+        copies; /* the processes that would follow the same advice at once, this one among them */
 
     double traced_ns, paused_ns;
     double waited_ns; /* the part of the pauses in the run queue or throttled */

@@ -3,8 +3,6 @@
 #include "findings/rules.h"
 #include "findings/thresholds.h"
 
-#define MIB 0x1p20
-
 /* The least in use after a collection, towards the end. Young collections leave old garbage. */
 static double floor_bytes(const struct heap *heap)
 {
@@ -32,7 +30,8 @@ bool is_nearly_full(const struct facts *facts, struct finding *finding)
     struct tally_of_source full = facts_from(facts, SOURCE_FULL);
     bool is_crowded =
         live >= NEARLY_FULL * limit || (live >= limit / 2 && full.paused_ns > facts->paused_ns / 2);
-    cite(facts, finding, "advised_mib", ceil(LEAST_FACTOR * limit / MIB));
+    finding->crowded_bytes = limit;
+    finding->factor = LEAST_FACTOR;
     finding->stake_ns = cost_ns(facts);
     finding->summary = arena_printf(facts->arena,
                                     "The heap is nearly full: %s of its %s stay in use after a "
@@ -66,8 +65,8 @@ bool is_stalling(const struct facts *facts, struct finding *finding)
 {
     const struct heap *heap = &facts->process->heap;
     finding->stake_ns = cite(facts, finding, "stalled_ns", facts->stalled_ns);
-    if (heap->has_limit)
-        cite(facts, finding, "advised_mib", ceil(MOST_FACTOR * (double)heap->limit_bytes / MIB));
+    finding->crowded_bytes = (double)heap->limit_bytes;
+    finding->factor = MOST_FACTOR;
     finding->summary = arena_printf(
         facts->arena,
         "Threads waited %s for memory, because they allocate faster than the collector frees.",
@@ -85,11 +84,9 @@ bool collects_too_often(const struct facts *facts, struct finding *finding)
         return false;
     finding->stake_ns = own.paused_ns * facts->working + facts->beside_ns * own.collections / all;
     double share = cite(facts, finding, "share_of_time", finding->stake_ns / facts->traced_ns),
-           rate = cite(facts, finding, "per_second", own.collections * NS_PER_S / facts->traced_ns),
-           factor = fmin(MOST_FACTOR, fmax(LEAST_FACTOR, ceil(share / AIMED_SHARE)));
-    cite(facts, finding, "advised_percent", 100 * factor);
-    if (heap->has_capacity)
-        cite(facts, finding, "advised_mib", ceil(factor * (double)heap->capacity_bytes / MIB));
+           rate = cite(facts, finding, "per_second", own.collections * NS_PER_S / facts->traced_ns);
+    finding->crowded_bytes = (double)heap->capacity_bytes;
+    finding->factor = fmin(MOST_FACTOR, fmax(LEAST_FACTOR, ceil(share / AIMED_SHARE)));
     finding->summary = arena_printf(
         facts->arena, "%s %scollections a second take %s of the time.", say_count(facts, rate),
         facts->guide->full_kinds.len ? "young " : "", say_share(facts, share));

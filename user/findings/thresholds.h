@@ -48,11 +48,22 @@
 #define LEAST_WASTEFUL_NS (10 * NS_PER_MS)
 /* With fewer in a second, the trouble is their length, and more room would make each longer. */
 #define FREQUENT_PER_SECOND 5
-/* Advice on room aims for this share of the time, within bounds that a machine is likely to have.
+/* Advice on sizes aims for this share of the time, and grows them by a factor within these bounds.
  */
 #define AIMED_SHARE 0.01
 #define LEAST_FACTOR 4
 #define MOST_FACTOR 16
+/* If that does not fit, a smaller size is advised, but less than this would not be worth a restart.
+ */
+#define LEAST_GAIN 1.5
+/* Of the free memory. The rest is for the collector's own tables, for caches, and for a busier day.
+ */
+#define USABLE_SHARE 0.5
+/* A runtime rounds its limit up, and refuses to start with more than the limit that it was given.
+ */
+#define START_OF_LIMIT 0.75
+/* With less, even a far higher threshold keeps only a few more objects waiting. */
+#define SOME_GARBAGE_PER_COLLECTION 0.1
 /* Objects of cyclic garbage in a second. Fewer than this do not fill a young generation often. */
 #define MUCH_GARBAGE_PER_SECOND 10000
 /* If freeing it explains less of the pauses than this, they would run without it too. */

@@ -37,6 +37,8 @@ struct finding {
     const char *next;   /* a command that would tell more, or NULL */
     VEC(struct figure) evidence;
     double stake_ns; /* the time that it accounts for */
+    /* If more memory would help: the part of the heap that is too small, and by what factor. */
+    double crowded_bytes, factor;
 };
 
 enum outlook {

@@ -52,6 +52,7 @@ static void member_since(struct subtraction *subtraction, const struct property 
     case PROPERTY_ID:
     case PROPERTY_LINE:
     case PROPERTY_TIME:
+    case PROPERTY_PAIRS:
         label_copy(arena, property, gain, now);
         break;
     case PROPERTY_LIST:
@@ -64,6 +65,9 @@ static void member_since(struct subtraction *subtraction, const struct property 
         break;
     case PROPERTY_GAUGE:
         *(uint64_t *)gain = *(const uint64_t *)now;
+        break;
+    case PROPERTY_REAL:
+        *(double *)gain = *(const double *)now;
         break;
     case PROPERTY_FLAG:
         *(bool *)gain = *(const bool *)now;

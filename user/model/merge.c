@@ -61,6 +61,9 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_GAUGE:
         *(uint64_t *)into = *(const uint64_t *)from;
         break;
+    case PROPERTY_REAL:
+        *(double *)into = *(const double *)from;
+        break;
     case PROPERTY_FLAG:
         *(bool *)into |= *(const bool *)from;
         break;
@@ -98,6 +101,7 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_ID:
     case PROPERTY_LINE:
     case PROPERTY_TIME:
+    case PROPERTY_PAIRS:
     case PROPERTY_EVENTS:
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:

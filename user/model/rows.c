@@ -140,6 +140,7 @@ void label_copy(struct arena *arena, const struct property *label, void *to, con
         *(uint64_t *)to = *(const uint64_t *)from;
         break;
     case PROPERTY_LIST:
+    case PROPERTY_PAIRS:
         *(struct rows *)to = (struct rows){0};
         rows_append(arena, label->shape, to, from);
         break;

@@ -13,15 +13,17 @@
 enum property_type {
     /* Labels. An interval has the later one, and a sum keeps the first. */
     PROPERTY_TEXT,
-    PROPERTY_PATH, /* the text of a phase's path */
-    PROPERTY_ID,   /* of a process or thread */
-    PROPERTY_LINE, /* of source; 0 is written as null */
-    PROPERTY_TIME, /* nanoseconds since 1970, written as a date */
-    PROPERTY_LIST, /* rows whose order matters, and which are only ever copied */
+    PROPERTY_PATH,  /* the text of a phase's path */
+    PROPERTY_ID,    /* of a process or thread */
+    PROPERTY_LINE,  /* of source; 0 is written as null */
+    PROPERTY_TIME,  /* nanoseconds since 1970, written as a date */
+    PROPERTY_LIST,  /* rows whose order matters, and which are only ever copied */
+    PROPERTY_PAIRS, /* a setting_vec: such a list, written as an object of names and values */
 
     /* States. An interval and a sum both have the later one. */
     PROPERTY_ROLE,
     PROPERTY_GAUGE,
+    PROPERTY_REAL, /* a gauge with a fraction */
     PROPERTY_FLAG, /* but a sum's is set if any part's is */
 
     /* Amounts, which are subtracted and added. */

@@ -20,6 +20,7 @@
 #define TIME(member) VALUE(TIME, member, uint64_t)
 #define ROLE(member) VALUE(ROLE, member, enum gct_role)
 #define GAUGE(member) VALUE(GAUGE, member, uint64_t)
+#define REAL(member) VALUE(REAL, member, double)
 #define FLAG(member) VALUE(FLAG, member, bool)
 #define COUNT(member) VALUE(COUNT, member, uint64_t)
 #define LOSSES(member) VALUE(LOSSES, member, uint64_t *)
@@ -29,6 +30,7 @@
 #define EVENTS(member) VALUE(EVENTS, member, struct events)
 #define FINDINGS(member) VALUE(FINDINGS, member, struct assessment)
 #define LIST(member, list) ROWS(LIST, member, list)
+#define PAIRS(member, list) ROWS(PAIRS, member, list)
 #define TABLE(member, list) ROWS(TABLE, member, list)
 #define COLLECTIONS(member, list) ROWS(COLLECTIONS, member, list)
 #define GROUP(member, list) NESTED(GROUP, offsetof(OWNER, member), MEMBER(member), list)
@@ -88,6 +90,23 @@ static const struct property heap[] = {
     {"mixed_pauses", COUNT(mixed_pauses), .flags = IS_SPARSE},
     {"evacuation_failures", COUNT(evacuation_failures), .flags = IS_SPARSE},
     {"history", LIST(history, heap_point), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+#define OWNER struct limits
+static const struct property limits[] = {
+    {"memory_bytes", GAUGE(memory_bytes)},
+    {"cpus", REAL(cpus)},
+    {"free_bytes", GAUGE(free_bytes), MEASURED_IF(has_free, IS_OPTIONAL)},
+    {"free_in", TEXT(free_in), .flags = IS_SPARSE},
+    {"resident_bytes", GAUGE(resident_bytes), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+#define OWNER struct setting
+static const struct property setting[] = {
+    {"name", TEXT(name)},
+    {"value", TEXT(value)},
 };
 #undef OWNER
 
@@ -237,6 +256,9 @@ static const struct property process[] = {
     {"pauses_by_kind", TABLE(pause_kinds, pause_kind), .flags = IS_SPARSE},
     {"pause_time", GROUP(pause_time, pause_time), MEASURED_IF(has_pause_time, IS_OPTIONAL)},
     {"heap", GROUP(heap, heap), MEASURED_IF(has_heap, IS_OPTIONAL)},
+    {"heaps", GAUGE(heaps), .flags = IS_SPARSE},
+    {"limits", GROUP(limits, limits), MEASURED_IF(has_limits, IS_OPTIONAL)},
+    {"settings", PAIRS(settings, setting), .flags = IS_SPARSE},
     {"open_pauses", LIST(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
     {"findings", FINDINGS(assessment), .flags = IS_OPTIONAL},

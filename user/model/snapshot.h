@@ -11,6 +11,7 @@
 #include "model/evidence.h"
 #include "model/findings.h"
 #include "model/histogram.h"
+#include "model/limits.h"
 
 struct collection_count {
     const char *kind;  /* NULL if the runtime did not show it */
@@ -146,6 +147,10 @@ struct process_stats {
     bool has_pause_time, has_heap;
     struct pause_time pause_time;
     struct heap heap;
+    uint64_t heaps; /* if it has one for each of several threads; or 0 */
+    bool has_limits;
+    struct limits limits;
+    setting_vec settings;
 
     /*
      * Parents come before their children, and siblings in the order that they first ran. A parent

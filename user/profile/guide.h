@@ -3,11 +3,30 @@
 
 #include "model/findings.h"
 
+/* One way to word a piece of advice. The first that applies is given. */
+struct advice {
+    const char *text;    /* {NAME} stands for a figure of the finding's evidence */
+    const char *program; /* it is only for processes whose name matches this glob; or NULL */
+    string_vec unless;   /* figures and settings, any of which rules it out */
+};
+
+/* The setting that {advised_size} or {advised_percent} is a value for. */
+struct size_setting {
+    string_vec names; /* under which a process may have it already */
+    uint64_t usual;   /* what it is taken to be otherwise */
+    uint64_t aim;     /* what to advise, if that fits */
+    uint64_t bytes;   /* of memory that each unit takes, in each heap */
+    bool is_hexadecimal;
+    const char *heap_thread; /* there is a heap for each thread with this name; or NULL */
+};
+
 struct guide {
     string_vec full_kinds;      /* of collections that examine the whole heap; none if all do */
     string_vec explicit_causes; /* with which the program asks for a collection */
     string_vec finalizer_phases, stop_phases;
-    const char *advice[FINDING_IDS]; /* {NAME} stands for a figure of the finding's evidence */
+    VEC(struct advice) advice[FINDING_IDS];
+    struct size_setting size;
+    string_vec settings; /* all that those two name, to be read from a process */
 };
 
 struct reader;

@@ -65,6 +65,25 @@ static uint32_t read_line(struct field line)
     return (uint32_t)number;
 }
 
+static double read_real(struct field field)
+{
+    if (!json_is_number(field.json) || json_number_value(field.json) < 0)
+        field_reject(field, "must be a number that is not negative");
+    return json_number_value(field.json);
+}
+
+static void read_pairs(const struct field *object, setting_vec *pairs)
+{
+    struct arena *arena = object->reader->arena;
+    if (!json_is_object(object->json))
+        field_reject(*object, "must be an object");
+    const char *name;
+    json_t *value;
+    json_object_foreach(object->json, name, value)
+        vec_push(arena, pairs,
+                 {arena_strdup(arena, name), field_string(field_member(object, name))});
+}
+
 static void read_losses(const struct field *object, uint64_t *lost)
 {
     for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
@@ -163,6 +182,12 @@ static void read_member(const struct field *field, const struct property *proper
     case PROPERTY_COVERAGE:
         *(double *)into = field_share(*field);
         break;
+    case PROPERTY_REAL:
+        *(double *)into = read_real(*field);
+        break;
+    case PROPERTY_PAIRS:
+        read_pairs(field, into);
+        break;
     case PROPERTY_GROUP:
         read_object(field, property->shape, into, duration_ns);
         break;
@@ -191,6 +216,7 @@ static bool is_left_out(const struct field *field, const struct property *proper
     case PROPERTY_TEXT:
     case PROPERTY_LINE:
     case PROPERTY_LIST:
+    case PROPERTY_PAIRS:
     case PROPERTY_GROUP:
     case PROPERTY_TABLE:
     case PROPERTY_EVENTS:

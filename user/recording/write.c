@@ -34,6 +34,14 @@ static void write_rows(struct json_writer *outer, const char *key, const struct 
     write_end(&array);
 }
 
+static void write_pairs(struct json_writer *outer, const char *key, const setting_vec *pairs)
+{
+    struct json_writer object = write_object(outer, key, SPACING_WIDE);
+    vec_each(pair, pairs)
+        write_text(&object, pair->name, pair->value);
+    write_end(&object);
+}
+
 static void write_tallies(struct json_writer *outer, const char *key, tally_vec tallies)
 {
     struct json_writer object = write_object(outer, key, SPACING_WIDE);
@@ -119,6 +127,7 @@ static void write_member(struct json_writer *object, const struct property *prop
     case PROPERTY_SPANS:
         write_spans(object, key, member);
         break;
+    case PROPERTY_REAL:
     case PROPERTY_COVERAGE:
         write_real(object, key, *(const double *)member);
         break;
@@ -128,6 +137,9 @@ static void write_member(struct json_writer *object, const struct property *prop
     case PROPERTY_LIST:
     case PROPERTY_TABLE:
         write_rows(object, key, item, property->shape, member);
+        break;
+    case PROPERTY_PAIRS:
+        write_pairs(object, key, member);
         break;
     case PROPERTY_COLLECTIONS:
         write_collections(object, property, item);
@@ -158,6 +170,7 @@ static bool is_empty(const struct property *property, const void *member)
     case PROPERTY_FLAG:
         return !*(const bool *)member;
     case PROPERTY_LIST:
+    case PROPERTY_PAIRS:
     case PROPERTY_TABLE:
         return !((const struct rows *)member)->len;
     case PROPERTY_EVENTS:

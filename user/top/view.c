@@ -76,8 +76,7 @@ void view_update(struct view *view, struct snapshot *now)
     snapshot_release(&view->shown);
     snapshot_since(&view->shown, now, &view->older);
     view->shown.untraced = now->untraced;
-    vec_each(process, &view->shown.processes)
-        process->assessment = assess(&view->shown.arena, process, view->catalog);
+    assess_processes(&view->shown, view->catalog);
     board_sort(&view->shown, view->order);
     forget_exited(view);
     if (now->duration_ns - view->newer.duration_ns < WINDOW_NS) {

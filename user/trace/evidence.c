@@ -36,6 +36,8 @@ void evidence_describe(struct arena *arena, struct process_stats *process,
                                   .collected_objects = at[GCT_COLLECTED],
                                   .mixed_pauses = at[GCT_MIXED],
                                   .evacuation_failures = at[GCT_EVACUATION_FAILED]};
+    process->heaps = shared->heap.threads > 1 ? shared->heap.threads : 0;
+    surroundings_describe(&target->surroundings, arena, process);
     vec_each(point, &target->heap_history)
         vec_push(arena, &process->heap.history, *point);
 }

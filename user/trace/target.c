@@ -211,7 +211,7 @@ static void suspend(struct target *target, const struct process *process)
      */
     memset(shared->open_pauses, 0, sizeof(shared->open_pauses));
     memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
-    shared->heap.used = shared->heap.used_at = 0;
+    shared->heap.used = shared->heap.used_at = shared->heap.threads = 0;
     target->guard = (struct guard){0};
     note_debugger(target);
 }
@@ -360,6 +360,15 @@ void target_check_count(struct target *target, const struct process *process)
         guard_read(&target->guard, &target->survey, target->shared, process);
 }
 
+void target_read_surroundings(struct target *target, const struct process *process)
+{
+    static const struct guide no_guide;
+    const struct profile *profile = target->survey.profile;
+    if (target->began && !target->ended)
+        surroundings_read(&target->surroundings, &target->arena, process,
+                          profile ? &profile->guide : &no_guide);
+}
+
 void target_go_live(struct target *target, const struct process *process,
                     struct budget_terms budget)
 {
@@ -377,6 +386,7 @@ void target_go_live(struct target *target, const struct process *process,
         budget_open(&target->budget, target->shared, tier, target->began);
     __atomic_store_n(&target->shared->live, !target->is_suspended, __ATOMIC_RELEASE);
     target_check_count(target, process);
+    target_read_surroundings(target, process);
 }
 
 static void shut_tier(struct target *target, enum gct_tier tier)

@@ -12,6 +12,7 @@
 #include "trace/debugger.h"
 #include "trace/guard.h"
 #include "trace/startup.h"
+#include "trace/surroundings.h"
 
 /* What to do about a process that has nothing to probe yet. */
 enum patience {
@@ -54,6 +55,7 @@ struct target {
     struct debugger_watch debugger;
     bool is_suspended;                   /* its probes are out, because it is being debugged */
     uint64_t suspended_at, suspended_ns; /* of the time since it began, without the present gap */
+    struct surroundings surroundings;
     heap_history heap_history;
     VEC(struct caveat) caveats;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
@@ -89,6 +91,8 @@ void target_go_live(struct target *target, const struct process *process,
                     struct budget_terms budget);
 /* Reads the runtime's own count of collections, if it is live. */
 void target_check_count(struct target *target, const struct process *process);
+/* Reads its limits, if it is live. */
+void target_read_surroundings(struct target *target, const struct process *process);
 /* Takes the breakpoints out of children that it has forked. */
 void target_release_children(struct target *target, const struct process *process);
 /*

@@ -312,8 +312,10 @@ int tracee_verify(struct tracee *tracee, struct error *error)
     vec_each(guest, &tracee->guests)
         if (*guest && (*guest)->began && target_verify(*guest, &tracee->process, error) < 0)
             give_up_guest(tracee, guest, error);
-    each_target(each, tracee)
+    each_target(each, tracee) {
         target_check_count(each, &tracee->process);
+        target_read_surroundings(each, &tracee->process);
+    }
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
 }
 
@@ -376,9 +378,12 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
     each_target(target, tracee) {
         if (tracee->has_untraced_child)
             target_release_children(target, &tracee->process);
-        /* An agent has too many processes for that, and reads it when it verifies them. */
-        if (tracee->patience != WAIT_POLLING)
-            target_check_count(target, &tracee->process);
+        /* An agent has too many processes for that, and reads both when it verifies them. */
+        if (tracee->patience == WAIT_POLLING)
+            continue;
+        target_check_count(target, &tracee->process);
+        if (now > target->surroundings.read_at + NS_PER_S)
+            target_read_surroundings(target, &tracee->process);
     }
     tracee->has_untraced_child = false;
     if (now >= tracee->check_at && tracee_verify(tracee, error) < 0)

@@ -228,20 +228,26 @@ findings:
   full_kinds: [gen2]
   explicit_causes: [explicit]
   finalizer_phases: [finalize_garbage]
+  # The threshold counts objects. A program sets it itself, so the advice must keep a higher one.
+  size: {usual: 700, aim: 50000, bytes: 200}
+  # There is none for shutdown_collections: to skip those would skip the finalizers that flush files.
   advice:
     full_collections_free_little: >-
       Call `gc.freeze()` once start-up has built the data that stays, and before any fork. Cycles
       among the frozen objects are then never freed.
     collects_too_often: >-
-      Call `gc.set_threshold(50_000)` at start-up. Garbage then waits longer, and each pause is longer.
+      Call `gc.set_threshold(max({advised_size}, gc.get_threshold()[0]))` at start-up. Each pause is
+      then longer, and cyclic garbage waits longer, with any buffers that it holds.
     cyclic_garbage: >-
-      Break the cycle: hold the reference back to the owner with `weakref.ref`, or clear it after use.
-      The objects are then freed at once, without a collection.
-    explicit_collections: >-
-      Remove the calls of `gc.collect()`. Cyclic garbage then waits for the next automatic collection.
-    shutdown_collections: >-
-      Call `atexit.register(gc.freeze)` at start-up. Finalizers of objects in cycles then do not run at
-      exit, so close files yourself.
+      Break the cycle: where the owner outlives the object, hold the reference back to it with
+      `weakref.ref`; or clear that after use. The objects are then freed at once, without a collection.
+    explicit_collections:
+      - >-
+        Break the cycles that left {objects_freed} objects for the collector, and then remove the
+        calls of `gc.collect()`.
+      - >-
+        Remove the calls of `gc.collect()`, and any of gc.disable() with them. Cyclic garbage then
+        waits for the next automatic collection.
     slow_finalizers: >-
       Do that work where the object's use ends, as in a `with` block, and remove its `__del__`. The
       work remains, but no longer stops every thread.

@@ -90,9 +90,18 @@ probes:
 findings:
   full_kinds: [gen2]
   explicit_causes: [explicit]
+  # In bytes. The default is the size of the CPU's largest cache.
+  size:
+    setting: [DOTNET_GCgen0size, COMPlus_GCgen0size]
+    hexadecimal: true
+    usual: 33554432
+    aim: 268435456
+    bytes: 1
+    heap_thread: .NET Server GC
   advice:
     collects_too_often: >-
-      Set `DOTNET_GCgen0size=10000000`, which is 256 MiB in hexadecimal. Each heap then takes that
-      much more memory.
+      Set `DOTNET_GCgen0size={advised_size}`, a number of bytes in hexadecimal. Pauses get longer if
+      much of that survives.
     explicit_collections: >-
-      Remove the calls of `GC.Collect()`. Garbage then waits for the next automatic collection.
+      Dispose of every object that holds a file or native memory where its use ends, and then remove
+      the calls of `GC.Collect()`. Garbage then waits for the next automatic collection.

@@ -124,9 +124,11 @@ probes:
 
 findings:
   explicit_causes: [forced]
+  size: {setting: GOGC}
   advice:
     collects_too_often: >-
-      Set `GOGC={advised_percent}`, if it is 100 now. The heap then grows by that percentage of what is
-      live before each cycle; GOMEMLIMIT can cap it.
+      Set `GOGC={advised_percent}`. The heap then grows by that percentage of what is live before
+      each cycle.
     explicit_collections: >-
-      Remove the calls of `runtime.GC()`. Garbage then waits until the heap reaches its goal.
+      Remove the calls of `runtime.GC()`. Garbage then waits until the heap reaches its goal of
+      {goal_mib} MiB.

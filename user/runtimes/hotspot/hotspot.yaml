@@ -292,17 +292,21 @@ findings:
   stop_phases: [time_to_safepoint]
   advice:
     heap_nearly_full: >-
-      Raise the limit with `-Xmx{advised_mib}m`, if the machine has that memory. If the heap fills
-      up again, the program leaks.
-    collects_too_often: >-
-      Give it room with `-Xms{advised_mib}m -Xmx{advised_mib}m`, or as much of that as the machine can
-      spare. The process then uses all of it.
+      Raise the limit to `-Xmx{advised_mib}m`. If the heap fills up again, the program leaks.
+    collects_too_often:
+      - >-
+        Make the heap larger with `-Xms{advised_mib}m -Xmx{advised_mib}m`, in place of any such
+        options that it has.
+      - >-
+        Start with a larger heap, `-Xms{advised_start_mib}m`, and leave its limit as it is.
     allocation_stalls: >-
-      Give the collector a head start with `-Xms{advised_mib}m -Xmx{advised_mib}m`, or as much of that
-      as the machine can spare.
+      Give the collector a head start with `-Xms{advised_mib}m -Xmx{advised_mib}m`, in place of any
+      such options that it has.
+    # To disable these collections would be fatal: the JDK needs them to free direct buffers.
     explicit_collections: >-
-      Start the JVM with `-XX:+DisableExplicitGC`. Direct buffers are then freed later, because they
-      rely on those calls when they run short.
+      With the G1 or CMS collector, add `-XX:+ExplicitGCInvokesConcurrent`. These collections then
+      run beside the program, so its pauses are shorter, but the thread that asks waits longer.
+    # JDK 8 has no LoopStripMiningIter, which would make the polls cheaper.
     slow_to_stop: >-
-      With the Serial or Parallel collector, add `-XX:+UseCountedLoopSafepoints
-      -XX:LoopStripMiningIter=1000`, so that long loops can be stopped. They get slightly slower.
+      With the Serial or Parallel collector, add `-XX:+UseCountedLoopSafepoints`, so that long loops
+      can be stopped. They get slower.

@@ -37,11 +37,19 @@ probes:
 findings:
   explicit_causes: [explicit]
   advice:
-    full_collections_free_little: >-
-      Call `gc_disable()` for the work that builds much data, and gc_enable() after it. No cycle is freed
-      in between.
+    # Where any cycle was freed, garbage would pile up until memory_limit ended the program.
+    full_collections_free_little:
+      unless: objects_freed
+      text: >-
+        Call `gc_disable()` for the work that builds much data, and gc_enable() after it. No cycle is
+        freed in between, and this trace saw none.
     cyclic_garbage: >-
-      Break the cycle: hold the reference back to the owner with `WeakReference`, or unset it after
-      use. The objects are then freed at once, without a collection.
-    explicit_collections: >-
-      Remove the calls of `gc_collect_cycles()`. Cycles then wait until the buffer of roots is full.
+      Break the cycle: where the owner outlives the object, hold the reference back to it with
+      `WeakReference`; or unset that after use. The objects are then freed at once, without a collection.
+    explicit_collections:
+      - >-
+        Break the cycles that left {objects_freed} objects for the collector, and then remove the
+        calls of `gc_collect_cycles()`.
+      - >-
+        Remove the calls of `gc_collect_cycles()`, and any of gc_disable() with them. Cycles then
+        wait until the buffer of roots is full.

@@ -129,7 +129,21 @@ probes:
 findings:
   full_kinds: [major]
   explicit_causes: [testing]
+  # A semi-space of 1 MiB makes a young generation of 3. The default is 16 MiB, and 64 in the newest.
+  size:
+    setting: [--max-semi-space-size, --min-semi-space-size]
+    usual: 64
+    aim: 128
+    bytes: 3145728
   advice:
-    collects_too_often: >-
-      Start Node with `--min-semi-space-size=128 --max-semi-space-size=128`. Each isolate then takes
-      up to 384 MiB for young objects.
+    # Under --max-heap-size, the young generation's memory is taken from the old one's.
+    collects_too_often:
+      - program: "deno*"
+        unless: --max-heap-size
+        text: >-
+          Let the young generation grow with `--v8-flags=--max-semi-space-size={advised_size}`.
+          Pauses get longer if much of it survives.
+      - unless: --max-heap-size
+        text: >-
+          Let the young generation grow with `--max-semi-space-size={advised_size}`, which Node also
+          takes from NODE_OPTIONS. Pauses get longer if much of it survives.

@@ -1,0 +1,27 @@
+/*
+ * The one check that every advised size goes through. A size never lowers what the process has now,
+ * and the memory that it adds fits into what was free throughout the trace, with as much to spare.
+ */
+#pragma once
+
+#include "findings/facts.h"
+
+struct size {
+    const char *figure; /* its name in the advice and the evidence */
+    double value;
+    double extra_bytes; /* that each process would take at most, beyond what it has */
+};
+
+enum size_verdict {
+    SIZE_NONE,      /* the advice names no size */
+    SIZE_UNSUITED,  /* no value would be an increase, or a figure that it needs is not known */
+    SIZE_UNCHECKED, /* it is not known how much memory is free */
+    SIZE_TOO_LARGE, /* even the least value that would help, which the size then holds */
+    SIZE_FITS,
+};
+
+/* Chooses the value for the size that the text names. */
+enum size_verdict size_choose(const struct facts *facts, const struct finding *finding,
+                              const char *text, struct size *size);
+/* The value that the process was started with, or NULL. */
+const char *setting_named(const struct process_stats *process, const char *name);

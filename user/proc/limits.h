@@ -1,0 +1,30 @@
+/* The memory and the CPUs that the machine and the cgroups around a process leave it. */
+#pragma once
+
+#include "proc/process.h"
+
+enum memory_bound {
+    BOUND_BY_MACHINE,
+    BOUND_BY_CGROUP,
+    BOUND_BY_ULIMIT,
+};
+
+struct process_limits {
+    uint64_t memory_bytes; /* the tightest limit of the machine and the cgroups */
+    double cpus;           /* likewise */
+    /* What it could still take, beside all that shares a limit with it. Caches count as free. */
+    uint64_t free_bytes;
+    enum memory_bound bound; /* what leaves it that little */
+    uint64_t resident_bytes; /* its own, without mapped files */
+};
+
+/* False if it has gone, or is in a memory cgroup that cannot be read from here. */
+bool limits_read(const struct process *process, struct process_limits *limits);
+
+/*
+ * Tightens the limits by those of the cgroups, of either version, that the text of /proc/PID/cgroup
+ * names. `mounts` is the text of a mountinfo whose paths lie under the folder `root`. Returns false
+ * if the memory cgroup is not among those mounts.
+ */
+bool limits_add_cgroups(struct process_limits *limits, const char *cgroups, const char *mounts,
+                        int root);

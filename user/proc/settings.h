@@ -1,0 +1,15 @@
+/* The options and variables that a process was started with. */
+#pragma once
+
+#include "proc/process.h"
+
+#define SETTING_MAX_VALUE 32
+
+/*
+ * Finds NAME=VALUE in strings that each end in a NUL, also inside one, as in NODE_OPTIONS. In an
+ * option's name, - and _ are the same. Returns the last such value, or NULL. Only a short one of
+ * letters and digits is returned whole, and any other as "other".
+ */
+const char *setting_in(struct arena *arena, const char *strings, size_t size, const char *name);
+/* On its command line, or else in its environment. */
+const char *setting_of(struct arena *arena, const struct process *process, const char *name);

@@ -1,0 +1,68 @@
+#include "trace/surroundings.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "proc/settings.h"
+
+/* The most that the process could have had in all. It changes only with the limits and its
+ * neighbours. */
+static uint64_t ceiling(const struct process_limits *limits)
+{
+    return limits->free_bytes + limits->resident_bytes;
+}
+
+static uint64_t count_threads(const struct process *process, const char *name)
+{
+    struct arena scratch = {0};
+    u64_vec threads = process_threads(&scratch, process);
+    uint64_t count = 0;
+    vec_each(thread, &threads)
+        count += text_equal(process_name(&scratch, &(struct process){.pid = (int)*thread}), name);
+    arena_release(&scratch);
+    return count;
+}
+
+void surroundings_read(struct surroundings *known, struct arena *arena,
+                       const struct process *process, const struct guide *guide)
+{
+    vec_each(name, &guide->settings) {
+        const char *value = known->read_at ? NULL : setting_of(arena, process, *name);
+        if (value)
+            vec_push(arena, &known->settings, {*name, value});
+    }
+    known->read_at = monotonic_ns();
+    uint64_t heap_threads =
+        guide->size.heap_thread ? count_threads(process, guide->size.heap_thread) : 0;
+    known->heap_threads = MAX(known->heap_threads, heap_threads);
+    struct process_limits now;
+    if (!limits_read(process, &now))
+        return;
+    if (!known->has_limits || ceiling(&now) < ceiling(&known->tightest))
+        known->tightest = now;
+    known->tightest.cpus = now.cpus;
+    known->tightest.memory_bytes = now.memory_bytes;
+    known->most_resident_bytes = MAX(known->most_resident_bytes, now.resident_bytes);
+    known->has_limits = true;
+}
+
+void surroundings_describe(const struct surroundings *known, struct arena *arena,
+                           struct process_stats *process)
+{
+    static const char *const bounds[] = {
+        [BOUND_BY_MACHINE] = "machine", [BOUND_BY_CGROUP] = "cgroup", [BOUND_BY_ULIMIT] = "ulimit"};
+    const struct process_limits *tightest = &known->tightest;
+    process->has_limits = known->has_limits;
+    process->limits =
+        (struct limits){.memory_bytes = tightest->memory_bytes,
+                        .cpus = tightest->cpus,
+                        .has_free = true,
+                        .free_bytes = gained(ceiling(tightest), known->most_resident_bytes),
+                        .free_in = bounds[tightest->bound],
+                        .resident_bytes = known->most_resident_bytes};
+    process->heaps = MAX(process->heaps, known->heap_threads);
+    vec_each(setting, &known->settings)
+        vec_push(arena, &process->settings,
+                 {arena_strdup(arena, setting->name), arena_strdup(arena, setting->value)});
+}
