@@ -68,7 +68,7 @@ $(BUILD)/gctrace: $(OBJECTS)
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LINK_HARDENING) -pthread $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/user/%.o: user/%.c | $(GENERATED)
+$(BUILD)/user/%.o: user/%.c Makefile | $(GENERATED)
 	$(call say,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(WARNINGS) $(HARDENING) $(RELATIVE_PATHS) $(CPPFLAGS) $(CFLAGS) \
 		-MD -MP -c -o $@ $< $(note_strictness)
@@ -107,7 +107,7 @@ MAN_PAGE = $(ROOT)/share/man/man1/gctrace.1
 COMPLETION = $(ROOT)/share/bash-completion/completions/gctrace
 DOC_FOLDER = $(ROOT)/share/doc/gctrace
 # They keep their places, so that the links between them work.
-DOCUMENTS = LICENSE $(wildcard README.md) $(shell find docs deploy -type f ! -name gctrace.1)
+DOCUMENTS = LICENSE $(wildcard README.md CHANGELOG.md) $(shell find docs deploy -type f ! -name gctrace.1)
 
 install: $(BUILD)/gctrace
 	$(Q)install -D -m 755 $< '$(ROOT)/bin/gctrace'

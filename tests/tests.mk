@@ -64,12 +64,12 @@ $(BUILD)/bpf-tests: $(BPF_TEST_OBJECTS)
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $^ $(LIBS) $(TEST_LIBS)
 
-$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
+$(BUILD)/sanitized/%.o: %.c Makefile | $(GENERATED)
 	$(call say,CC)
 	$(Q)$(CC) $(TEST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MD -MP -c -o $@ $< \
 		$(note_strictness)
 
-$(BUILD)/tests/%.o: tests/%.c
+$(BUILD)/tests/%.o: tests/%.c Makefile
 	$(call say,CC)
 	$(Q)$(CC) $(TEST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $< \
 		$(note_strictness)

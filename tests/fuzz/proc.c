@@ -1,13 +1,15 @@
-/* The text of /proc/PID/maps, /proc/PID/cgroup and dpkg's status, where a target chooses the names.
- */
+/* The texts in /proc/PID and dpkg's status, where a target chooses the names. */
 #include <string.h>
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "fuzz/input.h"
 #include "proc/home.h"
+#include "proc/limits.h"
 #include "proc/mappings.h"
 #include "proc/packages.h"
 #include "proc/selectors.h"
+#include "proc/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -19,6 +21,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(!home.service || (*home.service && strstr(text, home.service)));
     const char *source = package_source(&arena, text, "libtoy1");
     require(!source || text_equal(source, text_printable(&arena, source)));
+
+    limits_add_cgroups(&(struct process_limits){0}, text, text, -1);
+    require(strlen(setting_in(&arena, text, size, "--max-size") ?: "") <= SETTING_MAX_VALUE);
+    secrets_mask_arguments(&arena, text, size);
+    const char *line = arena_printf(&arena, "--password=\1 %s", text);
+    require(text_starts(secrets_mask(&arena, line), "--password=" SECRET_MASK));
 
     mapping_vec mappings = mappings_parse(&arena, text);
     vec_each(mapping, &mappings) {

@@ -1,4 +1,4 @@
-/* A launched command's descendants wait for their probes, and their parents cannot tell. */
+/* A launched command and its descendants wait for their probes, and get no signal for it. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +56,17 @@ static void check_parent(const char *before, const char *after)
         check_unchanged(format("%s" PYTHON " %s%s", before, counting_script(), after), &count));
 
     assert_count("collections", number_at(process, "collections.total"), count);
+}
+
+Test(holding, a_launched_program_gets_no_signal)
+{
+    const char *program = compile_fixture("signal_counter.c", WORDS("gcc", "-O1"));
+    const char *file = scratch_path("out.json");
+
+    cr_assert_str_eq(
+        run_ok(GCTRACE("--phase", "main", "-o", file, "--", program, servant_library())),
+        "signals 0\n");
+    assert_calls(only_process(parse_json(read_text(file))), "main", 1);
 }
 
 Test(holding, su_does_not_see_its_child_wait)

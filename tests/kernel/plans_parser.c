@@ -1,12 +1,8 @@
 /* What serve does while a file is being planned, and when the sandbox that plans it fails. */
-#include <arpa/inet.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/units.h"
+#include "support/debuginfod.h"
 #include "support/serve.h"
 #include "support/toy.h"
 
@@ -15,29 +11,11 @@ SUITE(plans_parser);
 #define FAILURES "gctrace_attach_failures_total"
 #define PER_ROUND 10
 
-/* A debuginfod server that never answers keeps a stripped file in planning as long as it likes. */
 struct stall {
     struct server server;
     const char *known, *stripped;
-    int listener, request;
+    struct debuginfod debuginfod;
 };
-
-static int listen_on_loopback(unsigned *port)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof(address);
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-    cr_assert(bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, 8) == 0 &&
-              getsockname(listener, (struct sockaddr *)&address, &size) == 0);
-    *port = ntohs(address.sin_port);
-    return listener;
-}
-
-static bool has_request(int listener, uint64_t wait_ns)
-{
-    return poll(&(struct pollfd){listener, POLLIN, 0}, 1, (int)(wait_ns / NS_PER_MS)) == 1;
-}
 
 static void await_targets(const struct stall *stall, double count)
 {
@@ -47,21 +25,16 @@ static void await_targets(const struct stall *stall, double count)
 /* One process is traced, and a second is waiting for its plan. */
 static struct stall stall_planning(void)
 {
-    unsigned port;
     struct stall stall = {.known = scratch_copy(TOY("-O2"), "toy-known"),
                           .stripped = scratch_copy(TOY("-O1"), "toy-stripped"),
-                          .listener = listen_on_loopback(&port)};
+                          .debuginfod = debuginfod_start()};
 
     run_ok(WORDS("strip", stall.stripped));
-    setenv("no_proxy", "*", 1);
-    setenv("DEBUGINFOD_URLS", format("http://127.0.0.1:%u", port), 1);
-    setenv("DEBUGINFOD_CACHE_PATH", scratch_path("cache"), 1);
     workload_start(WORDS(stall.known));
     stall.server = serve_start(WORDS(TOY_PROFILE, "--max-overhead", "none", "--match",
                                      format("^%s", scratch_path("toy"))));
     workload_start(WORDS(stall.stripped));
-    cr_assert(has_request(stall.listener, patience_ns()), "gctrace asks for no debug file");
-    stall.request = accept4(stall.listener, NULL, NULL, SOCK_CLOEXEC);
+    debuginfod_await(&stall.debuginfod);
     return stall;
 }
 
@@ -74,7 +47,6 @@ static pid_t parser_of(const struct stall *stall)
 
 Test(plans_parser, scrapes_and_other_processes_are_served_while_a_file_is_being_planned)
 {
-    static const char not_found[] = "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n";
     struct stall stall = stall_planning();
     struct child *same_file = workload_start(WORDS(stall.known));
 
@@ -85,7 +57,7 @@ Test(plans_parser, scrapes_and_other_processes_are_served_while_a_file_is_being_
     /* This one has to wait its turn, and then both are traced. */
     workload_start(WORDS(scratch_copy(stall.known, "toy-new")));
     cr_assert_eq(samples_sum(serve_scrape(stall.server), "gctrace_targets", NULL), 2);
-    cr_assert(write(stall.request, not_found, strlen(not_found)) > 0);
+    debuginfod_refuse(&stall.debuginfod);
     await_targets(&stall, 4);
     cr_assert_eq(samples_sum(serve_scrape(stall.server), FAILURES, NULL), 0);
 }
@@ -100,7 +72,7 @@ static void check_signal(int signal, const char *why)
     workload_start(WORDS(stall.stripped));
     workload_start(WORDS(scratch_copy(stall.known, "toy-new")));
     await_targets(&stall, 2);
-    cr_assert_not(has_request(stall.listener, 0), "the file was tried again");
+    cr_assert_not(debuginfod_has_request(&stall.debuginfod, 0), "the file was tried again");
     cr_assert_eq(samples_sum(serve_scrape(stall.server), FAILURES, NULL), 1);
     assert_contains(serve_stop(stall.server).err,
                     format("cannot analyse %s: the parser %s", stall.stripped, why));

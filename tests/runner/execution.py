@@ -43,11 +43,13 @@ class Execution:
             command = OWN_PIDS + command
         if favoured:
             command = ["nice", f"--adjustment={NICENESS}"] + command
+        # Beside other tests, planning a large runtime can outlast the usual limit on a hold.
+        environment = {} if favoured else {"GCTRACE_MAX_HOLD": "1m"}
+        environment |= os.environ | {"GCTRACE_TEST_ONLY": test.name}
         self.start = time.monotonic()
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log,
-                                            stderr=log, start_new_session=True,
-                                            env=os.environ | {"GCTRACE_TEST_ONLY": test.name})
+                                            stderr=log, start_new_session=True, env=environment)
 
     def verdict(self) -> str:
         if self.process.returncode != 0 or not self.tap.exists():

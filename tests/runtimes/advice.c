@@ -82,15 +82,12 @@ TEST_ADVICE(cpython, full_collections_free_little, INSERT, "program.py", .mode =
 TEST_ADVICE(cpython, collects_too_often, INSERT, "program.py", .mode = "often")
 TEST_ADVICE(cpython, cyclic_garbage, HOLD_BY, "program.py", .mode = "cycles")
 TEST_ADVICE(cpython, explicit_collections, REMOVE, "program.py", .mode = "explicit")
-TEST_ADVICE(cpython, shutdown_collections, INSERT, "program.py", .mode = "shutdown")
 TEST_ADVICE(hotspot, heap_nearly_full, SET, "Program.java", "full",
             .options = "-XX:+UseG1GC -Xmx34m")
 TEST_ADVICE(hotspot, collects_too_often, SET, "Program.java", "often",
             .options = "-XX:+UseSerialGC -Xms24m -Xmx24m")
 TEST_ADVICE(hotspot, allocation_stalls, SET, "Program.java", "often",
             .options = "-XX:+UseZGC -Xms32m -Xmx32m")
-TEST_ADVICE(hotspot, explicit_collections, SET, "Program.java", "explicit",
-            .options = "-XX:+UseG1GC")
 TEST_ADVICE(hotspot, slow_to_stop, SET, "Program.java", "stop",
             .options = "-XX:+UseSerialGC -Xmn8m -Xbatch")
 TEST_ADVICE(go, collects_too_often, SET, "program.go", .mode = "often")
@@ -105,6 +102,63 @@ TEST_ADVICE(php, explicit_collections, REMOVE, "program.php", .mode = "explicit"
 TEST_ADVICE(dotnet, collects_too_often, SET, "program.cs", "often",
             .options = "DOTNET_GCgen0size=200000")
 TEST_ADVICE(dotnet, explicit_collections, REMOVE, "program.cs", .mode = "explicit")
+
+Test(advice, cpython_shutdown_collections_are_named_without_advice)
+{
+    json_t *process =
+        trace_troubled(troubled_command((struct troubled){"program.py", .mode = "shutdown"}));
+
+    cr_assert(json_is_null(value_at(expect_finding(process, "shutdown_collections"), "advice")));
+}
+
+/* With what the first finding of this id advises. */
+static struct troubled as_advised(struct troubled program, json_t *before, const char *id)
+{
+    program.options = format("%s %s", program.options, advised(expect_finding(before, id)));
+    return program;
+}
+
+/* The JDK must still be able to collect for them, so the collections stay, and their pauses shrink.
+ */
+Test(advice, hotspot_direct_buffers_survive_the_advice_on_explicit_collections)
+{
+    struct troubled program = {"Program.java", "direct",
+                               .options = "-XX:+UseG1GC -Xms512m -XX:MaxDirectMemorySize=16m"};
+    json_t *before = trace_troubled(troubled_command(program));
+    json_t *after =
+        trace_troubled(troubled_command(as_advised(program, before, "explicit_collections")));
+
+    cr_assert_lt(number_at(after, "pauses.total_ns") * 3, number_at(before, "pauses.total_ns") * 2);
+}
+
+Test(advice, hotspot_can_still_reach_its_peak_after_the_advice)
+{
+    struct troubled program = {"Program.java", "often",
+                               .options = "-XX:+UseSerialGC -Xms24m -Xmx4g"};
+
+    program = as_advised(program, trace_troubled(troubled_command(program)), "collects_too_often");
+    program.mode = "peak";
+    run_ok(troubled_command(program));
+}
+
+Test(advice, hotspot_in_a_small_cgroup_gets_a_size_that_fits_or_none)
+{
+    struct troubled program = {"Program.java", "often",
+                               .options = "-XX:+UseSerialGC -Xms64m -Xmx64m -Xmn8m"};
+    struct quota roomy = quota_of_memory(400), tight = quota_of_memory(140);
+    json_t *before = trace_troubled(quota_command(roomy, troubled_command(program)));
+    struct troubled changed = as_advised(program, before, "collects_too_often");
+
+    changed.options = format("%s -XX:+AlwaysPreTouch", changed.options);
+    struct outcome after = run(quota_command(roomy, troubled_command(changed)));
+    json_t *crowded = trace_troubled(quota_command(tight, troubled_command(program)));
+
+    quota_remove(roomy);
+    quota_remove(tight);
+    assert_status(after, 0);
+    assert_contains(string_at(expect_finding(crowded, "collects_too_often"), "advice"),
+                    "The container is too small");
+}
 
 Test(advice, cpython_slow_finalizers)
 {

@@ -27,26 +27,43 @@ void quota_set(struct quota quota, unsigned percent)
     set(quota.outer, "cpu.cfs_quota_us", format("%u", PERIOD_US * percent / 100));
 }
 
-struct quota quota_new(unsigned percent)
+static struct quota make_groups(const char *controller)
 {
-    bool is_version_1 = access("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", F_OK) == 0;
-    const char *root = is_version_1 ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup";
+    const char *own_root = format("/sys/fs/cgroup/%s", controller);
+    bool is_version_1 = access(format("%s/tasks", own_root), F_OK) == 0;
+    const char *root = is_version_1 ? own_root : "/sys/fs/cgroup";
     char *outer = format("%s/gctrace-test.XXXXXX", root);
 
     if (!is_version_1)
-        set(root, "cgroup.subtree_control", "+cpu");
+        set(root, "cgroup.subtree_control", format("+%s", controller));
     cr_assert(mkdtemp(outer), "%s: %s", outer, strerror(errno));
     struct quota quota = {outer, format("%s/inner", outer), is_version_1};
 
-    /* With the greatest weight, only the quota keeps its processes from a CPU. */
-    if (is_version_1) {
-        set(outer, "cpu.shares", "262144");
-    } else {
-        set(outer, "cpu.weight", "10000");
-        set(outer, "cgroup.subtree_control", "+cpu");
-    }
+    if (!is_version_1)
+        set(outer, "cgroup.subtree_control", format("+%s", controller));
     cr_assert(mkdir(quota.inner, 0755) == 0, "%s: %s", quota.inner, strerror(errno));
+    return quota;
+}
+
+struct quota quota_new(unsigned percent)
+{
+    struct quota quota = make_groups("cpu");
+
+    /* With the greatest weight, only the quota keeps its processes from a CPU. */
+    if (quota.is_version_1)
+        set(quota.outer, "cpu.shares", "262144");
+    else
+        set(quota.outer, "cpu.weight", "10000");
     quota_set(quota, percent);
+    return quota;
+}
+
+struct quota quota_of_memory(unsigned mib)
+{
+    struct quota quota = make_groups("memory");
+
+    set(quota.outer, quota.is_version_1 ? "memory.limit_in_bytes" : "memory.max",
+        format("%uM", mib));
     return quota;
 }
 

@@ -1,4 +1,4 @@
-/* A cgroup that limits CPU time, in whichever version of cgroups has that controller. */
+/* A cgroup that limits CPU time or memory, in whichever version of cgroups has that controller. */
 #pragma once
 
 #include "support/test.h"
@@ -9,6 +9,7 @@ struct quota {
 };
 
 struct quota quota_new(unsigned percent);
+struct quota quota_of_memory(unsigned mib);
 void quota_set(struct quota quota, unsigned percent);
 /* The command, run in the cgroup. */
 words quota_command(struct quota quota, words command);

@@ -1,5 +1,6 @@
 #include "unit/example.h"
 
+#include <ftw.h>
 #include <stdlib.h>
 
 #include "base/units.h"
@@ -168,4 +169,15 @@ uint64_t next_random(uint64_t *seed)
 {
     *seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
     return *seed >> 32;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+void remove_tree(const char *folder)
+{
+    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

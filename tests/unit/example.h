@@ -28,6 +28,9 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
 char *render_styled(const struct snapshot *snapshot, const char *format, struct style style);
 char *render(const char *format);
 
+/* Removes a temporary folder with all that is in it. */
+void remove_tree(const char *folder);
+
 /* The same sequence for the same seed. */
 uint64_t next_random(uint64_t *seed);
 

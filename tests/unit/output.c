@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <pty.h>
 #include <stdlib.h>
@@ -21,17 +20,11 @@ static void enter_directory(void)
     cr_assert(mkdtemp(directory) && chdir(directory) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static void leave_directory(void)
 {
     output_free(output);
     example_release();
-    nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_tree(directory);
 }
 
 TestSuite(output, .init = enter_directory, .fini = leave_directory);

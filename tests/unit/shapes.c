@@ -20,6 +20,7 @@ static size_t member_size(const struct property *property)
     case PROPERTY_SPANS:
         return sizeof(struct histogram);
     case PROPERTY_LIST:
+    case PROPERTY_PAIRS:
     case PROPERTY_TABLE:
     case PROPERTY_COLLECTIONS:
         return sizeof(struct rows);

@@ -102,8 +102,9 @@ void advice_choose(const struct facts *facts, struct finding *finding)
     if (least.figure)
         finding->advice = arena_printf(
             facts->arena,
-            "The %s is too small for a larger heap. The least that would help takes %s, half of "
-            "which should stay so. Give it more memory first, or make the program allocate or keep "
-            "less.",
+            "The %s is too small for a larger heap. The least that would help takes %s. Advice "
+            "uses "
+            "at most half of what is free, so give it more memory first, or make the program "
+            "allocate or keep less.",
             place(facts), price(facts, finding, &least));
 }

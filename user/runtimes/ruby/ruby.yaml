@@ -134,16 +134,17 @@ probes:
 findings:
   full_kinds: [major]
   explicit_causes: [explicit]
-  # A slot takes 40 bytes, and the collector's tables for it some more.
+  # Ruby 3.2 gives that many slots to each of its five sizes, from 40 to 640 bytes.
   size:
     setting: [RUBY_GC_HEAP_INIT_SLOTS, RUBY_GC_HEAP_0_INIT_SLOTS]
     usual: 10000
     aim: 1000000
-    bytes: 48
+    bytes: 1280
   advice:
     collects_too_often: >-
       Set `RUBY_GC_HEAP_INIT_SLOTS={advised_size} RUBY_GC_HEAP_0_INIT_SLOTS={advised_size}`; Ruby
-      reads the second from 3.3 on. The heap then starts with that many slots, and pauses get longer.
+      reads the second from 3.3 on. The heap then starts with that many slots, most often of 40
+      bytes but up to 640, and pauses get longer.
     explicit_collections: >-
       Remove the calls of `GC.start`, and any of GC.disable with them. Garbage then waits for the
       next automatic collection.

@@ -145,5 +145,5 @@ findings:
           Pauses get longer if much of it survives.
       - unless: --max-heap-size
         text: >-
-          Let the young generation grow with `--max-semi-space-size={advised_size}`, which Node also
-          takes from NODE_OPTIONS. Pauses get longer if much of it survives.
+          Let the young generation grow with `--max-semi-space-size={advised_size}` on Node's command
+          line, or from Node 20 in NODE_OPTIONS. Pauses get longer if much of it survives.
