@@ -7,17 +7,21 @@
 /* A sampling profiler comes back many times a second, and each arming holds up every fork(). */
 #define QUIET_NS (500 * NS_PER_MS)
 
-/* Another gctrace that holds its command saves no code. */
+static bool is_traced_by(int thread, const char *prefix)
+{
+    struct arena scratch = {0};
+    const char *name = process_name(&scratch, &(struct process){.pid = thread_tracer(thread)});
+    bool matches = text_starts(name, prefix);
+    arena_release(&scratch);
+    return matches;
+}
+
+/* Another gctrace that holds its command saves no code. Its hold can end between two looks. */
 static bool is_debugged(int thread)
 {
-    int tracer = thread_tracer(thread);
-    if (!tracer)
+    if (!thread_tracer(thread))
         return thread_is_in_ptrace_stop(thread) && !thread_tracer(thread);
-    struct arena scratch = {0};
-    const char *name = process_name(&scratch, &(struct process){.pid = tracer});
-    bool debugged = !text_equal(name, HOLDER_THREAD_NAME) && thread_tracer(thread) == tracer;
-    arena_release(&scratch);
-    return debugged;
+    return !is_traced_by(thread, HOLDER_THREAD_NAME) && thread_tracer(thread);
 }
 
 static int debugged_thread(const struct process *process)
@@ -40,6 +44,7 @@ bool debugger_look(struct debugger_watch *watch, struct engine *engine,
         /* First, so that a debugger which comes during the search is announced. */
         engine_await_debugger(engine, process->pid);
         thread = debugged_thread(process);
+        watch->is_checkpoint = thread && (is_traced_by(thread, "criu") || !thread_tracer(thread));
     }
     uint64_t now = monotonic_ns();
     if (thread)

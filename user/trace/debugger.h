@@ -11,8 +11,9 @@
 /* Zeroed, it is not watching. */
 struct debugger_watch {
     bool is_on;
-    int thread;       /* one that was seized when gctrace last looked; 0 if the process is free */
-    uint64_t seen_at; /* the latest time that one was */
+    int thread;         /* one that was seized when gctrace last looked; 0 if the process is free */
+    uint64_t seen_at;   /* the latest time that one was */
+    bool is_checkpoint; /* CRIU has seized it, or a program that gctrace cannot see */
 };
 
 /*

@@ -184,12 +184,16 @@ static void note_debugger(struct target *target)
         "process, so nothing was counted then, and that is not part of the traced time");
 }
 
-/* The kernel takes seconds to close perf links, and a checkpoint would not wait for that. */
+/*
+ * The kernel takes seconds to close perf links, and for a multi link longer than CRIU needs to
+ * start saving pages. To write the code back takes a millisecond, but removes other tracers' probes
+ * too.
+ */
 static void take_out(const struct target *target, struct probes *probes,
                      const struct mapped_module *mapped, enum gct_tier tier,
                      const struct process *process)
 {
-    if (probes && target->engine->link == LINK_PERF)
+    if (probes && (target->engine->link == LINK_PERF || target->debugger.is_checkpoint))
         live_code_restore(mapped, tier, process);
     if (probes)
         probes_disarm(probes);
