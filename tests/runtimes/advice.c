@@ -88,6 +88,8 @@ TEST_ADVICE(hotspot, collects_too_often, SET, "Program.java", "often",
             .options = "-XX:+UseSerialGC -Xms24m -Xmx24m")
 TEST_ADVICE(hotspot, allocation_stalls, SET, "Program.java", "often",
             .options = "-XX:+UseZGC -Xms32m -Xmx32m")
+TEST_ADVICE(hotspot, explicit_collections, REMOVE, "Program.java", "explicit",
+            .options = "-XX:+UseG1GC")
 TEST_ADVICE(hotspot, slow_to_stop, SET, "Program.java", "stop",
             .options = "-XX:+UseSerialGC -Xmn8m -Xbatch")
 TEST_ADVICE(go, collects_too_often, SET, "program.go", .mode = "often")
@@ -118,17 +120,18 @@ static struct troubled as_advised(struct troubled program, json_t *before, const
     return program;
 }
 
-/* The JDK must still be able to collect for them, so the collections stay, and their pauses shrink.
- */
-Test(advice, hotspot_direct_buffers_survive_the_advice_on_explicit_collections)
+/* Each option that skips those collections, or makes them concurrent, can end it. */
+Test(advice, hotspot_direct_buffers_get_no_option_and_are_cured_by_reuse)
 {
     struct troubled program = {"Program.java", "direct",
-                               .options = "-XX:+UseG1GC -Xms512m -XX:MaxDirectMemorySize=16m"};
+                               .options = "-XX:+UseG1GC -XX:MaxDirectMemorySize=16m"};
     json_t *before = trace_troubled(troubled_command(program));
-    json_t *after =
-        trace_troubled(troubled_command(as_advised(program, before, "explicit_collections")));
+    const char *advice = string_at(expect_finding(before, "explicit_collections"), "advice");
 
-    cr_assert_lt(number_at(after, "pauses.total_ns") * 3, number_at(before, "pauses.total_ns") * 2);
+    assert_lacks(advice, "-XX");
+    assert_contains(advice, "reuse those buffers");
+    program.from = "buffer = java", program.to = "buffer = buffer != null ? buffer : java";
+    assert_cured(before, trace_troubled(troubled_command(program)), "explicit_collections");
 }
 
 Test(advice, hotspot_can_still_reach_its_peak_after_the_advice)

@@ -51,7 +51,7 @@ static double used_heap_bytes(const struct process_stats *process)
 static struct range heap_range(const struct facts *facts, const struct finding *finding)
 {
     double now = finding->crowded_bytes / MIB;
-    return (struct range){ceil(LEAST_GAIN * now), ceil(finding->factor * now), MIB,
+    return (struct range){ceil(LEAST_GAIN * now), ceil(finding->factor * now), HEAP_OVERHEAD * MIB,
                           used_heap_bytes(facts->process)};
 }
 
@@ -80,7 +80,7 @@ static struct range heap_goal(const struct facts *facts, const struct finding *f
 {
     (void)finding;
     double goal = ceil((double)facts->process->heap.capacity_bytes / MIB);
-    return (struct range){goal, goal, MIB, used_heap_bytes(facts->process)};
+    return (struct range){goal, goal, HEAP_OVERHEAD * MIB, used_heap_bytes(facts->process)};
 }
 
 /* By how much of what is live the heap grows before it is collected. */
@@ -97,7 +97,7 @@ static struct range growth_percent(const struct facts *facts, const struct findi
     /* The first is larger where stacks and globals count as live, the second where a limit caps it.
      */
     return (struct range){ceil(LEAST_GAIN * now), ceil(finding->factor * now),
-                          fmax(growth / now, live / 100),
+                          HEAP_OVERHEAD * fmax(growth / now, live / 100),
                           fmin(growth, (double)process->limits.resident_bytes)};
 }
 

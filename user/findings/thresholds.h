@@ -56,9 +56,11 @@
 /* If that does not fit, a smaller size is advised, but less than this would not be worth a restart.
  */
 #define LEAST_GAIN 1.5
-/* Of the free memory. The rest is for the collector's own tables, for caches, and for a busier day.
+/* Of the free memory. The rest is for caches, and for a busier day.
  */
 #define USABLE_SHARE 0.5
+/* What a collector's tables and unused gaps add to a heap's size. */
+#define HEAP_OVERHEAD 1.125
 /* A runtime rounds its limit up, and refuses to start with more than the limit that it was given.
  */
 #define START_OF_LIMIT 0.75

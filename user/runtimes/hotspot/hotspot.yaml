@@ -302,10 +302,12 @@ findings:
     allocation_stalls: >-
       Give the collector a head start with `-Xms{advised_mib}m -Xmx{advised_mib}m`, in place of any
       such options that it has.
-    # To disable these collections would be fatal: the JDK needs them to free direct buffers.
+    # The JDK needs these collections to free direct buffers. With DisableExplicitGC it runs out of
+    # them, and so does JDK 25 with ExplicitGCInvokesConcurrent.
     explicit_collections: >-
-      With the G1 or CMS collector, add `-XX:+ExplicitGCInvokesConcurrent`. These collections then
-      run beside the program, so its pauses are shorter, but the thread that asks waits longer.
+      Remove the program's own calls of `System.gc()`, once it closes what holds files or native
+      memory. If it has no such calls, the JDK makes them as direct buffers reach their limit: reuse
+      those buffers. No option that skips these collections is safe.
     # JDK 8 has no LoopStripMiningIter, which would make the polls cheaper.
     slow_to_stop: >-
       With the Serial or Parallel collector, add `-XX:+UseCountedLoopSafepoints`, so that long loops
