@@ -79,11 +79,11 @@ TEST_ONE_WAY(limits, every_worker_without_a_descriptor_is_counted_perf, check_de
 Test(limits, a_recording_that_does_not_fit_in_memory_is_not_called_damaged)
 {
     const char *file = scratch_path("large.json");
+    const char *script =
+        "import json, sys; r = json.load(open('tests/samples/recording-v1.json'));"
+        "r['unknown'] = [{'a': 'b'}] * 400000; json.dump(r, open(sys.argv[1], 'w'))";
 
-    run_ok(WORDS("/usr/bin/python3", "-c",
-                 "import json, sys; r = json.load(open('tests/samples/recording-v1.json'));"
-                 "r['unknown'] = [{'a': 'b'}] * 400000; json.dump(r, open(sys.argv[1], 'w'))",
-                 file));
+    run_ok(WORDS("/usr/bin/python3", "-c", script, file));
     run_ok(GCTRACE("report", file));
     for (unsigned mib = 32; mib <= 96; mib += 16) {
         struct outcome outcome = run(

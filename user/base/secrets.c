@@ -121,12 +121,12 @@ static size_t value_end(const struct scan *scan, size_t at, const char *enders)
 /* What ends the value of a name that follows this byte. */
 static const char *enders_after(const struct scan *scan, size_t name)
 {
-    char before = name > scan->argument_start ? scan->text[name - 1] : '\0';
+    int before = name > scan->argument_start ? (unsigned char)scan->text[name - 1] : 0;
     if (!before && scan->is_one_word)
         return "";
     if (before == '?' || before == '&')
         return "& \t\n\"'";
-    if (is_quote(before))
+    if (is_quote((char)before))
         return before == '"' ? "\"" : "'";
     return before == ';' ? ";\"'" : " \t\n";
 }

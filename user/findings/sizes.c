@@ -128,6 +128,11 @@ static const struct {
     {"advised_percent", growth_percent}, {"advised_size", setting_size},
 };
 
+static double bytes_added(struct range range, double value)
+{
+    return fmax(0, value * range.unit_bytes - range.held_bytes);
+}
+
 static enum size_verdict fit(const struct facts *facts, struct range range, struct size *size)
 {
     const struct limits *limits = &facts->process->limits;
@@ -136,13 +141,11 @@ static enum size_verdict fit(const struct facts *facts, struct range range, stru
     if (!facts->process->has_limits || !limits->has_free)
         return SIZE_UNCHECKED;
     double allowed = USABLE_SHARE * (double)limits->free_bytes / (double)facts->copies;
-    for (size->value = range.aim;; size->value = fmax(range.least, floor(size->value / 2))) {
-        size->extra_bytes = fmax(0, size->value * range.unit_bytes - range.held_bytes);
-        if (size->extra_bytes <= allowed)
-            return SIZE_FITS;
-        if (size->value <= range.least)
-            return SIZE_TOO_LARGE;
-    }
+    size->value = range.aim;
+    while (bytes_added(range, size->value) > allowed && size->value > range.least)
+        size->value = fmax(range.least, floor(size->value / 2));
+    size->extra_bytes = bytes_added(range, size->value);
+    return size->extra_bytes <= allowed ? SIZE_FITS : SIZE_TOO_LARGE;
 }
 
 enum size_verdict size_choose(const struct facts *facts, const struct finding *finding,

@@ -54,8 +54,7 @@ static void tick(void *context)
             tracee_complain(*tracee, &error);
     offspring_look(&session->tracer.offspring, now);
     report_offspring(session);
-    /* Not sooner: a held program that loads many libraries would wait for a new sandbox each time.
-     */
+    /* Not after each file, or a held program would wait for a new sandbox at each library. */
     modules_rest(&session->tracer.modules);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         read_notices(session); /* some are about targets that the sweep freezes */

@@ -14,15 +14,14 @@
 #include "trace/target.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "kernel/holder.h"
 #include "trace/live_code.h"
+#include "trace/target_arming.h"
 
-#define ALL_COUNTS "all counts"
 #define SPARE_TO_LOOK_AT_ANOTHER (FEW_SPARE_DESCRIPTORS + 2)
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid,
@@ -68,180 +67,11 @@ void target_free(struct target *target)
     arena_release(&target->arena);
 }
 
-void target_drop_caveat(struct target *target, const char *subject)
-{
-    size_t kept = 0;
-    vec_each(caveat, &target->caveats) {
-        if (!text_equal(caveat->subject, subject)) {
-            target->caveats.at[kept++] = *caveat;
-            continue;
-        }
-        arena_drop(&target->arena, (void *)caveat->subject);
-        arena_drop(&target->arena, (void *)caveat->reason);
-    }
-    target->caveats.len = kept;
-}
-
-void target_add_caveat(struct target *target, enum gravity gravity, const char *subject,
-                       const char *reason)
-{
-    vec_each(caveat, &target->caveats)
-        if (text_equal(caveat->subject, subject))
-            return;
-    vec_push(
-        &target->arena, &target->caveats,
-        {arena_strdup(&target->arena, subject), arena_strdup(&target->arena, reason), gravity});
-}
-
 void target_note_thread_exit(struct target *target, int thread)
 {
     const char *gap = target->began ? anchor_gap(&target->anchor, thread) : NULL;
     if (gap)
         target_add_caveat(target, LACKS, ALL_COUNTS, gap);
-}
-
-static void note_vanished_probes(struct target *target, const struct process *process)
-{
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        for (size_t i = 0; i < target->probes[tier].len; i++)
-            if (budget_is_open(&target->budget, tier) &&
-                !live_code_is_probed(&target->survey.mapped.at[i], tier, process))
-                target_add_caveat(target, LACKS, ALL_COUNTS,
-                                  "may be too low: the kernel took the probes out when a thread "
-                                  "exited, and nothing was counted until they were put back");
-}
-
-static probes_vec all_probes(struct arena *arena, const struct target *target)
-{
-    probes_vec all = {0};
-    vec_push(arena, &all, target->loader);
-    for (size_t tier = 0; tier < GCT_TIERS; tier++)
-        vec_each(probes, &target->probes[tier])
-            vec_push(arena, &all, *probes);
-    return all;
-}
-
-/* Moves the probes to a live thread, if theirs has exited. */
-static void keep_anchored(struct target *target, const struct process *process)
-{
-    int thread = process_live_thread(process);
-    if (!anchor_must_move(&target->anchor, thread))
-        return;
-    if (target->began && !target->is_suspended && anchor_hides_gaps(&target->anchor))
-        note_vanished_probes(target, process);
-    struct arena scratch = {0};
-    struct error error;
-    probes_vec all = all_probes(&scratch, target);
-    /* If that thread has gone too, there is a notice on its way. */
-    if (anchor_move(&target->anchor, thread, &all, &error) < 0 && error.code != ESRCH)
-        target_add_caveat(
-            target, LACKS, ALL_COUNTS,
-            arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
-    arena_release(&scratch);
-}
-
-static int arm_once(const struct target *target, struct probes *probes,
-                    const struct mapped_module *mapped, enum gct_tier tier,
-                    const struct process *process, struct error *error)
-{
-    if (probes_arm(probes, target->anchor.thread, error) < 0)
-        return -1;
-    /* The kernel can accept a probe and never place it. */
-    if (live_code_is_probed(mapped, tier, process))
-        return 0;
-    probes_disarm(probes);
-    if (live_code_check(mapped, process, NULL, error) < 0)
-        return -1;
-    error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
-              mapped->mapping.path);
-    return advise(error, "the file was probably changed in an overlay filesystem after the process "
-                         "started; restart the process");
-}
-
-/* Tries again if the thread exits just then. */
-static int arm(struct target *target, struct probes *probes, const struct mapped_module *mapped,
-               enum gct_tier tier, const struct process *process, struct error *error)
-{
-    while (arm_once(target, probes, mapped, tier, process, error) < 0) {
-        int thread = target->anchor.thread;
-        keep_anchored(target, process);
-        if (target->anchor.thread == thread)
-            return -1;
-    }
-    return 0;
-}
-
-static bool is_wanted(const struct target *target, enum gct_tier tier)
-{
-    return !target->began || budget_is_open(&target->budget, tier);
-}
-
-static void note_debugger(struct target *target)
-{
-    target_add_caveat(
-        target, LACKS, "debugger",
-        "the probes were taken out while a debugger or a checkpoint had seized the "
-        "process, so nothing was counted then, and that is not part of the traced time");
-}
-
-/*
- * The kernel takes seconds to close perf links, and for a multi link longer than CRIU needs to
- * start saving pages. To write the code back takes a millisecond, but removes other tracers' probes
- * too.
- */
-static void take_out(const struct target *target, struct probes *probes,
-                     const struct mapped_module *mapped, enum gct_tier tier,
-                     const struct process *process)
-{
-    if (probes && (target->engine->link == LINK_PERF || target->debugger.is_checkpoint))
-        live_code_restore(mapped, tier, process);
-    if (probes)
-        probes_disarm(probes);
-}
-
-static void suspend(struct target *target, const struct process *process)
-{
-    struct gct_target *shared = target->shared;
-    __atomic_store_n(&shared->live, 0, __ATOMIC_RELEASE);
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        for (size_t i = 0; i < target->probes[tier].len; i++)
-            if (is_wanted(target, tier))
-                take_out(target, target->probes[tier].at[i], &target->survey.mapped.at[i], tier,
-                         process);
-    take_out(target, target->loader, &target->survey.loader, GCT_TIER_ESSENTIAL, process);
-    target->is_suspended = true;
-    target->suspended_at = monotonic_ns();
-    /* What is under way will not be seen to end, and what the runtime counts meanwhile is no fault.
-     */
-    memset(shared->open_pauses, 0, sizeof(shared->open_pauses));
-    memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
-    shared->heap.used = shared->heap.used_at = shared->heap.threads = 0;
-    target->guard = (struct guard){0};
-    note_debugger(target);
-}
-
-static int resume(struct target *target, const struct process *process, struct error *error)
-{
-    keep_anchored(target, process);
-    if (target->loader &&
-        arm(target, target->loader, &target->survey.loader, GCT_TIER_ESSENTIAL, process, error) < 0)
-        return -1;
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-        for (size_t i = 0; is_wanted(target, tier) && i < target->probes[tier].len; i++) {
-            const struct mapped_module *mapped = &target->survey.mapped.at[i];
-            /* The debugger may have changed the code. */
-            if (live_code_check(mapped, process, NULL, error) < 0 ||
-                arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
-                return -1;
-        }
-    }
-    target->is_suspended = false;
-    if (!target->began)
-        return 0;
-    target->shared->resumed_at = monotonic_ns();
-    target->suspended_ns += target->shared->resumed_at - target->suspended_at;
-    __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
-    return 0;
 }
 
 int target_mind_debugger(struct target *target, const struct process *process, struct error *error)
@@ -250,8 +80,8 @@ int target_mind_debugger(struct target *target, const struct process *process, s
         return -1;
     bool is_debugged = debugger_look(&target->debugger, target->engine, process);
     if (is_debugged && !target->is_suspended)
-        suspend(target, process);
-    return !is_debugged && target->is_suspended ? resume(target, process, error) : 0;
+        target_suspend(target, process);
+    return !is_debugged && target->is_suspended ? target_resume(target, process, error) : 0;
 }
 
 /* Call before the first probe is placed. */
@@ -270,8 +100,8 @@ static struct probes *attach(struct target *target, const struct mapped_module *
         return NULL;
     struct probes *probes =
         probes_new(target->engine, target->shared, mapped->module->fd, mapped->plan, tier, error);
-    bool is_shut = target->is_suspended || !is_wanted(target, tier);
-    if (probes && (is_shut || arm(target, probes, mapped, tier, process, error) == 0))
+    bool is_shut = target->is_suspended || !target_wants_tier(target, tier);
+    if (probes && (is_shut || target_arm(target, probes, mapped, tier, process, error) == 0))
         return probes;
     probes_free(probes);
     return NULL;
@@ -328,7 +158,7 @@ int target_refresh(struct target *target, const struct process *process, enum pa
     struct survey *survey = &target->survey;
     if (!target->began)
         read_labels(target, process);
-    keep_anchored(target, process);
+    target_keep_anchored(target, process);
     if (look(survey, process, patience, error) < 0 ||
         watch_for_debuggers(target, process, patience, error) < 0)
         return -1;
@@ -350,7 +180,7 @@ int target_refresh_guest(struct target *target, const struct guest *guest,
 {
     if (!target->began)
         read_labels(target, process);
-    keep_anchored(target, process);
+    target_keep_anchored(target, process);
     target->is_guest = true;
     survey_take_guest(&target->survey, guest);
     return watch_for_debuggers(target, process, patience, error) < 0
@@ -429,8 +259,8 @@ void target_balance(struct target *target, const struct process *process)
         struct error ignored;
         bool open = budget_can_open(budget, tier);
         for (size_t i = 0; open && i < target->probes[tier].len; i++)
-            open = arm(target, target->probes[tier].at[i], &target->survey.mapped.at[i], tier,
-                       process, &ignored) == 0;
+            open = target_arm(target, target->probes[tier].at[i], &target->survey.mapped.at[i],
+                              tier, process, &ignored) == 0;
         if (open)
             budget_open(budget, target->shared, tier, monotonic_ns());
         else
@@ -440,10 +270,7 @@ void target_balance(struct target *target, const struct process *process)
 
 int target_verify(struct target *target, const struct process *process, struct error *error)
 {
-    /* A debugger that ignores SIGCHLD causes no notice. */
-    if (target->debugger.is_on && target_mind_debugger(target, process, error) < 0)
-        return -1;
-    keep_anchored(target, process);
+    target_keep_anchored(target, process);
     for (size_t i = 0; !target->is_suspended && i < target->probes[0].len; i++) {
         const struct mapped_module *mapped = &target->survey.mapped.at[i];
         unsigned unprobed = 0;
@@ -457,7 +284,7 @@ int target_verify(struct target *target, const struct process *process, struct e
                               "may be too low: probes vanished from the process, as when it "
                               "discards pages of its code, and were put back only later");
             probes_disarm(target->probes[tier].at[i]);
-            if (arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
+            if (target_arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
                 return -1;
         }
     }
@@ -474,7 +301,7 @@ bool target_may_move_code(const struct target *target)
 
 void target_release_children(struct target *target, const struct process *process)
 {
-    keep_anchored(target, process);
+    target_keep_anchored(target, process);
     probes_release_children(target->loader);
     for (size_t tier = 0; tier < GCT_TIERS; tier++)
         vec_each(probes, &target->probes[tier])

@@ -309,6 +309,9 @@ int tracee_verify(struct tracee *tracee, struct error *error)
     /* A program that changes its code mostly does so early. */
     uint64_t now = monotonic_ns(), age = now - target->began;
     tracee->check_at = now + (age < LAST_CHECK_NS ? age : LAST_CHECK_NS);
+    /* A debugger that ignores SIGCHLD causes no notice. */
+    if (tracee_mind_debugger(tracee, error) < 0)
+        return -1;
     vec_each(guest, &tracee->guests)
         if (*guest && (*guest)->began && target_verify(*guest, &tracee->process, error) < 0)
             give_up_guest(tracee, guest, error);
@@ -317,6 +320,14 @@ int tracee_verify(struct tracee *tracee, struct error *error)
         target_read_surroundings(each, &tracee->process);
     }
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
+}
+
+static bool is_suspended(const struct tracee *tracee)
+{
+    each_target(target, tracee)
+        if (target->is_suspended)
+            return true;
+    return false;
 }
 
 int tracee_mind_debugger(struct tracee *tracee, struct error *error)
@@ -372,7 +383,7 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
 {
     if (!tracee->target)
         return 0;
-    if (tracee->target->is_suspended && tracee_mind_debugger(tracee, error) < 0)
+    if (is_suspended(tracee) && tracee_mind_debugger(tracee, error) < 0)
         return -1;
     tracee_balance(tracee);
     each_target(target, tracee) {

@@ -1,0 +1,148 @@
+#include "trace/target_arming.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "trace/live_code.h"
+
+static void note_vanished_probes(struct target *target, const struct process *process)
+{
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        for (size_t i = 0; i < target->probes[tier].len; i++)
+            if (budget_is_open(&target->budget, tier) &&
+                !live_code_is_probed(&target->survey.mapped.at[i], tier, process))
+                target_add_caveat(target, LACKS, ALL_COUNTS,
+                                  "may be too low: the kernel took the probes out when a thread "
+                                  "exited, and nothing was counted until they were put back");
+}
+
+static probes_vec all_probes(struct arena *arena, const struct target *target)
+{
+    probes_vec all = {0};
+    vec_push(arena, &all, target->loader);
+    for (size_t tier = 0; tier < GCT_TIERS; tier++)
+        vec_each(probes, &target->probes[tier])
+            vec_push(arena, &all, *probes);
+    return all;
+}
+
+void target_keep_anchored(struct target *target, const struct process *process)
+{
+    int thread = process_live_thread(process);
+    if (!anchor_must_move(&target->anchor, thread))
+        return;
+    if (target->began && !target->is_suspended && anchor_hides_gaps(&target->anchor))
+        note_vanished_probes(target, process);
+    struct arena scratch = {0};
+    struct error error;
+    probes_vec all = all_probes(&scratch, target);
+    /* If that thread has gone too, there is a notice on its way. */
+    if (anchor_move(&target->anchor, thread, &all, &error) < 0 && error.code != ESRCH)
+        target_add_caveat(
+            target, LACKS, ALL_COUNTS,
+            arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
+    arena_release(&scratch);
+}
+
+static int arm_once(const struct target *target, struct probes *probes,
+                    const struct mapped_module *mapped, enum gct_tier tier,
+                    const struct process *process, struct error *error)
+{
+    if (probes_arm(probes, target->anchor.thread, error) < 0)
+        return -1;
+    /* The kernel can accept a probe and never place it. */
+    if (live_code_is_probed(mapped, tier, process))
+        return 0;
+    probes_disarm(probes);
+    if (live_code_check(mapped, process, NULL, error) < 0)
+        return -1;
+    error_set(error, 0, "the kernel accepted probes on %s but did not place them in the process",
+              mapped->mapping.path);
+    return advise(error, "the file was probably changed in an overlay filesystem after the process "
+                         "started; restart the process");
+}
+
+int target_arm(struct target *target, struct probes *probes, const struct mapped_module *mapped,
+               enum gct_tier tier, const struct process *process, struct error *error)
+{
+    while (arm_once(target, probes, mapped, tier, process, error) < 0) {
+        int thread = target->anchor.thread;
+        target_keep_anchored(target, process);
+        if (target->anchor.thread == thread)
+            return -1;
+    }
+    return 0;
+}
+
+bool target_wants_tier(const struct target *target, enum gct_tier tier)
+{
+    return !target->began || budget_is_open(&target->budget, tier);
+}
+
+static void note_debugger(struct target *target)
+{
+    target_add_caveat(
+        target, LACKS, "debugger",
+        "the probes were taken out while a debugger or a checkpoint had seized the "
+        "process, so nothing was counted then, and that is not part of the traced time");
+}
+
+/*
+ * The kernel takes seconds to close perf links, and for a multi link longer than CRIU needs to
+ * start saving pages. To write the code back takes a millisecond, but removes other tracers' probes
+ * too.
+ */
+static void take_out(const struct target *target, struct probes *probes,
+                     const struct mapped_module *mapped, enum gct_tier tier,
+                     const struct process *process)
+{
+    if (probes && (target->engine->link == LINK_PERF || target->debugger.is_checkpoint))
+        live_code_restore(mapped, tier, process);
+    if (probes)
+        probes_disarm(probes);
+}
+
+void target_suspend(struct target *target, const struct process *process)
+{
+    struct gct_target *shared = target->shared;
+    __atomic_store_n(&shared->live, 0, __ATOMIC_RELEASE);
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
+        for (size_t i = 0; i < target->probes[tier].len; i++)
+            if (target_wants_tier(target, tier))
+                take_out(target, target->probes[tier].at[i], &target->survey.mapped.at[i], tier,
+                         process);
+    take_out(target, target->loader, &target->survey.loader, GCT_TIER_ESSENTIAL, process);
+    target->is_suspended = true;
+    target->suspended_at = monotonic_ns();
+    /* No pause will be seen to end, and the runtime's own count will run ahead of ours. */
+    memset(shared->open_pauses, 0, sizeof(shared->open_pauses));
+    memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
+    shared->heap.used = shared->heap.used_at = shared->heap.threads = 0;
+    target->guard = (struct guard){0};
+    note_debugger(target);
+}
+
+int target_resume(struct target *target, const struct process *process, struct error *error)
+{
+    target_keep_anchored(target, process);
+    if (target->loader && target_arm(target, target->loader, &target->survey.loader,
+                                     GCT_TIER_ESSENTIAL, process, error) < 0)
+        return -1;
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        for (size_t i = 0; target_wants_tier(target, tier) && i < target->probes[tier].len; i++) {
+            const struct mapped_module *mapped = &target->survey.mapped.at[i];
+            /* The debugger may have changed the code. */
+            if (live_code_check(mapped, process, NULL, error) < 0 ||
+                target_arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
+                return -1;
+        }
+    }
+    target->is_suspended = false;
+    if (!target->began)
+        return 0;
+    target->shared->resumed_at = monotonic_ns();
+    target->suspended_ns += target->shared->resumed_at - target->suspended_at;
+    __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
+    return 0;
+}
