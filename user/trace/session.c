@@ -125,9 +125,11 @@ void session_stop(struct session *session)
     offspring_look(&session->tracer.offspring, UINT64_MAX);
     session->tracees.closed = true;
     struct error error;
-    vec_each(tracee, &session->tracees.all)
+    vec_each(tracee, &session->tracees.all) {
+        tracee_read_surroundings(*tracee, session->ended);
         if (tracee_verify(*tracee, &error) < 0)
             tracee_complain(*tracee, &error);
+    }
     while (session->tracees.all.len)
         tracee_drop(session->tracees.all.at[0]);
     if (session->tracer.engine) {

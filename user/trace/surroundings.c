@@ -28,11 +28,11 @@ void surroundings_read(struct surroundings *known, struct arena *arena,
                        const struct process *process, const struct guide *guide)
 {
     vec_each(name, &guide->settings) {
-        const char *value = known->read_at ? NULL : setting_of(arena, process, *name);
+        const char *value = known->has_settings ? NULL : setting_of(arena, process, *name);
         if (value)
             vec_push(arena, &known->settings, {*name, value});
     }
-    known->read_at = monotonic_ns();
+    known->has_settings = true;
     uint64_t heap_threads =
         guide->size.heap_thread ? count_threads(process, guide->size.heap_thread) : 0;
     known->heap_threads = MAX(known->heap_threads, heap_threads);

@@ -7,8 +7,7 @@
 
 /* Zeroed, it knows nothing. */
 struct surroundings {
-    uint64_t read_at;
-    bool has_limits;
+    bool has_settings, has_limits;
     struct process_limits tightest;
     uint64_t most_resident_bytes, heap_threads;
     setting_vec settings;

@@ -15,6 +15,9 @@
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
 #define LAST_LOOK_NS (10 * NS_PER_S)
 #define LAST_CHECK_NS (60 * NS_PER_S)
+/* A launched command cannot be read at the end, so its growth must be followed. */
+#define LIMITS_NS (250 * NS_PER_MS)
+#define AGENT_LIMITS_NS (60 * NS_PER_S)
 /* A child that is going to exec has usually done so by then. */
 #define FORK_GRACE_NS (100 * NS_PER_MS)
 #define ENDED_TOO_SOON "it ended before it could be probed"
@@ -315,10 +318,8 @@ int tracee_verify(struct tracee *tracee, struct error *error)
     vec_each(guest, &tracee->guests)
         if (*guest && (*guest)->began && target_verify(*guest, &tracee->process, error) < 0)
             give_up_guest(tracee, guest, error);
-    each_target(each, tracee) {
+    each_target(each, tracee)
         target_check_count(each, &tracee->process);
-        target_read_surroundings(each, &tracee->process);
-    }
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
 }
 
@@ -363,6 +364,13 @@ bool tracee_has_asked(const struct tracee *tracee)
     return tracee->target && tracee->target->survey.asked.module;
 }
 
+void tracee_read_surroundings(struct tracee *tracee, uint64_t now)
+{
+    each_target(target, tracee)
+        target_read_surroundings(target, &tracee->process);
+    tracee->read_limits_at = now + (tracee->patience == WAIT_POLLING ? AGENT_LIMITS_NS : LIMITS_NS);
+}
+
 void tracee_balance(struct tracee *tracee)
 {
     each_target(target, tracee)
@@ -389,14 +397,13 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
     each_target(target, tracee) {
         if (tracee->has_untraced_child)
             target_release_children(target, &tracee->process);
-        /* An agent has too many processes for that, and reads both when it verifies them. */
-        if (tracee->patience == WAIT_POLLING)
-            continue;
-        target_check_count(target, &tracee->process);
-        if (now > target->surroundings.read_at + NS_PER_S)
-            target_read_surroundings(target, &tracee->process);
+        /* An agent has too many processes for that, and reads it when it verifies them. */
+        if (tracee->patience != WAIT_POLLING)
+            target_check_count(target, &tracee->process);
     }
     tracee->has_untraced_child = false;
+    if (now >= tracee->read_limits_at)
+        tracee_read_surroundings(tracee, now);
     if (now >= tracee->check_at && tracee_verify(tracee, error) < 0)
         return -1;
     if (may_have_started(tracee, now))

@@ -32,6 +32,7 @@ struct tracee {
     uint64_t target_since;        /* when gctrace first looked at that program */
     uint64_t look_at, look_delay; /* while polling */
     uint64_t check_at;            /* when tracee_verify() is due */
+    uint64_t read_limits_at;      /* likewise for tracee_read_surroundings() */
     bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
     bool has_untraced_child;
     bool is_left_out;  /* it is counted among the untraced */
@@ -65,6 +66,7 @@ bool tracee_is_anchored_to(const struct tracee *tracee, int thread);
 int tracee_verify(struct tracee *tracee, struct error *error);
 /* Takes its probes out if it is under a debugger, and puts them back if it is no longer. */
 int tracee_mind_debugger(struct tracee *tracee, struct error *error);
+void tracee_read_surroundings(struct tracee *tracee, uint64_t now);
 void tracee_balance(struct tracee *tracee);
 /* All that is due from time to time. */
 int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error);
