@@ -119,6 +119,7 @@ static int open_session(struct agent *agent, struct planner *planner)
         .limits = engine_limits_for((uint32_t)agent->stats.max_targets),
         .budget = host_budget(options),
         .full_command = options->full_command,
+        .gives_no_advice = true,
         .follow = true,
         .selectors = selectors_are_empty(&agent->selectors) ? NULL : &agent->selectors,
         .on_failure = on_failure,

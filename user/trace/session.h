@@ -13,6 +13,7 @@ struct session_options {
     struct budget_terms budget;
     struct event_options events;
     bool full_command;                 /* secrets in commands are not masked */
+    bool gives_no_advice;              /* so limits and settings are not read */
     bool follow;                       /* children are traced too */
     const struct selectors *selectors; /* of more processes, now and later; or NULL */
 

@@ -220,7 +220,6 @@ void target_go_live(struct target *target, const struct process *process,
         budget_open(&target->budget, target->shared, tier, target->began);
     __atomic_store_n(&target->shared->live, !target->is_suspended, __ATOMIC_RELEASE);
     target_check_count(target, process);
-    target_read_surroundings(target, process);
 }
 
 static void shut_tier(struct target *target, enum gct_tier tier)

@@ -17,7 +17,7 @@
 #define LAST_CHECK_NS (60 * NS_PER_S)
 /* A launched command cannot be read at the end, so its growth must be followed. */
 #define LIMITS_NS (250 * NS_PER_MS)
-#define AGENT_LIMITS_NS (60 * NS_PER_S)
+#define SELECTED_LIMITS_NS (10 * NS_PER_S)
 /* A child that is going to exec has usually done so by then. */
 #define FORK_GRACE_NS (100 * NS_PER_MS)
 #define ENDED_TOO_SOON "it ended before it could be probed"
@@ -60,6 +60,7 @@ static void go_live(struct tracee *tracee, struct target *target)
     target_go_live(target, &tracee->process, tracer->options.budget);
     archive_add(&tracer->archive, target);
     tracee->check_at = target->began + BUDGET_TICK_NS;
+    tracee_read_surroundings(tracee, target->began);
 }
 
 static void announce(struct tracee *tracee)
@@ -367,8 +368,10 @@ bool tracee_has_asked(const struct tracee *tracee)
 void tracee_read_surroundings(struct tracee *tracee, uint64_t now)
 {
     each_target(target, tracee)
-        target_read_surroundings(target, &tracee->process);
-    tracee->read_limits_at = now + (tracee->patience == WAIT_POLLING ? AGENT_LIMITS_NS : LIMITS_NS);
+        if (!tracee->tracer->options.gives_no_advice)
+            target_read_surroundings(target, &tracee->process);
+    tracee->read_limits_at =
+        now + (tracee->patience == WAIT_POLLING ? SELECTED_LIMITS_NS : LIMITS_NS);
 }
 
 void tracee_balance(struct tracee *tracee)
