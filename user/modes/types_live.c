@@ -17,6 +17,7 @@
 #define LONG_PAUSE_NS NS_PER_MS
 /* For a last count, after the trace has ended. It is enough for some 30 million objects. */
 #define LAST_COUNT_NS (3 * NS_PER_S)
+#define IN_COLLECTION "a collection was under way each time that gctrace looked"
 #define LAST_TRIES 20
 #define LAST_WAIT_US 50000
 
@@ -43,15 +44,25 @@ void live_begin(struct live_count *live, struct arena *arena, const struct mode_
     }
 }
 
+/* For the walk's thread. Once the probes have gone, a pause that was open seems to stay so. */
 static bool is_in_long_pause(const struct live_count *live)
 {
-    for (size_t i = 0; i < GCT_OPEN_PAUSES; i++) {
+    for (size_t i = 0; live->target->shared->live && i < GCT_OPEN_PAUSES; i++) {
         uint64_t start =
             __atomic_load_n(&live->target->shared->open_pauses[i].start, __ATOMIC_RELAXED);
         if (start && gained(monotonic_ns(), start) > LONG_PAUSE_NS)
             return true;
     }
     return false;
+}
+
+static bool ended_in_long_pause(const struct live_count *live)
+{
+    struct arena scratch = {0};
+    open_pause_vec pauses = live->target->open_pauses(&scratch, live->target->owner);
+    bool is_long = pauses.len && pauses.at->elapsed_ns > LONG_PAUSE_NS;
+    arena_release(&scratch);
+    return is_long;
 }
 
 static bool is_running(const struct live_count *live)
@@ -64,7 +75,7 @@ static void *walk_once(void *context)
 {
     struct live_walk *walk = context;
     const struct live_count *live = walk->live;
-    error_set(&walk->failure, 0, "a collection was under way each time that gctrace looked");
+    error_set(&walk->failure, 0, IN_COLLECTION);
     walk->is_whole = !is_in_long_pause(live) &&
                      live->interpreter->count_live(&walk->arena, &live->process, &walk->give_up,
                                                    &walk->types, &walk->failure) == 0 &&
@@ -133,6 +144,12 @@ void live_tick(struct live_count *live)
 static void count_for_the_last_time(struct live_count *live)
 {
     uint64_t until = monotonic_ns() + LAST_COUNT_NS;
+    if (ended_in_long_pause(live)) {
+        finish_walk(live, 0);
+        if (is_running(live) && live->failure.code != E2BIG)
+            error_set(&live->failure, 0, IN_COLLECTION);
+        return;
+    }
     finish_walk(live, live->counted_at ? 0 : until);
     for (int tries = 0; tries < LAST_TRIES && monotonic_ns() + live->took_ns < until &&
                         !stop_is_overdue(STOP_WORK_NS) && start_walk(live);
