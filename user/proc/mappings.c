@@ -108,9 +108,6 @@ static int open_by_path(const struct process *process, const struct mapping *map
     int root = process_open_file(process, "root", O_PATH | O_DIRECTORY);
     int fd = root < 0 ? -1 : file_open_in_root(root, mapping->path);
     file_close(&root);
-    struct stat status;
-    if (fd >= 0 && (fstat(fd, &status) < 0 || status.st_ino != mapping->inode))
-        file_close(&fd);
     return fd;
 }
 
@@ -122,9 +119,15 @@ int mapping_open(const struct process *process, const struct mapping *mapping, s
              mapping->end);
     int fd = file_open_regular(AT_FDCWD, path), code = -fd;
     snprintf(path, sizeof(path), "/proc/%d/exe", thread);
-    if (fd < 0)
+    if (fd < 0) {
         fd = mapping->is_executable ? file_open_regular(AT_FDCWD, path)
                                     : open_by_path(process, mapping);
+        /* Since the mapping was read, the file may have been replaced, or the process may have
+         * exec'd. */
+        struct stat status;
+        if (fd >= 0 && (fstat(fd, &status) < 0 || status.st_ino != mapping->inode))
+            file_close(&fd);
+    }
     if (fd >= 0)
         return fd;
     error_set(error, code, "cannot open %s", mapping->path);
