@@ -1,7 +1,6 @@
 /* The paths that a target's files name cannot lead out of its root, or to something that blocks. */
 #include <criterion/criterion.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "unit/crafted.h"
+#include "unit/example.h"
 
 static const struct {
     Elf64_Nhdr head;
@@ -46,15 +46,9 @@ static void set_up(void)
     cr_assert_geq(inotify_add_watch(watch, outside, IN_OPEN), 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static void tear_down(void)
 {
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_tree(folder);
     arena_release(&arena);
 }
 

@@ -103,8 +103,7 @@ static size_t hide(const struct scan *scan, size_t start, size_t end)
     return end;
 }
 
-/* Where a value ends: at one of `enders` that is neither quoted nor escaped, or with its argument.
- */
+/* A value ends at one of `enders` that is neither quoted nor escaped, or with its argument. */
 static size_t value_end(const struct scan *scan, size_t at, const char *enders)
 {
     for (char quote = 0; scan->text[at] && (quote || !strchr(enders, scan->text[at])); at++) {
@@ -218,8 +217,7 @@ char *secrets_mask_arguments(struct arena *arena, const char *arguments, size_t 
     struct scan scan = {.text = arena_strndup(&scratch, arguments, size),
                         .size = size,
                         .hidden = arena_array(&scratch, bool, size + 1)};
-    /* The first argument is a whole line if the program has set its title, and so is one after -c.
-     */
+    /* An argument can be a whole line: one after -c, or the first if the title has been set. */
     while (scan.argument_start < size) {
         const char *argument = scan.text + scan.argument_start;
         read_argument(&scan);

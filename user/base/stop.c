@@ -1,7 +1,6 @@
 #include "base/stop.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 
 /* timeout(1) sends one signal twice: to its child, and to its process group. */
 #define SAME_SIGNAL_NS (300 * NS_PER_MS)

@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "base/units.h"
+
 /* The default of 8 MiB counts against a limit on address space. libcurl needs the most. */
 #define STACK_BYTES ((size_t)512 << 10)
 
@@ -19,4 +21,10 @@ int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
     int code = pthread_create(thread ?: &detached, &attributes, run, context);
     pthread_attr_destroy(&attributes);
     return code;
+}
+
+bool thread_join_by(pthread_t thread, uint64_t until)
+{
+    struct timespec deadline = monotonic_deadline(until);
+    return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /*
  * Starts one with every signal blocked, so that signals reach the thread that waits for them, and a
@@ -9,3 +11,5 @@
  * or an errno value.
  */
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
+/* Joins it, if it ends by this time of monotonic_ns(). */
+bool thread_join_by(pthread_t thread, uint64_t until);

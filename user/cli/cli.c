@@ -9,8 +9,7 @@
 #include "findings/assess.h"
 #include "runtimes/routines.h"
 
-/* A reader that keeps up gets a message before whatever happens next, such as a command's output.
- */
+/* A reader that keeps up gets a message before what happens next, such as a command's output. */
 #define MESSAGE_WAIT_NS (20 * NS_PER_MS)
 #define MAX_MESSAGE_BACKLOG ((size_t)16 << 20)
 #define HOST_BUDGET 0.01
@@ -41,8 +40,6 @@ void print_message(const char *format, ...)
 
 void finish_messages(void)
 {
-    if (messages)
-        writer_wait(messages, UINT64_MAX);
     writer_close(messages);
     messages = NULL;
 }

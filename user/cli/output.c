@@ -321,8 +321,6 @@ void output_free(struct output *output)
     if (!output)
         return;
     discard_report(output);
-    if (output->writer)
-        writer_wait(output->writer, UINT64_MAX);
     writer_close(output->writer);
     if (output->owns_stream)
         close(output->stream);

@@ -105,7 +105,10 @@ struct writer *writer_open(int fd)
 
 void writer_close(struct writer *writer)
 {
-    if (!writer || --writer->users)
+    if (!writer)
+        return;
+    writer_wait(writer, UINT64_MAX);
+    if (--writer->users)
         return;
     pthread_mutex_lock(&writer->lock);
     bool is_stuck = !STAILQ_EMPTY(&writer->queue);

@@ -1,5 +1,4 @@
-/* Writes on a thread of its own, so that a slow reader or disk never keeps the event loop waiting.
- */
+/* Writes on a thread of its own, so that a slow reader or disk never holds up the event loop. */
 #pragma once
 
 #include <stddef.h>
@@ -21,7 +20,7 @@ struct write_job {
  * their texts stay whole and in order. -1 gives one that is shared with nothing.
  */
 struct writer *writer_open(int fd);
-/* Wait for it first. What it has not written is given up. */
+/* Waits for the backlog as writer_wait() does, with no limit of its own. */
 void writer_close(struct writer *writer);
 
 /* Returns at once. */

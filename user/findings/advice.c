@@ -67,8 +67,8 @@ static const char *price(const struct facts *facts, struct finding *finding,
     return arena_printf(
         facts->arena, "up to %s more memory%s, and the %s has %s free",
         say_bytes(facts, cite(facts, finding, "extra_bytes", size->extra_bytes)),
-        facts->copies > 1
-            ? arena_printf(facts->arena, " in each of %zu such processes", facts->copies)
+        size->copies > 1
+            ? arena_printf(facts->arena, " in each of %zu such processes", size->copies)
             : "",
         place(facts),
         say_bytes(facts,
@@ -79,10 +79,12 @@ void advice_choose(const struct facts *facts, struct finding *finding)
 {
     struct size least = {0};
     vec_each(advice, &facts->guide->advice[finding->id]) {
+        if (!applies(facts, finding, advice))
+            continue;
         struct size size = {0};
         enum size_verdict verdict = size_choose(facts, finding, advice->text, &size);
         const char *text = filled_in(facts, finding, advice->text, &size);
-        if (!text || !applies(facts, finding, advice) || verdict == SIZE_UNSUITED)
+        if (!text || verdict == SIZE_UNSUITED)
             continue;
         if (verdict == SIZE_TOO_LARGE) {
             least = !least.figure || size.extra_bytes < least.extra_bytes ? size : least;
@@ -103,8 +105,7 @@ void advice_choose(const struct facts *facts, struct finding *finding)
         finding->advice = arena_printf(
             facts->arena,
             "The %s is too small for a larger heap. The least that would help takes %s. Advice "
-            "uses "
-            "at most half of what is free, so give it more memory first, or make the program "
+            "uses at most half of what is free, so give it more memory first, or make the program "
             "allocate or keep less.",
             place(facts), price(facts, finding, &least));
 }

@@ -3,6 +3,5 @@
 
 #include "findings/facts.h"
 
-/* Adds any size to the evidence. If the profile has none that applies, the rule's own advice stays.
- */
+/* Adds any size to the evidence. If no text of the profile applies, the rule's own stays. */
 void advice_choose(const struct facts *facts, struct finding *finding);

@@ -127,17 +127,17 @@ static const char *cost_words(const struct facts *facts)
                         say_time(facts, (double)facts->process->pauses.max_ns));
 }
 
-static struct assessment assess(struct arena *arena, const struct process_stats *process,
-                                size_t copies, const struct catalog *catalog)
+static struct assessment assess(struct snapshot *snapshot, const struct process_stats *process,
+                                const struct process_stats *member, const struct catalog *catalog)
 {
+    struct arena *arena = &snapshot->arena;
     static const struct guide no_guide;
     const struct guide *guide = &no_guide;
     if (!process->runtime)
         return (struct assessment){0};
     vec_each(profile, &catalog->profiles)
         guide = text_equal((*profile)->name, process->runtime) ? &(*profile)->guide : guide;
-    struct facts facts = facts_of(arena, process, guide);
-    facts.copies = copies;
+    struct facts facts = facts_of(snapshot, process, member, guide);
     const char *reason = doubt(&facts);
     if (reason)
         return (struct assessment){.outlook = OUTLOOK_UNSURE,
@@ -158,24 +158,6 @@ static struct assessment assess(struct arena *arena, const struct process_stats 
     return assessment;
 }
 
-/* Such as a server's workers. Those that ran one after another never needed their memory at once.
- */
-static size_t copies_of(const struct snapshot *snapshot, const struct process_stats *process)
-{
-    uint64_t midway = process->started_unix_ns + process->duration_ns / 2;
-    size_t copies = 1;
-    vec_each(other, &snapshot->processes) {
-        bool was_running = snapshot->is_interval
-                               ? other->duration_ns > 0
-                               : midway - other->started_unix_ns <= other->duration_ns;
-        copies += other != process && was_running && text_equal(other->name, process->name) &&
-                  text_equal(other->runtime, process->runtime) &&
-                  text_equal(other->service, process->service) &&
-                  text_equal(other->container, process->container);
-    }
-    return copies;
-}
-
 static bool has_finding(const struct assessment *assessment, enum finding_id id)
 {
     vec_each(finding, &assessment->findings)
@@ -194,7 +176,7 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
     sum.pid = worst->pid; /* for the commands that findings suggest */
     sum.limits = worst->limits;
     sum.settings = worst->settings;
-    struct assessment whole = assess(arena, &sum, copies_of(snapshot, worst), catalog);
+    struct assessment whole = assess(snapshot, &sum, worst, catalog);
     bool must_wait =
         has_finding(&whole, FINDING_CPU_THROTTLED) || has_finding(&whole, FINDING_PAGING);
     vec_each(member, &service->members) {
@@ -215,8 +197,7 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
 void assess_processes(struct snapshot *snapshot, const struct catalog *catalog)
 {
     vec_each(process, &snapshot->processes)
-        process->assessment =
-            assess(&snapshot->arena, process, copies_of(snapshot, process), catalog);
+        process->assessment = assess(snapshot, process, process, catalog);
 }
 
 void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog)

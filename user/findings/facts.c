@@ -21,14 +21,15 @@ static bool is_costly(const struct facts *facts, double part_of_pauses)
            (double)facts->process->pauses.max_ns * part_of_pauses >= LONG_PAUSE_NS;
 }
 
-struct facts facts_of(struct arena *arena, const struct process_stats *process,
-                      const struct guide *guide)
+struct facts facts_of(struct snapshot *snapshot, const struct process_stats *process,
+                      const struct process_stats *member, const struct guide *guide)
 {
     const struct pause_time *time = &process->pause_time;
-    struct facts facts = {.arena = arena,
+    struct facts facts = {.arena = &snapshot->arena,
+                          .snapshot = snapshot,
                           .process = process,
+                          .member = member,
                           .guide = guide,
-                          .copies = 1,
                           .traced_ns = (double)process->duration_ns,
                           .paused_ns = (double)process->pauses.total_ns,
                           .waited_ns = (double)time->run_queue_ns + (double)time->throttled_ns};
@@ -43,6 +44,24 @@ struct facts facts_of(struct arena *arena, const struct process_stats *process,
     facts.is_costly = is_costly(&facts, 1);
     facts.is_costly_at_work = is_costly(&facts, facts.working);
     return facts;
+}
+
+/* Such as a server's workers. Those that ran in turn never needed their memory at once. */
+size_t facts_copies(const struct facts *facts)
+{
+    const struct process_stats *process = facts->member;
+    uint64_t midway = process->started_unix_ns + process->duration_ns / 2;
+    size_t copies = 1;
+    vec_each(other, &facts->snapshot->processes) {
+        bool was_running = facts->snapshot->is_interval
+                               ? other->duration_ns > 0
+                               : midway - other->started_unix_ns <= other->duration_ns;
+        copies += other != process && was_running && text_equal(other->name, process->name) &&
+                  text_equal(other->runtime, process->runtime) &&
+                  text_equal(other->service, process->service) &&
+                  text_equal(other->container, process->container);
+    }
+    return copies;
 }
 
 static enum source source_of(const struct guide *guide, const char *kind, const char *cause)

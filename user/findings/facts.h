@@ -6,10 +6,10 @@
 
 struct facts {
     struct arena *arena;
-    const struct process_stats *process;
+    const struct snapshot *snapshot;
+    const struct process_stats *process; /* one of its processes, or a service's sum */
+    const struct process_stats *member;  /* that same process, or the service's worst */
     const struct guide *guide;
-    size_t
-        copies; /* the processes that would follow the same advice at once, this one among them */
 
     double traced_ns, paused_ns;
     double waited_ns; /* the part of the pauses in the run queue or throttled */
@@ -20,8 +20,10 @@ struct facts {
     bool is_costly_at_work; /* even if its pauses had never waited */
 };
 
-struct facts facts_of(struct arena *arena, const struct process_stats *process,
-                      const struct guide *guide);
+struct facts facts_of(struct snapshot *snapshot, const struct process_stats *process,
+                      const struct process_stats *member, const struct guide *guide);
+/* The processes that would follow the same advice at once, this one among them. */
+size_t facts_copies(const struct facts *facts);
 
 /* What brought a collection about. */
 enum source {

@@ -94,8 +94,7 @@ static struct range growth_percent(const struct facts *facts, const struct findi
                         : (double)process->limits.resident_bytes;
     vec_each(point, &heap->history)
         live = fmax(live, (double)point->floor_bytes);
-    /* The first is larger where stacks and globals count as live, the second where a limit caps it.
-     */
+    /* The first is larger where stacks and globals count as live, the second under a limit. */
     return (struct range){ceil(LEAST_GAIN * now), ceil(finding->factor * now),
                           HEAP_OVERHEAD * fmax(growth / now, live / 100),
                           fmin(growth, (double)process->limits.resident_bytes)};
@@ -140,7 +139,8 @@ static enum size_verdict fit(const struct facts *facts, struct range range, stru
         return SIZE_UNSUITED;
     if (!facts->process->has_limits || !limits->has_free)
         return SIZE_UNCHECKED;
-    double allowed = USABLE_SHARE * (double)limits->free_bytes / (double)facts->copies;
+    size->copies = facts_copies(facts);
+    double allowed = USABLE_SHARE * (double)limits->free_bytes / (double)size->copies;
     size->value = range.aim;
     while (bytes_added(range, size->value) > allowed && size->value > range.least)
         size->value = fmax(range.least, floor(size->value / 2));

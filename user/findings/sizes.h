@@ -10,6 +10,7 @@ struct size {
     const char *figure; /* its name in the advice and the evidence */
     double value;
     double extra_bytes; /* that each process would take at most, beyond what it has */
+    size_t copies;      /* the processes that would each take that */
 };
 
 enum size_verdict {

@@ -53,16 +53,13 @@
 #define AIMED_SHARE 0.01
 #define LEAST_FACTOR 4
 #define MOST_FACTOR 16
-/* If that does not fit, a smaller size is advised, but less than this would not be worth a restart.
- */
+/* If that does not fit, a smaller size is advised, but less than this is not worth a restart. */
 #define LEAST_GAIN 1.5
-/* Of the free memory. The rest is for caches, and for a busier day.
- */
+/* Of the free memory. The rest is for caches, and for a busier day. */
 #define USABLE_SHARE 0.5
 /* What a collector's tables and unused gaps add to a heap's size. */
 #define HEAP_OVERHEAD 1.125
-/* A runtime rounds its limit up, and refuses to start with more than the limit that it was given.
- */
+/* A runtime rounds its limit up, and refuses to start with more than the limit it was given. */
 #define START_OF_LIMIT 0.75
 /* With less, even a far higher threshold keeps only a few more objects waiting. */
 #define SOME_GARBAGE_PER_COLLECTION 0.1

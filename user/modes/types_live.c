@@ -104,8 +104,7 @@ static bool start_walk(struct live_count *live)
 static void take_walk(struct live_count *live, uint64_t until)
 {
     struct live_walk *walk = live->walk;
-    struct timespec deadline = monotonic_deadline(until);
-    if (!walk || pthread_clockjoin_np(walk->thread, NULL, CLOCK_MONOTONIC, &deadline) != 0)
+    if (!walk || !thread_join_by(walk->thread, until))
         return;
     live->walk = NULL;
     uint64_t took_ns = walk->ended - walk->began;

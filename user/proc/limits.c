@@ -51,8 +51,7 @@ static bool is_in_list(const char *list, const char *word)
     return false;
 }
 
-/* Each line is number:controllers:path. A controller that version 1 does not have is version 2's.
- */
+/* Each line is number:controllers:path. A controller that version 1 lacks is version 2's. */
 static const char *path_of(struct group *group, const char *cgroups, const char *controller)
 {
     const char *unified = NULL;
@@ -239,8 +238,7 @@ bool limits_read(const struct process *process, struct process_limits *limits)
     /* From inside a container, gctrace may see another's group only through that one's mounts. */
     bool is_known = add_cgroups_seen_by(limits, cgroups, &(struct process){.pid = getpid()}) ||
                     add_cgroups_seen_by(limits, cgroups, process);
-    /* Last, so that a process which exits meanwhile does not seem to have all of its memory free.
-     */
+    /* Last, so that a process which exits meanwhile does not seem to have all memory free. */
     const char *status = process_read_file(&scratch, process, "status", NULL);
     limits->resident_bytes =
         (number_after(status, "RssAnon:", 0) + number_after(status, "RssShmem:", 0)) * KIB;

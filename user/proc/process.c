@@ -40,6 +40,15 @@ static char *status_field(struct arena *arena, int id, const char *field)
     return arena_strndup(arena, value, strcspn(value, " \t\n"));
 }
 
+/* A field that names a process or a thread. 0 if it cannot be read. */
+static int status_id(int id, const char *field)
+{
+    struct arena scratch = {0};
+    int value = (int)strtol(status_field(&scratch, id, field), NULL, 10);
+    arena_release(&scratch);
+    return value;
+}
+
 static bool proc_is_ours(void)
 {
     char self[16] = "";
@@ -59,12 +68,10 @@ int process_open(struct process *process, int pid, struct error *error)
     int code = process->pidfd >= 0 ? ESRCH : errno;
     process_close(process);
 
-    struct arena scratch = {0};
-    long leader = strtol(status_field(&scratch, pid, "Tgid"), NULL, 10);
-    arena_release(&scratch);
+    int leader = status_id(pid, "Tgid");
     if (leader && leader != pid) {
-        error_set(error, 0, "%d is a thread of process %ld", pid, leader);
-        return advise(error, "use -p %ld, which covers all of its threads", leader);
+        error_set(error, 0, "%d is a thread of process %d", pid, leader);
+        return advise(error, "use -p %d, which covers all of its threads", leader);
     }
     error_set(error, code, "cannot attach to %d", pid);
     return advise(error, code == ENOSYS ? "gctrace needs Linux 5.15 or later"
@@ -148,22 +155,16 @@ int64_t process_clock_offset(int pid)
 
 int process_parent(const struct process *process)
 {
-    struct arena scratch = {0};
-    int parent = (int)strtol(status_field(&scratch, process->pid, "PPid"), NULL, 10);
-    arena_release(&scratch);
-    return parent;
+    return status_id(process->pid, "PPid");
 }
 
 u64_vec process_children(struct arena *arena, const struct process *process)
 {
     /* /proc/PID/task/TID/children would be quicker, but not every kernel is built with it. */
     u64_vec children = {0}, all = process_all(arena);
-    vec_each(pid, &all) {
-        struct arena scratch = {0};
-        if (strtol(status_field(&scratch, (int)*pid, "PPid"), NULL, 10) == process->pid)
+    vec_each(pid, &all)
+        if (status_id((int)*pid, "PPid") == process->pid)
             vec_push(arena, &children, *pid);
-        arena_release(&scratch);
-    }
     return children;
 }
 
@@ -261,10 +262,7 @@ uint64_t thread_stopped_at(int thread)
 
 int thread_tracer(int thread)
 {
-    struct arena scratch = {0};
-    int tracer = (int)strtol(status_field(&scratch, thread, "TracerPid"), NULL, 10);
-    arena_release(&scratch);
-    return tracer;
+    return status_id(thread, "TracerPid");
 }
 
 bool thread_is_in_ptrace_stop(int thread)

@@ -230,10 +230,9 @@ static bool finish(struct otlp *otlp)
     submit(otlp, true);
     uint64_t end = monotonic_ns() + FAREWELL_NS + JOIN_GRACE_NS;
     bool joined;
-    do {
-        struct timespec until = monotonic_deadline(monotonic_ns() + STOP_POLL_MS * NS_PER_MS);
-        joined = pthread_clockjoin_np(otlp->thread, NULL, CLOCK_MONOTONIC, &until) == 0;
-    } while (!joined && monotonic_ns() < end && !stop_is_overdue(STOP_DELIVERY_NS));
+    do
+        joined = thread_join_by(otlp->thread, monotonic_ns() + STOP_POLL_MS * NS_PER_MS);
+    while (!joined && monotonic_ns() < end && !stop_is_overdue(STOP_DELIVERY_NS));
     report_failure(otlp);
     return joined;
 }

@@ -27,8 +27,7 @@ static struct termios shell_modes;
 
 static bool await_painter(uint64_t ns)
 {
-    struct timespec until = monotonic_deadline(monotonic_ns() + ns);
-    is_painting = is_painting && pthread_clockjoin_np(painter, NULL, CLOCK_MONOTONIC, &until) != 0;
+    is_painting = is_painting && !thread_join_by(painter, monotonic_ns() + ns);
     return !is_painting;
 }
 

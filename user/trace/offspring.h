@@ -22,8 +22,7 @@ void offspring_add_existing(struct offspring *offspring, const struct process *r
 /* The parent is a descendant, or else a traced process with this runtime, which may be NULL. */
 void offspring_fork(struct offspring *offspring, int parent, int child,
                     const struct profile *runtime);
-/* Adds one process, unless it is known. It inherits the runtime, or is looked at if that is NULL.
- */
+/* Adds a process, if it is new. It inherits the runtime, or is looked at if that is NULL. */
 void offspring_add(struct offspring *offspring, int pid, const struct profile *runtime);
 bool offspring_has(const struct offspring *offspring, int pid);
 void offspring_exec(struct offspring *offspring, int pid);

@@ -80,14 +80,6 @@ bool target_wants_tier(const struct target *target, enum gct_tier tier)
     return !target->began || budget_is_open(&target->budget, tier);
 }
 
-static void note_debugger(struct target *target)
-{
-    target_add_caveat(
-        target, LACKS, "debugger",
-        "the probes were taken out while a debugger or a checkpoint had seized the "
-        "process, so nothing was counted then, and that is not part of the traced time");
-}
-
 /*
  * The kernel takes seconds to close perf links, and for a multi link longer than CRIU needs to
  * start saving pages. To write the code back takes a millisecond, but removes other tracers' probes
@@ -120,7 +112,10 @@ void target_suspend(struct target *target, const struct process *process)
     memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
     shared->heap.used = shared->heap.used_at = shared->heap.threads = 0;
     target->guard = (struct guard){0};
-    note_debugger(target);
+    target_add_caveat(
+        target, LACKS, "debugger",
+        "the probes were taken out while a debugger or a checkpoint had seized the "
+        "process, so nothing was counted then, and that is not part of the traced time");
 }
 
 int target_resume(struct target *target, const struct process *process, struct error *error)

@@ -37,8 +37,8 @@ struct tracee {
     bool has_untraced_child;
     bool is_left_out;  /* it is counted among the untraced */
     bool ran_unprobed; /* during the trace, with the code that it has now */
-    const struct gct_notice
-        *hold;           /* the one that is being handled, if the process was held at it */
+    /* The notice that is being handled, if the process was held at it. */
+    const struct gct_notice *hold;
     uint64_t noticed_at; /* the earliest change of its code that is not probed yet */
 
     /* For the list that it is in. */
