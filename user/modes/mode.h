@@ -90,6 +90,8 @@ struct mode {
      * listed as missing under the option's name.
      */
     void *(*begin)(const struct mode_start *start, struct error *error);
+    /* The target's probes are about to go. */
+    void (*wind_down)(void *state);
     /* Adds to the target's row, also after it has exited. The waiting records have been read. */
     void (*collect)(void *state, struct arena *arena, struct process_stats *stats);
     void (*end)(void *state);

@@ -126,6 +126,15 @@ void modes_begin(const struct modes *modes, const struct mode_start *start)
         begin(*open, *start);
 }
 
+void modes_wind_down(const struct modes *modes, uint32_t serial)
+{
+    vec_each(open, &modes->open) {
+        const struct entry *entry = *find(*open, serial);
+        if (entry->state && (*open)->mode->wind_down)
+            (*open)->mode->wind_down(entry->state);
+    }
+}
+
 void modes_collect(const struct modes *modes, uint32_t serial, struct arena *arena,
                    struct process_stats *stats)
 {

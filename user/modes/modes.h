@@ -16,7 +16,8 @@ void modes_close(struct modes *modes);
 
 /* Copies the target. start->run is left out. */
 void modes_begin(const struct modes *modes, const struct mode_start *start);
-/* Both take the serial of a target that has begun. */
+/* These take the serial of a target that has begun. */
+void modes_wind_down(const struct modes *modes, uint32_t serial);
 void modes_collect(const struct modes *modes, uint32_t serial, struct arena *arena,
                    struct process_stats *stats);
 void modes_end(const struct modes *modes, uint32_t serial);

@@ -32,6 +32,11 @@ static void tick(void *state)
     live_tick(&((struct types *)state)->live);
 }
 
+static void wind_down(void *state)
+{
+    live_wind_down(&((struct types *)state)->live);
+}
+
 static key_vec keys_of(struct arena *arena, const struct types *types)
 {
     key_vec keys = {0};
@@ -91,5 +96,6 @@ static void end(void *state)
 const struct mode types_mode = {.needs_loops = true,
                                 .ring = {.period_ns = TICK_NS, .on_period = tick},
                                 .begin = begin,
+                                .wind_down = wind_down,
                                 .collect = collect,
                                 .end = end};

@@ -20,6 +20,9 @@
 #define IN_COLLECTION "a collection was under way each time that gctrace looked"
 #define LAST_TRIES 20
 #define LAST_WAIT_US 50000
+/* A short pause seems long if its thread has lost its CPU, perhaps to gctrace. */
+#define WIND_DOWN_NS (50 * NS_PER_MS)
+#define WIND_DOWN_POLL_US 500
 
 /* One count. Its thread owns all but the flag, until it has been joined. */
 struct live_walk {
@@ -44,7 +47,7 @@ void live_begin(struct live_count *live, struct arena *arena, const struct mode_
     }
 }
 
-/* For the walk's thread. Once the probes have gone, a pause that was open seems to stay so. */
+/* For any thread. Once the probes have gone, a pause that was open seems to stay so. */
 static bool is_in_long_pause(const struct live_count *live)
 {
     for (size_t i = 0; live->target->shared->live && i < GCT_OPEN_PAUSES; i++) {
@@ -138,6 +141,14 @@ void live_tick(struct live_count *live)
     if (live->interpreter && !live->walk && live->target->shared->live &&
         monotonic_ns() >= live->due_at)
         start_walk(live);
+}
+
+void live_wind_down(const struct live_count *live)
+{
+    uint64_t until = monotonic_ns() + WIND_DOWN_NS;
+    while (live->interpreter && !live->counted_at && monotonic_ns() < until &&
+           !stop_is_overdue(STOP_WORK_NS) && is_running(live) && is_in_long_pause(live))
+        usleep(WIND_DOWN_POLL_US);
 }
 
 static void count_for_the_last_time(struct live_count *live)

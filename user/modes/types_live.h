@@ -19,6 +19,8 @@ struct live_count {
 /* The arena must last until live_end(). */
 void live_begin(struct live_count *live, struct arena *arena, const struct mode_start *start);
 void live_tick(struct live_count *live);
+/* Waits a moment for a long pause to end. Without the probes, its end could not be seen. */
+void live_wind_down(const struct live_count *live);
 /* Adds the latest whole count to the rows. At the end of a trace, it tries for a fresh one. */
 void live_collect(struct live_count *live, struct arena *arena, struct process_stats *stats);
 void live_end(struct live_count *live);

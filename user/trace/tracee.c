@@ -99,6 +99,9 @@ void tracee_end_target(struct tracee *tracee)
                           "gctrace was still analysing them at the end, so any runtime or named "
                           "function in them was not probed");
     }
+    each_target(each, tracee)
+        if (each->began)
+            modes_wind_down(&tracee->tracer->modes, each->shared->serial);
     vec_each(guest, &tracee->guests)
         end(guest);
     tracee->guests = (__typeof__(tracee->guests)){0};

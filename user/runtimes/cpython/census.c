@@ -128,6 +128,13 @@ static bool still_holds(struct census *census, uint64_t head, size_t first)
     return broken <= SAMPLED_LINKS / 8;
 }
 
+/* A collection moves objects to a list of its own, in which a walk never comes to a known head. */
+static bool is_circling(const struct census *census, size_t first, uint64_t next)
+{
+    size_t length = census->visits.len - first;
+    return length && census->visits.at[first + length / 2].object == next;
+}
+
 static bool walk(struct census *census, uint64_t head)
 {
     size_t first = census->visits.len, tears = 0;
@@ -140,6 +147,8 @@ static bool walk(struct census *census, uint64_t head)
             to.previous == last) {
             if (is_any_head(census, from.next))
                 return from.next == head && still_holds(census, head, first);
+            if (is_circling(census, first, from.next))
+                return false;
             vec_push(&census->arena, &census->visits, {from.next, to.type});
             continue;
         }
