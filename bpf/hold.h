@@ -9,15 +9,21 @@
 
 #define JOBCTL_TRAP_STOP (1UL << 19) /* set by PTRACE_INTERRUPT */
 
-/* The holder usually comes within 0.1 ms. The kernel may not preempt this wait, so it is short. */
+/*
+ * The holder usually comes within 0.1 ms, and the kernel may not preempt this wait. An ordinary
+ * thread may need this very CPU, so the wait for one is short. A real-time one is late only while
+ * another CPU is stuck in the kernel, or taken away from a virtual machine.
+ */
 #define MAX_WAIT_NS 5000000
+#define MAX_REAL_TIME_WAIT_NS 100000000
 /* Once a real-time thread wants this CPU. It may be the holder, which then runs before this one. */
 #define CONTENDED_WAIT_NS 300000
 /* Three loops of this many turns outlast the wait. Kernels before 5.17 have no bpf_loop(). */
-#define TURNS 64
+#define TURNS 160
 
 /* Set while gctrace is suspended, or has fallen behind. */
 __u32 holds_are_off = 0;
+__u32 holder_is_real_time = 0;
 
 /* Only a kernel with group scheduling links a thread to its run queue. */
 GCT_INLINE bool is_cpu_wanted(const struct task_struct *task)
@@ -55,7 +61,8 @@ GCT_FUNCTION int wait_longer(__u64 *deadline)
 
 GCT_FUNCTION int wait_for_holder(void)
 {
-    __u64 deadline = bpf_ktime_get_ns() + MAX_WAIT_NS;
+    __u64 deadline =
+        bpf_ktime_get_ns() + (holder_is_real_time ? MAX_REAL_TIME_WAIT_NS : MAX_WAIT_NS);
     for (int turn = 0; turn < TURNS; turn++)
         if (wait_longer(&deadline))
             break;

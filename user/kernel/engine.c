@@ -268,6 +268,11 @@ void engine_allow_holds(struct engine *engine, bool allowed)
     __atomic_store_n(&engine->skeleton->bss->holds_are_off, !allowed, __ATOMIC_SEQ_CST);
 }
 
+void engine_note_real_time_holder(struct engine *engine)
+{
+    __atomic_store_n(&engine->skeleton->bss->holder_is_real_time, 1, __ATOMIC_RELAXED);
+}
+
 int engine_holds_fd(const struct engine *engine)
 {
     return bpf_map__fd(engine->skeleton->maps.holds);

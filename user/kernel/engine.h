@@ -81,6 +81,8 @@ void engine_await_debugger(struct engine *engine, int pid);
 void engine_forget_debugger(struct engine *engine, int pid);
 /* They are allowed at first. Any thread may call it. */
 void engine_allow_holds(struct engine *engine, bool allowed);
+/* Lets a process wait longer to be seized. Likewise. */
+void engine_note_real_time_holder(struct engine *engine);
 /* The ring buffer that holder.h reads. */
 int engine_holds_fd(const struct engine *engine);
 /* When this is readable, there is a notice for on_notice. */

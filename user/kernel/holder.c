@@ -19,6 +19,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -35,7 +36,7 @@
 #define LISTENERS 8
 #define USUAL_LIMIT_NS (4 * NS_PER_S)
 /* After this long the thread is far away, and its id may even be another's. */
-#define STALE_NS (100 * NS_PER_MS)
+#define STALE_NS (250 * NS_PER_MS)
 /* For another thread here to do its part. */
 #define THREAD_WAIT_NS NS_PER_S
 #define EXIT_POLL_US 200
@@ -69,6 +70,7 @@ struct holder {
     pthread_mutex_t ring_lock;
     struct ring_buffer *requests;
     int ring, closed, stop_signals;
+    sem_t has_started;
     struct gct_notice request;
 };
 
@@ -217,8 +219,11 @@ static void *hold_one(void *context)
 {
     struct holder *holder = context;
     /* Without CAP_SYS_NICE this fails, and a busy machine makes more holds late. */
-    pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    const struct sched_param lowest = {.sched_priority = 1};
+    if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest) == 0)
+        engine_note_real_time_holder(holder->engine);
     pthread_setname_np(pthread_self(), HOLDER_THREAD_NAME);
+    sem_post(&holder->has_started);
     struct gct_notice request;
     bool asked = await_request(holder, &request), seized = asked && seize(&request);
 
@@ -261,6 +266,7 @@ struct holder *holder_open(struct engine *engine, struct error *error)
                         .ring_lock = PTHREAD_MUTEX_INITIALIZER, .ring = engine_holds_fd(engine),
                         .closed = eventfd(0, EFD_CLOEXEC),
                         .stop_signals = signalfd(-1, &stopping, SFD_CLOEXEC | SFD_NONBLOCK));
+    sem_init(&holder->has_started, 0, 0);
     pthread_sigmask(SIG_BLOCK, &stopping, &holder->earlier_mask);
     if (holder->closed >= 0 && holder->stop_signals >= 0)
         holder->requests = ring_buffer__new(holder->ring, take_request, holder, NULL);
@@ -269,7 +275,8 @@ struct holder *holder_open(struct engine *engine, struct error *error)
     code = holder->requests ? start_listeners(holder) : code;
     bool started = holder->listeners > 0;
     pthread_mutex_unlock(&holder->lock);
-    if (started)
+    /* On a busy machine, the command could reach its first hold before any thread has run. */
+    if (started && TEMP_FAILURE_RETRY(sem_wait(&holder->has_started)) == 0)
         return holder;
     holder_free(holder);
     error_set(error, code, "cannot start the thread that holds a command while it is probed");
