@@ -3,6 +3,16 @@
 
 #include "lifecycle.h"
 
+/* Call at each collection. The first epoch, 1, opens before any is counted. */
+GCT_INLINE void note_coverage(struct gct_gate *gate)
+{
+    __u64 epoch = gate->epoch;
+    if (gct_is_armed(epoch) && (epoch == 1 || epoch == gate->collection_epoch))
+        __sync_fetch_and_add(&gate->covered, 1);
+    if (epoch != gate->collection_epoch)
+        gate->collection_epoch = epoch;
+}
+
 GCT_INLINE void charge(struct gct_target *target, __u32 tier, const struct gct_hit *hit, __u64 ns)
 {
     struct gct_gate *gate = &target->gates[gct_index(tier, GCT_TIER_SLOTS)];

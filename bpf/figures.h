@@ -48,6 +48,21 @@ GCT_INLINE void take_marks(struct gct_target *target, struct gct_figures *figure
     figures->at[GCT_MIXED] = figures->at[GCT_EVACUATION_FAILED] = 1;
 }
 
+GCT_INLINE void add_role_time(struct gct_thread *thread, struct gct_target *target, __u8 role,
+                              __u64 ns)
+{
+    __u64 slot = gct_index(role, GCT_ROLE_SLOTS), sum = thread->role_ns[slot] += ns;
+    if (sum > target->busiest_ns[slot])
+        target->busiest_ns[slot] = sum;
+}
+
+GCT_INLINE void gct_host_note_role(struct gct_thread *thread, __u8 role, __u64 ns)
+{
+    struct gct_target *target = target_of(thread);
+    if (target)
+        add_role_time(thread, target, role, ns);
+}
+
 GCT_FUNCTION int add_figures(struct gct_thread *thread)
 {
     struct gct_target *target = thread ? target_of(thread) : NULL;
@@ -79,10 +94,22 @@ GCT_FUNCTION int end_figures(struct gct_thread *thread, __u64 start, __u64 durat
     gct_split_pause(first, last, duration, late_ns, &thread->pause.figures);
     take_marks(target, &thread->pause.figures);
     target->waits_unknown = !scheduler_tells_waits();
+    if (!target->first_pause_at)
+        target->first_pause_at = start;
+    add_role_time(thread, target, GCT_ROLE_PAUSE, duration);
     if (!is_distorted)
         add_figures(thread);
     publish_figures(thread, start, duration);
     return 0;
+}
+
+GCT_INLINE void gct_host_note_stray_end(struct gct_thread *thread, const struct gct_op *op)
+{
+    struct gct_target *target = target_of(thread);
+    if (!target || target->first_pause_at)
+        return;
+    target->began_in_pause = !(op->flags & GCT_QUIET) && !target->resumed_at;
+    target->first_pause_at = thread->meter.last_hit;
 }
 
 GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed)

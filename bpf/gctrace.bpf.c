@@ -13,6 +13,7 @@
 #include "routines.h"
 #include "stepping.h"
 #include "thread_exit.h"
+#include "thread_registers.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -70,8 +71,11 @@ GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
 GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)
 {
     struct gct_target *target = target_of(thread);
-    if (target)
-        __sync_fetch_and_add(&target->collections, 1);
+    if (!target)
+        return;
+    __sync_fetch_and_add(&target->collections, 1);
+    for (int tier = GCT_TIER_PHASES; tier < GCT_TIERS; tier++)
+        note_coverage(&target->gates[tier]);
 }
 
 /* Takes known_thread(). Returns the current thread's state, or NULL if it is not the target's. */

@@ -1,4 +1,7 @@
-/* Keeps the current thread from running on until user/kernel/holder.c has seized it. */
+/*
+ * Keeps the current thread from running on until user/kernel/holder.c has seized it, or the child
+ * that it is forking. That child starts only when its parent goes on.
+ */
 #pragma once
 
 #include "maps.h"
@@ -25,6 +28,11 @@
 __u32 holds_are_off = 0;
 __u32 holder_is_real_time = 0;
 
+struct wait {
+    __u64 deadline;
+    __u64 held; /* the task that is to be seized */
+};
+
 /* Only a kernel with group scheduling links a thread to its run queue. */
 GCT_INLINE bool is_cpu_wanted(const struct task_struct *task)
 {
@@ -32,49 +40,49 @@ GCT_INLINE bool is_cpu_wanted(const struct task_struct *task)
            BPF_CORE_READ(task, se.cfs_rq, rq, rt.rt_nr_running);
 }
 
-GCT_FUNCTION int is_wait_over(__u64 *deadline)
+GCT_FUNCTION int is_wait_over(struct wait *wait)
 {
-    if (!deadline)
+    if (!wait)
         return true;
-    const struct task_struct *task = (const void *)bpf_get_current_task();
     __u64 now = bpf_ktime_get_ns();
-    if (is_cpu_wanted(task) && now + CONTENDED_WAIT_NS < *deadline)
-        *deadline = now + CONTENDED_WAIT_NS;
-    return (BPF_CORE_READ(task, jobctl) & JOBCTL_TRAP_STOP) || now > *deadline;
+    if (is_cpu_wanted((const void *)bpf_get_current_task()) &&
+        now + CONTENDED_WAIT_NS < wait->deadline)
+        wait->deadline = now + CONTENDED_WAIT_NS;
+    const struct task_struct *held = (const void *)wait->held;
+    return (BPF_CORE_READ(held, jobctl) & JOBCTL_TRAP_STOP) || now > wait->deadline;
 }
 
-GCT_FUNCTION int wait_briefly(__u64 *deadline)
+GCT_FUNCTION int wait_briefly(struct wait *wait)
 {
     for (int turn = 0; turn < TURNS; turn++)
-        if (is_wait_over(deadline))
+        if (is_wait_over(wait))
             return true;
     return false;
 }
 
-GCT_FUNCTION int wait_longer(__u64 *deadline)
+GCT_FUNCTION int wait_longer(struct wait *wait)
 {
     for (int turn = 0; turn < TURNS; turn++)
-        if (wait_briefly(deadline))
+        if (wait_briefly(wait))
             return true;
     return false;
 }
 
-GCT_FUNCTION int wait_for_holder(void)
+GCT_FUNCTION int wait_for_holder(__u64 held)
 {
-    __u64 deadline =
-        bpf_ktime_get_ns() + (holder_is_real_time ? MAX_REAL_TIME_WAIT_NS : MAX_WAIT_NS);
+    __u64 most_ns = holder_is_real_time ? MAX_REAL_TIME_WAIT_NS : MAX_WAIT_NS;
+    struct wait wait = {bpf_ktime_get_ns() + most_ns, held};
     for (int turn = 0; turn < TURNS; turn++)
-        if (wait_longer(&deadline))
+        if (wait_longer(&wait))
             break;
     return 0;
 }
 
 /* If it sets notice->waits, call wait_for_holder() next. */
-GCT_INLINE void begin_hold(struct gct_notice *notice)
+GCT_INLINE void begin_hold(struct gct_notice *notice, const struct task_struct *held)
 {
-    const struct task_struct *task = (const void *)bpf_get_current_task();
     /* A thread can have only one tracer. */
-    if (holds_are_off || BPF_CORE_READ(task, ptrace))
+    if (holds_are_off || BPF_CORE_READ(held, ptrace))
         return;
     notice->stack_pointer =
         user_stack_pointer((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));

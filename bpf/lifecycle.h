@@ -40,12 +40,26 @@ GCT_INLINE __u32 current_tid(void)
     return visible_number((__u64)BPF_CORE_READ(task, thread_pid));
 }
 
-GCT_FUNCTION int notify(__u32 type, __u32 child)
+GCT_INLINE bool must_be_held(const struct gct_notice *notice)
+{
+    if (notice->type == GCT_NOTICE_FORK)
+        return (notice->flags & GCT_WATCH_HOLD_FORKS) && !notice->shares_memory;
+    return (notice->flags & GCT_WATCH_HOLD) &&
+           (notice->type == GCT_NOTICE_EXEC || notice->type == GCT_NOTICE_LOADER ||
+            notice->type == GCT_NOTICE_STARTED);
+}
+
+/* `forked` is the new task of a fork, and otherwise 0. */
+GCT_FUNCTION int notify(__u32 type, __u64 forked)
 {
     __u32 pid = current_pid();
     const __u32 *watch = bpf_map_lookup_elem(&watched, &pid);
     if (!pid || audience == GCT_NOBODY || (!watch && audience != GCT_EVERYONE))
         return 0;
+    const struct task_struct *current = (const void *)bpf_get_current_task(),
+                             *task = forked ? (const void *)forked : current;
+    __u32 thread = visible_number((__u64)BPF_CORE_READ(task, thread_pid)),
+          child = forked ? thread : 0;
     /* Reserve first: a process must not be stopped without someone being told to continue it. */
     struct gct_notice *notice = bpf_ringbuf_reserve(&notices, sizeof(*notice), 0);
     if (!notice)
@@ -58,13 +72,13 @@ GCT_FUNCTION int notify(__u32 type, __u32 child)
     }
     *notice = (struct gct_notice){.type = type, .pid = child ?: pid, .parent = pid, .flags = flags};
     notice->time_ns = bpf_ktime_get_ns();
-    notice->thread = current_tid();
-    if ((flags & GCT_WATCH_HOLD) &&
-        (type == GCT_NOTICE_EXEC || type == GCT_NOTICE_LOADER || type == GCT_NOTICE_STARTED))
-        begin_hold(notice);
+    notice->thread = thread;
+    notice->shares_memory = forked && BPF_CORE_READ(task, mm) == BPF_CORE_READ(current, mm);
+    if (must_be_held(notice))
+        begin_hold(notice, task);
     bool must_wait = notice->waits;
     bpf_ringbuf_submit(notice, 0);
-    return must_wait ? wait_for_holder() : 0;
+    return must_wait ? wait_for_holder((__u64)task) : 0;
 }
 
 SEC("raw_tp/sched_process_fork")
@@ -73,8 +87,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
     const struct task_struct *child = (const void *)context->args[1];
     if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid))
         return 0; /* a thread */
-    __u32 pid = visible_number((__u64)BPF_CORE_READ(child, thread_pid));
-    return pid ? notify(GCT_NOTICE_FORK, pid) : 0;
+    return notify(GCT_NOTICE_FORK, (__u64)child);
 }
 
 SEC("raw_tp/sched_process_exec")

@@ -95,6 +95,16 @@ struct task_struct {
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct signal_struct *signal;
+    struct mm_struct *mm;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

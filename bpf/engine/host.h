@@ -20,6 +20,10 @@ GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
 /* Those of the thread's process, or NULL. */
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread);
 GCT_INLINE void gct_host_count_collection(struct gct_thread *thread);
+/* The thread has spent this much more time in that role. */
+GCT_INLINE void gct_host_note_role(struct gct_thread *thread, __u8 role, __u64 ns);
+/* The op has found no open pause to end. */
+GCT_INLINE void gct_host_note_stray_end(struct gct_thread *thread, const struct gct_op *op);
 GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed);
 /* `late_ns` have passed since, if the runtime gave the time of the end. */
 GCT_INLINE void gct_host_pause_ended(struct gct_thread *thread, __u64 start, __u64 duration,

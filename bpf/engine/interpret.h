@@ -137,8 +137,11 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
 
 GCT_INLINE void gct_end_unmatched(struct gct_thread *thread, const struct gct_op *op)
 {
+    if (op->role == GCT_ROLE_PAUSE && !op->tier)
+        gct_host_note_stray_end(thread, op);
     /* The budget can leave out a beginning, and then the coverage accounts for it. */
-    if (!(op->flags & GCT_QUIET) && !(op->tier && thread->epochs[GCT_TIER_PHASES] > 1))
+    if (!(op->flags & (GCT_QUIET | GCT_OUTERMOST)) &&
+        !(op->tier && thread->epochs[GCT_TIER_PHASES] > 1))
         gct_host_lose(thread, GCT_UNMATCHED_END);
 }
 

@@ -79,8 +79,10 @@ GCT_INLINE void gct_meter_begin(struct gct_thread *thread, const struct gct_cost
                                 struct gct_hit *hit)
 {
     struct gct_meter *meter = &thread->meter;
-    __u64 gap = hit->time - meter->last_hit;
+    __u64 gap = hit->time - meter->last_hit, routine_ns = gct_least(meter->routine_ns, gap);
     bool cold = gap > GCT_COLD_GAP_NS;
+    gap -= routine_ns;
+    meter->routine_ns = 0;
     __u64 pace = gct_pace(meter, costs, hit, cold);
     __u64 trap = pace * costs->trap_per_pace / GCT_PACE_UNITS / GCT_RATIO_UNITS;
     hit->entry_ns = trap * 2 / 3;
@@ -95,7 +97,7 @@ GCT_INLINE void gct_meter_begin(struct gct_thread *thread, const struct gct_cost
     __u64 taken = gct_least(meter->owed_ns + meter->entry_ns, gap);
     thread->probe_ns += taken;
     /* Outside all spans the clock catches up, so that a timeline stays in step with the world. */
-    meter->lag = thread->depth || thread->pause_start ? meter->lag + taken : 0;
+    meter->lag = thread->depth || thread->pause_start ? meter->lag + routine_ns + taken : 0;
     thread->now = hit->time - meter->lag;
 }
 

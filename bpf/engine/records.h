@@ -95,6 +95,8 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
         cell->name.first = record->start;
     if (record->unarmed)
         __sync_fetch_and_add(&cell->unarmed, record->self);
+    if (record->role == GCT_ROLE_ASSIST || record->role == GCT_ROLE_STALL)
+        gct_host_note_role(thread, record->role, record->self);
     return 0;
 }
 

@@ -46,10 +46,11 @@ struct gct_span {
 
 /* See meter.h. */
 struct gct_meter {
-    __u64 last_hit; /* on the real clock */
-    __u64 lag;      /* of the thread's clock behind the real one */
-    __u64 owed_ns;  /* what the last hit cost after its time was read */
-    __u64 entry_ns; /* what was taken off for the hit in progress */
+    __u64 last_hit;   /* on the real clock */
+    __u64 lag;        /* of the thread's clock behind the real one */
+    __u64 owed_ns;    /* what the last hit cost after its time was read */
+    __u64 entry_ns;   /* what was taken off for the hit in progress */
+    __u64 routine_ns; /* what a routine has taken since the last hit; it is no estimate */
     __u32 pace;
     __u32 shortfall; /* the sum over the latest hits */
     __u32 streak;    /* of hits with no long gap */
@@ -85,7 +86,8 @@ struct gct_thread {
 
     struct gct_clocks clocks, last_clocks; /* at the two ends of the pause */
     struct gct_pause_figures pause;
-    __u64 heap_used; /* see GCT_PER_THREAD */
+    __u64 heap_used;               /* see GCT_PER_THREAD */
+    __u64 role_ns[GCT_ROLE_SLOTS]; /* its time in each */
 
     /* The hit in progress. */
     struct gct_hit hit; /* not on the stack, where older verifiers follow each of its cases */
@@ -156,6 +158,7 @@ GCT_INLINE void gct_thread_reset(struct gct_thread *thread, __u32 serial)
     thread->serial = serial;
     thread->depth = thread->record_count = thread->unpushed = 0;
     thread->pause_start = thread->shown_pause = thread->heap_used = thread->call.frame = 0;
+    __builtin_memset(thread->role_ns, 0, sizeof(thread->role_ns));
     thread->levels[0].path_hash = gct_hash(0, serial);
     *gct_innermost(thread) =
         (struct gct_span){.path_hash = gct_hash(0, serial), .lowest_frame = ~0ULL};

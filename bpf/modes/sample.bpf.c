@@ -29,6 +29,18 @@ GCT_INLINE bool is_running(const struct gct_span *span, const struct gct_target 
     return !span->frame || (span->flags & GCT_LINGERS) || stack_pointer <= span->frame;
 }
 
+/* A pause that another thread may end is on no thread's stack. Returns its name, or 0. */
+GCT_INLINE __u32 keyed_pause_of(const struct gct_thread *thread, const struct gct_target *target)
+{
+    for (__u32 place = 0; place < GCT_OPEN_PAUSES; place++) {
+        const struct gct_open_pause *pause = &target->open_pauses[place];
+        if (pause->start && target->pause_owners[place] >> 63 &&
+            pause->thread == thread->batch.thread)
+            return pause->path[0];
+    }
+    return 0;
+}
+
 GCT_INLINE __u64 *add_key(const struct gct_thread *thread, const struct gct_sample_key *key)
 {
     struct gct_sample_key *notice = bpf_ringbuf_reserve(&sample_keys, sizeof(*notice), 0);
@@ -52,7 +64,7 @@ SEC("perf_event")
 int on_tick(void *context)
 {
     struct gct_thread *thread = known_thread();
-    if (!thread || !thread->depth)
+    if (!thread)
         return 0;
     const struct gct_target *target = target_of(thread);
     if (!target || !target->live || target->serial != thread->serial)
@@ -67,6 +79,10 @@ int on_tick(void *context)
         key.path[depth] = thread->spans[depth].name;
         key.depth = depth + 1;
     }
+    if (key.depth)
+        key.is_unarmed = !gct_is_armed(target->gates[GCT_TIER_PHASES].epoch);
+    else if ((key.path[0] = keyed_pause_of(thread, target)))
+        key.depth = 1;
     if (!key.depth)
         return 0;
     __u64 *count = bpf_map_lookup_elem(&sample_counts, &key) ?: add_key(thread, &key);

@@ -14,7 +14,7 @@ GCT_INLINE void count_types(struct gct_thread *thread, struct gct_target *target
     /* One hit on the collector's own thread, so its time can be taken off the pause. */
     if (thread->routine_label == labels[GCT_CPYTHON_GARBAGE]) {
         walk_garbage(thread, budgeted);
-        thread->meter.owed_ns += charge_routine(thread, GCT_TIER_PHASES, start);
+        thread->meter.routine_ns += charge_routine(thread, GCT_TIER_PHASES, start);
         return;
     }
     if (thread->routine_label == labels[GCT_MOAR_FREE_NURSERY])

@@ -30,6 +30,8 @@ struct gct_gate {
     __u64 limit_ns;     /* the kernel shuts the gate when the hits have cost more */
     __u64 epoch;        /* rises each time that it opens or shuts */
     __u64 shut_at;
+    __u64 covered;          /* collections for which it was open ever since the one before */
+    __u64 collection_epoch; /* at the latest collection */
 };
 
 static inline int gct_is_armed(__u64 epoch)
@@ -92,6 +94,9 @@ struct gct_target {
 
     __u64 pause_owners[GCT_OPEN_PAUSES]; /* 0 where the place is free */
     struct gct_open_pause open_pauses[GCT_OPEN_PAUSES];
+    __u64 first_pause_at; /* when one first ended, whether or not it was seen to begin */
+    __u64 began_in_pause; /* that one was not, and must therefore be older than the probes */
+    __u64 busiest_ns[GCT_ROLE_SLOTS]; /* the most time that one thread has had in each role */
     __u64 exited_at; /* userspace hears of it only once the process's memory has been freed */
 };
 
@@ -156,8 +161,9 @@ struct gct_roaming {
 
 /* Flags of a process in the map of watched pids. */
 enum gct_watch {
-    GCT_WATCH_HOLD = 1 << 0,     /* it waits at each new piece of code, until that is probed */
-    GCT_WATCH_CHILDREN = 1 << 1, /* its children, which are always watched, inherit both flags */
+    GCT_WATCH_HOLD = 1 << 0,       /* it waits at each new piece of code, until that is probed */
+    GCT_WATCH_CHILDREN = 1 << 1,   /* its children, which are always watched, inherit these flags */
+    GCT_WATCH_HOLD_FORKS = 1 << 2, /* a copy of it waits too, because it can collect at once */
 };
 
 /* Whose forks and execs are reported. */
@@ -182,8 +188,16 @@ struct gct_notice {
     __u64 stack_pointer; /* of a held thread */
     __u32 type;
     __u32 pid;
-    __u32 parent; /* of a fork */
-    __u32 thread; /* in which it happened */
-    __u32 flags;  /* its watch flags */
-    __u32 waits;  /* for user/kernel/holder.c to seize it */
+    __u32 parent;        /* of a fork */
+    __u32 thread;        /* in which it happened; for a fork, the child */
+    __u32 flags;         /* its watch flags */
+    __u32 waits;         /* for user/kernel/holder.c to seize it */
+    __u32 shares_memory; /* the child is no copy, as after vfork, and only runs until its exec */
+};
+
+/* A thread as it was when it last entered the kernel. */
+struct gct_thread_registers {
+    __u64 thread;
+    __u64 pc, stack_pointer;
+    __u64 regs[GCT_GENERAL_REGS];
 };

@@ -63,6 +63,8 @@ enum gct_role {
     GCT_ROLES,
 };
 
+#define GCT_ROLE_SLOTS 8
+
 /* When the budget runs short, the last tier is disarmed first. */
 enum gct_tier {
     GCT_TIER_ESSENTIAL, /* counts collections and pauses, and is never disarmed */
@@ -86,7 +88,7 @@ enum gct_flag {
     GCT_HOLD = 1 << 2,      /* what happens inside waits for its end; needed to pass on a kind */
     GCT_TENTATIVE = 1 << 3, /* the span counts only if GCT_CONFIRM runs inside it */
     GCT_COLLECTS = 1 << 4,  /* each span is one collection */
-    GCT_OUTERMOST = 1 << 5, /* do nothing inside a span of the same rule */
+    GCT_OUTERMOST = 1 << 5, /* do nothing inside a span of the same rule; in an end, as GCT_QUIET */
     GCT_IS_STEP = 1 << 6,   /* the span ends with its parent at the latest */
     GCT_LINGERS = 1 << 7,   /* a step that outlives its function, until the caller's next step */
     GCT_NAMED_BY_POINTER = 1 << 8, /* the value is the address of the label's text */

@@ -217,7 +217,7 @@ static void distort(struct process_stats *process)
 static void lose_site(struct process_stats *process)
 {
     process->phases.len = 0;
-    process_add_missing(&example.arena, process, "gc", "no symbol");
+    process_add_gap(&example.arena, process, "gc", "no symbol", 0);
 }
 
 Test(comparison, incomplete_figures_get_no_verdict)

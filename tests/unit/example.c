@@ -64,8 +64,8 @@ struct process_stats *example_busy_process(void)
     process_collections(arena, process, "gen2", "explicit")->count = 1;
     process_collections(arena, process, "gen0", "explicit")->count = 1;
     vec_push(arena, &process->counters, {"visit_reachable", 80000, 0.25, true});
-    process_add_missing(arena, process, "subtract_refs", "inlined: install python3.11-dbg");
-    process_add_missing(arena, process, "move_unreachable", "inlined: install python3.11-dbg");
+    process_add_gap(arena, process, "subtract_refs", "inlined: install python3.11-dbg", 0);
+    process_add_gap(arena, process, "move_unreachable", "inlined: install python3.11-dbg", 0);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = loss + 1;
     process->hits = 1540;
@@ -141,7 +141,7 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     frame_vec frames = {0};
     vec_push(arena, &frames, {text, text, (uint32_t)number, text});
     vec_push(arena, &process->triggers, {frames, number, number, text});
-    process_add_missing(arena, process, text, text);
+    process_add_gap(arena, process, text, text, 0);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = number;
     return process;

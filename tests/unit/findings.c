@@ -65,7 +65,7 @@ Test(findings, a_short_or_partial_trace_is_not_enough)
     vec_push(&example.arena, &process->open_pauses, {.elapsed_ns = 5 * NS_PER_S});
     cr_assert_eq(assessed().outlook, OUTLOOK_UNSURE);
     process->open_pauses.len = 0;
-    process->pauses_lower_bound = true;
+    process_add_gap(&example.arena, process, "collect", "it is missing", LACKS_PAUSES);
     cr_assert_eq(assessed().outlook, OUTLOOK_UNSURE);
 }
 

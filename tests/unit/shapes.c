@@ -12,6 +12,7 @@ static size_t member_size(const struct property *property)
     case PROPERTY_ID:
     case PROPERTY_LINE:
     case PROPERTY_ROLE:
+    case PROPERTY_LACKS:
         return sizeof(int);
     case PROPERTY_FLAG:
         return sizeof(bool);
@@ -30,6 +31,7 @@ static size_t member_size(const struct property *property)
         return sizeof(struct assessment);
     case PROPERTY_GROUP:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_FLAG:
         return 0;
     default:
         return sizeof(uint64_t);

@@ -133,7 +133,7 @@ Test(snapshot, a_sum_adds_rows_with_equal_keys_and_weighs_coverage_by_time)
     cr_assert_str_eq(sum.name, "group");
     cr_assert(sum.has_pauses && sum.duration_ns == 40 * NS_PER_S && sum.hits == 2 * 1540UL);
     cr_assert(process_collection_total(&sum) == 8 && sum.collections.len == 3);
-    cr_assert(sum.gauges.len == 1 && sum.gauges.at[0].value == 5 && sum.missing.len == 2);
+    cr_assert(sum.gauges.len == 1 && sum.gauges.at[0].value == 5 && sum.gaps.len == 2);
     /* Armed for 2.5 s of the first 10, and for 22.5 s of the other 30. */
     cr_assert_float_eq(sum.counters.at[0].coverage, 0.625, 1e-9);
     cr_assert_float_eq(process_phase(&example.arena, &sum, "compact", NULL)->coverage, 0.5, 1e-9);

@@ -85,6 +85,16 @@ GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
     return &process_causes;
 }
 
+GCT_INLINE void gct_host_note_role(struct gct_thread *thread, __u8 role, __u64 ns)
+{
+    (void)thread, (void)role, (void)ns;
+}
+
+GCT_INLINE void gct_host_note_stray_end(struct gct_thread *thread, const struct gct_op *op)
+{
+    (void)thread, (void)op;
+}
+
 GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed)
 {
     (void)thread, (void)start, (void)is_keyed;

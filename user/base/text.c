@@ -15,6 +15,14 @@ int text_order(const char *a, const char *b)
     return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
 }
 
+bool text_is_among(const char *text, const string_vec *texts)
+{
+    vec_each(other, texts)
+        if (text_equal(*other, text))
+            return true;
+    return false;
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -6,6 +6,7 @@
 /* Equality and order in which NULL is a value, and comes first. */
 bool text_equal(const char *a, const char *b);
 int text_order(const char *a, const char *b);
+bool text_is_among(const char *text, const string_vec *texts);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 /* In either case. */

@@ -36,6 +36,8 @@ struct output {
     const char *name;
     bool existed;
     struct stat original;
+    bool keeps_all;
+    int appended; /* that file, once the writer has put it in place; or -1 */
 
     FILE *report;
     char *text;
@@ -89,7 +91,6 @@ static int keep_attributes(int fd, const struct stat *original)
     return (status.st_mode & ACCESSPERMS) == mode || fchmod(fd, mode) == 0 ? 0 : -errno;
 }
 
-/* Takes the descriptor over. */
 static int fill_file(const struct output *output, int fd, const char *text, size_t size)
 {
     int result = output->existed ? keep_attributes(fd, &output->original) : 0;
@@ -97,11 +98,11 @@ static int fill_file(const struct output *output, int fd, const char *text, size
         result = write_all(fd, text, size);
     if (!result && fsync(fd) < 0 && errno != EINVAL)
         result = -errno;
-    return close(fd) != 0 && !result ? -errno : result;
+    return result;
 }
 
 /* A trial does all but the rename. */
-static int replace_file(const struct output *output, const char *text, size_t size, bool trial)
+static int replace_file(struct output *output, const char *text, size_t size, bool trial)
 {
     char temporary[64];
     snprintf(temporary, sizeof(temporary), ".gctrace-%d-%" PRIx64, getpid(), monotonic_ns());
@@ -110,6 +111,10 @@ static int replace_file(const struct output *output, const char *text, size_t si
     if (fd < 0)
         return -errno;
     int result = fill_file(output, fd, text, size);
+    if (!result && output->keeps_all && !trial)
+        output->appended = fd;
+    else if (close(fd) != 0 && !result)
+        result = -errno;
     if (!result && !trial &&
         renameat(output->directory, temporary, output->directory, output->name) < 0)
         result = -errno;
@@ -118,9 +123,11 @@ static int replace_file(const struct output *output, const char *text, size_t si
     return result;
 }
 
-static int put_in_file(void *output, const char *text, size_t size)
+static int put_in_file(void *context, const char *text, size_t size)
 {
-    return replace_file(output, text, size, false);
+    struct output *output = context;
+    return output->appended < 0 ? replace_file(output, text, size, false)
+                                : write_all(output->appended, text, size);
 }
 
 static int try_file(void *output, const char *text, size_t size)
@@ -239,7 +246,8 @@ static int open_path(struct output *output)
 
 struct output *output_open(const char *path, FILE *fallback, struct error *error)
 {
-    struct output *output = arena_new_owner(struct output, .stream = -1, .directory = -1);
+    struct output *output =
+        arena_new_owner(struct output, .stream = -1, .directory = -1, .appended = -1);
     if (!path || text_equal(path, "-")) {
         output->path = fallback == stderr ? "to standard error" : "to standard output";
         output->stream = fileno(fallback);
@@ -258,6 +266,11 @@ struct output *output_open(const char *path, FILE *fallback, struct error *error
 bool output_replaces(const struct output *output)
 {
     return output->stream < 0;
+}
+
+void output_keep_all(struct output *output)
+{
+    output->keeps_all = true;
 }
 
 static bool wants_color(int stream)
@@ -324,6 +337,7 @@ void output_free(struct output *output)
     writer_close(output->writer);
     if (output->owns_stream)
         close(output->stream);
+    file_close(&output->appended);
     file_close(&output->directory);
     arena_release(&output->arena);
 }

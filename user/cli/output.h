@@ -14,6 +14,8 @@ struct output *output_open(const char *path, FILE *fallback, struct error *error
  * True if each report replaces the last, false if they follow each other (streams, pipes, devices).
  */
 bool output_replaces(const struct output *output);
+/* From now on only the first report replaces such a file, and later ones are added to it. */
+void output_keep_all(struct output *output);
 
 /* Starts a report, and sets style->color from the destination and NO_COLOR. */
 FILE *output_begin(struct output *output, struct style *style, struct error *error);

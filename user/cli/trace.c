@@ -50,9 +50,20 @@ static struct style style_of(const struct options *options, bool one_line)
         .verbose = options->verbose, .all_phases = options->phases.len, .one_line = one_line};
 }
 
+static bool writes_json_lines(const struct tracing *tracing)
+{
+    const char *path = tracing->options->output;
+    return path && text_has_extension(path, ".jsonl") && text_equal(tracing->format->name, "json");
+}
+
+static bool is_rewritten(const struct tracing *tracing)
+{
+    return output_replaces(tracing->output) && !writes_json_lines(tracing);
+}
+
 /*
- * A file is kept up to date with the whole trace. A stream gets each interval by itself. While the
- * output is behind, intervals grow longer, so nothing is lost.
+ * A file is kept up to date with the whole trace. A stream, or a file of JSON Lines, gets each
+ * interval by itself. While the output is behind, intervals grow longer, so nothing is lost.
  */
 static void on_interval(void *context)
 {
@@ -60,8 +71,7 @@ static void on_interval(void *context)
     if (output_is_behind(tracing->output))
         return;
     struct snapshot now = {0}, interval = {0};
-    bool whole =
-        output_replaces(tracing->output) || text_equal(tracing->format->name, "prometheus");
+    bool whole = is_rewritten(tracing) || text_equal(tracing->format->name, "prometheus");
     session_snapshot(tracing->session, &now);
     if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
@@ -194,6 +204,8 @@ static int start(struct tracing *tracing, struct planner *planner)
         (launching && child_fork(&tracing->child, options->operands, &mask, error) < 0))
         return -1;
     signals_forward_to(tracing->child.pid);
+    if (writes_json_lines(tracing))
+        output_keep_all(tracing->output);
 
     size_t usual_targets = selects(tracing) ? HOST_MAX_TARGETS : DEFAULT_MAX_TARGETS;
     struct session_options session = {
@@ -247,7 +259,7 @@ static bool was_asked_for(const struct planner *planner, const char *name)
 static void warn_of_missing(const struct planner *planner, const struct snapshot *snapshot)
 {
     vec_each(process, &snapshot->processes)
-        vec_each(site, &process->missing)
+        vec_each(site, &process->gaps)
             if (was_asked_for(planner, site->name))
                 print_notice("gctrace: %s, in process %d: %s", site->name, process->pid,
                              site->reason);
@@ -262,7 +274,7 @@ static void note_skipped_lines(const struct tracing *tracing, struct snapshot *s
         human_count(tracing->skipped_lines).text);
     vec_each(process, &snapshot->processes)
         if (tracing->skipped_lines && process->pauses.count)
-            process_add_missing(&snapshot->arena, process, "--events", reason);
+            process_add_gap(&snapshot->arena, process, "--events", reason, 0);
 }
 
 static void print_headlines(struct snapshot *snapshot)
@@ -296,8 +308,9 @@ static int trace(struct tracing *tracing, struct planner *planner)
 
     struct snapshot snapshot = {0};
     struct style style = style_of(
-        tracing->options, (tracing->options->interval_ns || prints_events(tracing->options)) &&
-                              !output_replaces(tracing->output));
+        tracing->options, writes_json_lines(tracing) ||
+                              ((tracing->options->interval_ns || prints_events(tracing->options)) &&
+                               !output_replaces(tracing->output)));
     session_snapshot(tracing->session, &snapshot);
     note_skipped_lines(tracing, &snapshot);
     bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,

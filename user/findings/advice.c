@@ -8,7 +8,7 @@
 #include "findings/rules.h"
 #include "findings/sizes.h"
 
-static const struct figure *figure_named(const struct finding *finding, const char *name)
+static const struct citation *figure_named(const struct finding *finding, const char *name)
 {
     vec_each(figure, &finding->evidence)
         if (text_equal(figure->name, name))
@@ -34,7 +34,7 @@ static const char *filled_in(const struct facts *facts, const struct finding *fi
     for (const char *brace; (brace = strchr(text, '{'));) {
         size_t length = strspn(brace + 1, "abcdefghijklmnopqrstuvwxyz_");
         const char *name = arena_strndup(arena, brace + 1, length), *value;
-        const struct figure *figure = figure_named(finding, name);
+        const struct citation *figure = figure_named(finding, name);
         /* Braces around anything else are the advice's own, as in a line of code. */
         bool is_slot = brace[1 + length] == '}' && (figure || strchr(name, '_'));
         if (!is_slot)

@@ -1,6 +1,5 @@
 #include "findings/assess.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -10,6 +9,8 @@
 #include "model/services.h"
 
 #define BIT(id) (1U << FINDING_##id)
+/* A sum of processes has no heap of its own. */
+#define OF_ONE_HEAP (BIT(HEAP_NEARLY_FULL) | BIT(HEAP_GROWING))
 
 /* In the order of their ids, which is the order in which they are tried. */
 static const struct {
@@ -35,32 +36,6 @@ static const struct {
     [FINDING_CYCLIC_GARBAGE] = {makes_cyclic_garbage, false, BIT(EXPLICIT_COLLECTIONS)},
 };
 
-static uint64_t whole(double number)
-{
-    return number > 0 ? (uint64_t)fmin(round(number), 0x1p63) : 0;
-}
-
-const char *say_time(const struct facts *facts, double ns)
-{
-    return arena_strdup(facts->arena, human_duration(whole(ns)).text);
-}
-
-const char *say_share(const struct facts *facts, double share)
-{
-    return share >= 0.1 ? arena_printf(facts->arena, "%.0f%%", fmin(100 * share, 9999))
-                        : arena_strdup(facts->arena, human_share(share).text);
-}
-
-const char *say_count(const struct facts *facts, double count)
-{
-    return arena_strdup(facts->arena, human_count(whole(count)).text);
-}
-
-const char *say_bytes(const struct facts *facts, double bytes)
-{
-    return arena_strdup(facts->arena, human_bytes(whole(bytes)).text);
-}
-
 static const char *with_pid(const struct facts *facts, const char *command)
 {
     const char *at = command && facts->process->pid ? strstr(command, "PID") : NULL;
@@ -76,13 +51,15 @@ static int most_important_first(const void *left, const void *right)
                ?: ORDER(b->stake_ns, a->stake_ns) ?: ORDER(a->id, b->id);
 }
 
-static void apply_rules(const struct facts *facts, struct assessment *assessment)
+/* `found` has a bit for each finding that the members of a sum have about their heaps. */
+static void apply_rules(const struct facts *facts, unsigned found, struct assessment *assessment)
 {
-    unsigned found = 0;
+    unsigned skipped = facts->process == facts->member ? 0 : OF_ONE_HEAP;
     for (enum finding_id id = 0; id < FINDING_IDS; id++) {
         struct finding finding = {.id = id};
         bool must_wait = !rules[id].is_of_machine && (found & (BIT(CPU_THROTTLED) | BIT(PAGING)));
-        if (must_wait || (found & rules[id].unless) || !rules[id].holds(facts, &finding))
+        if (must_wait || (skipped >> id & 1) || (found & rules[id].unless) ||
+            !rules[id].holds(facts, &finding))
             continue;
         found |= 1U << id;
         if (facts->process->heap.collected_objects)
@@ -90,45 +67,88 @@ static void apply_rules(const struct facts *facts, struct assessment *assessment
         advice_choose(facts, &finding);
         finding.next = with_pid(facts, finding.next);
         finding.is_severe = finding.stake_ns >= SEVERE_SHARE * facts->traced_ns ||
-                            facts->process->pauses.max_ns >= SEVERE_PAUSE_NS;
+                            facts->all.longest_ns.value >= SEVERE_PAUSE_NS;
         vec_push(facts->arena, &assessment->findings, finding);
     }
     vec_sort(&assessment->findings, most_important_first);
 }
 
+static bool has_other_work(const struct facts *facts)
+{
+    for (enum gct_role role = GCT_ROLE_CONCURRENT; role <= GCT_ROLE_STALL; role++)
+        if (facts->all.roles[role].ns.value > 0)
+            return true;
+    return false;
+}
+
+static const char *open_pause_words(const struct facts *facts)
+{
+    uint64_t open_ns = process_open_pause_ns(facts->process);
+    return open_ns < LONG_PAUSE_NS
+               ? NULL
+               : arena_printf(facts->arena, "it is in a collection that had not ended after %s",
+                              human_duration(open_ns).text);
+}
+
 /* Why no conclusion can be drawn, or NULL. */
-static const char *doubt(const struct facts *facts)
+static const char *doubt_of_any_verdict(const struct facts *facts)
 {
     const struct process_stats *process = facts->process;
     /* A collector that makes each thread wait by itself has assists, and no pauses. */
-    if (!process->has_pauses && facts->beside_ns <= 0)
+    if (!process->has_pauses && !has_other_work(facts))
         return "pauses are not measured here";
-    if (process->collections_lower_bound || process->pauses_lower_bound ||
-        process->lost[GCT_MAP_FULL])
-        return "some collections were not seen";
-    if (process->distorted.collections || process->distorted.pauses.count)
-        return "hot probes distorted some collections";
-    vec_each(site, &process->missing)
-        if (site->warning)
-            return "see the warning";
-    vec_each(pause, &process->open_pauses)
-        if (pause->elapsed_ns >= LONG_PAUSE_NS && !facts->is_costly)
-            return "a long pause had not ended";
-    return process->duration_ns < LEAST_TRACE_NS ? "the trace lasted less than a second" : NULL;
+    if (!facts->is_costly && open_pause_words(facts))
+        return open_pause_words(facts);
+    const char *why = doubt_of_collections(process) ?: doubt_of_role(process, GCT_ROLE_PAUSE);
+    if (!why && process_is_distorted(process))
+        return why_distorted;
+    if (!why && process->duration_ns < LEAST_TRACE_NS)
+        return doubt_of_work(process) ?: "the trace lasted less than a second";
+    return why ?: doubt_of_work(process);
+}
+
+/* What is known can convict the collector. To clear it, nothing may be unknown. */
+static const char *doubt_of_health(const struct facts *facts)
+{
+    for (enum gct_role role = GCT_ROLE_CONCURRENT; role <= GCT_ROLE_STALL; role++)
+        if (figure_doubt(facts->all.roles[role].ns))
+            return figure_doubt(facts->all.roles[role].ns);
+    struct figure paused = process_role(facts->process, GCT_ROLE_PAUSE).share;
+    if (paused.value + paused.error + cost_beside_pauses(&facts->all) >= COSTLY_SHARE)
+        return paused.why ? "its pauses are too short to tell from the probes' own cost"
+                          : "a pause had not ended";
+    return doubt_of_start(facts->process);
 }
 
 static const char *cost_words(const struct facts *facts)
 {
-    if (facts->paused_ns + facts->beside_ns <= 0)
+    struct role_figures roles[GCT_ROLES];
+    for (enum gct_role role = GCT_ROLE_PAUSE; role < GCT_ROLES; role++)
+        roles[role] = process_role(facts->process, role);
+    const char *costs = say_costs(facts, roles);
+    struct figure longest = process_pause_quantile(facts->process, 1);
+    if (!costs && facts->all.collections.value > 0)
+        return "its collections took no time that could be measured";
+    if (!costs)
         return arena_printf(facts->arena, "it did not run in %s",
-                            say_time(facts, facts->traced_ns));
-    return arena_printf(facts->arena, "it takes %s of the time, and its longest pause was %s",
-                        say_share(facts, (facts->paused_ns + facts->beside_ns) / facts->traced_ns),
-                        say_time(facts, (double)facts->process->pauses.max_ns));
+                            human_duration(facts->process->duration_ns).text);
+    return longest.value > 0 ? arena_printf(facts->arena, "%s; the longest pause was %s", costs,
+                                            figure_words(facts->arena, longest, UNIT_TIME))
+                             : costs;
+}
+
+static struct assessment unsure(struct arena *arena, const char *reason)
+{
+    return (struct assessment){
+        .outlook = OUTLOOK_UNSURE,
+        .summary =
+            arena_printf(arena, "Not enough evidence: %s.%s", reason,
+                         reason == why_disarmed ? " Trace it with --max-overhead none." : "")};
 }
 
 static struct assessment assess(struct snapshot *snapshot, const struct process_stats *process,
-                                const struct process_stats *member, const struct catalog *catalog)
+                                const struct process_stats *member, unsigned heap_findings,
+                                const struct catalog *catalog)
 {
     struct arena *arena = &snapshot->arena;
     static const struct guide no_guide;
@@ -138,16 +158,16 @@ static struct assessment assess(struct snapshot *snapshot, const struct process_
     vec_each(profile, &catalog->profiles)
         guide = text_equal((*profile)->name, process->runtime) ? &(*profile)->guide : guide;
     struct facts facts = facts_of(snapshot, process, member, guide);
-    const char *reason = doubt(&facts);
+    const char *reason = doubt_of_any_verdict(&facts);
     if (reason)
-        return (struct assessment){.outlook = OUTLOOK_UNSURE,
-                                   .summary =
-                                       arena_printf(arena, "Not enough evidence: %s.", reason)};
+        return unsure(arena, reason);
     struct assessment assessment = {0};
-    apply_rules(&facts, &assessment);
+    apply_rules(&facts, heap_findings, &assessment);
     assessment.outlook = assessment.findings.len ? OUTLOOK_EXPLAINED
                          : facts.is_costly       ? OUTLOOK_UNEXPLAINED
                                                  : OUTLOOK_HEALTHY;
+    if (assessment.outlook == OUTLOOK_HEALTHY && (reason = doubt_of_health(&facts)))
+        return unsure(arena, reason);
     static const char *const openings[OUTLOOKS] = {
         [OUTLOOK_HEALTHY] = "The collector is not the problem",
         [OUTLOOK_UNEXPLAINED] = "The collector matters here, but no rule says why",
@@ -176,7 +196,12 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
     sum.pid = worst->pid; /* for the commands that findings suggest */
     sum.limits = worst->limits;
     sum.settings = worst->settings;
-    struct assessment whole = assess(snapshot, &sum, worst, catalog);
+    sum.heap.history = worst->heap.history;
+    unsigned heap_findings = 0;
+    vec_each(member, &service->members)
+        vec_each(finding, &(*member)->assessment.findings)
+            heap_findings |= 1U << finding->id & OF_ONE_HEAP;
+    struct assessment whole = assess(snapshot, &sum, worst, heap_findings, catalog);
     bool must_wait =
         has_finding(&whole, FINDING_CPU_THROTTLED) || has_finding(&whole, FINDING_PAGING);
     vec_each(member, &service->members) {
@@ -197,7 +222,7 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
 void assess_processes(struct snapshot *snapshot, const struct catalog *catalog)
 {
     vec_each(process, &snapshot->processes)
-        process->assessment = assess(snapshot, process, process, catalog);
+        process->assessment = assess(snapshot, process, process, 0, catalog);
 }
 
 void assess_snapshot(struct snapshot *snapshot, const struct catalog *catalog)

@@ -1,48 +1,56 @@
 #include "findings/facts.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "findings/thresholds.h"
 
-static bool is_among(const string_vec *names, const char *name)
+static double whole_or_0(struct figure figure)
 {
-    vec_each(known, names)
-        if (text_equal(*known, name))
-            return true;
-    return false;
+    return figure_is_whole(figure) ? figure.value : 0;
 }
 
-static bool is_costly(const struct facts *facts, double part_of_pauses)
+double cost_beside_pauses(const struct part_figures *part)
 {
-    return facts->paused_ns * part_of_pauses + facts->beside_ns >=
-               COSTLY_SHARE * facts->traced_ns ||
-           (double)facts->process->pauses.max_ns * part_of_pauses >= LONG_PAUSE_NS;
+    return whole_or_0(part->roles[GCT_ROLE_ASSIST].share) +
+           whole_or_0(part->roles[GCT_ROLE_STALL].share) +
+           whole_or_0(part->roles[GCT_ROLE_CONCURRENT].share) * CONCURRENT_WEIGHT;
+}
+
+static double cost(const struct part_figures *part, double part_of_pauses)
+{
+    return whole_or_0(part->roles[GCT_ROLE_PAUSE].share) * part_of_pauses +
+           cost_beside_pauses(part);
+}
+
+double cost_at_work(const struct facts *facts, const struct part_figures *part)
+{
+    return cost(part, facts->working);
+}
+
+static bool is_costly(const struct part_figures *all, double part_of_pauses)
+{
+    return cost(all, part_of_pauses) >= COSTLY_SHARE ||
+           all->longest_ns.value * part_of_pauses >= LONG_PAUSE_NS;
+}
+
+struct figure facts_share_of_pauses(const struct facts *facts, uint64_t ns)
+{
+    return figure_share(figure_exact((double)ns), process_timed_pauses_ns(facts->process));
 }
 
 struct facts facts_of(struct snapshot *snapshot, const struct process_stats *process,
                       const struct process_stats *member, const struct guide *guide)
 {
-    const struct pause_time *time = &process->pause_time;
     struct facts facts = {.arena = &snapshot->arena,
                           .snapshot = snapshot,
                           .process = process,
                           .member = member,
                           .guide = guide,
-                          .traced_ns = (double)process->duration_ns,
-                          .paused_ns = (double)process->pauses.total_ns,
-                          .waited_ns = (double)time->run_queue_ns + (double)time->throttled_ns};
-    facts.working = facts.paused_ns > 0 ? fmax(0, 1 - facts.waited_ns / facts.paused_ns) : 1;
-    vec_each(phase, &process->phases) {
-        double ns = (double)phase->self_ns;
-        facts.stalled_ns += phase->role == GCT_ROLE_STALL ? ns : 0;
-        facts.beside_ns += phase->role == GCT_ROLE_STALL || phase->role == GCT_ROLE_ASSIST ? ns
-                           : phase->role == GCT_ROLE_CONCURRENT ? ns * CONCURRENT_WEIGHT
-                                                                : 0;
-    }
-    facts.is_costly = is_costly(&facts, 1);
-    facts.is_costly_at_work = is_costly(&facts, facts.working);
+                          .all = process_part(process, (struct part){0}),
+                          .traced_ns = (double)process->duration_ns};
+    facts.working =
+        1 - figure_share(process_waiting_ns(process), process_timed_pauses_ns(process)).value;
+    facts.is_costly = is_costly(&facts.all, 1);
+    facts.is_costly_at_work = is_costly(&facts.all, facts.working);
     return facts;
 }
 
@@ -64,65 +72,39 @@ size_t facts_copies(const struct facts *facts)
     return copies;
 }
 
-static enum source source_of(const struct guide *guide, const char *kind, const char *cause)
+struct choice {
+    const struct guide *guide;
+    unsigned sources;
+    bool ignores_causes;
+};
+
+static enum source source_of_kind(const struct guide *guide, const char *kind)
 {
-    if (is_among(&guide->explicit_causes, cause))
-        return SOURCE_EXPLICIT;
-    if (text_equal(cause, "shutdown"))
-        return SOURCE_SHUTDOWN;
-    return !guide->full_kinds.len || is_among(&guide->full_kinds, kind) ? SOURCE_FULL
-                                                                        : SOURCE_YOUNG;
+    if (!guide->full_kinds.len || text_is_among(kind, &guide->full_kinds))
+        return SOURCE_FULL;
+    bool is_young =
+        guide->young_kinds.len ? text_is_among(kind, &guide->young_kinds) : kind != NULL;
+    return is_young ? SOURCE_YOUNG : SOURCE_UNKNOWN;
 }
 
-static void add_pauses(struct tally_of_source *tally, const struct histogram *spans)
+static bool is_chosen(const void *context, const char *kind, const char *cause)
 {
-    tally->paused_ns += (double)spans->total_ns;
-    tally->longest_ns = fmax(tally->longest_ns, (double)spans->max_ns);
+    const struct choice *choice = context;
+    if (!choice->ignores_causes && text_is_among(cause, &choice->guide->explicit_causes))
+        return choice->sources & SOURCE_EXPLICIT;
+    if (!choice->ignores_causes && text_equal(cause, "shutdown"))
+        return choice->sources & SOURCE_SHUTDOWN;
+    return choice->sources & source_of_kind(choice->guide, kind);
 }
 
-/* Whether every collection of this kind came from these sources. */
-static bool is_all_from(const struct facts *facts, const char *kind, unsigned sources)
+struct part_figures facts_from(const struct facts *facts, unsigned sources)
 {
-    bool all = source_of(facts->guide, kind, NULL) & sources, any = false;
-    vec_each(row, &facts->process->collections) {
-        if (!text_equal(row->kind, kind))
-            continue;
-        all = (all || !any) && (source_of(facts->guide, kind, row->cause) & sources);
-        any = true;
-    }
-    return all;
+    const struct choice choice = {facts->guide, sources, false};
+    return process_part(facts->process, (struct part){is_chosen, &choice});
 }
 
-struct tally_of_source facts_from(const struct facts *facts, unsigned sources)
+struct part_figures facts_of_kinds(const struct facts *facts, enum source source)
 {
-    const struct process_stats *process = facts->process;
-    struct tally_of_source tally = {0};
-    vec_each(row, &process->collections)
-        if (source_of(facts->guide, row->kind, row->cause) & sources)
-            tally.collections += (double)row->count;
-    vec_each(row, &process->pause_kinds)
-        if (source_of(facts->guide, row->kind, row->cause) & sources)
-            add_pauses(&tally, &row->spans);
-    /* An early recording has the kinds only on its outermost phases, and no cause there. */
-    vec_each(phase, &process->phases)
-        if (!process->pause_kinds.len && phase->role == GCT_ROLE_PAUSE &&
-            !strchr(phase->path, '/') && is_all_from(facts, phase->kind, sources))
-            add_pauses(&tally, &phase->spans);
-    return tally;
-}
-
-double facts_share_in(const struct facts *facts, const string_vec *names, double *longest_ns)
-{
-    double inside_ns = 0, armed_ns = facts->paused_ns;
-    *longest_ns = 0;
-    vec_each(phase, &facts->process->phases) {
-        if (phase->role != GCT_ROLE_PAUSE)
-            continue;
-        armed_ns -= strchr(phase->path, '/') ? 0 : (double)phase->unarmed_ns;
-        if (!is_among(names, text_basename(phase->path)))
-            continue;
-        inside_ns += (double)phase->spans.total_ns;
-        *longest_ns = fmax(*longest_ns, (double)phase->spans.max_ns);
-    }
-    return armed_ns > 0 ? fmin(1, inside_ns / armed_ns) : 0;
+    const struct choice choice = {facts->guide, source, true};
+    return process_part(facts->process, (struct part){is_chosen, &choice});
 }

@@ -1,7 +1,7 @@
-/* What the rules all work out from a process's figures. */
+/* What the rules all start from. Each figure is the model's, and so the same as in the report. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/process_figures.h"
 #include "profile/guide.h"
 
 struct facts {
@@ -11,11 +11,9 @@ struct facts {
     const struct process_stats *member;  /* that same process, or the service's worst */
     const struct guide *guide;
 
-    double traced_ns, paused_ns;
-    double waited_ns; /* the part of the pauses in the run queue or throttled */
-    double working;   /* the share of them that is left */
-    double beside_ns; /* assists, stalls, and concurrent work by its weight */
-    double stalled_ns;
+    struct part_figures all; /* that has ended */
+    double traced_ns;
+    double working;         /* the share of the pauses that did not wait for a CPU */
     bool is_costly;         /* as it is */
     bool is_costly_at_work; /* even if its pauses had never waited */
 };
@@ -27,17 +25,24 @@ size_t facts_copies(const struct facts *facts);
 
 /* What brought a collection about. */
 enum source {
-    SOURCE_YOUNG = 1 << 0, /* the collector itself, and it is no full one */
+    SOURCE_YOUNG = 1 << 0, /* the collector itself, and it is a young one */
     SOURCE_FULL = 1 << 1,
     SOURCE_EXPLICIT = 1 << 2,
     SOURCE_SHUTDOWN = 1 << 3,
-};
-
-struct tally_of_source {
-    double collections, paused_ns, longest_ns;
+    SOURCE_UNKNOWN = 1 << 4, /* the collector itself, and it is not known to be young or full */
 };
 
 /* Takes any union of sources. */
-struct tally_of_source facts_from(const struct facts *facts, unsigned sources);
-/* The time in phases with these names, as a share of the pauses that had them armed. */
-double facts_share_in(const struct facts *facts, const string_vec *names, double *longest_ns);
+struct part_figures facts_from(const struct facts *facts, unsigned sources);
+/* All young or all full collections, whatever their cause, as the table of phases has them. */
+struct part_figures facts_of_kinds(const struct facts *facts, enum source source);
+
+/* The share of one of the pauses' states in them. */
+struct figure facts_share_of_pauses(const struct facts *facts, uint64_t ns);
+/*
+ * To hold against a threshold, and never to show: the share of the time that the work outside
+ * pauses costs the program. What is only partly known is left out.
+ */
+double cost_beside_pauses(const struct part_figures *part);
+/* Likewise with the pauses, as far as they did not wait. */
+double cost_at_work(const struct facts *facts, const struct part_figures *part);

@@ -21,8 +21,10 @@ static inline double cite(const struct facts *facts, struct finding *finding, co
     return vec_push(facts->arena, &finding->evidence, {name, value})->value;
 }
 
-/* Each is for a sentence, and takes any number. */
-const char *say_time(const struct facts *facts, double ns);
-const char *say_share(const struct facts *facts, double share);
-const char *say_count(const struct facts *facts, double count);
+/* For a sentence. Unless it was not measured, it is added to the evidence too. */
+const char *quote(const struct facts *facts, struct finding *finding, const char *name,
+                  struct figure figure, enum unit unit);
+/* For a size that was read or chosen, and so is exact. */
 const char *say_bytes(const struct facts *facts, double bytes);
+/* "pauses take 7.0% of the time, and concurrent work runs 40.0% of it"; NULL if there is none. */
+const char *say_costs(const struct facts *facts, const struct role_figures *roles);

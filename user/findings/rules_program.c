@@ -1,29 +1,34 @@
-#include <math.h>
-
 #include "base/text.h"
 #include "findings/rules.h"
 #include "findings/thresholds.h"
+#include "model/phase_figures.h"
 #include "model/types.h"
 
 #define SEE_STACKS "gctrace -p PID --stacks"
 #define SEE_TYPES "gctrace -p PID --types"
 
-/* Concurrent work is not split by cause, so each collection gets an equal part of it. */
 static bool is_large_source(const struct facts *facts, struct finding *finding, enum source source,
                             const char *what)
 {
-    struct tally_of_source tally = facts_from(facts, source);
-    double cost_ns = facts->paused_ns + facts->beside_ns;
-    if (!facts->is_costly_at_work || tally.collections < 1)
+    struct part_figures part = facts_from(facts, source);
+    const struct role_figures *pauses = &part.roles[GCT_ROLE_PAUSE];
+    if (!facts->is_costly_at_work || part.collections.value < 1)
         return false;
-    finding->stake_ns =
-        tally.paused_ns + facts->beside_ns * tally.collections / facts_from(facts, ~0U).collections;
-    finding->summary = arena_printf(
-        facts->arena, "%s collection%s %s: %s, which is %s of the collector's time.",
-        say_count(facts, cite(facts, finding, "collections", tally.collections)),
-        tally.collections < 2 ? "" : "s", what, say_time(facts, finding->stake_ns),
-        say_share(facts, cite(facts, finding, "share_of_collector", finding->stake_ns / cost_ns)));
-    return finding->stake_ns > LARGE_PART * cost_ns;
+    /* Work outside pauses has no cause, so each collection gets an equal part of it. */
+    double beside = cost_beside_pauses(&facts->all),
+           share =
+               pauses->share.value + beside * part.collections.value / facts->all.collections.value;
+    finding->stake_ns = share * facts->traced_ns;
+    finding->summary =
+        arena_printf(facts->arena, "%s of the %s collections %s.",
+                     quote(facts, finding, "collections", part.collections, UNIT_COUNT),
+                     figure_words(facts->arena, facts->all.collections, UNIT_COUNT), what);
+    if (figure_is_whole(part.share_of_pauses))
+        finding->summary = arena_printf(
+            facts->arena, "%s Their pauses take %s, which is %s of all pauses.", finding->summary,
+            figure_words(facts->arena, pauses->ns, UNIT_TIME),
+            quote(facts, finding, "share_of_pauses", part.share_of_pauses, UNIT_SHARE));
+    return share > LARGE_PART * (facts->all.roles[GCT_ROLE_PAUSE].share.value + beside);
 }
 
 bool asks_for_collections(const struct facts *facts, struct finding *finding)
@@ -40,12 +45,18 @@ bool collects_at_shutdown(const struct facts *facts, struct finding *finding)
 static bool is_large_phase(const struct facts *facts, struct finding *finding,
                            const string_vec *names, const char *what)
 {
-    double longest_ns, share = facts_share_in(facts, names, &longest_ns);
-    finding->stake_ns = cite(facts, finding, "share_of_pauses", share) * facts->paused_ns;
-    finding->summary = arena_printf(
-        facts->arena, "%s takes %s of the pauses, and up to %s in one.", what,
-        say_share(facts, share), say_time(facts, cite(facts, finding, "longest_ns", longest_ns)));
-    return facts->is_costly_at_work && share > LARGE_PART;
+    struct named_figures phases = phases_named(facts->process, names);
+    finding->stake_ns = phases.share_while_armed * facts->all.roles[GCT_ROLE_PAUSE].ns.value;
+    const char *share =
+                   quote(facts, finding, "share_of_pauses", phases.share_of_pauses, UNIT_SHARE),
+               *longest = quote(facts, finding, "longest_ns", phases.longest_ns, UNIT_TIME);
+    finding->summary = arena_printf(facts->arena, "%s takes %s of the pauses, and took %s in one.",
+                                    what, share, longest);
+    if (phases.share_of_pauses.why == why_disarmed)
+        finding->summary = arena_printf(
+            facts->arena, "%s Of the part in which its probes were armed, it takes %s.",
+            finding->summary, human_share(phases.share_while_armed).text);
+    return facts->is_costly_at_work && phases.share_while_armed > LARGE_PART;
 }
 
 bool has_slow_finalizers(const struct facts *facts, struct finding *finding)
@@ -60,7 +71,7 @@ bool is_slow_to_stop(const struct facts *facts, struct finding *finding)
 {
     return is_large_phase(facts, finding, &facts->guide->stop_phases,
                           "Waiting for threads to stop") &&
-           facts->waited_ns < LARGE_PART * facts->paused_ns;
+           facts->working > 1 - LARGE_PART;
 }
 
 static const char *commonest(const struct facts *facts, struct type_ranking ranking)
@@ -71,7 +82,7 @@ static const char *commonest(const struct facts *facts, struct type_ranking rank
         if (i == 0 || share >= 0.1)
             vec_push(facts->arena, &names,
                      arena_printf(facts->arena, "%s (%s)", ranking.rows.at[i].name,
-                                  say_share(facts, share)));
+                                  human_share(share).text));
     }
     return text_join(facts->arena, &names, ", ");
 }
@@ -80,27 +91,28 @@ static const char *commonest(const struct facts *facts, struct type_ranking rank
 bool frees_little(const struct facts *facts, struct finding *finding)
 {
     const struct process_stats *process = facts->process;
-    struct tally_of_source full = facts_from(facts, SOURCE_FULL);
-    double on_cpu = process->pause_time.has_times && facts->paused_ns > 0
-                        ? (double)process->pause_time.on_cpu_ns / facts->paused_ns
+    struct part_figures unasked = facts_from(facts, SOURCE_FULL),
+                        shown = facts_of_kinds(facts, SOURCE_FULL);
+    double on_cpu = process->pause_time.has_times
+                        ? facts_share_of_pauses(facts, process->pause_time.on_cpu_ns).value
                         : 1,
-           collected = (double)process->heap.collected_objects, longest_ns;
-    if (!facts->is_costly_at_work || !process->heap.has_collected || full.collections < 1 ||
-        full.longest_ns * on_cpu < LEAST_WASTEFUL_NS ||
-        full.paused_ns <= LARGE_PART * facts->paused_ns ||
-        full.paused_ns * on_cpu < WASTEFUL_NS_PER_OBJECT * collected ||
-        facts_share_in(facts, &facts->guide->finalizer_phases, &longest_ns) > LARGE_PART)
+           collected = (double)process->heap.collected_objects;
+    finding->stake_ns = unasked.roles[GCT_ROLE_PAUSE].ns.value;
+    if (!facts->is_costly_at_work || !process->heap.has_collected ||
+        unasked.collections.value < 1 || unasked.longest_ns.value * on_cpu < LEAST_WASTEFUL_NS ||
+        unasked.share_of_pauses.value <= LARGE_PART ||
+        finding->stake_ns * on_cpu < WASTEFUL_NS_PER_OBJECT * collected ||
+        phases_named(process, &facts->guide->finalizer_phases).share_while_armed > LARGE_PART)
         return false;
     struct type_ranking live = types_by_live(facts->arena, process);
-    finding->stake_ns = full.paused_ns;
+    const char *share = quote(facts, finding, "share_of_pauses", shown.share_of_pauses, UNIT_SHARE),
+               *longest = quote(facts, finding, "longest_ns", shown.longest_ns, UNIT_TIME);
+    cite(facts, finding, "objects_freed_each", collected / shown.collections.value);
     finding->summary = arena_printf(
         facts->arena,
-        "Full collections take %s of the pauses, and up to %s each, but free little: at most %s "
-        "objects each.%s",
-        say_share(facts,
-                  cite(facts, finding, "share_of_pauses", full.paused_ns / facts->paused_ns)),
-        say_time(facts, cite(facts, finding, "longest_ns", full.longest_ns)),
-        say_count(facts, cite(facts, finding, "objects_freed_each", collected / full.collections)),
+        "Full collections take %s of the pauses, and up to %s each, but free little for their "
+        "time: all collections together freed %s objects.%s",
+        share, longest, human_count(process->heap.collected_objects).text,
         live.total
             ? arena_printf(facts->arena, " What they examine is mostly %s.", commonest(facts, live))
             : "");
@@ -110,23 +122,29 @@ bool frees_little(const struct facts *facts, struct finding *finding)
 bool makes_cyclic_garbage(const struct facts *facts, struct finding *finding)
 {
     const struct process_stats *process = facts->process;
-    double rate = cite(facts, finding, "objects_per_second",
-                       (double)process->heap.collected_objects * NS_PER_S / facts->traced_ns);
+    double collected = (double)process->heap.collected_objects,
+           rate = collected * NS_PER_S / facts->traced_ns;
     struct type_ranking garbage = types_by_garbage(facts->arena, process);
     /* It is what brings the other findings about, so it comes after any that accounts for as much.
      */
-    finding->stake_ns = facts_from(facts, SOURCE_YOUNG | SOURCE_FULL).paused_ns * LARGE_PART;
-    finding->summary =
-        arena_printf(facts->arena,
-                     "The program leaves %s objects a second in reference cycles, which only a "
-                     "collection can free.%s",
-                     say_count(facts, rate),
-                     garbage.total ? arena_printf(facts->arena, " They are mostly %s.",
-                                                  commonest(facts, garbage))
-                                   : "");
+    finding->stake_ns = facts_from(facts, SOURCE_YOUNG | SOURCE_FULL | SOURCE_UNKNOWN)
+                            .roles[GCT_ROLE_PAUSE]
+                            .ns.value *
+                        LARGE_PART;
+    finding->summary = arena_printf(
+        facts->arena,
+        "The program leaves %s objects a second in reference cycles, which only a collection can "
+        "free.%s",
+        quote(facts, finding, "objects_per_second", figure_exact(rate), UNIT_COUNT),
+        garbage.total
+            ? arena_printf(facts->arena, " %s mostly %s.",
+                           hot_coverage(process).of_time < 1 ? "Those that were counted are"
+                                                             : "They are",
+                           commonest(facts, garbage))
+            : "");
     finding->next = garbage.total || !facts->guide->full_kinds.len ? NULL : SEE_TYPES;
     return facts->is_costly_at_work && rate >= MUCH_GARBAGE_PER_SECOND &&
-           (double)process->heap.collected_objects * WASTEFUL_NS_PER_OBJECT >=
-               GARBAGE_PART * facts->paused_ns * facts->working &&
-           facts_from(facts, SOURCE_SHUTDOWN).paused_ns <= LARGE_PART * facts->paused_ns;
+           collected * WASTEFUL_NS_PER_OBJECT >=
+               GARBAGE_PART * facts->all.roles[GCT_ROLE_PAUSE].ns.value * facts->working &&
+           facts_from(facts, SOURCE_SHUTDOWN).share_of_pauses.value <= LARGE_PART;
 }

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "gctrace/figures.h"
+#include "model/gap.h"
 
 #define MAX_LOADS 2
 
@@ -88,8 +89,9 @@ static void put_ruling(struct message *message, const struct ruling *ruling)
     message_put_number(message, ruling->tier);
     message_put_number(message, ruling->is_counter);
     message_put_number(message, ruling->lower_bound);
-    message_put_number(message, ruling->counts_collections);
-    message_put_number(message, ruling->counts_pauses);
+    message_put_number(message, ruling->role);
+    message_put_number(message, ruling->lacks);
+    message_put_strings(message, &ruling->needed_with_thread);
     message_put_number(message, ruling->expected);
 }
 
@@ -104,8 +106,9 @@ static struct ruling take_ruling(struct cursor *cursor, struct arena *arena)
     ruling.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
     ruling.is_counter = cursor_flag(cursor);
     ruling.lower_bound = cursor_flag(cursor);
-    ruling.counts_collections = cursor_flag(cursor);
-    ruling.counts_pauses = cursor_flag(cursor);
+    ruling.role = (enum gct_role)cursor_number(cursor, GCT_ROLES - 1);
+    ruling.lacks = (unsigned)cursor_number(cursor, LACKS_EVERY_COUNT);
+    ruling.needed_with_thread = cursor_strings(cursor, arena, PLAN_MAX_LABELS, PLAN_MAX_TEXT);
     ruling.expected = cursor_flag(cursor);
     cursor_require(cursor, ruling.how || ruling.reason);
     return ruling;
@@ -132,6 +135,9 @@ static void put_summary(struct message *message, const struct plan *plan)
     message_put_number(message, plan->started_flag);
     put_variable(message, &plan->own_count.variable);
     message_put_number(message, plan->own_count.resets);
+    message_put_number(message, plan->pause_code.len);
+    vec_each(range, &plan->pause_code)
+        message_put(message, range, sizeof(*range));
     message_put_string(message, plan->usual_cause);
     for (size_t i = 0; i < MAX_CLUES; i++) {
         message_put_number(message, plan->clues[i].found);
@@ -155,6 +161,8 @@ static void take_summary(struct cursor *cursor, struct plan *plan)
     plan->started_flag = cursor_number(cursor, UINT64_MAX);
     take_variable(cursor, &plan->own_count.variable);
     plan->own_count.resets = cursor_flag(cursor);
+    for (size_t left = cursor_count(cursor, PLAN_MAX_PAUSE_RANGES); left; left--)
+        cursor_take(cursor, vec_push(arena, &plan->pause_code, {0}), sizeof(struct range));
     plan->usual_cause = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     for (size_t i = 0; i < MAX_CLUES; i++) {
         plan->clues[i].found = cursor_flag(cursor);

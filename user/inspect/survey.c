@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/gap.h"
 
 static struct plan_question question_for(const struct survey *survey, const struct mapping *mapping)
 {
@@ -320,6 +321,30 @@ const char *survey_runtimes(struct arena *arena, const struct survey *survey)
     return names;
 }
 
+static bool is_needed(const struct survey *survey, const struct ruling *missing)
+{
+    vec_each(name, &missing->needed_with_thread)
+        if (text_is_among(*name, &survey->threads))
+            return true;
+    return !missing->needed_with_thread.len;
+}
+
+void survey_read_threads(struct survey *survey, const struct process *process)
+{
+    struct arena scratch = {0};
+    string_vec wanted = {0};
+    vec_each(mapped, &survey->mapped)
+        vec_each(ruling, &mapped->plan->rulings)
+            vec_each(name, &ruling->needed_with_thread)
+                if (!is_needed(survey, ruling))
+                    vec_push(&scratch, &wanted, *name);
+    string_vec names = wanted.len ? process_thread_names(&scratch, process) : wanted;
+    vec_each(name, &wanted)
+        if (text_is_among(*name, &names))
+            vec_push(&survey->arena, &survey->threads, *name);
+    arena_release(&scratch);
+}
+
 /* The files of one runtime share its rules, so a rule is missing only if none of them has it. */
 static bool is_settled(const struct survey *survey, const struct mapped_module *own,
                        const struct ruling *missing)
@@ -343,8 +368,7 @@ static struct ruling whole_file_missing(struct arena *arena, const struct survey
     return (struct ruling){
         .path = arena_printf(arena, "%s in %s", plan->runtime, text_basename(plan->file)),
         .reason = plan->rulings.len ? plan->rulings.at->reason : "no rule applies to it",
-        .counts_collections = is_own,
-        .counts_pauses = is_own};
+        .lacks = is_own ? LACKS_COLLECTIONS | LACKS_PAUSES : 0};
 }
 
 ruling_vec survey_rulings(struct arena *arena, const struct survey *survey)
@@ -356,7 +380,7 @@ ruling_vec survey_rulings(struct arena *arena, const struct survey *survey)
             continue;
         }
         vec_each(ruling, &mapped->plan->rulings)
-            if (ruling->how || !is_settled(survey, mapped, ruling))
+            if (ruling->how || (is_needed(survey, ruling) && !is_settled(survey, mapped, ruling)))
                 vec_push(arena, &rulings, *ruling);
     }
     const string_vec *functions = &survey->modules->planner->functions;

@@ -30,6 +30,7 @@ struct survey {
     bool only_identifies; /* it stops at the first runtime, and makes no plan */
     bool has_fallback, takes_fallback;
     mapping_vec seen;     /* the first of each file, without its path */
+    string_vec threads;   /* that it has had, of those that make a missing rule matter */
     struct error skipped; /* why the first file that could not be examined was passed over */
 
     uint64_t waiting_since;     /* for an answer or for its turn to ask; 0 if it is not waiting */
@@ -60,3 +61,5 @@ int survey_explain(const struct survey *survey, struct error *error);
 const char *survey_runtimes(struct arena *arena, const struct survey *survey);
 /* All the plans' rulings, and one for each named function that no file had. */
 ruling_vec survey_rulings(struct arena *arena, const struct survey *survey);
+/* Call it now and then: some rules are missed only if the process has a certain thread. */
+void survey_read_threads(struct survey *survey, const struct process *process);

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -95,6 +96,7 @@ static int load(struct engine *engine, struct error *error)
         bpf_program__set_expected_attach_type(skeleton->progs.on_site, UPROBE_MULTI_ATTACH_TYPE);
     bpf_program__set_autoattach(skeleton->progs.on_system_call, false);
     bpf_program__set_autoattach(skeleton->progs.on_signal, false);
+    bpf_program__set_autoattach(skeleton->progs.list_registers, false);
     if (gctrace_bpf__load(skeleton) < 0 || gctrace_bpf__attach(skeleton) < 0)
         return refuse(error, errno, "load the BPF programs");
 
@@ -271,6 +273,22 @@ void engine_allow_holds(struct engine *engine, bool allowed)
 void engine_note_real_time_holder(struct engine *engine)
 {
     __atomic_store_n(&engine->skeleton->bss->holder_is_real_time, 1, __ATOMIC_RELAXED);
+}
+
+thread_registers_vec engine_read_registers(struct engine *engine, struct arena *arena, int pid)
+{
+    union bpf_iter_link_info threads = {.task.pid = (uint32_t)pid};
+    LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &threads,
+                .link_info_len = sizeof(threads));
+    struct bpf_link *link =
+        bpf_program__attach_iter(engine->skeleton->progs.list_registers, &options);
+    int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+    thread_registers_vec all = {0};
+    for (struct gct_thread_registers next; read(fd, &next, sizeof(next)) == sizeof(next);)
+        vec_push(arena, &all, next);
+    file_close(&fd);
+    bpf_link__destroy(link);
+    return all;
 }
 
 int engine_holds_fd(const struct engine *engine)

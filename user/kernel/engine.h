@@ -92,6 +92,11 @@ bool engine_read_notice(struct engine *engine);
 /* Hands over all that were sent before this call. It ends even if more keep coming. */
 void engine_read_notices(struct engine *engine);
 
+typedef VEC(struct gct_thread_registers) thread_registers_vec;
+
+/* Of each thread of the process. Those of a running one are up to a scheduler's tick old. */
+thread_registers_vec engine_read_registers(struct engine *engine, struct arena *arena, int pid);
+
 /* Turns events on for collections of at least this length, and returns their ring buffer. */
 int engine_send_events(struct engine *engine, uint64_t min_ns);
 

@@ -7,6 +7,8 @@
 #include "base/set.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/phase_figures.h"
+#include "model/process_figures.h"
 
 enum metric {
     TRACED,
@@ -27,6 +29,7 @@ enum metric {
     PHASES,
     PHASE_SELF,
     PHASE_COVERAGE,
+    COVERED,
     CALLS,
     CALL_COVERAGE,
     CALLS_LOWER_BOUND,
@@ -82,7 +85,7 @@ static const struct family catalog[METRICS] = {
     [WORST_PID] = {"gctrace_worst_member_pid", "The id of that member of a group.",
                    .type = METRIC_GAUGE},
     [LOWER_BOUND] = {"gctrace_lower_bound",
-                     "1 where some collections or pauses are known to be left out.",
+                     "1 where some collections, or some time in a role, may be left out.",
                      .type = METRIC_GAUGE},
     [DISTORTED] = {"gctrace_distorted_collections_total",
                    "Collections that hot probes slowed. They are in no histogram.",
@@ -98,6 +101,9 @@ static const struct family catalog[METRICS] = {
     [PHASE_COVERAGE] = {"gctrace_phase_coverage_ratio",
                         "Share of the traced time in which the probes of a phase were armed.",
                         .type = METRIC_GAUGE},
+    [COVERED] = {"gctrace_covered_collections_total",
+                 "Collections throughout which the probes of phases, or of counters, were armed.",
+                 .type = METRIC_COUNTER},
     [CALLS] = {"gctrace_calls_total", "Calls seen at a counted site.", .type = METRIC_COUNTER},
     [CALL_COVERAGE] = {"gctrace_calls_coverage_ratio",
                        "Share of the traced time in which a counted site was armed.",
@@ -257,6 +263,12 @@ static void add_collections(struct builder *builder, struct row *whole)
         add_value(builder, COLLECTIONS, row_for(builder, &own), (double)row->count);
     }
     add_value(builder, DISTORTED, whole, (double)builder->process->distorted.collections);
+    const struct covered *covered = &builder->process->covered;
+    if (!builder->process->has_covered)
+        return;
+    add_value(builder, COVERED, row_with(builder, "probes", "phases"), (double)covered->by_phases);
+    add_value(builder, COVERED, row_with(builder, "probes", "counters"),
+              (double)covered->by_counters);
 }
 
 static void add_gauge(struct builder *builder, const struct gauge *gauge)
@@ -270,33 +282,55 @@ static void add_gauge(struct builder *builder, const struct gauge *gauge)
               (double)gauge->value);
 }
 
+static void add_phase(struct builder *builder, const struct phase_stats *phase)
+{
+    struct own_labels own = {
+        {{"phase", phase->path}, {"kind", phase->kind}, {"role", role_names[phase->role]}}};
+    struct row *row = row_for(builder, &own);
+    struct self_figures self = phase_self(builder->process, phase);
+    add_spans(builder, PHASES, row, &phase->spans);
+    add_time(builder, PHASE_SELF, row, figure_number(self.own_ns));
+    add_value(builder, PHASE_COVERAGE, row, phase_coverage(builder->process, phase).of_time);
+    if (self.unarmed_ns.value <= 0)
+        return;
+    own.at[0].value = arena_printf(builder->arena, "%s/" NOT_ARMED, phase->path);
+    add_time(builder, PHASE_SELF, row_for(builder, &own), figure_number(self.unarmed_ns));
+}
+
+static void add_lower_bounds(struct builder *builder)
+{
+    const struct process_stats *process = builder->process;
+    if (process->has_collections && doubt_of_collections(process))
+        add_value(builder, LOWER_BOUND, row_with(builder, "of", "collections"), 1);
+    if (process->has_pauses && doubt_of_pause_count(process))
+        add_value(builder, LOWER_BOUND, row_with(builder, "of", "pauses"), 1);
+    for (enum gct_role role = GCT_ROLE_CONCURRENT; role <= GCT_ROLE_STALL; role++)
+        if (process_has_role(process, role) && doubt_of_role(process, role))
+            add_value(builder, LOWER_BOUND, row_with(builder, "of", role_names[role]), 1);
+}
+
 static void add_sites(struct builder *builder)
 {
-    vec_each(phase, &builder->process->phases) {
-        struct own_labels own = {
-            {{"phase", phase->path}, {"kind", phase->kind}, {"role", role_names[phase->role]}}};
-        struct row *row = row_for(builder, &own);
-        add_spans(builder, PHASES, row, &phase->spans);
-        add_time(builder, PHASE_SELF, row, phase->self_ns);
-        add_value(builder, PHASE_COVERAGE, row, phase->coverage);
-    }
-    vec_each(counter, &builder->process->counters) {
+    const struct process_stats *process = builder->process;
+    vec_each(phase, &process->phases)
+        add_phase(builder, phase);
+    vec_each(counter, &process->counters) {
         struct row *row = row_with(builder, "site", counter->name);
-        add_value(builder, CALLS, row, (double)counter->count);
-        add_value(builder, CALL_COVERAGE, row, counter->coverage);
-        add_value(builder, CALLS_LOWER_BOUND, row, counter->lower_bound);
+        struct figure calls = counter_calls(process, counter);
+        add_value(builder, CALLS, row, calls.value);
+        add_value(builder, CALL_COVERAGE, row, counter_coverage(process, counter).of_time);
+        add_value(builder, CALLS_LOWER_BOUND, row, !figure_is_whole(calls));
     }
     vec_each(gauge, &builder->process->gauges)
         add_gauge(builder, gauge);
-    vec_each(site, &builder->process->missing)
+    vec_each(site, &process->gaps)
         add_value(builder, MISSING, row_with(builder, "site", site->name), 1);
 }
 
 static void add_open_pause(struct builder *builder, struct row *whole)
 {
     struct series *series = series_for(builder, OPEN_PAUSE, whole);
-    vec_each(pause, &builder->process->open_pauses)
-        series->value = fmax(series->value, (double)pause->elapsed_ns / NS_PER_S);
+    series->value = fmax(series->value, (double)process_open_pause_ns(builder->process) / NS_PER_S);
 }
 
 static void add_pauses(struct builder *builder, struct row *whole)
@@ -376,10 +410,7 @@ static void add_process(struct builder *builder, const struct process_stats *pro
         add_heap(builder, whole);
     if (process->has_open_pauses)
         add_open_pause(builder, whole);
-    if (process->collections_lower_bound)
-        add_value(builder, LOWER_BOUND, row_with(builder, "of", "collections"), 1);
-    if (process->pauses_lower_bound)
-        add_value(builder, LOWER_BOUND, row_with(builder, "of", "pauses"), 1);
+    add_lower_bounds(builder);
     add_sites(builder);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "model/figure.h"
 
 #define COMPARISON_CONFIDENCE 0.95
 /* "Same" means that the interval lies within this fraction of the figure before. */
@@ -27,6 +27,7 @@ struct change {
     double ratio, low, high; /* the relative change and its interval: 0.08 is 8% more */
     double p_value;          /* corrected for the number of tests */
     enum verdict verdict;
+    enum certainty before_is, after_is; /* the worst of each side's runs */
 };
 
 enum row_type {

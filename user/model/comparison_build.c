@@ -1,15 +1,27 @@
 #include "model/comparison_build.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/text.h"
+#include "model/doubts.h"
 #include "model/statistics.h"
 
 /* One row's figures in each run of one side. */
 struct series {
-    double_vec total, count, each, self_ns;
-    const char *caveat;
+    struct observations total, count, each, self_ns;
 };
+
+void observations_add(struct arena *arena, struct observations *series, struct figure figure)
+{
+    series->doubt = series->doubt ?: figure_doubt(figure);
+    if (figure.certainty == NOT_MEASURED)
+        return;
+    vec_push(arena, &series->values, figure.value);
+    series->certainty = MAX(series->certainty, figure.certainty);
+    series->error = fmax(series->error, figure.error);
+    series->why_estimated = figure.certainty == ESTIMATED ? figure.why : series->why_estimated;
+}
 
 static struct series series_of(struct arena *arena, const struct run_set *set,
                                const struct comparison_row *row)
@@ -17,29 +29,35 @@ static struct series series_of(struct arena *arena, const struct run_set *set,
     struct series series = {0};
     vec_each(run, &set->runs) {
         struct run_figure figure = run_figure_of(run, row->type, row->name);
-        series.caveat = series.caveat ?: figure.caveat;
-        if (isnan(figure.total))
-            continue;
-        vec_push(arena, &series.total, figure.total);
-        vec_push(arena, &series.count, figure.count);
-        vec_push(arena, &series.self_ns, figure.self_ns);
-        if (figure.count > 0)
-            vec_push(arena, &series.each, figure.total / figure.count);
+        observations_add(arena, &series.total, figure.total);
+        observations_add(arena, &series.count, figure.count);
+        observations_add(arena, &series.self_ns, figure.self_ns);
+        if (figure.count.value > 0)
+            observations_add(arena, &series.each, figure_ratio(figure.total, figure.count));
     }
     return series;
 }
 
 static struct change untested(double before, double after)
 {
-    return (struct change){before, after, NAN, NAN, NAN, NAN, VERDICT_INCONCLUSIVE};
+    return (struct change){before, after, NAN, NAN, NAN, NAN, .verdict = VERDICT_INCONCLUSIVE};
+}
+
+static enum certainty certainty_of(const struct observations *series)
+{
+    return series->values.len ? series->certainty : NOT_MEASURED;
 }
 
 /* The verdict is only the direction until the p-value has been corrected. */
-static struct change change_of(const double_vec *before, const double_vec *after, bool tested)
+static struct change change_of(const struct observations *before, const struct observations *after,
+                               bool tested)
 {
-    struct estimate estimate = estimate_change(before, after, COMPARISON_CONFIDENCE);
+    struct estimate estimate =
+        estimate_change(&before->values, &after->values, COMPARISON_CONFIDENCE);
     struct change change = untested(estimate.before, estimate.after);
-    if (!tested)
+    change.before_is = certainty_of(before);
+    change.after_is = certainty_of(after);
+    if (!tested || before->doubt || after->doubt)
         return change;
     change.ratio = estimate.ratio;
     change.low = estimate.low;
@@ -50,9 +68,21 @@ static struct change change_of(const double_vec *before, const double_vec *after
     return change;
 }
 
+/* Why the two cannot be compared, or NULL. Estimates can be, if they differ by over their errors.
+ */
+static const char *caveat_of(const struct observations *before, const struct observations *after)
+{
+    if (before->doubt || after->doubt)
+        return before->doubt ?: after->doubt;
+    struct change change = change_of(before, after, false);
+    return fabs(change.after - change.before) < before->error + after->error
+               ? before->why_estimated ?: after->why_estimated
+               : NULL;
+}
+
 static bool never_ran(const struct series *series, const struct comparison_row *row)
 {
-    return row->type == ROW_PHASE && !series->caveat && !series->each.len;
+    return row->type == ROW_PHASE && !series->total.doubt && !series->each.values.len;
 }
 
 static void measure(struct comparison_row *row, const struct run_set *before,
@@ -61,7 +91,7 @@ static void measure(struct comparison_row *row, const struct run_set *before,
     struct arena scratch = {0};
     struct series a = series_of(&scratch, before, row), b = series_of(&scratch, after, row);
     bool added = never_ran(&a, row), removed = never_ran(&b, row);
-    row->caveat = a.caveat ?: b.caveat;
+    row->caveat = caveat_of(&a.total, &b.total);
     row->has_spans = row->type == ROW_PHASE || row->type == ROW_PAUSES;
     row->is_time = row->has_spans || row->type == ROW_WALL;
     bool tested = !row->caveat && !added && !removed;
@@ -69,7 +99,10 @@ static void measure(struct comparison_row *row, const struct run_set *before,
     row->count = row->has_spans ? change_of(&a.count, &b.count, tested) : untested(NAN, NAN);
     row->each = change_of(&a.each, &b.each, tested);
     struct change self = change_of(&a.self_ns, &b.self_ns, false);
-    row->self_change_ns = row->type == ROW_PHASE ? self.after - self.before : NAN;
+    bool has_self = row->type == ROW_PHASE && !a.self_ns.doubt && !b.self_ns.doubt;
+    row->self_change_ns = has_self ? self.after - self.before : NAN;
+    if (row->caveat == why_too_short)
+        row->total = row->each = untested(NAN, NAN);
     if (added != removed) {
         row->total.verdict = added ? VERDICT_ONLY_AFTER : VERDICT_ONLY_BEFORE;
         *(added ? &row->total.before : &row->total.after) = NAN;
@@ -110,11 +143,13 @@ static void settle(struct change *change)
     change->verdict = close ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
 
-void comparison_measure_total(struct comparison_row *row, const double_vec *before,
-                              const double_vec *after)
+void comparison_measure_total(struct comparison_row *row, const struct observations *before,
+                              const struct observations *after)
 {
+    const char *caveat = caveat_of(before, after);
     row->is_time = true;
-    row->total = change_of(before, after, true);
+    row->total = change_of(before, after, !caveat);
+    row->caveat = caveat ?: row->caveat;
     if (row->caveat) {
         row->total.low = row->total.high = row->total.p_value = NAN;
         row->total.verdict = VERDICT_INCONCLUSIVE;
@@ -166,7 +201,7 @@ static struct run_figure mean_figure(const struct run_set *set, const struct com
     struct run_figure mean = {0};
     vec_each(run, &set->runs) {
         struct run_figure figure = run_figure_of(run, row->type, row->name);
-        mean.total += figure.total / (double)set->runs.len;
+        mean.total.value += figure.total.value / (double)set->runs.len;
         mean.probe_ns += figure.probe_ns / (double)set->runs.len;
         mean.unknown_probe_ns += figure.unknown_probe_ns / (double)set->runs.len;
     }
@@ -179,7 +214,8 @@ static struct run_figure mean_figure(const struct run_set *set, const struct com
  */
 static bool probes_explain(const struct run_figure *a, const struct run_figure *b)
 {
-    double change = b->total - a->total, error = PROBE_ERROR * fabs(b->probe_ns - a->probe_ns);
+    double change = b->total.value - a->total.value,
+           error = PROBE_ERROR * fabs(b->probe_ns - a->probe_ns);
     return change > -error - (b->probe_ns > 0 ? a->unknown_probe_ns : 0) &&
            change < error + (a->probe_ns > 0 ? b->unknown_probe_ns : 0);
 }
@@ -188,14 +224,11 @@ static void discount_probes(struct comparison_row *row, const struct run_set *be
                             const struct run_set *after)
 {
     struct run_figure a = mean_figure(before, row), b = mean_figure(after, row);
-    if (a.total < PROBE_ERROR * a.probe_ns && b.total < PROBE_ERROR * b.probe_ns) {
-        row->caveat = "it is too short to tell from the probes' own cost";
-        row->total = row->each = untested(NAN, NAN);
-    } else if (is_flagged(&row->total) && probes_explain(&a, &b)) {
+    if (is_flagged(&row->total) && probes_explain(&a, &b)) {
         row->caveat = "a change in the probes' own cost could explain it";
         row->total.verdict = row->each.verdict = VERDICT_INCONCLUSIVE;
+        row->driver = DRIVER_UNKNOWN;
     }
-    row->driver = row->caveat ? DRIVER_UNKNOWN : row->driver;
 }
 
 static double contribution(const struct comparison_row *row)

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "model/comparison_build.h"
 #include "model/merge.h"
+#include "model/process_figures.h"
 #include "model/statistics.h"
 
 /* Batches count as independent if each is this many times longer than the figures' memory. */
@@ -17,57 +18,79 @@ void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
     struct process_stats *sum =
         vec_push(arena, snapshot->is_interval ? &set->intervals : &set->runs, {0});
     vec_each(process, &snapshot->processes) {
-        if (!process->has_pauses)
-            continue;
-        struct process_stats pauses = {.duration_ns = process->duration_ns,
-                                       .has_pauses = true,
-                                       .pauses_lower_bound = process->pauses_lower_bound ||
-                                                             snapshot->untraced ||
-                                                             process->distorted.pauses.count,
-                                       .pauses = process->pauses,
-                                       .pause_kinds = process->pause_kinds};
-        process_merge(arena, sum, &pauses);
         set->is_assessed |= process->assessment.outlook > OUTLOOK_UNSURE;
+        set->has_unsure |=
+            process->assessment.outlook == OUTLOOK_UNSURE && process->duration_ns >= NS_PER_S;
         vec_each(finding, &process->assessment.findings)
             set->findings |= 1U << finding->id;
+        if (!process->has_pauses)
+            continue;
+        struct process_stats kept = *process;
+        kept.phases.len = kept.counters.len = kept.allocations.len = kept.types.len = 0;
+        kept.triggers.len = kept.samples.len = 0;
+        /* It counts in the interval in which it ends. */
+        kept.open_pauses.len *= !snapshot->is_interval;
+        process_merge(arena, sum, &kept);
     }
+    set->has_untraced |= snapshot->untraced > 0;
 }
 
-/* Whole nanoseconds; NAN where there is no such figure. */
-static double figure_of(const struct process_stats *process, const struct comparison_row *row)
+static bool is_of_kind(const void *wanted, const char *kind, const char *cause)
 {
-    const struct histogram *pauses = &process->pauses;
-    if (!process->has_pauses || !process->duration_ns)
-        return NAN;
-    if (row->type == ROW_P99)
-        return pauses->count ? (double)histogram_quantile(pauses, 0.99) : 0;
-    if (row->type == ROW_LONGEST)
-        return (double)pauses->max_ns;
-    if (row->type == ROW_KIND && pauses->count && !process->pause_kinds.len)
-        return NAN;
-    double ns = row->type == ROW_SHARE ? (double)pauses->total_ns : 0;
-    vec_each(kind, &process->pause_kinds)
-        if (row->type == ROW_KIND && text_equal(kind->kind, row->name))
-            ns += (double)kind->spans.total_ns;
-    return round(ns * NS_PER_S / (double)process->duration_ns);
+    (void)cause;
+    return text_equal(kind, wanted);
 }
 
-static double_vec figures_of(struct arena *arena, const process_vec *parts,
-                             const struct comparison_row *row)
+/* Any collection or pause without a kind may have been of this one. */
+static struct figure paused_in_kind(const struct process_stats *process, const char *kind)
 {
-    double_vec figures = {0};
+    struct figure ns =
+        process_part(process, (struct part){is_of_kind, kind}).roles[GCT_ROLE_PAUSE].ns;
+    bool has_unknown = process->pauses.count && !process->pause_kinds.len;
+    vec_each(row, &process->collections)
+        has_unknown |= !row->kind && ns.value <= 0;
+    if (has_unknown)
+        return figure_not_measured("the kinds of some collections are not known");
+    return figure_at_least(ns, process_is_stuck(process) ? why_stuck : NULL);
+}
+
+/* Whole nanoseconds. */
+static struct figure figure_of(const struct process_stats *process,
+                               const struct comparison_row *row)
+{
+    struct figure ns;
+    if (row->type == ROW_P99 || row->type == ROW_LONGEST)
+        ns = process_pause_quantile(process, row->type == ROW_P99 ? 0.99 : 1);
+    else
+        ns = figure_ratio(row->type == ROW_KIND ? paused_in_kind(process, row->name)
+                                                : process_role(process, GCT_ROLE_PAUSE).ns,
+                          figure_exact((double)process->duration_ns / NS_PER_S));
+    ns.value = round(ns.value);
+    return figure_at_least(ns, doubt_of_work(process));
+}
+
+static struct observations observe(struct arena *arena, const struct rate_set *set,
+                                   const process_vec *parts, const struct comparison_row *row)
+{
+    struct observations series = {0};
     vec_each(part, parts)
-        if (!isnan(figure_of(part, row)))
-            vec_push(arena, &figures, figure_of(part, row));
-    return figures;
+        if (part->has_pauses && part->duration_ns)
+            observations_add(
+                arena, &series,
+                figure_at_least(figure_of(part, row), set->has_untraced ? why_untraced : NULL));
+    /* A gap can come to light after the last interval. */
+    vec_each(run, &set->runs)
+        series.doubt = series.doubt ?: run->has_pauses ? figure_doubt(figure_of(run, row)) : NULL;
+    return series;
 }
 
 /* Runs if there are several, or else stretches of the one run if it has intervals enough. */
-static process_vec observations_of(struct arena *arena, const struct rate_set *set)
+static process_vec parts_of(struct arena *arena, const struct rate_set *set)
 {
     const process_vec *intervals = &set->intervals;
     process_vec batches = {0};
-    if (set->runs.len > 1 || intervals->len < RATE_LEAST_INTERVALS)
+    if (set->runs.len > 1 || intervals->len < RATE_LEAST_INTERVALS ||
+        process_is_stuck(set->runs.at))
         return set->runs;
     for (size_t i = 0; i < intervals->len; i++) {
         if (i * RATE_BATCHES / intervals->len == batches.len)
@@ -82,16 +105,8 @@ static bool drifts(struct arena *arena, const struct rate_set *set,
 {
     if (set->runs.len > 1 || set->intervals.len < RATE_LEAST_INTERVALS)
         return false;
-    double_vec figures = figures_of(arena, &set->intervals, row);
+    double_vec figures = observe(arena, set, &set->intervals, row).values;
     return BATCH_PER_MEMORY * memory_of(&figures) > (double)figures.len / RATE_BATCHES;
-}
-
-static bool is_partial(const process_vec *parts)
-{
-    vec_each(part, parts)
-        if (part->pauses_lower_bound)
-            return true;
-    return false;
 }
 
 static void add_kinds(struct comparison *comparison, const struct rate_set *set)
@@ -114,7 +129,7 @@ static void compare_findings(struct comparison *comparison, const struct rate_se
     comparison->has_findings = before->is_assessed && after->is_assessed;
     for (size_t id = 0; comparison->has_findings && id < FINDING_IDS; id++) {
         bool was = before->findings >> id & 1, is = after->findings >> id & 1;
-        if (was || is)
+        if ((was && is) || (was && !after->has_unsure) || (is && !before->has_unsure))
             vec_push(&comparison->arena,
                      !is   ? &comparison->went
                      : was ? &comparison->stayed
@@ -127,8 +142,7 @@ void comparison_add_rates(struct comparison *comparison, const struct rate_set *
                           const struct rate_set *after)
 {
     struct arena *arena = &comparison->arena, scratch = {0};
-    process_vec first = observations_of(&scratch, before),
-                second = observations_of(&scratch, after);
+    process_vec first = parts_of(&scratch, before), second = parts_of(&scratch, after);
     compare_findings(comparison, before, after);
     comparison->before.batches = first.at == before->runs.at ? 0 : first.len;
     comparison->after.batches = second.at == after->runs.at ? 0 : second.len;
@@ -140,10 +154,9 @@ void comparison_add_rates(struct comparison *comparison, const struct rate_set *
         add_kinds(comparison, after);
     }
     vec_each(row, &comparison->rates) {
-        double_vec a = figures_of(&scratch, &first, row), b = figures_of(&scratch, &second, row);
-        if (is_partial(&first) || is_partial(&second))
-            row->caveat = "some pauses were not seen, or were distorted";
-        else if (drifts(&scratch, before, row) || drifts(&scratch, after, row))
+        struct observations a = observe(&scratch, before, &first, row),
+                            b = observe(&scratch, after, &second, row);
+        if (drifts(&scratch, before, row) || drifts(&scratch, after, row))
             row->caveat = "it drifts too slowly for a recording of this length";
         comparison_measure_total(row, &a, &b);
     }

@@ -17,6 +17,8 @@ struct rate_set {
     process_vec intervals; /* likewise, of its one run if that was recorded with -i */
     unsigned findings;     /* a bit for each id that any run had */
     bool is_assessed;      /* some run had enough evidence for those */
+    bool has_unsure;       /* some process had not, so it may have had any of them */
+    bool has_untraced;     /* some run left processes out */
 };
 
 /* Takes a whole recording that has been assessed, or the next interval of one. */

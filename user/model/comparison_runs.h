@@ -7,18 +7,17 @@
 struct run_figure {
     enum row_type type;
     const char *name;
-    double total, count, self_ns; /* NAN if it was not measured */
-    double probe_ns;              /* what was taken off the total */
-    double unknown_probe_ns;      /* a bound on what was left in it, by a release that did that */
-    const char *caveat;           /* why it is not the whole truth, or NULL */
+    struct figure total, count, self_ns;
+    double probe_ns;         /* what was taken off the total */
+    double unknown_probe_ns; /* a bound on what was left in it, by a release that did that */
 };
 
 struct run_figures {
     VEC(struct run_figure) figures;
     string_vec missing;
-    const char *caveat;   /* on all pauses and phases */
-    const char *left_out; /* on every figure but the wall time */
-    bool had_disarmed;    /* so a phase with no row may still have run */
+    /* Why they may be too low, or NULL: all figures but the wall time, and all phases. */
+    const char *doubt, *phase_doubt;
+    const char *absent_doubt; /* why a phase with no row may still have run */
     double overhead_ns;
 };
 

@@ -77,3 +77,12 @@ struct heap_trend heap_trend(const struct heap *heap)
                                  (double)(lowest[2]->at_ns - lowest[0]->at_ns);
     return trend;
 }
+
+uint64_t heap_floor_bytes(const struct heap *heap)
+{
+    struct heap_trend trend = heap_trend(heap);
+    uint64_t lowest = heap->live_bytes;
+    vec_each(point, &heap->history)
+        lowest = MIN(lowest, point->floor_bytes);
+    return trend.is_known ? trend.floor_bytes[2] : lowest;
+}

@@ -53,3 +53,5 @@ struct heap_trend {
 };
 
 struct heap_trend heap_trend(const struct heap *heap);
+/* The least in use after a collection, towards the end. Young collections leave old garbage. */
+uint64_t heap_floor_bytes(const struct heap *heap);

@@ -23,7 +23,7 @@ enum finding_id {
 
 extern const char *const finding_names[FINDING_IDS];
 
-struct figure {
+struct citation {
     const char *name;
     double value;
 };
@@ -35,7 +35,7 @@ struct finding {
     const char *summary;
     const char *advice; /* what to change, and what that costs; NULL if nothing is known to help */
     const char *next;   /* a command that would tell more, or NULL */
-    VEC(struct figure) evidence;
+    VEC(struct citation) evidence;
     double stake_ns; /* the time that it accounts for */
     /* If more memory would help: the part of the heap that is too small, and by what factor. */
     double crowded_bytes, factor;

@@ -72,6 +72,9 @@ static void member_since(struct subtraction *subtraction, const struct property 
     case PROPERTY_FLAG:
         *(bool *)gain = *(const bool *)now;
         break;
+    case PROPERTY_LACKS:
+        *(unsigned *)gain = *(const unsigned *)now;
+        break;
     case PROPERTY_COUNT:
         *(uint64_t *)gain = count_since(now, earlier, 0);
         break;
@@ -102,6 +105,7 @@ static void member_since(struct subtraction *subtraction, const struct property 
         break;
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_FLAG:
         break;
     }
 }

@@ -67,6 +67,9 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_FLAG:
         *(bool *)into |= *(const bool *)from;
         break;
+    case PROPERTY_LACKS:
+        *(unsigned *)into |= *(const unsigned *)from;
+        break;
     case PROPERTY_COUNT:
         *(uint64_t *)into += *(const uint64_t *)from;
         break;
@@ -105,6 +108,7 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_EVENTS:
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_FLAG:
         break;
     }
 }

@@ -23,8 +23,9 @@ enum property_type {
     /* States. An interval and a sum both have the later one. */
     PROPERTY_ROLE,
     PROPERTY_GAUGE,
-    PROPERTY_REAL, /* a gauge with a fraction */
-    PROPERTY_FLAG, /* but a sum's is set if any part's is */
+    PROPERTY_REAL,  /* a gauge with a fraction */
+    PROPERTY_FLAG,  /* but a sum's is set if any part's is */
+    PROPERTY_LACKS, /* likewise for each bit of an enum lack, which is written as a list of names */
 
     /* Amounts, which are subtracted and added. */
     PROPERTY_COUNT,
@@ -35,12 +36,13 @@ enum property_type {
     /* A share of the last duration before it. If it is left out, it is 1. */
     PROPERTY_COVERAGE,
 
-    PROPERTY_GROUP,       /* an object with a shape of its own */
-    PROPERTY_TABLE,       /* rows that are paired by their keys */
-    PROPERTY_COLLECTIONS, /* the table of collections, which is written with its sums */
-    PROPERTY_EVENTS,      /* an interval has those that ended in it, and a sum has none */
-    PROPERTY_FINDINGS,    /* an assessment: it is written, and never read, subtracted or added */
-    PROPERTY_DERIVED,     /* has no member: it is computed for writing, and never read */
+    PROPERTY_GROUP,        /* an object with a shape of its own */
+    PROPERTY_TABLE,        /* rows that are paired by their keys */
+    PROPERTY_COLLECTIONS,  /* the table of collections, which is written with its sums */
+    PROPERTY_EVENTS,       /* an interval has those that ended in it, and a sum has none */
+    PROPERTY_FINDINGS,     /* an assessment: it is written, and never read, subtracted or added */
+    PROPERTY_DERIVED,      /* has no member: it is computed for writing, and never read */
+    PROPERTY_DERIVED_FLAG, /* the same, and written as true unless it is 0 */
 };
 
 enum property_flag {

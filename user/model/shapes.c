@@ -1,6 +1,7 @@
 /* Every field of a recording. shape.h explains the notation, and docs/recording.md the fields. */
 #include <math.h>
 
+#include "model/phase_figures.h"
 #include "model/shape.h"
 
 /* OWNER is the struct that is being described. A member of the wrong type does not compile. */
@@ -22,6 +23,7 @@
 #define GAUGE(member) VALUE(GAUGE, member, uint64_t)
 #define REAL(member) VALUE(REAL, member, double)
 #define FLAG(member) VALUE(FLAG, member, bool)
+#define LACKING(member) VALUE(LACKS, member, unsigned)
 #define COUNT(member) VALUE(COUNT, member, uint64_t)
 #define LOSSES(member) VALUE(LOSSES, member, uint64_t *)
 #define SPANS(member) VALUE(SPANS, member, struct histogram)
@@ -37,6 +39,7 @@
 /* An object in the recording whose values are members of the owner itself. */
 #define OWN_GROUP(list) NESTED(GROUP, 0, OWNER, list)
 #define DERIVED(function) .type = PROPERTY_DERIVED, .derive = (function)
+#define DERIVED_FLAG(function) .type = PROPERTY_DERIVED_FLAG, .derive = (function)
 #define MEASURED_IF(member, more) .flags = IS_MEASURED | (more), .measured = OFFSET(member, bool)
 
 #define OWNER struct collection_count
@@ -122,12 +125,25 @@ static const struct property phase[] = {
 };
 #undef OWNER
 
+#define OWNER struct role_stats
+static const struct property role[] = {
+    {"role", ROLE(role), .key = 1},
+    {"coverage", COVERAGE(coverage)},
+    {"threads", REAL(threads), .flags = IS_OPTIONAL},
+};
+#undef OWNER
+
+#define OWNER struct covered
+static const struct property covered[] = {
+    {"phases", COUNT(by_phases)},
+    {"counters", COUNT(by_counters)},
+};
+#undef OWNER
+
 static double per_collection(const void *row, const void *process)
 {
-    const struct counter_stats *counter = row;
-    uint64_t collections = process_collection_total(process);
-    return counter->coverage >= 1 && collections ? (double)counter->count / (double)collections
-                                                 : NAN;
+    struct figure calls = counter_per_collection(process, row);
+    return calls.certainty == NOT_MEASURED ? NAN : calls.value;
 }
 
 #define OWNER struct counter_stats
@@ -157,9 +173,12 @@ static const struct property distorted[] = {
 
 #define OWNER struct open_pause
 static const struct property open_pause[] = {
-    {"kind", TEXT(kind), .flags = IS_OPTIONAL},          {"thread", ID(thread)},
-    {"start_ns", COUNT(start_ns), .flags = IS_OPTIONAL}, {"elapsed_ns", COUNT(elapsed_ns)},
+    {"kind", TEXT(kind), .flags = IS_OPTIONAL},
+    {"thread", ID(thread)},
+    {"start_ns", COUNT(start_ns), .flags = IS_OPTIONAL},
+    {"elapsed_ns", COUNT(elapsed_ns)},
     {"phase", TEXT(phase), .flags = IS_OPTIONAL},
+    {"began_earlier", FLAG(began_earlier), .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -216,11 +235,18 @@ static const struct property sample[] = {
 };
 #undef OWNER
 
-#define OWNER struct missing_site
-static const struct property missing_site[] = {
+static double is_warning(const void *row, const void *process)
+{
+    (void)process;
+    return gap_is_warning(row);
+}
+
+#define OWNER struct gap
+static const struct property gap[] = {
     {"name", TEXT(name), .key = 1},
     {"reason", TEXT(reason)},
-    {"warning", FLAG(warning), .flags = IS_SPARSE},
+    {"warning", DERIVED_FLAG(is_warning)},
+    {"lacks", LACKING(lacks), .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -229,6 +255,18 @@ static const struct property idle_phase[] = {
     {"path", PATH(path), .key = 1},
 };
 #undef OWNER
+
+static double lacks_collections(const void *row, const void *snapshot)
+{
+    (void)snapshot;
+    return ((const struct process_stats *)row)->has_collections && doubt_of_collections(row);
+}
+
+static double lacks_pauses(const void *row, const void *snapshot)
+{
+    (void)snapshot;
+    return ((const struct process_stats *)row)->has_pauses && doubt_of_pause_count(row);
+}
 
 #define OWNER struct process_stats
 static const struct property overhead[] = {
@@ -249,10 +287,10 @@ static const struct property process[] = {
     {"started", TIME(started_unix_ns), .key = 2, .flags = IS_SPARSE},
     {"duration_ns", DURATION(duration_ns), .flags = IS_OPTIONAL},
     {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections, 0)},
-    {"collections_lower_bound", FLAG(collections_lower_bound), .flags = IS_SPARSE},
+    {"collections_lower_bound", DERIVED_FLAG(lacks_collections)},
     {"collections_checked", FLAG(has_own_count), .flags = IS_SPARSE},
     {"pauses", SPANS(pauses), MEASURED_IF(has_pauses, 0)},
-    {"pauses_lower_bound", FLAG(pauses_lower_bound), .flags = IS_SPARSE},
+    {"pauses_lower_bound", DERIVED_FLAG(lacks_pauses)},
     {"pauses_by_kind", TABLE(pause_kinds, pause_kind), .flags = IS_SPARSE},
     {"pause_time", GROUP(pause_time, pause_time), MEASURED_IF(has_pause_time, IS_OPTIONAL)},
     {"heap", GROUP(heap, heap), MEASURED_IF(has_heap, IS_OPTIONAL)},
@@ -261,8 +299,13 @@ static const struct property process[] = {
     {"settings", PAIRS(settings, setting), .flags = IS_SPARSE},
     {"open_pauses", LIST(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
+    {"earlier_pause_ns", COUNT(earlier_pause_ns), .flags = IS_SPARSE},
+    {"unprobed_ns", COUNT(unprobed_ns), .flags = IS_SPARSE},
     {"findings", FINDINGS(assessment), .flags = IS_OPTIONAL},
     {"phases", TABLE(phases, phase)},
+    {"roles", TABLE(roles, role), MEASURED_IF(has_roles, IS_OPTIONAL | IS_SPARSE)},
+    {"covered_collections", GROUP(covered, covered),
+     MEASURED_IF(has_covered, IS_OPTIONAL | IS_SPARSE)},
     {"counters", TABLE(counters, counter)},
     {"gauges", TABLE(gauges, gauge), .flags = IS_OPTIONAL},
     {"distorted", GROUP(distorted, distorted), .flags = IS_OPTIONAL},
@@ -271,7 +314,7 @@ static const struct property process[] = {
     {"types", TABLE(types, type), .flags = IS_OPTIONAL},
     {"stacks", TABLE(triggers, trigger), .flags = IS_OPTIONAL},
     {"samples", TABLE(samples, sample), .flags = IS_OPTIONAL},
-    {"missing", TABLE(missing, missing_site)},
+    {"missing", TABLE(gaps, gap)},
     {"not_run", TABLE(not_run, idle_phase), .flags = IS_SPARSE},
     {"lost", LOSSES(lost)},
     {"overhead", OWN_GROUP(overhead)},

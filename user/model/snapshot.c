@@ -1,5 +1,7 @@
 #include "model/snapshot.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 const char *const role_names[GCT_ROLES] = {
@@ -50,11 +52,11 @@ struct counter_stats *process_counter(struct arena *arena, struct process_stats 
     return vec_push(arena, &process->counters, {.name = arena_strdup(arena, name), .coverage = 1});
 }
 
-struct missing_site *process_add_missing(struct arena *arena, struct process_stats *process,
-                                         const char *name, const char *reason)
+void process_add_gap(struct arena *arena, struct process_stats *process, const char *name,
+                     const char *reason, unsigned lacks)
 {
-    return vec_push(arena, &process->missing,
-                    {.name = arena_strdup(arena, name), .reason = arena_strdup(arena, reason)});
+    vec_push(arena, &process->gaps,
+             {arena_strdup(arena, name), arena_strdup(arena, reason), lacks});
 }
 
 uint64_t process_collection_total(const struct process_stats *process)
@@ -63,6 +65,16 @@ uint64_t process_collection_total(const struct process_stats *process)
     vec_each(row, &process->collections)
         total += row->count;
     return total;
+}
+
+bool process_has_phase_named(const struct process_stats *process, const char *name)
+{
+    vec_each(phase, &process->phases)
+        for (const char *at = text_basename(phase->path); at;
+             at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
+            if (text_starts(at, name) && strchr("#+", at[strlen(name)]))
+                return true;
+    return false;
 }
 
 static int by_name(const void *a, const void *b)

@@ -2,6 +2,9 @@
  * Cumulative numbers with labels: all that the exporters see, and all that a recording holds.
  * Strings are raw bytes from the target, so every exporter escapes them. A member that
  * is part of a recording has a line in shapes.c.
+ *
+ * A count or a time here is only what was seen. To show one or to judge by it, take it from
+ * process_figures.h or phase_figures.h, which say how well it is known.
  */
 #pragma once
 
@@ -10,6 +13,7 @@
 #include "model/events.h"
 #include "model/evidence.h"
 #include "model/findings.h"
+#include "model/gap.h"
 #include "model/histogram.h"
 #include "model/limits.h"
 
@@ -49,10 +53,17 @@ struct gauge {
     uint64_t value;   /* the latest */
 };
 
-struct missing_site {
-    const char *name;
-    const char *reason; /* with the remedy, where there is one */
-    bool warning;       /* it bears on the headline's figures, and is shown with them */
+/* A role that the process has sites for. */
+struct role_stats {
+    enum gct_role role;
+    double coverage; /* as of a phase */
+    double
+        threads; /* the time of all in that role, over the busiest one's; 0 if they wait as one */
+};
+
+/* Collections for which the budget had those probes armed ever since the collection before. */
+struct covered {
+    uint64_t by_phases, by_counters;
 };
 
 /* A phase that was probed, and did not run although its parent did. */
@@ -72,8 +83,9 @@ struct open_pause {
     uint64_t start_ns; /* since the start of the process's trace */
     uint64_t elapsed_ns;
     int thread;
-    const char *kind;  /* NULL if the runtime has not shown it yet */
-    const char *phase; /* the path of the innermost one, or NULL */
+    const char *kind;   /* NULL if the runtime has not shown it yet */
+    const char *phase;  /* the path of the innermost one, or NULL */
+    bool began_earlier; /* than the trace, so it is older than it seems */
 };
 
 typedef VEC(struct open_pause) open_pause_vec;
@@ -138,12 +150,13 @@ struct process_stats {
 
     /* False where they could not be measured, which is not the same as none. */
     bool has_collections, has_pauses, has_open_pauses;
-    bool collections_lower_bound, pauses_lower_bound; /* some are known to be left out */
     bool has_own_count; /* the runtime's count of collections was read, and checked against ours */
     VEC(struct collection_count) collections;
     struct histogram pauses;
-    pause_kind_vec pause_kinds; /* the same pauses again; none in an early recording */
+    pause_kind_vec pause_kinds; /* the same pauses again */
     open_pause_vec open_pauses; /* they are in no histogram */
+    uint64_t earlier_pause_ns;  /* until the end of one that began before the trace; likewise */
+    uint64_t unprobed_ns; /* for which it ran before its probes were in, or its children did */
     bool has_pause_time, has_heap;
     struct pause_time pause_time;
     struct heap heap;
@@ -157,6 +170,9 @@ struct process_stats {
      * that never completed has no row.
      */
     VEC(struct phase_stats) phases;
+    bool has_roles, has_covered;
+    VEC(struct role_stats) roles;
+    struct covered covered;
     VEC(struct counter_stats) counters;
     VEC(struct gauge) gauges;
     struct distorted distorted;
@@ -171,7 +187,7 @@ struct process_stats {
 
     struct assessment assessment; /* drawn from the rest, just before a report is written */
     struct recent recent;
-    VEC(struct missing_site) missing;
+    gap_vec gaps;
     VEC(struct idle_phase) not_run;
     uint64_t lost[GCT_LOSSES];
     uint64_t hits, overhead_ns;
@@ -243,11 +259,13 @@ struct counter_stats *process_counter(struct arena *arena, struct process_stats 
                                       const char *name);
 
 /* Appends a row with copies of the strings. */
-struct missing_site *process_add_missing(struct arena *arena, struct process_stats *process,
-                                         const char *name, const char *reason);
+void process_add_gap(struct arena *arena, struct process_stats *process, const char *name,
+                     const char *reason, unsigned lacks);
 
 struct process_stats process_copy(struct arena *arena, const struct process_stats *process);
 uint64_t process_collection_total(const struct process_stats *process);
+/* Whether a row's path ends in that name, give or take a number or a name that shares the row. */
+bool process_has_phase_named(const struct process_stats *process, const char *name);
 
 struct tally {
     const char *name; /* valid UTF-8; "unknown" stands for NULL */

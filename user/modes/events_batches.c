@@ -2,16 +2,19 @@
 
 #include <string.h>
 
+#include "model/phase_figures.h"
+
 #define MAX_RECENT 512
 
 struct recent_span {
     struct span_event span;
     uint64_t self_ns;
+    const char *self_path; /* under which that time is shown */
 };
 
 struct known_path {
     uint32_t labels[GCT_PATH_SLOTS]; /* 0 past its end */
-    const char *text;
+    const char *text, *unarmed_text;
 };
 
 static int by_labels(const void *a, const void *b)
@@ -19,23 +22,24 @@ static int by_labels(const void *a, const void *b)
     return memcmp(a, b, sizeof(((struct known_path *)0)->labels));
 }
 
-static const char *spell(struct batch_reader *reader, const uint32_t *labels, uint32_t depth)
+static const struct known_path *spell(struct batch_reader *reader, const uint32_t *labels,
+                                      uint32_t depth)
 {
     struct known_path key = {0};
     memcpy(key.labels, labels, depth * sizeof(*labels));
     const struct known_path *known = set_find(&reader->paths, &key);
     if (known)
-        return known->text;
+        return known;
     struct known_path *fresh = arena_new(&reader->arena, struct known_path);
     *fresh = key;
     fresh->text = reader->target->path(&reader->arena, reader->target->owner, labels, depth);
-    set_add(&reader->paths, fresh);
-    return fresh->text;
+    fresh->unarmed_text = arena_printf(&reader->arena, "%s/" NOT_ARMED, fresh->text);
+    return set_add(&reader->paths, fresh);
 }
 
 static const char *spell_label(struct batch_reader *reader, uint32_t label)
 {
-    return label ? spell(reader, &label, 1) : NULL;
+    return label ? spell(reader, &label, 1)->text : NULL;
 }
 
 static uint64_t start_of(const struct batch_reader *reader, const struct gct_record *record)
@@ -45,12 +49,12 @@ static uint64_t start_of(const struct batch_reader *reader, const struct gct_rec
 }
 
 static void add_span(struct batch_reader *reader, const struct gct_batch *batch,
-                     const struct gct_record *record, const char *path)
+                     const struct gct_record *record, const struct known_path *path)
 {
     struct span_event span = {start_of(reader, record),
                               record->duration,
                               batch->roaming ? 0 : (int)batch->thread,
-                              path,
+                              path->text,
                               spell_label(reader, record->kind),
                               record->role % GCT_ROLES,
                               record->distorted};
@@ -62,7 +66,8 @@ static void add_span(struct batch_reader *reader, const struct gct_batch *batch,
                 MAX_RECENT / 2 * sizeof(*reader->recent.at));
     }
     span.thread = (int)batch->thread;
-    vec_push(&reader->arena, &reader->recent, {span, record->self});
+    vec_push(&reader->arena, &reader->recent,
+             {span, record->self, record->unarmed ? path->unarmed_text : path->text});
 }
 
 static int largest_first(const void *a, const void *b)
@@ -81,8 +86,8 @@ static void add_breakdown(struct arena *arena, const struct batch_reader *reader
             continue;
         struct phase_time *sum = NULL;
         vec_each(phase, &pause->phases)
-            sum = phase->path == span->path ? phase : sum;
-        sum = sum ?: vec_push(arena, &pause->phases, {span->path, 0});
+            sum = phase->path == recent->self_path ? phase : sum;
+        sum = sum ?: vec_push(arena, &pause->phases, {recent->self_path, 0});
         sum->self_ns += recent->self_ns;
     }
     vec_sort(&pause->phases, largest_first);
@@ -128,7 +133,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                   const struct gct_record *records, size_t count)
 {
     /* Backwards, each parent comes before its children. */
-    const char *paths[GCT_RECORDS] = {0};
+    const struct known_path *paths[GCT_RECORDS] = {0};
     uint32_t labels[GCT_PATH_SLOTS];
     memcpy(labels, batch->open, sizeof(labels));
     for (size_t i = count; i-- > 0;) {

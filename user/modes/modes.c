@@ -142,8 +142,8 @@ void modes_collect(const struct modes *modes, uint32_t serial, struct arena *are
         drain(*open);
         const struct entry *entry = *find(*open, serial);
         if (entry->failure)
-            process_add_missing(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]),
-                                entry->failure);
+            process_add_gap(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]),
+                            entry->failure, 0);
         else if ((*open)->mode->collect)
             (*open)->mode->collect(entry->state, arena, stats);
     }

@@ -6,6 +6,7 @@
 
 #include "gctrace/modes/sample.h"
 #include "kernel/timers.h"
+#include "model/phase_figures.h"
 #include "modes/mode.h"
 #include "unwind/unwinder.h"
 
@@ -15,6 +16,8 @@
 
 /* 997 a second, which keeps it out of step with work that runs every millisecond. */
 #define PERIOD_NS 1003009
+/* In less time, few samples can be chance. */
+#define LEAST_PERIODS 20
 
 /* One target. */
 struct sampled {
@@ -82,6 +85,33 @@ static int most_first(const void *left, const void *right)
     return ORDER(b->count, a->count) ?: by_name(a, b);
 }
 
+static const char *path_of(struct arena *arena, const struct mode_target *target,
+                           const struct gct_sample_key *key)
+{
+    const char *path = target->path(arena, target->owner, key->path, key->depth);
+    return key->is_unarmed ? arena_printf(arena, "%s/" NOT_ARMED, path) : path;
+}
+
+/* Few samples of a long phase must not pass for a short phase. */
+static void explain_unsampled(struct arena *arena, struct process_stats *stats)
+{
+    double phases_ns = 0, sampled_ns = 0;
+    vec_each(phase, &stats->phases)
+        phases_ns += (double)phase->self_ns;
+    vec_each(sample, &stats->samples)
+        sampled_ns += (double)sample->estimated_ns;
+    if (phases_ns > LEAST_PERIODS * PERIOD_NS && sampled_ns < phases_ns / 2)
+        process_add_gap(
+            arena, stats, "--sample",
+            arena_printf(arena,
+                         "its samples stand for only %s of the phases' %s. In the rest, "
+                         "the thread that began the phase waited, or other threads did "
+                         "the work",
+                         human_duration((uint64_t)sampled_ns).text,
+                         human_duration((uint64_t)phases_ns).text),
+            0);
+}
+
 static void collect(void *state, struct arena *arena, struct process_stats *stats)
 {
     const struct sampled *sampled = state;
@@ -96,7 +126,7 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
         uint64_t count;
         if (bpf_map_lookup_elem(sampled->counts, key, &count) == 0 && count)
             vec_push(&scratch, &hits,
-                     {.path = target->path(&scratch, target->owner, key->path, key->depth),
+                     {.path = path_of(&scratch, target, key),
                       .function = unwinder_function(sampled->unwinder, key->pc),
                       .count = count});
     }
@@ -111,6 +141,7 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
         row->estimated_ns = row->count * PERIOD_NS;
     }
     vec_sort(&stats->samples, most_first);
+    explain_unsampled(arena, stats);
     unwinder_report(sampled->unwinder, "--sample", arena, stats);
     arena_release(&scratch);
 }

@@ -171,12 +171,13 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
 {
     const struct stacks *stacks = state;
     if (!stats->has_pauses)
-        process_add_missing(arena, stats, "--stacks",
-                            "stacks are taken when a pause ends, and no pause is probed here");
+        process_add_gap(arena, stats, "--stacks",
+                        "stacks are taken when a pause ends, and no pause is probed here", 0);
     if (scripts_failure(&stacks->scripts))
-        process_add_missing(arena, stats, "--stacks",
-                            arena_printf(arena, "only native frames are shown: %s",
-                                         scripts_failure(&stacks->scripts)));
+        process_add_gap(arena, stats, "--stacks",
+                        arena_printf(arena, "only native frames are shown: %s",
+                                     scripts_failure(&stacks->scripts)),
+                        0);
     prepare_frames(stacks);
     vec_each(stack, &stacks->all)
         if ((*stack)->count)

@@ -190,9 +190,9 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
     else if (!live->counted_at && live->walk)
         error_set(&live->failure, 0, "the first count is still under way");
     if (!live->counted_at)
-        process_add_missing(
-            arena, stats, "--types",
-            arena_printf(arena, "live objects are not counted: %s", live->failure.what));
+        process_add_gap(arena, stats, "--types",
+                        arena_printf(arena, "live objects are not counted: %s", live->failure.what),
+                        0);
     vec_each(type, &live->types)
         row_named(arena, stats, type->name)->live += type->count;
     vec_each(row, &stats->types) {

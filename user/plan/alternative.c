@@ -148,14 +148,15 @@ static void add_end(struct draft *draft, const struct alternative *alternative,
                     const struct attempt *attempt, const struct point *point)
 {
     const struct gct_op *model = &attempt->model;
-    bool may_skip = alternative->when.test || model->within || (model->flags & GCT_OUTERMOST);
+    bool may_skip = alternative->when.test || model->within;
     draft_add(draft, point,
               (struct gct_op){.action = attempt->rule->type == RULE_PHASE ? GCT_END : GCT_PAUSE_END,
                               .rule = model->rule,
+                              .role = model->role,
                               .tier = model->tier,
                               .within = alternative->key.base ? 0 : model->within,
                               .value = point->operands.at[SLOT_VALUE],
-                              .flags = (may_skip ? GCT_QUIET : 0) |
+                              .flags = (may_skip ? GCT_QUIET : 0) | (model->flags & GCT_OUTERMOST) |
                                        (alternative->end_time.base ? GCT_TIMED_BY_VALUE : 0)});
 }
 
@@ -282,6 +283,8 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
         attempt->how =
             arena_printf(&binary->arena, "%s, and calls of its split-off part", attempt->how);
     attempt->caveat = ends.caveat;
+    attempt->begin = begin;
+    attempt->end = end;
     note_functions(binary, &begin, is_pair, attempt);
     vec_each(spot, &begin.spots)
         if (has_frame && !stack_moves && !alternative->when.test && spot->type == SPOT_FUNCTION)

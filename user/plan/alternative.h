@@ -10,6 +10,7 @@ struct attempt {
     struct gct_op model;         /* the rule's number, its parent's, and flags */
     bool times_inlined_copies;   /* as lone steps, beside this attempt */
 
+    struct located begin, end; /* the second is empty unless it is a pair of sites */
     const char *how, *caveat;
     bool is_split;            /* calls that return before the split-off part are not seen */
     code_vec functions;       /* that the span runs in, for the rules inside it */

@@ -49,6 +49,10 @@ void draft_report(struct draft *draft, struct ruling ruling)
     ruling.path = arena_strdup(arena, ruling.path);
     ruling.how = arena_strdup(arena, ruling.how);
     ruling.reason = arena_strdup(arena, ruling.reason);
+    const string_vec threads = ruling.needed_with_thread;
+    ruling.needed_with_thread = (string_vec){0};
+    vec_each(name, &threads)
+        vec_push(arena, &ruling.needed_with_thread, arena_strdup(arena, *name));
     vec_push(arena, &draft->plan->rulings, ruling);
 }
 

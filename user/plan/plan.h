@@ -5,11 +5,13 @@
 #pragma once
 
 #include "base/arena.h"
+#include "binary/elf/elffile.h"
 #include "binary/flow/variable.h"
 #include "gctrace/ops.h"
 #include "plan/labels.h"
 
 #define SITE_MAX_LENGTH 16
+#define PLAN_MAX_PAUSE_RANGES 4096
 
 struct site {
     uint64_t address;
@@ -30,8 +32,10 @@ struct ruling {
     const char *reason;     /* why it is missing or, beside `how`, what it leaves out */
     size_t probes, stepped; /* all, and those that the kernel single-steps */
     enum gct_tier tier;
+    enum gct_role role;
     bool is_counter, lower_bound;
-    bool counts_collections, counts_pauses; /* of a missing rule: these lack what it would see */
+    unsigned lacks; /* of a missing rule: an enum lack for each figure that it would add to */
+    string_vec needed_with_thread; /* as in its rule */
     bool expected; /* it should fire when its parent does, and have a row under this path */
 };
 
@@ -58,6 +62,7 @@ struct plan {
     const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
     uint64_t started_flag;      /* the byte that it sets after that; 0 if it was not found */
     struct own_count own_count;
+    VEC(struct range) pause_code; /* a thread that is in any of it is in a pause */
     struct clue clues[MAX_CLUES]; /* for its struct interpreter */
     const char *usual_cause;      /* NULL unless every site of the other causes was found */
     ruling_vec rulings;

@@ -7,6 +7,7 @@
 #include "plan/clues.h"
 #include "plan/code_move.h"
 #include "plan/own_count.h"
+#include "plan/pause_code.h"
 #include "plan/points.h"
 #include "plan/rules.h"
 #include "plan/user_phase.h"
@@ -97,6 +98,7 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
         rules_draft_profile(&draft, profile);
         code_move_draft(&draft, &profile->moves_code);
         own_count_draft(&draft, profile);
+        pause_code_add_listed(&draft, profile);
         clues_draft(&draft, profile->name);
     }
     const string_vec phases = {planner->functions.at, planner->phase_count, 0};

@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "model/gap.h"
 #include "plan/alternative.h"
+#include "plan/pause_code.h"
 #include "plan/steps.h"
 #include "profile/figures.h"
 
@@ -89,6 +91,15 @@ static const char *path_of(struct draft *draft, const struct scope *scope, const
     return arena_printf(&draft->binary->arena, "%s/%s", scope->path, rule->name);
 }
 
+/* Inside a pause, a phase only divides time that is counted anyway. */
+static unsigned lacks_without(const struct rule *rule, const struct scope *scope)
+{
+    unsigned lacks = rule->type == RULE_COLLECTION || rule->collection ? LACKS_COLLECTIONS : 0;
+    if (rule->type == RULE_PAUSE)
+        return lacks | LACKS_PAUSES;
+    return lacks | (scope->in_pause ? 0 : lack_of_role(rule->role));
+}
+
 static void report_missing(struct draft *draft, const struct scope *scope, const struct rule *rule,
                            const char *reason)
 {
@@ -100,10 +111,8 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
                           .in_pause = scope->in_pause || rule->role == GCT_ROLE_PAUSE};
     draft_report(draft, (struct ruling){.path = inner.path,
                                         .reason = reason,
-                                        .counts_collections =
-                                            rule->type == RULE_COLLECTION || rule->collection,
-                                        .counts_pauses = rule->type == RULE_PAUSE ||
-                                                         (inner.in_pause && !scope->in_pause)});
+                                        .lacks = lacks_without(rule, scope),
+                                        .needed_with_thread = rule->needed_with_thread});
     vec_each(child, &rule->inside)
         report_missing(
             draft, &inner, child,
@@ -233,6 +242,7 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
                                  .probes = draft_count_sites(draft, ops),
                                  .stepped = draft_count_stepped(draft, ops),
                                  .tier = attempt.model.tier,
+                                 .role = rule->role,
                                  .is_counter = rule->type == RULE_COUNTER,
                                  .lower_bound = rule->lower_bound || attempt.is_split ||
                                                 (rule->mode == MODE_COUNT &&
@@ -245,6 +255,9 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
         draft->plan->rulings.len = rulings;
         return -1;
     }
+    if (rule->type == RULE_PHASE && rule->role == GCT_ROLE_PAUSE && !scope->in_pause &&
+        !alternative->when.test)
+        pause_code_add_span(draft, &attempt.begin, &attempt.end);
     draft_steps(draft, rule, &inner);
     draft_rules(draft, &rule->inside, &inner);
     return 0;

@@ -272,3 +272,21 @@ bool thread_is_in_ptrace_stop(int thread)
     arena_release(&scratch);
     return is_stopped;
 }
+
+string_vec process_thread_names(struct arena *arena, const struct process *process)
+{
+    u64_vec threads = process_threads(arena, process);
+    string_vec names = {0};
+    vec_each(thread, &threads)
+        vec_push(arena, &names, process_name(arena, &(struct process){.pid = (int)*thread}));
+    return names;
+}
+
+uint64_t process_cpu_ns(const struct process *process)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(process->pid, &clock) != 0 || clock_gettime(clock, &time) < 0)
+        return UINT64_MAX;
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}

@@ -43,6 +43,10 @@ bool thread_is_in_ptrace_stop(int thread);
 bool process_read_number(const struct process *process, uint64_t address, size_t size,
                          uint64_t *number);
 
+string_vec process_thread_names(struct arena *arena, const struct process *process);
+/* The CPU time of all its threads; UINT64_MAX if it is not known. */
+uint64_t process_cpu_ns(const struct process *process);
+
 /* The ids of its threads, of its children, and of every process. */
 u64_vec process_threads(struct arena *arena, const struct process *process);
 u64_vec process_children(struct arena *arena, const struct process *process);

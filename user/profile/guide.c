@@ -20,13 +20,9 @@ static uint64_t read_size(struct reader *reader, const yaml_node_t *size, const 
 
 static void add_settings(struct reader *reader, struct guide *guide, const string_vec *names)
 {
-    vec_each(name, names) {
-        bool is_new = true;
-        vec_each(known, &guide->settings)
-            is_new &= !text_equal(*known, *name);
-        if (is_new)
+    vec_each(name, names)
+        if (!text_is_among(*name, &guide->settings))
             vec_push(reader->arena, &guide->settings, *name);
-    }
 }
 
 static void read_size_setting(struct reader *reader, const yaml_node_t *node, struct guide *guide)
@@ -70,9 +66,11 @@ void guide_read(struct reader *reader, const yaml_node_t *node, struct guide *gu
 {
     if (!node ||
         !reader_mapping(reader, node, "\"findings\"",
-                        "full_kinds explicit_causes finalizer_phases stop_phases size advice"))
+                        "full_kinds young_kinds explicit_causes finalizer_phases stop_phases size "
+                        "advice"))
         return;
     guide->full_kinds = reader_texts(reader, reader_get(reader, node, "full_kinds"));
+    guide->young_kinds = reader_texts(reader, reader_get(reader, node, "young_kinds"));
     guide->explicit_causes = reader_texts(reader, reader_get(reader, node, "explicit_causes"));
     guide->finalizer_phases = reader_texts(reader, reader_get(reader, node, "finalizer_phases"));
     guide->stop_phases = reader_texts(reader, reader_get(reader, node, "stop_phases"));

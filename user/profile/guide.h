@@ -22,6 +22,7 @@ struct size_setting {
 
 struct guide {
     string_vec full_kinds;      /* of collections that examine the whole heap; none if all do */
+    string_vec young_kinds;     /* none if all other kinds are young */
     string_vec explicit_causes; /* with which the program asks for a collection */
     string_vec finalizer_phases, stop_phases;
     VEC(struct advice) advice[FINDING_IDS];

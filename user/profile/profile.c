@@ -31,7 +31,8 @@ static const struct rule_schema {
 } schemas[] = {
     [RULE_PHASE] =
         {"phase",
-         "phase role collection outermost reentrant otherwise through brief inside" RULE_KEYS,
+         "phase role collection outermost reentrant otherwise through brief needed_with_thread "
+         "inside" RULE_KEYS,
          LOCATOR_KEYS " begin end when name kind cause confirmed key", false},
     [RULE_STEP] = {"step", "step numbered inside" RULE_KEYS,
                    "function call field use in nth with after", true},
@@ -229,6 +230,7 @@ static void read_rule(struct reader *reader, const yaml_node_t *node, struct rul
     rule->unless_symbol = reader_text(reader, reader_get(reader, node, "unless_symbol"));
     rule->if_found = read_condition(reader, reader_get(reader, node, "if_found"));
     rule->unless_found = read_condition(reader, reader_get(reader, node, "unless_found"));
+    rule->needed_with_thread = reader_texts(reader, reader_get(reader, node, "needed_with_thread"));
     rule->through = reader_texts(reader, reader_get(reader, node, "through"));
     rule->brief = reader_texts(reader, reader_get(reader, node, "brief"));
 
@@ -285,6 +287,12 @@ static void read_own_count(struct reader *reader, const yaml_node_t *list, struc
     }
 }
 
+static void read_in_pause(struct reader *reader, const yaml_node_t *list, struct profile *profile)
+{
+    for (const yaml_node_t *item; (item = reader_item(reader, list, profile->in_pause.len));)
+        vec_push(reader->arena, &profile->in_pause, read_condition(reader, item));
+}
+
 static void read_detectors(struct reader *reader, const yaml_node_t *list, detector_vec *detectors)
 {
     for (const yaml_node_t *item; (item = reader_item(reader, list, detectors->len));) {
@@ -324,7 +332,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         reader_mapping(
             &reader, root, "a profile",
             "name detect parts fallback parallel usual_cause debug_package moves_code own_count "
-            "define probes findings")) {
+            "in_pause define probes findings")) {
         definitions_resolve(&reader, root);
         profile->name = reader_text(&reader, reader_get(&reader, root, "name"));
         profile->debug_package = reader_text(&reader, reader_get(&reader, root, "debug_package"));
@@ -334,6 +342,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         read_detectors(&reader, reader_get(&reader, root, "detect"), &profile->detect);
         read_detectors(&reader, reader_get(&reader, root, "parts"), &profile->parts);
         read_own_count(&reader, reader_get(&reader, root, "own_count"), profile);
+        read_in_pause(&reader, reader_get(&reader, root, "in_pause"), profile);
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
         guide_read(&reader, reader_get(&reader, root, "findings"), &profile->guide);

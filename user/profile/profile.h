@@ -105,8 +105,9 @@ struct rule {
     const char *otherwise; /* the name of a span that was not confirmed */
     const char *if_symbol, *unless_symbol;
     const struct locator *if_found, *unless_found;
-    string_vec through; /* callees that are cut into steps too */
-    string_vec brief;   /* functions whose own loops are too short to be worth a mark */
+    string_vec needed_with_thread; /* it is missed only in a process with one of these; or empty */
+    string_vec through;            /* callees that are cut into steps too */
+    string_vec brief;              /* functions whose own loops are too short to be worth a mark */
     VEC(struct alternative) find;
     rule_vec inside;
 };
@@ -146,6 +147,7 @@ struct profile {
     detector_vec detect;
     detector_vec parts; /* of libraries that hold more of the runtime's code */
     VEC(struct count_locator) own_count;
+    VEC(const struct locator *) in_pause; /* functions that run only during pauses */
     struct code_move moves_code;
     rule_vec rules;
     struct guide guide;

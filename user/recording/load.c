@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "recording/migrate.h"
 #include "recording/read.h"
 
 #define RECORD_AGAIN "record again with: gctrace -p PID -o FILE.json"
@@ -34,6 +35,11 @@ static int read_document(struct snapshot *snapshot, json_t *json, struct error *
     const struct field root = {.reader = &reader, .json = json};
     field_integer(field_member(&root, "version"), 1, RECORDING_VERSION);
     recording_read_object(&root, &snapshot_shape, snapshot);
+    const struct field processes = field_member(&root, "processes");
+    for (size_t i = 0; !reader.failed && i < snapshot->processes.len; i++) {
+        const struct field process = field_element(&processes, i);
+        recording_migrate(&process, &snapshot->processes.at[i]);
+    }
     arena_release(&reader.scratch);
     if (!reader.failed)
         return 0;
@@ -127,16 +133,6 @@ static int parse_from(const char *path, struct snapshot *snapshot, const char *t
     return -1;
 }
 
-int recording_load(struct snapshot *snapshot, const char *path, struct error *error)
-{
-    struct arena arena = {0};
-    text_vec text = {0};
-    int result = read_all(&arena, path, &text, error)
-                     ?: parse_from(path, snapshot, text.at, text.len, error);
-    arena_release(&arena);
-    return result;
-}
-
 /* Of the first recording: its line if that holds all of it, and another follows; or else all. */
 static size_t first_size(const char *text, size_t size)
 {
@@ -145,6 +141,28 @@ static size_t first_size(const char *text, size_t size)
         last--;
     bool has_more = end && end + 1 < text + size && end[1] == '{';
     return has_more && last > text && last[-1] == '}' ? (size_t)(end + 1 - text) : size;
+}
+
+/* A trace's intervals are followed by its whole. Of anything else, all is taken. */
+static size_t start_of_whole(const char *text, size_t size)
+{
+    static const char mark[] = "\"interval\":true";
+    size_t start = 0;
+    for (size_t line; (line = first_size(text + start, size - start)) < size - start; start += line)
+        if (!memmem(text + start, line, mark, strlen(mark)))
+            return 0;
+    return start && memmem(text + start, size - start, mark, strlen(mark)) ? 0 : start;
+}
+
+int recording_load(struct snapshot *snapshot, const char *path, struct error *error)
+{
+    struct arena arena = {0};
+    text_vec text = {0};
+    int result = read_all(&arena, path, &text, error);
+    size_t start = result ? 0 : start_of_whole(text.at, text.len);
+    result = result ?: parse_from(path, snapshot, text.at + start, text.len - start, error);
+    arena_release(&arena);
+    return result;
 }
 
 int recording_load_each(const char *path,

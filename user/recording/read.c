@@ -84,6 +84,20 @@ static void read_pairs(const struct field *object, setting_vec *pairs)
                  {arena_strdup(arena, name), field_string(field_member(object, name))});
 }
 
+/* A name from a later release is taken to bear on everything. */
+static unsigned read_lacks(const struct field *array)
+{
+    unsigned lacks = 0;
+    for (size_t i = 0; i < field_length(*array); i++) {
+        const char *name = field_string(field_element(array, i));
+        unsigned bit = 0;
+        while (bit < LACKS && !text_equal(name, lack_names[bit]))
+            bit++;
+        lacks |= bit < LACKS ? 1U << bit : LACKS_WORK;
+    }
+    return lacks;
+}
+
 static void read_losses(const struct field *object, uint64_t *lost)
 {
     for (size_t loss = 0; loss < GCT_LOSSES; loss++) {
@@ -173,6 +187,9 @@ static void read_member(const struct field *field, const struct property *proper
     case PROPERTY_DURATION:
         *(uint64_t *)into = field_count(*field);
         break;
+    case PROPERTY_LACKS:
+        *(unsigned *)into = read_lacks(field);
+        break;
     case PROPERTY_LOSSES:
         read_losses(field, into);
         break;
@@ -203,6 +220,7 @@ static void read_member(const struct field *field, const struct property *proper
         break;
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_FLAG:
         break;
     }
 }

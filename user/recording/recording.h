@@ -13,7 +13,7 @@ void recording_write(FILE *out, const struct snapshot *snapshot, bool one_line);
 
 /* Each fills an empty snapshot, which the caller releases after a failure too. */
 int recording_parse(struct snapshot *snapshot, const char *text, size_t size, struct error *error);
-/* The path "-" is standard input. */
+/* The path "-" is standard input. Of what -i wrote, it takes the whole trace at the end. */
 int recording_load(struct snapshot *snapshot, const char *path, struct error *error);
 
 /*

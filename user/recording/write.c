@@ -72,6 +72,15 @@ static void write_losses(struct json_writer *outer, const char *key, const uint6
     write_end(&object);
 }
 
+static void write_lacks(struct json_writer *outer, const char *key, unsigned lacks)
+{
+    struct json_writer array = write_array(outer, key, SPACING_WIDE);
+    for (unsigned bit = 0; bit < LACKS; bit++)
+        if (lacks >> bit & 1)
+            write_text(&array, NULL, lack_names[bit]);
+    write_end(&array);
+}
+
 static void write_spans(struct json_writer *outer, const char *key, const struct histogram *spans)
 {
     if (!key) {
@@ -121,6 +130,9 @@ static void write_member(struct json_writer *object, const struct property *prop
     case PROPERTY_DURATION:
         write_count(object, key, *(const uint64_t *)member);
         break;
+    case PROPERTY_LACKS:
+        write_lacks(object, key, *(const unsigned *)member);
+        break;
     case PROPERTY_LOSSES:
         write_losses(object, key, member);
         break;
@@ -155,6 +167,10 @@ static void write_member(struct json_writer *object, const struct property *prop
     case PROPERTY_DERIVED:
         write_real(object, key, property->derive(item->value, item->owner));
         break;
+    case PROPERTY_DERIVED_FLAG:
+        if (property->derive(item->value, item->owner) > 0)
+            write_bool(object, key, true);
+        break;
     }
 }
 
@@ -169,6 +185,8 @@ static bool is_empty(const struct property *property, const void *member)
         return !*(const uint64_t *)member;
     case PROPERTY_FLAG:
         return !*(const bool *)member;
+    case PROPERTY_LACKS:
+        return !*(const unsigned *)member;
     case PROPERTY_LIST:
     case PROPERTY_PAIRS:
     case PROPERTY_TABLE:

@@ -32,15 +32,22 @@ static const char *only_side(enum verdict verdict)
     return verdict == VERDICT_ONLY_AFTER ? "after" : NULL;
 }
 
+static const char *certainty_of(double value, enum certainty certainty)
+{
+    return certainty_names[isnan(value) ? NOT_MEASURED : certainty];
+}
+
 static json_t *change_json(const struct change *change, bool is_time)
 {
     json_t *(*amount)(double) = is_time ? nanoseconds : real;
     enum verdict verdict = only_side(change->verdict) ? VERDICT_INCONCLUSIVE : change->verdict;
-    return must(json_pack("{so so so so so so ss}", is_time ? "before_ns" : "before",
+    return must(json_pack("{so so ss ss so so so so ss}", is_time ? "before_ns" : "before",
                           amount(change->before), is_time ? "after_ns" : "after",
-                          amount(change->after), "change", real(change->ratio), "low",
-                          real(change->low), "high", real(change->high), "p_value",
-                          real(change->p_value), "verdict", verdict_names[verdict]));
+                          amount(change->after), "before_is",
+                          certainty_of(change->before, change->before_is), "after_is",
+                          certainty_of(change->after, change->after_is), "change",
+                          real(change->ratio), "low", real(change->low), "high", real(change->high),
+                          "p_value", real(change->p_value), "verdict", verdict_names[verdict]));
 }
 
 static json_t *row_json(struct arena *arena, const struct comparison_row *row)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/merge.h"
+#include "model/phase_figures.h"
 #include "serve/recent.h"
 
 #define MAX_ENTRIES 4096
@@ -146,12 +147,16 @@ void roster_expire(struct roster *roster, const struct snapshot *running, uint64
 
 static size_t series_of(const struct process_stats *process)
 {
-    const size_t fixed = 7 + GCT_LOSSES, for_each_site = 3, for_pauses = 4, for_waiting = 7,
+    const size_t fixed = 12 + GCT_LOSSES, for_each_site = 3, for_pauses = 4, for_waiting = 7,
                  for_heap = 4;
-    return fixed + process->has_pauses * for_pauses + process->has_pause_time * for_waiting +
-           process->has_heap * for_heap + process->pause_kinds.len + process->collections.len +
+    size_t unarmed = 0;
+    vec_each(phase, &process->phases)
+        unarmed += phase_self(process, phase).unarmed_ns.value > 0;
+    return fixed + unarmed + process->has_pauses * for_pauses +
+           process->has_pause_time * for_waiting + process->has_heap * for_heap +
+           process->pause_kinds.len + process->collections.len +
            for_each_site * (process->phases.len + process->counters.len) + process->gauges.len +
-           process->missing.len;
+           process->gaps.len;
 }
 
 static void show(const struct roster *roster, struct snapshot *snapshot,

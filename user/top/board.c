@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "model/services.h"
 #include "report/common/process_words.h"
 
@@ -42,15 +43,15 @@ static double figure(const struct process_stats *process, enum board_order order
 {
     switch (order) {
     case BY_LONGEST:
-        return (double)process_longest_pause(process);
+        return process_pause_quantile(process, 1).value;
     case BY_RATE:
-        return process_collection_rate(process);
+        return process_collection_rate(process).value;
     case BY_WAITING:
-        return (double)process_waiting_ns(process);
+        return process_waiting_ns(process).value;
     case BY_HEAP:
         return (double)process->heap.live_bytes;
     default:
-        return process_paused_share(process);
+        return process_role(process, GCT_ROLE_PAUSE).share.value;
     }
 }
 

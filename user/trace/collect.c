@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "trace/evidence.h"
 #include "trace/gaps.h"
 #include "trace/open_pauses.h"
@@ -156,6 +157,16 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
     }
 }
 
+/* A pause stops every thread, whichever runs it, unless each has a heap of its own. */
+static void count_sharing_threads(struct process_stats *process, const struct gct_target *shared)
+{
+    vec_each(row, &process->roles) {
+        double busiest_ns = (double)shared->busiest_ns[row->role];
+        if (busiest_ns > 0 && (row->role != GCT_ROLE_PAUSE || shared->heap.threads > 1))
+            row->threads = process_role(process, row->role).ns.value / busiest_ns;
+    }
+}
+
 struct process_stats collect_labels(const struct target *target)
 {
     return (struct process_stats){
@@ -192,6 +203,9 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     struct collecting collecting = {.arena = arena, .target = target, .process = process};
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         collecting.coverage[tier] = target_coverage(target, tier, now);
+    process->has_covered = process->has_collections;
+    process->covered = (struct covered){target->shared->gates[GCT_TIER_PHASES].covered,
+                                        target->shared->gates[GCT_TIER_COUNTERS].covered};
     process->hot_coverage = collecting.coverage[GCT_TIER_COUNTERS];
     const struct gct_figures figures = target->shared->figures;
     size_t low = 0;
@@ -207,7 +221,9 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     /* After the cells, so that a pause which ends just now is not shown as both. */
     process->has_open_pauses = process->has_pauses;
     process->open_pauses = open_pauses_of(arena, target, now);
+    process->earlier_pause_ns = earlier_pause_ended_ns(target);
     evidence_describe(arena, process, target, &figures);
     gaps_describe(arena, process, target, collecting.coverage);
+    count_sharing_threads(process, target->shared);
     arena_release(&collecting.scratch);
 }

@@ -1,35 +1,31 @@
 #include "trace/gaps.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
-
-/*
- * Whether a row's path ends in the ruling's, give or take a number or a name that shares the row.
- */
-static bool has_row(const struct process_stats *process, const char *name, size_t length)
-{
-    vec_each(phase, &process->phases)
-        for (const char *at = text_basename(phase->path); at;
-             at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
-            if (strncmp(at, name, length) == 0 && strchr("#+", at[length]))
-                return true;
-    return false;
-}
+#include "model/doubts.h"
 
 static bool never_fired(const struct process_stats *process, const char *path)
 {
-    const char *name = text_basename(path), *parent = name - 1;
-    while (parent > path && parent[-1] != '/')
-        parent--;
-    return !has_row(process, name, strlen(name)) &&
-           has_row(process, parent, (size_t)(name - 1 - parent));
+    struct arena scratch = {0};
+    const char *name = text_basename(path),
+               *parent = arena_strndup(&scratch, path, (size_t)(name - 1 - path));
+    bool is_absent = !process_has_phase_named(process, name) &&
+                     process_has_phase_named(process, text_basename(parent));
+    arena_release(&scratch);
+    return is_absent;
 }
 
-static void add_missing(struct arena *arena, struct process_stats *process, const char *name,
-                        const char *reason, bool warning)
+static void add_role(struct arena *arena, struct process_stats *process, enum gct_role role,
+                     double coverage)
 {
-    process_add_missing(arena, process, name, reason)->warning = warning;
+    struct role_stats *row = NULL;
+    vec_each(known, &process->roles)
+        row = known->role == role ? known : row;
+    if (!row)
+        row = vec_push(arena, &process->roles, {.role = role, .coverage = 1});
+    row->coverage = MIN(row->coverage, coverage);
 }
 
 static void add_ruling(struct arena *arena, struct process_stats *process,
@@ -40,19 +36,20 @@ static void add_ruling(struct arena *arena, struct process_stats *process,
         counter->coverage = coverage;
         counter->lower_bound = ruling->lower_bound;
     }
-    bool few_collections = ruling->counts_collections && process->has_collections,
-         few_pauses = ruling->counts_pauses && process->has_pauses;
-    process->collections_lower_bound |= few_collections;
-    process->pauses_lower_bound |= few_pauses;
+    if (ruling->how && ruling->role)
+        add_role(arena, process, ruling->role, ruling->role == GCT_ROLE_PAUSE ? 1 : coverage);
+    /* What is not measured at all is not too low. */
+    unsigned unmeasured = (process->has_collections ? 0 : LACKS_COLLECTIONS) |
+                          (process->has_pauses ? 0 : LACKS_PAUSES);
     if (ruling->reason)
-        add_missing(arena, process, ruling->path, ruling->reason, few_collections || few_pauses);
-    if (!ruling->expected || !never_fired(process, ruling->path))
+        process_add_gap(arena, process, ruling->path, ruling->reason, ruling->lacks & ~unmeasured);
+    /* A distorted collection leaves no rows, so the phase may have run in one. */
+    if (!ruling->expected || !never_fired(process, ruling->path) || process_is_distorted(process))
         return;
     if (coverage < 1)
-        add_missing(
+        process_add_gap(
             arena, process, ruling->path,
-            "it never fired while the overhead budget had it armed: use --max-overhead none",
-            false);
+            "it never fired while the overhead budget had it armed: use --max-overhead none", 0);
     else
         vec_push(arena, &process->not_run, {arena_strdup(arena, ruling->path)});
 }
@@ -64,48 +61,48 @@ static void check_own_count(struct arena *arena, struct process_stats *process,
     process->has_own_count = verdict == GUARD_AGREES;
     if (verdict != GUARD_TOO_FEW && verdict != GUARD_TOO_MANY)
         return;
-    process->collections_lower_bound |= verdict == GUARD_TOO_FEW;
-    process->pauses_lower_bound |= verdict == GUARD_TOO_FEW && process->has_pauses;
-    add_missing(arena, process, "the runtime's own count",
-                arena_printf(arena,
-                             "it counted %s collections while gctrace counted %s, so the profile "
-                             "does not fit this build; please report it",
-                             human_count(guard->theirs).text, human_count(guard->ours_after).text),
-                true);
+    process_add_gap(
+        arena, process, "the runtime's own count",
+        arena_printf(arena,
+                     "it counted %s collections while gctrace counted %s, so the profile "
+                     "does not fit this build; please report it",
+                     human_count(guard->theirs).text, human_count(guard->ours_after).text),
+        verdict == GUARD_TOO_FEW ? LACKS_EVERY_COUNT : LACKS_WORK);
 }
 
 static void check_balance(struct arena *arena, struct process_stats *process)
 {
-    bool has_paused =
-        process->pauses.count || process->distorted.pauses.count || process->open_pauses.len;
+    bool has_paused = process->pauses.count || process->distorted.pauses.count ||
+                      process->open_pauses.len || process->earlier_pause_ns;
     bool has_collected = process_collection_total(process);
     if (!process->has_collections || !process->has_pauses || process->has_own_count)
         return;
     if (process->pauses.count && !has_collected)
-        add_missing(arena, process, "collections",
-                    "there were pauses but no collection. Either one reached beyond the trace, or "
-                    "this build collects where gctrace has no probe",
-                    true);
+        process_add_gap(
+            arena, process, "collections",
+            "there were pauses but no collection. Either one reached beyond the trace, or "
+            "this build collects where gctrace has no probe",
+            LACKS_COLLECTIONS);
     if (has_collected && !has_paused)
-        add_missing(arena, process, "pauses",
-                    "there were collections but no pause. Either the trace began inside one, or "
-                    "this build pauses where gctrace has no probe",
-                    true);
+        process_add_gap(
+            arena, process, "pauses",
+            "there were collections but no pause. Either the trace began inside one, or "
+            "this build pauses where gctrace has no probe",
+            LACKS_PAUSES);
 }
 
 void gaps_describe(struct arena *arena, struct process_stats *process, const struct target *target,
                    const double *coverage)
 {
     struct arena scratch = {0};
+    process->has_roles = true;
     ruling_vec rulings = survey_rulings(&scratch, &target->survey);
     vec_each(ruling, &rulings)
         add_ruling(arena, process, ruling, coverage[ruling->tier]);
     arena_release(&scratch);
-    vec_each(caveat, &target->caveats) {
-        add_missing(arena, process, caveat->subject, caveat->reason, caveat->gravity > MAY_LACK);
-        process->collections_lower_bound |= caveat->gravity == LACKS && process->has_collections;
-        process->pauses_lower_bound |= caveat->gravity == LACKS && process->has_pauses;
-    }
+    vec_each(gap, &target->gaps)
+        process_add_gap(arena, process, gap->name, gap->reason, gap->lacks);
+    process->unprobed_ns = target->unprobed_ns;
     check_own_count(arena, process, &target->guard);
     check_balance(arena, process);
 }

@@ -1,5 +1,7 @@
 #include "trace/notices.h"
 
+#include "trace/lateness.h"
+
 static void leave_untraced(struct tracer *tracer, struct tracee *parent,
                            const struct gct_notice *notice)
 {
@@ -17,13 +19,13 @@ static void on_fork(struct tracees *tracees, const struct gct_notice *notice)
     if (!tracees->tracer->options.follow)
         leave_untraced(tracees->tracer, parent, notice);
     else if (parent || tracees->tracer->options.selectors)
-        tracees_adopt(tracees, (int)notice->pid, parent, true);
+        tracees_adopt(tracees, (int)notice->pid, parent, notice);
     else /* it has outlived its parent already */
         tracees_adopt(
             tracees, (int)notice->pid,
             &(struct tracee){.patience = notice->flags & GCT_WATCH_HOLD ? WAIT_HELD : WAIT_RUNNING,
                              .named = true},
-            true);
+            notice);
 }
 
 static void on_exec(struct tracees *tracees, const struct gct_notice *notice)
@@ -35,7 +37,7 @@ static void on_exec(struct tracees *tracees, const struct gct_notice *notice)
         (!tracees->tracer->options.follow || offspring_has(&tracees->tracer->offspring, pid))) {
         offspring_exec(&tracees->tracer->offspring, pid);
     } else if (!tracee) {
-        tracees_adopt(tracees, pid, NULL, false);
+        tracees_adopt(tracees, pid, NULL, NULL);
     } else if (!tracee->named && !tracees_select(tracees, &tracee->process)) {
         tracee_drop(tracee);
     } else {
@@ -47,20 +49,15 @@ static void on_exec(struct tracees *tracees, const struct gct_notice *notice)
     }
 }
 
-/*
- * What ends before it is probed has no record of its own, so the record that it came from says so.
- */
 static void note_escape(struct tracees *tracees, const struct gct_notice *notice)
 {
     const struct session_options *options = &tracees->tracer->options;
-    bool forked = notice->type == GCT_NOTICE_FORK;
-    if (options->selectors || (forked ? !options->follow : notice->type != GCT_NOTICE_EXEC) ||
-        tracees_find(tracees, (int)notice->pid))
-        return;
-    struct target *origin = archive_find(&tracees->tracer->archive, (int)notice->parent);
-    if (origin)
-        target_add_caveat(origin, MAY_LACK, forked ? "a child" : "the next program",
-                          "it ended so soon that it may not have been probed");
+    int pid = (int)notice->pid;
+    bool is_copy = notice->type == GCT_NOTICE_FORK && options->follow && !notice->shares_memory,
+         is_next = notice->type == GCT_NOTICE_EXEC && !options->selectors;
+    if ((is_copy || is_next) && !tracees_find(tracees, pid) &&
+        !offspring_has(&tracees->tracer->offspring, pid))
+        lateness_note_escape(tracees->tracer, (int)notice->parent, is_copy, notice->time_ns);
 }
 
 static void on_thread_exit(struct tracees *tracees, struct tracee *tracee,
@@ -92,8 +89,8 @@ void notices_handle(void *context, const struct gct_notice *notice)
     else if (tracee && (notice->type == GCT_NOTICE_SEIZED ? tracee_mind_debugger(tracee, &error)
                                                           : tracee_refresh(tracee, &error)) < 0)
         tracee_complain(tracee, &error);
-    /* It may have been dropped meanwhile. */
-    tracee = tracee ? tracees_find(tracees, (int)notice->pid) : NULL;
+    /* It may have been dropped meanwhile, or be new. */
+    tracee = tracees->closed ? NULL : tracees_find(tracees, (int)notice->pid);
     if (tracee)
         tracee->hold = NULL;
     if (!tracees->closed)

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "kernel/holder.h"
 
-#define CAVEAT "children"
+#define GAP "children"
 #define FIRST_LOOK_NS (50 * NS_PER_MS)
 #define LAST_LOOK_NS (10 * NS_PER_S)
 
@@ -176,9 +176,9 @@ void offspring_report(struct offspring *offspring, const struct archive *archive
         struct target *target = archive_find(archive, root);
         const char *text = offspring_describe(&scratch, offspring, root);
         if (target)
-            target_drop_caveat(target, CAVEAT);
+            target_drop_gap(target, GAP);
         if (target && text)
-            target_add_caveat(target, ELSEWHERE, CAVEAT, text);
+            target_add_gap(target, LACKS_WORK, GAP, text);
     }
     offspring->changed = false;
     arena_release(&scratch);

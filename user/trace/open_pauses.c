@@ -44,6 +44,11 @@ open_pause_vec open_pauses_of(struct arena *arena, const struct target *target, 
                       .kind = pause.kind ? collect_path(arena, target, &pause.kind, 1) : NULL,
                       .phase = current_phase(arena, target, &pause)});
     }
+    if (earlier_pause_is_open(target) && end > target->began)
+        vec_push(arena, &pauses,
+                 {.elapsed_ns = end - target->began,
+                  .thread = target->earlier_pause.thread,
+                  .began_earlier = true});
     vec_sort(&pauses, oldest_first);
     return pauses;
 }

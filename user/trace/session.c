@@ -49,6 +49,7 @@ static void tick(void *context)
     /* First, so that a program which an exec has replaced is not taken for a changed one. */
     read_notices(session);
     uint64_t now = monotonic_ns();
+    session->tracer.may_unwind = true;
     vec_each(tracee, &session->tracees.all)
         if (tracee_tick(*tracee, now, &error) < 0)
             tracee_complain(*tracee, &error);
@@ -253,9 +254,10 @@ void session_snapshot(struct session *session, struct snapshot *snapshot)
     archive_snapshot(&session->tracer.archive, snapshot, now);
     vec_each(process, &snapshot->processes)
         if (session->tracer.has_unexamined)
-            process_add_missing(&snapshot->arena, process, "other programs",
-                                "some ended while gctrace was still analysing their files, so any "
-                                "runtime in them has no entry");
+            process_add_gap(&snapshot->arena, process, "other programs",
+                            "some ended while gctrace was still analysing their files, so any "
+                            "runtime in them has no entry",
+                            LACKS_WORK);
 }
 
 void session_labels(const struct session *session, struct snapshot *snapshot)

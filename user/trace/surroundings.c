@@ -16,10 +16,10 @@ static uint64_t ceiling(const struct process_limits *limits)
 static uint64_t count_threads(const struct process *process, const char *name)
 {
     struct arena scratch = {0};
-    u64_vec threads = process_threads(&scratch, process);
+    string_vec names = process_thread_names(&scratch, process);
     uint64_t count = 0;
-    vec_each(thread, &threads)
-        count += text_equal(process_name(&scratch, &(struct process){.pid = (int)*thread}), name);
+    vec_each(other, &names)
+        count += text_equal(*other, name);
     arena_release(&scratch);
     return count;
 }

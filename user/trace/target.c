@@ -1,6 +1,6 @@
 /*
  * The kernel gives no sign when a probe is not placed, or vanishes. So every step here is followed
- * by a look at the process's code, and whatever may have cost hits becomes a caveat in the result.
+ * by a look at the process's code, and whatever may have cost hits becomes a gap in the result.
  *
  * A target goes through these stages, and can end in any of them:
  *
@@ -71,7 +71,7 @@ void target_note_thread_exit(struct target *target, int thread)
 {
     const char *gap = target->began ? anchor_gap(&target->anchor, thread) : NULL;
     if (gap)
-        target_add_caveat(target, LACKS, ALL_COUNTS, gap);
+        target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS, gap);
 }
 
 int target_mind_debugger(struct target *target, const struct process *process, struct error *error)
@@ -279,9 +279,9 @@ int target_verify(struct target *target, const struct process *process, struct e
             if (!budget_is_open(&target->budget, tier) || !(unprobed >> tier & 1) ||
                 process_has_exited(process))
                 continue;
-            target_add_caveat(target, LACKS, ALL_COUNTS,
-                              "may be too low: probes vanished from the process, as when it "
-                              "discards pages of its code, and were put back only later");
+            target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS,
+                           "may be too low: probes vanished from the process, as when it "
+                           "discards pages of its code, and were put back only later");
             probes_disarm(target->probes[tier].at[i]);
             if (target_arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
                 return -1;

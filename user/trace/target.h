@@ -7,9 +7,11 @@
 #include "inspect/survey.h"
 #include "kernel/anchor.h"
 #include "model/evidence.h"
+#include "model/gap.h"
 #include "proc/home.h"
 #include "trace/budget.h"
 #include "trace/debugger.h"
+#include "trace/earlier_pause.h"
 #include "trace/guard.h"
 #include "trace/startup.h"
 #include "trace/surroundings.h"
@@ -20,18 +22,6 @@ enum patience {
     WAIT_RUNNING,   /* probe whatever it loads later, as soon as its loader says so */
     WAIT_HELD,      /* for what we launched: hold it meanwhile, so that nothing is missed */
     WAIT_POLLING,   /* look again now and then; until it has a runtime, nothing in it is touched */
-};
-
-enum gravity {
-    MAY_LACK,  /* a moment's collections */
-    ELSEWHERE, /* the counts are right, but the work that the user is after may be in no row */
-    LACKS,     /* the counts are lower bounds */
-};
-
-/* A reason why counts may be too low. It is reported with what is missing. */
-struct caveat {
-    const char *subject, *reason;
-    enum gravity gravity;
 };
 
 struct target {
@@ -57,7 +47,9 @@ struct target {
     uint64_t suspended_at, suspended_ns; /* of the time since it began, without the present gap */
     struct surroundings surroundings;
     heap_history heap_history;
-    VEC(struct caveat) caveats;
+    gap_vec gaps;
+    uint64_t unprobed_ns; /* as in struct process_stats */
+    struct earlier_pause earlier_pause;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
 
@@ -100,10 +92,9 @@ void target_release_children(struct target *target, const struct process *proces
  * the probes. The target may have ended since.
  */
 void target_note_thread_exit(struct target *target, int thread);
-/* Copies both texts. Only the first reason for each subject is kept. */
-void target_add_caveat(struct target *target, enum gravity gravity, const char *subject,
-                       const char *reason);
-void target_drop_caveat(struct target *target, const char *subject);
+/* Copies both texts. Only the first reason for each name is kept. */
+void target_add_gap(struct target *target, unsigned lacks, const char *name, const char *reason);
+void target_drop_gap(struct target *target, const char *name);
 /* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
 void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */

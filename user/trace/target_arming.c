@@ -12,9 +12,9 @@ static void note_vanished_probes(struct target *target, const struct process *pr
         for (size_t i = 0; i < target->probes[tier].len; i++)
             if (budget_is_open(&target->budget, tier) &&
                 !live_code_is_probed(&target->survey.mapped.at[i], tier, process))
-                target_add_caveat(target, LACKS, ALL_COUNTS,
-                                  "may be too low: the kernel took the probes out when a thread "
-                                  "exited, and nothing was counted until they were put back");
+                target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS,
+                               "may be too low: the kernel took the probes out when a thread "
+                               "exited, and nothing was counted until they were put back");
 }
 
 static probes_vec all_probes(struct arena *arena, const struct target *target)
@@ -39,9 +39,8 @@ void target_keep_anchored(struct target *target, const struct process *process)
     probes_vec all = all_probes(&scratch, target);
     /* If that thread has gone too, there is a notice on its way. */
     if (anchor_move(&target->anchor, thread, &all, &error) < 0 && error.code != ESRCH)
-        target_add_caveat(
-            target, LACKS, ALL_COUNTS,
-            arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
+        target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS,
+                       arena_printf(&scratch, "may be too low: %s; %s", error.what, error.remedy));
     arena_release(&scratch);
 }
 
@@ -112,10 +111,9 @@ void target_suspend(struct target *target, const struct process *process)
     memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
     shared->heap.used = shared->heap.used_at = shared->heap.threads = 0;
     target->guard = (struct guard){0};
-    target_add_caveat(
-        target, LACKS, "debugger",
-        "the probes were taken out while a debugger or a checkpoint had seized the "
-        "process, so nothing was counted then, and that is not part of the traced time");
+    target_add_gap(target, LACKS_EVERY_COUNT, "debugger",
+                   "the probes were taken out while a debugger or a checkpoint had seized the "
+                   "process, so nothing was counted then, and that is not part of the traced time");
 }
 
 int target_resume(struct target *target, const struct process *process, struct error *error)

@@ -7,9 +7,9 @@
 #include "trace/tracee.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "base/text.h"
+#include "trace/lateness.h"
 #include "trace/target_modes.h"
 
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
@@ -35,17 +35,9 @@ void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice)
         tracee->noticed_at = notice->time_ns;
 }
 
-/* A hold can reach its deadline at any moment. */
-static bool is_held(const struct tracee *tracee)
+bool tracee_is_held(const struct tracee *tracee)
 {
     return tracee->hold && holder_has(tracee->tracer->holder, tracee->hold);
-}
-
-/* How long after its code changed a process is probed. */
-static struct human lateness(const struct tracee *tracee)
-{
-    uint64_t ns = tracee->noticed_at ? monotonic_ns() - tracee->noticed_at : 0;
-    return ns < NS_PER_S ? (struct human){"a moment"} : human_duration(ns);
 }
 
 static void describe(struct error *error, const struct tracee *tracee)
@@ -93,11 +85,14 @@ void tracee_end_target(struct tracee *tracee)
         go_live(tracee, target);
         announce(tracee);
     }
+    if (!target->began && tracee->forked_from && tracee->patience != WAIT_HELD &&
+        process_has_exited(&tracee->process))
+        lateness_note_escape(tracee->tracer, tracee->forked_from, true, tracee->noticed_at);
     if (target->survey.waiting_since && tracee->patience != WAIT_POLLING) {
         tracee->tracer->has_unexamined |= !target->began;
-        target_add_caveat(target, MAY_LACK, "its latest libraries",
-                          "gctrace was still analysing them at the end, so any runtime or named "
-                          "function in them was not probed");
+        target_add_gap(target, LACKS_WORK, "its latest libraries",
+                       "gctrace was still analysing them at the end, so any runtime or named "
+                       "function in them was not probed");
     }
     each_target(each, tracee)
         if (each->began)
@@ -122,7 +117,7 @@ static int give_up(struct tracee *tracee, struct error *error)
         error_set(error, 0, ENDED_TOO_SOON);
     if (!is_leaving(tracee, error))
         each_target(target, tracee)
-            target_add_caveat(target, LACKS, "the rest of the run", error->what);
+            target_add_gap(target, LACKS_EVERY_COUNT, "the rest of the run", error->what);
     if (!own->began && own->survey.profile && !tracee->is_left_out &&
         (error->code == ENOSPC || !is_leaving(tracee, error))) {
         tracee->is_left_out = true;
@@ -144,12 +139,12 @@ static void give_up_guest(struct tracee *tracee, struct target **guest, const st
     struct arena scratch = {0};
     const struct survey *survey = &(*guest)->survey;
     if (!is_leaving(tracee, error) && (*guest)->began)
-        target_add_caveat(*guest, LACKS, "the rest of the run", error->what);
+        target_add_gap(*guest, LACKS_EVERY_COUNT, "the rest of the run", error->what);
     else if (!is_leaving(tracee, error))
-        target_add_caveat(tracee->target, ELSEWHERE,
-                          arena_printf(&scratch, "%s in %s", survey->profile->name,
-                                       text_basename(survey->mapped.at->mapping.path)),
-                          error_text(&scratch, error));
+        target_add_gap(tracee->target, LACKS_WORK,
+                       arena_printf(&scratch, "%s in %s", survey->profile->name,
+                                    text_basename(survey->mapped.at->mapping.path)),
+                       error_text(&scratch, error));
     arena_release(&scratch);
     end(guest);
 }
@@ -164,37 +159,6 @@ static int probe(struct tracee *tracee, struct error *error)
     bool hopeless = !survey->waiting_since &&
                     (tracee->patience == MUST_MATCH_NOW || survey_is_complete(survey));
     return hopeless && !survey_has_sites(survey) ? survey_explain(survey, error) : 0;
-}
-
-/* A process that is not held can run a new library's code before the probes are in it. */
-static void note_late_files(const struct tracee *tracee, struct target *target, size_t first)
-{
-    if (!tracee->target->began || is_held(tracee))
-        return;
-    char reason[160];
-    snprintf(reason, sizeof(reason),
-             "loaded during the trace and probed %s later, so its first calls may be missing%s",
-             lateness(tracee).text,
-             tracee->patience == WAIT_HELD ? "" : "; gctrace -- COMMAND misses none");
-    for (size_t i = first; i < target->probes[0].len; i++)
-        if (target->survey.mapped.at[i].plan->sites.len)
-            target_add_caveat(target, MAY_LACK,
-                              text_basename(target->survey.mapped.at[i].mapping.path), reason);
-}
-
-static void note_late_start(const struct tracee *tracee, struct target *target)
-{
-    char reason[160];
-    snprintf(reason, sizeof(reason),
-             "it was probed %s after a fork, an exec or the loading of its runtime, so its first "
-             "collections may be missing",
-             lateness(tracee).text);
-    if (tracee->ran_unprobed && !is_held(tracee) && tracee->patience != WAIT_POLLING)
-        target_add_caveat(target, MAY_LACK, "the start", reason);
-    else if (target->startup.awaited_since && tracee->tracer->modules.planner->functions.len)
-        target_add_caveat(target, MAY_LACK, "the start",
-                          "its runtime can copy its own code as it starts, so named functions "
-                          "were probed only after that");
 }
 
 static void probe_guests(struct tracee *tracee)
@@ -213,7 +177,7 @@ static void probe_guests(struct tracee *tracee)
                                            tracee->patience, &error) < 0)
             give_up_guest(tracee, guest, &error);
         else if (*guest)
-            note_late_files(tracee, *guest, files_before);
+            lateness_note_files(tracee, *guest, files_before);
     }
 }
 
@@ -224,11 +188,16 @@ static void start_counting(struct tracee *tracee)
         if (target->began || target->startup.pending)
             continue;
         if (is_new)
-            note_late_start(tracee, target);
+            lateness_note_start(tracee, target);
         go_live(tracee, target);
     }
-    if (is_new)
-        announce(tracee);
+    if (!is_new)
+        return;
+    announce(tracee);
+    struct error ignored;
+    if (tracee->patience == WAIT_HELD && tracee->tracer->options.follow)
+        engine_watch(tracee->tracer->engine, tracee->process.pid,
+                     GCT_WATCH_HOLD | GCT_WATCH_CHILDREN | GCT_WATCH_HOLD_FORKS, &ignored);
 }
 
 int tracee_refresh(struct tracee *tracee, struct error *error)
@@ -246,7 +215,7 @@ int tracee_refresh(struct tracee *tracee, struct error *error)
     }
     if (status < 0)
         return give_up(tracee, error);
-    note_late_files(tracee, target, files_before);
+    lateness_note_files(tracee, target, files_before);
     if (target->survey.waiting_since && tracee->patience != WAIT_POLLING) {
         error_set(&tracer->disappointment, 0,
                   "process %d was let go, and ended while gctrace was still analysing its files",
@@ -284,7 +253,7 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
      * Probes outlive an exec of the same file, so the next runtime would copy their breakpoints. A
      * held process waits until they are gone, and another gets none if it may be about to exec.
      */
-    if (may_move_code && is_held(tracee))
+    if (may_move_code && tracee_is_held(tracee))
         closer_wait(&tracer->engine->closer);
     tracee->target = target_new(tracer->engine, &tracer->modules, tracee->process.pid,
                                 tracer->options.full_command);
@@ -302,7 +271,8 @@ int tracee_exec(struct tracee *tracee, uint64_t when, struct error *error)
      * The target may be this exec's already, if the fork's notice was read late. To begin again
      * would leave a gap in its counts, unless it is held.
      */
-    if (!tracee->target || is_held(tracee) || when > tracee->target_since)
+    tracee->forked_from = 0;
+    if (!tracee->target || tracee_is_held(tracee) || when > tracee->target_since)
         return tracee_begin_target(tracee, false, error);
     tracee->target->startup.not_before = 0;
     return tracee_refresh(tracee, error);
@@ -322,8 +292,10 @@ int tracee_verify(struct tracee *tracee, struct error *error)
     vec_each(guest, &tracee->guests)
         if (*guest && (*guest)->began && target_verify(*guest, &tracee->process, error) < 0)
             give_up_guest(tracee, guest, error);
-    each_target(each, tracee)
+    each_target(each, tracee) {
         target_check_count(each, &tracee->process);
+        survey_read_threads(&each->survey, &tracee->process);
+    }
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
 }
 
@@ -403,6 +375,8 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
     each_target(target, tracee) {
         if (tracee->has_untraced_child)
             target_release_children(target, &tracee->process);
+        if (target->began)
+            earlier_pause_look(target, &tracee->process, &tracee->tracer->may_unwind);
         /* An agent has too many processes for that, and reads it when it verifies them. */
         if (tracee->patience != WAIT_POLLING)
             target_check_count(target, &tracee->process);

@@ -19,6 +19,7 @@ struct tracer {
     size_t programs;            /* that have gone live, whatever their number of runtimes */
     struct left_out left_out;
     bool has_unexamined;         /* a program ended while it waited for a file to be planned */
+    bool may_unwind;             /* no stack has been unwound in this tick */
     struct error disappointment; /* why the latest target that had nothing to probe had nothing */
 };
 
@@ -37,6 +38,7 @@ struct tracee {
     bool has_untraced_child;
     bool is_left_out;  /* it is counted among the untraced */
     bool ran_unprobed; /* during the trace, with the code that it has now */
+    int forked_from;   /* the process of which it is a new copy, until its exec; or 0 */
     /* The notice that is being handled, if the process was held at it. */
     const struct gct_notice *hold;
     uint64_t noticed_at; /* the earliest change of its code that is not probed yet */
@@ -49,6 +51,8 @@ struct tracee {
 
 /* Call before acting on a notice about it. Afterwards set `hold` to NULL. */
 void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice);
+/* A hold can reach its deadline at any moment. */
+bool tracee_is_held(const struct tracee *tracee);
 /* Starts on the program that the process runs now. */
 int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *error);
 /* The same for an exec that ended at this time. */

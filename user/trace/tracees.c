@@ -101,8 +101,9 @@ static void leave_out(struct tracees *tracees, int pid, const struct tracee *par
 }
 
 struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct tracee *parent,
-                             bool just_forked)
+                             const struct gct_notice *fork)
 {
+    bool just_forked = fork != NULL;
     struct process process;
     struct error error;
     if (tracees_find(tracees, pid))
@@ -127,6 +128,10 @@ struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct trac
         return NULL;
     }
     tracee->ran_unprobed = just_forked;
+    if (fork) {
+        tracee->forked_from = fork->shares_memory ? 0 : (int)fork->parent;
+        tracee_begin_notice(tracee, fork);
+    }
     if (tracee_begin_target(tracee, just_forked, &error) < 0)
         tracee_complain(tracee, &error);
     return tracee;
@@ -137,7 +142,7 @@ void tracees_adopt_children(struct tracees *tracees, int pid, const struct trace
     struct arena scratch = {0};
     u64_vec children = process_children(&scratch, &(struct process){.pid = pid});
     vec_each(child, &children)
-        if (tracees_adopt(tracees, (int)*child, ancestor, false) ||
+        if (tracees_adopt(tracees, (int)*child, ancestor, NULL) ||
             offspring_has(&tracees->tracer->offspring, (int)*child))
             tracees_adopt_children(tracees, (int)*child, ancestor);
     arena_release(&scratch);
@@ -148,7 +153,7 @@ void tracees_scan(struct tracees *tracees)
     struct arena scratch = {0};
     u64_vec pids = tracees->tracer->options.selectors ? process_all(&scratch) : (u64_vec){0};
     vec_each(pid, &pids)
-        tracees_adopt(tracees, (int)*pid, NULL, false);
+        tracees_adopt(tracees, (int)*pid, NULL, NULL);
     arena_release(&scratch);
 }
 

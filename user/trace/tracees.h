@@ -25,7 +25,7 @@ void tracee_complain(struct tracee *tracee, const struct error *error);
 bool tracees_select(const struct tracees *tracees, const struct process *process);
 /* Adds a process that turned up, if it is a followed tracee's child or the selectors want it. */
 struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct tracee *parent,
-                             bool just_forked);
+                             const struct gct_notice *fork);
 /* Of the process with this pid, and theirs. They are followed in the same way as the ancestor. */
 void tracees_adopt_children(struct tracees *tracees, int pid, const struct tracee *ancestor);
 /* The one that has waited longest for a file to be planned, or NULL. */

@@ -206,8 +206,9 @@ void unwinder_report(const struct unwinder *unwinder, const char *option, struct
 {
     vec_each(file, &unwinder->files->all)
         if ((*file)->failure)
-            process_add_missing(
+            process_add_gap(
                 arena, stats, arena_printf(arena, "%s in %s", option, (*file)->mapping.path),
                 arena_printf(arena, "some names, lines and callers are missing, because %s",
-                             (*file)->failure));
+                             (*file)->failure),
+                0);
 }

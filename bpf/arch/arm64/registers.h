@@ -25,13 +25,18 @@ GCT_INLINE void load_position(struct gct_thread *thread, const struct pt_regs *r
     thread->stack_pointer = regs->sp;
 }
 
-/* Only at a hit that the shortcuts do not finish. */
-GCT_INLINE void load_registers(struct gct_thread *thread, const struct pt_regs *regs)
+GCT_INLINE void copy_registers(__u64 *to, const struct pt_regs *regs)
 {
     /* The verifier allows only fixed offsets into the registers. */
 #pragma unroll
-    for (int i = 0; i < GCT_FRAME_POINTER; i++)
-        thread->regs[i] = ((const volatile struct pt_regs *)regs)->regs[i];
-    thread->regs[GCT_LINK_REGISTER + 1] = regs->sp;
+    for (int i = 0; i <= GCT_LINK_REGISTER; i++)
+        to[i] = ((const volatile struct pt_regs *)regs)->regs[i];
+    to[GCT_LINK_REGISTER + 1] = regs->sp;
+}
+
+/* Only at a hit that the shortcuts do not finish. */
+GCT_INLINE void load_registers(struct gct_thread *thread, const struct pt_regs *regs)
+{
+    copy_registers(thread->regs, regs);
     thread->flag_state = (__u32)(regs->pstate >> 28 & 15);
 }

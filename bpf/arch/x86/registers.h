@@ -22,15 +22,18 @@ GCT_INLINE void load_position(struct gct_thread *thread, const struct pt_regs *r
     thread->stack_pointer = regs->sp;
 }
 
-/* Only at a hit that the shortcuts do not finish. */
-GCT_INLINE void load_registers(struct gct_thread *thread, const struct pt_regs *regs)
+GCT_INLINE void copy_registers(__u64 *to, const struct pt_regs *regs)
 {
-    __u64 *to = thread->regs;
     to[0] = regs->ax, to[1] = regs->cx, to[2] = regs->dx, to[3] = regs->bx;
     to[4] = regs->sp, to[5] = regs->bp, to[6] = regs->si, to[7] = regs->di;
     to[8] = regs->r8, to[9] = regs->r9, to[10] = regs->r10, to[11] = regs->r11;
     to[12] = regs->r12, to[13] = regs->r13, to[14] = regs->r14, to[15] = regs->r15;
+}
 
+/* Only at a hit that the shortcuts do not finish. */
+GCT_INLINE void load_registers(struct gct_thread *thread, const struct pt_regs *regs)
+{
+    copy_registers(thread->regs, regs);
     /* CF, PF, ZF, SF and OF as bits 0 to 4, the order that the decoder's truth tables use. */
     __u64 flags = regs->flags;
     thread->flag_state =

@@ -6,6 +6,7 @@
 struct gct_sample_key {
     __u64 pc;
     __u32 serial;
-    __u32 depth;
+    __u16 depth;
+    __u16 is_unarmed;           /* the phases inside the innermost one were not being probed */
     __u32 path[GCT_PATH_SLOTS]; /* 0 from depth on */
 };

@@ -5,14 +5,24 @@
 #include "base/text.h"
 #include "report/common/narrow.h"
 
-const char *diff_amount(struct arena *arena, double value, bool is_time)
+static const char *amount(struct arena *arena, double value, enum certainty certainty, bool is_time)
 {
     if (isnan(value))
         return "-";
-    if (!is_time && value < 100 && fabs(value - round(value)) > 0.05)
+    struct figure figure = {.value = value, .certainty = certainty};
+    if (!is_time && !certainty && value < 100 && fabs(value - round(value)) > 0.05)
         return arena_printf(arena, "%.1f", value);
-    uint64_t whole = value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX;
-    return arena_strdup(arena, (is_time ? narrow_duration(whole) : narrow_count(whole)).text);
+    return arena_strdup(arena, narrow_figure(figure, is_time ? UNIT_TIME : UNIT_COUNT).text);
+}
+
+const char *diff_before(struct arena *arena, const struct change *change, bool is_time)
+{
+    return amount(arena, change->before, change->before_is, is_time);
+}
+
+const char *diff_after(struct arena *arena, const struct change *change, bool is_time)
+{
+    return amount(arena, change->after, change->after_is, is_time);
 }
 
 const char *diff_percent(struct arena *arena, double ratio)
@@ -43,9 +53,8 @@ const char *diff_verdict(enum verdict verdict, bool is_time)
 static const char *movement(struct arena *arena, const char *word, const struct change *change,
                             bool is_time)
 {
-    return arena_printf(
-        arena, "%s: %s -> %s (%s)", word, diff_amount(arena, change->before, is_time),
-        diff_amount(arena, change->after, is_time), diff_percent(arena, change->ratio));
+    return arena_printf(arena, "%s: %s -> %s (%s)", word, diff_before(arena, change, is_time),
+                        diff_after(arena, change, is_time), diff_percent(arena, change->ratio));
 }
 
 static const char *detail(struct arena *arena, const struct comparison_row *row)
@@ -69,15 +78,15 @@ struct row_words diff_row_words(struct arena *arena, const struct comparison_row
 {
     const struct change *total = &row->total;
     struct row_words words = {.name = text_printable(arena, row->name),
-                              .before = diff_amount(arena, total->before, row->is_time),
-                              .after = diff_amount(arena, total->after, row->is_time),
+                              .before = diff_before(arena, total, row->is_time),
+                              .after = diff_after(arena, total, row->is_time),
                               .change = diff_percent(arena, total->ratio),
                               .interval = "-",
                               .verdict = diff_verdict(total->verdict, row->is_time),
                               .self = "",
                               .detail = detail(arena, row)};
     if (row->type == ROW_KIND)
-        words.name = arena_printf(arena, "%s, per second", words.name);
+        words.name = arena_printf(arena, "paused in %s, per second", words.name);
     if (isnan(total->p_value) && total->verdict == VERDICT_INCONCLUSIVE && !row->caveat)
         words.verdict = "untested";
     if (!isnan(total->low))
@@ -85,7 +94,7 @@ struct row_words diff_row_words(struct arena *arena, const struct comparison_row
                                       diff_percent(arena, total->high));
     if (!isnan(row->self_change_ns) && !row->caveat)
         words.self = arena_printf(arena, "%c%s", row->self_change_ns < 0 ? '-' : '+',
-                                  diff_amount(arena, fabs(row->self_change_ns), true));
+                                  amount(arena, fabs(row->self_change_ns), EXACT, true));
     return words;
 }
 
@@ -121,6 +130,9 @@ static void add_findings(struct arena *arena, string_vec *lines, const char *tit
 static const char *rate_words(struct arena *arena, const struct comparison_row *row)
 {
     struct row_words words = diff_row_words(arena, row);
+    if (row->caveat && isnan(row->total.ratio))
+        return arena_printf(arena, "%s: %s -> %s, %s", words.name, words.before, words.after,
+                            words.detail);
     return arena_printf(arena, "%s: %s -> %s (%s), %s", words.name, words.before, words.after,
                         words.change, words.verdict);
 }

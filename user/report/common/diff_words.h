@@ -9,7 +9,8 @@ struct row_words {
     const char *detail; /* what drove the change, or why there is no verdict; or NULL */
 };
 
-const char *diff_amount(struct arena *arena, double value, bool is_time);
+const char *diff_before(struct arena *arena, const struct change *change, bool is_time);
+const char *diff_after(struct arena *arena, const struct change *change, bool is_time);
 const char *diff_percent(struct arena *arena, double ratio);
 const char *diff_verdict(enum verdict verdict, bool is_time);
 struct row_words diff_row_words(struct arena *arena, const struct comparison_row *row);

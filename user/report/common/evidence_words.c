@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "report/common/narrow.h"
 #include "report/common/words.h"
 
@@ -78,23 +79,23 @@ static void add_size(struct arena *arena, string_vec *parts, bool known, const c
         vec_push(arena, parts, arena_printf(arena, "%s %s", what, human_bytes(bytes).text));
 }
 
-static const char *per_second(struct arena *arena, const char *what, double bytes)
-{
-    return arena_printf(arena, "%s %s/s", what, human_bytes((uint64_t)fmin(bytes, 0x1p62)).text);
-}
-
 /* A change of less than a tenth is noise. */
 static void add_trend(struct arena *arena, string_vec *parts, const struct heap *heap)
 {
     struct heap_trend trend = heap_trend(heap);
-    double change = fabs((double)trend.floor_bytes[2] - (double)trend.floor_bytes[0]);
-    if (!trend.is_known)
-        return;
-    vec_push(arena, parts,
-             fabs(trend.bytes_per_second) < 1 || change < (double)trend.floor_bytes[0] / 10
-                 ? "steady"
-                 : per_second(arena, trend.bytes_per_second > 0 ? "rising by" : "falling by",
-                              fabs(trend.bytes_per_second)));
+    struct human floor = human_bytes(heap_floor_bytes(heap));
+    double change = fabs((double)trend.floor_bytes[2] - (double)trend.floor_bytes[0]),
+           rate = fabs(trend.bytes_per_second);
+    if (!trend.is_known && !text_equal(floor.text, human_bytes(heap->live_bytes).text))
+        vec_push(arena, parts, arena_printf(arena, "lowest %s", floor.text));
+    else if (trend.is_known && (rate < 1 || change < (double)trend.floor_bytes[0] / 10))
+        vec_push(arena, parts, arena_printf(arena, "steady above %s", floor.text));
+    else if (trend.is_known)
+        vec_push(arena, parts,
+                 arena_printf(arena, "%s by %s/s from %s to %s",
+                              trend.bytes_per_second > 0 ? "rising" : "falling",
+                              figure_words(arena, figure_exact(rate), UNIT_BYTES),
+                              human_bytes(trend.floor_bytes[0]).text, floor.text));
 }
 
 static void add_count(struct arena *arena, string_vec *parts, uint64_t count, const char *noun)
@@ -116,13 +117,14 @@ string_vec words_heap(struct arena *arena, const struct process_stats *process)
     add_trend(arena, &parts, heap);
     add_size(arena, &parts, heap->has_capacity, "capacity", heap->capacity_bytes);
     add_size(arena, &parts, heap->has_limit, "limit", heap->limit_bytes);
-    if (heap->has_allocated && heap->allocated_ns)
+    struct figure rate = process_allocation_rate(process);
+    if (rate.certainty != NOT_MEASURED)
         vec_push(arena, &parts,
-                 per_second(arena, "allocating",
-                            (double)heap->allocated_bytes * NS_PER_S / (double)heap->allocated_ns));
+                 arena_printf(arena, "allocating %s/s", figure_words(arena, rate, UNIT_BYTES)));
     if (heap->has_collected && process_collection_total(process))
         vec_push(arena, &parts,
-                 arena_printf(arena, "%s collected",
+                 arena_printf(arena, "%s%s collected",
+                              doubt_of_collections(process) ? "at least " : "",
                               words_counted(arena, heap->collected_objects, "object")));
     add_count(arena, &parts, heap->mixed_pauses, "mixed collection");
     add_count(arena, &parts, heap->evacuation_failures, "evacuation failure");

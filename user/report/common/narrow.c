@@ -1,6 +1,5 @@
 #include "report/common/narrow.h"
 
-#include <math.h>
 #include <stdio.h>
 
 struct human narrow_count(uint64_t count)
@@ -27,7 +26,32 @@ struct human narrow_share(uint64_t part, uint64_t whole)
     return share > 9.99 ? (struct human){">999%"} : human_share(share);
 }
 
-struct human narrow_coverage(double coverage)
+static struct human plain(struct figure figure, enum unit unit)
 {
-    return human_share(coverage < 1 ? fmin(coverage, 0.999) : 1);
+    switch (unit) {
+    case UNIT_TIME:
+        return narrow_duration(figure_number(figure));
+    case UNIT_BYTES:
+        return human_bytes(figure_number(figure));
+    case UNIT_SHARE:
+        return human_share(figure.value);
+    default:
+        return narrow_count(figure_number(figure));
+    }
+}
+
+struct human narrow_figure(struct figure figure, enum unit unit)
+{
+    static const char *const marks[CERTAINTIES] = {"", "~", ">="};
+    if (figure.certainty == NOT_MEASURED || figure_is_noise(figure))
+        return (struct human){{figure_is_noise(figure) ? '~' : '-'}};
+    struct human result;
+    snprintf(result.text, sizeof(result.text), "%s%.32s", marks[figure.certainty],
+             plain(figure, unit).text);
+    return result;
+}
+
+struct human narrow_unmarked(struct figure figure, enum unit unit)
+{
+    return figure.certainty == AT_LEAST ? plain(figure, unit) : narrow_figure(figure, unit);
 }

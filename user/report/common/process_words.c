@@ -4,51 +4,40 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "model/services.h"
-
-double process_collection_rate(const struct process_stats *process)
-{
-    return process->duration_ns
-               ? (double)process_collection_total(process) * NS_PER_S / (double)process->duration_ns
-               : 0;
-}
+#include "model/process_figures.h"
 
 static const char *first_finding(const struct process_stats *process)
 {
+    if (process_open_pause_ns(process) >= NS_PER_S)
+        return "(in a pause)";
     if (process->assessment.findings.len)
         return finding_names[process->assessment.findings.at[0].id];
-    vec_each(pause, &process->open_pauses)
-        if (pause->elapsed_ns >= NS_PER_S)
-            return "(in a pause)";
-    bool is_partial = process->collections_lower_bound || process->pauses_lower_bound;
-    vec_each(site, &process->missing)
-        is_partial |= site->warning;
+    bool is_partial = process_is_incomplete(process);
+    for (enum gct_role role = GCT_ROLE_PAUSE; role <= GCT_ROLE_STALL; role++)
+        is_partial |= doubt_of_role(process, role) != NULL;
     return is_partial ? "(incomplete)" : NULL;
+}
+
+static struct human rate_cell(struct figure rate)
+{
+    struct human cell = {"-"};
+    if (rate.certainty != NOT_MEASURED)
+        snprintf(cell.text, sizeof(cell.text), "%s%.*f", rate.certainty == AT_LEAST ? ">=" : "",
+                 rate.value < 100, fmin(rate.value, 1e9));
+    return cell;
 }
 
 struct process_cells process_cells(struct arena *arena, const struct process_stats *process)
 {
     static const struct human none = {"-"};
-    struct process_cells cells = {text_printable(arena, process->name ?: ""),
-                                  none,
-                                  none,
-                                  none,
-                                  none,
-                                  none,
-                                  none,
-                                  first_finding(process)};
-    if (process->has_collections) {
-        double rate = fmin(process_collection_rate(process), 1e9);
-        cells.collections = narrow_count(process_collection_total(process));
-        snprintf(cells.rate.text, sizeof(cells.rate.text), "%.*f", rate < 100, rate);
-    }
-    if (process->has_pauses)
-        cells.paused = human_share(process_paused_share(process));
-    if (process_longest_pause(process))
-        cells.longest = narrow_duration(process_longest_pause(process));
-    if (process->pause_time.has_times && process->pauses.count)
-        cells.waiting = narrow_duration(process_waiting_ns(process));
-    if (process->heap.has_live)
-        cells.heap = human_bytes(process->heap.live_bytes);
-    return cells;
+    struct figure longest = process_pause_quantile(process, 1);
+    return (struct process_cells){
+        .name = text_printable(arena, process->name ?: ""),
+        .collections = narrow_figure(process_collection_count(process), UNIT_COUNT),
+        .rate = rate_cell(process_collection_rate(process)),
+        .paused = narrow_figure(process_role(process, GCT_ROLE_PAUSE).share, UNIT_SHARE),
+        .longest = longest.value > 0 ? narrow_figure(longest, UNIT_TIME) : none,
+        .waiting = narrow_figure(process_waiting_ns(process), UNIT_TIME),
+        .heap = process->heap.has_live ? human_bytes(process->heap.live_bytes) : none,
+        .finding = first_finding(process)};
 }

@@ -12,5 +12,3 @@ struct process_cells {
 };
 
 struct process_cells process_cells(struct arena *arena, const struct process_stats *process);
-/* Collections in a second. */
-double process_collection_rate(const struct process_stats *process);

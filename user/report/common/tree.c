@@ -4,6 +4,8 @@
 
 #include "base/set.h"
 #include "base/text.h"
+#include "model/process_figures.h"
+#include "report/common/words.h"
 
 /* The nodes that share a path, one for each kind. */
 struct namesakes {
@@ -53,7 +55,12 @@ static const char *parent_path(struct forest *forest, const struct phase_node *n
 
 uint64_t phase_total_ns(const struct phase_node *node)
 {
-    return node->stats ? node->stats->spans.total_ns : node->children_ns;
+    return node->stats ? figure_number(spans_total(&node->stats->spans)) : node->children_ns;
+}
+
+bool phase_is_too_short(const struct phase_node *node)
+{
+    return node->stats && figure_is_noise(spans_total(&node->stats->spans));
 }
 
 static struct phase_node *of_kind(const phase_node_vec *nodes, const char *kind)
@@ -156,6 +163,7 @@ phase_node_vec phase_trees(struct arena *arena, const struct process_stats *proc
                  (struct phase_node){.path = text_printable(arena, row->path),
                                      .kind = row->kind ? text_printable(arena, row->kind) : NULL,
                                      .stats = row,
+                                     .figures = phase_figures(process, row),
                                      .order = forest.nodes.len});
     vec_each(node, &forest.nodes)
         link_same_kind(&forest, *node);
@@ -180,40 +188,54 @@ static bool is_pause(const struct phase_stats *stats)
     return stats && stats->role == GCT_ROLE_PAUSE;
 }
 
-/* Adds the outermost of the rows that count, and returns whether there were any. */
-static bool add_outermost(const struct phase_node *node, bool pauses_only, struct histogram *sum)
+static bool has_pause(const struct phase_node *node)
 {
-    if (pauses_only ? is_pause(node->stats) : node->stats != NULL) {
-        sum->total_ns += node->stats->spans.total_ns;
-        sum->probe_ns += node->stats->spans.probe_ns;
-        return true;
-    }
-    bool any = false;
+    bool any = is_pause(node->stats);
     vec_each(child, &node->children)
-        any |= add_outermost(*child, pauses_only, sum);
+        any |= has_pause(*child);
     return any;
+}
+
+static struct figure outermost_ns(const struct phase_node *node)
+{
+    if (node->stats)
+        return node->figures.total_ns;
+    struct figure sum = {0};
+    vec_each(child, &node->children)
+        sum = figure_sum(sum, outermost_ns(*child));
+    return sum;
 }
 
 struct phase_sections phase_sections(struct arena *arena, const struct process_stats *process)
 {
-    struct phase_sections sections = {{{.is_of_pauses = true}}};
-    struct histogram sums[2] = {0};
+    struct phase_sections sections = {
+        {{.is_of_pauses = true, .whole_ns = process_timed_pauses_ns(process)}}};
     phase_node_vec roots = phase_trees(arena, process);
     vec_each(root, &roots) {
-        bool is_other = !add_outermost(*root, true, &sums[0]);
-        if (is_other)
-            add_outermost(*root, false, &sums[1]);
-        vec_push(arena, &sections.at[is_other].roots, *root);
+        struct phase_section *section = &sections.at[!has_pause(*root)];
+        if (!section->is_of_pauses)
+            section->whole_ns = figure_sum(section->whole_ns, outermost_ns(*root));
+        vec_push(arena, &section->roots, *root);
     }
-    /* Pauses can have time outside any phase, and threads can run phases side by side. */
-    if (process->pauses.total_ns > sums[0].total_ns)
-        sums[0] = process->pauses;
-    for (size_t i = 0; i < COUNT_OF(sums); i++)
-        sections.at[i].whole_ns = histogram_is_below_probe_cost(&sums[i]) ? 0 : sums[i].total_ns;
     return sections;
 }
 
 uint64_t phase_whole_ns(const struct phase_section *section, const struct phase_stats *row)
 {
-    return section->is_of_pauses && row->role && !is_pause(row) ? 0 : section->whole_ns;
+    bool has_share = figure_is_whole(section->whole_ns) && !figure_is_noise(section->whole_ns) &&
+                     !(section->is_of_pauses && row->role && !is_pause(row));
+    return has_share ? figure_number(section->whole_ns) : 0;
+}
+
+string_vec phase_footnotes(struct arena *arena, const struct process_stats *process)
+{
+    string_vec notes = {0};
+    vec_each(phase, &process->phases) {
+        const char *why = doubt_of_phase(process, phase),
+                   *note =
+                       why ? words_lower_bound(arena, why, phase_coverage(process, phase)) : NULL;
+        if (note && !text_is_among(note, &notes))
+            vec_push(arena, &notes, note);
+    }
+    return notes;
 }

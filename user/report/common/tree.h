@@ -1,7 +1,7 @@
 /* A process's phases as trees, for the formats that draw them. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/phase_figures.h"
 
 typedef VEC(struct phase_node *) phase_node_vec;
 
@@ -9,6 +9,7 @@ struct phase_node {
     const char *path, *name, *kind; /* printable; the kind may be NULL */
     /* NULL for a parent without a row, which is there only to hold its children. */
     const struct phase_stats *stats;
+    struct phase_figures figures; /* of that row */
     struct phase_node *parent;
     phase_node_vec children; /* in the order that they first ran */
     uint64_t children_ns;    /* their total */
@@ -28,7 +29,7 @@ const char *phase_label(struct arena *arena, const struct phase_node *node);
 struct phase_section {
     phase_node_vec roots;
     bool is_of_pauses;
-    uint64_t whole_ns; /* all pause time, or else that of the roots; 0 if that is too uncertain */
+    struct figure whole_ns; /* the time of the pauses that were timed, or else that of the roots */
 };
 
 /* The trees that have a pause in them, then the others. Either can be empty. */
@@ -37,6 +38,11 @@ struct phase_sections {
 };
 
 struct phase_sections phase_sections(struct arena *arena, const struct process_stats *process);
-/* The time of which the row has a share: 0 for one among pauses that is none itself. */
+/* The time of which the row has a share; 0 if it has none, as among pauses if it is none itself. */
 uint64_t phase_whole_ns(const struct phase_section *section, const struct phase_stats *row);
+/* A sentence for each reason why rows of the process are lower bounds. */
+string_vec phase_footnotes(struct arena *arena, const struct process_stats *process);
+/* Whether its times may be nothing but the error in the probes' cost. */
+bool phase_is_too_short(const struct phase_node *node);
+/* For laying out, and not for showing: what was seen of it or, without a row, of its children. */
 uint64_t phase_total_ns(const struct phase_node *node);

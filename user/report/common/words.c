@@ -1,8 +1,10 @@
 #include "report/common/words.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 
@@ -39,19 +41,16 @@ string_vec words_losses(struct arena *arena, const struct process_stats *process
     return lines;
 }
 
-/* Self times add up without counting a nested phase, or a pause inside one, twice. */
 string_vec words_other_roles(struct arena *arena, const struct process_stats *process)
 {
-    uint64_t totals[GCT_ROLES] = {0};
-    vec_each(phase, &process->phases)
-        totals[phase->role] += phase->self_ns;
     string_vec items = {0};
-    for (size_t role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++)
-        if (totals[role])
+    for (enum gct_role role = GCT_ROLE_CONCURRENT; role < GCT_ROLES; role++) {
+        struct role_figures figures = process_role(process, role);
+        if (figures.ns.value > 0)
             vec_push(arena, &items,
-                     arena_printf(arena, "%s %s (%s)", role_names[role],
-                                  narrow_duration(totals[role]).text,
-                                  narrow_share(totals[role], process->duration_ns).text));
+                     arena_printf(arena, "%s %s", role_names[role],
+                                  role_words(arena, &figures, role, true)));
+    }
     return items;
 }
 
@@ -76,8 +75,8 @@ string_vec words_gauges(struct arena *arena, const struct process_stats *process
 string_vec words_warnings(struct arena *arena, const struct process_stats *process)
 {
     string_vec lines = {0};
-    vec_each(site, &process->missing)
-        if (site->warning)
+    vec_each(site, &process->gaps)
+        if (gap_is_warning(site))
             vec_push(
                 arena, &lines,
                 text_printable(arena, arena_printf(arena, "%s: %s", site->name, site->reason)));
@@ -107,13 +106,9 @@ string_vec words_not_run(struct arena *arena, const struct process_stats *proces
 {
     string_vec paths = {0};
     vec_each(phase, &process->not_run)
-        vec_push(arena, &paths, text_printable(arena, phase->path));
+        if (!process_is_distorted(process))
+            vec_push(arena, &paths, text_printable(arena, phase->path));
     return paths;
-}
-
-const char *words_count(struct arena *arena, uint64_t count, bool is_lower_bound)
-{
-    return arena_printf(arena, "%s%s", is_lower_bound ? "at least " : "", human_count(count).text);
 }
 
 const char *words_no_collections(struct arena *arena, const struct process_stats *process)
@@ -124,7 +119,8 @@ const char *words_no_collections(struct arena *arena, const struct process_stats
         return NULL;
     if (process->open_pauses.len)
         return "none has ended";
-    if (process->collections_lower_bound || process->pauses.count)
+    if (doubt_of_collections(process) || process_pause_count(process).value > 0 ||
+        doubt_of_start(process))
         return "none counted";
     return arena_printf(arena, "none seen in %s, with the probes in place%s",
                         narrow_duration(process->duration_ns).text,
@@ -135,48 +131,108 @@ const char *words_no_pauses(const struct process_stats *process)
 {
     if (!process->has_pauses)
         return "not measured";
-    if (process->pauses.count)
+    struct figure count = process_pause_count(process);
+    if (count.value > 0)
         return NULL;
     if (process->open_pauses.len)
         return "none has ended";
-    if (process->distorted.pauses.count)
-        return "only distorted ones";
-    return process->pauses_lower_bound ? "none counted" : "none seen";
+    if (process->earlier_pause_ns)
+        return "none began";
+    return figure_is_whole(count) ? "none seen" : "none counted";
+}
+
+/* Pauses that were left out can lie on either side of a quantile, so it is no lower bound. */
+const char *words_quantile(struct arena *arena, const struct process_stats *process,
+                           double quantile)
+{
+    struct figure figure = process_pause_quantile(process, quantile);
+    return doubt_of_role(process, GCT_ROLE_PAUSE)
+               ? arena_strdup(arena, narrow_unmarked(figure, UNIT_TIME).text)
+               : figure_words(arena, figure, UNIT_TIME);
+}
+
+const char *words_pause_lengths(struct arena *arena, const struct process_stats *process)
+{
+    struct figure longest = process_pause_quantile(process, 1);
+    if (longest.certainty == NOT_MEASURED)
+        return NULL;
+    return arena_printf(arena, "%sp50 %s, p99 %s, max %s",
+                        doubt_of_role(process, GCT_ROLE_PAUSE) ? "of those timed: " : "",
+                        words_quantile(arena, process, 0.5), words_quantile(arena, process, 0.99),
+                        figure_words(arena, longest, UNIT_TIME));
 }
 
 string_vec words_open_pauses(struct arena *arena, const struct process_stats *process)
 {
     string_vec lines = {0};
     vec_each(pause, &process->open_pauses)
-        vec_push(arena, &lines,
-                 text_printable(
-                     arena, arena_printf(arena,
-                                         "a %s%spause of thread %d had not ended after %s%s%s. It "
-                                         "is in no total or histogram.",
-                                         pause->kind ?: "", pause->kind ? " " : "", pause->thread,
-                                         narrow_duration(pause->elapsed_ns).text,
-                                         pause->phase ? ", in " : "", pause->phase ?: "")));
+        vec_push(
+            arena, &lines,
+            text_printable(arena,
+                           arena_printf(arena,
+                                        "a %s%spause of thread %d%s had not ended after %s%s%s. It "
+                                        "is in no phase or histogram.",
+                                        pause->kind ?: "", pause->kind ? " " : "", pause->thread,
+                                        pause->began_earlier ? " began before the trace, and" : "",
+                                        narrow_duration(pause->elapsed_ns).text,
+                                        pause->phase ? ", in " : "", pause->phase ?: "")));
     return lines;
 }
 
-const char *words_coverage(const struct process_stats *process)
+const char *words_earlier_pause(struct arena *arena, const struct process_stats *process)
 {
-    bool partial = (process->allocations.len || process->types.len) && process->hot_coverage < 1;
-    vec_each(phase, &process->phases)
-        partial |= phase->coverage < 1 || phase->unarmed_ns;
-    vec_each(counter, &process->counters)
-        partial |= counter->coverage < 1;
-    return partial
+    return process->earlier_pause_ns
+               ? arena_printf(
+                     arena,
+                     "the trace began in a pause, which went on for %s. That is in no phase "
+                     "or histogram.",
+                     narrow_duration(process->earlier_pause_ns).text)
+               : NULL;
+}
+
+const char *words_rationed(const struct process_stats *process)
+{
+    return process_is_rationed(process)
                ? "To limit the overhead, some probes were armed for only part of the time. What "
                  "they saw is not scaled up. For exact figures, use --max-overhead none."
                : NULL;
 }
 
+const char *words_coverage(struct arena *arena, struct coverage coverage)
+{
+    if (coverage.of_time >= 1)
+        return NULL;
+    bool is_of_time = isnan(coverage.of_collections);
+    /* Never rounded up to 100%. */
+    double share = fmin(is_of_time ? coverage.of_time : coverage.of_collections, 0.999);
+    return arena_printf(arena, "%s of the %s", human_share(share).text,
+                        is_of_time ? "time" : "collections");
+}
+
+const char *words_partial_rows(struct arena *arena, const struct process_stats *process)
+{
+    const char *covered = words_coverage(arena, hot_coverage(process));
+    return covered ? arena_printf(arena,
+                                  "Counted throughout only %s, so this is no ranking: the largest "
+                                  "row can be absent",
+                                  covered)
+                   : NULL;
+}
+
+const char *words_lower_bound(struct arena *arena, const char *why, struct coverage coverage)
+{
+    const char *covered = words_coverage(arena, coverage);
+    return why == why_disarmed && covered
+               ? arena_printf(arena, "at least this much: its probes were armed throughout %s",
+                              covered)
+               : arena_printf(arena, "at least this much: %s", why);
+}
+
 missing_vec words_missing(struct arena *arena, const struct process_stats *process)
 {
     missing_vec groups = {0};
-    vec_each(site, &process->missing) {
-        if (site->warning)
+    vec_each(site, &process->gaps) {
+        if (gap_is_warning(site))
             continue;
         const char *reason = text_printable(arena, site->reason);
         size_t i = 0;
@@ -189,14 +245,12 @@ missing_vec words_missing(struct arena *arena, const struct process_stats *proce
     return groups;
 }
 
-const char words_too_short[] = "too short to tell from the probes' own cost";
-
 const char *words_short_pauses(struct arena *arena, const struct process_stats *process)
 {
     const struct histogram *pauses = &process->pauses;
-    if (!pauses->count || !histogram_is_below_probe_cost(pauses))
+    if (!pauses->count || !figure_is_noise(process_role(process, GCT_ROLE_PAUSE).ns))
         return NULL;
-    return arena_printf(arena, "%s, which is about %s for each", words_too_short,
+    return arena_printf(arena, "%s, which is about %s for each", why_too_short,
                         narrow_duration(pauses->probe_ns / pauses->count).text);
 }
 

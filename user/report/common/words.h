@@ -1,7 +1,7 @@
 /* What the table and the HTML page both say about a process. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/phase_figures.h"
 
 /* "1 span", "2 spans". */
 const char *words_counted(struct arena *arena, uint64_t count, const char *noun);
@@ -13,8 +13,6 @@ string_vec words_other_roles(struct arena *arena, const struct process_stats *pr
 string_vec words_gauges(struct arena *arena, const struct process_stats *process);
 /* Why there is no count of collections, or NULL if there is. */
 const char *words_no_collections(struct arena *arena, const struct process_stats *process);
-/* The count, with "at least" where it is a lower bound. */
-const char *words_count(struct arena *arena, uint64_t count, bool is_lower_bound);
 /* What makes the headline's figures less than the whole truth, a sentence each. */
 string_vec words_warnings(struct arena *arena, const struct process_stats *process);
 /* A sentence on the processes that were left out, or NULL. */
@@ -27,13 +25,25 @@ string_vec words_not_run(struct arena *arena, const struct process_stats *proces
 const char *words_no_pauses(const struct process_stats *process);
 /* For pauses that are below the probes' cost: how short they must be. Otherwise NULL. */
 const char *words_short_pauses(struct arena *arena, const struct process_stats *process);
-extern const char words_too_short[];
+/* Of the pauses that were timed. */
+const char *words_quantile(struct arena *arena, const struct process_stats *process,
+                           double quantile);
+/* "p50 1 ms, p99 2 ms, max 3 ms", saying so if the first two leave pauses out; or NULL. */
+const char *words_pause_lengths(struct arena *arena, const struct process_stats *process);
 /* A sentence for each pause that has not ended. */
 string_vec words_open_pauses(struct arena *arena, const struct process_stats *process);
+/* One for a pause that began before the trace and ended in it; or NULL. */
+const char *words_earlier_pause(struct arena *arena, const struct process_stats *process);
 /* The probes' hits and their cost, with how much of that was taken off the times. */
 const char *words_overhead(struct arena *arena, const struct process_stats *process);
 /* A warning if the budget had any probes disarmed, or else NULL. */
-const char *words_coverage(const struct process_stats *process);
+const char *words_rationed(const struct process_stats *process);
+/* "12.0% of the collections" or, where those are not known, "of the time"; NULL if it is whole. */
+const char *words_coverage(struct arena *arena, struct coverage coverage);
+/* A warning for the rows of --alloc and --types, if the budget left some out; or NULL. */
+const char *words_partial_rows(struct arena *arena, const struct process_stats *process);
+/* Why the rows that have this lower bound are marked. */
+const char *words_lower_bound(struct arena *arena, const char *why, struct coverage coverage);
 
 struct missing_group {
     const char *reason;

@@ -1,7 +1,5 @@
 #include "report/flame/flame.h"
 
-#include <sys/param.h>
-
 #include <string.h>
 
 #include "base/text.h"
@@ -93,9 +91,8 @@ static void add_phase_time(struct flame *flame, const struct phase_node *node, c
 static void add_subtree(struct flame *flame, const struct phase_node *node)
 {
     if (node->stats) {
-        uint64_t unarmed_ns = MIN(node->stats->unarmed_ns, node->stats->self_ns);
-        add_phase_time(flame, node, NULL, node->stats->self_ns - unarmed_ns);
-        add_phase_time(flame, node, "(not armed)", unarmed_ns);
+        add_phase_time(flame, node, NULL, figure_number(node->figures.self.own_ns));
+        add_phase_time(flame, node, NOT_ARMED, figure_number(node->figures.self.unarmed_ns));
     }
     vec_each(child, &node->children)
         add_subtree(flame, *child);

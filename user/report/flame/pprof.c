@@ -9,7 +9,7 @@
 
 #include "base/gzip.h"
 #include "base/set.h"
-#include "report/common/narrow.h"
+#include "report/common/words.h"
 #include "report/flame/flame.h"
 
 #define MAPPING_ID 1
@@ -156,12 +156,13 @@ static void add_measures(struct builder *builder, const struct snapshot *snapsho
 static void add_comments(struct builder *builder, const struct snapshot *snapshot)
 {
     vec_each(process, &snapshot->processes) {
-        if (!process->allocations.len || process->hot_coverage >= 1)
+        const char *covered = words_coverage(builder->arena, hot_coverage(process));
+        if (!process->allocations.len || !covered)
             continue;
         const char *comment = arena_printf(
             builder->arena,
-            "The allocations of PID %d have %s coverage. For exact figures: --max-overhead none",
-            process->pid, narrow_coverage(process->hot_coverage).text);
+            "The allocations of PID %d cover only %s. For exact figures: --max-overhead none",
+            process->pid, covered);
         vec_push(builder->arena, &builder->comments, string_index(builder, comment));
     }
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/doubts.h"
 #include "report/html/plot.h"
 #include "report/html/sections.h"
 
@@ -209,7 +210,7 @@ void html_utilisation(struct html *html, const struct process_stats *process,
     if (whole_ns < process->duration_ns)
         html_warning(html, "Of the first %s only.", human_duration(whole_ns).text);
     if (process->events.min_pause_ns || process->lost[GCT_EVENTS_DROPPED] ||
-        process->distorted.pauses.count)
-        html_warning(html, "An upper bound: short, dropped or distorted pauses are left out.");
+        doubt_of_role(process, GCT_ROLE_PAUSE) || process_is_stuck(process))
+        html_warning(html, "An upper bound: some pauses are left out.");
     html_put(html, "</div>\n");
 }

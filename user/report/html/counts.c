@@ -5,6 +5,7 @@
 #include "model/types.h"
 #include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
+#include "report/common/words.h"
 #include "report/html/sections.h"
 
 #define TOP_ROWS 25
@@ -25,27 +26,22 @@ static void write_counters(struct html *html, const struct process_stats *proces
             HTML_TABLE(html, "<Counter", "Count", "Coverage");
         }
         html_put(html, "<tr><td class='text wrap'>%s", counter->name);
-        if (counter->coverage > 0)
-            html_put(html, "<td>%s%s",
-                     counter->lower_bound || counter->coverage < 1 ? "at least " : "",
-                     human_count(counter->count).text);
-        else
-            html_put(html, "<td>never armed");
-        html_put(html, "<td>%s\n", narrow_coverage(counter->coverage).text);
+        html_put(html, "<td>%s<td>%s\n",
+                 figure_words(html->arena, counter_calls(process, counter), UNIT_COUNT),
+                 words_coverage(html->arena, counter_coverage(process, counter)) ?: "all");
     }
     if (shown)
         html_table_end(html);
 }
 
-static void end_hot_table(struct html *html, size_t rows, double coverage)
+static void end_hot_table(struct html *html, size_t rows, const char *covered)
 {
     html_table_end(html);
     if (rows > TOP_ROWS)
         html_note(html, "The largest %d of %s. The recording has all.", TOP_ROWS,
                   human_count(rows).text);
-    if (coverage < 1)
-        html_warning(html, "Counted for %s of the time, and not scaled up.",
-                     narrow_coverage(coverage).text);
+    if (covered)
+        html_warning(html, "%s.", covered);
 }
 
 static void write_allocations(struct html *html, const struct process_stats *process)
@@ -63,11 +59,11 @@ static void write_allocations(struct html *html, const struct process_stats *pro
                  human_bytes(site->requested_bytes).text, human_bytes(site->allocated_bytes).text,
                  human_bytes(site->grown_bytes).text);
     }
-    end_hot_table(html, process->allocations.len, process->hot_coverage);
+    end_hot_table(html, process->allocations.len, words_partial_rows(html->arena, process));
 }
 
 static void write_ranking(struct html *html, const char *title, struct type_ranking ranking,
-                          double coverage)
+                          const char *covered)
 {
     if (!ranking.total)
         return;
@@ -78,7 +74,7 @@ static void write_ranking(struct html *html, const char *title, struct type_rank
         html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s\n", named(type->name),
                  human_count(type->count).text, narrow_share(type->count, ranking.total).text);
     }
-    end_hot_table(html, ranking.rows.len, coverage);
+    end_hot_table(html, ranking.rows.len, covered);
     html_put(html, "</div>\n");
 }
 
@@ -87,8 +83,8 @@ static void write_types(struct html *html, const struct process_stats *process)
     if (types_have_garbage(process)) {
         html_put(html, "<div class=pair>\n");
         write_ranking(html, "Cyclic garbage", types_by_garbage(html->arena, process),
-                      process->hot_coverage);
-        write_ranking(html, "Live tracked objects", types_by_live(html->arena, process), 1);
+                      words_partial_rows(html->arena, process));
+        write_ranking(html, "Live tracked objects", types_by_live(html->arena, process), NULL);
         html_put(html, "</div>\n");
         return;
     }
@@ -101,7 +97,7 @@ static void write_types(struct html *html, const struct process_stats *process)
                  human_bytes(type->promoted_bytes).text, human_count(type->freed_young).text,
                  human_count(type->freed_aged).text, human_count(type->freed_old).text);
     }
-    end_hot_table(html, process->types.len, process->hot_coverage);
+    end_hot_table(html, process->types.len, words_partial_rows(html->arena, process));
 }
 
 void html_counts(struct html *html, const struct process_stats *process)

@@ -63,8 +63,7 @@ static void draw_change(struct html *html, const struct change *change, double r
 static void write_change(struct html *html, const struct change *change, bool is_time, double reach)
 {
     html_put(html, "<td>%s<td>%s<td>%s<td class=dim>%s<td>",
-             diff_amount(html->arena, change->before, is_time),
-             diff_amount(html->arena, change->after, is_time),
+             diff_before(html->arena, change, is_time), diff_after(html->arena, change, is_time),
              diff_percent(html->arena, change->ratio),
              has_interval(change) ? interval(html, change) : "-");
     draw_change(html, change, reach);

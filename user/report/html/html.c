@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "model/services.h"
 #include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
@@ -39,23 +40,25 @@ static void write_heading(struct html *html, const struct snapshot *snapshot,
 
 static void write_pause_figures(struct html *html, const struct process_stats *process)
 {
-    const struct histogram *pauses = &process->pauses;
-    const char *none = words_no_pauses(process);
-    if (none) {
-        html_figure(html, "Pauses", none, "");
+    struct arena *arena = html->arena;
+    struct role_figures paused = process_role(process, GCT_ROLE_PAUSE);
+    const char *none = words_no_pauses(process), *too_short = words_short_pauses(arena, process),
+               *time = figure_words(arena, paused.ns, UNIT_TIME);
+    bool is_timed = !too_short && paused.ns.value > 0;
+    html_figure(html, "Pauses", none ?: figure_words(arena, process_pause_count(process), UNIT_COUNT),
+                is_timed ? arena_printf(arena, "taking %s", time) : too_short ?: none ? "" : "not timed");
+    if (!is_timed)
         return;
+    if (figure_is_whole(paused.share))
+        html_figure(html, "Paused", figure_words(arena, paused.share, UNIT_SHARE),
+                    paused.is_summed ? "of the busiest thread's time" : "of the time");
+    const char *of = doubt_of_role(process, GCT_ROLE_PAUSE) ? "of those timed" : "";
+    if (!none) {
+        html_figure(html, "Median pause", words_quantile(arena, process, 0.5), of);
+        html_figure(html, "99th percentile", words_quantile(arena, process, 0.99), of);
     }
-    const char *too_short = words_short_pauses(html->arena, process);
-    html_figure(
-        html, "Pauses", words_count(html->arena, pauses->count, process->pauses_lower_bound),
-        too_short ?: arena_printf(html->arena, "taking %s", human_duration(pauses->total_ns).text));
-    if (too_short)
-        return;
-    html_figure(html, "Paused", narrow_share(pauses->total_ns, process->duration_ns).text,
-                "of the time");
-    html_figure(html, "Median pause", human_duration(histogram_quantile(pauses, 0.5)).text, "");
-    html_figure(html, "99th percentile", human_duration(histogram_quantile(pauses, 0.99)).text, "");
-    html_figure(html, "Longest pause", human_duration(pauses->max_ns).text, "");
+    html_figure(html, "Longest pause",
+                figure_words(arena, process_pause_quantile(process, 1), UNIT_TIME), "");
 }
 
 static void write_list(struct html *html, const char *caption, string_vec items)
@@ -79,8 +82,7 @@ static void write_tallies(struct html *html, const char *caption, tally_vec tall
 static void write_summary(struct html *html, const struct process_stats *process)
 {
     const char *none = words_no_collections(html->arena, process);
-    const char *count = words_count(html->arena, process_collection_total(process),
-                                    process->collections_lower_bound);
+    const char *count = figure_words(html->arena, process_collection_count(process), UNIT_COUNT);
     html_put(html, "<div class=figures>\n");
     html_figure(html, "Collections", process->has_collections ? count : none,
                 process->has_collections && none ? none : "");
@@ -89,6 +91,9 @@ static void write_summary(struct html *html, const struct process_stats *process
     string_vec open_pauses = words_open_pauses(html->arena, process);
     vec_each(line, &open_pauses)
         html_warning(html, "Still open: %s", *line);
+    const char *earlier = words_earlier_pause(html->arena, process);
+    if (earlier)
+        html_warning(html, "Under way: %s", earlier);
     string_vec warnings = words_warnings(html->arena, process);
     vec_each(line, &warnings)
         html_warning(html, "Warning: %s.", *line);
@@ -139,7 +144,7 @@ static void write_distortion(struct html *html, const struct process_stats *proc
                      "taking %s.",
                      distorted->pauses.count ? "Pauses" : "Outermost phases",
                      human_count(spans->count).text, human_duration(spans->total_ns).text);
-    const char *coverage = words_coverage(process);
+    const char *coverage = words_rationed(process);
     if (coverage)
         html_warning(html, "%s", coverage);
 }
@@ -155,7 +160,7 @@ static void write_limits(struct html *html, const struct process_stats *process)
     vec_each(line, &losses)
         html_warning(html, "%s.", *line);
     write_list(html, "Did not run", words_not_run(html->arena, process));
-    if (!process->missing.len && !losses.len)
+    if (!process->gaps.len && !losses.len)
         html_note(html, "No probe is missing, and no measurement was lost.");
     write_distortion(html, process);
     html_note(html, "Overhead: %s.", words_overhead(html->arena, process));

@@ -54,23 +54,23 @@ static void write_measured(struct html *html, const struct phase_node *node, str
 {
     const struct phase_stats *stats = node->stats;
     const struct phase_stats *above = node->parent ? node->parent->stats : NULL;
-    const struct histogram *spans = &stats->spans;
+    const struct phase_figures *figures = &node->figures;
     if (stats->role && stats->role != (above ? above->role : GCT_ROLE_PAUSE))
         html_put(html, " <span class=tag>%s</span>", role_names[stats->role]);
-    if (stats->coverage < 1)
-        html_put(html, " <span class=tag>%s coverage</span>",
-                 narrow_coverage(stats->coverage).text);
-    if (histogram_is_below_probe_cost(spans)) {
-        html_put(html, "<td colspan=3 class=dim>%s<td>%s<td colspan=3>\n", words_too_short,
-                 human_count(spans->count).text);
+    if (!figure_is_whole(figures->count))
+        html_put(html, " <span class=tag>* at least</span>");
+    struct human count = narrow_unmarked(figures->count, UNIT_COUNT);
+    if (phase_is_too_short(node)) {
+        html_put(html, "<td colspan=3 class=dim>%s<td>%s<td colspan=3>\n", why_too_short,
+                 count.text);
         return;
     }
-    write_time(html, is_pause(stats->role) ? "c0" : "c2", spans->total_ns, place);
-    html_put(html, "<td>%s", human_count(spans->count).text);
-    if (spans->count)
-        html_put(html, "<td>%s<td>%s<td>%s\n", human_duration(histogram_quantile(spans, 0.5)).text,
-                 human_duration(histogram_quantile(spans, 0.99)).text,
-                 human_duration(spans->max_ns).text);
+    write_time(html, is_pause(stats->role) ? "c0" : "c2", figure_number(figures->total_ns), place);
+    html_put(html, "<td>%s", count.text);
+    if (figures->count.value > 0)
+        html_put(html, "<td>%s<td>%s<td>%s\n", narrow_unmarked(figures->p50_ns, UNIT_TIME).text,
+                 narrow_unmarked(figures->p99_ns, UNIT_TIME).text,
+                 narrow_unmarked(figures->longest_ns, UNIT_TIME).text);
     else
         html_put(html, "<td>-<td>-<td>-\n");
 }
@@ -93,13 +93,14 @@ static void write_tree(struct html *html, const struct phase_node *node, struct 
         write_tree(html, *child, place);
         place.before_ns += phase_total_ns(*child);
     }
-    if (!stats || histogram_is_below_probe_cost(&stats->spans))
+    if (!stats || phase_is_too_short(node))
         return;
-    uint64_t unarmed_ns = MIN(stats->unarmed_ns, stats->self_ns);
-    if (unarmed_ns)
-        write_remainder(html, "(not armed)", unarmed_ns, &place);
-    if (unarmed_ns || node->children.len)
-        write_remainder(html, "(unexplained)", stats->self_ns - unarmed_ns, &place);
+    const struct self_figures *self = &node->figures.self;
+    bool has_unarmed = self->unarmed_ns.value > 0;
+    if (has_unarmed)
+        write_remainder(html, NOT_ARMED, figure_number(self->unarmed_ns), &place);
+    if ((has_unarmed || node->children.len) && self->own_ns.certainty != NOT_MEASURED)
+        write_remainder(html, "(unexplained)", figure_number(self->own_ns), &place);
 }
 
 static void write_section(struct html *html, const struct phase_section *section, const char *title)
@@ -119,11 +120,13 @@ void html_phases(struct html *html, const struct process_stats *process)
         write_section(html, &sections.at[0], "Phases");
         html_note(html, "Unexplained time is inside a phase, but in none of those under it.");
     }
-    if (!sections.at[1].roots.len)
-        return;
-    write_section(html, &sections.at[1],
-                  process->runtime ? "Phases that are not pauses" : "Phases");
-    if (process->runtime)
+    if (sections.at[1].roots.len)
+        write_section(html, &sections.at[1],
+                      process->runtime ? "Phases that are not pauses" : "Phases");
+    string_vec footnotes = phase_footnotes(html->arena, process);
+    vec_each(note, &footnotes)
+        html_warning(html, "* %s.", *note);
+    if (sections.at[1].roots.len && process->runtime)
         html_note(html, "Concurrent work runs beside the application. In an assist, one of its "
                         "threads works for the collector, and in a stall one waits for memory. "
                         "Other time is not the collector's.");

@@ -81,11 +81,11 @@ static void write_process(struct table *table, const struct process_stats *proce
     struct page *page = &table->page;
     size_t last = page->lines + PROCESS_LINES;
     write_heading(table, process, 0);
-    table_headline(page, process, 0);
+    table_headline(page, process, 0, 0);
     if (table->headlines_only)
         return;
     table_phases(page, process, room_until(page, process, last));
-    if (page->verbose && process->has_pauses && !histogram_is_below_probe_cost(&process->pauses))
+    if (page->verbose && process->has_pauses && !words_short_pauses(page->arena, process))
         table_histogram(page, "PAUSE LENGTH", &process->pauses);
     table_modes(page, process);
     table_footer(page, process);
@@ -97,7 +97,7 @@ static void write_service(struct table *table, const struct service *service)
     const struct process_stats *sum = &service->sum;
     size_t last = page->lines + SERVICE_LINES;
     write_heading(table, sum, service->members.len);
-    table_headline(page, sum, service->members.at[0]->pid);
+    table_headline(page, sum, service->members.at[0]->pid, table->snapshot->duration_ns);
     if (table->headlines_only)
         return;
     table_members(&trial, service, SIZE_MAX);

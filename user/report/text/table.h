@@ -9,8 +9,12 @@ void table_write(FILE *out, const struct snapshot *snapshot, const struct style 
 /* Only what comes before the phases. */
 void table_write_headlines(FILE *out, const struct snapshot *snapshot);
 
-/* In a sum of processes, the heap is that of one of them. Otherwise heap_owner is 0. */
-void table_headline(struct page *page, const struct process_stats *process, int heap_owner);
+/*
+ * In a sum of processes, the heap is that of one of them, and the traced time is a sum too, which
+ * can exceed the trace's wall_ns. For a single process, both are 0.
+ */
+void table_headline(struct page *page, const struct process_stats *process, int heap_owner,
+                    uint64_t wall_ns);
 void table_warnings(struct page *page, const char *caption, string_vec lines);
 
 /* Its larger parts. Each starts with a blank line, or writes nothing if it has nothing to show. */

@@ -1,5 +1,8 @@
 /* The captioned lines above and below the phases. */
+#include <math.h>
+
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "report/common/evidence_words.h"
 #include "report/common/words.h"
 #include "report/text/table.h"
@@ -45,8 +48,7 @@ static void write_collections(struct page *page, const struct process_stats *pro
         write_line(page, "Collections", none);
         return;
     }
-    const char *total = words_count(page->arena, process_collection_total(process),
-                                    process->collections_lower_bound);
+    const char *total = figure_words(page->arena, process_collection_count(process), UNIT_COUNT);
     tally_vec kinds = process_kinds(page->arena, process);
     if (kinds.len == 1 && text_equal(kinds.at[0].name, "unknown")) {
         write_line(page, "Collections", total);
@@ -62,31 +64,27 @@ static void write_collections(struct page *page, const struct process_stats *pro
     }
 }
 
-static void write_pauses(struct page *page, const struct process_stats *process)
+static void write_pauses(struct page *page, const struct process_stats *process, uint64_t wall_ns)
 {
-    const struct histogram *pauses = &process->pauses;
-    const char *none = words_no_pauses(process);
-    if (none) {
-        write_line(page, "Pauses", none);
+    struct role_figures paused = process_role(process, GCT_ROLE_PAUSE);
+    const char *none = words_no_pauses(process),
+               *too_short = words_short_pauses(page->arena, process),
+               *count = none ?: figure_words(page->arena, process_pause_count(process), UNIT_COUNT);
+    if (too_short)
+        count = arena_printf(page->arena, "%s, %s", count, too_short);
+    else if (paused.ns.value > 0)
+        count = arena_printf(page->arena, "%s%s %s", count, none ? "; paused for" : ", taking",
+                             role_words(page->arena, &paused, GCT_ROLE_PAUSE, true));
+    else if (!none && paused.ns.why)
+        count = arena_printf(page->arena, "%s, not timed: %s", count, paused.ns.why);
+    if (wall_ns && !too_short && paused.ns.value > 0 && figure_is_whole(paused.ns))
+        count = arena_printf(page->arena, "%s in the average process, or %.2f CPUs in all", count,
+                             fmin(paused.ns.value / (double)wall_ns, 1e9));
+    write_line(page, "Pauses", count);
+    const char *lengths = none || too_short ? NULL : words_pause_lengths(page->arena, process);
+    if (!lengths)
         return;
-    }
-    const char *count = words_count(page->arena, pauses->count, process->pauses_lower_bound);
-    const char *too_short = words_short_pauses(page->arena, process);
-    if (too_short) {
-        write_line(page, "Pauses", arena_printf(page->arena, "%s, %s", count, too_short));
-        return;
-    }
-    write_caption(page, INK_BOLD, "Pauses");
-    page_put(page, INK_PLAIN, "%s, taking %s", count, narrow_duration(pauses->total_ns).text);
-    if (process->duration_ns)
-        page_put(page, INK_ACCENT, " (%s of the time)",
-                 narrow_share(pauses->total_ns, process->duration_ns).text);
-    page_end_line(page);
-    page_paragraph(page, INK_PLAIN, MARGIN,
-                   arena_printf(page->arena, "p50 %s, p99 %s, max %s",
-                                narrow_duration(histogram_quantile(pauses, 0.5)).text,
-                                narrow_duration(histogram_quantile(pauses, 0.99)).text,
-                                narrow_duration(pauses->max_ns).text));
+    page_paragraph(page, INK_PLAIN, MARGIN, lengths);
     string_vec parts = words_pause_time(page->arena, &process->pause_time);
     if (parts.len)
         page_list(page, INK_PLAIN, MARGIN, &parts);
@@ -123,9 +121,10 @@ static void write_distorted_spans(struct page *page, const struct histogram *spa
                                     narrow_duration(spans->max_ns).text));
 }
 
-static void write_distorted(struct page *page, const struct distorted *distorted)
+static void write_distorted(struct page *page, const struct process_stats *process)
 {
-    if (!distorted->collections && !distorted->pauses.count && !distorted->roots.count)
+    const struct distorted *distorted = &process->distorted;
+    if (!process_is_distorted(process))
         return;
     const char *subject = distorted->collections
                               ? words_counted(page->arena, distorted->collections, "collection")
@@ -154,7 +153,7 @@ static void write_other_roles(struct page *page, const struct process_stats *pro
 
 static void write_coverage(struct page *page, const struct process_stats *process)
 {
-    const char *warning = words_coverage(process);
+    const char *warning = words_rationed(process);
     if (!warning)
         return;
     write_caption(page, INK_WARNING, "Coverage");
@@ -201,15 +200,18 @@ static void write_open_pauses(struct page *page, const struct process_stats *pro
         lines.len = 1;
     }
     table_warnings(page, "Still open", lines);
+    const char *earlier = words_earlier_pause(page->arena, process);
+    table_warnings(page, "Under way", (string_vec){&earlier, earlier != NULL, 1});
 }
 
-void table_headline(struct page *page, const struct process_stats *process, int heap_owner)
+void table_headline(struct page *page, const struct process_stats *process, int heap_owner,
+                    uint64_t wall_ns)
 {
     write_collections(page, process);
-    write_pauses(page, process);
+    write_pauses(page, process, wall_ns);
     write_open_pauses(page, process);
     table_warnings(page, "Warning", words_warnings(page->arena, process));
-    write_distorted(page, &process->distorted);
+    write_distorted(page, process);
     write_other_roles(page, process);
     write_heap(page, process, process->heap.has_live ? heap_owner : 0);
     write_gauges(page, process);

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "model/services.h"
+#include "model/process_figures.h"
 #include "report/common/process_words.h"
 #include "report/common/words.h"
 #include "report/text/listing.h"
@@ -33,18 +33,18 @@ void table_members(struct page *page, const struct service *service, size_t room
             {.name = "PROCESS",
              .ink = INK_DIM,
              .cells = {{"TRACED"}, {"COUNT"}, {"PAUSED"}, {"LONGEST"}, {"WAITING"}, {"HEAP"}}});
-    uint64_t collections = 0;
+    struct figure collections = {0};
     for (size_t i = 0; i < service->busy; i++) {
         if (i < shown)
             vec_push(page->arena, &rows, row_of(page, service->members.at[i]));
         else
-            collections += process_collection_total(service->members.at[i]);
+            collections = figure_sum(collections, process_collection_count(service->members.at[i]));
     }
     if (shown < service->busy)
         vec_push(page->arena, &rows,
-                 {.name = arena_printf(page->arena, "(%zu more, with %s; -v shows all)",
+                 {.name = arena_printf(page->arena, "(%zu more, with %s collections; -v shows all)",
                                        service->busy - shown,
-                                       words_counted(page->arena, collections, "collection")),
+                                       figure_words(page->arena, collections, UNIT_COUNT)),
                   .ink = INK_DIM});
     if (idle)
         vec_push(page->arena, &rows,

@@ -6,9 +6,11 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/process_figures.h"
 #include "model/triggers.h"
 #include "model/types.h"
 #include "report/common/evidence_words.h"
+#include "report/common/words.h"
 #include "report/text/listing.h"
 
 #define TOP_ROWS 15
@@ -19,8 +21,6 @@
 #define TOP_SCRIPT_FRAMES 5
 #define TOP_RANKED 6
 #define INDENT 2
-
-static const struct human absent = {"-"};
 
 static const char *shown(struct arena *arena, const char *name)
 {
@@ -36,22 +36,22 @@ static const char *place(struct arena *arena, const char *file, uint32_t line)
     return line ? arena_printf(arena, "%s:%" PRIu32, name, line) : name;
 }
 
-static struct human average(uint64_t count, uint64_t collections)
+static struct human average(struct figure figure)
 {
-    double mean = (double)count / (double)collections;
-    if (!count || mean >= 100)
-        return narrow_count(count / collections + (count % collections > (collections - 1) / 2));
+    double mean = figure.value;
+    if (mean <= 0 || mean >= 100)
+        return narrow_unmarked(figure, UNIT_COUNT);
     struct human result = {"<0.01"};
     if (mean >= 0.01)
         snprintf(result.text, sizeof(result.text), "%.*f", mean < 10 ? 2 : 1, mean);
     return result;
 }
 
-static const char *covered(struct arena *arena, const char *text, double coverage)
+static void warn_of_partial_rows(struct page *page, const struct process_stats *process)
 {
-    return coverage < 1
-               ? arena_printf(arena, "%s [%s coverage]", text, narrow_coverage(coverage).text)
-               : text;
+    const char *warning = words_partial_rows(page->arena, process);
+    if (warning)
+        page_paragraph(page, INK_WARNING, 0, arena_printf(page->arena, "%s.", warning));
 }
 
 static void add_rest(struct arena *arena, listing_vec *rows, size_t indent, size_t rest,
@@ -64,29 +64,30 @@ static void add_rest(struct arena *arena, listing_vec *rows, size_t indent, size
                   .indent = indent, .ink = INK_DIM});
 }
 
-static const char *counter_note(struct arena *arena, const struct counter_stats *counter)
+static const char *counter_note(struct arena *arena, const struct process_stats *process,
+                                const struct counter_stats *counter)
 {
-    if (counter->coverage >= 1)
-        return counter->lower_bound ? "or more" : NULL;
-    if (!counter->count && counter->coverage <= 0)
-        return "never armed [0% coverage]";
-    return covered(arena, counter->count ? "or more" : "none seen while armed", counter->coverage);
+    struct figure calls = counter_calls(process, counter);
+    const char *covered = words_coverage(arena, counter_coverage(process, counter)),
+               *note = calls.certainty == AT_LEAST ? "or more" : "none seen";
+    if (figure_is_whole(calls))
+        return NULL;
+    return covered ? arena_printf(arena, "%s [whole in %s]", note, covered) : note;
 }
 
 static void write_counters(struct page *page, const struct process_stats *process)
 {
-    uint64_t collections = process_collection_total(process);
     listing_vec rows = {0};
     vec_push(page->arena, &rows,
              {"COUNTER", .ink = INK_DIM, .cells = {{"COUNT"}, {"PER COLLECTION"}}});
     vec_each(counter, &process->counters) {
-        bool whole = counter->coverage >= 1;
         if (words_heap_covers(process, counter->name))
             continue;
         vec_push(page->arena, &rows,
-                 {shown(page->arena, counter->name), .note = counter_note(page->arena, counter),
-                  .cells = {whole || counter->count ? narrow_count(counter->count) : absent,
-                            whole && collections ? average(counter->count, collections) : absent}});
+                 {shown(page->arena, counter->name),
+                  .note = counter_note(page->arena, process, counter),
+                  .cells = {narrow_unmarked(counter_calls(process, counter), UNIT_COUNT),
+                            average(counter_per_collection(process, counter))}});
     }
     if (rows.len > 1)
         listing_write(page, &rows);
@@ -97,7 +98,7 @@ static void write_allocations(struct page *page, const struct process_stats *pro
     struct arena *arena = page->arena;
     listing_vec rows = {0};
     vec_push(arena, &rows,
-             {covered(arena, "ALLOCATED BY", process->hot_coverage), .ink = INK_DIM,
+             {"ALLOCATED BY", .ink = INK_DIM,
               .cells = {{"COUNT"}, {"REQUESTED"}, {"ALLOCATED"}, {"GROWN"}}});
     for (size_t i = 0; i < MIN(process->allocations.len, TOP_ROWS); i++) {
         const struct allocation *site = &process->allocations.at[i];
@@ -108,11 +109,13 @@ static void write_allocations(struct page *page, const struct process_stats *pro
     }
     add_rest(arena, &rows, 0, gained(process->allocations.len, TOP_ROWS), "line");
     listing_write(page, &rows);
+    warn_of_partial_rows(page, process);
 }
 
 static struct human type_cell(uint64_t count, uint64_t collections)
 {
-    return collections ? average(count, collections) : narrow_count(count);
+    return collections ? average(figure_exact((double)count / (double)collections))
+                       : narrow_count(count);
 }
 
 /* Gives totals if `collections` is 0. */
@@ -122,7 +125,7 @@ static void add_types(struct arena *arena, listing_vec *rows, const struct proce
     const char *title = collections ? "TYPE, PER COLLECTION" : "TYPE";
     vec_push(
         arena, rows,
-        {covered(arena, title, process->hot_coverage), .ink = INK_DIM,
+        {title, .ink = INK_DIM,
          .cells = {{"PROMOTED"}, {"THEIR SIZE"}, {"FREED YOUNG"}, {"FREED AGED"}, {"FREED OLD"}}});
     for (size_t i = 0; i < MIN(process->types.len, TOP_ROWS); i++) {
         const struct type_stats *type = &process->types.at[i];
@@ -155,20 +158,22 @@ static void write_ranking(struct page *page, const char *title, struct type_rank
 static void write_types(struct page *page, const struct process_stats *process)
 {
     if (types_have_garbage(process)) {
-        write_ranking(page, covered(page->arena, "CYCLIC GARBAGE, BY TYPE", process->hot_coverage),
-                      types_by_garbage(page->arena, process));
+        write_ranking(page, "CYCLIC GARBAGE, BY TYPE", types_by_garbage(page->arena, process));
+        warn_of_partial_rows(page, process);
         write_ranking(page, "LIVE TRACKED OBJECTS, BY TYPE", types_by_live(page->arena, process));
         return;
     }
-    uint64_t collections = process_collection_total(process);
+    struct figure collections = process_collection_count(process);
     listing_vec rows = {0};
     add_types(page->arena, &rows, process, 0);
     add_rest(page->arena, &rows, 0, gained(process->types.len, TOP_ROWS), "type");
-    if (collections && process->hot_coverage >= 1) {
+    if (figure_is_whole(collections) && collections.value > 0 &&
+        hot_coverage(process).of_time >= 1) {
         vec_push(page->arena, &rows, {.name = ""});
-        add_types(page->arena, &rows, process, collections);
+        add_types(page->arena, &rows, process, figure_number(collections));
     }
     listing_write(page, &rows);
+    warn_of_partial_rows(page, process);
 }
 
 struct sampled_phase {

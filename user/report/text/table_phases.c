@@ -39,7 +39,6 @@ struct grid {
     struct arena *arena;
     VEC(struct row) rows;
     bool has_role[GCT_ROLES], has_too_short;
-    const struct phase_stats *starred;   /* one of several rows that share a coverage, or NULL */
     const struct phase_section *section; /* that is being added */
     double least_share;                  /* of the section's whole; smaller phases are folded */
     size_t folded;
@@ -55,55 +54,35 @@ static const char *const role_meanings[GCT_ROLES] = {
     [GCT_ROLE_OTHER] = "not the collector's time",
 };
 
-/* The budget arms inner phases together, so a footnote can stand for a note on each of them. */
-static const struct phase_stats *with_shared_coverage(const struct process_stats *process)
-{
-    const struct phase_stats *first = NULL, *last = NULL;
-    vec_each(phase, &process->phases) {
-        if (phase->coverage >= 1)
-            continue;
-        first = first ? first : phase;
-        last = phase;
-        if (ORDER(phase->coverage, first->coverage))
-            return NULL;
-    }
-    return first == last ? NULL : first;
-}
-
 static const char *note_for(struct grid *grid, const struct phase_node *node)
 {
     const struct phase_stats *stats = node->stats;
     if (!stats)
         return "[no completed span]";
     const struct phase_stats *above = node->parent ? node->parent->stats : NULL;
-    string_vec notes = {0};
-    /* A tree is a pause unless it says otherwise. */
-    if (stats->role && stats->role != (above ? above->role : GCT_ROLE_PAUSE))
-        vec_push(grid->arena, &notes, role_names[stats->role]);
+    bool is_starred = !figure_is_whole(node->figures.count);
     grid->has_role[stats->role] = true;
-    bool starred = grid->starred && stats->coverage < 1;
-    if (stats->coverage < 1 && !starred)
-        vec_push(grid->arena, &notes,
-                 arena_printf(grid->arena, "%s coverage", narrow_coverage(stats->coverage).text));
-    if (!notes.len)
-        return starred ? "*" : "";
-    return arena_printf(grid->arena, "%s[%s]", starred ? "* " : "",
-                        text_join(grid->arena, &notes, ", "));
+    /* A tree is a pause unless it says otherwise. */
+    if (!stats->role || stats->role == (above ? above->role : GCT_ROLE_PAUSE))
+        return is_starred ? "*" : "";
+    return arena_printf(grid->arena, "%s[%s]", is_starred ? "* " : "", role_names[stats->role]);
 }
 
-static void fill_cells(struct row *row, const struct histogram *spans, uint64_t whole_ns)
+static void fill_cells(struct row *row, const struct phase_node *node, uint64_t whole_ns)
 {
     static const struct human none = {"-"};
-    row->cells[COUNT] = narrow_count(spans->count);
-    if (histogram_is_below_probe_cost(spans)) {
+    const struct phase_figures *figures = &node->figures;
+    row->cells[COUNT] = narrow_unmarked(figures->count, UNIT_COUNT);
+    if (phase_is_too_short(node)) {
         row->cells[TOTAL] = too_short;
         return;
     }
-    row->cells[TOTAL] = narrow_duration(spans->total_ns);
-    row->cells[SHARE] = narrow_share(spans->total_ns, whole_ns);
-    row->cells[P50] = spans->count ? narrow_duration(histogram_quantile(spans, 0.5)) : none;
-    row->cells[P99] = spans->count ? narrow_duration(histogram_quantile(spans, 0.99)) : none;
-    row->cells[MAXIMUM] = spans->count ? narrow_duration(spans->max_ns) : none;
+    bool has_run = figures->count.value > 0;
+    row->cells[TOTAL] = narrow_unmarked(figures->total_ns, UNIT_TIME);
+    row->cells[SHARE] = narrow_share(figure_number(figures->total_ns), whole_ns);
+    row->cells[P50] = has_run ? narrow_unmarked(figures->p50_ns, UNIT_TIME) : none;
+    row->cells[P99] = has_run ? narrow_unmarked(figures->p99_ns, UNIT_TIME) : none;
+    row->cells[MAXIMUM] = has_run ? narrow_unmarked(figures->longest_ns, UNIT_TIME) : none;
 }
 
 static void add_remainder(struct grid *grid, const char *name, size_t indent, uint64_t ns,
@@ -117,7 +96,7 @@ static void add_remainder(struct grid *grid, const char *name, size_t indent, ui
 
 static bool matters(const struct grid *grid, uint64_t ns)
 {
-    return (double)ns >= grid->least_share * (double)grid->section->whole_ns;
+    return (double)ns >= grid->least_share * grid->section->whole_ns.value;
 }
 
 static size_t count_nodes(const struct phase_node *node)
@@ -137,22 +116,22 @@ static void add_rest(struct grid *grid, const struct phase_node *node, size_t in
         small += !matters(grid, phase_total_ns(*child));
         small_ns += matters(grid, phase_total_ns(*child)) ? 0 : phase_total_ns(*child);
     }
-    if (!node->stats || histogram_is_below_probe_cost(&node->stats->spans))
+    if (!node->stats || phase_is_too_short(node))
         return;
-    uint64_t unarmed_ns = MIN(node->stats->unarmed_ns, node->stats->self_ns),
-             own_ns = node->stats->self_ns - unarmed_ns,
+    uint64_t unarmed_ns = figure_number(node->figures.self.unarmed_ns),
+             own_ns = figure_number(node->figures.self.own_ns),
              whole_ns = phase_whole_ns(grid->section, node->stats);
     if (small == node->children.len && (!unarmed_ns || !matters(grid, unarmed_ns)))
         return;
     if (unarmed_ns)
-        add_remainder(grid, "(not armed)", indent, unarmed_ns, whole_ns);
+        add_remainder(grid, NOT_ARMED, indent, unarmed_ns, whole_ns);
     bool folds_own = small && !matters(grid, own_ns);
     if (small)
         add_remainder(
             grid,
             arena_printf(grid->arena, "(%s)", words_counted(grid->arena, small, "smaller phase")),
             indent, small_ns + (folds_own ? own_ns : 0), whole_ns);
-    if (!folds_own)
+    if (!folds_own && node->figures.self.own_ns.certainty != NOT_MEASURED)
         add_remainder(grid, "(unexplained)", indent, own_ns, whole_ns);
 }
 
@@ -163,8 +142,8 @@ static void add_rows(struct grid *grid, const struct phase_node *node, size_t in
                       .note = note_for(grid, node),
                       .ink = node->parent ? INK_PLAIN : INK_BOLD};
     if (node->stats) {
-        fill_cells(&row, &node->stats->spans, phase_whole_ns(grid->section, node->stats));
-        grid->has_too_short |= histogram_is_below_probe_cost(&node->stats->spans);
+        fill_cells(&row, node, phase_whole_ns(grid->section, node->stats));
+        grid->has_too_short |= phase_is_too_short(node);
     }
     vec_push(grid->arena, &grid->rows, row);
 
@@ -219,25 +198,22 @@ static void write_row(struct page *page, const struct grid *grid, const struct r
         page_paragraph(page, INK_WARNING, row->indent + 1, row->note);
 }
 
-static void write_legend(struct page *page, const struct grid *grid)
+static void write_legend(struct page *page, const struct grid *grid, string_vec footnotes)
 {
     if (grid->folded) {
         page_put(page, INK_DIM, "(%s not shown; -v shows all)",
                  words_counted(page->arena, grid->folded, "smaller phase"));
         page_end_line(page);
     }
-    if (grid->starred || grid->has_too_short)
+    if (footnotes.len || grid->has_too_short)
         page_end_line(page);
     if (grid->has_too_short) {
-        page_put(page, INK_DIM, "%s %s", too_short.text, words_too_short);
+        page_put(page, INK_DIM, "%s %s", too_short.text, why_too_short);
         page_end_line(page);
     }
-    if (grid->starred) {
-        page_put(page, INK_WARNING, "* %s coverage: armed for only that share of the time",
-                 narrow_coverage(grid->starred->coverage).text);
-        page_end_line(page);
-    }
-    bool first = !grid->starred && !grid->has_too_short;
+    vec_each(note, &footnotes)
+        page_paragraph(page, INK_WARNING, 0, arena_printf(page->arena, "* %s", *note));
+    bool first = !footnotes.len && !grid->has_too_short;
     for (size_t role = 0; role < GCT_ROLES; role++) {
         if (!grid->has_role[role] || !role_meanings[role])
             continue;
@@ -276,14 +252,13 @@ static void add_section(struct grid *grid, const struct phase_section *section, 
 static void write_grid(struct page *page, const struct process_stats *process,
                        const struct phase_sections *sections, double least_share)
 {
-    struct grid grid = {
-        .arena = page->arena, .starred = with_shared_coverage(process), .least_share = least_share};
+    struct grid grid = {.arena = page->arena, .least_share = least_share};
     for (size_t i = 0; i < COUNT_OF(sections->at); i++)
         add_section(&grid, &sections->at[i], process->has_pauses, page->verbose);
     measure(&grid);
     vec_each(row, &grid.rows)
         write_row(page, &grid, row);
-    write_legend(page, &grid);
+    write_legend(page, &grid, phase_footnotes(page->arena, process));
 }
 
 typedef VEC(double) share_vec;
@@ -310,7 +285,8 @@ static double fitting_share(const struct page *page, const struct process_stats 
     share_vec shares = {0};
     for (size_t i = 0; i < COUNT_OF(sections->at); i++)
         vec_each(root, &sections->at[i].roots)
-            add_shares(page->arena, &shares, *root, sections->at[i].whole_ns ?: UINT64_MAX);
+            add_shares(page->arena, &shares, *root,
+                       figure_number(sections->at[i].whole_ns) ?: UINT64_MAX);
     vec_sort(&shares, largest_first);
     double share = 0;
     for (size_t shown = MIN(shares.len, MOST_SHOWN); shown >= FEWEST_SHOWN; shown--) {

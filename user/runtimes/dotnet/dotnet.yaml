@@ -36,6 +36,9 @@ define:
   background_mark: {string: {ref: first_pause_ends}, each: true}
   suspend_for_second_pause: {call: {ref: gc_suspend}, with: {arg1: 6}, use: function, each: true}
 
+in_pause:
+  - {ref: collector}
+
 probes:
   # The log call's sixth argument is the condemned generation, and its seventh the reason.
   - collection: gc

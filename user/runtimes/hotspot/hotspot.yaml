@@ -10,6 +10,20 @@ define:
   is_8: "GCTraceTime::GCTraceTime"
   has_cms: "ParNewGeneration::collect"
 
+# A safepoint's two ends are calls that return at once, so a stack shows it by its operation.
+in_pause:
+  - function: ["VM_G1CollectFull::doit", "VM_G1CollectForAllocation::doit",
+               "VM_G1IncCollectionPause::doit", "VM_G1PauseConcurrent::doit",
+               "VM_GenCollectFull::doit", "VM_GenCollectForAllocation::doit",
+               "VM_SerialGCCollect::doit", "VM_SerialCollectForAllocation::doit",
+               "VM_ParallelGCSystemGC::doit", "VM_ParallelGCFailedAllocation::doit",
+               "VM_ParallelGCCollect::doit", "VM_ParallelCollectForAllocation::doit",
+               "VM_CollectForMetadataAllocation::doit", "VM_ShenandoahFullGC::doit",
+               "VM_ShenandoahDegeneratedGC::doit", "GenCollectedHeap::do_collection",
+               "G1FullCollector::collect", "G1CollectedHeap::do_collection",
+               "GenMarkSweep::invoke_at_safepoint", "SerialFullGC::invoke_at_safepoint",
+               "PSParallelCompact::invoke_no_policy"]
+
 probes:
   # The application waits for the whole safepoint, which is longer than the pause that the JVM logs.
   - phase: safepoint
@@ -163,6 +177,11 @@ probes:
         end: {function: "G1ConcurrentMark::concurrent_cycle_end"}
         kind: concurrent
     inside:
+      # From 16, G1 gives a cycle up at once if the pause that started it has freed enough.
+      - note: undone
+        optional: true
+        find:
+          - {function: "G1ConcurrentMarkThread::concurrent_undo_cycle_do", kind: undone}
       - &concurrent
         phase: concurrent
         role: concurrent
@@ -241,12 +260,18 @@ probes:
       - *concurrent
       - *named_phase
 
+  # Every build has all the collectors, so a thread's name tells which one is in use. In 11, ZGC's
+  # stall has no function of its own.
   - phase: allocation_stall
-    if_found: {function: ["ZDriver::gc", "ZDriverMinor::gc", "ShenandoahHeap::initialize"]}
+    needed_with_thread: [ZDirector, XDirector]
     role: stall
     find:
-      - function: ["ZPageAllocator::alloc_page_stall", "XPageAllocator::alloc_page_stall",
-                   "ShenandoahController::handle_alloc_failure",
+      - function: ["ZPageAllocator::alloc_page_stall", "XPageAllocator::alloc_page_stall"]
+  - phase: allocation_stall
+    needed_with_thread: [Shenandoah Cont, Shenandoah GC T]
+    role: stall
+    find:
+      - function: ["ShenandoahController::handle_alloc_failure",
                    "ShenandoahControlThread::handle_alloc_failure"]
   - phase: allocation_pacing
     if_symbol: "ShenandoahPacer::pace_for_alloc"
@@ -288,6 +313,7 @@ probes:
 
 findings:
   full_kinds: [full, concurrent, degenerated, major]
+  young_kinds: [young, minor]
   explicit_causes: ["System.gc()"]
   stop_phases: [time_to_safepoint]
   advice:

@@ -15,6 +15,9 @@ moves_code:
   if_section: lpstub
   until: node::per_process::v8_initialized
 
+in_pause:
+  - function: v8::internal::Heap::PerformGarbageCollection
+
 # Node exports all of V8, but no add-on has the headers to call its internal functions.
 probes:
   # Each isolate pauses by itself, on its own thread. Heap::CollectGarbage would be too wide: it

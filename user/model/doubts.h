@@ -1,0 +1,38 @@
+/*
+ * Why a process's figures may be too low. This is the one place that knows what gaps, losses, the
+ * budget and hot probes do to them. Each answer is a clause for a sentence, or NULL.
+ */
+#pragma once
+
+#include "model/figure.h"
+#include "model/snapshot.h"
+
+extern const char why_disarmed[], why_distorted[], why_stuck[], why_too_short[], why_untraced[];
+
+const char *doubt_of_collections(const struct process_stats *process);
+const char *doubt_of_pause_count(const struct process_stats *process);
+/* Of the time in pauses, or in another role. */
+const char *doubt_of_role(const struct process_stats *process, enum gct_role role);
+/* Of every phase. */
+const char *doubt_of_phases(const struct process_stats *process);
+const char *doubt_of_phase(const struct process_stats *process, const struct phase_stats *phase);
+/* That a phase without a row did not run, unless it is among the gaps. */
+const char *doubt_of_absent_phases(const struct process_stats *process);
+const char *doubt_of_counter(const struct process_stats *process,
+                             const struct counter_stats *counter);
+/* That the figures, even if they are right, show all that the user is after. */
+const char *doubt_of_work(const struct process_stats *process);
+/* That the trace began outside any collection. */
+const char *doubt_of_start(const struct process_stats *process);
+
+/* Whether its collector does such work, whether or not that could be measured. */
+bool process_has_role(const struct process_stats *process, enum gct_role role);
+bool process_is_distorted(const struct process_stats *process);
+/* The age of the oldest pause that has not ended, or 0. */
+uint64_t process_open_pause_ns(const struct process_stats *process);
+/* Whether a pause that reaches beyond the trace is long, and longer than any within it. */
+bool process_is_stuck(const struct process_stats *process);
+/* An estimate where the spans may be nothing but the error in the probes' cost. */
+struct figure spans_total(const struct histogram *spans);
+/* 1 gives the longest. */
+struct figure spans_quantile(const struct histogram *spans, double quantile);

@@ -1,0 +1,54 @@
+/* The figures of phases and counters, which the budget can disarm, with how well each is known. */
+#pragma once
+
+#include "model/doubts.h"
+
+/* The last name in the path of the time that a phase ran while those inside it were disarmed. */
+#define NOT_ARMED "(not armed)"
+
+/* How much of the trace some probes saw. */
+struct coverage {
+    double of_time;        /* in which they were armed; 1 if they always were */
+    double of_collections; /* that they saw whole, with the time since the one before; or NAN */
+};
+
+struct coverage phase_coverage(const struct process_stats *process,
+                               const struct phase_stats *phase);
+struct coverage counter_coverage(const struct process_stats *process,
+                                 const struct counter_stats *counter);
+/* Of the rows of --alloc and --types. */
+struct coverage hot_coverage(const struct process_stats *process);
+/* Whether the budget has cost the process any phase, count or row of a mode. */
+bool process_is_rationed(const struct process_stats *process);
+
+/* A phase's time in none of its children. */
+struct self_figures {
+    struct figure own_ns;
+    struct figure unarmed_ns; /* which may have been in any of them */
+};
+
+struct self_figures phase_self(const struct process_stats *process,
+                               const struct phase_stats *phase);
+
+/* Where the count is a lower bound, the quantiles are of the spans that were seen. */
+struct phase_figures {
+    struct figure count, total_ns, p50_ns, p99_ns, longest_ns;
+    struct self_figures self;
+};
+
+struct phase_figures phase_figures(const struct process_stats *process,
+                                   const struct phase_stats *phase);
+
+/* The phases in pauses that have any of some names, together. */
+struct named_figures {
+    struct figure share_of_pauses, longest_ns;
+    double share_while_armed; /* of the part of the pauses in which they could be seen */
+};
+
+struct named_figures phases_named(const struct process_stats *process, const string_vec *names);
+
+struct figure counter_calls(const struct process_stats *process,
+                            const struct counter_stats *counter);
+/* Not measured if the budget disarmed it, since calls come in bursts. */
+struct figure counter_per_collection(const struct process_stats *process,
+                                     const struct counter_stats *counter);

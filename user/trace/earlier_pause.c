@@ -1,0 +1,151 @@
+#include "trace/earlier_pause.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "trace/live_code.h"
+#include "trace/target.h"
+#include "unwind/unwinder.h"
+
+/* A running thread changes its stack while that is read, so a walk can go astray. */
+#define LOOKS 4
+#define STACK_WORDS 8192
+#define MAX_FRAMES 512
+#define MAX_THREADS 512
+
+typedef VEC(struct range) range_vec;
+
+enum sighting {
+    NOT_IN_PAUSE,
+    UNDECIDED,
+    IN_PAUSE,
+};
+
+struct looking {
+    struct arena arena;
+    const struct target *target;
+    const struct process *process;
+    range_vec code; /* of pauses, at its addresses in the process */
+    int memory;
+    struct unwinder *unwinder; /* once it is needed */
+};
+
+struct earlier_pause earlier_pause_possible(void)
+{
+    return (struct earlier_pause){.is_possible = true, .looks_left = LOOKS};
+}
+
+static range_vec pause_code_of(struct arena *arena, const struct survey *survey)
+{
+    range_vec code = {0};
+    vec_each(mapped, &survey->mapped) {
+        uint64_t bias;
+        if (live_code_bias(mapped, &bias))
+            vec_each(range, &mapped->plan->pause_code)
+                vec_push(arena, &code, {bias + range->start, bias + range->end});
+    }
+    return code;
+}
+
+/* `back` is taken off each address: 1 leads from a return address into its call. */
+static bool has_pause_code(const range_vec *code, const uint64_t *addresses, size_t count,
+                           uint64_t back)
+{
+    vec_each(range, code)
+        for (size_t i = 0; i < count; i++)
+            if (addresses[i] - back - range->start < range->end - range->start)
+                return true;
+    return false;
+}
+
+/* An earlier pause leaves its return addresses lying about, so only unwinding can be sure. */
+static enum sighting look_at(struct looking *looking, const struct gct_thread_registers *thread)
+{
+    uint64_t stack[STACK_WORDS], frames[MAX_FRAMES];
+    ssize_t size = pread(looking->memory, stack, sizeof(stack), (off_t)thread->stack_pointer);
+    struct captured captured = {.pc = thread->pc,
+                                .stack = (const uint8_t *)stack,
+                                .stack_size = size > 0 ? (size_t)size : 0};
+    memcpy(captured.regs, thread->regs, sizeof(captured.regs));
+    if (has_pause_code(&looking->code, &captured.pc, 1, 0))
+        return IN_PAUSE;
+    if (!has_pause_code(&looking->code, stack, captured.stack_size / sizeof(*stack), 1) &&
+        !has_pause_code(&looking->code, captured.regs, COUNT_OF(captured.regs), 1))
+        return NOT_IN_PAUSE;
+    struct error ignored;
+    if (!looking->unwinder)
+        looking->unwinder =
+            unwinder_new(looking->process,
+                         &looking->target->survey.modules->planner->debug_directories, &ignored);
+    if (!looking->unwinder)
+        return UNDECIDED;
+    bool is_complete;
+    size_t depth = unwinder_walk(looking->unwinder, &captured, frames, MAX_FRAMES, &is_complete);
+    if (has_pause_code(&looking->code, frames, depth, 0))
+        return IN_PAUSE;
+    return is_complete ? NOT_IN_PAUSE : UNDECIDED;
+}
+
+/* Sets *found to the thread that is in a pause. */
+static enum sighting look_at_all(struct looking *looking, int *found)
+{
+    thread_registers_vec threads =
+        engine_read_registers(looking->target->engine, &looking->arena, looking->process->pid);
+    enum sighting best = NOT_IN_PAUSE;
+    for (size_t i = 0; best != IN_PAUSE && i < threads.len && i < MAX_THREADS; i++) {
+        enum sighting sighting = look_at(looking, &threads.at[i]);
+        best = sighting > best ? sighting : best;
+        *found = (int)threads.at[i].thread;
+    }
+    return best;
+}
+
+static bool has_seen_a_pause(const struct gct_target *shared)
+{
+    for (size_t i = 0; i < GCT_OPEN_PAUSES; i++)
+        if (shared->pause_owners[i])
+            return true;
+    return __atomic_load_n(&shared->first_pause_at, __ATOMIC_ACQUIRE);
+}
+
+void earlier_pause_look(struct target *target, const struct process *process, bool *may_unwind)
+{
+    struct earlier_pause *pause = &target->earlier_pause;
+    if (!pause->looks_left || !*may_unwind)
+        return;
+    if (has_seen_a_pause(target->shared) || target->is_suspended) {
+        pause->looks_left = 0;
+        return;
+    }
+    struct looking looking = {.target = target, .process = process};
+    looking.code = pause_code_of(&looking.arena, &target->survey);
+    looking.memory = looking.code.len ? process_open_file(process, "mem", O_RDONLY) : -1;
+    int thread = 0;
+    enum sighting sighting = looking.memory < 0 ? NOT_IN_PAUSE : look_at_all(&looking, &thread);
+    /* A pause that has begun meanwhile has met a probe. */
+    if (sighting == IN_PAUSE && !has_seen_a_pause(target->shared))
+        pause->thread = thread;
+    pause->looks_left = sighting == UNDECIDED ? pause->looks_left - 1 : 0;
+    *may_unwind = !looking.unwinder;
+    unwinder_free(looking.unwinder);
+    file_close(&looking.memory);
+    arena_release(&looking.arena);
+}
+
+bool earlier_pause_is_open(const struct target *target)
+{
+    return target->earlier_pause.thread && !target->shared->first_pause_at &&
+           !target->is_suspended && !target->suspended_ns;
+}
+
+uint64_t earlier_pause_ended_ns(const struct target *target)
+{
+    const struct gct_target *shared = target->shared;
+    bool was_seen = target->earlier_pause.thread || shared->began_in_pause;
+    return target->earlier_pause.is_possible && was_seen && !target->suspended_ns
+               ? gained(shared->first_pause_at, target->began)
+               : 0;
+}

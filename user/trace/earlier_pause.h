@@ -1,0 +1,26 @@
+/*
+ * A pause that was under way when gctrace attached. No probe saw it begin, so it shows only by its
+ * end or, for as long as it has none, by a thread's stack.
+ */
+#pragma once
+
+#include "proc/process.h"
+
+struct target;
+
+/* Zeroed, there can have been none. */
+struct earlier_pause {
+    bool is_possible; /* the process was not held while it was probed */
+    unsigned looks_left;
+    int thread; /* whose stack showed it; or 0 */
+};
+
+struct earlier_pause earlier_pause_possible(void);
+/*
+ * Looks at the stacks, if that is still called for. Unwinding one takes a sandbox and some
+ * milliseconds, so nothing is done unless *may_unwind is set, and unwinding clears that.
+ */
+void earlier_pause_look(struct target *target, const struct process *process, bool *may_unwind);
+bool earlier_pause_is_open(const struct target *target);
+/* Its time within the trace, once it has ended; otherwise 0. */
+uint64_t earlier_pause_ended_ns(const struct target *target);
