@@ -63,6 +63,12 @@ struct process_stats *example_busy_process(void)
     process_collections(arena, process, "gen0", NULL)->count = 2;
     process_collections(arena, process, "gen2", "explicit")->count = 1;
     process_collections(arena, process, "gen0", "explicit")->count = 1;
+    histogram_merge(arena, &vec_push(arena, &process->pause_kinds, {.kind = "gen0"})->spans,
+                    &process_phase(arena, process, "collect", "gen0")->spans);
+    histogram_merge(
+        arena,
+        &vec_push(arena, &process->pause_kinds, {.kind = "gen2", .cause = "explicit"})->spans,
+        &process_phase(arena, process, "collect", "gen2")->spans);
     vec_push(arena, &process->counters, {"visit_reachable", 80000, 0.25, true});
     process_add_gap(arena, process, "subtract_refs", "inlined: install python3.11-dbg", 0);
     process_add_gap(arena, process, "move_unreachable", "inlined: install python3.11-dbg", 0);
@@ -70,6 +76,13 @@ struct process_stats *example_busy_process(void)
         process->lost[loss] = loss + 1;
     process->hits = 1540;
     process->overhead_ns = 2 * NS_PER_MS;
+    return process;
+}
+
+struct process_stats *example_lossless_process(void)
+{
+    struct process_stats *process = example_busy_process();
+    process->lost[GCT_MAP_FULL] = process->lost[GCT_TOO_DEEP] = 0;
     return process;
 }
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "findings/assess.h"
 #include "model/comparison_build.h"
+#include "recording/recording.h"
 #include "report/common/diff_words.h"
 #include "unit/example.h"
 
@@ -41,7 +42,7 @@ Test(findings, a_healthy_process_gets_one_line_with_its_share)
 {
     paused_for(2 * NS_PER_MS);
     cr_assert_eq(assessed().outlook, OUTLOOK_HEALTHY);
-    assert_has(render("table"), "The collector is not the problem: it takes 0.2% of the time");
+    assert_has(render("table"), "The collector is not the problem: pauses take 0.2% of the time");
 }
 
 Test(findings, are_in_the_table_the_recording_and_the_page)
@@ -103,6 +104,14 @@ Test(findings, an_early_recording_gives_those_that_its_phases_allow)
         example_span(process, "collect", "gen0", 2 * NS_PER_MS)->role = GCT_ROLE_PAUSE;
     }
     process_collections(&example.arena, process, "gen0", NULL)->count = 1000;
+    struct snapshot reread = {0};
+    struct error error;
+    const char *text = render("json");
+
+    assert_lacks(text, "pauses_by_kind");
+    cr_assert_eq(recording_parse(&reread, text, strlen(text), &error), 0);
+    example_release();
+    example = reread;
     cr_assert_eq(assessed().findings.len, 1);
     cr_assert_eq(assessed().findings.at->id, FINDING_COLLECTS_TOO_OFTEN);
 }

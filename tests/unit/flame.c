@@ -73,7 +73,7 @@ Test(flame, pprof_reads_one_sample_type_for_each_measure)
                     "phase/nanoseconds\n");
     assert_has(raw, " 100000000 0 0 0: ");
     assert_has(raw, " 0 0 132096 0: ");
-    assert_has(raw, "PID 4242 have 50.0% coverage");
+    assert_has(raw, "PID 4242 were counted only for 50.0% of the time");
     const char *traces = pprof("-traces", "-lines");
     assert_has(traces, "Duration: 10s");
     assert_has(traces, "100ms libgc.so+0x1234\n work src/app.d:12\n main src/app.d:30\n");

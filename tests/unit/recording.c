@@ -197,7 +197,7 @@ Test(recording, the_sections_of_the_modes_may_be_left_out)
 
 Test(recording, per_collection_needs_full_coverage_and_a_collection)
 {
-    struct process_stats *process = example_add_modes(example_busy_process());
+    struct process_stats *process = example_add_modes(example_lossless_process());
     assert_has(compact(), "\"count\":80000,\"per_collection\":null");
     assert_has(compact(), "\"count\":10,\"per_collection\":2.5");
     process->collections.len = 0;

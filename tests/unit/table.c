@@ -31,19 +31,21 @@ static void assert_shows(const char *part)
 
 Test(table, the_summary_gives_kinds_causes_and_the_share_of_time_paused)
 {
-    example_busy_process();
+    example_lossless_process();
     assert_shows("PID 4242 python3 app.py (cpython, traced for 10.0 s)\n");
     assert_shows("Collections 4: 3 gen0, 1 gen2\nCauses 2 explicit, 2 unknown\n");
     assert_shows("Pauses 4, taking 103 ms (1.0% of the time)");
-    assert_shows("Not pauses concurrent 5.00 s (50.0%)\n");
+    assert_shows("Not pauses concurrent at least 5.00 s\n");
+    process_phase(&example.arena, example.processes.at, "collect/sweep", "gen2")->coverage = 1;
+    assert_shows("Not pauses concurrent 5.00 s (50.0% of the time)\n");
 }
 
 Test(table, each_kind_has_a_tree_that_adds_up_and_the_largest_comes_first)
 {
-    example_busy_process();
+    example_lossless_process();
     assert_shows("collect (gen2) 1 100 ms 97.1% 100 ms 100 ms 100 ms\n"
                  "  mark 1 30.0 ms 29.1% 30.0 ms 30.0 ms 30.0 ms\n"
-                 "  sweep [33.3% coverage] 1 60.0 ms 58.3% 60.0 ms 60.0 ms 60.0 ms\n"
+                 "  sweep * 1 60.0 ms 58.3% 60.0 ms 60.0 ms 60.0 ms\n"
                  "  (unexplained) 10.0 ms 9.7%\n"
                  "collect (gen0) 3 3.00 ms");
     assert_shows("scavenge [concurrent] 2 5.00 s");
@@ -74,7 +76,8 @@ Test(table, a_long_name_at_depth_3_is_whole_beside_wide_numbers)
     phase->role = GCT_ROLE_CONCURRENT;
     phase->coverage = 0.99999;
     assert_shows("      gc_mark_alive_from_roots 123,456,789 1.00 us");
-    assert_shows("[concurrent, 99.9% coverage]");
+    assert_shows("* [concurrent]");
+    assert_shows("armed for 99.9% of the time");
 }
 
 Test(table, histogram_rows_include_their_upper_bound)
@@ -99,8 +102,8 @@ Test(table, not_measured_differs_from_none_seen)
 
 Test(table, doubts_and_costs_are_spelled_out)
 {
-    example_busy_process();
-    assert_shows("visit_reachable 80,000 - or more [25.0% coverage]\n");
+    example_lossless_process();
+    assert_shows("visit_reachable 80,000 - or more [armed for 25.0% of the time]\n");
     assert_shows("Missing subtract_refs, move_unreachable\n               inlined: install");
     assert_shows("Lost 1 span began and never ended");
     assert_shows("Overhead 1,540 probe hits, about 2.00 ms (<0.1% of the time)\n");
@@ -135,13 +138,13 @@ Test(table, pauses_that_may_be_all_probe_cost_have_no_figure)
 
 Test(table, distorted_and_unarmed_time_is_set_apart)
 {
-    struct process_stats *process = example_add_modes(example_busy_process());
+    struct process_stats *process = example_add_modes(example_lossless_process());
     assert_shows("Distorted 1 collection slowed by hot probes, left out of");
     assert_shows(" 1 pause taking 700 ms");
     assert_shows(" 1 outermost phase taking 800 ms");
     assert_shows("  (not armed) 4.00 ms 3.9%\n  (unexplained) 6.00 ms 5.8%\n");
     process->pauses = (struct histogram){0};
-    assert_shows("Pauses only distorted ones\n");
+    assert_shows("Pauses 1, not timed: hot probes distorted some collections\n");
 }
 
 Test(table, a_coverage_that_phases_share_is_given_once)
@@ -153,10 +156,13 @@ Test(table, a_coverage_that_phases_share_is_given_once)
     sweep->coverage = 0.5;
     assert_shows("collect 1 100 ns");
     assert_shows("  mark * 1 60 ns");
-    assert_shows("\n* 50.0% coverage");
-    sweep->coverage = 0.25;
-    assert_shows("  mark [50.0% coverage] 1 60 ns");
-    assert_shows("  sweep [25.0% coverage] 1 30 ns");
+    const char *footnote = strstr(squeezed(), "armed for 50.0% of the time");
+    cr_assert(footnote);
+    assert_lacks(footnote + 1, "armed for 50.0%");
+    process->has_covered = true;
+    process->covered.by_phases = 3;
+    process_collections(&example.arena, process, NULL, NULL)->count = 1000;
+    assert_shows("armed throughout 0.3% of the collections");
 }
 
 Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
@@ -167,7 +173,7 @@ Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
     assert_lacks(squeezed(), "--max-overhead");
     vec_push(&example.arena, &process->counters, {"partial", 0, 0.5, false});
     vec_push(&example.arena, &process->counters, {"off", 0, 0, false});
-    assert_shows("partial - - none seen while armed [50.0% coverage]\noff - - never armed");
+    assert_shows("partial - - none seen [armed for 50.0% of the time]\noff - - none seen");
     const char *advice = strstr(squeezed(), "--max-overhead none");
     cr_assert(advice);
     assert_lacks(advice + 1, "--max-overhead");
@@ -175,7 +181,7 @@ Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
 
 Test(table, each_mode_has_its_rows)
 {
-    struct process_stats *process = example_add_modes(example_busy_process());
+    struct process_stats *process = example_add_modes(example_lossless_process());
     assert_shows("visit_decref 10 2.50\n");
     assert_shows("work app.d:12 1,000 98.6 KiB 125 KiB 4.00 KiB\n");
     assert_shows("Int 10 400 B 4,000 2 0\n");
@@ -183,8 +189,9 @@ Test(table, each_mode_has_its_rows)
     assert_shows("collect/mark 30 30.0 ms 37.5%\n  visit 20 20.0 ms 25.0%\n  push 10");
     assert_shows("stack 1 1 100 ms 97.1%\n  libgc.so+0x1234\n  work app.d:12\n");
     process->hot_coverage = 0.5;
-    assert_shows("ALLOCATED BY [50.0% coverage]");
-    assert_shows("TYPE [50.0% coverage]");
+    assert_shows(
+        "app+0x42 1 1 B 16 B 0 B\nCounted only for 50.0% of the time, so this is no ranking");
+    assert_shows("Int 10 400 B 4,000 2 0\nCounted only for 50.0% of the time");
     assert_lacks(squeezed(), "TYPE, PER COLLECTION");
 }
 
@@ -229,7 +236,7 @@ Test(table, no_line_is_wider_than_100_columns)
 
 Test(table, color_adds_only_escape_sequences)
 {
-    example_busy_process();
+    example_lossless_process();
     char *colored = render_styled(&example, "table", (struct style){.color = true}), *end = colored;
     assert_has(colored, "\033[1m");
     for (const char *c = colored; *c; c++) {

@@ -81,10 +81,13 @@ static bool has_other_work(const struct facts *facts)
     return false;
 }
 
+/* NULL unless it says more than all that has ended. */
 static const char *open_pause_words(const struct facts *facts)
 {
     uint64_t open_ns = process_open_pause_ns(facts->process);
-    return open_ns < LONG_PAUSE_NS
+    bool is_telling =
+        !facts->is_costly || (double)open_ns > facts->all.roles[GCT_ROLE_PAUSE].ns.value;
+    return open_ns < LONG_PAUSE_NS || !is_telling
                ? NULL
                : arena_printf(facts->arena, "it is in a collection that had not ended after %s",
                               human_duration(open_ns).text);
@@ -97,7 +100,7 @@ static const char *doubt_of_any_verdict(const struct facts *facts)
     /* A collector that makes each thread wait by itself has assists, and no pauses. */
     if (!process->has_pauses && !has_other_work(facts))
         return "pauses are not measured here";
-    if (!facts->is_costly && open_pause_words(facts))
+    if (open_pause_words(facts))
         return open_pause_words(facts);
     const char *why = doubt_of_collections(process) ?: doubt_of_role(process, GCT_ROLE_PAUSE);
     if (!why && process_is_distorted(process))

@@ -25,7 +25,7 @@ static bool is_large_source(const struct facts *facts, struct finding *finding, 
                      figure_words(facts->arena, facts->all.collections, UNIT_COUNT), what);
     if (figure_is_whole(part.share_of_pauses))
         finding->summary = arena_printf(
-            facts->arena, "%s Their pauses take %s, which is %s of all pauses.", finding->summary,
+            facts->arena, "%s Their pauses take %s, which is %s of the pauses.", finding->summary,
             figure_words(facts->arena, pauses->ns, UNIT_TIME),
             quote(facts, finding, "share_of_pauses", part.share_of_pauses, UNIT_SHARE));
     return share > LARGE_PART * (facts->all.roles[GCT_ROLE_PAUSE].share.value + beside);

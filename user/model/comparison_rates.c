@@ -11,6 +11,8 @@
 
 /* Batches count as independent if each is this many times longer than the figures' memory. */
 #define BATCH_PER_MEMORY 2
+/* Means over processes are compared only if their numbers differ by less than this factor. */
+#define LIKE_NUMBERS 1.5
 
 void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
 {
@@ -32,6 +34,8 @@ void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
         kept.open_pauses.len *= !snapshot->is_interval;
         process_merge(arena, sum, &kept);
     }
+    if (!snapshot->is_interval && snapshot->duration_ns)
+        set->processes += (double)sum->duration_ns / (double)snapshot->duration_ns;
     set->has_untraced |= snapshot->untraced > 0;
 }
 
@@ -109,6 +113,14 @@ static bool drifts(struct arena *arena, const struct rate_set *set,
     return BATCH_PER_MEMORY * memory_of(&figures) > (double)figures.len / RATE_BATCHES;
 }
 
+/* A parent that only waits for its one worker halves the mean. */
+static bool differ_in_processes(const struct rate_set *before, const struct rate_set *after)
+{
+    double a = before->processes / (double)before->runs.len,
+           b = after->processes / (double)after->runs.len;
+    return fmax(a, b) > LIKE_NUMBERS * fmax(1, fmin(a, b));
+}
+
 static void add_kinds(struct comparison *comparison, const struct rate_set *set)
 {
     vec_each(run, &set->runs) {
@@ -156,7 +168,9 @@ void comparison_add_rates(struct comparison *comparison, const struct rate_set *
     vec_each(row, &comparison->rates) {
         struct observations a = observe(&scratch, before, &first, row),
                             b = observe(&scratch, after, &second, row);
-        if (drifts(&scratch, before, row) || drifts(&scratch, after, row))
+        if ((row->type == ROW_SHARE || row->type == ROW_KIND) && differ_in_processes(before, after))
+            row->caveat = "it is a mean over processes, and one side ran far more of them at once";
+        else if (drifts(&scratch, before, row) || drifts(&scratch, after, row))
             row->caveat = "it drifts too slowly for a recording of this length";
         comparison_measure_total(row, &a, &b);
     }

@@ -15,6 +15,7 @@ struct rate_set {
     struct arena arena;
     process_vec runs;      /* each is all the processes of a recording, merged */
     process_vec intervals; /* likewise, of its one run if that was recorded with -i */
+    double processes;      /* that ran at once on average, summed over the runs */
     unsigned findings;     /* a bit for each id that any run had */
     bool is_assessed;      /* some run had enough evidence for those */
     bool has_unsure;       /* some process had not, so it may have had any of them */

@@ -6,13 +6,13 @@
 
 /* A process that ran unprobed for less of its traced time than this has lost nothing that shows. */
 #define NEGLIGIBLE_SHARE 0.01
-/* Most traces of a busy process end inside some short pause. */
+/* Most traces of a busy process end inside a pause like its others. */
 #define STUCK_NS (100 * NS_PER_MS)
+#define STUCK_FACTOR 2
 
 const char why_disarmed[] = "the overhead budget disarmed some probes for a while";
 const char why_distorted[] = "hot probes distorted some collections";
 const char why_stuck[] = "a long pause reached beyond the trace";
-const char why_too_short[] = "too short to tell from the probes' own cost";
 const char why_untraced[] = "some processes were not traced";
 static const char why_unprobed_part[] = "a part of it cannot be probed";
 
@@ -168,10 +168,9 @@ bool process_is_stuck(const struct process_stats *process)
 {
     uint64_t open_ns = process_open_pause_ns(process),
              longest_ns = MAX(open_ns, process->earlier_pause_ns);
-    return longest_ns >= STUCK_NS && longest_ns > process->pauses.max_ns;
+    return longest_ns >= STUCK_NS && longest_ns / STUCK_FACTOR > process->pauses.max_ns;
 }
 
-/* Otherwise the error is small beside the time, and is left out. */
 static struct figure timed(const struct histogram *spans, uint64_t ns)
 {
     if (!histogram_is_below_probe_cost(spans))

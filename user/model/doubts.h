@@ -7,7 +7,7 @@
 #include "model/figure.h"
 #include "model/snapshot.h"
 
-extern const char why_disarmed[], why_distorted[], why_stuck[], why_too_short[], why_untraced[];
+extern const char why_disarmed[], why_distorted[], why_stuck[], why_untraced[];
 
 const char *doubt_of_collections(const struct process_stats *process);
 const char *doubt_of_pause_count(const struct process_stats *process);
@@ -30,7 +30,7 @@ bool process_has_role(const struct process_stats *process, enum gct_role role);
 bool process_is_distorted(const struct process_stats *process);
 /* The age of the oldest pause that has not ended, or 0. */
 uint64_t process_open_pause_ns(const struct process_stats *process);
-/* Whether a pause that reaches beyond the trace is long, and longer than any within it. */
+/* Whether a pause that reaches beyond the trace is long, and far longer than any within it. */
 bool process_is_stuck(const struct process_stats *process);
 /* An estimate where the spans may be nothing but the error in the probes' cost. */
 struct figure spans_total(const struct histogram *spans);

@@ -9,6 +9,8 @@ const char *const certainty_names[CERTAINTIES] = {[EXACT] = "exact",
                                                   [AT_LEAST] = "at_least",
                                                   [NOT_MEASURED] = "not_measured"};
 
+const char why_too_short[] = "too short to tell from the probes' own cost";
+
 struct figure figure_exact(double value)
 {
     return (struct figure){.value = value};
@@ -36,8 +38,11 @@ struct figure figure_at_least(struct figure figure, const char *why)
 static struct figure combined(double value, struct figure a, struct figure b)
 {
     struct figure result = figure_exact(value);
-    if (a.certainty == ESTIMATED || b.certainty == ESTIMATED)
-        result = figure_estimated(value, a.error + b.error, a.why ?: b.why);
+    const struct figure operands[] = {a, b};
+    for (size_t i = 0; i < COUNT_OF(operands); i++)
+        if (operands[i].certainty == ESTIMATED &&
+            (operands[i].why != why_too_short || a.error + b.error > value))
+            result = figure_estimated(value, a.error + b.error, operands[i].why);
     return figure_at_least(result, figure_doubt(a) ?: figure_doubt(b));
 }
 

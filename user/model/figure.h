@@ -19,6 +19,12 @@ enum certainty {
 /* As in JSON. */
 extern const char *const certainty_names[CERTAINTIES];
 
+/*
+ * Every time has the error of what was taken off for the probes. Only a time that is shorter than
+ * that error counts as an estimate, and has this reason.
+ */
+extern const char why_too_short[];
+
 /* Zeroed, it is exactly 0. */
 struct figure {
     double value; /* 0 if it was not measured */

@@ -205,15 +205,16 @@ const char *words_coverage(struct arena *arena, struct coverage coverage)
     bool is_of_time = isnan(coverage.of_collections);
     /* Never rounded up to 100%. */
     double share = fmin(is_of_time ? coverage.of_time : coverage.of_collections, 0.999);
-    return arena_printf(arena, "%s of the %s", human_share(share).text,
-                        is_of_time ? "time" : "collections");
+    return arena_printf(arena,
+                        is_of_time ? "for %s of the time" : "throughout %s of the collections",
+                        human_share(share).text);
 }
 
 const char *words_partial_rows(struct arena *arena, const struct process_stats *process)
 {
     const char *covered = words_coverage(arena, hot_coverage(process));
     return covered ? arena_printf(arena,
-                                  "Counted throughout only %s, so this is no ranking: the largest "
+                                  "Counted only %s, so this is no ranking: the largest "
                                   "row can be absent",
                                   covered)
                    : NULL;
@@ -223,8 +224,7 @@ const char *words_lower_bound(struct arena *arena, const char *why, struct cover
 {
     const char *covered = words_coverage(arena, coverage);
     return why == why_disarmed && covered
-               ? arena_printf(arena, "at least this much: its probes were armed throughout %s",
-                              covered)
+               ? arena_printf(arena, "at least this much: its probes were armed %s", covered)
                : arena_printf(arena, "at least this much: %s", why);
 }
 

@@ -38,7 +38,8 @@ const char *words_earlier_pause(struct arena *arena, const struct process_stats 
 const char *words_overhead(struct arena *arena, const struct process_stats *process);
 /* A warning if the budget had any probes disarmed, or else NULL. */
 const char *words_rationed(const struct process_stats *process);
-/* "12.0% of the collections" or, where those are not known, "of the time"; NULL if it is whole. */
+/* "throughout 12.0% of the collections", or without those "for 12.0% of the time"; NULL if whole.
+ */
 const char *words_coverage(struct arena *arena, struct coverage coverage);
 /* A warning for the rows of --alloc and --types, if the budget left some out; or NULL. */
 const char *words_partial_rows(struct arena *arena, const struct process_stats *process);

@@ -72,7 +72,7 @@ static const char *counter_note(struct arena *arena, const struct process_stats 
                *note = calls.certainty == AT_LEAST ? "or more" : "none seen";
     if (figure_is_whole(calls))
         return NULL;
-    return covered ? arena_printf(arena, "%s [whole in %s]", note, covered) : note;
+    return covered ? arena_printf(arena, "%s [armed %s]", note, covered) : note;
 }
 
 static void write_counters(struct page *page, const struct process_stats *process)
