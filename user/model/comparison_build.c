@@ -19,7 +19,7 @@ void observations_add(struct arena *arena, struct observations *series, struct f
         return;
     vec_push(arena, &series->values, figure.value);
     series->certainty = MAX(series->certainty, figure.certainty);
-    series->error = fmax(series->error, figure.error);
+    series->error += (figure.error - series->error) / (double)series->values.len;
     series->why_estimated = figure.certainty == ESTIMATED ? figure.why : series->why_estimated;
 }
 

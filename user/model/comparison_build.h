@@ -20,7 +20,7 @@ struct observations {
     double_vec values;        /* of those in which it was measured */
     enum certainty certainty; /* the worst of those */
     const char *doubt;        /* why one is too low or was not measured, or NULL */
-    double error;             /* the largest of any estimate */
+    double error;             /* of their mean */
     const char *why_estimated;
 };
 

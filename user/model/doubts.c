@@ -131,7 +131,7 @@ const char *doubt_of_work(const struct process_stats *process)
 
 const char *doubt_of_start(const struct process_stats *process)
 {
-    return process->earlier_pause_ns || process->lost[GCT_UNMATCHED_END]
+    return process->earlier_pauses.count || process->lost[GCT_UNMATCHED_END]
                ? "a part of a collection ended that was not seen to begin"
                : NULL;
 }
@@ -167,7 +167,7 @@ uint64_t process_open_pause_ns(const struct process_stats *process)
 bool process_is_stuck(const struct process_stats *process)
 {
     uint64_t open_ns = process_open_pause_ns(process),
-             longest_ns = MAX(open_ns, process->earlier_pause_ns);
+             longest_ns = MAX(open_ns, process->earlier_pauses.max_ns);
     return longest_ns >= STUCK_NS && longest_ns / STUCK_FACTOR > process->pauses.max_ns;
 }
 

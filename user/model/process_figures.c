@@ -48,7 +48,7 @@ struct figure process_pause_quantile(const struct process_stats *process, double
 {
     struct figure ended = spans_quantile(&process->pauses, quantile);
     uint64_t open_ns = process_open_pause_ns(process),
-             beyond_ns = MAX(open_ns, process->earlier_pause_ns);
+             beyond_ns = MAX(open_ns, process->earlier_pauses.max_ns);
     double count = (double)process->pauses.count + 1;
     if (beyond_ns > process->pauses.max_ns && ceil(quantile * count) >= count)
         return figure_at_least(figure_exact((double)beyond_ns), "a pause reached beyond the trace");
@@ -130,7 +130,7 @@ struct role_figures process_role(const struct process_stats *process, enum gct_r
     if (role != GCT_ROLE_PAUSE)
         return phases_in_role(process, role, (struct part){0});
     /* In an interval, a pause can be older than the traced time. */
-    double beyond_ns = (double)MIN(process->earlier_pause_ns, process->duration_ns);
+    double beyond_ns = (double)MIN(process->earlier_pauses.total_ns, process->duration_ns);
     vec_each(pause, &process->open_pauses)
         beyond_ns += (double)MIN(pause->elapsed_ns, process->duration_ns);
     struct figure ns = figure_sum(spans_total(&process->pauses), figure_exact(beyond_ns));

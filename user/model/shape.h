@@ -48,7 +48,7 @@ enum property_type {
 enum property_flag {
     /* A recording may leave it out. Text, lines, roles, groups and rows may also be null. */
     IS_OPTIONAL = 1 << 0,
-    /* Text, a time, count or flag, rows or events that are written only if set, and so optional. */
+    /* Anything but a group that is written only if set, and so optional. */
     IS_SPARSE = 1 << 1,
     /*
      * It is null while the bool at `measured` is false. If it is optional, so is leaving it out,

@@ -299,7 +299,7 @@ static const struct property process[] = {
     {"settings", PAIRS(settings, setting), .flags = IS_SPARSE},
     {"open_pauses", LIST(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
-    {"earlier_pause_ns", COUNT(earlier_pause_ns), .flags = IS_SPARSE},
+    {"earlier_pauses", SPANS(earlier_pauses), .flags = IS_SPARSE},
     {"unprobed_ns", COUNT(unprobed_ns), .flags = IS_SPARSE},
     {"findings", FINDINGS(assessment), .flags = IS_OPTIONAL},
     {"phases", TABLE(phases, phase)},

@@ -153,9 +153,9 @@ struct process_stats {
     bool has_own_count; /* the runtime's count of collections was read, and checked against ours */
     VEC(struct collection_count) collections;
     struct histogram pauses;
-    pause_kind_vec pause_kinds; /* the same pauses again */
-    open_pause_vec open_pauses; /* they are in no histogram */
-    uint64_t earlier_pause_ns;  /* until the end of one that began before the trace; likewise */
+    pause_kind_vec pause_kinds;      /* the same pauses again */
+    open_pause_vec open_pauses;      /* they are in no histogram */
+    struct histogram earlier_pauses; /* the part in the trace of one that began before it */
     uint64_t unprobed_ns; /* for which it ran before its probes were in, or its children did */
     bool has_pause_time, has_heap;
     struct pause_time pause_time;

@@ -185,6 +185,8 @@ static bool is_empty(const struct property *property, const void *member)
         return !*(const uint64_t *)member;
     case PROPERTY_FLAG:
         return !*(const bool *)member;
+    case PROPERTY_SPANS:
+        return !((const struct histogram *)member)->count;
     case PROPERTY_LACKS:
         return !*(const unsigned *)member;
     case PROPERTY_LIST:

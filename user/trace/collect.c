@@ -221,7 +221,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     /* After the cells, so that a pause which ends just now is not shown as both. */
     process->has_open_pauses = process->has_pauses;
     process->open_pauses = open_pauses_of(arena, target, now);
-    process->earlier_pause_ns = earlier_pause_ended_ns(target);
+    process->earlier_pauses = earlier_pause_ended(arena, target);
     evidence_describe(arena, process, target, &figures);
     gaps_describe(arena, process, target, collecting.coverage);
     count_sharing_threads(process, target->shared);

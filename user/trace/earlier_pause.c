@@ -11,8 +11,9 @@
 #include "unwind/unwinder.h"
 
 /* A running thread changes its stack while that is read, so a walk can go astray. */
-#define LOOKS 4
+#define LOOKS 8
 #define STACK_WORDS 8192
+#define FEWEST_FRAMES 4
 #define MAX_FRAMES 512
 #define MAX_THREADS 512
 
@@ -86,7 +87,8 @@ static enum sighting look_at(struct looking *looking, const struct gct_thread_re
     size_t depth = unwinder_walk(looking->unwinder, &captured, frames, MAX_FRAMES, &is_complete);
     if (has_pause_code(&looking->code, frames, depth, 0))
         return IN_PAUSE;
-    return is_complete ? NOT_IN_PAUSE : UNDECIDED;
+    /* A walk that has gone astray can seem to end at once. */
+    return is_complete && depth > FEWEST_FRAMES ? NOT_IN_PAUSE : UNDECIDED;
 }
 
 /* Sets *found to the thread that is in a pause. */
@@ -141,11 +143,14 @@ bool earlier_pause_is_open(const struct target *target)
            !target->is_suspended && !target->suspended_ns;
 }
 
-uint64_t earlier_pause_ended_ns(const struct target *target)
+struct histogram earlier_pause_ended(struct arena *arena, const struct target *target)
 {
     const struct gct_target *shared = target->shared;
     bool was_seen = target->earlier_pause.thread || shared->began_in_pause;
-    return target->earlier_pause.is_possible && was_seen && !target->suspended_ns
-               ? gained(shared->first_pause_at, target->began)
-               : 0;
+    uint64_t ns = gained(shared->first_pause_at, target->began);
+    if (!target->earlier_pause.is_possible || !was_seen || target->suspended_ns || !ns)
+        return (struct histogram){0};
+    struct histogram part = {.total_ns = ns, .max_ns = ns};
+    histogram_add_slot(arena, &part, gct_slot_of(ns), 1);
+    return part;
 }

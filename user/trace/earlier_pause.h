@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/histogram.h"
 #include "proc/process.h"
 
 struct target;
@@ -22,5 +23,5 @@ struct earlier_pause earlier_pause_possible(void);
  */
 void earlier_pause_look(struct target *target, const struct process *process, bool *may_unwind);
 bool earlier_pause_is_open(const struct target *target);
-/* Its time within the trace, once it has ended; otherwise 0. */
-uint64_t earlier_pause_ended_ns(const struct target *target);
+/* Its part in the trace, once it has ended; until then no span. */
+struct histogram earlier_pause_ended(struct arena *arena, const struct target *target);

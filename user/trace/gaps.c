@@ -73,7 +73,7 @@ static void check_own_count(struct arena *arena, struct process_stats *process,
 static void check_balance(struct arena *arena, struct process_stats *process)
 {
     bool has_paused = process->pauses.count || process->distorted.pauses.count ||
-                      process->open_pauses.len || process->earlier_pause_ns;
+                      process->open_pauses.len || process->earlier_pauses.count;
     bool has_collected = process_collection_total(process);
     if (!process->has_collections || !process->has_pauses || process->has_own_count)
         return;
@@ -103,6 +103,10 @@ void gaps_describe(struct arena *arena, struct process_stats *process, const str
     vec_each(gap, &target->gaps)
         process_add_gap(arena, process, gap->name, gap->reason, gap->lacks);
     process->unprobed_ns = target->unprobed_ns;
+    if (target->is_late && process->earlier_pauses.count)
+        process_add_gap(arena, process, "the first collection",
+                        "it had begun before the probes were in; gctrace -- COMMAND misses none",
+                        LACKS_EVERY_COUNT);
     check_own_count(arena, process, &target->guard);
     check_balance(arena, process);
 }

@@ -5,6 +5,9 @@
 
 #include "base/text.h"
 
+/* The CPU time of a running thread is brought up to date at each tick of the scheduler. */
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
+
 /* Since its code changed. */
 static uint64_t late_ns(const struct tracee *tracee)
 {
@@ -22,16 +25,17 @@ void lateness_note_start(const struct tracee *tracee, struct target *target)
     if (!tracee_is_held(tracee))
         target->earlier_pause = earlier_pause_possible();
     /* A program that a selector finds is traced from then on, like one that is given with -p. */
-    bool is_late = tracee->ran_unprobed && !tracee_is_held(tracee) &&
-                   (tracee->patience != WAIT_POLLING || tracee->forked_from);
-    if (is_late) {
+    target->is_late = tracee->ran_unprobed && !tracee_is_held(tracee) &&
+                      (tracee->patience != WAIT_POLLING || tracee->forked_from);
+    if (target->is_late) {
         char reason[160];
         snprintf(reason, sizeof(reason),
                  "it was probed %s after a fork, an exec or the loading of its runtime, so its "
                  "first collections may be missing",
                  lateness(tracee).text);
         uint64_t since_ns = late_ns(tracee), cpu_ns = process_cpu_ns(&tracee->process);
-        target->unprobed_ns = MIN(since_ns, cpu_ns);
+        target->unprobed_ns =
+            MIN(gained(since_ns, LONGEST_TICK_NS), cpu_ns) + MIN(since_ns, LONGEST_TICK_NS);
         target_add_gap(target, 0, "the start", reason);
     } else if (target->startup.awaited_since && tracee->tracer->modules.planner->functions.len) {
         target_add_gap(target, 0, "the start",

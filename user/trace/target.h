@@ -48,6 +48,7 @@ struct target {
     struct surroundings surroundings;
     heap_history heap_history;
     gap_vec gaps;
+    bool is_late;         /* it started during the trace, and ran before it was probed */
     uint64_t unprobed_ns; /* as in struct process_stats */
     struct earlier_pause earlier_pause;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */

@@ -121,11 +121,14 @@ string_vec words_heap(struct arena *arena, const struct process_stats *process)
     if (rate.certainty != NOT_MEASURED)
         vec_push(arena, &parts,
                  arena_printf(arena, "allocating %s/s", figure_words(arena, rate, UNIT_BYTES)));
-    if (heap->has_collected && process_collection_total(process))
+    struct figure collected = figure_at_least(figure_exact((double)heap->collected_objects),
+                                              doubt_of_collections(process));
+    if (heap->has_collected && process_collection_total(process) &&
+        collected.certainty != NOT_MEASURED)
         vec_push(arena, &parts,
-                 arena_printf(arena, "%s%s collected",
-                              doubt_of_collections(process) ? "at least " : "",
-                              words_counted(arena, heap->collected_objects, "object")));
+                 arena_printf(arena, "%s object%s collected",
+                              figure_words(arena, collected, UNIT_COUNT),
+                              heap->collected_objects == 1 ? "" : "s"));
     add_count(arena, &parts, heap->mixed_pauses, "mixed collection");
     add_count(arena, &parts, heap->evacuation_failures, "evacuation failure");
     return parts;

@@ -136,7 +136,7 @@ const char *words_no_pauses(const struct process_stats *process)
         return NULL;
     if (process->open_pauses.len)
         return "none has ended";
-    if (process->earlier_pause_ns)
+    if (process->earlier_pauses.count)
         return "none began";
     return figure_is_whole(count) ? "none seen" : "none counted";
 }
@@ -181,13 +181,14 @@ string_vec words_open_pauses(struct arena *arena, const struct process_stats *pr
 
 const char *words_earlier_pause(struct arena *arena, const struct process_stats *process)
 {
-    return process->earlier_pause_ns
-               ? arena_printf(
-                     arena,
-                     "the trace began in a pause, which went on for %s. That is in no phase "
-                     "or histogram.",
-                     narrow_duration(process->earlier_pause_ns).text)
-               : NULL;
+    const struct histogram *earlier = &process->earlier_pauses;
+    return earlier->count ? arena_printf(arena,
+                                         "%s had begun before the probes were in, and went on for "
+                                         "%s. That is in no count, phase "
+                                         "or histogram.",
+                                         words_counted(arena, earlier->count, "pause"),
+                                         narrow_duration(earlier->total_ns).text)
+                          : NULL;
 }
 
 const char *words_rationed(const struct process_stats *process)
