@@ -22,6 +22,15 @@ ARCH_NAMES = re.compile(
     re.I | re.X,
 )
 
+# These get the figures of a process only together with how well they are known.
+READERS = re.compile(r"user/(findings|report|top|metrics|model/comparison)")
+RAW_FIGURES = re.compile(
+    r"""(\.|->) ( (hot_)?coverage | lower_bound | lacks | unprobed_ns
+               | (?<!distorted\.)(?<!distorted->)(pauses|spans) \. (total_ns|max_ns) )\b
+      | (phase|stats) -> (self_ns|unarmed_ns)\b""",
+    re.X,
+)
+
 # Besides the names of the folders in user/runtimes.
 OTHER_NAMES = {"coreclr", "druntime", "golang", "java", "jvm", "libgc", "moar", "python", "raku"}
 # These are also plain words and letters, so they count only as in is_go.
@@ -36,6 +45,11 @@ def breach(path: Path, text: str, match: re.Match[str], rule: str) -> str:
 def arch_names(path: Path, text: str) -> Iterator[str]:
     for match in ARCH_NAMES.finditer(text):
         yield breach(path, text, match, "only a folder named arch may name a part of one")
+
+
+def raw_figures(path: Path, text: str) -> Iterator[str]:
+    for match in RAW_FIGURES.finditer(text):
+        yield breach(path, text, match, "take it from process_figures.h or phase_figures.h")
 
 
 def names_runtime(token: str, runtimes: set[str]) -> bool:
@@ -90,6 +104,8 @@ def main() -> int:
     for path, text in sources.items():
         if "arch" not in path.parts:
             breaches += arch_names(path, text)
+        if READERS.match(path.as_posix()):
+            breaches += raw_figures(path, text)
         if "runtimes" not in path.parts:
             breaches += runtime_names(path, text, runtimes)
     for line in breaches:

@@ -81,6 +81,9 @@ Test(budget, callbacks_go_first_and_say_so)
                  60);
     cr_assert(number_at(visit, "count") > 0 && number_at(visit, "count") < 6000000);
     cr_assert_lt(coverage(visit), 1);
+    /* Each collection makes 100,000 calls. */
+    cr_assert_leq(number_at(trace.process, "covered_collections.counters") * 100000,
+                  number_at(visit, "count"));
     assert_count("marks", phase_sum(trace.process, "collect/mark", "count"),
                  number_at(trace.process, "pauses.count"));
 }
@@ -94,6 +97,9 @@ Test(budget, inner_phases_go_next_and_collections_never)
     assert_count("pauses", number_at(trace.process, "pauses.count"), 60000);
     cr_assert(marks > 0 && marks < 60000, "%llu marks", (unsigned long long)marks);
     cr_assert_gt(phase_sum(trace.process, "collect", "unarmed_ns"), 0);
+    assert_near("covered collections", number_at(trace.process, "covered_collections.phases"),
+                marks, 0.01, 0);
+    assert_contains(json_dumps(value_at(trace.process, "events.worst"), 0), "collect/(not armed)");
     assert_nothing_lost(trace.process);
 }
 

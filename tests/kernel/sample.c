@@ -63,3 +63,15 @@ Test(sample, an_unnamed_function_is_its_file_and_start)
     assert_finds_planted(trace_workload(BY_ATTACH, OPTIONS, WORDS(copy)),
                          format("nameless+0x%.*s", (int)strcspn(start, " "), start));
 }
+
+Test(sample, a_phase_that_has_few_samples_because_it_waits_says_so)
+{
+    const char *profile = toy_profile("  - {phase: assist, role: assist}\n");
+    json_t *process =
+        trace_workload(
+            BY_ATTACH, WORDS("--sample", "--profile", profile),
+            WORDS(compile_fixture("assists.c", WORDS("gcc", "-O0", "-pthread", TOY_EXPORT))))
+            .process;
+
+    assert_contains(string_at(named_row(process, "missing", "--sample"), "reason"), "waited");
+}

@@ -113,3 +113,16 @@ Test(top, a_signal_restores_the_terminal)
     cr_assert(kill((pid_t)strtol(pid, NULL, 10), SIGTERM) == 0);
     assert_restored();
 }
+
+Test(top, one_that_is_stuck_in_a_collection_already_comes_first)
+{
+    workload_start(MEMBER("idle"));
+    struct child *stuck =
+        workload_start(WORDS("/usr/bin/python3", "-B", "tests/fixtures/cpython_stuck.py"));
+
+    workload_work(stuck, 1);
+    const char *first = words_from_lines(run_ok(GCTRACE("top", "-d", "2")))[1];
+
+    assert_contains(first, format("%d python3", stuck->pid));
+    assert_contains(first, "(in a pause)");
+}

@@ -37,6 +37,8 @@ static void check_types(struct way way, words python)
         garbage += number_at(type, "garbage");
     assert_count("all garbage", garbage, number_at(process, "heap.collected_objects"));
     assert_nothing_lost(process);
+    /* The walk takes longer than the collection, but its time is measured, and so blurs nothing. */
+    cr_assert_not(json_object_get(value_at(process, "pauses"), "below_probe_cost"));
 }
 
 #define TEST_TYPES(name, ...) \

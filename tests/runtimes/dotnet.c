@@ -137,3 +137,17 @@ Test(dotnet, attaching_during_a_suspension_gives_no_half_pause)
     assert_count("collections", number_at(process, "collections.total"),
                  number_at(oracle, "collections") + 1);
 }
+
+/* Another thread may end a pause, so it is on no thread's stack of spans. */
+Test(dotnet, samples_stand_for_the_time_that_its_pauses_had_a_cpu)
+{
+    json_t *process =
+        trace_workload(BY_ATTACH, WORDS("--sample"), churn("10", false, false)).process;
+    uint64_t sampled_ns = 0;
+    json_t *row;
+    size_t index;
+
+    json_array_foreach(value_at(process, "samples"), index, row)
+        sampled_ns += number_at(row, "estimated_ns");
+    assert_near("samples", sampled_ns, number_at(process, "pause_time.on_cpu_ns"), 0.3, 0);
+}

@@ -348,3 +348,19 @@ Test(hotspot, attaching_inside_a_concurrent_cycle_leaves_all_of_it_out)
                  logged_collections(rest, "Garbage Collection"));
     assert_phase(process, "/Concurrent Relocate", logged(rest, "Concurrent Relocate"));
 }
+
+Test(hotspot, g1_counts_the_cycles_that_it_undoes_apart)
+{
+    const char *classes = build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-d", BUILT,
+                                                         "tests/fixtures/HotspotHumongous.java"));
+    words java = WORDS(format("%s/bin/java", JDK17), "-XX:+UseG1GC", "-Xmx32m", "-XX:-UsePerfData",
+                       "-XX:+ExplicitGCInvokesConcurrent",
+                       format("-Xlog:gc:file=%s:tags", scratch_path("gc.log")), "-cp", classes,
+                       "HotspotHumongous");
+    json_t *process = trace_workload(BY_ATTACH, NULL, java).process;
+    words log = read_log();
+
+    cr_assert_gt(logged_collections(log, "Concurrent Undo Cycle"), 10);
+    assert_kind(process, log, "undone", "Concurrent Undo Cycle");
+    assert_kind(process, log, "concurrent", "Concurrent Mark Cycle");
+}

@@ -96,7 +96,7 @@ TEST_JDK(8, JDK8)
 TEST_JDK(11, JDK11)
 TEST_JDK(debian_11, DEBIAN_11)
 
-static void check_stripped(struct way way, const char *collector)
+static words stripped_churn(const char *collector)
 {
     const char *library = LIBJVM17;
     const char *stripped = scratch_copy(library, "libjvm.so");
@@ -105,8 +105,13 @@ static void check_stripped(struct way way, const char *collector)
     words mounted =
         WORDS("unshare", "--mount", "sh", "-c",
               "mount --bind \"$1\" \"$2\" && shift 2 && exec \"$@\"", "sh", stripped, library);
-    words command = churn_command(JDK17, collector, WORDS(MEGABYTES), LOG_ENDS);
-    json_t *process = trace_workload(way, NULL, words_join(mounted, command)).process;
+
+    return words_join(mounted, churn_command(JDK17, collector, WORDS(MEGABYTES), LOG_ENDS));
+}
+
+static void check_stripped(struct way way, const char *collector)
+{
+    json_t *process = trace_workload(way, NULL, stripped_churn(collector)).process;
     words log = read_log();
 
     cr_assert(!has_phase(process, "safepoint/collect"), "symbols were found");
@@ -119,3 +124,24 @@ static void check_stripped(struct way way, const char *collector)
 TEST_ONE_WAY(hotspot_older, stripped_g1_agrees_with_log, check_stripped, false, NULL, "G1")
 TEST_ONE_WAY(hotspot_older, stripped_parallel_agrees_with_log, check_stripped, false, NULL,
              "Parallel")
+
+static void check_unseen_stalls(words command)
+{
+    json_t *process = only_process(
+        tracer_recording(tracer_attach(workload_start(command), WORDS("-d", "1.1", "-f", "json"))));
+
+    assert_contains(string_at(process, "assessment.summary"),
+                    "Not enough evidence: some stalls could not be measured");
+    named_row(process, "missing", "allocation_stall");
+}
+
+Test(hotspot_older, zgc_11_has_no_site_for_its_stalls_and_gets_no_all_clear)
+{
+    cr_assert(setenv("JAVA_TOOL_OPTIONS", "-XX:+UnlockExperimentalVMOptions", 1) == 0);
+    check_unseen_stalls(churn_command(cached("jdk11"), "Z", WORDS(MEGABYTES), LOG_ENDS));
+}
+
+Test(hotspot_older, stripped_shenandoah_has_no_site_for_its_stalls_and_gets_no_all_clear)
+{
+    check_unseen_stalls(stripped_churn("Shenandoah"));
+}

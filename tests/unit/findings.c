@@ -3,24 +3,11 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "findings/assess.h"
 #include "model/comparison_build.h"
-#include "recording/recording.h"
 #include "report/common/diff_words.h"
-#include "unit/example.h"
+#include "unit/planted.h"
 
 TestSuite(findings, .fini = example_release);
-
-static struct assessment assessed(void)
-{
-    struct catalog catalog = {0};
-    struct error error;
-
-    cr_assert_eq(catalog_load(&catalog, &(string_vec){0}, NULL, &error), 0);
-    assess_snapshot(&example, &catalog);
-    catalog_release(&catalog);
-    return example.processes.at->assessment;
-}
 
 /* Of CPython, traced for 10 s, with ten full collections. */
 static struct process_stats *paused_for(uint64_t each_ns)
@@ -41,14 +28,14 @@ static struct process_stats *paused_for(uint64_t each_ns)
 Test(findings, a_healthy_process_gets_one_line_with_its_share)
 {
     paused_for(2 * NS_PER_MS);
-    cr_assert_eq(assessed().outlook, OUTLOOK_HEALTHY);
+    cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY);
     assert_has(render("table"), "The collector is not the problem: pauses take 0.2% of the time");
 }
 
 Test(findings, are_in_the_table_the_recording_and_the_page)
 {
     paused_for(300 * NS_PER_MS);
-    cr_assert_eq(assessed().findings.len, 1);
+    cr_assert_eq(assess_example().findings.len, 1);
     assert_has(render("table"), "gc.freeze()");
     assert_has(render("html"), "gc.freeze()");
     assert_has(render("json"), "\"id\": \"full_collections_free_little\"");
@@ -60,14 +47,14 @@ Test(findings, a_short_or_partial_trace_is_not_enough)
     struct process_stats *process = paused_for(20 * NS_PER_MS);
 
     process->duration_ns = 900 * NS_PER_MS;
-    cr_assert_eq(assessed().outlook, OUTLOOK_UNSURE);
+    cr_assert_eq(assess_example().outlook, OUTLOOK_UNSURE);
     process->duration_ns = 100 * NS_PER_S;
-    cr_assert_eq(assessed().outlook, OUTLOOK_HEALTHY);
+    cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY);
     vec_push(&example.arena, &process->open_pauses, {.elapsed_ns = 5 * NS_PER_S});
-    cr_assert_eq(assessed().outlook, OUTLOOK_UNSURE);
+    cr_assert_eq(assess_example().outlook, OUTLOOK_UNSURE);
     process->open_pauses.len = 0;
     process_add_gap(&example.arena, process, "collect", "it is missing", LACKS_PAUSES);
-    cr_assert_eq(assessed().outlook, OUTLOOK_UNSURE);
+    cr_assert_eq(assess_example().outlook, OUTLOOK_UNSURE);
 }
 
 Test(findings, paging_needs_major_faults_and_comes_before_tuning)
@@ -76,10 +63,10 @@ Test(findings, paging_needs_major_faults_and_comes_before_tuning)
 
     process->pause_time.on_cpu_ns = NS_PER_S;
     process->pause_time.blocked_ns = 2 * NS_PER_S;
-    cr_assert_eq(assessed().findings.at->id, FINDING_FULL_COLLECTIONS_FREE_LITTLE);
+    cr_assert_eq(assess_example().findings.at->id, FINDING_FULL_COLLECTIONS_FREE_LITTLE);
     process->pause_time.major_faults = 20000;
-    cr_assert_eq(assessed().findings.len, 1);
-    cr_assert_eq(assessed().findings.at->id, FINDING_PAGING);
+    cr_assert_eq(assess_example().findings.len, 1);
+    cr_assert_eq(assess_example().findings.at->id, FINDING_PAGING);
 }
 
 Test(findings, names_from_the_target_are_escaped)
@@ -88,7 +75,7 @@ Test(findings, names_from_the_target_are_escaped)
 
     vec_push(&example.arena, &process->types,
              {.name = "<b>\033[2J", .has_garbage = true, .has_live = true, .live = 5});
-    assert_has(assessed().findings.at->summary, "<b>");
+    assert_has(assess_example().findings.at->summary, "<b>");
     assert_lacks(render("table"), "\033");
     assert_lacks(render("html"), "<b>\\x1b");
 }
@@ -104,16 +91,10 @@ Test(findings, an_early_recording_gives_those_that_its_phases_allow)
         example_span(process, "collect", "gen0", 2 * NS_PER_MS)->role = GCT_ROLE_PAUSE;
     }
     process_collections(&example.arena, process, "gen0", NULL)->count = 1000;
-    struct snapshot reread = {0};
-    struct error error;
-    const char *text = render("json");
-
-    assert_lacks(text, "pauses_by_kind");
-    cr_assert_eq(recording_parse(&reread, text, strlen(text), &error), 0);
-    example_release();
-    example = reread;
-    cr_assert_eq(assessed().findings.len, 1);
-    cr_assert_eq(assessed().findings.at->id, FINDING_COLLECTS_TOO_OFTEN);
+    assert_lacks(render("json"), "pauses_by_kind");
+    reread_example();
+    cr_assert_eq(assess_example().findings.len, 1);
+    cr_assert_eq(assess_example().findings.at->id, FINDING_COLLECTS_TOO_OFTEN);
 }
 
 static double normal(uint64_t *seed)
@@ -194,11 +175,11 @@ Test(findings, one_run_a_side_shows_the_change_as_untested_and_the_finding_that_
     struct comparison comparison = {0};
 
     paused_for(500 * NS_PER_MS);
-    assessed();
+    assess_example();
     run_set_add(&before, &example);
     example_release();
     paused_for(4 * NS_PER_MS);
-    assessed();
+    assess_example();
     run_set_add(&after, &example);
     comparison_build(&comparison, &before, &after);
     string_vec lines = diff_conclusions(&example.arena, &comparison);

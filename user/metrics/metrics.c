@@ -355,7 +355,8 @@ static void add_pause_time(struct builder *builder, struct row *whole)
     const struct pause_time *time = &builder->process->pause_time;
     vec_each(row, &builder->process->pause_kinds) {
         struct own_labels own = {{{"kind", row->kind ?: "unknown"}, {"cause", row->cause}}};
-        add_time(builder, PAUSE_KINDS, row_for(builder, &own), row->spans.total_ns);
+        add_time(builder, PAUSE_KINDS, row_for(builder, &own),
+                 figure_number(spans_total(&row->spans)));
     }
     add_value(builder, PAGE_FAULTS, row_with(builder, "type", "minor"), (double)time->minor_faults);
     add_value(builder, PAGE_FAULTS, row_with(builder, "type", "major"), (double)time->major_faults);

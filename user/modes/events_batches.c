@@ -144,7 +144,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
         paths[i] = spell(reader, labels, depth + 1);
     }
     for (size_t i = 0; i < count; i++)
-        if (records[i].type == GCT_CELL_PHASE)
+        if (records[i].type == GCT_CELL_PHASE && paths[i])
             add_span(reader, batch, &records[i], paths[i]);
 
     struct process_stats process = reader->target->labels(reader->target->owner);

@@ -35,6 +35,7 @@ struct target {
     struct home home;
     uint64_t began_unix;
     bool is_guest;
+    bool is_late;                 /* it started during the trace, and ran before it was probed */
     bool fleeting;                /* replaced by an exec before any probe fired */
     probes_vec probes[GCT_TIERS]; /* one set for each of survey.mapped */
     struct budget budget;
@@ -48,7 +49,6 @@ struct target {
     struct surroundings surroundings;
     heap_history heap_history;
     gap_vec gaps;
-    bool is_late;         /* it started during the trace, and ran before it was probed */
     uint64_t unprobed_ns; /* as in struct process_stats */
     struct earlier_pause earlier_pause;
     uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */

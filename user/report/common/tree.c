@@ -76,8 +76,10 @@ static struct phase_node *only_one_with_room(const phase_node_vec *nodes, uint64
     struct phase_node *only = NULL;
     vec_each(each, nodes) {
         struct phase_node *node = *each;
+        const struct self_figures *self = &node->figures.self;
+        uint64_t self_ns = figure_number(self->own_ns) + figure_number(self->unarmed_ns);
         if (!node->stats || !ns ||
-            gained(gained(phase_total_ns(node), node->stats->self_ns), node->children_ns) < ns)
+            gained(gained(phase_total_ns(node), self_ns), node->children_ns) < ns)
             continue;
         if (only)
             return NULL;

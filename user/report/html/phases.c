@@ -148,15 +148,15 @@ static void write_breakdown(struct html *html, const struct process_stats *proce
     uint64_t longest_ns = process->events.worst.at[0].duration_ns, before_ns = 0;
     html_put(html, "<td><svg width=%d height=12><rect class='rest shade' width=%.1f height=12 />",
              BREAKDOWN_WIDTH, html_scaled(pause->duration_ns, longest_ns, BREAKDOWN_WIDTH));
-    vec_each(phase, &pause->phases) {
-        const char *name = part_name(html, process, phase->path);
-        double width = html_scaled(phase->self_ns, longest_ns, BREAKDOWN_WIDTH);
+    vec_each(part, &pause->phases) {
+        const char *name = part_name(html, process, part->path);
+        double width = html_scaled(part->self_ns, longest_ns, BREAKDOWN_WIDTH);
         if (width >= 1)
             html_put(
                 html, "<rect class=%s x=%.1f width=%.1f height=12><title>%s: %s</title></rect>",
                 html_color(html, parts, name), html_scaled(before_ns, longest_ns, BREAKDOWN_WIDTH),
-                width, name, human_duration(phase->self_ns).text);
-        before_ns += phase->self_ns;
+                width, name, human_duration(part->self_ns).text);
+        before_ns += part->self_ns;
     }
     html_put(html, "</svg><td class='text wrap'>");
     if (pause->phases.len)
