@@ -14,7 +14,8 @@
 GCT_INLINE __u64 gct_cell_tag(__u64 path_hash, struct gct_cell_key key)
 {
     __u64 rest = (__u64)key.kind << 32 | (__u64)key.type << 24 | (__u64)key.role << 16 |
-                 (__u64)key.tier << 12 | (__u64)key.distorted << 8 | key.octave;
+                 (__u64)key.tier << 12 | (__u64)key.unarmed << 9 | (__u64)key.distorted << 8 |
+                 key.octave;
     return gct_hash(path_hash, rest) | 1;
 }
 

@@ -82,6 +82,7 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
                                .role = record->role,
                                .tier = record->tier,
                                .distorted = record->distorted,
+                               .unarmed = record->unarmed,
                                .octave = (__u8)(slot / GCT_OCTAVE_SLOTS),
                                .depth = record->type == GCT_CELL_PHASE ? record->depth + 1 : 1};
     struct gct_cell *cell = gct_cell(thread, path_hash, key, record->start);
@@ -93,8 +94,6 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
      */
     if (record->start < cell->name.first)
         cell->name.first = record->start;
-    if (record->unarmed)
-        __sync_fetch_and_add(&cell->unarmed, record->self);
     if (record->role == GCT_ROLE_ASSIST || record->role == GCT_ROLE_STALL)
         gct_host_note_role(thread, record->role, record->self);
     return 0;

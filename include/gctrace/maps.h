@@ -118,6 +118,7 @@ struct gct_cell_key {
     __u8 octave;
     __u8 tier;
     __u8 distorted; /* by hot sites */
+    __u8 unarmed;   /* inner phases were not probed throughout, so the self time may be theirs */
     __u8 depth;     /* the labels of the path that are in use */
 };
 
@@ -136,8 +137,7 @@ struct gct_cell_name {
 struct gct_cell {
     __u64 tag; /* a hash of what it counts; 0 while it is free */
     __u64 total, children, max;
-    __u64 probe;   /* what was taken off the total */
-    __u64 unarmed; /* the self time in which inner phases were not being probed */
+    __u64 probe; /* what was taken off the total */
     __u64 slots[GCT_OCTAVE_SLOTS];
     struct gct_cell_name name;
 };

@@ -138,6 +138,7 @@ static void check_unseen_stalls(words command)
 Test(hotspot_older, zgc_11_has_no_site_for_its_stalls_and_gets_no_all_clear)
 {
     cr_assert(setenv("JAVA_TOOL_OPTIONS", "-XX:+UnlockExperimentalVMOptions", 1) == 0);
+    cr_assert(setenv("_JAVA_OPTIONS", "-Xmx256m", 1) == 0);
     check_unseen_stalls(churn_command(cached("jdk11"), "Z", WORDS(MEGABYTES), LOG_ENDS));
 }
 

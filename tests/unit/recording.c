@@ -302,3 +302,20 @@ Test(recording, damaged_bytes_are_refused_or_rendered)
     }
     cr_assert(accepted > 0 && accepted < 1000);
 }
+
+/* Release 0.1.0 wrote it, with one site of collections missing and its phases disarmed. */
+Test(recording, the_flags_of_an_earlier_release_still_mark_its_figures)
+{
+    cr_assert_eq(recording_load(&reread, "tests/samples/recording-v1-partial.json", &error), 0,
+                 "%s", error.what);
+    const char *table = render_styled(&reread, "table", (struct style){0}),
+               *json = render_styled(&reread, "json", (struct style){0});
+
+    assert_has(table, "Collections  at least 60,000");
+    assert_has(table, "Pauses       60,000");
+    assert_has(table, "Warning      other: no symbol gone");
+    assert_has(table, "armed for 60.3% of the time");
+    assert_has(json, "\"collections_lower_bound\": true");
+    assert_has(json, "\"warning\": true");
+    assert_lacks(json, "pauses_lower_bound");
+}

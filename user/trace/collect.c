@@ -140,8 +140,10 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
         struct phase_stats *phase = row_of(collecting, cell);
         phase->role = cell->name.key.role < GCT_ROLES ? cell->name.key.role : GCT_ROLE_NONE;
         phase->coverage = collecting->coverage[cell->name.key.tier % GCT_TIERS];
-        phase->unarmed_ns += cell->unarmed;
-        phase->self_ns += gained(cell->total, cell->children);
+        /* Read once, so that the difference of the two sums never falls. */
+        uint64_t self_ns = gained(cell->total, cell->children);
+        phase->self_ns += self_ns;
+        phase->unarmed_ns += cell->name.key.unarmed ? self_ns : 0;
         add_spans(arena, &phase->spans, cell);
     } else if (cell->name.key.type == GCT_CELL_PAUSE) {
         add_pauses(collecting, cell, kind);
