@@ -1,5 +1,8 @@
 /* A process that moves, patches or discards its code lives on, and no count is silently wrong. */
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "targets.h"
 
@@ -152,7 +155,17 @@ Test(changed_code, code_made_writable_during_a_trace_gets_its_instructions_back)
 /* The limit that the README states: nothing tells gctrace that an unknown program will do this. */
 Test(changed_code, a_command_that_a_copied_breakpoint_kills_is_told_why)
 {
-    struct outcome outcome = run(GCTRACE(COUNTING, "--", program(), "mc"));
+    struct child *tracer = child_start(GCTRACE(COUNTING, "--", program()));
+    const char *pid = child_await_line(tracer, tracer->out, "done ", 1) + strlen("done "),
+               *status = format("/proc/%ld/status", strtol(pid, NULL, 10));
+
+    /* Otherwise gctrace could find the copy, and take the breakpoint out, before it is reached. */
+    kill(tracer->pid, SIGSTOP);
+    cr_assert_eq(write(tracer->input, "mc", 2), 2);
+    for (uint64_t deadline = deadline_from_now(); !strstr(read_text(status), "(zombie)");)
+        wait_a_moment(deadline, "the command's death");
+    kill(tracer->pid, SIGCONT);
+    struct outcome outcome = child_wait(tracer);
 
     assert_status(outcome, 128 + SIGTRAP);
     assert_contains(outcome.err, "copies its own code");
