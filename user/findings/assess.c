@@ -100,8 +100,9 @@ static const char *doubt_of_any_verdict(const struct facts *facts)
     /* A collector that makes each thread wait by itself has assists, and no pauses. */
     if (!process->has_pauses && !has_other_work(facts))
         return "pauses are not measured here";
-    if (open_pause_words(facts))
-        return open_pause_words(facts);
+    const char *open_pause = open_pause_words(facts);
+    if (open_pause)
+        return open_pause;
     const char *why = doubt_of_collections(process) ?: doubt_of_role(process, GCT_ROLE_PAUSE);
     if (!why && process_is_distorted(process))
         return why_distorted;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/units.h"
-
 const char *const certainty_names[CERTAINTIES] = {[EXACT] = "exact",
                                                   [ESTIMATED] = "estimated",
                                                   [AT_LEAST] = "at_least",
@@ -87,7 +85,7 @@ uint64_t figure_number(struct figure figure)
     return figure.value < 0x1p64 ? (uint64_t)round(fmax(0, figure.value)) : UINT64_MAX;
 }
 
-static struct human plain(struct figure figure, enum unit unit)
+struct human figure_digits(struct figure figure, enum unit unit)
 {
     switch (unit) {
     case UNIT_TIME:
@@ -108,6 +106,6 @@ const char *figure_words(struct arena *arena, struct figure figure, enum unit un
         return "not measured";
     if (figure_is_noise(figure))
         return arena_printf(arena, "under %s",
-                            plain(figure_exact(figure.value + figure.error), unit).text);
-    return arena_printf(arena, "%s%s", marks[figure.certainty], plain(figure, unit).text);
+                            figure_digits(figure_exact(figure.value + figure.error), unit).text);
+    return arena_printf(arena, "%s%s", marks[figure.certainty], figure_digits(figure, unit).text);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/units.h"
 
 /* From the best to the worst. */
 enum certainty {
@@ -77,5 +78,7 @@ enum unit {
 
 /* The nearest number that fits. */
 uint64_t figure_number(struct figure figure);
+/* The value in its unit, for a caller that marks the certainty by itself. */
+struct human figure_digits(struct figure figure, enum unit unit);
 /* For a sentence: "5.00 s", "about 5.00 s", "under 5.00 s", "at least 5.00 s" or "not measured". */
 const char *figure_words(struct arena *arena, struct figure figure, enum unit unit);

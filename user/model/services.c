@@ -4,7 +4,7 @@
 #include "model/merge.h"
 #include "model/process_figures.h"
 
-static double paused_share(const struct process_stats *process)
+double process_paused_share(const struct process_stats *process)
 {
     return process_role(process, GCT_ROLE_PAUSE).share.value;
 }
@@ -12,7 +12,7 @@ static double paused_share(const struct process_stats *process)
 int process_worst_first(const struct process_stats *a, const struct process_stats *b)
 {
     return ORDER(process_is_idle(a), process_is_idle(b))
-               ?: ORDER(paused_share(b), paused_share(a))
+               ?: ORDER(process_paused_share(b), process_paused_share(a))
                ?: ORDER(a->pid, b->pid) ?: ORDER(a->started_unix_ns, b->started_unix_ns);
 }
 

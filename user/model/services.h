@@ -3,7 +3,9 @@
 
 #include "model/snapshot.h"
 
-/* For qsort: by the share of time paused, falling. */
+/* As far as it was seen: to order or scale by, and not to show. */
+double process_paused_share(const struct process_stats *process);
+/* For qsort: by that share, falling. */
 int process_worst_first(const struct process_stats *a, const struct process_stats *b);
 
 /* Fills in snapshot->services, which point at its processes. */

@@ -51,7 +51,7 @@ static double figure(const struct process_stats *process, enum board_order order
     case BY_HEAP:
         return (double)process->heap.live_bytes;
     default:
-        return process_role(process, GCT_ROLE_PAUSE).share.value;
+        return process_paused_share(process);
     }
 }
 

@@ -28,16 +28,9 @@ struct human narrow_share(uint64_t part, uint64_t whole)
 
 static struct human plain(struct figure figure, enum unit unit)
 {
-    switch (unit) {
-    case UNIT_TIME:
+    if (unit == UNIT_TIME)
         return narrow_duration(figure_number(figure));
-    case UNIT_BYTES:
-        return human_bytes(figure_number(figure));
-    case UNIT_SHARE:
-        return human_share(figure.value);
-    default:
-        return narrow_count(figure_number(figure));
-    }
+    return unit == UNIT_COUNT ? narrow_count(figure_number(figure)) : figure_digits(figure, unit);
 }
 
 struct human narrow_figure(struct figure figure, enum unit unit)

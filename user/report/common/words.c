@@ -184,8 +184,7 @@ const char *words_earlier_pause(struct arena *arena, const struct process_stats 
     const struct histogram *earlier = &process->earlier_pauses;
     return earlier->count ? arena_printf(arena,
                                          "%s had begun before the probes were in, and went on for "
-                                         "%s. That is in no count, phase "
-                                         "or histogram.",
+                                         "%s. That is in no count, phase or histogram.",
                                          words_counted(arena, earlier->count, "pause"),
                                          narrow_duration(earlier->total_ns).text)
                           : NULL;

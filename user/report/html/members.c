@@ -2,7 +2,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "model/process_figures.h"
+#include "model/services.h"
 #include "report/common/process_words.h"
 #include "report/common/words.h"
 #include "report/html/sections.h"
@@ -82,15 +82,10 @@ static void draw_lane(struct html *html, const struct snapshot *snapshot,
     html_put(html, "'/></svg>");
 }
 
-static double paused_share(const struct process_stats *process)
-{
-    return process_role(process, GCT_ROLE_PAUSE).share.value;
-}
-
 void html_members(struct html *html, const struct snapshot *snapshot, const struct service *service)
 {
     size_t shown = html->verbose ? service->busy : MIN(service->busy, MAX_ROWS);
-    double worst = paused_share(service->members.at[0]);
+    double worst = process_paused_share(service->members.at[0]);
     html_put(html, "<h2>Processes, the worst first</h2>\n");
     HTML_TABLE(html, "<PID", "Paused", "", "<When", "Collections", "Longest", "Waiting", "Heap",
                "<Finding");
@@ -101,7 +96,7 @@ void html_members(struct html *html, const struct snapshot *snapshot, const stru
                  "<tr><td class=text><a href=#p%d>%d</a><td>%s"
                  "<td><svg width=%d height=12><rect class=c0 width=%.1f height=12 rx=2 /></svg>",
                  (int)(process - snapshot->processes.at), process->pid, cells.paused.text,
-                 BAR_WIDTH, worst > 0 ? BAR_WIDTH * paused_share(process) / worst : 0);
+                 BAR_WIDTH, worst > 0 ? BAR_WIDTH * process_paused_share(process) / worst : 0);
         draw_lane(html, snapshot, process);
         html_put(html, "<td>%s<td>%s<td>%s<td>%s<td class=text><span class=tag>%s</span>\n",
                  cells.collections.text, cells.longest.text, cells.waiting.text, cells.heap.text,
