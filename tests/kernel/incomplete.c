@@ -80,17 +80,20 @@ Test(incomplete, forks_that_end_unprobed_leave_a_lower_bound_and_no_verdict)
                      "not_enough_evidence");
 }
 
-/* Reads the intervals of -i until one has an open pause, and returns its process. */
-static json_t *await_open_pause(struct child *tracer)
+static json_t *interval(struct child *tracer, unsigned line)
 {
-    for (unsigned line = 1;; line++) {
-        json_t *process =
-            only_process(parse_json(child_await_line(tracer, tracer->out, "{", line)));
+    return only_process(parse_json(child_await_line(tracer, tracer->out, "{", line)));
+}
 
-        if (json_array_size(value_at(process, "open_pauses")))
-            return process;
-        cr_assert_lt(line, 30, "the pause was not found");
-    }
+/* Reads the intervals of -i, from `line` on, until one has so many open pauses. Returns its line.
+ */
+static unsigned await_open_pauses(struct child *tracer, unsigned line, size_t count)
+{
+    for (unsigned last = line + 50; line < last; line++)
+        if (json_array_size(value_at(interval(tracer, line), "open_pauses")) == count)
+            return line;
+    cr_assert_fail("no interval had %zu open pauses", count);
+    return 0;
 }
 
 static json_t *whole_trace(struct child *tracer)
@@ -108,7 +111,7 @@ Test(incomplete, a_pause_that_began_before_the_trace_shows_while_it_lasts_and_af
 
     workload_work(python, 1);
     struct child *tracer = tracer_attach(python, WORDS("-i", "100ms", "-f", "json"));
-    json_t *process = await_open_pause(tracer),
+    json_t *process = interval(tracer, await_open_pauses(tracer, 1, 1)),
            *pause = json_array_get(value_at(process, "open_pauses"), 0);
 
     cr_assert(json_is_true(value_at(pause, "began_earlier")));
@@ -128,7 +131,7 @@ Test(incomplete, a_finalizer_that_spins_is_found_too)
                          "  while True: pass\ns = S(); s.s = s; del s; gc.collect()";
     struct child *python = workload_start(PYTHON("-uc", script));
 
-    await_open_pause(tracer_attach(python, WORDS("-i", "100ms", "-f", "json")));
+    await_open_pauses(tracer_attach(python, WORDS("-i", "100ms", "-f", "json")), 1, 1);
 }
 
 /* The buffer is never written, so the return addresses of the pause are still in it. */
@@ -149,6 +152,30 @@ Test(incomplete, what_an_old_pause_left_on_the_stack_is_no_pause)
         workload_start(WORDS(program)), WORDS("--profile", profile, "-d", "1.1", "-f", "json"))));
 
     cr_assert_str_eq(string_at(process, "assessment.outlook"), "healthy");
+}
+
+Test(incomplete, a_pause_that_ends_where_no_probe_is_does_not_stay_open)
+{
+    const char *source = scratch_write(
+        "unseen.c",
+        "#include <unistd.h>\nint toy_version; char byte;\n"
+        "void stop_world(void) { getpid(); }\nvoid start_world(void) { getppid(); }\n"
+        "void toy_collect(void) { write(1, \"ready\\n\", 6); read(0, &byte, 1); }\n"
+        "int main(void) { toy_collect(); write(1, \"{}\\n\", 3); read(0, &byte, 1); }\n");
+    struct child *program = workload_start(
+        WORDS(build_fixture("unseen", WORDS("gcc", "-w", TOY_EXPORT, "-o", BUILT, source))));
+    const char *profile =
+        toy_profile("  - phase: stopped\n    role: pause\n    find:\n"
+                    "      - {begin: {function: stop_world}, end: {function: start_world}}\n"
+                    "in_pause: [{function: toy_collect}]\n");
+    struct child *tracer =
+        tracer_attach(program, WORDS("--profile", profile, "-i", "100ms", "-f", "json"));
+
+    unsigned line = await_open_pauses(tracer, 1, 1);
+    workload_work(program, 1);
+    await_open_pauses(tracer, line, 0);
+    assert_status(child_finish(program), 0);
+    assert_count("open pauses", json_array_size(value_at(whole_trace(tracer), "open_pauses")), 0);
 }
 
 Test(incomplete, an_end_without_a_beginning_is_a_pause_and_is_never_healthy)

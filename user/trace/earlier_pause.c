@@ -12,6 +12,7 @@
 
 /* A running thread changes its stack while that is read, so a walk can go astray. */
 #define LOOKS 8
+#define CONFIRM_EVERY_NS (500 * NS_PER_MS)
 #define STACK_WORDS 8192
 #define FEWEST_FRAMES 4
 #define MAX_FRAMES 512
@@ -44,7 +45,8 @@ static range_vec pause_code_of(struct arena *arena, const struct survey *survey)
     range_vec code = {0};
     vec_each(mapped, &survey->mapped) {
         uint64_t bias;
-        if (live_code_bias(mapped, &bias))
+        /* A collector that is loaded from a file of its own may pause where no probe sees it. */
+        if (mapped->plan->has_pauses && live_code_bias(mapped, &bias))
             vec_each(range, &mapped->plan->pause_code)
                 vec_push(arena, &code, {bias + range->start, bias + range->end});
     }
@@ -91,16 +93,19 @@ static enum sighting look_at(struct looking *looking, const struct gct_thread_re
     return is_complete && depth > FEWEST_FRAMES ? NOT_IN_PAUSE : UNDECIDED;
 }
 
-/* Sets *found to the thread that is in a pause. */
-static enum sighting look_at_all(struct looking *looking, int *found)
+/* If *found is 0, looks at all threads and sets it to the one that is in a pause. */
+static enum sighting look_at_threads(struct looking *looking, int *found)
 {
     thread_registers_vec threads =
         engine_read_registers(looking->target->engine, &looking->arena, looking->process->pid);
     enum sighting best = NOT_IN_PAUSE;
-    for (size_t i = 0; best != IN_PAUSE && i < threads.len && i < MAX_THREADS; i++) {
+    for (size_t i = 0; i < threads.len && i < MAX_THREADS; i++) {
+        if (*found && *found != (int)threads.at[i].thread)
+            continue;
         enum sighting sighting = look_at(looking, &threads.at[i]);
         best = sighting > best ? sighting : best;
-        *found = (int)threads.at[i].thread;
+        if (sighting == IN_PAUSE)
+            *found = (int)threads.at[i].thread;
     }
     return best;
 }
@@ -113,10 +118,11 @@ static bool has_seen_a_pause(const struct gct_target *shared)
     return __atomic_load_n(&shared->first_pause_at, __ATOMIC_ACQUIRE);
 }
 
-void earlier_pause_look(struct target *target, const struct process *process, bool *may_unwind)
+void earlier_pause_look(struct target *target, const struct process *process, uint64_t now,
+                        bool *may_unwind)
 {
     struct earlier_pause *pause = &target->earlier_pause;
-    if (!pause->looks_left || !*may_unwind)
+    if (!pause->looks_left || now < pause->look_at || !*may_unwind)
         return;
     if (has_seen_a_pause(target->shared) || target->is_suspended) {
         pause->looks_left = 0;
@@ -125,12 +131,16 @@ void earlier_pause_look(struct target *target, const struct process *process, bo
     struct looking looking = {.target = target, .process = process};
     looking.code = pause_code_of(&looking.arena, &target->survey);
     looking.memory = looking.code.len ? process_open_file(process, "mem", O_RDONLY) : -1;
-    int thread = 0;
-    enum sighting sighting = looking.memory < 0 ? NOT_IN_PAUSE : look_at_all(&looking, &thread);
-    /* A pause that has begun meanwhile has met a probe. */
-    if (sighting == IN_PAUSE && !has_seen_a_pause(target->shared))
-        pause->thread = thread;
-    pause->looks_left = sighting == UNDECIDED ? pause->looks_left - 1 : 0;
+    int thread = pause->thread;
+    enum sighting sighting = looking.memory < 0 ? NOT_IN_PAUSE : look_at_threads(&looking, &thread);
+    /* If a probe has seen a pause begin or end meanwhile, the stack says nothing new. */
+    if (looking.memory >= 0 && sighting != UNDECIDED && !has_seen_a_pause(target->shared))
+        pause->thread = sighting == IN_PAUSE ? thread : 0;
+    /* A pause can end without meeting a probe, so only the stack can show that it still lasts. */
+    if (pause->thread)
+        pause->look_at = now + CONFIRM_EVERY_NS;
+    else
+        pause->looks_left = sighting == UNDECIDED ? pause->looks_left - 1 : 0;
     *may_unwind = !looking.unwinder;
     unwinder_free(looking.unwinder);
     file_close(&looking.memory);

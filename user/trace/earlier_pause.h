@@ -13,7 +13,8 @@ struct target;
 struct earlier_pause {
     bool is_possible; /* the process was not held while it was probed */
     unsigned looks_left;
-    int thread; /* whose stack showed it; or 0 */
+    uint64_t look_at; /* the earliest time for the next look */
+    int thread;       /* whose stack showed it; or 0 */
 };
 
 struct earlier_pause earlier_pause_possible(void);
@@ -21,7 +22,8 @@ struct earlier_pause earlier_pause_possible(void);
  * Looks at the stacks, if that is still called for. Unwinding one takes a sandbox and some
  * milliseconds, so nothing is done unless *may_unwind is set, and unwinding clears that.
  */
-void earlier_pause_look(struct target *target, const struct process *process, bool *may_unwind);
+void earlier_pause_look(struct target *target, const struct process *process, uint64_t now,
+                        bool *may_unwind);
 bool earlier_pause_is_open(const struct target *target);
 /* Its part in the trace, once it has ended; until then no span. */
 struct histogram earlier_pause_ended(struct arena *arena, const struct target *target);

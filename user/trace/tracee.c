@@ -376,7 +376,7 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
         if (tracee->has_untraced_child)
             target_release_children(target, &tracee->process);
         if (target->began)
-            earlier_pause_look(target, &tracee->process, &tracee->tracer->may_unwind);
+            earlier_pause_look(target, &tracee->process, now, &tracee->tracer->may_unwind);
         /* An agent has too many processes for that, and reads it when it verifies them. */
         if (tracee->patience != WAIT_POLLING)
             target_check_count(target, &tracee->process);
