@@ -1,5 +1,5 @@
 /* A whole ELF file: symbols, frames, control flow and DWARF, through the planner and for stacks. */
-#include "plan/planner.h"
+#include "plan/planner/planner.h"
 #include "fuzz/input.h"
 #include "runtimes/toolchains.h"
 #include "unwind/confined/rule_read.h"

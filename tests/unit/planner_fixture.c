@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "plan/planner.h"
+#include "plan/planner/planner.h"
 #include "runtimes/toolchains.h"
 
 /* As the fixtures' macro `label` writes it. The name follows. */

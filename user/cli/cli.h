@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/output.h"
-#include "plan/planner.h"
+#include "plan/planner/planner.h"
 #include "proc/selectors.h"
 #include "trace/budget.h"
 

@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "plan/planner.h"
+#include "plan/planner/planner.h"
 
 #define FIELD(name) offsetof(struct options, name)
 #define PROBING (COMMAND_TRACE | COMMAND_SERVE)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/elf/layout.h"
-#include "plan/planner.h"
+#include "plan/planner/planner.h"
 #include "sandbox/message.h"
 
 #define ANSWER_MAX_BYTES ((size_t)32 << 20)

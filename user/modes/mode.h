@@ -9,7 +9,7 @@
 #include "gctrace/modes.h"
 #include "kernel/engine.h"
 #include "model/snapshot.h"
-#include "plan/planner.h"
+#include "plan/planner/planner.h"
 #include "proc/process.h"
 #include "runtimes/interpreter.h"
 

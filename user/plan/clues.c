@@ -1,7 +1,7 @@
 #include "plan/clues.h"
 
 #include "binary/flow/variables.h"
-#include "plan/spots.h"
+#include "plan/locate/spots.h"
 #include "runtimes/interpreter.h"
 
 static struct clue clue_named(struct binary *binary, const char *name)

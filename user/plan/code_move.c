@@ -1,6 +1,6 @@
 #include "plan/code_move.h"
 
-#include "plan/spots.h"
+#include "plan/locate/spots.h"
 
 /* The one variable that a function loads, or 0. */
 static uint64_t variable_read_by(struct binary *binary, uint64_t function)

@@ -2,6 +2,6 @@
  */
 #pragma once
 
-#include "plan/draft.h"
+#include "plan/place/draft.h"
 
 void code_move_draft(struct draft *draft, const struct code_move *move);

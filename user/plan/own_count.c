@@ -1,7 +1,7 @@
 #include "plan/own_count.h"
 
 #include "binary/flow/variables.h"
-#include "plan/spots.h"
+#include "plan/locate/spots.h"
 
 static struct variable variable_at(uint64_t address, uint64_t size)
 {

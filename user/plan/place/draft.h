@@ -1,0 +1,32 @@
+/* A plan in the making: ops at points, in any order, until they are sorted into sites. */
+#pragma once
+
+#include "plan/place/place.h"
+#include "plan/plan.h"
+
+struct draft {
+    struct binary *binary;
+    struct plan *plan;
+    unsigned modes;           /* a bit for each enum trace_mode that is on */
+    VEC(struct draft_op) ops; /* a failed alternative cuts this back */
+};
+
+struct draft_op {
+    struct point point;
+    struct gct_op op;
+    size_t sequence;
+};
+
+/* Fills in all that the op takes from the point, but for its value. */
+void draft_add(struct draft *draft, const struct point *point, struct gct_op op);
+/* The instructions that carry the ops from this index on. */
+size_t draft_count_sites(const struct draft *draft, size_t first);
+/* Those of them that the kernel single-steps. */
+size_t draft_count_stepped(const struct draft *draft, size_t first);
+/* Copies the strings into the plan. */
+void draft_report(struct draft *draft, struct ruling ruling);
+/*
+ * The reason, with what would make a missing symbol or inlined function appear, if anything would.
+ */
+const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf);
+int draft_finish(struct draft *draft, struct error *error);
