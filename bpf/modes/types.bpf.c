@@ -1,5 +1,5 @@
 /* The routines of --types: what becomes of the objects of each type. */
-#include "runtimes/typers.h"
+#include "runtimes/type_routines.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

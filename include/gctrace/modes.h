@@ -8,7 +8,7 @@
 enum mode_rules {
     TAKES_NO_RULES,
     TAKES_RULES,    /* those with `mode: NAME` are planned only when it is on */
-    TAKES_ROUTINES, /* and such a rule can be a `routine`; see user/runtimes/routines.h */
+    TAKES_ROUTINES, /* and such a rule can be a `routine`; see user/runtimes/runtime.h */
 };
 
 /* Each NAME is implemented by NAME_mode, in user/modes/NAME.c. */

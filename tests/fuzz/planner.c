@@ -1,7 +1,7 @@
 /* A whole ELF file: symbols, frames, control flow and DWARF, through the planner and for stacks. */
 #include "plan/planner/planner.h"
 #include "fuzz/input.h"
-#include "runtimes/toolchains.h"
+#include "runtimes/runtime.h"
 #include "unwind/confined/rule_read.h"
 #include "unwind/confined/source.h"
 
@@ -72,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct debug_search nowhere = {.root = -1};
     struct binary binary;
-    binary_init(&binary, file, &nowhere, toolchain_traits(file));
+    binary_init(&binary, file, &nowhere, runtimes_traits(file));
     plan_binary(&binary);
     describe_functions(&binary);
     binary_release(&binary);

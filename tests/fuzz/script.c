@@ -9,22 +9,22 @@
 
 #define VERSION_ADDRESS 8
 
-/* Every clue leads to the version. */
+/* Every variable leads to the version. */
 static void read_as(const char *runtime, uint64_t version, struct bytes copied)
 {
     static int memory = -1;
-    struct clue clues[MAX_CLUES];
+    variable_vec variables = {0};
     struct arena arena = {0};
     struct error error;
 
     memory = memory < 0 ? memfd_create("memory", 0) : memory;
     require(pwrite(memory, &version, sizeof(version), VERSION_ADDRESS) == sizeof(version));
-    for (size_t i = 0; i < MAX_CLUES; i++)
-        clues[i] = (struct clue){true, {1, sizeof(version), {VERSION_ADDRESS}}, 128};
-    struct script_reader reader = {.interpreter = interpreter_of(runtime)};
+    struct script_reader reader = {.runtime = runtime_named(runtime)};
+    struct runtime_process process = {reader.runtime, &variables, 0, {memory}};
 
-    reader.layout = reader.interpreter->prepare(&arena, &(struct interpreted){clues, 0, memory},
-                                                &reader.recipe, &error);
+    vec_each(locator, &reader.runtime->variables)
+        vec_push(&arena, &variables, {locator->symbol, {1, sizeof(version), {VERSION_ADDRESS}}});
+    reader.layout = reader.runtime->write_recipe(&arena, &process, &reader.recipe, &error);
     require(reader.layout);
     frame_vec frames = script_read(&arena, &reader, copied, true);
 

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "plan/planner/planner.h"
-#include "runtimes/toolchains.h"
+#include "runtimes/runtime.h"
 
 /* As the fixtures' macro `label` writes it. The name follows. */
 struct label_record {
@@ -77,7 +77,7 @@ struct binary *load_fixture(const char *fixture)
     struct error error;
     struct elf_file *file = elf_file_open(assemble(source), fixture, &error);
     cr_assert(file, "%s", error.what);
-    binary_init(&binary, file, &nowhere, toolchain_traits(file));
+    binary_init(&binary, file, &nowhere, runtimes_traits(file));
 
     struct bytes rest = elf_file_section_bytes(file, ".labels", NULL);
     while (rest.size > sizeof(struct label_record)) {

@@ -50,6 +50,17 @@ PRINTF(2, 0) char *arena_vprintf(struct arena *arena, const char *format, va_lis
         size_t len, cap; \
     }
 
+/* A constant array, which vec_each() also takes. LIST_OF() initialises one from a C array. */
+#define LIST(type)      \
+    struct {            \
+        const type *at; \
+        size_t len;     \
+    }
+#define LIST_OF(array)         \
+    {                          \
+        array, COUNT_OF(array) \
+    }
+
 __attribute__((returns_nonnull)) void *vec_reserve(struct arena *arena, void *elements, size_t len,
                                                    size_t *cap, size_t size);
 void vec_qsort(void *elements, size_t len, size_t size, int (*compare)(const void *, const void *));

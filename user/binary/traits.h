@@ -1,6 +1,6 @@
 /*
  * How the code of a compiler differs from C's. Whoever analyses code asks for a trait, and never
- * which language it is. runtimes/toolchains.h says which traits a file has.
+ * which language it is. runtimes/runtime.h says which traits a file has.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/writer.h"
 #include "findings/assess.h"
-#include "runtimes/routines.h"
+#include "runtimes/runtime.h"
 
 /* A reader that keeps up gets a message before what happens next, such as a command's output. */
 #define MESSAGE_WAIT_NS (20 * NS_PER_MS)
@@ -98,7 +98,7 @@ int planning_init(struct planning *planning, const struct options *options)
     if (catalog_load(&planning->catalog, &options->profiles, options->runtime, &error) < 0)
         return error.code == EINVAL ? print_misuse(&error) : print_failure(&error);
     vec_each(profile, &planning->catalog.profiles)
-        if (routines_check(*profile, &error) < 0)
+        if (runtimes_check_routines(*profile, &error) < 0)
             return print_failure(&error);
     return STATUS_OK;
 }

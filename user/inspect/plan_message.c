@@ -114,43 +114,39 @@ static struct ruling take_ruling(struct cursor *cursor, struct arena *arena)
     return ruling;
 }
 
-static void put_variable(struct message *message, const struct variable *variable)
+static void put_variable(struct message *message, const struct named_variable *named)
 {
-    message_put_number(message, variable->loads);
-    message_put_number(message, variable->size);
-    message_put(message, variable->offsets, sizeof(variable->offsets));
+    message_put_string(message, named->name);
+    message_put_number(message, named->variable.loads);
+    message_put_number(message, named->variable.size);
+    message_put(message, named->variable.offsets, sizeof(named->variable.offsets));
 }
 
-static void take_variable(struct cursor *cursor, struct variable *variable)
+static void take_variable(struct cursor *cursor, struct arena *arena, struct named_variable *named)
 {
-    variable->loads = (uint8_t)cursor_number(cursor, VARIABLE_MAX_LOADS);
-    variable->size = (uint8_t)cursor_number(cursor, sizeof(uint64_t));
-    cursor_take(cursor, variable->offsets, sizeof(variable->offsets));
+    named->name = cursor_string(cursor, arena, PLAN_MAX_TEXT);
+    named->variable.loads = (uint8_t)cursor_number(cursor, VARIABLE_MAX_LOADS);
+    named->variable.size = (uint8_t)cursor_number(cursor, sizeof(uint64_t));
+    cursor_take(cursor, named->variable.offsets, sizeof(named->variable.offsets));
 }
 
 static void put_summary(struct message *message, const struct plan *plan)
 {
     message_put_string(message, plan->runtime);
     message_put_string(message, plan->moving_setting);
-    message_put_number(message, plan->started_flag);
-    put_variable(message, &plan->own_count.variable);
-    message_put_number(message, plan->own_count.resets);
+    message_put_number(message, plan->variables.len);
+    vec_each(named, &plan->variables)
+        put_variable(message, named);
+    message_put_number(message, plan->own_count_resets);
     message_put_number(message, plan->pause_code.len);
     vec_each(range, &plan->pause_code)
         message_put(message, range, sizeof(*range));
     message_put_string(message, plan->usual_cause);
-    for (size_t i = 0; i < MAX_CLUES; i++) {
-        message_put_number(message, plan->clues[i].found);
-        put_variable(message, &plan->clues[i].variable);
-        message_put_number(message, (uint64_t)plan->clues[i].field);
-    }
     message_put_number(message, plan->has_collections);
     message_put_number(message, plan->has_pauses);
     message_put_number(message, plan->modes);
-    for (size_t mode = 0; mode < TRACE_MODES; mode++) {
-        message_put_string(message, plan->examinations[mode].refusal);
-        message_put_number(message, plan->examinations[mode].address);
-    }
+    for (size_t mode = 0; mode < TRACE_MODES; mode++)
+        message_put_string(message, plan->refusals[mode]);
 }
 
 static void take_summary(struct cursor *cursor, struct plan *plan)
@@ -158,24 +154,17 @@ static void take_summary(struct cursor *cursor, struct plan *plan)
     struct arena *arena = &plan->arena;
     plan->runtime = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     plan->moving_setting = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-    plan->started_flag = cursor_number(cursor, UINT64_MAX);
-    take_variable(cursor, &plan->own_count.variable);
-    plan->own_count.resets = cursor_flag(cursor);
+    for (size_t left = cursor_count(cursor, PLAN_MAX_VARIABLES); left; left--)
+        take_variable(cursor, arena, vec_push(arena, &plan->variables, {0}));
+    plan->own_count_resets = cursor_flag(cursor);
     for (size_t left = cursor_count(cursor, PLAN_MAX_PAUSE_RANGES); left; left--)
         cursor_take(cursor, vec_push(arena, &plan->pause_code, {0}), sizeof(struct range));
     plan->usual_cause = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-    for (size_t i = 0; i < MAX_CLUES; i++) {
-        plan->clues[i].found = cursor_flag(cursor);
-        take_variable(cursor, &plan->clues[i].variable);
-        plan->clues[i].field = (int64_t)cursor_number(cursor, UINT64_MAX);
-    }
     plan->has_collections = cursor_flag(cursor);
     plan->has_pauses = cursor_flag(cursor);
     plan->modes = (unsigned)cursor_number(cursor, (1U << TRACE_MODES) - 1);
-    for (size_t mode = 0; mode < TRACE_MODES; mode++) {
-        plan->examinations[mode].refusal = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-        plan->examinations[mode].address = cursor_number(cursor, UINT64_MAX);
-    }
+    for (size_t mode = 0; mode < TRACE_MODES; mode++)
+        plan->refusals[mode] = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
 }
 
 void plan_put(struct message *message, const struct plan *plan)

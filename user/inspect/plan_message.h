@@ -8,6 +8,7 @@
 #define PLAN_MAX_SITES 65536
 #define PLAN_MAX_LABELS 65536
 #define PLAN_MAX_RULINGS 65536
+#define PLAN_MAX_VARIABLES 256
 #define PLAN_MAX_TEXT ((size_t)1 << 20)
 
 /* Accepts NULL. */

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "binary/elf/needed.h"
 #include "inspect/protocol.h"
-#include "runtimes/toolchains.h"
+#include "runtimes/runtime.h"
 
 struct settings {
     struct arena arena;
@@ -62,7 +62,7 @@ static void answer_request(struct sandbox_request *request, struct message *mess
     request->fd = -1;
     if (file) {
         struct binary binary;
-        binary_init(&binary, file, request->search, toolchain_traits(file));
+        binary_init(&binary, file, request->search, runtimes_traits(file));
         examine(&settings->planner, &binary, &question, &answer);
         binary_release(&binary);
     }

@@ -31,7 +31,7 @@
 #define COVERAGE(member) VALUE(COVERAGE, member, double)
 #define EVENTS(member) VALUE(EVENTS, member, struct events)
 #define FINDINGS(member) VALUE(FINDINGS, member, struct assessment)
-#define LIST(member, list) ROWS(LIST, member, list)
+#define ORDERED(member, list) ROWS(LIST, member, list)
 #define PAIRS(member, list) ROWS(PAIRS, member, list)
 #define TABLE(member, list) ROWS(TABLE, member, list)
 #define COLLECTIONS(member, list) ROWS(COLLECTIONS, member, list)
@@ -92,7 +92,7 @@ static const struct property heap[] = {
     {"collected_objects", COUNT(collected_objects), MEASURED_IF(has_collected, IS_OPTIONAL)},
     {"mixed_pauses", COUNT(mixed_pauses), .flags = IS_SPARSE},
     {"evacuation_failures", COUNT(evacuation_failures), .flags = IS_SPARSE},
-    {"history", LIST(history, heap_point), .flags = IS_SPARSE},
+    {"history", ORDERED(history, heap_point), .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -222,7 +222,7 @@ static const struct property trigger[] = {
     {"count", COUNT(count), .flags = IS_ACTIVITY},
     {"pause_ns", COUNT(pause_ns), .flags = IS_ACTIVITY | IS_WEIGHT},
     {"thread", TEXT(thread), .key = 2, .flags = IS_SPARSE},
-    {"frames", LIST(frames, frame), .key = 1},
+    {"frames", ORDERED(frames, frame), .key = 1},
 };
 #undef OWNER
 
@@ -297,7 +297,7 @@ static const struct property process[] = {
     {"heaps", GAUGE(heaps), .flags = IS_SPARSE},
     {"limits", GROUP(limits, limits), MEASURED_IF(has_limits, IS_OPTIONAL)},
     {"settings", PAIRS(settings, setting), .flags = IS_SPARSE},
-    {"open_pauses", LIST(open_pauses, open_pause),
+    {"open_pauses", ORDERED(open_pauses, open_pause),
      MEASURED_IF(has_open_pauses, IS_OPTIONAL | IS_MOMENTARY)},
     {"earlier_pauses", SPANS(earlier_pauses), .flags = IS_SPARSE},
     {"unprobed_ns", COUNT(unprobed_ns), .flags = IS_SPARSE},
@@ -358,7 +358,7 @@ static const struct property pause_event[] = {
      MEASURED_IF(has_collected, IS_OPTIONAL | IS_SPARSE)},
     {"mixed", FLAG(mixed), .flags = IS_SPARSE},
     {"evacuation_failed", FLAG(evacuation_failed), .flags = IS_SPARSE},
-    {"phases", LIST(phases, phase_time), .flags = IS_SPARSE},
+    {"phases", ORDERED(phases, phase_time), .flags = IS_SPARSE},
 };
 const struct shape pause_shape = {SHAPE(OWNER, pause_event)};
 #undef OWNER

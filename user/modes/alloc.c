@@ -3,6 +3,9 @@
 #include "modes/alloc_lines.h"
 #include "modes/mode.h"
 
+#include "base/skeleton.h"
+#include <alloc.skel.h>
+
 /* The routine wakes us for a full batch. This picks up the rest. */
 #define DRAIN_NS (50 * NS_PER_MS)
 
@@ -40,7 +43,11 @@ static void end(void *lines)
 }
 
 const struct mode alloc_mode = {
+    .object = alloc_bpf__elf_bytes,
     .needs_loops = true,
+    .absent = "no allocation site is known in this process: --alloc covers D programs that have "
+              "druntime's symbols, and Boehm's collector; `gctrace list --alloc` shows what was "
+              "looked for",
     .ring = {.open = open_ring,
              .least_size = sizeof(struct gct_alloc_event),
              .serial_offset = offsetof(struct gct_alloc_event, serial),

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtimes/allocators.h"
+#include "runtimes/runtime.h"
 
 #define MAX_FRAMES 64
 #define MAX_KNOWN 65536
@@ -54,7 +54,7 @@ static const struct source_frame *find_owner(struct unwinder *unwinder, const ui
             break;
         const frame_vec *frames = unwinder_resolve(unwinder, address);
         vec_each(frame, frames) {
-            if (allocators_own(frame->function, frame->file))
+            if (runtimes_own(frame->function, frame->file))
                 continue;
             if (frame->file)
                 return frame;

@@ -3,7 +3,7 @@
 #include "modes/events_batches.h"
 
 #define POLL_NS (50 * NS_PER_MS)
-#define LONG_PAUSE_NS NS_PER_S
+#define ANNOUNCED_AFTER_NS NS_PER_S
 
 static int open_ring(const struct mode_run *run)
 {
@@ -31,7 +31,7 @@ static void announce_long_pauses(void *state)
     struct arena scratch = {0};
     open_pause_vec pauses = target->open_pauses(&scratch, target->owner);
     vec_each(pause, &pauses) {
-        if (pause->elapsed_ns < LONG_PAUSE_NS || pause->elapsed_ns < options->min_pause_ns ||
+        if (pause->elapsed_ns < ANNOUNCED_AFTER_NS || pause->elapsed_ns < options->min_pause_ns ||
             pause->start_ns < reader->announced_until_ns)
             continue;
         reader->announced_until_ns = pause->start_ns + 1;

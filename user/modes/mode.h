@@ -11,7 +11,7 @@
 #include "model/snapshot.h"
 #include "plan/planner/planner.h"
 #include "proc/process.h"
-#include "runtimes/interpreter.h"
+#include "runtimes/runtime.h"
 
 typedef void pause_handler(void *context, const struct process_stats *labels,
                            const struct pause_event *pause);
@@ -63,7 +63,7 @@ struct mode_start {
     const struct process *process;
     bool is_guest; /* an earlier target covers the same process, and lasts as long */
     VEC(const struct plan *) plans;
-    u64_vec biases;     /* of their files */
+    struct runtime_process runtime; /* a mode that reads its memory must open that */
     u64_vec main_files; /* an address in the program, and one in each file that has a plan */
 };
 
@@ -80,7 +80,7 @@ struct mode_ring {
 
 /* Any member can be left out. */
 struct mode {
-    /* Its BPF object: NAME_bpf__elf_bytes. A mode that takes routines has theirs instead. */
+    /* Its BPF object: NAME_bpf__elf_bytes. */
     const void *(*object)(size_t *size);
     bool needs_loops; /* that object calls bpf_loop() */
     struct mode_ring ring;
@@ -96,7 +96,7 @@ struct mode {
     void (*collect)(void *state, struct arena *arena, struct process_stats *stats);
     void (*end)(void *state);
 
-    const char *absent; /* what to say of a target without sites, if it takes plain rules */
+    const char *absent; /* what to say of a target without sites, if it takes rules */
 };
 
 #define MODE_DECLARATION(id, name, rules) extern const struct mode name##_mode;
@@ -104,6 +104,3 @@ EACH_MODE(MODE_DECLARATION)
 
 /* The descriptor of a map in the mode's object. */
 int mode_map(const struct mode_run *run, const char *name);
-/* NULL unless the target's runtime has one. Otherwise the caller closes process->memory. */
-const struct interpreter *mode_interpreter(const struct mode_start *start, struct arena *arena,
-                                           struct interpreted *process);

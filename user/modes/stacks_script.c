@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/file.h"
-
 static int by_text(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -15,21 +13,22 @@ static int by_text(const void *a, const void *b)
 void scripts_begin(struct scripts *scripts, const struct mode_start *start)
 {
     struct script_reader *reader = &scripts->reader;
-    struct interpreted process;
+    struct runtime_process process = start->runtime;
     struct error error;
-    const struct interpreter *interpreter = mode_interpreter(start, &scripts->arena, &process);
-    if (!interpreter)
+    if (!process.runtime->write_recipe)
         return;
+    process.memory = memory_open(start->process, false);
     scripts->map = mode_map(start->run, "recipes");
     scripts->serial = start->target->serial;
     scripts->texts.compare = by_text;
-    reader->layout = interpreter->prepare(&scripts->arena, &process, &reader->recipe, &error);
+    reader->layout =
+        process.runtime->write_recipe(&scripts->arena, &process, &reader->recipe, &error);
     if (reader->layout &&
         bpf_map_update_elem(scripts->map, &scripts->serial, &reader->recipe, BPF_ANY) == 0)
-        reader->interpreter = interpreter;
+        reader->runtime = process.runtime;
     else
         scripts->failure = reader->layout ? strerror(errno) : error_text(&scripts->arena, &error);
-    file_close(&process.memory);
+    memory_close(&process.memory);
 }
 
 static const char *intern(struct scripts *scripts, const char *text)
@@ -44,7 +43,7 @@ frame_vec scripts_read(struct scripts *scripts, struct arena *arena,
                        const struct gct_stack_event *event)
 {
     const struct gct_script *script = &event->script;
-    if (!scripts->reader.interpreter)
+    if (!scripts->reader.runtime)
         return (frame_vec){0};
     struct bytes copied = {script->bytes, MIN(script->size, sizeof(script->bytes))};
     frame_vec frames = script_read(arena, &scripts->reader, copied, script->is_whole);
@@ -64,7 +63,7 @@ const char *scripts_failure(const struct scripts *scripts)
 
 void scripts_end(struct scripts *scripts)
 {
-    if (scripts->reader.interpreter)
+    if (scripts->reader.runtime)
         bpf_map_delete_elem(scripts->map, &scripts->serial);
     set_release(&scripts->texts);
     arena_release(&scripts->arena);

@@ -6,6 +6,9 @@
 #include "gctrace/modes/types.h"
 #include "modes/types_live.h"
 
+#include "base/skeleton.h"
+#include <types.skel.h>
+
 #define TICK_NS (100 * NS_PER_MS)
 
 /* One target. */
@@ -23,7 +26,7 @@ static void *begin(const struct mode_start *start, struct error *error)
     (void)error;
     struct types *types = arena_new_owner(struct types, .map = mode_map(start->run, "types"),
                                           .serial = start->target->serial);
-    live_begin(&types->live, &types->arena, start);
+    live_begin(&types->live, start);
     return types;
 }
 
@@ -93,9 +96,14 @@ static void end(void *state)
     arena_release(&types->arena);
 }
 
-const struct mode types_mode = {.needs_loops = true,
-                                .ring = {.period_ns = TICK_NS, .on_period = tick},
-                                .begin = begin,
-                                .wind_down = wind_down,
-                                .collect = collect,
-                                .end = end};
+const struct mode types_mode = {
+    .object = types_bpf__elf_bytes,
+    .needs_loops = true,
+    .absent = "objects can be counted by type only in MoarVM, and in a CPython with the GIL whose "
+              "delete_garbage is found",
+    .ring = {.period_ns = TICK_NS, .on_period = tick},
+    .begin = begin,
+    .wind_down = wind_down,
+    .collect = collect,
+    .end = end,
+};

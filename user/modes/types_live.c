@@ -4,7 +4,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -14,7 +13,7 @@
 #define LEAST_WAIT_NS (200 * NS_PER_MS)
 #define WAIT_PER_WALK 10
 /* Objects are missing from the lists during a collection. In a short one, only young ones. */
-#define LONG_PAUSE_NS NS_PER_MS
+#define YOUNG_PAUSE_NS NS_PER_MS
 /* For a last count, after the trace has ended. It is enough for some 30 million objects. */
 #define LAST_COUNT_NS (3 * NS_PER_S)
 #define IN_COLLECTION "a collection was under way each time that gctrace looked"
@@ -36,15 +35,15 @@ struct live_walk {
     struct error failure;
 };
 
-void live_begin(struct live_count *live, struct arena *arena, const struct mode_start *start)
+void live_begin(struct live_count *live, const struct mode_start *start)
 {
-    live->interpreter = mode_interpreter(start, arena, &live->process);
+    live->is_on = start->runtime.runtime->count_live;
+    live->process = start->runtime;
     live->target = start->target;
+    live->code = *start->main_files.at;
     error_set(&live->failure, 0, "the process ended before they could be counted");
-    if (live->interpreter && !live->interpreter->count_live) {
-        file_close(&live->process.memory);
-        live->interpreter = NULL;
-    }
+    if (live->is_on)
+        live->process.memory = memory_open(start->process, false);
 }
 
 /* For any thread. Once the probes have gone, a pause that was open seems to stay so. */
@@ -53,7 +52,7 @@ static bool is_in_long_pause(const struct live_count *live)
     for (size_t i = 0; live->target->shared->live && i < GCT_OPEN_PAUSES; i++) {
         uint64_t start =
             __atomic_load_n(&live->target->shared->open_pauses[i].start, __ATOMIC_RELAXED);
-        if (start && gained(monotonic_ns(), start) > LONG_PAUSE_NS)
+        if (start && gained(monotonic_ns(), start) > YOUNG_PAUSE_NS)
             return true;
     }
     return false;
@@ -63,7 +62,7 @@ static bool ended_in_long_pause(const struct live_count *live)
 {
     struct arena scratch = {0};
     open_pause_vec pauses = live->target->open_pauses(&scratch, live->target->owner);
-    bool is_long = pauses.len && pauses.at->elapsed_ns > LONG_PAUSE_NS;
+    bool is_long = pauses.len && pauses.at->elapsed_ns > YOUNG_PAUSE_NS;
     arena_release(&scratch);
     return is_long;
 }
@@ -71,7 +70,7 @@ static bool ended_in_long_pause(const struct live_count *live)
 static bool is_running(const struct live_count *live)
 {
     return live->target->shared->exited_at == 0 &&
-           interpreted_read(&live->process, interpreted_address(&live->process, 0), &(char){0}, 1);
+           memory_read(live->process.memory, live->code, &(char){0}, 1);
 }
 
 static void *walk_once(void *context)
@@ -80,8 +79,8 @@ static void *walk_once(void *context)
     const struct live_count *live = walk->live;
     error_set(&walk->failure, 0, IN_COLLECTION);
     walk->is_whole = !is_in_long_pause(live) &&
-                     live->interpreter->count_live(&walk->arena, &live->process, &walk->give_up,
-                                                   &walk->types, &walk->failure) == 0 &&
+                     live->process.runtime->count_live(&walk->arena, &live->process, &walk->give_up,
+                                                       &walk->types, &walk->failure) == 0 &&
                      !is_in_long_pause(live);
     walk->ended = monotonic_ns();
     return NULL;
@@ -138,15 +137,14 @@ static void finish_walk(struct live_count *live, uint64_t until)
 void live_tick(struct live_count *live)
 {
     take_walk(live, 0);
-    if (live->interpreter && !live->walk && live->target->shared->live &&
-        monotonic_ns() >= live->due_at)
+    if (live->is_on && !live->walk && live->target->shared->live && monotonic_ns() >= live->due_at)
         start_walk(live);
 }
 
 void live_wind_down(const struct live_count *live)
 {
     uint64_t until = monotonic_ns() + WIND_DOWN_NS;
-    while (live->interpreter && !live->counted_at && monotonic_ns() < until &&
+    while (live->is_on && !live->counted_at && monotonic_ns() < until &&
            !stop_is_overdue(STOP_WORK_NS) && is_running(live) && is_in_long_pause(live))
         usleep(WIND_DOWN_POLL_US);
 }
@@ -182,7 +180,7 @@ static struct type_stats *row_named(struct arena *arena, struct process_stats *s
 
 void live_collect(struct live_count *live, struct arena *arena, struct process_stats *stats)
 {
-    if (!live->interpreter)
+    if (!live->is_on)
         return;
     take_walk(live, 0);
     if (!live->target->shared->live)
@@ -208,7 +206,6 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
 void live_end(struct live_count *live)
 {
     finish_walk(live, 0);
-    if (live->interpreter)
-        file_close(&live->process.memory);
+    memory_close(&live->process.memory);
     arena_release(&live->arena);
 }

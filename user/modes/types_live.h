@@ -3,10 +3,10 @@
 
 #include "modes/mode.h"
 
-/* Zeroed, it counts nothing. */
 struct live_count {
-    const struct interpreter *interpreter;
-    struct interpreted process;
+    bool is_on;    /* its runtime can count */
+    uint64_t code; /* an address that can be read for as long as the program runs */
+    struct runtime_process process;
     const struct mode_target *target;
     struct arena arena; /* of the types */
     live_vec types;
@@ -16,8 +16,7 @@ struct live_count {
     struct live_walk *walk; /* under way, or NULL */
 };
 
-/* The arena must last until live_end(). */
-void live_begin(struct live_count *live, struct arena *arena, const struct mode_start *start);
+void live_begin(struct live_count *live, const struct mode_start *start);
 void live_tick(struct live_count *live);
 /* Waits a moment for a long pause to end. Without the probes, its end could not be seen. */
 void live_wind_down(const struct live_count *live);

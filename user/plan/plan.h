@@ -41,17 +41,9 @@ struct ruling {
 
 typedef VEC(struct ruling) ruling_vec;
 
-/* What a mode's routines need to know of a file that has their sites. */
-struct examination {
-    const char *refusal; /* why they would misread this build, or NULL */
-    uint64_t address;    /* of something that they read, or 0 */
-};
-
-/* Where the runtime keeps its count of collections. */
-struct own_count {
-    struct variable variable;
-    bool resets;
-};
+/* The names of the variables that a profile asks for. */
+#define PLAN_OWN_COUNT "own count"       /* of collections */
+#define PLAN_STARTED_FLAG "started flag" /* is set once the runtime can no longer copy its code */
 
 struct plan {
     struct arena arena;
@@ -60,15 +52,14 @@ struct plan {
     VEC(struct site) sites;
     struct labels labels;       /* of its ops */
     const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
-    uint64_t started_flag;      /* the byte that it sets after that; 0 if it was not found */
-    struct own_count own_count;
+    variable_vec variables;
+    bool own_count_resets;        /* the runtime can set that count back to 0 */
     VEC(struct range) pause_code; /* a thread that is in any of it is in a pause */
-    struct clue clues[MAX_CLUES]; /* for its struct interpreter */
     const char *usual_cause;      /* NULL unless every site of the other causes was found */
     ruling_vec rulings;
     bool has_collections, has_pauses;
-    unsigned modes; /* a bit for each enum trace_mode that it has sites for */
-    struct examination examinations[TRACE_MODES];
+    unsigned modes;                    /* a bit for each enum trace_mode that it has sites for */
+    const char *refusals[TRACE_MODES]; /* why a mode's routines would misread this build; or NULL */
 };
 
 struct plan *plan_new(const char *file);

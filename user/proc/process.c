@@ -195,17 +195,6 @@ char *process_read_file(struct arena *arena, const struct process *process, cons
     return read_proc(arena, process_live_thread(process), name, size);
 }
 
-bool process_read_number(const struct process *process, uint64_t address, size_t size,
-                         uint64_t *number)
-{
-    *number = 0;
-    int memory = process_open_file(process, "mem", O_RDONLY);
-    bool read =
-        size <= sizeof(*number) && pread(memory, number, size, (off_t)address) == (ssize_t)size;
-    file_close(&memory);
-    return read;
-}
-
 const char *process_name(struct arena *arena, const struct process *process)
 {
     size_t size = 0;

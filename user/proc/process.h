@@ -39,10 +39,6 @@ uint64_t thread_stopped_at(int thread);
 int thread_tracer(int thread);
 bool thread_is_in_ptrace_stop(int thread);
 
-/* Reads `size` bytes of its memory as an unsigned number. */
-bool process_read_number(const struct process *process, uint64_t address, size_t size,
-                         uint64_t *number);
-
 string_vec process_thread_names(struct arena *arena, const struct process *process);
 /* The CPU time of all its threads; UINT64_MAX if it is not known. */
 uint64_t process_cpu_ns(const struct process *process);

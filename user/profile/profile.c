@@ -274,16 +274,18 @@ static void read_own_count(struct reader *reader, const yaml_node_t *list, struc
     for (const yaml_node_t *item; (item = reader_item(reader, list, profile->own_count.len));) {
         if (!reader_mapping(reader, item, "a count", "variable returned_by increment in resets"))
             return;
-        struct count_locator count = {reader_text(reader, reader_get(reader, item, "variable")),
-                                      reader_text(reader, reader_get(reader, item, "returned_by")),
-                                      reader_text(reader, reader_get(reader, item, "increment")),
-                                      reader_text(reader, reader_get(reader, item, "in")),
-                                      reader_flag(reader, reader_get(reader, item, "resets"))};
-        if (!!count.variable + !!count.returned_by + !!count.increment != 1)
+        const char *variable = reader_text(reader, reader_get(reader, item, "variable")),
+                   *returned_by = reader_text(reader, reader_get(reader, item, "returned_by")),
+                   *increment = reader_text(reader, reader_get(reader, item, "increment")),
+                   *in = reader_text(reader, reader_get(reader, item, "in"));
+        if (!!variable + !!returned_by + !!increment != 1)
             reader_fail(reader, item, "expected exactly one of: variable returned_by increment");
-        if (!count.increment != !count.in)
+        if (!increment != !in)
             reader_fail(reader, item, "\"increment\" and \"in\" go together");
-        vec_push(reader->arena, &profile->own_count, count);
+        enum variable_way way = increment ? VARIABLE_INCREMENTED : VARIABLE_RETURNED;
+        vec_push(reader->arena, &profile->own_count,
+                 {{variable ?: returned_by ?: increment, variable ? VARIABLE_ITSELF : way, in},
+                  reader_flag(reader, reader_get(reader, item, "resets"))});
     }
 }
 

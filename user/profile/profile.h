@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "binary/flow/variable.h"
 #include "profile/guide.h"
 #include "profile/operand.h"
 
@@ -126,13 +127,10 @@ struct code_move {
 
 typedef VEC(struct detector) detector_vec;
 
-/* A way to find the runtime's own count of collections. One of the first three is set. */
+/* A way to find the runtime's own count of collections. */
 struct count_locator {
-    const char *variable;    /* its symbol */
-    const char *returned_by; /* a function that only reads it */
-    const char *increment;   /* a function that reads it, as for LOCATE_INCREMENT */
-    const char *in;          /* the function that has that increment */
-    bool resets;             /* the runtime can set it back to 0 */
+    struct variable_locator locator;
+    bool resets; /* the runtime can set it back to 0 */
 };
 
 struct profile {

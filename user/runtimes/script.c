@@ -35,7 +35,7 @@ frame_vec script_read(struct arena *arena, struct script_reader *reader, struct 
                       bool is_whole)
 {
     const struct gct_recipe *recipe = &reader->recipe;
-    const char *language = reader->interpreter->language;
+    const char *language = reader->runtime->language;
     struct step_value values[GCT_RECIPE_STEPS] = {0};
     frame_vec frames = {0};
     enum frame_reading reading = FRAME_HIDDEN;
@@ -43,7 +43,7 @@ frame_vec script_read(struct arena *arena, struct script_reader *reader, struct 
     while (begun && reading != FRAME_INVALID && frames.len < SCRIPT_MAX_FRAMES &&
            take_values(&copied, recipe, recipe->frame, recipe->length, values)) {
         struct source_frame frame = {0};
-        reading = reader->interpreter->read_frame(arena, reader->layout, values, &frame);
+        reading = reader->runtime->read_frame(arena, reader->layout, values, &frame);
         frame.function = frame.function ?: "[unknown]";
         frame.language = language;
         if (reading == FRAME_SHOWN)
@@ -56,4 +56,17 @@ frame_vec script_read(struct arena *arena, struct script_reader *reader, struct 
                  {.function = reading == FRAME_INVALID ? "[unknown]" : "[truncated]",
                   .language = language});
     return frames;
+}
+
+uint64_t step_number(const struct step_value *copy, size_t offset, size_t size)
+{
+    uint64_t number = 0;
+    if (copy->bytes && offset <= copy->number && size <= copy->number - offset)
+        memcpy(&number, copy->bytes + offset, size);
+    return number;
+}
+
+const char *step_string(struct arena *arena, const struct step_value *text)
+{
+    return text->number ? arena_strndup(arena, (const char *)text->bytes, text->number - 1) : NULL;
 }

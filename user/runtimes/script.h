@@ -2,12 +2,18 @@
 #pragma once
 
 #include "binary/elf/elffile.h"
-#include "runtimes/interpreter.h"
+#include "runtimes/runtime.h"
 
 #define SCRIPT_MAX_FRAMES 256
 
+/* What a step of the recipe gave. After a copy, the number is that of the bytes. */
+struct step_value {
+    uint64_t number;
+    const uint8_t *bytes;
+};
+
 struct script_reader {
-    const struct interpreter *interpreter;
+    const struct runtime *runtime;
     const void *layout;
     struct gct_recipe recipe;
     uint64_t valid, invalid; /* stacks that had a script's frame, and that began with a bad one */
@@ -16,3 +22,36 @@ struct script_reader {
 /* Innermost first. A stack that could not be read to its end has a last frame that says so. */
 frame_vec script_read(struct arena *arena, struct script_reader *reader, struct bytes copied,
                       bool is_whole);
+
+/* The number of `size` bytes in a copy, or 0 if the copy is too short. */
+uint64_t step_number(const struct step_value *copy, size_t offset, size_t size);
+/* What a step has copied as text, or NULL. */
+const char *step_string(struct arena *arena, const struct step_value *text);
+
+static inline struct gct_step step_load(uint8_t base, uint64_t offset, uint16_t size)
+{
+    return (struct gct_step){
+        .kind = GCT_LOAD, .base = base, .offset = (int64_t)offset, .size = size};
+}
+
+static inline struct gct_step step_pointer(uint8_t base, uint64_t offset)
+{
+    return step_load(base, offset, sizeof(uint64_t));
+}
+
+static inline struct gct_step step_address(uint8_t base, uint64_t offset)
+{
+    return (struct gct_step){.kind = GCT_ADDRESS, .base = base, .offset = (int64_t)offset};
+}
+
+static inline struct gct_step step_text(uint8_t base, uint64_t offset)
+{
+    return (struct gct_step){.kind = GCT_TEXT, .base = base, .offset = (int64_t)offset};
+}
+
+/* Of `size` bytes, and `unit` more for each that the step `count` gave. */
+static inline struct gct_step step_copy(uint8_t base, uint16_t size, uint8_t count, uint8_t unit)
+{
+    return (struct gct_step){
+        .kind = GCT_COPY, .base = base, .size = size, .count = count, .unit = unit};
+}

@@ -1,10 +1,7 @@
 #include "trace/earlier_pause.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/units.h"
 #include "trace/live_code.h"
 #include "trace/target.h"
@@ -31,7 +28,7 @@ struct looking {
     const struct target *target;
     const struct process *process;
     range_vec code; /* of pauses, at its addresses in the process */
-    int memory;
+    struct memory memory;
     struct unwinder *unwinder; /* once it is needed */
 };
 
@@ -68,10 +65,9 @@ static bool has_pause_code(const range_vec *code, const uint64_t *addresses, siz
 static enum sighting look_at(struct looking *looking, const struct gct_thread_registers *thread)
 {
     uint64_t stack[STACK_WORDS], frames[MAX_FRAMES];
-    ssize_t size = pread(looking->memory, stack, sizeof(stack), (off_t)thread->stack_pointer);
-    struct captured captured = {.pc = thread->pc,
-                                .stack = (const uint8_t *)stack,
-                                .stack_size = size > 0 ? (size_t)size : 0};
+    size_t size = memory_read_some(looking->memory, thread->stack_pointer, stack, sizeof(stack));
+    struct captured captured = {
+        .pc = thread->pc, .stack = (const uint8_t *)stack, .stack_size = size};
     memcpy(captured.regs, thread->regs, sizeof(captured.regs));
     if (has_pause_code(&looking->code, &captured.pc, 1, 0))
         return IN_PAUSE;
@@ -130,11 +126,12 @@ void earlier_pause_look(struct target *target, const struct process *process, ui
     }
     struct looking looking = {.target = target, .process = process};
     looking.code = pause_code_of(&looking.arena, &target->survey);
-    looking.memory = looking.code.len ? process_open_file(process, "mem", O_RDONLY) : -1;
+    looking.memory = memory_open(process, false);
     int thread = pause->thread;
-    enum sighting sighting = looking.memory < 0 ? NOT_IN_PAUSE : look_at_threads(&looking, &thread);
+    bool can_look = looking.code.len && looking.memory.fd >= 0;
+    enum sighting sighting = can_look ? look_at_threads(&looking, &thread) : NOT_IN_PAUSE;
     /* If a probe has seen a pause begin or end meanwhile, the stack says nothing new. */
-    if (looking.memory >= 0 && sighting != UNDECIDED && !has_seen_a_pause(target->shared))
+    if (can_look && sighting != UNDECIDED && !has_seen_a_pause(target->shared))
         pause->thread = sighting == IN_PAUSE ? thread : 0;
     /* A pause can end without meeting a probe, so only the stack can show that it still lasts. */
     if (pause->thread)
@@ -143,7 +140,7 @@ void earlier_pause_look(struct target *target, const struct process *process, ui
         pause->looks_left = sighting == UNDECIDED ? pause->looks_left - 1 : 0;
     *may_unwind = !looking.unwinder;
     unwinder_free(looking.unwinder);
-    file_close(&looking.memory);
+    memory_close(&looking.memory);
     arena_release(&looking.arena);
 }
 

@@ -55,19 +55,20 @@ static void add_ruling(struct arena *arena, struct process_stats *process,
 }
 
 static void check_own_count(struct arena *arena, struct process_stats *process,
-                            const struct guard *guard)
+                            const struct count_check *check)
 {
-    enum guard_verdict verdict = process->has_collections ? guard_verdict(guard) : GUARD_UNCHECKED;
-    process->has_own_count = verdict == GUARD_AGREES;
-    if (verdict != GUARD_TOO_FEW && verdict != GUARD_TOO_MANY)
+    enum count_verdict verdict =
+        process->has_collections ? count_check_verdict(check) : COUNT_UNCHECKED;
+    process->has_own_count = verdict == COUNT_AGREES;
+    if (verdict != COUNT_TOO_FEW && verdict != COUNT_TOO_MANY)
         return;
     process_add_gap(
         arena, process, "the runtime's own count",
         arena_printf(arena,
                      "it counted %s collections while gctrace counted %s, so the profile "
                      "does not fit this build; please report it",
-                     human_count(guard->theirs).text, human_count(guard->ours_after).text),
-        verdict == GUARD_TOO_FEW ? LACKS_EVERY_COUNT : LACKS_WORK);
+                     human_count(check->theirs).text, human_count(check->ours_after).text),
+        verdict == COUNT_TOO_FEW ? LACKS_EVERY_COUNT : LACKS_WORK);
 }
 
 static void check_balance(struct arena *arena, struct process_stats *process)
@@ -107,6 +108,6 @@ void gaps_describe(struct arena *arena, struct process_stats *process, const str
         process_add_gap(arena, process, "the first collection",
                         "it had begun before the probes were in; gctrace -- COMMAND misses none",
                         LACKS_EVERY_COUNT);
-    check_own_count(arena, process, &target->guard);
+    check_own_count(arena, process, &target->count_check);
     check_balance(arena, process);
 }

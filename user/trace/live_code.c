@@ -1,13 +1,11 @@
 #include "trace/live_code.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "base/file.h"
 
 bool live_code_bias(const struct mapped_module *mapped, uint64_t *bias)
 {
@@ -54,13 +52,14 @@ enum instruction {
 };
 
 static enum instruction compare(const struct mapped_module *mapped, const struct site *site,
-                                int memory, uint64_t address, uint8_t original[SITE_MAX_LENGTH])
+                                struct memory memory, uint64_t address,
+                                uint8_t original[SITE_MAX_LENGTH])
 {
     uint8_t live[SITE_MAX_LENGTH];
     ssize_t length = site->length;
     if (length < arch->breakpoint_size || length > SITE_MAX_LENGTH ||
         pread(mapped->module->fd, original, site->length, (off_t)site->offset) != length ||
-        pread(memory, live, site->length, (off_t)address) != length)
+        !memory_read(memory, address, live, site->length))
         return UNREADABLE;
     if (memcmp(live, original, site->length) == 0)
         return AS_IN_FILE;
@@ -83,8 +82,8 @@ static int refuse_moved(const struct mapped_module *mapped, struct error *error)
 }
 
 static int check_site(const struct mapped_module *mapped, const struct site *site,
-                      const mapping_vec *mappings, int memory, uint64_t address, unsigned *unprobed,
-                      struct error *error)
+                      const mapping_vec *mappings, struct memory memory, uint64_t address,
+                      unsigned *unprobed, struct error *error)
 {
     const struct mapping *mapping = backing(mappings, &mapped->mapping, address, site->offset);
     uint8_t original[SITE_MAX_LENGTH];
@@ -92,7 +91,7 @@ static int check_site(const struct mapped_module *mapped, const struct site *sit
     if (unprobed && found == AS_IN_FILE)
         *unprobed |= 1U << site->tier;
     if (!mapping && found == WITH_BREAKPOINT &&
-        pwrite(memory, original, arch->breakpoint_size, (off_t)address) != arch->breakpoint_size)
+        !memory_write(memory, address, original, arch->breakpoint_size))
         return fail_errno(error, errno, "cannot take a breakpoint out of its copy of %s",
                           mapped->mapping.path);
     if (!mapping)
@@ -115,9 +114,7 @@ int live_code_check(const struct mapped_module *mapped, const struct process *pr
                     unsigned *unprobed, struct error *error)
 {
     /* First, so that after an exec nothing can be written to the next program. */
-    int memory = process_open_file(process, "mem", O_RDWR);
-    if (memory < 0)
-        memory = process_open_file(process, "mem", O_RDONLY);
+    struct memory memory = memory_open(process, true);
     struct arena scratch = {0};
     mapping_vec mappings = {0};
     uint64_t bias = 0;
@@ -131,56 +128,57 @@ int live_code_check(const struct mapped_module *mapped, const struct process *pr
                                      unprobed, error);
     }
     arena_release(&scratch);
-    file_close(&memory);
+    memory_close(&memory);
     return status;
 }
 
 bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
                          const struct process *process)
 {
-    int memory = process_open_file(process, "mem", O_RDONLY);
+    struct memory memory = memory_open(process, false);
     uint64_t bias = 0;
     bool known = live_code_bias(mapped, &bias), probed = true;
     uint8_t original[SITE_MAX_LENGTH];
     vec_each(site, &mapped->plan->sites)
         if (known && site->tier == tier)
             probed &= compare(mapped, site, memory, bias + site->address, original) != AS_IN_FILE;
-    file_close(&memory);
+    memory_close(&memory);
     return probed || process_has_exited(process);
 }
 
 /* The kernel lowers a USDT probe's semaphore only if it finds the breakpoint still in place. */
-static void lower_semaphore(const struct mapped_module *mapped, const struct site *site, int memory,
-                            uint64_t bias)
+static void lower_semaphore(const struct mapped_module *mapped, const struct site *site,
+                            struct memory memory, uint64_t bias)
 {
     vec_each(part, &mapped->module->parts) {
-        off_t address = (off_t)(bias + part->address + site->semaphore - part->offset);
+        uint64_t address = bias + part->address + site->semaphore - part->offset;
         uint16_t users;
         if (site->semaphore && site->semaphore >= part->offset &&
             site->semaphore - part->offset < part->size &&
-            pread(memory, &users, sizeof(users), address) == sizeof(users) && users--)
-            (void)!pwrite(memory, &users, sizeof(users), address);
+            memory_read(memory, address, &users, sizeof(users)) && users--)
+            memory_write(memory, address, &users, sizeof(users));
     }
 }
 
 void live_code_restore(const struct mapped_module *mapped, enum gct_tier tier,
                        const struct process *process)
 {
-    int memory = process_open_file(process, "mem", O_RDWR);
+    struct memory memory = memory_open(process, true);
     uint64_t bias = 0;
     bool known = live_code_bias(mapped, &bias);
     uint8_t original[SITE_MAX_LENGTH];
     vec_each(site, &mapped->plan->sites)
         if (known && site->tier == tier &&
             compare(mapped, site, memory, bias + site->address, original) == WITH_BREAKPOINT &&
-            pwrite(memory, original, arch->breakpoint_size, (off_t)(bias + site->address)) > 0)
+            memory_write(memory, bias + site->address, original, arch->breakpoint_size))
             lower_semaphore(mapped, site, memory, bias);
-    file_close(&memory);
+    memory_close(&memory);
 }
 
-bool live_code_has_started(const struct mapped_module *mapped, const struct process *process)
+struct runtime_process live_code_runtime(const struct mapped_module *mapped)
 {
-    uint64_t bias = 0, flag = 0;
-    return process_is_loaded(process) && live_code_bias(mapped, &bias) &&
-           process_read_number(process, bias + mapped->plan->started_flag, 1, &flag) && flag;
+    struct runtime_process process = {runtime_named(mapped->plan->runtime),
+                                      &mapped->plan->variables, .memory = {-1}};
+    live_code_bias(mapped, &process.bias);
+    return process;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "inspect/survey.h"
+#include "runtimes/runtime.h"
 
 /* What to add to an address in the file. False if none of its code is mapped from the file. */
 bool live_code_bias(const struct mapped_module *mapped, uint64_t *bias);
@@ -21,5 +22,5 @@ bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
 /* Writes the file's instructions back over the tier's breakpoints. Close their links next. */
 void live_code_restore(const struct mapped_module *mapped, enum gct_tier tier,
                        const struct process *process);
-/* Whether the byte at plan->started_flag is set. */
-bool live_code_has_started(const struct mapped_module *mapped, const struct process *process);
+/* The runtime in the file. To read its variables, open the memory. */
+struct runtime_process live_code_runtime(const struct mapped_module *mapped);

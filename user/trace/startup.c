@@ -28,22 +28,33 @@ bool startup_needs_polling(struct startup *startup, struct engine *engine, int p
     return startup->pending && !startup->announced;
 }
 
+static bool is_set(const struct process *process, uint64_t address)
+{
+    uint8_t flag = 0;
+    struct memory memory = memory_open(process, false);
+    if (process_is_loaded(process))
+        memory_read(memory, address, &flag, sizeof(flag));
+    memory_close(&memory);
+    return flag;
+}
+
 int startup_check(struct startup *startup, struct engine *engine,
                   const struct mapped_module *mapped, const struct process *process,
                   bool assume_started, struct error *error)
 {
     const struct plan *plan = mapped->plan;
-    uint64_t bias, now = monotonic_ns();
+    struct runtime_process runtime = live_code_runtime(mapped);
+    uint64_t flag = runtime_address(&runtime, PLAN_STARTED_FLAG), bias, now = monotonic_ns();
     if (!plan->moving_setting || !plan->sites.len || !live_code_bias(mapped, &bias) ||
-        (!plan->started_flag && assume_started))
+        (!flag && assume_started))
         return 0;
-    if (!plan->started_flag) {
+    if (!flag) {
         error_set(error, 0, "cannot tell when %s is past copying its code for %s", plan->file,
                   plan->moving_setting);
         error->code = ENODATA;
         return advise(error, "attach with -p PID once it has started");
     }
-    if (live_code_has_started(mapped, process)) {
+    if (is_set(process, flag)) {
         startup_end(startup, engine, process->pid);
         startup->pending = now < startup->not_before;
         return 0;
@@ -51,8 +62,7 @@ int startup_check(struct startup *startup, struct engine *engine,
     startup->pending = true;
     if (!startup->awaited_since) {
         startup->awaited_since = now;
-        startup->announced =
-            engine_await_flag(engine, process->pid, bias + plan->started_flag) == 0;
+        startup->announced = engine_await_flag(engine, process->pid, flag) == 0;
         /* It may have set the flag meanwhile, and make no system call for a long time. */
         return startup_check(startup, engine, mapped, process, assume_started, error);
     }

@@ -191,7 +191,7 @@ int target_refresh_guest(struct target *target, const struct guest *guest,
 void target_check_count(struct target *target, const struct process *process)
 {
     if (target->began && !target->ended && !target->is_suspended)
-        guard_read(&target->guard, &target->survey, target->shared, process);
+        count_check_read(&target->count_check, &target->survey, target->shared, process);
 }
 
 void target_read_surroundings(struct target *target, const struct process *process)

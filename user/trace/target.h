@@ -10,9 +10,9 @@
 #include "model/gap.h"
 #include "proc/home.h"
 #include "trace/budget.h"
+#include "trace/count_check.h"
 #include "trace/debugger.h"
 #include "trace/earlier_pause.h"
-#include "trace/guard.h"
 #include "trace/startup.h"
 #include "trace/surroundings.h"
 
@@ -42,7 +42,7 @@ struct target {
     struct probes *loader;
     struct startup startup;
     struct anchor anchor;
-    struct guard guard;
+    struct count_check count_check;
     struct debugger_watch debugger;
     bool is_suspended;                   /* its probes are out, because it is being debugged */
     uint64_t suspended_at, suspended_ns; /* of the time since it began, without the present gap */

@@ -110,7 +110,7 @@ void target_suspend(struct target *target, const struct process *process)
     memset(shared->open_pauses, 0, sizeof(shared->open_pauses));
     memset(shared->pause_owners, 0, sizeof(shared->pause_owners));
     shared->heap.used = shared->heap.used_at = shared->heap.threads = 0;
-    target->guard = (struct guard){0};
+    target->count_check = (struct count_check){0};
     target_add_gap(target, LACKS_EVERY_COUNT, "debugger",
                    "the probes were taken out while a debugger or a checkpoint had seized the "
                    "process, so nothing was counted then, and that is not part of the traced time");

@@ -32,14 +32,18 @@ void target_begin_modes(const struct target *target, const struct process *proce
                                      .labels = labels_of,
                                      .path = path_of,
                                      .open_pauses = open_pauses_now};
-    struct mode_start start = {.target = &seen, .process = process, .is_guest = target->is_guest};
+    struct mode_start start = {.target = &seen,
+                               .process = process,
+                               .is_guest = target->is_guest,
+                               .runtime = {runtime_named(NULL), .memory = {-1}}};
     struct arena scratch = {0};
     vec_each(mapping, &target->survey.seen)
         if (mapping->is_executable)
             vec_push(&scratch, &start.main_files, mapping->start);
     vec_each(mapped, &target->survey.mapped) {
         vec_push(&scratch, &start.plans, mapped->plan);
-        live_code_bias(mapped, vec_push(&scratch, &start.biases, 0));
+        if (!start.runtime.runtime->name)
+            start.runtime = live_code_runtime(mapped);
         vec_push(&scratch, &start.main_files, mapped->mapping.start);
     }
     modes_begin(modes, &start);

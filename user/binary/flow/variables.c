@@ -1,9 +1,11 @@
 #include "binary/flow/variables.h"
 
+#include <string.h>
+
 #include "binary/flow/code.h"
 #include "binary/flow/values.h"
 
-#define MAX_STEPS 32
+#define MAX_INSTRUCTIONS 32
 #define MAX_CALL_DEPTH 1
 
 /* What a register holds: an address in the file, after so many loads and with an offset added. */
@@ -51,7 +53,7 @@ static struct chain called(const struct code *code, const struct insn *call, int
 static struct reading read_straight(const struct code *code, int calls)
 {
     struct reading reading = {.end = code->entry};
-    for (int steps = 0; reading.end && steps < MAX_STEPS; steps++) {
+    for (int count = 0; reading.end && count < MAX_INSTRUCTIONS; count++) {
         const struct insn *insn = &reading.end->insn;
         bool is_call = insn->flow == FLOW_CALL;
         struct chain value = is_call ? called(code, insn, calls)
@@ -84,15 +86,10 @@ struct variable variable_returned_by(const struct code *code)
     return result.known && !result.offset ? result.loads : (struct variable){0};
 }
 
-struct variable variable_tested_by(const struct code *code)
-{
-    return read_straight(code, MAX_CALL_DEPTH).last_read.loads;
-}
-
 /* Whether the result is as the node leaves it when the function returns, on the straight way. */
 static bool is_returned(const struct node *node, uint8_t result)
 {
-    for (int steps = 0; steps < MAX_STEPS && (node = node_falls_to(node)); steps++) {
+    for (int count = 0; count < MAX_INSTRUCTIONS && (node = node_falls_to(node)); count++) {
         if (node->insn.flow == FLOW_RETURN)
             return true;
         if (node->loop || insn_writes(&node->insn, result))
@@ -147,14 +144,15 @@ static struct variable without_got(struct binary *binary, struct variable variab
     return variable;
 }
 
-struct variable variable_named(struct binary *binary, const struct symbol *symbol)
+struct variable variable_tested_by(const struct code *code)
 {
-    if (symbol->type == STT_OBJECT)
-        return (struct variable){.loads = 1,
-                                 .size = symbol->size < sizeof(uint64_t) ? (uint8_t)symbol->size
-                                                                         : sizeof(uint64_t),
-                                 .offsets = {(int64_t)symbol->address}};
-    struct error ignored;
-    const struct code *code = code_at(binary, symbol->address, &ignored);
-    return code ? without_got(binary, variable_tested_by(code)) : (struct variable){0};
+    return without_got(code->binary, read_straight(code, MAX_CALL_DEPTH).last_read.loads);
+}
+
+const struct variable *variable_find(const variable_vec *variables, const char *name)
+{
+    vec_each(named, variables)
+        if (strcmp(named->name, name) == 0)
+            return &named->variable;
+    return NULL;
 }

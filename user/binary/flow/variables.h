@@ -12,6 +12,3 @@ struct variable variable_returned_by(const struct code *code);
 struct variable variable_tested_by(const struct code *code);
 /* The offset of the one field that a function returns from an object, or 0. */
 int64_t variable_field_returned_by(const struct code *code);
-
-/* A variable with this symbol, or else the one that a function with this symbol tests. */
-struct variable variable_named(struct binary *binary, const struct symbol *symbol);

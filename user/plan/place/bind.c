@@ -4,8 +4,7 @@
 #include <sys/param.h>
 
 #include "binary/flow/values.h"
-#include "binary/flow/variables.h"
-#include "plan/locate/spots.h"
+#include "plan/locate/variables.h"
 #include "plan/place/points.h"
 
 static int find_variable(const struct operand_spec *spec, struct binary *binary,
@@ -13,9 +12,9 @@ static int find_variable(const struct operand_spec *spec, struct binary *binary,
 {
     char *names = arena_strndup(&binary->arena, spec->names, spec->names_length);
     for (const char *name; (name = strsep(&names, "|"));) {
-        symbol_vec found = find_symbols(binary, name);
-        struct variable variable =
-            found.len == 1 ? variable_named(binary, found.at) : (struct variable){0};
+        struct variable variable;
+        locate_variable(binary, &(struct variable_locator){name, .way = VARIABLE_TESTED},
+                        &variable);
         if (variable.loads != 1)
             continue;
         *base = (struct gct_operand){

@@ -4,14 +4,11 @@
 
 #include "base/text.h"
 #include "binary/flow/references.h"
-#include "plan/clues.h"
-#include "plan/code_move.h"
-#include "plan/own_count.h"
 #include "plan/place/points.h"
 #include "plan/planner/pause_code.h"
 #include "plan/planner/rules.h"
+#include "plan/planner/runtime_data.h"
 #include "plan/planner/user_phase.h"
-#include "runtimes/routines.h"
 
 /* Debug files are not consulted: this runs on every file that a process maps. */
 static bool matches(const struct detector *detector, struct binary *binary, bool is_executable)
@@ -76,19 +73,6 @@ static struct plan *finish(struct draft *draft, struct error *error)
     return NULL;
 }
 
-static void examine_for_routines(struct plan *plan, struct elf_file *file)
-{
-    for (enum trace_mode mode = 0; mode < TRACE_MODES; mode++) {
-        const struct routines *routines = plan->modes >> mode & 1 ? routines_of(mode) : NULL;
-        struct examination *found = &plan->examinations[mode];
-        struct error error;
-        if (routines &&
-            ((routines->check && routines->check(file, &plan->labels.texts, &error) < 0) ||
-             (routines->examine && routines->examine(file, &found->address, &error) < 0)))
-            found->refusal = error_text(&plan->arena, &error);
-    }
-}
-
 struct plan *planner_plan(const struct planner *planner, struct binary *binary,
                           const struct profile *profile, uint64_t *wanted, struct error *error)
 {
@@ -96,10 +80,8 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
         .binary = binary, .plan = plan_new(binary->file->path), .modes = planner->modes};
     if (profile) {
         rules_draft_profile(&draft, profile);
-        code_move_draft(&draft, &profile->moves_code);
-        own_count_draft(&draft, profile);
         pause_code_add_listed(&draft, profile);
-        clues_draft(&draft, profile->name);
+        runtime_data_draft(&draft, profile);
     }
     const string_vec phases = {planner->functions.at, planner->phase_count, 0};
     struct located timed = user_phases_timed(&draft, &phases, *wanted);
@@ -109,7 +91,6 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
                  ? user_phase_draft(&draft, planner->functions.at[i], i, &timed)
                  : rules_draft_counter(&draft, planner->functions.at[i])))
             *wanted &= ~(1ULL << i);
-    examine_for_routines(draft.plan, binary->file);
     return finish(&draft, error);
 }
 

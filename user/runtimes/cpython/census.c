@@ -1,20 +1,20 @@
 /*
+ * Counts the objects that CPython's collector tracks, by walking its lists while they change.
  * A walk that the process tears gives plausible wrong counts. So each object must point back at
  * the one before it, a list must end at its own head, and afterwards a sample of its links must
  * still hold.
  */
-#include "runtimes/cpython/census.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/set.h"
 #include "base/units.h"
 #include "gctrace/modes/types.h"
 #include "gctrace/runtimes/cpython.h"
-#include "runtimes/cpython/layout.h"
+#include "runtimes/cpython/cpython.h"
 
+#define CENSUS_MAX_OBJECTS 30000000 /* in one generation */
 #define PAGE 4096
 #define CACHED_PAGES 2048
 #define GENERATIONS 3
@@ -37,7 +37,7 @@ struct page {
 
 struct census {
     struct arena arena;
-    const struct interpreted *process;
+    const struct runtime_process *process;
     const _Atomic bool *give_up;
     struct page *pages;
     uint64_t age; /* pages of another are stale */
@@ -51,11 +51,10 @@ static bool read_object(struct census *census, uint64_t address, struct cpython_
     struct page *page = &census->pages[address / PAGE % CACHED_PAGES];
     uint64_t start = address - address % PAGE;
     if (page->address != start || page->age != census->age) {
-        ssize_t size =
-            pread(census->process->memory, page->bytes, sizeof(page->bytes), (off_t)start);
         page->address = start;
         page->age = census->age;
-        page->size = size > 0 ? (size_t)size : 0;
+        page->size =
+            memory_read_some(census->process->memory, start, page->bytes, sizeof(page->bytes));
     }
     if (address - start + sizeof(*object) > page->size)
         return false;
@@ -193,12 +192,13 @@ static int by_type(const void *a, const void *b)
     return ORDER(((const struct counted *)a)->type, ((const struct counted *)b)->type);
 }
 
-static const char *name_of(struct arena *arena, const struct interpreted *process, uint64_t type)
+static const char *name_of(struct arena *arena, const struct runtime_process *process,
+                           uint64_t type)
 {
     char name[GCT_TYPE_NAME_SIZE] = "";
     uint64_t address;
-    if (!interpreted_read(process, type + CPYTHON_TYPE_NAME, &address, sizeof(address)) ||
-        pread(process->memory, name, sizeof(name) - 1, (off_t)address) <= 0)
+    if (!memory_read(process->memory, type + CPYTHON_TYPE_NAME, &address, sizeof(address)) ||
+        !memory_read_some(process->memory, address, name, sizeof(name) - 1))
         return "[unknown]";
     return arena_strdup(arena, name);
 }
@@ -224,26 +224,24 @@ static void add_up(struct census *census, struct arena *arena, live_vec *types)
                  {name_of(arena, census->process, (*counted)->type), (*counted)->count});
 }
 
-static uint64_t word_of(const struct interpreted *process, size_t clue)
+static uint64_t word_of(const struct runtime_process *process, const char *name)
 {
-    uint64_t word = 0;
-    if (process->clues[clue].variable.loads == 1)
-        interpreted_read(process, interpreted_address(process, clue), &word, sizeof(word));
-    return word;
+    uint64_t word;
+    return runtime_read(process, name, &word) ? word : 0;
 }
 
-static bool is_finalizing(const struct interpreted *process)
+static bool is_finalizing(const struct runtime_process *process)
 {
-    return word_of(process, CPYTHON_FINALIZING) || word_of(process, CPYTHON_FINALIZING_UNTIL_3_12);
+    return word_of(process, FINALIZING) || word_of(process, FINALIZING_UNTIL_3_12);
 }
 
-int cpython_count_live(struct arena *arena, const struct interpreted *process,
+int cpython_count_live(struct arena *arena, const struct runtime_process *process,
                        const _Atomic bool *give_up, live_vec *types, struct error *error)
 {
     struct cpython_layout layout;
     if (cpython_layout(process, &layout, error) < 0)
         return -1;
-    uint64_t interpreter = word_of(process, CPYTHON_MAIN_INTERPRETER);
+    uint64_t interpreter = word_of(process, MAIN_INTERPRETER);
     if (!interpreter || is_finalizing(process))
         return fail(error, "the interpreter was not running when gctrace looked");
     struct census census = {.process = process, .give_up = give_up, .age = 1};

@@ -1,12 +1,10 @@
 /* The frames of the thread that runs a collection. */
-#include "runtimes/cpython/frames.h"
 
 #include <sys/param.h>
 #include <unistr.h>
 
 #include "base/units.h"
-#include "runtimes/cpython/census.h"
-#include "runtimes/cpython/layout.h"
+#include "runtimes/cpython/cpython.h"
 #include "runtimes/cpython/lines.h"
 
 #define POINTER_TAGS 7
@@ -88,19 +86,20 @@ static void add_frame(struct gct_step *steps, const struct cpython_layout *layou
     add_object(steps, LINES, layout->lines, layout->bytes_size, layout->bytes_data, 1);
 }
 
-static const void *prepare(struct arena *arena, const struct interpreted *process,
-                           struct gct_recipe *recipe, struct error *error)
+const void *cpython_write_recipe(struct arena *arena, const struct runtime_process *process,
+                                 struct gct_recipe *recipe, struct error *error)
 {
     struct cpython_layout *layout = arena_new(arena, struct cpython_layout);
     if (cpython_layout(process, layout, error) < 0)
         return NULL;
-    size_t root = layout->first_thread ? CPYTHON_MAIN_INTERPRETER : CPYTHON_GIL_HOLDER;
-    if (process->clues[root].variable.loads != 1) {
-        error_set(error, 0, "%s does not show where the threads are", cpython_clue_names[root]);
+    const char *root = layout->first_thread ? MAIN_INTERPRETER : GIL_HOLDER;
+    const struct variable *variable = variable_find(process->variables, root);
+    if (!variable || variable->loads != 1) {
+        error_set(error, 0, "%s does not show where the threads are", root);
         return NULL;
     }
     *recipe = (struct gct_recipe){.frame = FRAME, .next = CALLER, .length = STEPS};
-    add_thread(recipe->steps, layout, interpreted_address(process, root));
+    add_thread(recipe->steps, layout, runtime_address(process, root));
     add_frame(recipe->steps, layout);
     return layout;
 }
@@ -158,8 +157,8 @@ static uint32_t line_of(const struct cpython_layout *layout, const struct step_v
 }
 
 /* Like the runtime's own tracebacks, this leaves out frames that are still being set up. */
-static enum frame_reading read_frame(struct arena *arena, const void *known,
-                                     const struct step_value *values, struct source_frame *frame)
+enum frame_reading cpython_read_frame(struct arena *arena, const void *known,
+                                      const struct step_value *values, struct source_frame *frame)
 {
     const struct cpython_layout *layout = known;
     const struct step_value *code = &values[CODE_FIELDS];
@@ -180,10 +179,3 @@ static enum frame_reading read_frame(struct arena *arena, const void *known,
                               .line = line_of(layout, values, place)};
     return FRAME_SHOWN;
 }
-
-const struct interpreter cpython_interpreter = {.runtime = "cpython",
-                                                .language = "python",
-                                                .clue_names = cpython_clue_names,
-                                                .prepare = prepare,
-                                                .read_frame = read_frame,
-                                                .count_live = cpython_count_live};

@@ -1,7 +1,7 @@
 #include "unwind/confined/image.h"
 
 #include "binary/elf/names.h"
-#include "runtimes/toolchains.h"
+#include "runtimes/runtime.h"
 #include "unwind/answers.h"
 #include "unwind/confined/rule_read.h"
 #include "unwind/confined/source.h"
@@ -21,7 +21,7 @@ struct image *image_open(int fd, const char *path, const struct debug_search *se
     struct image *image =
         arena_new_owner(struct image, .path = path, .file = elf_file_open(fd, path, &ignored));
     if (image->file)
-        binary_init(&image->binary, image->file, search, toolchain_traits(image->file));
+        binary_init(&image->binary, image->file, search, runtimes_traits(image->file));
     return image;
 }
 

@@ -1,7 +1,7 @@
 /* Hands a hit of --types to the routine of its runtime. */
 #pragma once
 
-#include "gctrace/runtimes/typers.h"
+#include "gctrace/runtimes/type_routines.h"
 #include "runtimes/cpython.h"
 #include "runtimes/moarvm.h"
 

@@ -1,23 +1,27 @@
-#include "runtimes/cpython/layout.h"
+#include "runtimes/cpython/cpython.h"
 
 #include <string.h>
+
+#include "gctrace/runtimes/type_routines.h"
 
 #define DEBUG_WORDS 96
 #define MAX_OFFSET 0x4000
 
-const char *const cpython_clue_names[CPYTHON_CLUES + 1] = {
-    [CPYTHON_RUNTIME] = "_PyRuntime",
-    [CPYTHON_VERSION] = "Py_Version",
-    [CPYTHON_CODE_TYPE] = "PyCode_Type",
-    [CPYTHON_TEXT_TYPE] = "PyUnicode_Type",
-    [CPYTHON_BYTES_TYPE] = "PyBytes_Type",
-    [CPYTHON_MAIN_INTERPRETER] = "PyInterpreterState_Main",
-    [CPYTHON_GIL_HOLDER] = "_PyThreadState_UncheckedGet",
-    [CPYTHON_SINCE_3_8] = "PyCode_NewWithPosOnlyArgs",
-    [CPYTHON_SINCE_3_10] = "Py_NewRef",
-    [CPYTHON_FINALIZING] = "Py_IsFinalizing",
-    [CPYTHON_FINALIZING_UNTIL_3_12] = "_Py_IsFinalizing",
-};
+#define SINCE_3_8 "PyCode_NewWithPosOnlyArgs"
+#define SINCE_3_10 "Py_NewRef"
+
+static const struct variable_locator variables[] = {
+    {.symbol = "_PyRuntime"},
+    {.symbol = "Py_Version"},
+    {.symbol = "PyCode_Type"},
+    {.symbol = "PyUnicode_Type"},
+    {.symbol = "PyBytes_Type"},
+    {.symbol = SINCE_3_8},
+    {.symbol = SINCE_3_10},
+    {MAIN_INTERPRETER, .way = VARIABLE_TESTED},
+    {GIL_HOLDER, .way = VARIABLE_TESTED},
+    {FINALIZING, .way = VARIABLE_TESTED},
+    {FINALIZING_UNTIL_3_12, .way = VARIABLE_TESTED}};
 
 #define OBJECTS                                                                         \
     .type = 8, .bytes_size = 16, .bytes_data = 32, .text_length = 16, .text_state = 32, \
@@ -84,11 +88,11 @@ static const struct {
     {FIELD(ascii_data), {70, 80}},
 };
 
-static bool read_description(const struct interpreted *process, struct cpython_layout *layout)
+static bool read_description(const struct runtime_process *process, struct cpython_layout *layout)
 {
     uint64_t words[DEBUG_WORDS];
-    if (!interpreted_read(process, interpreted_address(process, CPYTHON_RUNTIME), words,
-                          sizeof(words)) ||
+    if (!memory_read(process->memory, runtime_address(process, "_PyRuntime"), words,
+                     sizeof(words)) ||
         memcmp(words, "xdebugpy", sizeof(*words)) != 0)
         return false;
     for (size_t i = 0; i < COUNT_OF(described); i++) {
@@ -103,19 +107,18 @@ static bool read_description(const struct interpreted *process, struct cpython_l
     return true;
 }
 
-static unsigned minor_version(const struct interpreted *process)
+static unsigned minor_version(const struct runtime_process *process)
 {
     uint64_t version = 0;
-    if (!process->clues[CPYTHON_VERSION].found)
-        return process->clues[CPYTHON_SINCE_3_10].found  ? 10
-               : process->clues[CPYTHON_SINCE_3_8].found ? 9
-                                                         : 0;
-    interpreted_read(process, interpreted_address(process, CPYTHON_VERSION), &version,
-                     sizeof(version));
+    if (!variable_find(process->variables, "Py_Version"))
+        return variable_find(process->variables, SINCE_3_10)  ? 10
+               : variable_find(process->variables, SINCE_3_8) ? 9
+                                                              : 0;
+    runtime_read(process, "Py_Version", &version);
     return version >> 24 == 3 ? version >> 16 & 0xff : 0;
 }
 
-int cpython_layout(const struct interpreted *process, struct cpython_layout *layout,
+int cpython_layout(const struct runtime_process *process, struct cpython_layout *layout,
                    struct error *error)
 {
     unsigned minor = minor_version(process);
@@ -126,8 +129,19 @@ int cpython_layout(const struct interpreted *process, struct cpython_layout *lay
         *layout = tables[minor - 9];
     else if (!read_description(process, layout))
         return fail(error, "this CPython does not describe its structures as 3.%u does", minor);
-    layout->code_type = interpreted_address(process, CPYTHON_CODE_TYPE);
-    layout->text_type = interpreted_address(process, CPYTHON_TEXT_TYPE);
-    layout->bytes_type = interpreted_address(process, CPYTHON_BYTES_TYPE);
+    layout->code_type = runtime_address(process, "PyCode_Type");
+    layout->text_type = runtime_address(process, "PyUnicode_Type");
+    layout->bytes_type = runtime_address(process, "PyBytes_Type");
     return 0;
 }
+
+static const struct routine routines[] = {
+    {"cyclic_garbage", MODE_TYPES, .number = GCT_CPYTHON_GARBAGE}};
+
+const struct runtime cpython_runtime = {.name = "cpython",
+                                        .variables = LIST_OF(variables),
+                                        .routines = LIST_OF(routines),
+                                        .language = "python",
+                                        .write_recipe = cpython_write_recipe,
+                                        .read_frame = cpython_read_frame,
+                                        .count_live = cpython_count_live};

@@ -1,24 +1,12 @@
-/* Where a CPython keeps what --stacks and --types read. */
+/* Where a CPython keeps its data, and the readers of that. */
 #pragma once
 
-#include "runtimes/interpreter.h"
+#include "runtimes/script.h"
 
-enum cpython_clue {
-    CPYTHON_RUNTIME,
-    CPYTHON_VERSION,
-    CPYTHON_CODE_TYPE,
-    CPYTHON_TEXT_TYPE,
-    CPYTHON_BYTES_TYPE,
-    CPYTHON_MAIN_INTERPRETER,
-    CPYTHON_GIL_HOLDER,
-    CPYTHON_SINCE_3_8,
-    CPYTHON_SINCE_3_10,
-    CPYTHON_FINALIZING,
-    CPYTHON_FINALIZING_UNTIL_3_12,
-    CPYTHON_CLUES,
-};
-
-extern const char *const cpython_clue_names[CPYTHON_CLUES + 1];
+#define MAIN_INTERPRETER "PyInterpreterState_Main"
+#define GIL_HOLDER "_PyThreadState_UncheckedGet"
+#define FINALIZING "Py_IsFinalizing"
+#define FINALIZING_UNTIL_3_12 "_Py_IsFinalizing"
 
 /* Offsets in bytes. */
 struct cpython_layout {
@@ -40,5 +28,13 @@ struct cpython_layout {
 };
 
 /* Fails for a version that is not known. */
-int cpython_layout(const struct interpreted *process, struct cpython_layout *layout,
+int cpython_layout(const struct runtime_process *process, struct cpython_layout *layout,
                    struct error *error);
+
+/* The members of its struct runtime: two from frames.c, and one from census.c. */
+const void *cpython_write_recipe(struct arena *arena, const struct runtime_process *process,
+                                 struct gct_recipe *recipe, struct error *error);
+enum frame_reading cpython_read_frame(struct arena *arena, const void *known,
+                                      const struct step_value *values, struct source_frame *frame);
+int cpython_count_live(struct arena *arena, const struct runtime_process *process,
+                       const _Atomic bool *give_up, live_vec *types, struct error *error);

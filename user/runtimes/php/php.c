@@ -3,7 +3,7 @@
  * functions. The others have held since 7.0, and each frame is checked against its function's first
  * and last line.
  */
-#include "runtimes/php/frames.h"
+#include "runtimes/script.h"
 
 #define FRAME_INSTRUCTION 0
 #define FRAME_FUNCTION 24
@@ -19,14 +19,11 @@
 #define EVALUATED_CODE 4
 #define MAX_OFFSET 1024
 
-enum {
-    CLUE_CURRENT_FRAME,
-    CLUE_FILE,
-};
+#define CURRENT_FRAME "zend_is_executing"
+#define FILE_FIELD "zend_get_executed_filename_ex"
 
-static const char *const clue_names[] = {[CLUE_CURRENT_FRAME] = "zend_is_executing",
-                                         [CLUE_FILE] = "zend_get_executed_filename_ex",
-                                         NULL};
+static const struct variable_locator variables[] = {{CURRENT_FRAME, .way = VARIABLE_TESTED},
+                                                    {FILE_FIELD, .way = VARIABLE_FIELD}};
 
 enum step {
     FRAME = 1,
@@ -48,22 +45,22 @@ enum step {
     STEPS,
 };
 
-static const void *prepare(struct arena *arena, const struct interpreted *process,
-                           struct gct_recipe *recipe, struct error *error)
+static const void *write_recipe(struct arena *arena, const struct runtime_process *process,
+                                struct gct_recipe *recipe, struct error *error)
 {
-    int64_t field = process->clues[CLUE_FILE].field;
-    if (process->clues[CLUE_CURRENT_FRAME].variable.loads != 1 || field <= 0 ||
-        field > MAX_OFFSET) {
+    const struct variable *frame = variable_find(process->variables, CURRENT_FRAME),
+                          *field = variable_find(process->variables, FILE_FIELD);
+    uint64_t file = field ? (uint64_t)field->offsets[0] : 0;
+    if (!frame || frame->loads != 1 || !file || file > MAX_OFFSET) {
         error_set(error, 0, "this PHP does not keep its frames where a build without ZTS does");
         return NULL;
     }
-    uint64_t file = (uint64_t)field;
     *recipe = (struct gct_recipe){
         .frame = FRAME,
         .next = CALLER,
         .length = STEPS,
         .steps = {
-            [FRAME] = step_pointer(0, interpreted_address(process, CLUE_CURRENT_FRAME)),
+            [FRAME] = step_pointer(0, runtime_address(process, CURRENT_FRAME)),
             [CALLER] = step_pointer(FRAME, FRAME_CALLER),
             [INSTRUCTION] = step_pointer(FRAME, FRAME_INSTRUCTION),
             [LINE] = step_load(INSTRUCTION, INSTRUCTION_LINE, sizeof(uint32_t)),
@@ -104,8 +101,8 @@ static enum frame_reading read_frame(struct arena *arena, const void *layout,
     return FRAME_SHOWN;
 }
 
-const struct interpreter php_interpreter = {.runtime = "php",
-                                            .language = "php",
-                                            .clue_names = clue_names,
-                                            .prepare = prepare,
-                                            .read_frame = read_frame};
+const struct runtime php_runtime = {.name = "php",
+                                    .variables = LIST_OF(variables),
+                                    .language = "php",
+                                    .write_recipe = write_recipe,
+                                    .read_frame = read_frame};

@@ -1,7 +1,11 @@
-#include "runtimes/moarvm/layout.h"
-
-#include "binary/flow/code.h"
+/*
+ * Checks that a MoarVM lays its objects out as gctrace/runtimes/moarvm.h says. It looks in the VM's
+ * own code for a use of each offset and flag, which needs no debug information.
+ */
 #include "gctrace/runtimes/moarvm.h"
+#include "binary/flow/code.h"
+#include "gctrace/runtimes/type_routines.h"
+#include "runtimes/runtime.h"
 
 /* How many instructions after a load its value is expected to be used. */
 #define REACH 8
@@ -90,17 +94,19 @@ static int check_fact(struct binary *binary, const struct fact *fact, struct err
     return fail(error, "%s does not have %s where expected", fact->function, fact->name);
 }
 
-int moarvm_check_layout(struct elf_file *file, struct error *error)
+static int check_layout(struct binary *binary, struct error *error)
 {
-    const struct debug_search nowhere = {.root = -1};
-    struct binary binary;
-    binary_init(&binary, file, &nowhere, &c_traits);
-    int result = 0;
-    for (size_t i = 0; i < COUNT_OF(facts) && result == 0; i++)
-        result = check_fact(&binary, &facts[i], error);
-    binary_release(&binary);
-    if (result == 0)
-        return 0;
-    error_prefix(error, "this MoarVM's object layout is unknown");
-    return advise(error, "use MoarVM 2022.12, or its own profiler (raku --profile)");
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (check_fact(binary, &facts[i], error) == 0)
+            continue;
+        error_prefix(error, "this MoarVM's object layout is unknown");
+        return advise(error, "use MoarVM 2022.12, or its own profiler (raku --profile)");
+    }
+    return 0;
 }
+
+static const struct routine routines[] = {
+    {"free_nursery_objects", MODE_TYPES, GCT_MOAR_FREE_NURSERY, .check = check_layout},
+    {"free_old_object", MODE_TYPES, GCT_MOAR_FREE_OLD, .check = check_layout}};
+
+const struct runtime moarvm_runtime = {.name = "moarvm", .routines = LIST_OF(routines)};

@@ -8,22 +8,22 @@
 #include "inspect/survey.h"
 
 /* Zeroed, it has read nothing. */
-struct guard {
+struct count_check {
     uint64_t read_at;                 /* 0 until the first reading */
     uint64_t reading, ours_at;        /* the runtime's count then, and gctrace's at the first */
     uint64_t theirs;                  /* what the runtime's count has gained since */
     uint64_t ours_before, ours_after; /* what gctrace's had gained around the latest reading */
-    bool may_be_low;                  /* `theirs`, because the runtime set its count back */
+    bool may_be_low; /* `theirs`, because the runtime resets it or leaves some out */
 };
 
-enum guard_verdict {
-    GUARD_UNCHECKED,
-    GUARD_AGREES,
-    GUARD_TOO_FEW,
-    GUARD_TOO_MANY,
+enum count_verdict {
+    COUNT_UNCHECKED,
+    COUNT_AGREES,
+    COUNT_TOO_FEW,
+    COUNT_TOO_MANY,
 };
 
 /* Takes a reading, if one can be had. The count cannot be read once the process has exited. */
-void guard_read(struct guard *guard, const struct survey *survey, const struct gct_target *shared,
-                const struct process *process);
-enum guard_verdict guard_verdict(const struct guard *guard);
+void count_check_read(struct count_check *check, const struct survey *survey,
+                      const struct gct_target *shared, const struct process *process);
+enum count_verdict count_check_verdict(const struct count_check *check);

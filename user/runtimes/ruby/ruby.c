@@ -1,5 +1,5 @@
 /* The frames of the thread that holds Ruby's lock. Each object's type is checked as it is read. */
-#include "runtimes/ruby/frames.h"
+#include "runtimes/script.h"
 
 /* Offsets that all the known releases share. */
 #define VM_RACTORS 24
@@ -45,16 +45,12 @@ static const struct layout layouts[] = {
     {{3, 4}, true, 56, 112, 12, 24}, {{4, 0}, true, 56, 112, 12, 24},
 };
 
-enum {
-    CLUE_VERSION,
-    CLUE_VM, /* the first pointer on the way to the count */
-    CLUE_CONTEXT,
-};
+#define API_VERSION "ruby_api_version"
+#define VM_POINTER "rb_gc_count" /* it is the first on the way to the count */
+#define CONTEXT_POINTER "ruby_current_execution_context_ptr"
 
-static const char *const clue_names[] = {[CLUE_VERSION] = "ruby_api_version",
-                                         [CLUE_VM] = "rb_gc_count",
-                                         [CLUE_CONTEXT] = "ruby_current_execution_context_ptr",
-                                         NULL};
+static const struct variable_locator variables[] = {
+    {.symbol = API_VERSION}, {VM_POINTER, .way = VARIABLE_TESTED}, {.symbol = CONTEXT_POINTER}};
 
 enum string_step {
     STRING,
@@ -104,11 +100,11 @@ static void add_string(struct gct_step *steps, const struct layout *layout, uint
 
 /* Where a Ractor keeps its running context depends on the C library, so it is searched for. */
 static void add_context(struct gct_step *steps, const struct layout *layout,
-                        const struct interpreted *process)
+                        const struct runtime_process *process)
 {
-    steps[CONTEXT] = step_pointer(0, interpreted_address(process, CLUE_CONTEXT));
+    steps[CONTEXT] = step_pointer(0, runtime_address(process, CONTEXT_POINTER));
     if (layout->has_ractors) {
-        steps[VM] = step_pointer(0, interpreted_address(process, CLUE_VM));
+        steps[VM] = step_pointer(0, runtime_address(process, VM_POINTER));
         steps[RACTORS] = step_load(VM, VM_RACTORS, sizeof(uint32_t));
         steps[RACTOR] = step_pointer(VM, VM_MAIN_RACTOR);
         steps[CONTEXT] =
@@ -140,15 +136,15 @@ static void add_frame(struct gct_step *steps, const struct layout *layout)
     add_string(steps, layout, FIRST_PATH, step_pointer(PATH, ARRAY_FIRST));
 }
 
-static const void *prepare(struct arena *arena, const struct interpreted *process,
-                           struct gct_recipe *recipe, struct error *error)
+static const void *write_recipe(struct arena *arena, const struct runtime_process *process,
+                                struct gct_recipe *recipe, struct error *error)
 {
     (void)arena;
     int32_t version[2] = {0};
-    interpreted_read(process, interpreted_address(process, CLUE_VERSION), version, sizeof(version));
+    memory_read(process->memory, runtime_address(process, API_VERSION), version, sizeof(version));
     for (const struct layout *layout = layouts; layout < layouts + COUNT_OF(layouts); layout++) {
         if (layout->version[0] != version[0] || layout->version[1] != version[1] ||
-            !interpreted_address(process, layout->has_ractors ? CLUE_VM : CLUE_CONTEXT))
+            !runtime_address(process, layout->has_ractors ? VM_POINTER : CONTEXT_POINTER))
             continue;
         *recipe = (struct gct_recipe){
             .frame = FRAME, .next = CALLER, .limit = STACK_END, .length = STEPS};
@@ -214,8 +210,8 @@ static enum frame_reading read_frame(struct arena *arena, const void *layout,
     return !frame->function ? FRAME_INVALID : values[WORDS].number ? FRAME_SHOWN : FRAME_HIDDEN;
 }
 
-const struct interpreter ruby_interpreter = {.runtime = "ruby",
-                                             .language = "ruby",
-                                             .clue_names = clue_names,
-                                             .prepare = prepare,
-                                             .read_frame = read_frame};
+const struct runtime ruby_runtime = {.name = "ruby",
+                                     .variables = LIST_OF(variables),
+                                     .language = "ruby",
+                                     .write_recipe = write_recipe,
+                                     .read_frame = read_frame};

@@ -1,23 +1,10 @@
-#include "runtimes/go/traits.h"
-
+/* How the code of Go's compiler differs from C's. */
 #include <string.h>
 
 #include "base/text.h"
 #include "runtimes/go/convention.h"
 #include "runtimes/go/table.h"
-
-/*
- * Must hold for every file that go.yaml probes, whose operands rely on Go's calling convention. An
- * older plugin has only the last of these sections.
- */
-bool go_built(const struct elf_file *file)
-{
-    GElf_Shdr header;
-    return elf_file_section(file, ".gopclntab", &header) ||
-           elf_file_section(file, ".data.rel.ro.gopclntab", &header) ||
-           elf_file_section(file, ".go.buildinfo", &header) ||
-           elf_file_section(file, ".note.go.buildid", &header);
-}
+#include "runtimes/runtime.h"
 
 /* Go's symbol table, unlike its own table, adds ".abi0" to functions in assembly. */
 static bool is_called(const char *function, const char *name)
@@ -58,7 +45,7 @@ static const char *language_of(const char *function)
     return strchr(function, '.') && !is_own ? "go" : NULL;
 }
 
-const struct traits go_traits = {
+static const struct traits traits = {
     .convention = go_convention,
     .stack_moves = true,
     .hides_callers = true,
@@ -70,3 +57,19 @@ const struct traits go_traits = {
     .language_of = language_of,
     .read_line = gotable_line,
 };
+
+/*
+ * Must hold for every file that go.yaml probes, whose operands rely on Go's calling convention. An
+ * older plugin has only the last of these sections.
+ */
+static const struct traits *traits_of(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    bool is_built = elf_file_section(file, ".gopclntab", &header) ||
+                    elf_file_section(file, ".data.rel.ro.gopclntab", &header) ||
+                    elf_file_section(file, ".go.buildinfo", &header) ||
+                    elf_file_section(file, ".note.go.buildid", &header);
+    return is_built ? &traits : NULL;
+}
+
+const struct runtime go_runtime = {.name = "go", .traits_of = traits_of};

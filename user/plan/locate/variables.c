@@ -1,0 +1,70 @@
+#include "plan/locate/variables.h"
+
+#include <sys/param.h>
+
+#include "binary/flow/variables.h"
+#include "plan/locate/spots.h"
+
+static struct variable variable_at(uint64_t address, uint64_t size)
+{
+    return (struct variable){1, (uint8_t)MIN(size, sizeof(uint64_t)), {(int64_t)address}};
+}
+
+static struct variable only_read_by(const struct code *code)
+{
+    struct variable variable = {0};
+    u64_vec addresses = {0};
+    vec_each(node, &code->nodes)
+        if (node->insn.refers && node->insn.source.loads &&
+            u64_vec_add(&code->binary->arena, &addresses, node->insn.refers))
+            variable = variable_at(node->insn.refers, node->insn.source.size);
+    return addresses.len == 1 ? variable : (struct variable){0};
+}
+
+static struct variable incremented(struct binary *binary, const struct variable_locator *locator)
+{
+    struct error ignored;
+    struct located host = {0}, stores = {0};
+    if (locate_function(binary, locator->in, false, &host, &ignored) < 0 || host.spots.len != 1 ||
+        locate_increment(binary, locator->symbol, &(code_vec){&host.spots.at->code, 1, 1}, &stores,
+                         &ignored) < 0 ||
+        !stores.spots.len)
+        return (struct variable){0};
+    const struct insn *store = &stores.spots.at->node->insn;
+    return variable_at(store->refers, store->stored.size);
+}
+
+static struct variable shown_by(const struct code *code, const struct variable_locator *locator)
+{
+    switch (locator->way) {
+    case VARIABLE_TESTED:
+        return variable_tested_by(code);
+    case VARIABLE_ONLY_READ:
+        return only_read_by(code);
+    case VARIABLE_RETURNED:
+        return variable_returned_by(code);
+    case VARIABLE_INCREMENTED:
+        return incremented(code->binary, locator);
+    case VARIABLE_FIELD:
+        return (struct variable){.offsets = {variable_field_returned_by(code)}};
+    default:
+        return (struct variable){0};
+    }
+}
+
+bool locate_variable(struct binary *binary, const struct variable_locator *locator,
+                     struct variable *variable)
+{
+    struct error ignored;
+    symbol_vec found = find_symbols(binary, locator->symbol);
+    *variable = (struct variable){0};
+    if (found.len != 1)
+        return false;
+    const struct code *code =
+        found.at->type == STT_OBJECT ? NULL : code_at(binary, found.at->address, &ignored);
+    if (code)
+        *variable = shown_by(code, locator);
+    else if (found.at->type == STT_OBJECT && locator->way <= VARIABLE_ONLY_READ)
+        *variable = variable_at(found.at->address, found.at->size);
+    return true;
+}

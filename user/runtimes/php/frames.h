@@ -1,5 +1,0 @@
-#pragma once
-
-#include "runtimes/interpreter.h"
-
-extern const struct interpreter php_interpreter;

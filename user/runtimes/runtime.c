@@ -1,0 +1,102 @@
+#include "runtimes/runtime.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "gctrace/runtimes/allocators.h"
+
+extern const struct runtime boehm_runtime, cpython_runtime, d_runtime, go_runtime, moarvm_runtime,
+    php_runtime, ruby_runtime;
+
+static const struct routine general_routines[] = {{"allocate", MODE_ALLOC, .number = GCT_ALLOCATE},
+                                                  {"grow", MODE_ALLOC, .number = GCT_GROW}};
+static const char *const system_folders[] = {"/usr/include/", "/usr/lib/"};
+static const struct runtime any_runtime = {.routines = LIST_OF(general_routines),
+                                           .own_folders = LIST_OF(system_folders)};
+
+static const struct runtime *const all[] = {&any_runtime, &boehm_runtime, &cpython_runtime,
+                                            &d_runtime,   &go_runtime,    &moarvm_runtime,
+                                            &php_runtime, &ruby_runtime};
+const runtime_list runtimes = LIST_OF(all);
+
+const struct runtime *runtime_named(const char *name)
+{
+    vec_each(runtime, &runtimes)
+        if (text_equal((*runtime)->name, name))
+            return *runtime;
+    return &any_runtime;
+}
+
+const struct traits *runtimes_traits(const struct elf_file *file)
+{
+    const struct traits *traits = NULL;
+    vec_each(runtime, &runtimes)
+        if (!traits && (*runtime)->traits_of)
+            traits = (*runtime)->traits_of(file);
+    return traits ?: &c_traits;
+}
+
+bool runtimes_own(const char *function, const char *file)
+{
+    bool is_own = false;
+    vec_each(runtime, &runtimes) {
+        vec_each(start, &(*runtime)->own_functions)
+            is_own |= text_starts(function, *start);
+        vec_each(folder, &(*runtime)->own_folders)
+            is_own |= file && strstr(file, *folder);
+    }
+    return is_own;
+}
+
+static int check_routine(const struct profile *profile, const struct rule *rule,
+                         struct error *error)
+{
+    struct arena scratch = {0};
+    string_vec names = {0};
+    vec_each(runtime, &runtimes)
+        vec_each(routine, &(*runtime)->routines)
+            if (routine->mode == rule->mode)
+                vec_push(&scratch, &names, routine->name);
+    bool exists = text_is_among(rule->name, &names);
+    if (!exists) {
+        error_set(error, 0, "%s:%zu: --%s has no routine \"%s\"", profile->origin, rule->line,
+                  mode_names[rule->mode], rule->name);
+        error_advise(error, "choose from: %s", text_join(&scratch, &names, " "));
+    }
+    arena_release(&scratch);
+    return exists ? 0 : -1;
+}
+
+static int check_rules(const struct profile *profile, const rule_vec *rules, struct error *error)
+{
+    vec_each(rule, rules)
+        if ((rule->type == RULE_ROUTINE && check_routine(profile, rule, error) < 0) ||
+            check_rules(profile, &rule->inside, error) < 0)
+            return -1;
+    return 0;
+}
+
+int runtimes_check_routines(const struct profile *profile, struct error *error)
+{
+    return check_rules(profile, &profile->rules, error);
+}
+
+uint64_t runtime_address(const struct runtime_process *process, const char *name)
+{
+    const struct variable *variable = variable_find(process->variables, name);
+    return variable && variable->loads ? process->bias + (uint64_t)variable->offsets[0] : 0;
+}
+
+bool runtime_read(const struct runtime_process *process, const char *name, uint64_t *value)
+{
+    const struct variable *variable = variable_find(process->variables, name);
+    bool is_read = variable && variable->loads;
+    *value = process->bias;
+    for (size_t i = 0; is_read && i < variable->loads; i++) {
+        uint64_t address = *value + (uint64_t)variable->offsets[i];
+        *value = 0;
+        is_read = memory_read(process->memory, address, value,
+                              i + 1 < variable->loads ? sizeof(*value) : variable->size);
+    }
+    return is_read;
+}

@@ -1,0 +1,97 @@
+/*
+ * What gctrace knows of a runtime beyond its profile. A runtime that needs C fills in one struct
+ * runtime, in its own folder, and is named in the list in runtime.c. No other code tells one
+ * runtime from another.
+ *
+ * Each file is examined once, in the sandbox, and its plan keeps the variables that were found.
+ * With those and the process's memory, the other members read each process that maps the file.
+ */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/flow/variable.h"
+#include "gctrace/modes/recipe.h"
+#include "model/snapshot.h"
+#include "proc/memory.h"
+#include "profile/profile.h"
+
+/* One process that runs a runtime. */
+struct runtime_process {
+    const struct runtime *runtime;
+    const variable_vec *variables; /* of the runtime's file */
+    uint64_t bias;                 /* to add to an address in that file */
+    struct memory memory;
+};
+
+/* A part of a mode's BPF program, to which a profile's `routine` rules hand their hits. */
+struct routine {
+    const char *name; /* as profiles give it */
+    enum trace_mode mode;
+    unsigned number;      /* its place in the program's labels; see gctrace/routines.h */
+    const char *variable; /* a symbol whose address it needs, or NULL */
+    int (*check)(struct binary *binary, struct error *error); /* fails if it would misread that */
+};
+
+enum frame_reading {
+    FRAME_SHOWN,
+    FRAME_HIDDEN,  /* it is not the script's */
+    FRAME_INVALID, /* it is not what the layout says, so nothing beyond it can be trusted */
+};
+
+struct live_type {
+    const char *name;
+    uint64_t count;
+};
+
+typedef VEC(struct live_type) live_vec;
+
+struct step_value;
+
+/* Any member can be left out. */
+struct runtime {
+    const char *name; /* of its profile */
+
+    /* NULL unless the runtime's compiler made the file. */
+    const struct traits *(*traits_of)(const struct elf_file *file);
+    LIST(struct variable_locator) variables;
+    LIST(struct routine) routines;
+    /* To tell its code from the user's: how its functions' names start, and parts of its paths. */
+    LIST(char *const) own_functions, own_folders;
+
+    /* For a count that is no single variable. It may leave out some that gctrace counts. */
+    bool (*count_collections)(const struct runtime_process *process, uint64_t *count);
+
+    const char *language; /* of its frames */
+    /* Fills in a zeroed recipe, and returns what read_frame() needs; or NULL after an error. */
+    const void *(*write_recipe)(struct arena *arena, const struct runtime_process *process,
+                                struct gct_recipe *recipe, struct error *error);
+    /* Gets a value for each step of the recipe, and cannot trust any. Strings go in the arena. */
+    enum frame_reading (*read_frame)(struct arena *arena, const void *layout,
+                                     const struct step_value *values, struct source_frame *frame);
+
+    /*
+     * Counts objects while the process runs, on a thread of its own. It fails if they moved too
+     * much, or soon after *give_up is set. The code E2BIG means that there are too many.
+     */
+    int (*count_live)(struct arena *arena, const struct runtime_process *process,
+                      const _Atomic bool *give_up, live_vec *types, struct error *error);
+};
+
+typedef LIST(struct runtime *const) runtime_list;
+extern const runtime_list runtimes;
+
+/* Never NULL: a runtime that has no C gets one that offers nothing of its own. */
+const struct runtime *runtime_named(const char *name);
+const struct traits *runtimes_traits(const struct elf_file *file);
+
+/* Whether a function is some runtime's or the system's. The file may be NULL. */
+bool runtimes_own(const char *function, const char *file);
+
+/* Fails, with its line, if the profile names a routine that does not exist. */
+int runtimes_check_routines(const struct profile *profile, struct error *error);
+
+/* The address of a variable, or of the first pointer on the way to it; 0 if it was not found. */
+uint64_t runtime_address(const struct runtime_process *process, const char *name);
+
+/* Follows a variable's pointers, and reads its value. */
+bool runtime_read(const struct runtime_process *process, const char *name, uint64_t *value);
