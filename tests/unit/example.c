@@ -106,8 +106,8 @@ struct process_stats *example_add_modes(struct process_stats *process)
     vec_push(arena, &deep, {"work", "src/app.d", 12, NULL});
     vec_push(arena, &deep, {"main", "src/app.d", 30, NULL});
     vec_push(arena, &shallow, {"main", "src/app.d", 31, NULL});
-    vec_push(arena, &process->triggers, {deep, 1, 100 * NS_PER_MS, NULL});
-    vec_push(arena, &process->triggers, {shallow, 3, 3 * NS_PER_MS, NULL});
+    vec_push(arena, &process->stacks, {deep, 1, 100 * NS_PER_MS, NULL});
+    vec_push(arena, &process->stacks, {shallow, 3, 3 * NS_PER_MS, NULL});
     return process;
 }
 
@@ -153,7 +153,7 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     vec_push(arena, &process->samples, {text, text, number, number});
     frame_vec frames = {0};
     vec_push(arena, &frames, {text, text, (uint32_t)number, text});
-    vec_push(arena, &process->triggers, {frames, number, number, text});
+    vec_push(arena, &process->stacks, {frames, number, number, text});
     process_add_gap(arena, process, text, text, 0);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = number;

@@ -43,7 +43,7 @@ Test(flame, folded_output_holds_only_the_first_measure_that_has_stacks)
     struct process_stats *process = example_add_modes(example_busy_process());
     cr_assert_str_eq(render("folded"), "main (app.d:30);work (app.d:12);libgc.so+0x1234 100000000\n"
                                        "main (app.d:31) 3000000\n");
-    process->triggers.len = 0;
+    process->stacks.len = 0;
     cr_assert_str_eq(render("folded"), "collect;sweep;free_list 50000000\n"
                                        "collect;mark;visit 20000000\n"
                                        "collect;mark;push 10000000\n");

@@ -70,8 +70,8 @@ Test(snapshot, an_interval_holds_what_the_modes_gained_with_the_largest_first)
     vec_push(&example.arena, &process->allocations, {"src/app.d", 13, "work", 1, 20, 32, 0});
     process->types.at[0].freed_old += 6;
     process->samples.at[2].count += 4;
-    process->triggers.at[1].count += 1;
-    process->triggers.at[1].pause_ns += 50;
+    process->stacks.at[1].count += 1;
+    process->stacks.at[1].weight += 50;
 
     snapshot_since(&interval, &example, &earlier);
     snapshot_release(&earlier);
@@ -138,6 +138,6 @@ Test(snapshot, a_sum_adds_rows_with_equal_keys_and_weighs_coverage_by_time)
     cr_assert_float_eq(sum.counters.at[0].coverage, 0.625, 1e-9);
     cr_assert_float_eq(process_phase(&example.arena, &sum, "compact", NULL)->coverage, 0.5, 1e-9);
     cr_assert(sum.samples.len == 3 && sum.samples.at[0].count == 1010);
-    cr_assert(sum.triggers.len == 2 && sum.triggers.at[0].pause_ns == 200 * NS_PER_MS);
-    cr_assert_eq(sum.triggers.at[0].frames.len, 3);
+    cr_assert(sum.stacks.len == 2 && sum.stacks.at[0].weight == 200 * NS_PER_MS);
+    cr_assert_eq(sum.stacks.at[0].frames.len, 3);
 }

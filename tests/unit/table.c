@@ -202,7 +202,7 @@ Test(table, rows_that_are_left_out_are_counted)
         vec_push(&example.arena, &process->allocations, {.function = "f"});
         vec_push(&example.arena, &process->types, {.name = "T"});
         vec_push(&example.arena, &process->samples, {.path = "mark", .function = "f"});
-        vec_push(&example.arena, &process->triggers, {.count = 1});
+        vec_push(&example.arena, &process->stacks, {.count = 1});
     }
     assert_shows("and 25 more lines in the recording\n");
     assert_shows("and 25 more types in the recording\n");

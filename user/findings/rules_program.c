@@ -33,7 +33,7 @@ static bool is_large_source(const struct facts *facts, struct finding *finding, 
 
 bool asks_for_collections(const struct facts *facts, struct finding *finding)
 {
-    finding->next = facts->process->triggers.len ? NULL : SEE_STACKS;
+    finding->next = facts->process->stacks.len ? NULL : SEE_STACKS;
     return is_large_source(facts, finding, SOURCE_EXPLICIT, "ran because the program asked");
 }
 

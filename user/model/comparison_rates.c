@@ -29,7 +29,7 @@ void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
             continue;
         struct process_stats kept = *process;
         kept.phases.len = kept.counters.len = kept.allocations.len = kept.types.len = 0;
-        kept.triggers.len = kept.samples.len = 0;
+        kept.stacks.len = kept.samples.len = 0;
         /* It counts in the interval in which it ends. */
         kept.open_pauses.len *= !snapshot->is_interval;
         process_merge(arena, sum, &kept);

@@ -217,11 +217,11 @@ static const struct property frame[] = {
 };
 #undef OWNER
 
-#define OWNER struct trigger
-static const struct property trigger[] = {
+#define OWNER struct stack_stats
+static const struct property stack[] = {
     {"count", COUNT(count), .flags = IS_ACTIVITY},
-    {"pause_ns", COUNT(pause_ns), .flags = IS_ACTIVITY | IS_WEIGHT},
-    {"thread", TEXT(thread), .key = 2, .flags = IS_SPARSE},
+    {"pause_ns", COUNT(weight), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"thread", TEXT(reason), .key = 2, .flags = IS_SPARSE},
     {"frames", ORDERED(frames, frame), .key = 1},
 };
 #undef OWNER
@@ -312,7 +312,7 @@ static const struct property process[] = {
     {"hot_coverage", COVERAGE(hot_coverage), .flags = IS_OPTIONAL},
     {"allocations", TABLE(allocations, allocation), .flags = IS_OPTIONAL},
     {"types", TABLE(types, type), .flags = IS_OPTIONAL},
-    {"stacks", TABLE(triggers, trigger), .flags = IS_OPTIONAL},
+    {"stacks", TABLE(stacks, stack), .flags = IS_OPTIONAL},
     {"samples", TABLE(samples, sample), .flags = IS_OPTIONAL},
     {"missing", TABLE(gaps, gap)},
     {"not_run", TABLE(not_run, idle_phase), .flags = IS_SPARSE},

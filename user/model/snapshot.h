@@ -109,19 +109,19 @@ struct source_frame {
     const char *function; /* demangled; "libfoo.so+0x1234" if it has no name */
     const char *file;     /* of the source, or NULL */
     uint32_t line;
-    const char *language; /* see triggers.h; NULL in an early recording, where all are native */
+    const char *language; /* NULL or native_language unless it is a script's */
 };
 
 typedef VEC(struct source_frame) frame_vec;
 
-/* One stack that triggered pauses. */
-struct trigger {
+/* For --stacks, the weight is the time of its pauses, and a reason names the thread that asked. */
+struct stack_stats {
     frame_vec frames; /* innermost first; an interpreter's native ones come before its script's */
-    uint64_t count, pause_ns;
-    const char *thread; /* the name of one that asked another for the pauses, or NULL */
+    uint64_t count, weight;
+    const char *reason; /* or NULL */
 };
 
-typedef VEC(struct trigger) trigger_vec;
+typedef VEC(struct stack_stats) stack_vec;
 
 /* The timer's hits in one function during one phase. */
 struct sample {
@@ -181,7 +181,7 @@ struct process_stats {
     /* Of --alloc, --types, --stacks and --sample; largest first. */
     VEC(struct allocation) allocations;
     VEC(struct type_stats) types;
-    trigger_vec triggers;
+    stack_vec stacks;
     VEC(struct sample) samples;
     double hot_coverage; /* of the allocations and types */
 

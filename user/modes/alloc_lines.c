@@ -140,8 +140,7 @@ static struct allocation *unwind(struct alloc_lines *lines, const struct gct_all
         .pc = event->pc, .stack = (const uint8_t *)event->stack, .stack_size = event->stack_size};
     memcpy(thread.regs, event->regs, sizeof(thread.regs));
     uint64_t addresses[MAX_FRAMES];
-    bool complete;
-    size_t used, count = unwinder_walk(lines->unwinder, &thread, addresses, MAX_FRAMES, &complete);
+    size_t used, count = unwinder_walk(lines->unwinder, &thread, addresses, MAX_FRAMES).depth;
     struct allocation *row = row_of(lines, find_owner(lines->unwinder, addresses, count, &used));
     /* A walk that could not start says nothing about the next stack. */
     if (used > 1 || row->file)

@@ -1,103 +1,54 @@
 /* --stacks: unwinds the stack at the end of each pause, and adds up the pauses of equal stacks. */
+#include <bpf/bpf.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "model/triggers.h"
-#include "modes/stacks_script.h"
-#include "unwind/memo.h"
-#include "unwind/unwinder.h"
+#include "gctrace/modes/stacks.h"
+#include "model/stacks.h"
+#include "modes/mode.h"
+#include "runtimes/script.h"
+#include "stacks/table.h"
 
 #include "base/skeleton.h"
 
 #include <stacks.skel.h>
 
-#define MAX_STACKS 8192 /* for each target */
-#define MAX_FRAMES 256
-
-struct stack {
-    uint64_t count, pause_ns;
-    const uint64_t *addresses;
-    size_t depth;
-    bool complete;
-    frame_vec script;
-    char thread[sizeof(((struct gct_stack_event *)0)->thread) + 1]; /* of an origin */
-};
-
-/* The stacks of one target. */
+/* One target. */
 struct stacks {
     struct arena arena;
-    struct unwinder *unwinder;
-    struct scripts scripts;
-    VEC(struct stack *) all;
-    struct memo by_hash;
-    struct stack others; /* those beyond MAX_STACKS */
-    /* It stands for each pause up to the one that completes a collection. */
-    struct stack *origin;
+    struct stack_table *table;
+    struct script_reader script; /* its runtime is NULL unless the kernel has the recipe */
+    const char *script_failure;
+    int recipes; /* the map of all targets */
+    uint32_t serial;
+    /* Of the thread that asked for a collection. It gets each pause until that is complete. */
+    struct stack_total *origin;
     uint64_t collections_at_origin;
 };
-
-static uint64_t mixed(uint64_t hash, uint64_t word)
-{
-    return (hash ^ word) * 0x100000001b3ULL;
-}
-
-static bool is_same(const struct stack *a, const struct stack *b)
-{
-    bool same = a->depth == b->depth && a->script.len == b->script.len &&
-                strcmp(a->thread, b->thread) == 0 &&
-                memcmp(a->addresses, b->addresses, a->depth * sizeof(*a->addresses)) == 0;
-    for (size_t i = 0; same && i < a->script.len; i++) {
-        const struct source_frame *x = &a->script.at[i], *y = &b->script.at[i];
-        same = x->function == y->function && x->file == y->file && x->line == y->line;
-    }
-    return same;
-}
-
-static struct stack *find_or_add(struct stacks *stacks, const struct stack *wanted)
-{
-    size_t size = wanted->depth * sizeof(*wanted->addresses);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < wanted->depth; i++)
-        hash = mixed(hash, wanted->addresses[i]);
-    vec_each(frame, &wanted->script)
-        hash = mixed(mixed(hash, (uintptr_t)frame->function), frame->line);
-    struct stack *stack;
-    for (; (stack = memo_get(&stacks->by_hash, hash)); hash++)
-        if (is_same(stack, wanted))
-            return stack;
-    if (stacks->all.len == MAX_STACKS)
-        return &stacks->others;
-    stack = arena_new(&stacks->arena, struct stack);
-    *stack = *wanted;
-    stack->addresses = memcpy(arena_alloc(&stacks->arena, 1, size), wanted->addresses, size);
-    stack->script = (frame_vec){0};
-    vec_each(frame, &wanted->script)
-        vec_push(&stacks->arena, &stack->script, *frame);
-    vec_push(&stacks->arena, &stacks->all, stack);
-    return memo_put(&stacks->arena, &stacks->by_hash, hash, stack);
-}
 
 static int open_ring(const struct mode_run *run)
 {
     return mode_map(run, "stack_events");
 }
 
-static struct stack *stack_of(struct stacks *stacks, const struct gct_stack_event *event)
+static struct stack_total *take(struct stacks *stacks, const struct gct_stack_event *event)
 {
     struct captured thread = {.pc = event->pc,
                               .stack = (const uint8_t *)event->pages + event->start,
                               .stack_size = (size_t)(event->end - event->start)};
     memcpy(thread.regs, event->regs, sizeof(thread.regs));
     struct arena scratch = {0};
-    uint64_t addresses[MAX_FRAMES];
-    struct stack walked = {.addresses = addresses,
-                           .script = scripts_read(&stacks->scripts, &scratch, event)};
-    if (event->is_origin)
-        memcpy(walked.thread, event->thread, sizeof(event->thread));
-    walked.depth =
-        unwinder_walk(stacks->unwinder, &thread, addresses, MAX_FRAMES, &walked.complete);
-    struct stack *stack = find_or_add(stacks, &walked);
+    const struct gct_script *script = &event->script;
+    struct bytes copied = {script->bytes, MIN(script->size, sizeof(script->bytes))};
+    frame_vec frames = {0};
+    if (stacks->script.runtime)
+        frames = script_read(&scratch, &stacks->script, copied, script->is_whole);
+    const char *name = arena_strndup(&scratch, event->thread, sizeof(event->thread));
+    struct stack_total *total =
+        stack_table_take(stacks->table, &thread, frames, event->is_origin && *name ? name : NULL);
     arena_release(&scratch);
-    return stack;
+    return total;
 }
 
 static void on_event(void *state, const void *record, size_t size)
@@ -106,94 +57,76 @@ static void on_event(void *state, const void *record, size_t size)
     struct stacks *stacks = state;
     const struct gct_stack_event *event = record;
     if (event->is_origin) {
-        stacks->origin = stack_of(stacks, event);
+        stacks->origin = take(stacks, event);
         stacks->collections_at_origin = event->collections;
         return;
     }
-    struct stack *stack = stacks->origin ?: stack_of(stacks, event);
-    stack->count++;
-    stack->pause_ns += event->pause_ns;
+    struct stack_total *total = stacks->origin ? stacks->origin : take(stacks, event);
+    total->count++;
+    total->weight += event->pause_ns;
     if (event->collections > stacks->collections_at_origin)
         stacks->origin = NULL;
 }
 
+static void send_recipe(struct stacks *stacks, const struct mode_start *start)
+{
+    struct script_reader *script = &stacks->script;
+    struct runtime_process process = start->runtime;
+    struct error error;
+    process.memory = memory_open(start->process, false);
+    script->layout =
+        process.runtime->write_recipe(&stacks->arena, &process, &script->recipe, &error);
+    if (!script->layout)
+        stacks->script_failure = error_text(&stacks->arena, &error);
+    else if (bpf_map_update_elem(stacks->recipes, &stacks->serial, &script->recipe, BPF_ANY) < 0)
+        stacks->script_failure = strerror(errno);
+    else
+        script->runtime = process.runtime;
+    memory_close(&process.memory);
+}
+
 static void *begin(const struct mode_start *start, struct error *error)
 {
-    struct unwinder *unwinder =
-        unwinder_new(start->process, &start->run->host->planner->debug_directories, error);
-    if (!unwinder)
+    struct stack_table *table = stack_table_new(
+        start->process, start->runtime, &start->run->host->planner->debug_directories, error);
+    if (!table)
         return NULL;
-    struct stacks *stacks = arena_new_owner(struct stacks, .unwinder = unwinder);
-    scripts_begin(&stacks->scripts, start);
+    struct stacks *stacks =
+        arena_new_owner(struct stacks, .table = table, .recipes = mode_map(start->run, "recipes"),
+                        .serial = start->target->serial);
+    if (start->runtime.runtime->write_recipe)
+        send_recipe(stacks, start);
     return stacks;
-}
-
-static void add_frames(struct arena *arena, struct trigger *trigger, const frame_vec *frames)
-{
-    vec_each(frame, frames)
-        vec_push(arena, &trigger->frames,
-                 {arena_strdup(arena, frame->function), arena_strdup(arena, frame->file),
-                  frame->line,
-                  frame->language ? arena_strdup(arena, frame->language) : native_language});
-}
-
-static struct trigger describe(struct arena *arena, const struct stacks *stacks,
-                               const struct stack *stack)
-{
-    struct trigger trigger = {.count = stack->count, .pause_ns = stack->pause_ns};
-    for (size_t i = 0; i < stack->depth; i++)
-        add_frames(arena, &trigger, unwinder_resolve(stacks->unwinder, stack->addresses[i]));
-    if (!stack->complete)
-        vec_push(arena, &trigger.frames,
-                 {.function = stack->depth ? "[truncated]" : "[other stacks]",
-                  .language = native_language});
-    if (!scripts_failure(&stacks->scripts))
-        add_frames(arena, &trigger, &stack->script);
-    /* Where the program's own frames are known, they say more than its thread's name. */
-    trigger.thread = *stack->thread ? arena_strdup(arena, stack->thread) : NULL;
-    vec_each(frame, &trigger.frames)
-        trigger.thread = frame_is_script(frame) ? NULL : trigger.thread;
-    return trigger;
-}
-
-static void prepare_frames(const struct stacks *stacks)
-{
-    struct arena scratch = {0};
-    u64_vec addresses = {0};
-    vec_each(stack, &stacks->all)
-        for (size_t i = 0; i < (*stack)->depth; i++)
-            vec_push(&scratch, &addresses, (*stack)->addresses[i]);
-    unwinder_prepare(stacks->unwinder, ASK_FRAMES, &addresses);
-    arena_release(&scratch);
 }
 
 static void collect(void *state, struct arena *arena, struct process_stats *stats)
 {
     const struct stacks *stacks = state;
+    const char *failure = stacks->script_failure;
+    if (stacks->script.invalid && !stacks->script.valid)
+        failure = "this build's frames are not laid out as those of its release usually are";
     if (!stats->has_pauses)
         process_add_gap(arena, stats, "--stacks",
                         "stacks are taken when a pause ends, and no pause is probed here", 0);
-    if (scripts_failure(&stacks->scripts))
+    if (failure)
         process_add_gap(arena, stats, "--stacks",
-                        arena_printf(arena, "only native frames are shown: %s",
-                                     scripts_failure(&stacks->scripts)),
-                        0);
-    prepare_frames(stacks);
-    vec_each(stack, &stacks->all)
-        if ((*stack)->count)
-            vec_push(arena, &stats->triggers, describe(arena, stacks, *stack));
-    if (stacks->others.count)
-        vec_push(arena, &stats->triggers, describe(arena, stacks, &stacks->others));
+                        arena_printf(arena, "only native frames are shown: %s", failure), 0);
+    stats->stacks = stack_table_rows(stacks->table, arena, !failure);
+    /* Where the program's own frames are known, they say more than its thread's name. */
+    vec_each(row, &stats->stacks)
+        vec_each(frame, &row->frames)
+            row->reason = frame_is_script(frame) ? NULL : row->reason;
     /* Different addresses can have the same names and lines. */
-    triggers_merge(&stats->triggers);
-    unwinder_report(stacks->unwinder, "--stacks", arena, stats);
+    stacks_merge(&stats->stacks);
+    stack_table_report(stacks->table, "--stacks", arena, stats);
 }
 
 static void end(void *state)
 {
     struct stacks *stacks = state;
-    unwinder_free(stacks->unwinder);
-    scripts_end(&stacks->scripts);
+    stack_table_free(stacks->table);
+    if (stacks->script.runtime)
+        bpf_map_delete_elem(stacks->recipes, &stacks->serial);
     arena_release(&stacks->arena);
 }
 

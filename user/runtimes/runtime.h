@@ -12,6 +12,7 @@
 #include "binary/flow/variable.h"
 #include "gctrace/modes/recipe.h"
 #include "model/snapshot.h"
+#include "proc/captured.h"
 #include "proc/memory.h"
 #include "profile/profile.h"
 
@@ -68,6 +69,13 @@ struct runtime {
     /* Gets a value for each step of the recipe, and cannot trust any. Strings go in the arena. */
     enum frame_reading (*read_frame)(struct arena *arena, const void *layout,
                                      const struct step_value *values, struct source_frame *frame);
+    /*
+     * Goes on where unwinding by files has stopped, as in a JIT's code, and appends the frames that
+     * it knows. It is called at once, before that code can be freed. True at the outermost frame.
+     */
+    bool (*read_jit_frames)(struct arena *arena, const struct runtime_process *process,
+                            const struct captured *thread, struct frame_state from,
+                            frame_vec *frames);
 
     /*
      * Counts objects while the process runs, on a thread of its own. It fails if they moved too

@@ -81,12 +81,11 @@ static enum sighting look_at(struct looking *looking, const struct gct_thread_re
                          &looking->target->survey.modules->planner->debug_directories, &ignored);
     if (!looking->unwinder)
         return UNDECIDED;
-    bool is_complete;
-    size_t depth = unwinder_walk(looking->unwinder, &captured, frames, MAX_FRAMES, &is_complete);
-    if (has_pause_code(&looking->code, frames, depth, 0))
+    struct walk walk = unwinder_walk(looking->unwinder, &captured, frames, MAX_FRAMES);
+    if (has_pause_code(&looking->code, frames, walk.depth, 0))
         return IN_PAUSE;
     /* A walk that has gone astray can seem to end at once. */
-    return is_complete && depth > FEWEST_FRAMES ? NOT_IN_PAUSE : UNDECIDED;
+    return walk.is_complete && walk.depth > FEWEST_FRAMES ? NOT_IN_PAUSE : UNDECIDED;
 }
 
 /* If *found is 0, looks at all threads and sets it to the one that is in a pause. */

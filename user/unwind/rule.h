@@ -2,10 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include "gctrace/ops.h"
+#include "proc/captured.h"
 
 /* The bases of a place that are no register. */
 #define BASE_FRAME GCT_GENERAL_REGS
@@ -31,20 +29,6 @@ struct frame_rule {
     struct place frame, return_address;
     uint8_t saved_count;
     struct place saved[GCT_GENERAL_REGS];
-};
-
-/* A thread at one moment, as a BPF program copied it. */
-struct captured {
-    uint64_t pc;
-    uint64_t regs[GCT_GENERAL_REGS];
-    const uint8_t *stack; /* from the stack pointer up */
-    size_t stack_size;
-};
-
-/* A frame during a walk. */
-struct frame_state {
-    uint64_t pc;
-    uint64_t regs[GCT_GENERAL_REGS];
 };
 
 /* For code that is known to keep a frame pointer. */

@@ -172,23 +172,21 @@ void unwinder_prepare(struct unwinder *unwinder, enum question question, u64_vec
     ask(unwinder, batched, question, &batch);
 }
 
-size_t unwinder_walk(struct unwinder *unwinder, const struct captured *thread, uint64_t *addresses,
-                     size_t most, bool *complete)
+struct walk unwinder_walk(struct unwinder *unwinder, const struct captured *thread,
+                          uint64_t *addresses, size_t most)
 {
-    struct frame_state frame = {.pc = thread->pc};
-    memcpy(frame.regs, thread->regs, sizeof(frame.regs));
-    size_t count = 0;
-    *complete = false;
-    for (uint64_t address = frame.pc; count < most && !*complete;) {
-        addresses[count++] = address;
+    struct walk walk = {.last.pc = thread->pc};
+    memcpy(walk.last.regs, thread->regs, sizeof(walk.last.regs));
+    for (uint64_t address = thread->pc; walk.depth < most && !walk.is_complete;) {
+        addresses[walk.depth++] = address;
         const struct frame_rule *rule = answer_at(unwinder, ASK_RULE, address);
         if (!rule || rule->kind == FRAME_UNKNOWN ||
-            (rule->kind != FRAME_OUTERMOST && !rule_apply(rule, thread, &frame)))
+            (rule->kind != FRAME_OUTERMOST && !rule_apply(rule, thread, &walk.last)))
             break;
-        *complete = rule->kind == FRAME_OUTERMOST || !frame.pc;
-        address = frame.pc - (rule->kind == FRAME_CALLED);
+        walk.is_complete = rule->kind == FRAME_OUTERMOST || !walk.last.pc;
+        address = walk.last.pc - (rule->kind == FRAME_CALLED);
     }
-    return count;
+    return walk;
 }
 
 const char *unwinder_function(struct unwinder *unwinder, uint64_t address)

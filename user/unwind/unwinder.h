@@ -17,12 +17,15 @@ struct unwinder *unwinder_new(const struct process *process, const string_vec *d
                               struct error *error);
 void unwinder_free(struct unwinder *unwinder);
 
-/*
- * Fills in an address within each frame's current instruction (so a caller's is in its call),
- * innermost first, and returns how many. *complete says whether it reached the outermost frame.
- */
-size_t unwinder_walk(struct unwinder *unwinder, const struct captured *thread, uint64_t *addresses,
-                     size_t most, bool *complete);
+struct walk {
+    size_t depth;
+    bool is_complete;        /* it reached the outermost frame */
+    struct frame_state last; /* otherwise, the frame that it could not leave */
+};
+
+/* Fills in an address in each frame's current instruction (a caller's call), innermost first. */
+struct walk unwinder_walk(struct unwinder *unwinder, const struct captured *thread,
+                          uint64_t *addresses, size_t most);
 
 /*
  * The frames at the address: inlined ones first, and always at least one. The unwinder owns them.

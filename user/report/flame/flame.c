@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/triggers.h"
+#include "model/stacks.h"
 #include "report/common/tree.h"
 
 struct flame {
@@ -39,15 +39,15 @@ static void add_stack(struct flame *flame, frame_vec frames, uint64_t weight)
 
 static void add_pauses(struct flame *flame, const struct process_stats *process)
 {
-    trigger_vec triggers =
-        flame->verbose ? process->triggers : triggers_by_script(flame->arena, &process->triggers);
-    vec_each(trigger, &triggers) {
+    stack_vec stacks =
+        flame->verbose ? process->stacks : stacks_by_script(flame->arena, &process->stacks);
+    vec_each(stack, &stacks) {
         frame_vec frames = {0};
-        vec_each(frame, &trigger->frames)
+        vec_each(frame, &stack->frames)
             push_frame(flame, &frames, *frame);
-        if (trigger->thread)
-            push_name(flame, &frames, arena_printf(flame->arena, "thread %s", trigger->thread));
-        add_stack(flame, frames, trigger->pause_ns);
+        if (stack->reason)
+            push_name(flame, &frames, arena_printf(flame->arena, "thread %s", stack->reason));
+        add_stack(flame, frames, stack->weight);
     }
 }
 

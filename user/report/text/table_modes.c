@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "model/process_figures.h"
-#include "model/triggers.h"
+#include "model/stacks.h"
 #include "model/types.h"
 #include "report/common/evidence_words.h"
 #include "report/common/words.h"
@@ -267,34 +267,33 @@ static void add_frames(struct page *page, listing_vec *rows, const frame_vec *fr
     add_rest(arena, rows, INDENT, gained(frames->len, most), "frame");
 }
 
-static const char *stack_title(struct arena *arena, const struct trigger *trigger, size_t rank)
+static const char *stack_title(struct arena *arena, const struct stack_stats *stack, size_t rank)
 {
-    if (trigger->thread)
-        return arena_printf(arena, "stack %zu, of thread %s", rank, shown(arena, trigger->thread));
-    return arena_printf(arena, "stack %zu%s", rank, trigger->frames.len ? "" : " (unknown)");
+    if (stack->reason)
+        return arena_printf(arena, "stack %zu, of thread %s", rank, shown(arena, stack->reason));
+    return arena_printf(arena, "stack %zu%s", rank, stack->frames.len ? "" : " (unknown)");
 }
 
 static void write_stacks(struct page *page, const struct process_stats *process)
 {
     struct arena *arena = page->arena;
-    trigger_vec triggers =
-        page->verbose ? process->triggers : triggers_by_script(arena, &process->triggers);
+    stack_vec stacks = page->verbose ? process->stacks : stacks_by_script(arena, &process->stacks);
     uint64_t total_ns = 0;
-    vec_each(trigger, &triggers)
-        total_ns += trigger->pause_ns;
+    vec_each(stack, &stacks)
+        total_ns += stack->weight;
     listing_vec rows = {0};
     vec_push(arena, &rows,
              {"COLLECTIONS RAN AT, INNERMOST FIRST", .ink = INK_DIM,
               .cells = {{"PAUSES"}, {"TOTAL"}, {"SHARE"}}});
-    for (size_t i = 0; i < MIN(triggers.len, TOP_STACKS); i++) {
-        const struct trigger *trigger = &triggers.at[i];
+    for (size_t i = 0; i < MIN(stacks.len, TOP_STACKS); i++) {
+        const struct stack_stats *stack = &stacks.at[i];
         vec_push(arena, &rows,
-                 {stack_title(arena, trigger, i + 1), .ink = INK_BOLD,
-                  .cells = {narrow_count(trigger->count), narrow_duration(trigger->pause_ns),
-                            narrow_share(trigger->pause_ns, total_ns)}});
-        add_frames(page, &rows, &trigger->frames);
+                 {stack_title(arena, stack, i + 1), .ink = INK_BOLD,
+                  .cells = {narrow_count(stack->count), narrow_duration(stack->weight),
+                            narrow_share(stack->weight, total_ns)}});
+        add_frames(page, &rows, &stack->frames);
     }
-    add_rest(arena, &rows, 0, gained(triggers.len, TOP_STACKS), "stack");
+    add_rest(arena, &rows, 0, gained(stacks.len, TOP_STACKS), "stack");
     listing_write(page, &rows);
 }
 
@@ -308,6 +307,6 @@ void table_modes(struct page *page, const struct process_stats *process)
         write_types(page, process);
     if (process->samples.len)
         write_samples(page, process);
-    if (process->triggers.len)
+    if (process->stacks.len)
         write_stacks(page, process);
 }

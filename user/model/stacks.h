@@ -6,7 +6,8 @@
 extern const char native_language[];
 
 bool frame_is_script(const struct source_frame *frame);
-/* Adds up those with the same frames and thread, and puts the longest first. */
-void triggers_merge(trigger_vec *triggers);
+int frames_order(const frame_vec *a, const frame_vec *b);
+/* Adds up those with the same frames and reason, and puts the heaviest first. */
+void stacks_merge(stack_vec *stacks);
 /* The same stacks by their script's frames alone. One without any keeps its native ones. */
-trigger_vec triggers_by_script(struct arena *arena, const trigger_vec *triggers);
+stack_vec stacks_by_script(struct arena *arena, const stack_vec *stacks);
