@@ -1,4 +1,4 @@
-/* The guard that compares gctrace's count of collections with the one that the runtime keeps. */
+/* The check that compares gctrace's count of collections with the one that the runtime keeps. */
 #include <signal.h>
 
 #include "support/trace.h"
@@ -39,7 +39,7 @@ static const char *half_blind_profile(struct runtime runtime)
                                 (int)(strstr(text, "\nprobes:") - text), text, runtime.one_way));
 }
 
-static void check_guard(struct runtime runtime)
+static void check_count(struct runtime runtime)
 {
     const char *table;
     json_t *whole = trace_both_ways(runtime.command, NULL, &table);
@@ -63,7 +63,7 @@ Test(own_count, catches_a_profile_that_misses_half_on_boehm)
     const char *program =
         compile_fixture("boehm_two_ways.c", WORDS("gcc", "-O2", "-Wl,--no-as-needed", "-lgc"));
 
-    check_guard((struct runtime){"boehm", WORDS(program), "GC_try_to_collect"});
+    check_count((struct runtime){"boehm", WORDS(program), "GC_try_to_collect"});
 }
 
 #define RUBY_TWO_WAYS                                                        \
@@ -76,7 +76,7 @@ Test(own_count, catches_a_profile_that_misses_half_on_boehm)
 
 Test(own_count, catches_a_profile_that_misses_half_on_ruby)
 {
-    check_guard((struct runtime){"ruby", WORDS("/usr/bin/ruby", "-e", RUBY_TWO_WAYS), "rb_gc"});
+    check_count((struct runtime){"ruby", WORDS("/usr/bin/ruby", "-e", RUBY_TWO_WAYS), "rb_gc"});
 }
 
 static const char php_two_ways[] =
@@ -87,7 +87,7 @@ static const char php_two_ways[] =
 
 Test(own_count, catches_a_profile_that_misses_half_on_php)
 {
-    check_guard((struct runtime){"php", WORDS("/usr/bin/php", "-n", "-r", php_two_ways),
+    check_count((struct runtime){"php", WORDS("/usr/bin/php", "-n", "-r", php_two_ways),
                                  "zend_gc_get_status"});
 }
 
@@ -95,5 +95,29 @@ Test(own_count, catches_a_profile_that_misses_half_on_d)
 {
     const char *program = compile_fixture("two_ways.d", WORDS("gdc", "-O2", "-static-libphobos"));
 
-    check_guard((struct runtime){"d", WORDS(program), "gc_minimize"});
+    check_count((struct runtime){"d", WORDS(program), "gc_minimize"});
 }
+
+static const char python_two_ways[] =
+    "import ctypes, gc, sys\n"
+    "gc.set_threshold(0); print('ready', flush=True)\n"
+    "sys.stdin.read(1)\n"
+    "for _ in range(10): gc.collect(0); ctypes.pythonapi.PyGC_Collect()\n"
+    "print('{}', flush=True); sys.stdin.read(1)";
+
+#define TEST_CPYTHON(name, python)                                                              \
+    Test(own_count, catches_a_profile_that_misses_half_on_cpython_##name)                       \
+    {                                                                                           \
+        check_count(                                                                            \
+            (struct runtime){"cpython", WORDS(python, "-c", python_two_ways), "PyGC_Collect"}); \
+    }
+
+TEST_CPYTHON(debian, "/usr/bin/python3")
+TEST_CPYTHON(38, cached("py38/bin/python3"))
+TEST_CPYTHON(39, cached("py39/bin/python3"))
+TEST_CPYTHON(310, cached("py310/bin/python3"))
+TEST_CPYTHON(312, cached("py312/bin/python3"))
+TEST_CPYTHON(313, cached("py313/bin/python3"))
+TEST_CPYTHON(314, cached("py314/bin/python3"))
+TEST_CPYTHON(314_incremental, cached("py3142/bin/python3"))
+TEST_CPYTHON(free_threaded, cached("py314t/bin/python3"))

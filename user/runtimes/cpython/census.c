@@ -17,9 +17,6 @@
 #define CENSUS_MAX_OBJECTS 30000000 /* in one generation */
 #define PAGE 4096
 #define CACHED_PAGES 2048
-#define GENERATIONS 3
-#define GENERATION_SIZE UINT64_C(24) /* a head, a threshold and a count */
-#define INTERPRETER_BYTES 16384      /* in which the generations are looked for */
 #define MAX_TEARS 200
 #define TRIES 8
 #define SAMPLED_LINKS 64
@@ -78,24 +75,20 @@ static bool is_head(struct census *census, uint64_t address)
 }
 
 /*
- * No release says where they are, and Debian 13's aligns them to only 4 bytes. The frozen objects
- * follow, in most releases after a pointer to the youngest generation.
+ * The statistics follow the frozen objects, which follow the generations. In between there can be a
+ * pointer, and padding too, because Debian 13's build aligns the lists to only 4 bytes.
  */
-static bool find_heads(struct census *census, uint64_t interpreter)
+static bool find_heads(struct census *census, uint64_t statistics)
 {
-    for (uint64_t at = interpreter; at < interpreter + INTERPRETER_BYTES; at += sizeof(uint32_t)) {
-        size_t found = 0;
-        while (found < GENERATIONS && is_head(census, at + found * GENERATION_SIZE))
-            found++;
-        uint64_t end = at + GENERATIONS * GENERATION_SIZE;
-        for (uint64_t frozen = end; found == GENERATIONS && frozen < end + 2 * sizeof(uint64_t);
-             frozen += sizeof(uint32_t)) {
-            if (!is_head(census, frozen))
-                continue;
-            for (size_t i = 0; i < GENERATIONS; i++)
-                census->heads[GENERATIONS - i] = at + i * GENERATION_SIZE;
-            census->heads[0] = frozen;
-            return true;
+    for (uint64_t padding = 0; padding <= sizeof(uint32_t); padding += sizeof(uint32_t)) {
+        for (uint64_t gap = 0; gap < 2 * sizeof(uint64_t); gap += sizeof(uint32_t)) {
+            bool found = true;
+            for (size_t i = 0; found && i <= GENERATIONS; i++) {
+                census->heads[i] = statistics - padding - (i + 1) * GENERATION_SIZE - (i ? gap : 0);
+                found = is_head(census, census->heads[i]);
+            }
+            if (found)
+                return true;
         }
     }
     return false;
@@ -241,14 +234,14 @@ int cpython_count_live(struct arena *arena, const struct runtime_process *proces
     struct cpython_layout layout;
     if (cpython_layout(process, &layout, error) < 0)
         return -1;
-    uint64_t interpreter = word_of(process, MAIN_INTERPRETER);
-    if (!interpreter || is_finalizing(process))
+    uint64_t statistics = cpython_statistics(process, &layout);
+    if (!statistics || is_finalizing(process))
         return fail(error, "the interpreter was not running when gctrace looked");
     struct census census = {.process = process, .give_up = give_up, .age = 1};
     census.pages = arena_array(&census.arena, struct page, CACHED_PAGES);
     bool found = false;
     for (size_t tries = 0; !found && tries < TRIES; tries++, census.age++)
-        found = find_heads(&census, interpreter);
+        found = find_heads(&census, statistics);
     bool whole = found && walk_all(&census) && !is_finalizing(process);
     if (whole)
         add_up(&census, arena, types);

@@ -5,9 +5,11 @@
 #include "gctrace/runtimes/type_routines.h"
 
 #define DEBUG_WORDS 96
+#define SEARCHED_WORDS 256 /* the collector lies this near the start of what holds it */
 #define MAX_OFFSET 0x4000
 
 #define SINCE_3_8 "PyCode_NewWithPosOnlyArgs"
+#define SINCE_3_9 "PyInterpreterState_Get"
 #define SINCE_3_10 "Py_NewRef"
 
 static const struct variable_locator variables[] = {
@@ -17,6 +19,7 @@ static const struct variable_locator variables[] = {
     {.symbol = "PyUnicode_Type"},
     {.symbol = "PyBytes_Type"},
     {.symbol = SINCE_3_8},
+    {.symbol = SINCE_3_9},
     {.symbol = SINCE_3_10},
     {MAIN_INTERPRETER, .way = VARIABLE_TESTED},
     {GIL_HOLDER, .way = VARIABLE_TESTED},
@@ -85,7 +88,8 @@ static const struct {
     {FIELD(bytecode_copies), {0, 49}}, {FIELD(type), {45, 51}},
     {FIELD(bytes_size), {65, 75}},     {FIELD(bytes_data), {66, 76}},
     {FIELD(text_state), {68, 78}},     {FIELD(text_length), {69, 79}},
-    {FIELD(ascii_data), {70, 80}},
+    {FIELD(ascii_data), {70, 80}},     {FIELD(collector), {10, 11}},
+    {FIELD(collecting), {72, 82}},
 };
 
 static bool read_description(const struct runtime_process *process, struct cpython_layout *layout)
@@ -135,12 +139,55 @@ int cpython_layout(const struct runtime_process *process, struct cpython_layout 
     return 0;
 }
 
+/*
+ * Until 3.12, the generations are followed by a pointer to the first of them, then by the frozen
+ * generation and the statistics. That pointer shows where they are. In 3.8 _PyRuntime holds them.
+ */
+static uint64_t search_statistics(const struct runtime_process *process, uint64_t holder)
+{
+    uint64_t words[SEARCHED_WORDS];
+    size_t size = memory_read_some(process->memory, holder, words, sizeof(words));
+    for (size_t at = 0; at < size; at += sizeof(*words))
+        if (holder + at - GENERATIONS * GENERATION_SIZE - words[at / sizeof(*words)] <
+            sizeof(*words))
+            return holder + at + sizeof(*words) + GENERATION_SIZE;
+    return 0;
+}
+
+uint64_t cpython_statistics(const struct runtime_process *process,
+                            const struct cpython_layout *layout)
+{
+    uint64_t interpreter;
+    if (!runtime_read(process, MAIN_INTERPRETER, &interpreter) || !interpreter)
+        return 0;
+    if (layout->collecting)
+        return interpreter + layout->collector + layout->collecting - GENERATIONS * GENERATION_SIZE;
+    bool is_3_8 = !variable_find(process->variables, SINCE_3_9);
+    return search_statistics(process,
+                             is_3_8 ? runtime_address(process, "_PyRuntime") : interpreter);
+}
+
+/* As gc.get_stats() gives them, so without those of any other interpreter in the process. */
+static bool count_collections(const struct runtime_process *process, uint64_t *count)
+{
+    struct cpython_layout layout;
+    struct error ignored;
+    uint64_t statistics[GENERATIONS][GENERATION_SIZE / sizeof(uint64_t)];
+    if (cpython_layout(process, &layout, &ignored) < 0 ||
+        !memory_read(process->memory, cpython_statistics(process, &layout), statistics,
+                     sizeof(statistics)))
+        return false;
+    *count = statistics[0][0] + statistics[1][0] + statistics[2][0];
+    return true;
+}
+
 static const struct routine routines[] = {
     {"cyclic_garbage", MODE_TYPES, .number = GCT_CPYTHON_GARBAGE}};
 
 const struct runtime cpython_runtime = {.name = "cpython",
                                         .variables = LIST_OF(variables),
                                         .routines = LIST_OF(routines),
+                                        .count_collections = count_collections,
                                         .language = "python",
                                         .write_recipe = cpython_write_recipe,
                                         .read_frame = cpython_read_frame,
