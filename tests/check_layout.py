@@ -23,7 +23,7 @@ ARCH_NAMES = re.compile(
 )
 
 # These get the figures of a process only together with how well they are known.
-READERS = re.compile(r"user/(findings|report|top|metrics|model/comparison)")
+READERS = re.compile(r"user/(findings|report|top|metrics|compare)")
 RAW_FIGURES = re.compile(
     r"""(\.|->) ( (hot_)?coverage | lower_bound | lacks | unprobed_ns
                | (?<!distorted\.)(?<!distorted->)(pauses|spans) \. (total_ns|max_ns) )\b

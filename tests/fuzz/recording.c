@@ -1,7 +1,7 @@
 /* A recording, and then all that `report` and `diff` can make of it. */
 #include "recording/recording.h"
+#include "compare/build.h"
 #include "fuzz/input.h"
-#include "model/comparison_build.h"
 #include "report/diff.h"
 
 static void report(FILE *out, const struct snapshot *snapshot)

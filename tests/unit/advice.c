@@ -98,7 +98,7 @@ static struct process_stats *add_process(const struct truth *truth, const char *
     const struct runtime *runtime = truth->runtime;
     struct process_stats *process = example_process((int)example.processes.len + 1);
 
-    process->runtime = runtime->name;
+    process->labels.runtime = runtime->name;
     process->has_pauses = process->has_collections = process->has_heap = process->has_limits = true;
     for (int i = 0; i < 100; i++)
         histogram_observe(&example.arena, &process->pauses, each_ns);
@@ -273,7 +273,7 @@ Test(safe_advice, each_program_of_v8_is_told_its_own_way)
     struct process_stats *process = roomy(2, NULL);
 
     assert_has(first_advice(), "`--max-semi-space-size=128`");
-    process->name = "deno";
+    process->labels.name = "deno";
     assert_has(first_advice(), "`--v8-flags=--max-semi-space-size=128`");
     vec_push(&example.arena, &process->settings, {"--max-heap-size", "200"});
     cr_assert_str_empty(first_advice());
@@ -283,7 +283,7 @@ Test(safe_advice, php_is_told_to_disable_its_collector_only_if_that_frees_nothin
 {
     struct process_stats *process = roomy(5, NULL);
 
-    process->runtime = "php";
+    process->labels.runtime = "php";
     assert_has(first_advice(), "gc_disable()");
     process->heap.collected_objects = 1;
     cr_assert_str_empty(first_advice());

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "model/comparison_build.h"
-#include "model/statistics.h"
+#include "compare/build.h"
+#include "compare/statistics.h"
 #include "report/diff.h"
 #include "unit/example.h"
 
@@ -246,7 +246,7 @@ static void take_off_50_ms(struct process_stats *process)
 /* As in a recording of a release that took nothing off. */
 static void leave_in_50_ms(struct process_stats *process)
 {
-    process->overhead_ns = 50000000;
+    process->overhead.estimated_ns = 50000000;
 }
 
 Test(comparison, a_change_in_the_probes_cost_is_not_a_change_in_a_phase)

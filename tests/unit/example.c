@@ -25,14 +25,14 @@ struct process_stats *example_process(int pid)
     example.started_unix_ns = 1767268800 * NS_PER_S + 123456789;
     example.duration_ns = 10 * NS_PER_S;
     return vec_push(&example.arena, &example.processes,
-                    {.pid = pid,
-                     .name = "python3",
-                     .command = "python3 app.py",
-                     .runtime = "cpython",
+                    {.labels.pid = pid,
+                     .labels.name = "python3",
+                     .labels.command = "python3 app.py",
+                     .labels.runtime = "cpython",
                      .duration_ns = example.duration_ns,
                      .has_collections = true,
                      .has_pauses = true,
-                     .hot_coverage = 1});
+                     .modes.hot_coverage = 1});
 }
 
 struct phase_stats *example_span(struct process_stats *process, const char *path, const char *kind,
@@ -74,8 +74,8 @@ struct process_stats *example_busy_process(void)
     process_add_gap(arena, process, "move_unreachable", "inlined: install python3.11-dbg", 0);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = loss + 1;
-    process->hits = 1540;
-    process->overhead_ns = 2 * NS_PER_MS;
+    process->overhead.hits = 1540;
+    process->overhead.estimated_ns = 2 * NS_PER_MS;
     return process;
 }
 
@@ -95,19 +95,20 @@ struct process_stats *example_add_modes(struct process_stats *process)
     process->distorted.collections = 1;
     histogram_observe(arena, &process->distorted.pauses, 700 * NS_PER_MS);
     histogram_observe(arena, &process->distorted.roots, 800 * NS_PER_MS);
-    vec_push(arena, &process->allocations, {"src/app.d", 12, "work", 1000, 101000, 128000, 4096});
-    vec_push(arena, &process->allocations, {NULL, 0, "app+0x42", 1, 1, 16, 0});
-    vec_push(arena, &process->types, {"Int", 10, 400, 4000, 2, .freed_old = 0});
-    vec_push(arena, &process->samples, {"collect/sweep", "free_list", 50, 50 * NS_PER_MS});
-    vec_push(arena, &process->samples, {"collect/mark", "visit", 20, 20 * NS_PER_MS});
-    vec_push(arena, &process->samples, {"collect/mark", "push", 10, 10 * NS_PER_MS});
+    vec_push(arena, &process->modes.allocations,
+             {"src/app.d", 12, "work", 1000, 101000, 128000, 4096});
+    vec_push(arena, &process->modes.allocations, {NULL, 0, "app+0x42", 1, 1, 16, 0});
+    vec_push(arena, &process->modes.types, {"Int", 10, 400, 4000, 2, .freed_old = 0});
+    vec_push(arena, &process->modes.samples, {"collect/sweep", "free_list", 50, 50 * NS_PER_MS});
+    vec_push(arena, &process->modes.samples, {"collect/mark", "visit", 20, 20 * NS_PER_MS});
+    vec_push(arena, &process->modes.samples, {"collect/mark", "push", 10, 10 * NS_PER_MS});
     frame_vec deep = {0}, shallow = {0};
     vec_push(arena, &deep, {"libgc.so+0x1234", NULL, 0, NULL});
     vec_push(arena, &deep, {"work", "src/app.d", 12, NULL});
     vec_push(arena, &deep, {"main", "src/app.d", 30, NULL});
     vec_push(arena, &shallow, {"main", "src/app.d", 31, NULL});
-    vec_push(arena, &process->stacks, {deep, 1, 100 * NS_PER_MS, NULL});
-    vec_push(arena, &process->stacks, {shallow, 3, 3 * NS_PER_MS, NULL});
+    vec_push(arena, &process->modes.stacks, {deep, 1, 100 * NS_PER_MS, NULL});
+    vec_push(arena, &process->modes.stacks, {shallow, 3, 3 * NS_PER_MS, NULL});
     return process;
 }
 
@@ -115,8 +116,9 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
 {
     struct arena *arena = &example.arena;
     struct process_stats *process = example_process(INT32_MAX);
-    process->name = process->command = process->runtime = text = arena_strdup(arena, text);
-    process->duration_ns = process->hits = process->overhead_ns = number;
+    process->labels.name = process->labels.command = process->labels.runtime = text =
+        arena_strdup(arena, text);
+    process->duration_ns = process->overhead.hits = process->overhead.estimated_ns = number;
     process_collections(arena, process, text, text)->count = number;
     histogram_add_slot(arena, &process->pauses, gct_slot_of(number), number > 0);
     histogram_add_slot(arena, &process->pauses, gct_slot_of(0), number - (number > 0));
@@ -146,14 +148,15 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
                                   number,
                                   .collected_objects = number};
     vec_push(arena, &process->heap.history, {number, number, number, number});
-    process->hot_coverage = number % 2 ? 1 : 0.1;
-    vec_push(arena, &process->allocations,
+    process->modes.hot_coverage = number % 2 ? 1 : 0.1;
+    vec_push(arena, &process->modes.allocations,
              {text, (uint32_t)number, text, number, number, number, number});
-    vec_push(arena, &process->types, {text, number, number, number, number, .freed_old = number});
-    vec_push(arena, &process->samples, {text, text, number, number});
+    vec_push(arena, &process->modes.types,
+             {text, number, number, number, number, .freed_old = number});
+    vec_push(arena, &process->modes.samples, {text, text, number, number});
     frame_vec frames = {0};
     vec_push(arena, &frames, {text, text, (uint32_t)number, text});
-    vec_push(arena, &process->stacks, {frames, number, number, text});
+    vec_push(arena, &process->modes.stacks, {frames, number, number, text});
     process_add_gap(arena, process, text, text, 0);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         process->lost[loss] = number;

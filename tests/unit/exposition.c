@@ -73,7 +73,7 @@ Test(exposition, gzip_is_used_only_if_accepted)
 Test(exposition, a_long_gzipped_body_inflates_to_the_plain_one)
 {
     for (int pid = 1; pid <= 40; pid++)
-        example_busy_process()->pid = pid;
+        example_busy_process()->labels.pid = pid;
     size_t size;
     char *packed = finish(begin(&exposition_text, true), &size);
     char *text = arena_alloc(&example.arena, ROOM, 1);
@@ -157,7 +157,7 @@ Test(exposition, protobuf_has_classic_buckets_beside_spans_of_native_deltas)
 
 Test(exposition, a_group_in_a_container_has_that_label_and_no_pid)
 {
-    example_process(0)->container = "web";
+    example_process(0)->labels.container = "web";
     const char *text = render("prometheus");
     assert_has(text, "gctrace_traced_seconds_total{runtime=\"cpython\",process=\"python3\","
                      "container=\"web\"} 10\n");
@@ -169,13 +169,13 @@ Test(exposition, the_agent_reports_its_health_and_exports_only_if_it_has_any)
     example.agent = (struct agent_stats){.present = true,
                                          .max_targets = 5,
                                          .max_series = 6,
-                                         .hidden_by_series_cap = 7,
                                          .attach_failures[FAILURE_NO_SITES] = 8,
                                          .export_results[EXPORT_RETRIED] = 9};
     const char *text = render("prometheus");
     assert_has(text, "\ngctrace_targets_limit 5\n");
     assert_has(text, "\ngctrace_series_limit 6\n");
-    assert_has(text, "\ngctrace_series_limit_hidden_processes 7\n");
+    assert_has(text, arena_printf(&example.arena, "\ngctrace_series_limit_hidden_processes %zu\n",
+                                  example.processes.len));
     assert_has(text, "\ngctrace_attach_failures_total{reason=\"no_sites\"} 8\n");
     assert_lacks(text, "otlp");
     example.agent.exports = true;

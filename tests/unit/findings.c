@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "model/comparison_build.h"
+#include "compare/build.h"
 #include "report/common/diff_words.h"
 #include "unit/planted.h"
 
@@ -14,7 +14,7 @@ static struct process_stats *paused_for(uint64_t each_ns)
 {
     struct process_stats *process = example_process(7);
 
-    process->runtime = "cpython";
+    process->labels.runtime = "cpython";
     process->has_pauses = process->has_collections = process->has_pause_time = true;
     process->has_heap = process->heap.has_collected = true;
     for (int i = 0; i < 10; i++)
@@ -73,7 +73,7 @@ Test(findings, names_from_the_target_are_escaped)
 {
     struct process_stats *process = paused_for(300 * NS_PER_MS);
 
-    vec_push(&example.arena, &process->types,
+    vec_push(&example.arena, &process->modes.types,
              {.name = "<b>\033[2J", .has_garbage = true, .has_live = true, .live = 5});
     assert_has(assess_example().findings.at->summary, "<b>");
     assert_lacks(render("table"), "\033");
@@ -84,7 +84,7 @@ Test(findings, an_early_recording_gives_those_that_its_phases_allow)
 {
     struct process_stats *process = example_process(7);
 
-    process->runtime = "cpython";
+    process->labels.runtime = "cpython";
     process->has_pauses = process->has_collections = true;
     for (int i = 0; i < 1000; i++) {
         histogram_observe(&example.arena, &process->pauses, 2 * NS_PER_MS);
@@ -122,7 +122,7 @@ static void record_service(struct run_set *set, double correlation, double facto
                               (uint64_t)(1e7 * factor * exp(0.3 * level + 0.1 * normal(seed))));
         rate_set_add(&set->rates, &interval);
         if (!i)
-            vec_push(&whole.arena, &whole.processes, process_copy(&whole.arena, process));
+            vec_push(&whole.arena, &whole.processes, process_since(&whole.arena, process, NULL));
         snapshot_release(&interval);
     }
     run_set_add(set, &whole);

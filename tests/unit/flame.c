@@ -43,13 +43,13 @@ Test(flame, folded_output_holds_only_the_first_measure_that_has_stacks)
     struct process_stats *process = example_add_modes(example_busy_process());
     cr_assert_str_eq(render("folded"), "main (app.d:30);work (app.d:12);libgc.so+0x1234 100000000\n"
                                        "main (app.d:31) 3000000\n");
-    process->stacks.len = 0;
+    process->modes.stacks.len = 0;
     cr_assert_str_eq(render("folded"), "collect;sweep;free_list 50000000\n"
                                        "collect;mark;visit 20000000\n"
                                        "collect;mark;push 10000000\n");
-    process->samples.len = 0;
+    process->modes.samples.len = 0;
     cr_assert_str_eq(render("folded"), "work (app.d:12) 132096\napp+0x42 16\n");
-    process->allocations.len = 0;
+    process->modes.allocations.len = 0;
     cr_assert_str_eq(render("folded"), "scavenge 5000000000\n"
                                        "collect (gen2) 6000000\n"
                                        "collect (gen2);(not armed) 4000000\n"
@@ -67,7 +67,7 @@ Test(flame, several_processes_get_a_root_each_and_names_cannot_add_frames_or_lin
 
 Test(flame, pprof_reads_one_sample_type_for_each_measure)
 {
-    example_add_modes(example_busy_process())->hot_coverage = 0.5;
+    example_add_modes(example_busy_process())->modes.hot_coverage = 0.5;
     const char *raw = pprof("-raw", "-lines");
     assert_has(raw, "pause/nanoseconds[dflt] sampled/nanoseconds alloc_space/bytes "
                     "phase/nanoseconds\n");
@@ -86,7 +86,7 @@ Test(flame, pprof_reads_an_empty_profile_and_one_with_many_frames)
     assert_has(raw, "phase/nanoseconds");
     uint64_t seed = 1;
     for (uint32_t line = 1; line <= 5000; line++)
-        vec_push(&example.arena, &process->allocations,
+        vec_push(&example.arena, &process->modes.allocations,
                  {"a.d", line, arena_printf(&example.arena, "f%u", (unsigned)next_random(&seed)),
                   .allocated_bytes = 2});
     const char *top = pprof("-top", "-unit=B");
@@ -96,8 +96,8 @@ Test(flame, pprof_reads_an_empty_profile_and_one_with_many_frames)
 Test(flame, weights_whose_sum_overflows_stay_inside_the_picture)
 {
     struct process_stats *process = example_process(1);
-    vec_push(&example.arena, &process->samples, {"collect", "huge", 1, UINT64_MAX});
-    vec_push(&example.arena, &process->samples, {"collect", "small", 1, 2});
+    vec_push(&example.arena, &process->modes.samples, {"collect", "huge", 1, UINT64_MAX});
+    vec_push(&example.arena, &process->modes.samples, {"collect", "small", 1, 2});
 
     const char *box = strstr(render("html"), "<title>huge:");
     cr_assert(box && strncmp(strstr(box, "width="), "width=999.0 ", strlen("width=999.0 ")) == 0);

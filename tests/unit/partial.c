@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "model/comparison_build.h"
+#include "compare/build.h"
 #include "report/common/diff_words.h"
 #include "report/common/process_words.h"
 #include "unit/planted.h"

@@ -31,7 +31,7 @@ struct process_stats *planted_process(const char *runtime, int pid)
 {
     struct process_stats *process = example_process(pid);
 
-    process->runtime = runtime;
+    process->labels.runtime = runtime;
     process->has_roles = process->has_pause_time = process->pause_time.has_times = true;
     process->has_open_pauses = true;
     return process;

@@ -68,6 +68,6 @@ Test(prometheus, none_is_zero_and_not_measured_is_no_series)
 
 Test(prometheus, a_label_cannot_break_out_of_its_quotes)
 {
-    example_process(1)->name = "a\"\\\n\xffé";
+    example_process(1)->labels.name = "a\"\\\n\xffé";
     assert_has(render("prometheus"), "process=\"a\\\"\\\\\\\\x0a\\\\xffé\",");
 }

@@ -100,11 +100,11 @@ Test(recording, a_process_keeps_its_container_and_start)
 {
     struct process_stats *process = example_process(1);
     assert_lacks(compact(), "container");
-    process->container = "web";
-    process->started_unix_ns = 86400000000001;
+    process->labels.container = "web";
+    process->labels.started_unix_ns = 86400000000001;
     assert_has(compact(), "\"started\":\"1970-01-02T00:00:00.000000001Z\"");
     assert_reads_as_example(compact());
-    cr_assert_eq(reread.processes.at[0].started_unix_ns, 86400000000001);
+    cr_assert_eq(reread.processes.at[0].labels.started_unix_ns, 86400000000001);
     assert_refused(edited("1970-01-02T", ""), "processes[0].started must be a time");
 }
 
@@ -260,7 +260,7 @@ Test(recording, a_mistake_is_named_by_its_field)
 Test(recording, a_cut_at_any_byte_is_called_truncated)
 {
     add_events(example_busy_process());
-    example.processes.at[0].command = "漢😀\033\"";
+    example.processes.at[0].labels.command = "漢😀\033\"";
     const char *text = compact();
     for (size_t size = 1; size < strlen(text) - 1; size++) {
         cr_assert_eq(parse(text, size), -1);

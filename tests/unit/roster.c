@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "gctrace/buckets.h"
+#include "metrics/metrics.h"
 #include "serve/roster.h"
 
 #define RETENTION 300
@@ -20,15 +21,16 @@ TestSuite(roster, .fini = release);
 
 static void open_roster(unsigned grouping)
 {
-    roster = (struct roster){.grouping = grouping, .retention_ns = RETENTION, .max_series = 1000};
+    roster = (struct roster){
+        .grouping = grouping, .retention_ns = RETENTION, .recent.window_ns = ROSTER_RECENT_NS};
 }
 
 static struct process_stats worker(int pid, uint64_t started, uint64_t collections)
 {
-    struct process_stats process = {.pid = pid,
-                                    .name = "worker",
-                                    .runtime = "toy",
-                                    .started_unix_ns = started,
+    struct process_stats process = {.labels.pid = pid,
+                                    .labels.name = "worker",
+                                    .labels.runtime = "toy",
+                                    .labels.started_unix_ns = started,
                                     .has_collections = true};
 
     process_collections(&arena, &process, "minor", NULL)->count = collections;
@@ -45,7 +47,7 @@ static void present(struct process_stats running, uint64_t now)
 {
     snapshot_release(&shown);
     shown = (struct snapshot){0};
-    if (running.pid)
+    if (running.labels.pid)
         vec_push(&shown.arena, &shown.processes, running);
     roster_present(&roster, &shown, now);
 }
@@ -81,21 +83,31 @@ Test(roster, a_group_keeps_its_exited_members_for_as_long_as_one_runs)
     for (uint64_t now = 1002; now < 1000 + 10 * RETENTION; now += RETENTION)
         present(worker(9, 3, 2), now);
     cr_assert_eq(shown.processes.len, 1);
-    cr_assert_eq(shown.processes.at->pid, 0);
+    cr_assert_eq(shown.processes.at->labels.pid, 0);
     cr_assert_eq(process_collection_total(shown.processes.at), 5 + 6 + 2);
 }
 
 Test(roster, the_cap_on_series_hides_exited_processes_first_and_counts_them)
 {
     open_roster(GROUP_BY_ALL);
-    roster.max_series = 20;
     retire(worker(7, 1, 5), 1000);
     retire(worker(8, 2, 6), 1000);
-
     present(worker(9, 3, 2), 1001);
-    cr_assert_eq(shown.processes.len, 1);
-    cr_assert_eq(shown.processes.at->pid, 9);
-    cr_assert_eq(shown.agent.hidden_by_series_cap, 2);
+    shown.agent = (struct agent_stats){.present = true, .max_series = 20};
+
+    family_vec families = metrics_from(&arena, &shown);
+    size_t series_of_processes = 0;
+    double hidden = 0;
+    vec_each(family, &families) {
+        if (strcmp(family->name, "gctrace_series_limit_hidden_processes") == 0)
+            hidden = family->series.at->value;
+        vec_each(series, &family->series) {
+            cr_assert(!series->process || series->process->pid == 9);
+            series_of_processes += series->process != NULL;
+        }
+    }
+    cr_assert(series_of_processes > 10 && series_of_processes <= 20);
+    cr_assert_eq(hidden, 2);
 }
 
 static struct process_stats paused(int pid, uint64_t traced_s, uint64_t pause_s)
@@ -114,7 +126,7 @@ Test(roster, a_group_shows_its_worst_member_and_longest_pause_for_a_minute)
     roster.retention_ns = 1000 * NS_PER_S;
     retire(paused(8, 10, 7), 100 * NS_PER_S);
     present(paused(7, 10, 4), 100 * NS_PER_S);
-    struct recent recent = shown.processes.at->recent;
+    struct last_minute recent = shown.processes.at->recent;
     cr_expect_eq(recent.longest_pause_ns, 7 * NS_PER_S);
     cr_expect_float_eq(recent.worst_share, 0.4, 1e-9);
     cr_expect_eq(recent.worst_pid, 7);
@@ -124,4 +136,16 @@ Test(roster, a_group_shows_its_worst_member_and_longest_pause_for_a_minute)
     present(paused(7, 71, 4), 161 * NS_PER_S);
     recent = shown.processes.at->recent;
     cr_expect(recent.is_known && !recent.longest_pause_ns && !recent.worst_pid);
+}
+
+Test(roster, a_member_that_is_stuck_in_one_pause_is_the_worst)
+{
+    struct process_stats stuck = paused(7, 10, 1);
+
+    open_roster(GROUP_BY_PROCESS);
+    stuck.has_open_pauses = true;
+    vec_push(&arena, &stuck.open_pauses, {.elapsed_ns = 8 * NS_PER_S});
+    present(stuck, 100 * NS_PER_S);
+    cr_expect_float_eq(shown.processes.at->recent.worst_share, 0.9, 1e-9);
+    cr_expect_eq(shown.processes.at->recent.longest_pause_ns, NS_PER_S);
 }

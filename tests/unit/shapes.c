@@ -61,7 +61,7 @@ static void assert_declared_once(const struct shape *shape, const char *name)
     unsigned char *claims = arena_alloc(&example.arena, shape->size, 1);
     claim(shape, claims);
     if (shape == &process_shape) /* it is for metrics only */
-        memset(claims + offsetof(struct process_stats, recent), 1, sizeof(struct recent));
+        memset(claims + offsetof(struct process_stats, recent), 1, sizeof(struct last_minute));
     for (size_t i = 0; i < shape->size; i++) {
         cr_assert(claims[i] <= 1, "%s: byte %zu has two properties", name, i);
         cr_assert(claims[i] || i % sizeof(uint64_t), "%s: byte %zu has no property", name, i);

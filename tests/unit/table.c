@@ -117,8 +117,8 @@ Test(table, a_row_that_may_be_all_probe_cost_has_no_figure)
     root->self_ns = 900;
     example_span(process, "collect/mark", NULL, 19000)->spans.probe_ns = 2000;
     example_span(process, "collect/empty", NULL, 100)->spans.probe_ns = 2000;
-    process->hits = 4;
-    process->overhead_ns = 8000;
+    process->overhead.hits = 4;
+    process->overhead.estimated_ns = 8000;
     assert_shows("  mark 1 19.0 us 95.0%");
     assert_shows("  empty 1 ~\n");
     assert_shows("~ too short to tell from the probes' own cost\n");
@@ -188,7 +188,7 @@ Test(table, each_mode_has_its_rows)
     assert_shows("Int 2.50 100 B 1,000 0.50 0\n");
     assert_shows("collect/mark 30 30.0 ms 37.5%\n  visit 20 20.0 ms 25.0%\n  push 10");
     assert_shows("stack 1 1 100 ms 97.1%\n  libgc.so+0x1234\n  work app.d:12\n");
-    process->hot_coverage = 0.5;
+    process->modes.hot_coverage = 0.5;
     assert_shows(
         "app+0x42 1 1 B 16 B 0 B\nCounted only for 50.0% of the time, so this is no ranking");
     assert_shows("Int 10 400 B 4,000 2 0\nCounted only for 50.0% of the time");
@@ -199,10 +199,10 @@ Test(table, rows_that_are_left_out_are_counted)
 {
     struct process_stats *process = example_process(1);
     for (int i = 0; i < 40; i++) {
-        vec_push(&example.arena, &process->allocations, {.function = "f"});
-        vec_push(&example.arena, &process->types, {.name = "T"});
-        vec_push(&example.arena, &process->samples, {.path = "mark", .function = "f"});
-        vec_push(&example.arena, &process->stacks, {.count = 1});
+        vec_push(&example.arena, &process->modes.allocations, {.function = "f"});
+        vec_push(&example.arena, &process->modes.types, {.name = "T"});
+        vec_push(&example.arena, &process->modes.samples, {.path = "mark", .function = "f"});
+        vec_push(&example.arena, &process->modes.stacks, {.count = 1});
     }
     assert_shows("and 25 more lines in the recording\n");
     assert_shows("and 25 more types in the recording\n");
@@ -263,8 +263,8 @@ Test(table, small_phases_are_folded_so_that_the_rest_adds_up)
 
 Test(table, a_long_command_keeps_both_ends)
 {
-    example_process(1)->command = "/srv/shop/venv/bin/python3 /srv/shop/venv/bin/gunicorn "
-                                  "--workers 4 --bind :8000 --timeout 30 --preload app:app";
+    example_process(1)->labels.command = "/srv/shop/venv/bin/python3 /srv/shop/venv/bin/gunicorn "
+                                         "--workers 4 --bind :8000 --timeout 30 --preload app:app";
     assert_shows("PID 1 python3 gunicorn --workers");
     assert_shows(" app:app (cpython");
 }

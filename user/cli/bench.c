@@ -17,7 +17,7 @@
 struct bench {
     struct arena arena;
     struct diffing diffing;
-    struct runner runner;
+    struct bench_runner runner;
     const char *folder, *side_folders[SIDES];
     bool keeps, shows_progress;
     uint64_t rounds; /* after round 0, the warm-up */
@@ -80,8 +80,8 @@ static int run_once(struct bench *bench, uint64_t round, unsigned side, struct e
         arena_printf(&bench->arena, "%s/%03" PRIu64 ".json", bench->side_folders[side], round);
     if (bench->shows_progress)
         show_progress(bench, round);
-    if (runner_record(&bench->runner, bench->diffing.options->operands[side],
-                      bench->diffing.sides[side].label, path, error) < 0)
+    if (bench_runner_record(&bench->runner, bench->diffing.options->operands[side],
+                            bench->diffing.sides[side].label, path, error) < 0)
         return -1;
     bench->finished_runs++;
     int result = round ? diffing_load(&bench->diffing, side, path, error) : 0;
@@ -123,12 +123,12 @@ static int report_failure(struct bench *bench, const struct error *error)
 static int measure(struct bench *bench, const struct options *options)
 {
     struct error error;
-    runner_init(&bench->runner, options);
+    bench_runner_init(&bench->runner, options);
     int result = make_folders(bench, options->keep, &error) ?: run_rounds(bench, &error);
     remove_folders(bench);
-    runner_finish(&bench->runner);
+    bench_runner_finish(&bench->runner);
     int status = result < 0 ? report_failure(bench, &error) : diffing_report(&bench->diffing);
-    runner_release(&bench->runner);
+    bench_runner_release(&bench->runner);
     return status;
 }
 

@@ -19,20 +19,20 @@
 #define DEFAULT_MAX_TARGETS 512
 #define MESSAGES_SHOWN 2048 /* bytes */
 
-static void pass(struct runner *runner, const char *option, const char *value)
+static void pass(struct bench_runner *runner, const char *option, const char *value)
 {
     if (value)
         vec_push(&runner->arena, &runner->arguments,
                  arena_printf(&runner->arena, "--%s=%s", option, value));
 }
 
-static void pass_each(struct runner *runner, const char *option, const string_vec *values)
+static void pass_each(struct bench_runner *runner, const char *option, const string_vec *values)
 {
     vec_each(value, values)
         pass(runner, option, *value);
 }
 
-static void pass_options(struct runner *runner, const struct options *options)
+static void pass_options(struct bench_runner *runner, const struct options *options)
 {
     struct arena *arena = &runner->arena;
     vec_push(arena, &runner->arguments, "gctrace");
@@ -56,9 +56,9 @@ static void pass_options(struct runner *runner, const struct options *options)
              : "none");
 }
 
-void runner_init(struct runner *runner, const struct options *options)
+void bench_runner_init(struct bench_runner *runner, const struct options *options)
 {
-    *runner = (struct runner){0};
+    *runner = (struct bench_runner){0};
     pass_options(runner, options);
     signal(SIGCHLD, SIG_DFL);
     runner->awaited = signals_that_stop();
@@ -67,7 +67,7 @@ void runner_init(struct runner *runner, const struct options *options)
 }
 
 /* A copy of the signal that interrupted the runs may be pending, and must not cost their report. */
-void runner_finish(struct runner *runner)
+void bench_runner_finish(struct bench_runner *runner)
 {
     if (runner->interrupted && stop_is_overdue(0))
         return;
@@ -76,14 +76,14 @@ void runner_finish(struct runner *runner)
     sigprocmask(SIG_SETMASK, &runner->original, NULL);
 }
 
-void runner_release(struct runner *runner)
+void bench_runner_release(struct bench_runner *runner)
 {
     arena_release(&runner->arena);
 }
 
 /* A run is a process group of its own, so that a signal can reach all that the shell started. */
-static int spawn(struct runner *runner, const char *command, const char *recording, int messages,
-                 pid_t *pid)
+static int spawn(struct bench_runner *runner, const char *command, const char *recording,
+                 int messages, pid_t *pid)
 {
     const char *last[] = {"-o", recording, "--", "/bin/sh", "-c", command, NULL};
     const char **argv =
@@ -111,7 +111,7 @@ static int spawn(struct runner *runner, const char *command, const char *recordi
  * Returns the status as a shell gives it. A run that ignores the first signal is killed by a
  * second, or when there is no more time to wait for it.
  */
-static int await_run(struct runner *runner, pid_t pid)
+static int await_run(struct bench_runner *runner, pid_t pid)
 {
     const struct timespec slice = {.tv_nsec = STOP_POLL_MS * NS_PER_MS};
     int status = 0;
@@ -147,8 +147,8 @@ static int explain(const char *command, int status, bool recorded, struct error 
     return advise(error, "every run must succeed; try it alone: gctrace --follow -- sh -c COMMAND");
 }
 
-int runner_record(struct runner *runner, const char *command, const char *label,
-                  const char *recording, struct error *error)
+int bench_runner_record(struct bench_runner *runner, const char *command, const char *label,
+                        const char *recording, struct error *error)
 {
     int messages = memfd_create("stderr", MFD_CLOEXEC);
     if (messages < 0)

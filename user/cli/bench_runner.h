@@ -5,7 +5,7 @@
 
 #include "cli/options.h"
 
-struct runner {
+struct bench_runner {
     struct arena arena;
     string_vec arguments; /* that every run has */
     sigset_t awaited, original;
@@ -13,12 +13,12 @@ struct runner {
     const char *messages; /* the end of the stderr of the run that failed, or NULL */
 };
 
-/* Until runner_finish(), Ctrl-C, SIGTERM and SIGHUP only end the current run. */
-void runner_init(struct runner *runner, const struct options *options);
+/* Until bench_runner_finish(), Ctrl-C, SIGTERM and SIGHUP only end the current run. */
+void bench_runner_init(struct bench_runner *runner, const struct options *options);
 /* Fails, and leaves no recording, if the command fails or is interrupted. Errors name it by the
  * label. */
-int runner_record(struct runner *runner, const char *command, const char *label,
-                  const char *recording, struct error *error);
+int bench_runner_record(struct bench_runner *runner, const char *command, const char *label,
+                        const char *recording, struct error *error);
 /* Call after the last run. Whatever then waits for a reader, those signals can end gctrace. */
-void runner_finish(struct runner *runner);
-void runner_release(struct runner *runner);
+void bench_runner_finish(struct bench_runner *runner);
+void bench_runner_release(struct bench_runner *runner);

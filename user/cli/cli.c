@@ -12,9 +12,6 @@
 /* A reader that keeps up gets a message before what happens next, such as a command's output. */
 #define MESSAGE_WAIT_NS (20 * NS_PER_MS)
 #define MAX_MESSAGE_BACKLOG ((size_t)16 << 20)
-#define HOST_BUDGET 0.01
-/* Arming a site walks every process that maps its file, so an agent does it seldom. */
-#define HOST_BUDGET_WINDOW_NS (10 * NS_PER_S)
 
 static struct writer *messages;
 
@@ -106,24 +103,6 @@ int planning_init(struct planning *planning, const struct options *options)
 void planning_release(struct planning *planning)
 {
     catalog_release(&planning->catalog);
-}
-
-int selectors_from(struct selectors *selectors, const struct options *options, struct error *error)
-{
-    selectors->all = options->all;
-    vec_each(pattern, &options->patterns)
-        if (selectors_add_pattern(selectors, *pattern, error) < 0)
-            return -1;
-    vec_each(path, &options->cgroups)
-        if (selectors_add_cgroup(selectors, *path, error) < 0)
-            return -1;
-    return 0;
-}
-
-struct budget_terms host_budget(const struct options *options)
-{
-    return (struct budget_terms){options->max_overhead > 0 ? options->max_overhead : HOST_BUDGET,
-                                 HOST_BUDGET_WINDOW_NS};
 }
 
 int check_destination(const struct options *options, const struct format *format)

@@ -4,8 +4,6 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "plan/planner/planner.h"
-#include "proc/selectors.h"
-#include "trace/budget.h"
 
 enum {
     STATUS_OK,
@@ -42,11 +40,6 @@ struct planning {
 /* Returns a status, having printed any error. Release it either way. */
 int planning_init(struct planning *planning, const struct options *options);
 void planning_release(struct planning *planning);
-
-/* For the commands that can trace a whole host. Every error is one of usage. */
-#define HOST_MAX_TARGETS 512
-int selectors_from(struct selectors *selectors, const struct options *options, struct error *error);
-struct budget_terms host_budget(const struct options *options);
 
 /* The first does not wait until the report is written. */
 int send_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,

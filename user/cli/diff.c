@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "compare/build.h"
 #include "findings/assess.h"
-#include "model/comparison_build.h"
 #include "recording/recording.h"
 #include "report/common/diff_words.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "model/comparison_runs.h"
+#include "compare/runs.h"
 #include "report/diff.h"
 
 enum {

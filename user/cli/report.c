@@ -33,7 +33,7 @@ int run_report(const struct options *options)
     /* It may have been made with --full-command, or before commands were masked. */
     vec_each(process, &snapshot.processes)
         if (!options->full_command)
-            process->command = secrets_mask(&snapshot.arena, process->command);
+            process->labels.command = secrets_mask(&snapshot.arena, process->labels.command);
     struct output *output = usable ? output_open(options->output, stdout, &error) : NULL;
     int status = output && write_snapshot(output, format, &snapshot, &catalog,
                                           (struct style){.verbose = options->verbose}, &error) == 0

@@ -3,12 +3,10 @@
 
 #include "base/stop.h"
 #include "base/text.h"
-#include "cli/cli.h"
-#include "cli/signals.h"
+#include "cli/runner.h"
 #include "serve/http.h"
 #include "serve/otlp.h"
 #include "serve/roster.h"
-#include "trace/session.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9780"
 #define DEFAULT_RETENTION_NS (300 * NS_PER_S)
@@ -16,22 +14,18 @@
 #define MAX_LOGGED_FAILURES 20 /* for each reason; the metric counts the rest */
 
 struct agent {
-    const struct options *options;
-    struct loop loop;
-    struct selectors selectors;
+    struct runner run;
     struct roster roster;
     struct agent_stats stats;
-    struct session *session;
     struct http *http;
     struct otlp *otlp;
     struct watch expiry;
-    struct error error;
 };
 
 static void take(void *context, struct snapshot *snapshot)
 {
     struct agent *agent = context;
-    session_snapshot(agent->session, snapshot);
+    session_snapshot(agent->run.session, snapshot);
     snapshot->agent = agent->stats;
     snapshot->agent.targets = snapshot->processes.len;
     if (agent->otlp)
@@ -42,10 +36,10 @@ static void take(void *context, struct snapshot *snapshot)
 static void expire(void *context)
 {
     struct agent *agent = context;
-    struct snapshot running = {0};
-    session_labels(agent->session, &running);
+    struct arena scratch = {0};
+    labels_vec running = session_labels(agent->run.session, &scratch);
     roster_expire(&agent->roster, &running, monotonic_ns());
-    snapshot_release(&running);
+    arena_release(&scratch);
 }
 
 static void on_retire(void *context, const struct process_stats *process)
@@ -89,10 +83,9 @@ static int parse_grouping(const char *labels, unsigned *grouping, struct error *
     return 0;
 }
 
-static int configure(struct agent *agent)
+static int configure(struct agent *agent, const struct options *options)
 {
-    const struct options *options = agent->options;
-    struct error *error = &agent->error;
+    struct error *error = &agent->run.error;
     /* getopt takes an optional value only after "=". */
     bool labels_follow = options->group_by && options->operand_count == 1;
     if (options->operand_count && !labels_follow)
@@ -103,65 +96,50 @@ static int configure(struct agent *agent)
                        &agent->roster.grouping, error) < 0)
         return -1;
     agent->roster.retention_ns = options->retention_ns ?: DEFAULT_RETENTION_NS;
-    agent->roster.max_series = options->max_series ?: DEFAULT_MAX_SERIES;
     agent->stats = (struct agent_stats){.present = true,
                                         .started_unix_ns = unix_ns(),
                                         .max_targets = options->max_targets ?: HOST_MAX_TARGETS,
-                                        .max_series = agent->roster.max_series};
-    return selectors_from(&agent->selectors, options, error);
+                                        .max_series = options->max_series ?: DEFAULT_MAX_SERIES};
+    return 0;
 }
 
-static int open_session(struct agent *agent, struct planner *planner)
+static int open_session(struct agent *agent)
 {
-    const struct options *options = agent->options;
-    struct session_options session = {
-        .link = options->link,
-        .limits = engine_limits_for((uint32_t)agent->stats.max_targets),
-        .budget = host_budget(options),
-        .full_command = options->full_command,
-        .gives_no_advice = true,
-        .follow = true,
-        .selectors = selectors_are_empty(&agent->selectors) ? NULL : &agent->selectors,
-        .on_failure = on_failure,
-        .on_parser_failure = on_failure,
-        .on_retire = on_retire,
-        .context = agent,
-    };
-    agent->session = session_open(&agent->loop, planner, &session, &agent->error);
-    if (!agent->session)
+    struct session_options session = runner_host_session(&agent->run);
+    session.gives_no_advice = true;
+    session.on_failure = session.on_parser_failure = on_failure;
+    session.on_retire = on_retire;
+    session.context = agent;
+    if (runner_open_session(&agent->run, session, WAIT_POLLING) < 0)
         return -1;
-    vec_each(pid, &options->pids)
-        if (session_add(agent->session, (int)*pid, WAIT_POLLING, &agent->error) < 0)
-            return -1;
-    return loop_every(&agent->loop, &agent->expiry, NS_PER_S, expire, agent, &agent->error);
+    return loop_every(&agent->run.loop, &agent->expiry, NS_PER_S, expire, agent, &agent->run.error);
 }
 
-static int serve(struct agent *agent, struct planner *planner)
+static int serve(struct agent *agent)
 {
-    const struct options *options = agent->options;
-    struct error *error = &agent->error;
+    const struct options *options = agent->run.options;
+    struct error *error = &agent->run.error;
     struct supplier supplier = {take, agent};
-    if (loop_init(&agent->loop, error) < 0 || signals_catch(&agent->loop, NULL, error) < 0)
+    if (runner_start_loop(&agent->run) < 0)
         return print_failure(error);
-    agent->http = http_open(&agent->loop, options->listen ?: DEFAULT_ADDRESS, supplier, error);
+    agent->http = http_open(&agent->run.loop, options->listen ?: DEFAULT_ADDRESS, supplier, error);
     if (!agent->http)
         return error->code == EINVAL ? print_misuse(error) : print_failure(error);
-    if (open_session(agent, planner) < 0)
+    if (open_session(agent) < 0)
         return print_failure(error);
     struct otlp_options pushing = {options->otlp, options->interval_ns, on_export_failure};
     enum otlp_wish wish = otlp_wish(&pushing);
     if (wish == OTLP_TURNED_OFF)
         print_notice("Not pushing over OTLP: OTEL_SDK_DISABLED or OTEL_METRICS_EXPORTER says so.");
     if (wish == OTLP_WANTED) {
-        agent->otlp = otlp_open(&agent->loop, &pushing, supplier, error);
+        agent->otlp = otlp_open(&agent->run.loop, &pushing, supplier, error);
         if (!agent->otlp)
             return error->code == EINVAL ? print_misuse(error) : print_failure(error);
     }
 
-    while (session_is_planning(agent->session) && !stop_is_requested())
-        loop_step(&agent->loop, -1);
-    size_t targets = session_count_targets(agent->session);
-    if (options->pids.len || !selectors_are_empty(&agent->selectors))
+    runner_await_plans(&agent->run);
+    size_t targets = session_count_targets(agent->run.session);
+    if (options->pids.len || !selectors_are_empty(&agent->run.selectors))
         print_notice("Tracing %zu process%s so far. Serving http://%s/metrics", targets,
                      targets == 1 ? "" : "es", http_address(agent->http));
     else
@@ -169,26 +147,23 @@ static int serve(struct agent *agent, struct planner *planner)
                      "Serving http://%s/metrics",
                      http_address(agent->http));
     while (!stop_is_requested())
-        loop_step(&agent->loop, -1);
+        loop_step(&agent->run.loop, -1);
     return STATUS_OK;
 }
 
 int run_serve(const struct options *options)
 {
-    struct agent agent = {.options = options, .loop.epoll = -1};
-    struct planning planning = {0};
-    int status =
-        configure(&agent) < 0 ? print_misuse(&agent.error) : planning_init(&planning, options);
+    struct agent agent = {.roster.recent.window_ns = ROSTER_RECENT_NS};
+    if (configure(&agent, options) < 0)
+        return print_misuse(&agent.run.error);
+    int status = runner_init(&agent.run, options);
     if (status == STATUS_OK)
-        status = serve(&agent, &planning.planner);
+        status = serve(&agent);
     otlp_free(agent.otlp);
     agent.otlp = NULL;
     http_free(agent.http);
-    loop_remove(&agent.loop, &agent.expiry);
-    session_free(agent.session);
+    loop_remove(&agent.run.loop, &agent.expiry);
+    runner_release(&agent.run);
     roster_release(&agent.roster);
-    selectors_release(&agent.selectors);
-    loop_release(&agent.loop);
-    planning_release(&planning);
     return status;
 }

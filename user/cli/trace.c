@@ -7,31 +7,25 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/cli.h"
+#include "cli/runner.h"
 #include "cli/signals.h"
 #include "proc/launch.h"
 #include "report/text/event_line.h"
 #include "report/text/table.h"
-#include "trace/session.h"
 
 #define DEFAULT_BUDGET 0.05
 #define DEFAULT_MAX_TARGETS 64
 
 struct tracing {
-    const struct options *options;
+    struct runner run;
     const struct format *format;
-    const struct catalog *catalog;
     struct output *output;
     struct output *lines; /* for events: the stream that gets the report without -o */
     uint64_t skipped_lines;
-    struct loop loop;
-    struct selectors selectors;
-    struct session *session;
     struct child child;
     struct watch deadline, ticks;
     struct snapshot previous; /* as of the last interval */
     bool announced, complained, done, failed;
-    struct error error;
 };
 
 static void finish(void *context)
@@ -41,7 +35,7 @@ static void finish(void *context)
 
 static bool selects(const struct tracing *tracing)
 {
-    return !selectors_are_empty(&tracing->selectors);
+    return !selectors_are_empty(&tracing->run.selectors);
 }
 
 static struct style style_of(const struct options *options, bool one_line)
@@ -52,7 +46,7 @@ static struct style style_of(const struct options *options, bool one_line)
 
 static bool writes_json_lines(const struct tracing *tracing)
 {
-    const char *path = tracing->options->output;
+    const char *path = tracing->run.options->output;
     return path && text_has_extension(path, ".jsonl") && text_equal(tracing->format->name, "json");
 }
 
@@ -72,11 +66,12 @@ static void on_interval(void *context)
         return;
     struct snapshot now = {0}, interval = {0};
     bool whole = is_rewritten(tracing) || text_equal(tracing->format->name, "prometheus");
-    session_snapshot(tracing->session, &now);
+    session_snapshot(tracing->run.session, &now);
     if (!whole)
         snapshot_since(&interval, &now, &tracing->previous);
-    if (send_snapshot(tracing->output, tracing->format, whole ? &now : &interval, tracing->catalog,
-                      style_of(tracing->options, !whole), &tracing->error) < 0)
+    if (send_snapshot(tracing->output, tracing->format, whole ? &now : &interval,
+                      &tracing->run.planning.catalog, style_of(tracing->run.options, !whole),
+                      &tracing->run.error) < 0)
         tracing->done = tracing->failed = true;
     snapshot_release(&interval);
     snapshot_release(&tracing->previous);
@@ -86,9 +81,10 @@ static void on_interval(void *context)
 /* Says once that probes are live, and starts the clocks. */
 static void announce(struct tracing *tracing, const struct target *target)
 {
-    const struct options *options = tracing->options;
+    const struct options *options = tracing->run.options;
     struct arena scratch = {0};
-    size_t count = selects(tracing) ? session_count_targets(tracing->session) : options->pids.len;
+    size_t count =
+        selects(tracing) ? session_count_targets(tracing->run.session) : options->pids.len;
     const char *what =
         !target || count > 1
             ? arena_printf(&scratch, "%zu process%s%s", count, count == 1 ? "" : "es",
@@ -102,12 +98,13 @@ static void announce(struct tracing *tracing, const struct target *target)
                      options->operand_count ? "" : " Ctrl-C ends the trace.");
     arena_release(&scratch);
     tracing->announced = true;
-    loop_remove(&tracing->loop, &tracing->deadline);
+    loop_remove(&tracing->run.loop, &tracing->deadline);
     if ((options->duration_ns &&
-         loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing,
-                    &tracing->error) < 0) ||
-        (options->interval_ns && loop_every(&tracing->loop, &tracing->ticks, options->interval_ns,
-                                            on_interval, tracing, &tracing->error) < 0))
+         loop_every(&tracing->run.loop, &tracing->deadline, options->duration_ns, finish, tracing,
+                    &tracing->run.error) < 0) ||
+        (options->interval_ns &&
+         loop_every(&tracing->run.loop, &tracing->ticks, options->interval_ns, on_interval, tracing,
+                    &tracing->run.error) < 0))
         tracing->done = tracing->failed = true;
 }
 
@@ -115,7 +112,7 @@ static void on_tracing(void *context, const struct target *target)
 {
     struct tracing *tracing = context;
     if (!tracing->announced && !selects(tracing) &&
-        session_count_targets(tracing->session) >= tracing->options->pids.len)
+        session_count_targets(tracing->run.session) >= tracing->run.options->pids.len)
         announce(tracing, target);
 }
 
@@ -127,7 +124,7 @@ static bool prints_events(const struct options *options)
 static bool prints_json_events(const struct tracing *tracing)
 {
     return text_equal(tracing->format->name, "json") &&
-           (tracing->options->format || !output_replaces(tracing->output));
+           (tracing->run.options->format || !output_replaces(tracing->output));
 }
 
 /* The reader has gone. A report that goes elsewhere is still written. */
@@ -136,12 +133,12 @@ static void lose_reader(struct tracing *tracing, const struct error *error)
     if (tracing->done)
         return;
     tracing->done = true;
-    tracing->failed = !tracing->options->output;
-    error_set(&tracing->error, error->code, "cannot write the events");
+    tracing->failed = !tracing->run.options->output;
+    error_set(&tracing->run.error, error->code, "cannot write the events");
 }
 
 /* Takes one of the two pauses. */
-static void print_event(struct tracing *tracing, const struct process_stats *process,
+static void print_event(struct tracing *tracing, const struct process_labels *process,
                         const struct pause_event *ended, const struct open_pause *open)
 {
     if (output_is_behind(tracing->lines)) {
@@ -159,13 +156,13 @@ static void print_event(struct tracing *tracing, const struct process_stats *pro
         lose_reader(tracing, &error);
 }
 
-static void on_pause(void *context, const struct process_stats *process,
+static void on_pause(void *context, const struct process_labels *process,
                      const struct pause_event *pause)
 {
     print_event(context, process, pause, NULL);
 }
 
-static void on_long_pause(void *context, const struct process_stats *process,
+static void on_long_pause(void *context, const struct process_labels *process,
                           const struct open_pause *pause)
 {
     print_event(context, process, NULL, pause);
@@ -189,19 +186,19 @@ static int check_pids(const struct options *options, struct error *error)
     return 0;
 }
 
-static int start(struct tracing *tracing, struct planner *planner)
+static int start(struct tracing *tracing)
 {
-    const struct options *options = tracing->options;
-    struct error *error = &tracing->error;
+    const struct options *options = tracing->run.options;
+    struct error *error = &tracing->run.error;
     bool launching = options->operand_count;
-    sigset_t mask;
 
     FILE *stream = launching && !text_equal(options->output, "-") ? stderr : stdout;
     tracing->lines = output_open(NULL, stream, error);
     tracing->output = output_open(options->output, stream, error);
     if (!tracing->output || check_pids(options, error) < 0 ||
-        loop_init(&tracing->loop, error) < 0 || signals_catch(&tracing->loop, &mask, error) < 0 ||
-        (launching && child_fork(&tracing->child, options->operands, &mask, error) < 0))
+        runner_start_loop(&tracing->run) < 0 ||
+        (launching &&
+         child_fork(&tracing->child, options->operands, &tracing->run.mask, error) < 0))
         return -1;
     signals_forward_to(tracing->child.pid);
     if (writes_json_lines(tracing))
@@ -209,41 +206,34 @@ static int start(struct tracing *tracing, struct planner *planner)
 
     size_t usual_targets = selects(tracing) ? HOST_MAX_TARGETS : DEFAULT_MAX_TARGETS;
     struct session_options session = {
-        .link = options->link,
         .limits = engine_limits_for(
             (uint32_t)(options->max_targets ?: usual_targets + options->pids.len)),
-        .full_command = options->full_command,
         .follow = options->follow || selects(tracing),
-        .selectors = selects(tracing) ? &tracing->selectors : NULL,
         .events = {.min_pause_ns = options->min_pause_ns,
                    .on_pause = prints_events(options) ? on_pause : NULL,
                    .on_long_pause = prints_events(options) ? on_long_pause : NULL,
                    .context = tracing},
-        .budget.share = options->max_overhead > 0 ? options->max_overhead : DEFAULT_BUDGET,
+        .budget.share = DEFAULT_BUDGET,
         .on_tracing = on_tracing,
         .on_failure = on_failure,
         .context = tracing};
-    tracing->session = session_open(&tracing->loop, planner, &session, error);
-    if (!tracing->session)
+    if (runner_open_session(&tracing->run, session,
+                            options->runtime || options->follow ? WAIT_RUNNING : MUST_MATCH_NOW) <
+        0)
         return -1;
-    vec_each(pid, &options->pids)
-        if (session_add(tracing->session, (int)*pid,
-                        options->runtime || options->follow ? WAIT_RUNNING : MUST_MATCH_NOW,
-                        error) < 0)
-            return -1;
     if (launching)
-        return session_add(tracing->session, tracing->child.pid, WAIT_HELD, error) < 0
+        return session_add(tracing->run.session, tracing->child.pid, WAIT_HELD, error) < 0
                    ? -1
                    : child_release(&tracing->child, options->operands[0], error);
-    while (selects(tracing) && session_is_planning(tracing->session) && !stop_is_requested())
-        loop_step(&tracing->loop, -1);
-    if (selects(tracing))
+    if (selects(tracing)) {
+        runner_await_plans(&tracing->run);
         announce(tracing, NULL);
+    }
     if (!tracing->announced)
         print_notice("Waiting for %s to start.", options->runtime ?: "a runtime");
     if (!tracing->announced && options->duration_ns)
-        return loop_every(&tracing->loop, &tracing->deadline, options->duration_ns, finish, tracing,
-                          error);
+        return loop_every(&tracing->run.loop, &tracing->deadline, options->duration_ns, finish,
+                          tracing, error);
     return 0;
 }
 
@@ -261,7 +251,7 @@ static void warn_of_missing(const struct planner *planner, const struct snapshot
     vec_each(process, &snapshot->processes)
         vec_each(site, &process->gaps)
             if (was_asked_for(planner, site->name))
-                print_notice("gctrace: %s, in process %d: %s", site->name, process->pid,
+                print_notice("gctrace: %s, in process %d: %s", site->name, process->labels.pid,
                              site->reason);
 }
 
@@ -290,34 +280,37 @@ static void print_headlines(struct snapshot *snapshot)
     output_free(output);
 }
 
-static int trace(struct tracing *tracing, struct planner *planner)
+static int trace(struct tracing *tracing)
 {
-    if (start(tracing, planner) < 0)
+    if (start(tracing) < 0)
         return -1;
     while (!tracing->done && !stop_is_requested() &&
-           (selects(tracing) || session_is_active(tracing->session)))
-        loop_step(&tracing->loop, -1);
-    session_stop(tracing->session);
-    if (selects(tracing) && !session_count_targets(tracing->session) && !tracing->complained) {
-        error_set(&tracing->error, 0, "no selected process had a known runtime");
-        return advise(&tracing->error, "gctrace top lists the processes that have one");
+           (selects(tracing) || session_is_active(tracing->run.session)))
+        loop_step(&tracing->run.loop, -1);
+    session_stop(tracing->run.session);
+    if (selects(tracing) && !session_count_targets(tracing->run.session) && !tracing->complained) {
+        error_set(&tracing->run.error, 0, "no selected process had a known runtime");
+        return advise(&tracing->run.error, "gctrace top lists the processes that have one");
     }
     /* A complaint has said why already, and better than the last process to have no runtime. */
-    if (!session_count_targets(tracing->session))
-        return tracing->complained ? -1 : session_explain(tracing->session, &tracing->error);
+    if (!session_count_targets(tracing->run.session))
+        return tracing->complained ? -1
+                                   : session_explain(tracing->run.session, &tracing->run.error);
 
     struct snapshot snapshot = {0};
-    struct style style = style_of(
-        tracing->options, writes_json_lines(tracing) ||
-                              ((tracing->options->interval_ns || prints_events(tracing->options)) &&
-                               !output_replaces(tracing->output)));
-    session_snapshot(tracing->session, &snapshot);
+    struct style style =
+        style_of(tracing->run.options,
+                 writes_json_lines(tracing) ||
+                     ((tracing->run.options->interval_ns || prints_events(tracing->run.options)) &&
+                      !output_replaces(tracing->output)));
+    session_snapshot(tracing->run.session, &snapshot);
     note_skipped_lines(tracing, &snapshot);
-    bool ok = !tracing->failed && write_snapshot(tracing->output, tracing->format, &snapshot,
-                                                 tracing->catalog, style, &tracing->error) == 0;
+    bool ok = !tracing->failed &&
+              write_snapshot(tracing->output, tracing->format, &snapshot,
+                             &tracing->run.planning.catalog, style, &tracing->run.error) == 0;
     if (ok && output_replaces(tracing->output)) {
         print_headlines(&snapshot);
-        warn_of_missing(planner, &snapshot);
+        warn_of_missing(&tracing->run.planning.planner, &snapshot);
     }
     snapshot_release(&snapshot);
     return ok ? 0 : -1;
@@ -331,9 +324,9 @@ static int wait_for_command(struct tracing *tracing)
     struct error ignored;
     file_close(&tracing->child.channel);
     if (process_open(&command, tracing->child.pid, &ignored) == 0 &&
-        loop_add(&tracing->loop, &exit, command.pidfd, finish, tracing, &ignored) == 0)
+        loop_add(&tracing->run.loop, &exit, command.pidfd, finish, tracing, &ignored) == 0)
         while (!process_has_exited(&command))
-            loop_step(&tracing->loop, -1);
+            loop_step(&tracing->run.loop, -1);
     process_close(&command);
     signals_forward_to(0);
     return child_wait(&tracing->child);
@@ -371,30 +364,23 @@ int run_trace(const struct options *options)
 {
     if (check_usage(options) != STATUS_OK)
         return STATUS_USAGE;
-    struct tracing tracing = {
-        .options = options,
-        .loop.epoll = -1,
-        .child = {.pid = -1, .channel = -1},
-    };
-    tracing.format = format_choose(options->format, options->output, &tracing.error);
+    struct tracing tracing = {.child = {.pid = -1, .channel = -1}};
+    tracing.format = format_choose(options->format, options->output, &tracing.run.error);
     if (!tracing.format)
-        return print_misuse(&tracing.error);
+        return print_misuse(&tracing.run.error);
     if (check_destination(options, tracing.format) != STATUS_OK ||
         check_event_lines(options, tracing.format) != STATUS_OK)
         return STATUS_USAGE;
-    struct planning planning = {0};
-    int status = selectors_from(&tracing.selectors, options, &tracing.error) < 0
-                     ? print_misuse(&tracing.error)
-                     : planning_init(&planning, options);
-    tracing.catalog = &planning.catalog;
+    int status = runner_init(&tracing.run, options);
     if (prints_events(options) || tracing.format->has_events)
-        planning.planner.modes |= 1U << MODE_EVENTS;
-    if (status == STATUS_OK && trace(&tracing, &planning.planner) < 0)
-        status = *tracing.error.what ? print_failure(&tracing.error) : STATUS_FAILED;
+        tracing.run.planning.planner.modes |= 1U << MODE_EVENTS;
+    if (status == STATUS_OK && trace(&tracing) < 0)
+        status = *tracing.run.error.what ? print_failure(&tracing.run.error) : STATUS_FAILED;
 
-    loop_remove(&tracing.loop, &tracing.deadline);
-    loop_remove(&tracing.loop, &tracing.ticks);
-    session_free(tracing.session);
+    loop_remove(&tracing.run.loop, &tracing.deadline);
+    loop_remove(&tracing.run.loop, &tracing.ticks);
+    session_free(tracing.run.session);
+    tracing.run.session = NULL;
     bool started = tracing.child.running;
     int command_status = tracing.child.pid > 0 ? wait_for_command(&tracing) : 0;
     if (tracing.announced && command_status == 128 + SIGTRAP)
@@ -403,10 +389,8 @@ int run_trace(const struct options *options)
     if (started && command_status)
         status = command_status;
     snapshot_release(&tracing.previous);
-    selectors_release(&tracing.selectors);
     output_free(tracing.output);
     output_free(tracing.lines);
-    loop_release(&tracing.loop);
-    planning_release(&planning);
+    runner_release(&tracing.run);
     return status;
 }

@@ -22,7 +22,7 @@ static bool applies(const struct facts *facts, const struct finding *finding,
     vec_each(name, &advice->unless)
         if (figure_named(finding, *name) || setting_named(facts->process, *name))
             return false;
-    return !advice->program || fnmatch(advice->program, facts->process->name ?: "", 0) == 0;
+    return !advice->program || fnmatch(advice->program, facts->process->labels.name ?: "", 0) == 0;
 }
 
 /* NULL if the text needs a figure that is not known. */

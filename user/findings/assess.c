@@ -8,46 +8,24 @@
 #include "findings/thresholds.h"
 #include "model/services.h"
 
-#define BIT(id) (1U << FINDING_##id)
 /* A sum of processes has no heap of its own. */
-#define OF_ONE_HEAP (BIT(HEAP_NEARLY_FULL) | BIT(HEAP_GROWING))
+#define OF_ONE_HEAP (FINDING_BIT(HEAP_NEARLY_FULL) | FINDING_BIT(HEAP_GROWING))
 
-/* In the order of their ids, which is the order in which they are tried. */
-static const struct {
-    finding_rule *holds;
-    bool is_of_machine; /* waiting comes before tuning */
-    unsigned unless;    /* findings that explain the same, and better */
-} rules[FINDING_IDS] = {
-    [FINDING_CPU_THROTTLED] = {is_throttled, true, 0},
-    [FINDING_CPU_STARVED] = {is_starved, true, 0},
-    [FINDING_PAGING] = {is_paging, true, 0},
-    [FINDING_HEAP_NEARLY_FULL] = {is_nearly_full, false, 0},
-    [FINDING_HEAP_GROWING] = {is_growing, false, 0},
-    [FINDING_ALLOCATION_STALLS] = {is_stalling, false, BIT(HEAP_NEARLY_FULL)},
-    [FINDING_EXPLICIT_COLLECTIONS] = {asks_for_collections, false, 0},
-    [FINDING_SHUTDOWN_COLLECTIONS] = {collects_at_shutdown, false, 0},
-    [FINDING_SLOW_FINALIZERS] = {has_slow_finalizers, false, 0},
-    [FINDING_SLOW_TO_STOP] = {is_slow_to_stop, false, 0},
-    [FINDING_FULL_COLLECTIONS_FREE_LITTLE] = {frees_little, false, 0},
-    [FINDING_COLLECTS_TOO_OFTEN] = {collects_too_often, false,
-                                    BIT(HEAP_NEARLY_FULL) | BIT(ALLOCATION_STALLS) |
-                                        BIT(SLOW_FINALIZERS) | BIT(SLOW_TO_STOP) |
-                                        BIT(FULL_COLLECTIONS_FREE_LITTLE)},
-    [FINDING_CYCLIC_GARBAGE] = {makes_cyclic_garbage, false, BIT(EXPLICIT_COLLECTIONS)},
-};
+#define RULE_ADDRESS(id, name) &name##_rule,
+static const struct finding_rule *const rules[FINDING_IDS] = {EACH_FINDING(RULE_ADDRESS)};
 
 static const char *with_pid(const struct facts *facts, const char *command)
 {
-    const char *at = command && facts->process->pid ? strstr(command, "PID") : NULL;
+    const char *at = command && facts->process->labels.pid ? strstr(command, "PID") : NULL;
     return at ? arena_printf(facts->arena, "%.*s%d%s", (int)(at - command), command,
-                             facts->process->pid, at + strlen("PID"))
+                             facts->process->labels.pid, at + strlen("PID"))
               : command;
 }
 
 static int most_important_first(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return ORDER(rules[b->id].is_of_machine, rules[a->id].is_of_machine)
+    return ORDER(rules[b->id]->is_of_machine, rules[a->id]->is_of_machine)
                ?: ORDER(b->stake_ns, a->stake_ns) ?: ORDER(a->id, b->id);
 }
 
@@ -57,9 +35,10 @@ static void apply_rules(const struct facts *facts, unsigned found, struct assess
     unsigned skipped = facts->process == facts->member ? 0 : OF_ONE_HEAP;
     for (enum finding_id id = 0; id < FINDING_IDS; id++) {
         struct finding finding = {.id = id};
-        bool must_wait = !rules[id].is_of_machine && (found & (BIT(CPU_THROTTLED) | BIT(PAGING)));
-        if (must_wait || (skipped >> id & 1) || (found & rules[id].unless) ||
-            !rules[id].holds(facts, &finding))
+        bool must_wait = !rules[id]->is_of_machine &&
+                         (found & (FINDING_BIT(CPU_THROTTLED) | FINDING_BIT(PAGING)));
+        if (must_wait || (skipped >> id & 1) || (found & rules[id]->unless) ||
+            !rules[id]->holds(facts, &finding))
             continue;
         found |= 1U << id;
         if (facts->process->heap.collected_objects)
@@ -157,10 +136,10 @@ static struct assessment assess(struct snapshot *snapshot, const struct process_
     struct arena *arena = &snapshot->arena;
     static const struct guide no_guide;
     const struct guide *guide = &no_guide;
-    if (!process->runtime)
+    if (!process->labels.runtime)
         return (struct assessment){0};
     vec_each(profile, &catalog->profiles)
-        guide = text_equal((*profile)->name, process->runtime) ? &(*profile)->guide : guide;
+        guide = text_equal((*profile)->name, process->labels.runtime) ? &(*profile)->guide : guide;
     struct facts facts = facts_of(snapshot, process, member, guide);
     const char *reason = doubt_of_any_verdict(&facts);
     if (reason)
@@ -197,7 +176,7 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
     struct arena *arena = &snapshot->arena;
     const struct process_stats *worst = service->members.at[0];
     struct process_stats sum = service->sum;
-    sum.pid = worst->pid; /* for the commands that findings suggest */
+    sum.labels.pid = worst->labels.pid; /* for the commands that findings suggest */
     sum.limits = worst->limits;
     sum.settings = worst->settings;
     sum.heap.history = worst->heap.history;
@@ -212,12 +191,12 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
         const struct assessment *own = &(*member)->assessment;
         if (own->outlook > whole.outlook && own->outlook > OUTLOOK_HEALTHY) {
             whole.outlook = own->outlook;
-            whole.summary = arena_printf(arena, "PID %d: %s", (*member)->pid, own->summary);
+            whole.summary = arena_printf(arena, "PID %d: %s", (*member)->labels.pid, own->summary);
         }
         vec_each(finding, &own->findings)
             if (!must_wait && !has_finding(&whole, finding->id))
                 vec_push(arena, &whole.findings, *finding)->summary =
-                    arena_printf(arena, "PID %d: %s", (*member)->pid, finding->summary);
+                    arena_printf(arena, "PID %d: %s", (*member)->labels.pid, finding->summary);
     }
     vec_sort(&whole.findings, most_important_first);
     service->sum.assessment = whole;

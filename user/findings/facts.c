@@ -58,16 +58,17 @@ struct facts facts_of(struct snapshot *snapshot, const struct process_stats *pro
 size_t facts_copies(const struct facts *facts)
 {
     const struct process_stats *process = facts->member;
-    uint64_t midway = process->started_unix_ns + process->duration_ns / 2;
+    uint64_t midway = process->labels.started_unix_ns + process->duration_ns / 2;
     size_t copies = 1;
     vec_each(other, &facts->snapshot->processes) {
         bool was_running = facts->snapshot->is_interval
                                ? other->duration_ns > 0
-                               : midway - other->started_unix_ns <= other->duration_ns;
-        copies += other != process && was_running && text_equal(other->name, process->name) &&
-                  text_equal(other->runtime, process->runtime) &&
-                  text_equal(other->service, process->service) &&
-                  text_equal(other->container, process->container);
+                               : midway - other->labels.started_unix_ns <= other->duration_ns;
+        copies += other != process && was_running &&
+                  text_equal(other->labels.name, process->labels.name) &&
+                  text_equal(other->labels.runtime, process->labels.runtime) &&
+                  text_equal(other->labels.service, process->labels.service) &&
+                  text_equal(other->labels.container, process->labels.container);
     }
     return copies;
 }

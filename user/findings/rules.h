@@ -1,18 +1,19 @@
-/* Each rule says whether it holds. If so, it has filled in the summary, the stake and the evidence.
- */
+/* What the rules of findings have in common. */
 #pragma once
 
 #include "findings/facts.h"
 
-typedef bool finding_rule(const struct facts *facts, struct finding *finding);
+#define FINDING_BIT(name) (1U << FINDING_##name)
 
-/* rules_machine.c: what the machine did to the pauses. These give advice of their own. */
-finding_rule is_throttled, is_starved, is_paging;
-/* rules_heap.c: how much room the heap has. */
-finding_rule is_nearly_full, is_growing, is_stalling, collects_too_often;
-/* rules_program.c: what the program makes the collector do. */
-finding_rule asks_for_collections, collects_at_shutdown, has_slow_finalizers, is_slow_to_stop,
-    frees_little, makes_cyclic_garbage;
+struct finding_rule {
+    /* If it holds, it has filled in the summary, the time at stake and the evidence. */
+    bool (*holds)(const struct facts *facts, struct finding *finding);
+    bool is_of_machine; /* such a finding comes first, because waiting matters before tuning */
+    unsigned unless;    /* the bits of findings that explain the same thing better */
+};
+
+#define RULE_DECLARATION(id, name) extern const struct finding_rule name##_rule;
+EACH_FINDING(RULE_DECLARATION)
 
 /* Adds to the evidence, and returns the value. */
 static inline double cite(const struct facts *facts, struct finding *finding, const char *name,

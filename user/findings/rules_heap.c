@@ -1,9 +1,10 @@
+/* How much room the heap has. */
 #include <math.h>
 
 #include "findings/rules.h"
 #include "findings/thresholds.h"
 
-bool is_nearly_full(const struct facts *facts, struct finding *finding)
+static bool is_nearly_full(const struct facts *facts, struct finding *finding)
 {
     const struct heap *heap = &facts->process->heap;
     if (!heap->has_live || !heap->has_limit || !heap->limit_bytes || !facts->is_costly_at_work)
@@ -24,7 +25,9 @@ bool is_nearly_full(const struct facts *facts, struct finding *finding)
     return is_crowded;
 }
 
-bool is_growing(const struct facts *facts, struct finding *finding)
+const struct finding_rule heap_nearly_full_rule = {.holds = is_nearly_full};
+
+static bool is_growing(const struct facts *facts, struct finding *finding)
 {
     struct heap_trend trend = heap_trend(&facts->process->heap);
     double first = cite(facts, finding, "first_bytes", (double)trend.floor_bytes[0]),
@@ -44,7 +47,9 @@ bool is_growing(const struct facts *facts, struct finding *finding)
     return true;
 }
 
-bool is_stalling(const struct facts *facts, struct finding *finding)
+const struct finding_rule heap_growing_rule = {.holds = is_growing};
+
+static bool is_stalling(const struct facts *facts, struct finding *finding)
 {
     const struct role_figures *stalls = &facts->all.roles[GCT_ROLE_STALL];
     finding->stake_ns = stalls->share.value * facts->traced_ns;
@@ -57,7 +62,10 @@ bool is_stalling(const struct facts *facts, struct finding *finding)
     return figure_is_whole(stalls->share) && stalls->share.value >= STALLED_SHARE;
 }
 
-bool collects_too_often(const struct facts *facts, struct finding *finding)
+const struct finding_rule allocation_stalls_rule = {is_stalling,
+                                                    .unless = FINDING_BIT(HEAP_NEARLY_FULL)};
+
+static bool collects_too_often(const struct facts *facts, struct finding *finding)
 {
     bool has_young = facts->guide->full_kinds.len;
     enum source source = has_young ? SOURCE_YOUNG : SOURCE_FULL;
@@ -81,3 +89,8 @@ bool collects_too_often(const struct facts *facts, struct finding *finding)
                      has_young ? "young " : "", say_costs(facts, shown.roles));
     return true;
 }
+
+const struct finding_rule collects_too_often_rule = {
+    collects_too_often, .unless = FINDING_BIT(HEAP_NEARLY_FULL) | FINDING_BIT(ALLOCATION_STALLS) |
+                                  FINDING_BIT(SLOW_FINALIZERS) | FINDING_BIT(SLOW_TO_STOP) |
+                                  FINDING_BIT(FULL_COLLECTIONS_FREE_LITTLE)};

@@ -1,3 +1,4 @@
+/* What the machine did to the pauses. These rules give advice of their own. */
 #include <math.h>
 
 #include "findings/rules.h"
@@ -16,7 +17,7 @@ static bool waited(const struct facts *facts, struct finding *finding, const cha
     return facts->is_costly && share.value > least_share;
 }
 
-bool is_throttled(const struct facts *facts, struct finding *finding)
+static bool is_throttled(const struct facts *facts, struct finding *finding)
 {
     finding->advice =
         "Raise the quota to a whole CPU for each busy thread, or remove it: `cpu.max`, which is "
@@ -26,7 +27,9 @@ bool is_throttled(const struct facts *facts, struct finding *finding)
                   LARGE_PART, "the process was stopped by its cgroup's CPU quota");
 }
 
-bool is_starved(const struct facts *facts, struct finding *finding)
+const struct finding_rule cpu_throttled_rule = {is_throttled, .is_of_machine = true};
+
+static bool is_starved(const struct facts *facts, struct finding *finding)
 {
     finding->advice =
         "Give the process a CPU that nothing else keeps busy, for example with `taskset`, or run "
@@ -35,7 +38,9 @@ bool is_starved(const struct facts *facts, struct finding *finding)
                   STARVED_PART, "the collector was waiting for a CPU that other work had");
 }
 
-bool is_paging(const struct facts *facts, struct finding *finding)
+const struct finding_rule cpu_starved_rule = {is_starved, .is_of_machine = true};
+
+static bool is_paging(const struct facts *facts, struct finding *finding)
 {
     const struct pause_time *time = &facts->process->pause_time;
     double faults = (double)time->major_faults, blocked_ns = (double)time->blocked_ns;
@@ -52,3 +57,5 @@ bool is_paging(const struct facts *facts, struct finding *finding)
     finding->next = "grep -e VmSwap -e VmRSS /proc/PID/status";
     return true;
 }
+
+const struct finding_rule paging_rule = {is_paging, .is_of_machine = true};

@@ -1,3 +1,4 @@
+/* What the program makes the collector do. */
 #include "base/text.h"
 #include "findings/rules.h"
 #include "findings/thresholds.h"
@@ -31,16 +32,20 @@ static bool is_large_source(const struct facts *facts, struct finding *finding, 
     return share > LARGE_PART * (facts->all.roles[GCT_ROLE_PAUSE].share.value + beside);
 }
 
-bool asks_for_collections(const struct facts *facts, struct finding *finding)
+static bool asks_for_collections(const struct facts *facts, struct finding *finding)
 {
-    finding->next = facts->process->stacks.len ? NULL : SEE_STACKS;
+    finding->next = facts->process->modes.stacks.len ? NULL : SEE_STACKS;
     return is_large_source(facts, finding, SOURCE_EXPLICIT, "ran because the program asked");
 }
 
-bool collects_at_shutdown(const struct facts *facts, struct finding *finding)
+const struct finding_rule explicit_collections_rule = {.holds = asks_for_collections};
+
+static bool collects_at_shutdown(const struct facts *facts, struct finding *finding)
 {
     return is_large_source(facts, finding, SOURCE_SHUTDOWN, "ran as the program shut down");
 }
+
+const struct finding_rule shutdown_collections_rule = {.holds = collects_at_shutdown};
 
 static bool is_large_phase(const struct facts *facts, struct finding *finding,
                            const string_vec *names, const char *what)
@@ -59,20 +64,24 @@ static bool is_large_phase(const struct facts *facts, struct finding *finding,
     return facts->is_costly_at_work && phases.share_while_armed > LARGE_PART;
 }
 
-bool has_slow_finalizers(const struct facts *facts, struct finding *finding)
+static bool has_slow_finalizers(const struct facts *facts, struct finding *finding)
 {
-    finding->next = facts->process->types.len ? NULL : SEE_TYPES;
+    finding->next = facts->process->modes.types.len ? NULL : SEE_TYPES;
     return is_large_phase(facts, finding, &facts->guide->finalizer_phases, "Running finalizers");
 }
 
+const struct finding_rule slow_finalizers_rule = {.holds = has_slow_finalizers};
+
 /* A thread that has no CPU cannot stop, so on a crowded machine this says nothing of the program.
  */
-bool is_slow_to_stop(const struct facts *facts, struct finding *finding)
+static bool is_slow_to_stop(const struct facts *facts, struct finding *finding)
 {
     return is_large_phase(facts, finding, &facts->guide->stop_phases,
                           "Waiting for threads to stop") &&
            facts->working > 1 - LARGE_PART;
 }
+
+const struct finding_rule slow_to_stop_rule = {.holds = is_slow_to_stop};
 
 static const char *commonest(const struct facts *facts, struct type_ranking ranking)
 {
@@ -88,7 +97,7 @@ static const char *commonest(const struct facts *facts, struct type_ranking rank
 }
 
 /* All that was collected is credited to the full collections, so this errs on their side. */
-bool frees_little(const struct facts *facts, struct finding *finding)
+static bool frees_little(const struct facts *facts, struct finding *finding)
 {
     const struct process_stats *process = facts->process;
     struct part_figures unasked = facts_from(facts, SOURCE_FULL),
@@ -119,7 +128,9 @@ bool frees_little(const struct facts *facts, struct finding *finding)
     return true;
 }
 
-bool makes_cyclic_garbage(const struct facts *facts, struct finding *finding)
+const struct finding_rule full_collections_free_little_rule = {.holds = frees_little};
+
+static bool makes_cyclic_garbage(const struct facts *facts, struct finding *finding)
 {
     const struct process_stats *process = facts->process;
     double collected = (double)process->heap.collected_objects,
@@ -142,9 +153,12 @@ bool makes_cyclic_garbage(const struct facts *facts, struct finding *finding)
                                                              : "They are",
                            commonest(facts, garbage))
             : "");
-    finding->next = garbage.total || !facts->guide->full_kinds.len ? NULL : SEE_TYPES;
+    finding->next = garbage.total || !facts->guide->has_types ? NULL : SEE_TYPES;
     return facts->is_costly_at_work && rate >= MUCH_GARBAGE_PER_SECOND &&
            collected * WASTEFUL_NS_PER_OBJECT >=
                GARBAGE_PART * facts->all.roles[GCT_ROLE_PAUSE].ns.value * facts->working &&
            facts_from(facts, SOURCE_SHUTDOWN).share_of_pauses.value <= LARGE_PART;
 }
+
+const struct finding_rule cyclic_garbage_rule = {makes_cyclic_garbage,
+                                                 .unless = FINDING_BIT(EXPLICIT_COLLECTIONS)};

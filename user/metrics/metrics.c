@@ -224,7 +224,8 @@ static struct series *series_for(struct builder *builder, enum metric metric, st
     if (row->places[metric])
         return &family->series.at[row->places[metric] - 1];
     row->places[metric] = (uint32_t)family->series.len + 1;
-    struct series series = {.process = builder->process, .labels = {row->labels, row->label_count}};
+    struct series series = {.process = builder->process ? &builder->process->labels : NULL,
+                            .labels = {row->labels, row->label_count}};
     return vec_push(builder->arena, &family->series, series);
 }
 
@@ -346,7 +347,7 @@ static void add_pauses(struct builder *builder, struct row *whole)
         return;
     add_time(builder, RECENT_LONGEST, whole, process->recent.longest_pause_ns);
     add_value(builder, WORST_SHARE, whole, process->recent.worst_share);
-    if (!process->pid && process->recent.worst_pid)
+    if (!process->labels.pid && process->recent.worst_pid)
         add_value(builder, WORST_PID, whole, process->recent.worst_pid);
 }
 
@@ -390,11 +391,12 @@ static void add_process(struct builder *builder, const struct process_stats *pro
     builder->process = process;
     builder->common = (struct row){0};
     const struct label labels[MAX_LABELS - MAX_OWN_LABELS] = {
-        {"runtime", process->runtime},
-        {"process", process->name},
-        {"pid", process->pid ? arena_printf(builder->arena, "%d", process->pid) : NULL},
-        {"container", process->container},
-        {"service", process->service},
+        {"runtime", process->labels.runtime},
+        {"process", process->labels.name},
+        {"pid",
+         process->labels.pid ? arena_printf(builder->arena, "%d", process->labels.pid) : NULL},
+        {"container", process->labels.container},
+        {"service", process->labels.service},
     };
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         add_label(builder, &builder->common, labels[i]);
@@ -416,11 +418,11 @@ static void add_process(struct builder *builder, const struct process_stats *pro
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),
                   (double)process->lost[loss]);
-    add_value(builder, HITS, whole, (double)process->hits);
-    add_time(builder, OVERHEAD, whole, process->overhead_ns);
+    add_value(builder, HITS, whole, (double)process->overhead.hits);
+    add_time(builder, OVERHEAD, whole, process->overhead.estimated_ns);
 }
 
-static void add_agent(struct builder *builder, const struct agent_stats *agent)
+static void add_agent(struct builder *builder, const struct agent_stats *agent, size_t hidden)
 {
     static const char *const reasons[ATTACH_FAILURES] = {[FAILURE_PERMISSION] = "permission",
                                                          [FAILURE_LIMIT] = "limit",
@@ -432,7 +434,7 @@ static void add_agent(struct builder *builder, const struct agent_stats *agent)
     add_value(builder, TARGETS, whole, (double)agent->targets);
     add_value(builder, TARGETS_LIMIT, whole, (double)agent->max_targets);
     add_value(builder, SERIES_LIMIT, whole, (double)agent->max_series);
-    add_value(builder, HIDDEN, whole, (double)agent->hidden_by_series_cap);
+    add_value(builder, HIDDEN, whole, (double)hidden);
     for (size_t i = 0; i < ATTACH_FAILURES; i++)
         add_value(builder, FAILURES, row_with(builder, "reason", reasons[i]),
                   (double)agent->attach_failures[i]);
@@ -442,17 +444,34 @@ static void add_agent(struct builder *builder, const struct agent_stats *agent)
     add_value(builder, BUILD, row_with(builder, "version", GCTRACE_VERSION), 1);
 }
 
+/* If its series would pass the limit, none of them is added. A limit of 0 is none. */
+static bool add_if_it_fits(struct builder *builder, const struct process_stats *process,
+                           size_t limit)
+{
+    size_t before[METRICS], total = 0;
+    for (size_t metric = 0; metric < METRICS; metric++)
+        before[metric] = builder->families[metric].series.len;
+    add_process(builder, process);
+    for (size_t metric = 0; metric < METRICS; metric++)
+        total += builder->families[metric].series.len;
+    for (size_t metric = 0; limit && total > limit && metric < METRICS; metric++)
+        builder->families[metric].series.len = before[metric];
+    return !limit || total <= limit;
+}
+
 family_vec metrics_from(struct arena *arena, const struct snapshot *snapshot)
 {
     struct builder builder = {
         .arena = arena, .strings.compare = by_text, .rows.compare = by_labels};
     memcpy(builder.families, catalog, sizeof(catalog));
-    vec_each(process, &snapshot->processes)
-        add_process(&builder, process);
+    size_t shown = 0;
+    while (shown < snapshot->processes.len &&
+           add_if_it_fits(&builder, &snapshot->processes.at[shown], snapshot->agent.max_series))
+        shown++;
     builder.process = NULL;
     builder.common = (struct row){0};
     if (snapshot->agent.present)
-        add_agent(&builder, &snapshot->agent);
+        add_agent(&builder, &snapshot->agent, snapshot->processes.len - shown);
     else if (snapshot->untraced)
         add_value(&builder, UNTRACED, row_for(&builder, NULL), (double)snapshot->untraced);
     set_release(&builder.strings);

@@ -17,7 +17,7 @@ struct label {
 #define MAX_LABELS 8 /* of one series */
 
 struct series {
-    const struct process_stats *process; /* NULL for one of the agent's own */
+    const struct process_labels *process; /* NULL for one of the agent's own */
     struct {
         struct label *at; /* shared with other series */
         size_t len;

@@ -14,8 +14,8 @@
 typedef VEC(Otlp__KeyValue *) attribute_vec;
 
 struct resource {
-    const struct process_stats *process; /* NULL for the agent */
-    VEC(const struct series *) series;   /* of the family at hand */
+    const struct process_labels *process; /* NULL for the agent */
+    VEC(const struct series *) series;    /* of the family at hand */
     VEC(Otlp__Metric *) metrics;
 };
 
@@ -31,8 +31,8 @@ struct builder {
 /* The rows of a process before and after an exec can have the same labels. */
 static int by_process(const void *first, const void *second)
 {
-    const struct process_stats *a = ((const struct resource *)first)->process;
-    const struct process_stats *b = ((const struct resource *)second)->process;
+    const struct process_labels *a = ((const struct resource *)first)->process;
+    const struct process_labels *b = ((const struct resource *)second)->process;
     if (!a || !b)
         return ORDER(a != NULL, b != NULL);
     return ORDER(a->pid, b->pid)
@@ -42,7 +42,7 @@ static int by_process(const void *first, const void *second)
                ?: text_order(a->service, b->service);
 }
 
-static struct resource *resource_of(struct builder *builder, const struct process_stats *process)
+static struct resource *resource_of(struct builder *builder, const struct process_labels *process)
 {
     struct resource key = {.process = process};
     struct resource *known = set_find(&builder->known, &key);
@@ -219,7 +219,7 @@ static void add_family(struct builder *builder, const struct family *family)
 }
 
 static void put_process(struct arena *arena, attribute_vec *attributes,
-                        const struct process_stats *process, const char *agent_instance)
+                        const struct process_labels *process, const char *agent_instance)
 {
     const struct label texts[] = {{"container.id", process->container_id ?: process->container},
                                   {"process.runtime.name", process->runtime},
@@ -244,7 +244,7 @@ static void put_process(struct arena *arena, attribute_vec *attributes,
         arena_printf(arena, "%s/%d", instance, process->pid);
 }
 
-static Otlp__Resource *identify(struct builder *builder, const struct process_stats *process)
+static Otlp__Resource *identify(struct builder *builder, const struct process_labels *process)
 {
     attribute_vec attributes = {0};
     const char *instance = "";

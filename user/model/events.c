@@ -91,6 +91,11 @@ static struct pause_event copy_pause(struct copier *copier, const struct pause_e
     return copy;
 }
 
+struct pause_event pause_copy(struct arena *arena, const struct pause_event *pause)
+{
+    return copy_pause(&(struct copier){.arena = arena}, pause);
+}
+
 struct events events_since(struct arena *arena, const struct events *events, uint64_t since_ns)
 {
     struct copier copier = {.arena = arena};

@@ -54,5 +54,6 @@ void events_add_pause(struct arena *arena, struct events *events, const struct p
 /* A view with at most so many spans, pauses in proportion, and at least the worst pause. */
 struct events events_first(const struct events *events, size_t spans);
 
+struct pause_event pause_copy(struct arena *arena, const struct pause_event *pause);
 /* A deep copy of those that ended after the time. */
 struct events events_since(struct arena *arena, const struct events *events, uint64_t since_ns);

@@ -4,21 +4,25 @@
 
 #include "base/arena.h"
 
+/* The one list of findings, in the order in which they are tried. Each NAME has a NAME_rule. */
+#define EACH_FINDING(FINDING)                                                   \
+    FINDING(FINDING_CPU_THROTTLED, cpu_throttled)                               \
+    FINDING(FINDING_CPU_STARVED, cpu_starved)                                   \
+    FINDING(FINDING_PAGING, paging)                                             \
+    FINDING(FINDING_HEAP_NEARLY_FULL, heap_nearly_full)                         \
+    FINDING(FINDING_HEAP_GROWING, heap_growing)                                 \
+    FINDING(FINDING_ALLOCATION_STALLS, allocation_stalls)                       \
+    FINDING(FINDING_EXPLICIT_COLLECTIONS, explicit_collections)                 \
+    FINDING(FINDING_SHUTDOWN_COLLECTIONS, shutdown_collections)                 \
+    FINDING(FINDING_SLOW_FINALIZERS, slow_finalizers)                           \
+    FINDING(FINDING_SLOW_TO_STOP, slow_to_stop)                                 \
+    FINDING(FINDING_FULL_COLLECTIONS_FREE_LITTLE, full_collections_free_little) \
+    FINDING(FINDING_COLLECTS_TOO_OFTEN, collects_too_often)                     \
+    FINDING(FINDING_CYCLIC_GARBAGE, cyclic_garbage)
+
+#define FINDING_ENUMERATOR(id, name) id,
 enum finding_id {
-    FINDING_CPU_THROTTLED,
-    FINDING_CPU_STARVED,
-    FINDING_PAGING,
-    FINDING_HEAP_NEARLY_FULL,
-    FINDING_HEAP_GROWING,
-    FINDING_ALLOCATION_STALLS,
-    FINDING_EXPLICIT_COLLECTIONS,
-    FINDING_SHUTDOWN_COLLECTIONS,
-    FINDING_SLOW_FINALIZERS,
-    FINDING_SLOW_TO_STOP,
-    FINDING_FULL_COLLECTIONS_FREE_LITTLE,
-    FINDING_COLLECTS_TOO_OFTEN,
-    FINDING_CYCLIC_GARBAGE,
-    FINDING_IDS,
+    EACH_FINDING(FINDING_ENUMERATOR) FINDING_IDS,
 };
 
 extern const char *const finding_names[FINDING_IDS];

@@ -122,11 +122,12 @@ static void object_since(struct subtraction subtraction, const struct shape *sha
     }
 }
 
-struct process_stats process_copy(struct arena *arena, const struct process_stats *process)
+struct process_stats process_since(struct arena *arena, const struct process_stats *now,
+                                   const struct process_stats *earlier)
 {
-    struct process_stats copy = {0};
-    object_since((struct subtraction){.arena = arena}, &process_shape, &copy, process, NULL);
-    return copy;
+    struct process_stats gain = {0};
+    object_since((struct subtraction){.arena = arena}, &process_shape, &gain, now, earlier);
+    return gain;
 }
 
 void snapshot_since(struct snapshot *interval, const struct snapshot *now,

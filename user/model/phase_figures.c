@@ -29,16 +29,16 @@ struct coverage counter_coverage(const struct process_stats *process,
 /* Garbage is counted at a step, and so only while those are armed. */
 struct coverage hot_coverage(const struct process_stats *process)
 {
-    return coverage_of(process, process->hot_coverage,
+    return coverage_of(process, process->modes.hot_coverage,
                        types_have_garbage(process) ? process->covered.by_phases
                                                    : process->covered.by_counters);
 }
 
 bool process_is_rationed(const struct process_stats *process)
 {
-    bool is_rationed =
-        doubt_of_absent_phases(process) == why_disarmed ||
-        ((process->allocations.len || process->types.len) && process->hot_coverage < 1);
+    bool is_rationed = doubt_of_absent_phases(process) == why_disarmed ||
+                       ((process->modes.allocations.len || process->modes.types.len) &&
+                        process->modes.hot_coverage < 1);
     vec_each(counter, &process->counters)
         is_rationed |= counter->coverage < 1;
     return is_rationed;

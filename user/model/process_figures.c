@@ -200,7 +200,7 @@ bool process_is_idle(const struct process_stats *process)
 {
     bool is_idle = process->has_collections && !process_collection_total(process) &&
                    !process->pauses.count && !process->open_pauses.len && !process->phases.len &&
-                   !process->allocations.len && !process_is_incomplete(process) &&
+                   !process->modes.allocations.len && !process_is_incomplete(process) &&
                    !doubt_of_start(process);
     vec_each(counter, &process->counters)
         is_idle &= !counter->count;

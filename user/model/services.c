@@ -13,7 +13,7 @@ int process_worst_first(const struct process_stats *a, const struct process_stat
 {
     return ORDER(process_is_idle(a), process_is_idle(b))
                ?: ORDER(process_paused_share(b), process_paused_share(a))
-               ?: ORDER(a->pid, b->pid) ?: ORDER(a->started_unix_ns, b->started_unix_ns);
+               ?: ORDER(a->labels.pid, b->labels.pid) ?: ORDER(a->labels.started_unix_ns, b->labels.started_unix_ns);
 }
 
 static int by_rank(const void *a, const void *b)
@@ -25,16 +25,16 @@ static int by_rank(const void *a, const void *b)
 static struct service *service_of(struct snapshot *snapshot, const struct process_stats *process)
 {
     vec_each(service, &snapshot->services)
-        if (text_equal(service->sum.service, process->service) &&
-            text_equal(service->sum.container, process->container) &&
-            text_equal(service->sum.runtime, process->runtime))
+        if (text_equal(service->sum.labels.service, process->labels.service) &&
+            text_equal(service->sum.labels.container, process->labels.container) &&
+            text_equal(service->sum.labels.runtime, process->labels.runtime))
             return service;
     return vec_push(&snapshot->arena, &snapshot->services,
-                    {.sum = {.service = process->service,
-                             .container = process->container,
-                             .runtime = process->runtime,
-                             .name = process->name,
-                             .command = process->command}});
+                    {.sum = {.labels.service = process->labels.service,
+                             .labels.container = process->labels.container,
+                             .labels.runtime = process->labels.runtime,
+                             .labels.name = process->labels.name,
+                             .labels.command = process->labels.command}});
 }
 
 /* The worst comes last, because the last one's gauges are kept. */

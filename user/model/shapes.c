@@ -36,8 +36,6 @@
 #define TABLE(member, list) ROWS(TABLE, member, list)
 #define COLLECTIONS(member, list) ROWS(COLLECTIONS, member, list)
 #define GROUP(member, list) NESTED(GROUP, offsetof(OWNER, member), MEMBER(member), list)
-/* An object in the recording whose values are members of the owner itself. */
-#define OWN_GROUP(list) NESTED(GROUP, 0, OWNER, list)
 #define DERIVED(function) .type = PROPERTY_DERIVED, .derive = (function)
 #define DERIVED_FLAG(function) .type = PROPERTY_DERIVED_FLAG, .derive = (function)
 #define MEASURED_IF(member, more) .flags = IS_MEASURED | (more), .measured = OFFSET(member, bool)
@@ -268,23 +266,25 @@ static double lacks_pauses(const void *row, const void *snapshot)
     return ((const struct process_stats *)row)->has_pauses && doubt_of_pause_count(row);
 }
 
-#define OWNER struct process_stats
+#define OWNER struct overhead
 static const struct property overhead[] = {
     {"hits", COUNT(hits)},
     {"stepped_hits", COUNT(stepped_hits), .flags = IS_OPTIONAL},
-    {"estimated_ns", COUNT(overhead_ns)},
+    {"estimated_ns", COUNT(estimated_ns)},
 };
+#undef OWNER
 
+#define OWNER struct process_stats
 /* A pid comes back after an exec or when it is reused, but then with a later start. */
 static const struct property process[] = {
-    {"pid", ID(pid), .key = 1},
-    {"name", TEXT(name), .flags = IS_OPTIONAL},
-    {"command", TEXT(command), .flags = IS_OPTIONAL},
-    {"runtime", TEXT(runtime), .key = 3, .flags = IS_OPTIONAL},
-    {"container", TEXT(container), .flags = IS_SPARSE},
-    {"container_id", TEXT(container_id), .flags = IS_SPARSE},
-    {"service", TEXT(service), .flags = IS_OPTIONAL},
-    {"started", TIME(started_unix_ns), .key = 2, .flags = IS_SPARSE},
+    {"pid", ID(labels.pid), .key = 1},
+    {"name", TEXT(labels.name), .flags = IS_OPTIONAL},
+    {"command", TEXT(labels.command), .flags = IS_OPTIONAL},
+    {"runtime", TEXT(labels.runtime), .key = 3, .flags = IS_OPTIONAL},
+    {"container", TEXT(labels.container), .flags = IS_SPARSE},
+    {"container_id", TEXT(labels.container_id), .flags = IS_SPARSE},
+    {"service", TEXT(labels.service), .flags = IS_OPTIONAL},
+    {"started", TIME(labels.started_unix_ns), .key = 2, .flags = IS_SPARSE},
     {"duration_ns", DURATION(duration_ns), .flags = IS_OPTIONAL},
     {"collections", COLLECTIONS(collections, collection), MEASURED_IF(has_collections, 0)},
     {"collections_lower_bound", DERIVED_FLAG(lacks_collections)},
@@ -309,15 +309,15 @@ static const struct property process[] = {
     {"counters", TABLE(counters, counter)},
     {"gauges", TABLE(gauges, gauge), .flags = IS_OPTIONAL},
     {"distorted", GROUP(distorted, distorted), .flags = IS_OPTIONAL},
-    {"hot_coverage", COVERAGE(hot_coverage), .flags = IS_OPTIONAL},
-    {"allocations", TABLE(allocations, allocation), .flags = IS_OPTIONAL},
-    {"types", TABLE(types, type), .flags = IS_OPTIONAL},
-    {"stacks", TABLE(stacks, stack), .flags = IS_OPTIONAL},
-    {"samples", TABLE(samples, sample), .flags = IS_OPTIONAL},
+    {"hot_coverage", COVERAGE(modes.hot_coverage), .flags = IS_OPTIONAL},
+    {"allocations", TABLE(modes.allocations, allocation), .flags = IS_OPTIONAL},
+    {"types", TABLE(modes.types, type), .flags = IS_OPTIONAL},
+    {"stacks", TABLE(modes.stacks, stack), .flags = IS_OPTIONAL},
+    {"samples", TABLE(modes.samples, sample), .flags = IS_OPTIONAL},
     {"missing", TABLE(gaps, gap)},
     {"not_run", TABLE(not_run, idle_phase), .flags = IS_SPARSE},
     {"lost", LOSSES(lost)},
-    {"overhead", OWN_GROUP(overhead)},
+    {"overhead", GROUP(overhead, overhead)},
     {"events", EVENTS(events), .flags = IS_SPARSE},
 };
 const struct shape process_shape = {SHAPE(OWNER, process)};

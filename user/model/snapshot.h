@@ -16,6 +16,7 @@
 #include "model/gap.h"
 #include "model/histogram.h"
 #include "model/limits.h"
+#include "model/mode_rows.h"
 
 struct collection_count {
     const char *kind;  /* NULL if the runtime did not show it */
@@ -90,63 +91,42 @@ struct open_pause {
 
 typedef VEC(struct open_pause) open_pause_vec;
 
-struct allocation {
-    const char *file; /* NULL if there is no debug information */
-    uint32_t line;
-    const char *function;
-    uint64_t count, requested_bytes, allocated_bytes, grown_bytes;
-};
-
-struct type_stats {
-    const char *name;
-    uint64_t promoted, promoted_bytes, freed_young, freed_aged, freed_old;
-    /* For a collector of cycles, in place of the above. */
-    bool has_garbage, has_live;
-    uint64_t garbage, live;
-};
-
-struct source_frame {
-    const char *function; /* demangled; "libfoo.so+0x1234" if it has no name */
-    const char *file;     /* of the source, or NULL */
-    uint32_t line;
-    const char *language; /* NULL or native_language unless it is a script's */
-};
-
-typedef VEC(struct source_frame) frame_vec;
-
-/* For --stacks, the weight is the time of its pauses, and a reason names the thread that asked. */
-struct stack_stats {
-    frame_vec frames; /* innermost first; an interpreter's native ones come before its script's */
-    uint64_t count, weight;
-    const char *reason; /* or NULL */
-};
-
-typedef VEC(struct stack_stats) stack_vec;
-
-/* The timer's hits in one function during one phase. */
-struct sample {
-    const char *path;
-    const char *function;
-    uint64_t count;
-    uint64_t estimated_ns;
-};
-
 /* The last minute or so of a process, or of a group's members. It is in an agent's metrics only. */
-struct recent {
+struct last_minute {
     bool is_known;
     uint64_t longest_pause_ns;
     double worst_share; /* of its time that a running member was paused */
     int worst_pid;      /* 0 if none was */
 };
 
-struct process_stats {
-    int pid;                                        /* 0 for a group of processes */
+/* Which process it is. For a group of processes, the pid is 0 and only what they share is set. */
+struct process_labels {
+    int pid;
+    uint64_t started_unix_ns; /* being traced; with the pid, it tells one target from any other */
+    const char *name;         /* short, as in /proc/PID/comm */
+    const char *command;      /* the arguments, joined by spaces */
+    const char *runtime;      /* NULL if only --phase functions were traced */
     const char *container, *container_id, *service; /* see proc/home.h */
-    uint64_t started_unix_ns;                       /* being traced */
-    const char *name;                               /* short, as in /proc/PID/comm */
-    const char *command;                            /* the arguments, joined by spaces */
-    const char *runtime;                            /* NULL if only --phase functions were traced */
-    uint64_t duration_ns;                           /* for which this process was traced */
+};
+
+typedef VEC(struct process_labels) labels_vec;
+
+static inline bool labels_are_of_one_target(const struct process_labels *a,
+                                            const struct process_labels *b)
+{
+    return a->pid == b->pid && a->started_unix_ns == b->started_unix_ns;
+}
+
+/* What the probes cost a process. */
+struct overhead {
+    uint64_t hits, estimated_ns;
+    uint64_t stepped_hits; /* those of the hits that the kernel single-stepped */
+};
+
+/* The figures of one process since its start, of an interval, or of a sum of either. */
+struct process_stats {
+    struct process_labels labels;
+    uint64_t duration_ns; /* for which this process was traced */
 
     /* False where they could not be measured, which is not the same as none. */
     bool has_collections, has_pauses, has_open_pauses;
@@ -178,20 +158,13 @@ struct process_stats {
     struct distorted distorted;
     struct events events;
 
-    /* Of --alloc, --types, --stacks and --sample; largest first. */
-    VEC(struct allocation) allocations;
-    VEC(struct type_stats) types;
-    stack_vec stacks;
-    VEC(struct sample) samples;
-    double hot_coverage; /* of the allocations and types */
-
+    struct mode_rows modes;
     struct assessment assessment; /* drawn from the rest, just before a report is written */
-    struct recent recent;
+    struct last_minute recent;
     gap_vec gaps;
     VEC(struct idle_phase) not_run;
     uint64_t lost[GCT_LOSSES];
-    uint64_t hits, overhead_ns;
-    uint64_t stepped_hits; /* those of the hits that the kernel single-stepped */
+    struct overhead overhead;
 };
 
 typedef VEC(struct process_stats) process_vec;
@@ -224,7 +197,6 @@ struct agent_stats {
     bool present, exports;
     uint64_t started_unix_ns;
     uint64_t targets, max_targets, max_series;
-    uint64_t hidden_by_series_cap; /* processes */
     uint64_t attach_failures[ATTACH_FAILURES];
     uint64_t export_results[EXPORT_RESULTS];
 };
@@ -249,6 +221,9 @@ void snapshot_release(struct snapshot *snapshot);
  */
 void snapshot_since(struct snapshot *interval, const struct snapshot *now,
                     const struct snapshot *earlier);
+/* The same for one process. `earlier` may be NULL, which gives a copy. */
+struct process_stats process_since(struct arena *arena, const struct process_stats *now,
+                                   const struct process_stats *earlier);
 
 /* Each finds the row, or appends an empty one with copies of the strings and coverage 1. */
 struct collection_count *process_collections(struct arena *arena, struct process_stats *process,
@@ -262,7 +237,6 @@ struct counter_stats *process_counter(struct arena *arena, struct process_stats 
 void process_add_gap(struct arena *arena, struct process_stats *process, const char *name,
                      const char *reason, unsigned lacks);
 
-struct process_stats process_copy(struct arena *arena, const struct process_stats *process);
 uint64_t process_collection_total(const struct process_stats *process);
 /* Whether a row's path ends in that name, give or take a number or a name that shares the row. */
 bool process_has_phase_named(const struct process_stats *process, const char *name);

@@ -4,7 +4,7 @@
 
 bool types_have_garbage(const struct process_stats *process)
 {
-    return process->types.len && process->types.at->has_garbage;
+    return process->modes.types.len && process->modes.types.at->has_garbage;
 }
 
 static int most_first(const void *left, const void *right)
@@ -16,7 +16,7 @@ static int most_first(const void *left, const void *right)
 static struct type_ranking rank(struct arena *arena, const struct process_stats *process, bool live)
 {
     struct type_ranking ranking = {0};
-    vec_each(type, &process->types) {
+    vec_each(type, &process->modes.types) {
         uint64_t count = live ? type->live : type->garbage;
         if (count)
             vec_push(arena, &ranking.rows, {text_valid(arena, type->name ?: "unknown"), count});

@@ -184,10 +184,10 @@ void alloc_lines_collect(const struct alloc_lines *lines, struct arena *arena,
                          struct process_stats *stats)
 {
     vec_each(row, &lines->rows) {
-        struct allocation *copy = vec_push(arena, &stats->allocations, **row);
+        struct allocation *copy = vec_push(arena, &stats->modes.allocations, **row);
         copy->file = arena_strdup(arena, copy->file);
         copy->function = arena_strdup(arena, copy->function);
     }
-    vec_sort(&stats->allocations, largest_first);
+    vec_sort(&stats->modes.allocations, largest_first);
     unwinder_report(lines->unwinder, "--alloc", arena, stats);
 }

@@ -35,7 +35,7 @@ static void announce_long_pauses(void *state)
             pause->start_ns < reader->announced_until_ns)
             continue;
         reader->announced_until_ns = pause->start_ns + 1;
-        struct process_stats labels = target->labels(target->owner);
+        struct process_labels labels = target->labels(target->owner);
         options->on_long_pause(options->context, &labels, pause);
     }
     arena_release(&scratch);

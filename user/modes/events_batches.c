@@ -123,7 +123,7 @@ static void add_figures(const struct batch_reader *reader, struct pause_event *p
     }
 }
 
-static bool is_pause(const struct process_stats *process, const struct gct_record *record)
+static bool is_pause(const struct process_labels *process, const struct gct_record *record)
 {
     return record->type == GCT_CELL_PAUSE ||
            (record->type == GCT_CELL_PHASE && !process->runtime && !record->depth);
@@ -147,7 +147,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
         if (records[i].type == GCT_CELL_PHASE && paths[i])
             add_span(reader, batch, &records[i], paths[i]);
 
-    struct process_stats process = reader->target->labels(reader->target->owner);
+    struct process_labels process = reader->target->labels(reader->target->owner);
     for (const struct gct_record *record = records; record < records + count; record++) {
         if (!is_pause(&process, record) || record->duration < reader->events.min_pause_ns)
             continue;

@@ -13,10 +13,10 @@
 #include "proc/process.h"
 #include "runtimes/runtime.h"
 
-typedef void pause_handler(void *context, const struct process_stats *labels,
+typedef void pause_handler(void *context, const struct process_labels *labels,
                            const struct pause_event *pause);
 
-typedef void open_pause_handler(void *context, const struct process_stats *labels,
+typedef void open_pause_handler(void *context, const struct process_labels *labels,
                                 const struct open_pause *pause);
 
 struct event_options {
@@ -47,8 +47,7 @@ struct mode_target {
     const uint64_t *began; /* on the monotonic clock; it is set after begin() */
     const struct gct_target *shared;
     const void *owner;
-    /* A row with no numbers, whose strings stay the owner's. */
-    struct process_stats (*labels)(const void *owner);
+    struct process_labels (*labels)(const void *owner); /* the strings stay the owner's */
     /* The path of a phase, from the labels that the kernel gives. */
     const char *(*path)(struct arena *arena, const void *owner, const uint32_t *labels,
                         uint32_t depth);

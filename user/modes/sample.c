@@ -98,7 +98,7 @@ static void explain_unsampled(struct arena *arena, struct process_stats *stats)
     double phases_ns = 0, sampled_ns = 0;
     vec_each(phase, &stats->phases)
         phases_ns += (double)phase->self_ns;
-    vec_each(sample, &stats->samples)
+    vec_each(sample, &stats->modes.samples)
         sampled_ns += (double)sample->estimated_ns;
     if (phases_ns > LEAST_PERIODS * PERIOD_NS && sampled_ns < phases_ns / 2)
         process_add_gap(
@@ -134,13 +134,13 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
     struct sample *row = NULL;
     vec_each(hit, &hits) {
         if (!row || by_name(row, hit) != 0)
-            row = vec_push(arena, &stats->samples,
+            row = vec_push(arena, &stats->modes.samples,
                            {.path = arena_strdup(arena, hit->path),
                             .function = arena_strdup(arena, hit->function)});
         row->count += hit->count;
         row->estimated_ns = row->count * PERIOD_NS;
     }
-    vec_sort(&stats->samples, most_first);
+    vec_sort(&stats->modes.samples, most_first);
     explain_unsampled(arena, stats);
     unwinder_report(sampled->unwinder, "--sample", arena, stats);
     arena_release(&scratch);

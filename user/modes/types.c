@@ -72,7 +72,7 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
         if (bpf_map_lookup_elem(types->map, key, &counts) < 0)
             continue;
         vec_push(
-            arena, &stats->types,
+            arena, &stats->modes.types,
             {.name = *key->name ? arena_strndup(arena, key->name, sizeof(key->name) - 1) : "<anon>",
              .promoted = counts.promoted,
              .promoted_bytes = counts.promoted_bytes,
@@ -83,7 +83,7 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
     }
     arena_drop(arena, keys.at);
     live_collect(&types->live, arena, stats);
-    vec_sort(&stats->types, most_objects_first);
+    vec_sort(&stats->modes.types, most_objects_first);
 }
 
 static void end(void *state)

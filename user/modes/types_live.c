@@ -172,10 +172,11 @@ static void count_for_the_last_time(struct live_count *live)
 static struct type_stats *row_named(struct arena *arena, struct process_stats *stats,
                                     const char *name)
 {
-    vec_each(row, &stats->types)
+    vec_each(row, &stats->modes.types)
         if (text_equal(row->name, name))
             return row;
-    return vec_push(arena, &stats->types, {.name = arena_strdup(arena, name), .has_garbage = true});
+    return vec_push(arena, &stats->modes.types,
+                    {.name = arena_strdup(arena, name), .has_garbage = true});
 }
 
 void live_collect(struct live_count *live, struct arena *arena, struct process_stats *stats)
@@ -193,14 +194,14 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
                         0);
     vec_each(type, &live->types)
         row_named(arena, stats, type->name)->live += type->count;
-    vec_each(row, &stats->types) {
+    vec_each(row, &stats->modes.types) {
         row->has_garbage = true;
         row->has_live = live->counted_at;
     }
     /* Garbage is counted at a step, and so only while those are armed. */
-    stats->hot_coverage = 1;
+    stats->modes.hot_coverage = 1;
     vec_each(phase, &stats->phases)
-        stats->hot_coverage = MIN(stats->hot_coverage, phase->coverage);
+        stats->modes.hot_coverage = MIN(stats->modes.hot_coverage, phase->coverage);
 }
 
 void live_end(struct live_count *live)

@@ -25,6 +25,7 @@ struct guide {
     string_vec young_kinds;     /* none if all other kinds are young */
     string_vec explicit_causes; /* with which the program asks for a collection */
     string_vec finalizer_phases, stop_phases;
+    bool has_types; /* the profile has rules for --types */
     VEC(struct advice) advice[FINDING_IDS];
     struct size_setting size;
     string_vec settings; /* all that those two name, to be read from a process */

@@ -258,14 +258,15 @@ static void read_rules(struct reader *reader, const yaml_node_t *list, rule_vec 
 }
 
 /* Odd numbers, so that the steps of each phase can have the next. */
-static void number_rules(struct reader *reader, const yaml_node_t *root, rule_vec *rules,
-                         unsigned *count)
+static void number_rules(struct reader *reader, const yaml_node_t *root, struct profile *profile,
+                         rule_vec *rules, unsigned *count)
 {
     vec_each(rule, rules) {
         if (*count == PROFILE_MAX_RULES)
             reader_fail(reader, root, "a profile can have at most %d rules", PROFILE_MAX_RULES);
         rule->number = (uint16_t)(2 * (*count)++ + 1);
-        number_rules(reader, root, &rule->inside, count);
+        profile->guide.has_types |= rule->mode == MODE_TYPES;
+        number_rules(reader, root, profile, &rule->inside, count);
     }
 }
 
@@ -348,7 +349,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
         guide_read(&reader, reader_get(&reader, root, "findings"), &profile->guide);
-        number_rules(&reader, root, &profile->rules, &(unsigned){0});
+        number_rules(&reader, root, profile, &profile->rules, &(unsigned){0});
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");
     }

@@ -1,7 +1,6 @@
 #include <limits.h>
 
 #include "recording/events.h"
-#include "recording/read.h"
 
 typedef VEC(struct span_event) span_vec;
 
@@ -20,22 +19,21 @@ static size_t bounded_length(struct field list, size_t most)
     return field_length(list);
 }
 
-static struct pause_event read_pause(struct field row)
+static struct pause_event read_pause(struct field row, row_reader *read_row)
 {
     struct pause_event pause = {0};
-    recording_read_object(&row, &pause_shape, &pause);
+    read_row(&row, &pause_shape, &pause);
     pause.duration_ns = read_duration(field_member(&row, "duration_ns"), pause.start_ns);
     return pause;
 }
 
 /* Each is a span that lacks only its time and thread. */
-static span_vec read_paths(struct field rows)
+static span_vec read_paths(struct field rows, row_reader *read_row)
 {
     span_vec paths = {0};
     for (size_t i = 0; i < bounded_length(rows, MAX_SPAN_EVENTS); i++) {
         struct field row = field_element(&rows, i);
-        recording_read_object(&row, &span_labels_shape,
-                              vec_push(&rows.reader->scratch, &paths, {0}));
+        read_row(&row, &span_labels_shape, vec_push(&rows.reader->scratch, &paths, {0}));
     }
     return paths;
 }
@@ -57,7 +55,7 @@ static struct span_event read_span(struct field row, const span_vec *paths)
     return span;
 }
 
-struct events recording_events_read(const struct field *object)
+struct events recording_events_read(const struct field *object, row_reader *read_row)
 {
     struct arena *arena = object->reader->arena;
     struct field until = field_member(object, "complete_until_ns");
@@ -67,10 +65,10 @@ struct events recording_events_read(const struct field *object)
                                 json_is_null(until.json) ? UINT64_MAX : field_count(until)};
     struct field worst = field_member(object, "worst"), pauses = field_member(object, "pauses");
     for (size_t i = 0; i < bounded_length(worst, MAX_WORST_PAUSES); i++)
-        vec_push(arena, &events.worst, read_pause(field_element(&worst, i)));
+        vec_push(arena, &events.worst, read_pause(field_element(&worst, i), read_row));
     for (size_t i = 0; i < bounded_length(pauses, MAX_PAUSE_EVENTS); i++)
-        vec_push(arena, &events.pauses, read_pause(field_element(&pauses, i)));
-    span_vec paths = read_paths(field_member(object, "paths"));
+        vec_push(arena, &events.pauses, read_pause(field_element(&pauses, i), read_row));
+    span_vec paths = read_paths(field_member(object, "paths"), read_row);
     struct field spans = field_member(object, "spans");
     for (size_t i = 0; i < bounded_length(spans, MAX_SPAN_EVENTS); i++)
         vec_push(arena, &events.spans, read_span(field_element(&spans, i), &paths));

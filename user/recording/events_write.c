@@ -3,7 +3,6 @@
 #include "model/rows.h"
 #include "recording/events.h"
 #include "recording/recording.h"
-#include "recording/write.h"
 
 #define EVENTS_SIZE_LIMIT (RECORDING_SIZE_LIMIT / 4)
 
@@ -43,17 +42,17 @@ size_t recording_events_allowance(const struct snapshot *snapshot)
 }
 
 static void write_lines(struct json_writer *object, const char *key, const struct shape *shape,
-                        const struct rows *rows)
+                        const struct rows *rows, row_writer *write_row)
 {
     struct json_writer array = write_array(object, key, SPACING_LINES);
     for (size_t i = 0; i < rows->len; i++)
-        recording_write_row(&array, shape, rows_at(shape, rows, i));
+        write_row(&array, shape, rows_at(shape, rows, i));
     write_end(&array);
 }
 
 /* Writes each distinct set of labels once, and returns for each span which one it has. */
 static size_t *write_paths(struct arena *arena, struct json_writer *object,
-                           const struct events *events)
+                           const struct events *events, row_writer *write_row)
 {
     size_t *positions = arena_array(arena, size_t, events->spans.len);
     VEC(struct span_event) paths = {0};
@@ -64,14 +63,15 @@ static size_t *write_paths(struct arena *arena, struct json_writer *object,
         positions[span - events->spans.at] = (size_t)(path - paths.at);
     }
     row_index_release(&index);
-    write_lines(object, "paths", &span_labels_shape, (struct rows *)&paths);
+    write_lines(object, "paths", &span_labels_shape, (struct rows *)&paths, write_row);
     return positions;
 }
 
-static void write_spans(struct json_writer *object, const struct events *events)
+static void write_spans(struct json_writer *object, const struct events *events,
+                        row_writer *write_row)
 {
     struct arena arena = {0};
-    const size_t *positions = write_paths(&arena, object, events);
+    const size_t *positions = write_paths(&arena, object, events, write_row);
     struct json_writer spans = write_array(object, "spans", SPACING_LINES);
     vec_each(span, &events->spans) {
         struct json_writer row = write_array(&spans, NULL, SPACING_NONE);
@@ -86,7 +86,7 @@ static void write_spans(struct json_writer *object, const struct events *events)
 }
 
 void recording_events_write(struct json_writer *process, const char *key,
-                            const struct events *events)
+                            const struct events *events, row_writer *write_row)
 {
     struct json_writer object = write_object(process, key, SPACING_LINES);
     write_count(&object, "min_pause_ns", events->min_pause_ns);
@@ -94,8 +94,8 @@ void recording_events_write(struct json_writer *process, const char *key,
         write_null(&object, "complete_until_ns");
     else
         write_count(&object, "complete_until_ns", events->complete_until_ns);
-    write_lines(&object, "worst", &pause_shape, (const struct rows *)&events->worst);
-    write_lines(&object, "pauses", &pause_shape, (const struct rows *)&events->pauses);
-    write_spans(&object, events);
+    write_lines(&object, "worst", &pause_shape, (const struct rows *)&events->worst, write_row);
+    write_lines(&object, "pauses", &pause_shape, (const struct rows *)&events->pauses, write_row);
+    write_spans(&object, events, write_row);
     write_end(&object);
 }

@@ -216,7 +216,7 @@ static void read_member(const struct field *field, const struct property *proper
         read_collections(field, property->shape, owner);
         break;
     case PROPERTY_EVENTS:
-        *(struct events *)into = recording_events_read(field);
+        *(struct events *)into = recording_events_read(field, recording_read_object);
         break;
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:

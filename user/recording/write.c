@@ -1,5 +1,4 @@
-#include "recording/write.h"
-
+/* From the model to a recording's JSON, by its shapes. */
 #include "base/units.h"
 #include "model/rows.h"
 #include "recording/events.h"
@@ -32,6 +31,13 @@ static void write_rows(struct json_writer *outer, const char *key, const struct 
     for (size_t i = 0; i < rows->len; i++)
         write_item(&array, NULL, owner, shape, rows_at(shape, rows, i));
     write_end(&array);
+}
+
+static void write_row(struct json_writer *array, const struct shape *shape, const void *row)
+{
+    struct json_writer object = write_object(array, NULL, SPACING_NONE);
+    write_members(&object, &(struct item){.shape = shape, .value = row});
+    write_end(&object);
 }
 
 static void write_pairs(struct json_writer *outer, const char *key, const setting_vec *pairs)
@@ -158,7 +164,7 @@ static void write_member(struct json_writer *object, const struct property *prop
         break;
     case PROPERTY_EVENTS: {
         struct events kept = events_first(member, item->allowance);
-        recording_events_write(object, key, &kept);
+        recording_events_write(object, key, &kept, write_row);
         break;
     }
     case PROPERTY_FINDINGS:
@@ -214,13 +220,6 @@ static void write_members(struct json_writer *object, const struct item *item)
         else
             write_null(object, property->name);
     }
-}
-
-void recording_write_row(struct json_writer *array, const struct shape *shape, const void *row)
-{
-    struct json_writer object = write_object(array, NULL, SPACING_NONE);
-    write_members(&object, &(struct item){.shape = shape, .value = row});
-    write_end(&object);
 }
 
 void recording_write(FILE *out, const struct snapshot *snapshot, bool one_line)

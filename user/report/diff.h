@@ -1,7 +1,7 @@
-/* The formats of a comparison. docs/comparing.md describes them. */
+/* The formats of a comparison. docs/recording.md describes the JSON. */
 #pragma once
 
-#include "model/comparison.h"
+#include "compare/comparison.h"
 #include "report/format.h"
 #include "report/text/diff.h"
 

@@ -58,7 +58,7 @@ static void put_microseconds(FILE *out, const char *key, uint64_t ns)
 static void open_event(struct timeline *timeline, char type, int thread, const char *name)
 {
     fprintf(timeline->out, "%s%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d",
-            timeline->written++ ? "," : "", timeline->line_end, type, timeline->process->pid,
+            timeline->written++ ? "," : "", timeline->line_end, type, timeline->process->labels.pid,
             thread);
     put_text(timeline->out, "name", name);
 }
@@ -76,7 +76,7 @@ static void write_slice(struct timeline *timeline, int thread, const struct slic
     FILE *out = timeline->out;
     const struct pause_event *pause = slice->pause;
     const struct span_event *span = slice->span;
-    const char *unnamed = timeline->process->runtime ? "pause" : "span";
+    const char *unnamed = timeline->process->labels.runtime ? "pause" : "span";
     open_event(timeline, 'X', thread, pause ? pause->kind ?: unnamed : text_basename(span->path));
     put_text(out, "cat", pause ? "pause" : "phase");
     put_microseconds(out, "ts", timeline->origin_ns + slice->start_ns);
@@ -154,10 +154,10 @@ static bool advance_and_fit(struct track *track, const struct slice *slice)
 static const char *group_name(struct timeline *timeline, const struct slice *slice)
 {
     if (slice->group == GROUP_PAUSES)
-        return timeline->process->runtime ? "GC pauses" : "outermost spans";
+        return timeline->process->labels.runtime ? "GC pauses" : "outermost spans";
     if (slice->group == GROUP_ROAMING)
         return arena_printf(&timeline->arena, "%s (any thread)", slice->span->path);
-    return slice->span->thread == timeline->process->pid ? "main thread" : "thread";
+    return slice->span->thread == timeline->process->labels.pid ? "main thread" : "thread";
 }
 
 static struct track *find_track(struct timeline *timeline, track_vec *tracks,
@@ -193,7 +193,7 @@ static void write_slices(struct timeline *timeline)
 
 static void write_note(struct timeline *timeline, uint64_t at_ns, const char *text)
 {
-    open_event(timeline, 'i', timeline->process->pid, text);
+    open_event(timeline, 'i', timeline->process->labels.pid, text);
     put_microseconds(timeline->out, "ts", timeline->origin_ns + at_ns);
     fputs(",\"cat\":\"note\",\"s\":\"p\"}", timeline->out);
 }
@@ -225,16 +225,17 @@ void timeline_write(FILE *out, const struct snapshot *snapshot, const struct sty
     /* An interval starts after its processes do, and their events count from their own start. */
     uint64_t zero_unix_ns = snapshot->started_unix_ns;
     vec_each(process, &snapshot->processes)
-        if (process->started_unix_ns && process->started_unix_ns < zero_unix_ns)
-            zero_unix_ns = process->started_unix_ns;
+        if (process->labels.started_unix_ns && process->labels.started_unix_ns < zero_unix_ns)
+            zero_unix_ns = process->labels.started_unix_ns;
 
     fputs("{\"traceEvents\":[", out);
     vec_each(process, &snapshot->processes) {
         timeline.process = process;
-        timeline.origin_ns = process->started_unix_ns ? process->started_unix_ns - zero_unix_ns : 0;
+        timeline.origin_ns =
+            process->labels.started_unix_ns ? process->labels.started_unix_ns - zero_unix_ns : 0;
         bool partial = write_notes(&timeline);
-        write_name(&timeline, "process_name", process->pid,
-                   arena_printf(&timeline.arena, "%s%s", process->name ?: "process",
+        write_name(&timeline, "process_name", process->labels.pid,
+                   arena_printf(&timeline.arena, "%s%s", process->labels.name ?: "process",
                                 partial ? " (partial)" : ""));
         write_slices(&timeline);
         arena_release(&timeline.arena);

@@ -1,11 +1,15 @@
 #include "serve/roster.h"
 
+#include <math.h>
+#include <sys/param.h>
+
 #include "base/text.h"
 #include "model/merge.h"
-#include "model/phase_figures.h"
-#include "serve/recent.h"
+#include "model/process_figures.h"
 
 #define MAX_ENTRIES 4096
+/* A share of less time than this says more about a program's start than about its collector. */
+#define LEAST_TRACED_NS 1e9
 
 /* The sum of the exited processes of one series. */
 struct roster_entry {
@@ -15,17 +19,11 @@ struct roster_entry {
     uint64_t longest_ns, longest_until; /* a pause of theirs that counts as recent until then */
 };
 
-struct roster_log {
-    int pid;
-    uint64_t started_unix_ns;
-    struct recent_log log;
-};
-
 /* The labels that the process is shown under. The strings stay the process's. */
-static struct process_stats identity(const struct roster *roster,
-                                     const struct process_stats *process)
+static struct process_labels identity(const struct roster *roster,
+                                      const struct process_labels *process)
 {
-    return (struct process_stats){
+    return (struct process_labels){
         .pid = roster->grouping & GROUP_BY_PID ? process->pid : 0,
         .runtime = roster->grouping & GROUP_BY_RUNTIME ? process->runtime : NULL,
         .name = roster->grouping & GROUP_BY_PROCESS ? process->name : NULL,
@@ -36,20 +34,10 @@ static struct process_stats identity(const struct roster *roster,
     };
 }
 
-static bool same_series(const struct process_stats *a, const struct process_stats *b)
+static bool same_series(const struct process_labels *a, const struct process_labels *b)
 {
     return a->pid == b->pid && text_equal(a->runtime, b->runtime) && text_equal(a->name, b->name) &&
            text_equal(a->container, b->container) && text_equal(a->service, b->service);
-}
-
-static struct process_stats copy_identity(struct arena *arena, struct process_stats labels)
-{
-    labels.runtime = arena_strdup(arena, labels.runtime);
-    labels.name = arena_strdup(arena, labels.name);
-    labels.container = arena_strdup(arena, labels.container);
-    labels.container_id = arena_strdup(arena, labels.container_id);
-    labels.service = arena_strdup(arena, labels.service);
-    return labels;
 }
 
 static void drop_entry(struct roster *roster, size_t index)
@@ -64,44 +52,51 @@ void roster_release(struct roster *roster)
 {
     while (roster->entries.len)
         drop_entry(roster, roster->entries.len - 1);
-    vec_each(known, &roster->logs)
-        arena_release(&(*known)->log.arena);
+    recent_release(&roster->recent);
     arena_release(&roster->arena);
 }
 
-/* Adds the process's present totals to its log. The log of one that has gone is then dropped. */
-static struct recent note_recent(struct roster *roster, const struct process_stats *process,
-                                 uint64_t now, bool has_gone)
+/* Only the pauses are kept, to save memory. */
+static struct last_minute last_minute_of(struct roster *roster, const struct process_stats *process,
+                                         uint64_t now)
 {
-    struct roster_log **place = NULL;
-    vec_each(known, &roster->logs)
-        if ((*known)->pid == process->pid && (*known)->started_unix_ns == process->started_unix_ns)
-            place = known;
-    place = place
-                ?: vec_push(&roster->arena, &roster->logs,
-                            arena_new(&roster->arena, struct roster_log));
-    struct roster_log *own = *place;
-    own->pid = process->pid;
-    own->started_unix_ns = process->started_unix_ns;
-    recent_log_add(&own->log, process, now);
-    struct recent recent = recent_log_read(&own->log, now);
-    recent.worst_pid = process->pid;
-    if (has_gone) {
-        *place = roster->logs.at[--roster->logs.len];
-        arena_release(&own->log.arena);
-        arena_drop(&roster->arena, own);
+    struct arena scratch = {0};
+    const struct process_stats totals = {.labels = process->labels,
+                                         .duration_ns = process->duration_ns,
+                                         .has_pauses = process->has_pauses,
+                                         .pauses = process->pauses,
+                                         .distorted = process->distorted,
+                                         .has_open_pauses = process->has_open_pauses,
+                                         .open_pauses = process->open_pauses,
+                                         .earlier_pauses = process->earlier_pauses};
+    struct process_stats minute = recent_interval(&roster->recent, &scratch, &totals, now);
+    double paused_ns =
+        process_role(&minute, GCT_ROLE_PAUSE).ns.value + (double)minute.distorted.pauses.total_ns;
+    arena_release(&scratch);
+    return (struct last_minute){
+        true, minute.pauses.max_ns,
+        fmin(1, paused_ns / fmax((double)minute.duration_ns, LEAST_TRACED_NS)),
+        process->labels.pid};
+}
+
+static void keep_worst(struct last_minute *into, struct last_minute from)
+{
+    into->is_known |= from.is_known;
+    into->longest_pause_ns = MAX(into->longest_pause_ns, from.longest_pause_ns);
+    if (from.worst_share > into->worst_share) {
+        into->worst_share = from.worst_share;
+        into->worst_pid = from.worst_pid;
     }
-    return recent;
 }
 
 /* A process that takes a dead one's pid starts from zero, which Prometheus reads as a reset. */
-static struct roster_entry *find_entry(struct roster *roster, const struct process_stats *labels)
+static struct roster_entry *find_entry(struct roster *roster, const struct process_labels *labels)
 {
     for (size_t i = 0; i < roster->entries.len; i++) {
         struct roster_entry *entry = roster->entries.at[i];
-        if (!same_series(&entry->sum, labels))
+        if (!same_series(&entry->sum.labels, labels))
             continue;
-        if (!labels->pid || entry->sum.started_unix_ns == labels->started_unix_ns)
+        if (!labels->pid || entry->sum.labels.started_unix_ns == labels->started_unix_ns)
             return entry;
         drop_entry(roster, i);
         break;
@@ -111,13 +106,13 @@ static struct roster_entry *find_entry(struct roster *roster, const struct proce
 
 void roster_retire(struct roster *roster, const struct process_stats *process, uint64_t now)
 {
-    struct process_stats labels = identity(roster, process);
+    struct process_labels labels = identity(roster, &process->labels);
     struct roster_entry *entry = find_entry(roster, &labels);
     if (!entry) {
         if (roster->entries.len == MAX_ENTRIES)
             drop_entry(roster, 0);
         entry = arena_new_owner(struct roster_entry);
-        entry->sum = copy_identity(&entry->arena, labels);
+        entry->sum = process_since(&entry->arena, &(struct process_stats){.labels = labels}, NULL);
         vec_push(&roster->arena, &roster->entries, entry);
     }
     /* A process that has gone is not paused, and must not keep an alert firing. */
@@ -125,17 +120,18 @@ void roster_retire(struct roster *roster, const struct process_stats *process, u
     gone.open_pauses.len = 0;
     process_merge(&entry->arena, &entry->sum, &gone);
     entry->last_running = now;
-    uint64_t longest_ns = note_recent(roster, process, now, true).longest_pause_ns;
+    uint64_t longest_ns = last_minute_of(roster, process, now).longest_pause_ns;
+    recent_forget(&roster->recent, &process->labels);
     if (longest_ns >= entry->longest_ns || now >= entry->longest_until) {
         entry->longest_ns = longest_ns;
-        entry->longest_until = now + RECENT_WINDOW_NS;
+        entry->longest_until = now + ROSTER_RECENT_NS;
     }
 }
 
-void roster_expire(struct roster *roster, const struct snapshot *running, uint64_t now)
+void roster_expire(struct roster *roster, const labels_vec *running, uint64_t now)
 {
-    vec_each(process, &running->processes) {
-        struct process_stats labels = identity(roster, process);
+    vec_each(process, running) {
+        struct process_labels labels = identity(roster, process);
         struct roster_entry *entry = find_entry(roster, &labels);
         if (entry)
             entry->last_running = now;
@@ -145,43 +141,34 @@ void roster_expire(struct roster *roster, const struct snapshot *running, uint64
             drop_entry(roster, i);
 }
 
-static size_t series_of(const struct process_stats *process)
-{
-    const size_t fixed = 12 + GCT_LOSSES, for_each_site = 3, for_pauses = 4, for_waiting = 7,
-                 for_heap = 4;
-    size_t unarmed = 0;
-    vec_each(phase, &process->phases)
-        unarmed += phase_self(process, phase).unarmed_ns.value > 0;
-    return fixed + unarmed + process->has_pauses * for_pauses +
-           process->has_pause_time * for_waiting + process->has_heap * for_heap +
-           process->pause_kinds.len + process->collections.len +
-           for_each_site * (process->phases.len + process->counters.len) + process->gauges.len +
-           process->gaps.len;
-}
-
 static void show(const struct roster *roster, struct snapshot *snapshot,
                  const struct process_stats *process)
 {
-    struct process_stats labels = identity(roster, process), *row = NULL;
+    struct process_labels labels = identity(roster, &process->labels);
+    struct process_stats *row = NULL;
     for (size_t i = 0; !labels.pid && i < snapshot->processes.len; i++)
-        if (same_series(&snapshot->processes.at[i], &labels))
+        if (same_series(&snapshot->processes.at[i].labels, &labels))
             row = &snapshot->processes.at[i];
-    row = row
-              ?: vec_push(&snapshot->arena, &snapshot->processes,
-                          copy_identity(&snapshot->arena, labels));
-    if (labels.started_unix_ns < row->started_unix_ns)
-        row->started_unix_ns = labels.started_unix_ns;
+    if (!row)
+        row = vec_push(
+            &snapshot->arena, &snapshot->processes,
+            process_since(&snapshot->arena, &(struct process_stats){.labels = labels}, NULL));
+    if (labels.started_unix_ns < row->labels.started_unix_ns)
+        row->labels.started_unix_ns = labels.started_unix_ns;
     process_merge(&snapshot->arena, row, process);
-    recent_merge(&row->recent, process->recent);
+    keep_worst(&row->recent, process->recent);
 }
 
 void roster_present(struct roster *roster, struct snapshot *snapshot, uint64_t now)
 {
-    roster_expire(roster, snapshot, now);
-    vec_each(process, &snapshot->processes)
-        process->recent = note_recent(roster, process, now, false);
+    labels_vec labels = {0};
+    vec_each(process, &snapshot->processes) {
+        vec_push(&snapshot->arena, &labels, process->labels);
+        process->recent = last_minute_of(roster, process, now);
+    }
+    roster_expire(roster, &labels, now);
     vec_each(entry, &roster->entries)
-        (*entry)->sum.recent = (struct recent){
+        (*entry)->sum.recent = (struct last_minute){
             .is_known = true,
             .longest_pause_ns = now < (*entry)->longest_until ? (*entry)->longest_ns : 0};
     const struct snapshot running = *snapshot;
@@ -195,11 +182,4 @@ void roster_present(struct roster *roster, struct snapshot *snapshot, uint64_t n
         show(roster, snapshot, &roster->entries.at[i]->sum);
     for (size_t i = 0; grouped && i < running.processes.len; i++)
         show(roster, snapshot, &running.processes.at[i]);
-
-    size_t series = 0, kept = 0;
-    while (kept < snapshot->processes.len &&
-           (series += series_of(&snapshot->processes.at[kept])) <= roster->max_series)
-        kept++;
-    snapshot->agent.hidden_by_series_cap = snapshot->processes.len - kept;
-    snapshot->processes.len = kept;
 }

@@ -5,7 +5,9 @@
  */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/recent.h"
+
+#define ROSTER_RECENT_NS (60 * NS_PER_S)
 
 enum grouping {
     GROUP_BY_PID = 1 << 0,
@@ -20,15 +22,14 @@ struct roster {
     struct arena arena;
     unsigned grouping;     /* the labels that are kept */
     uint64_t retention_ns; /* from when a series last had a running process */
-    size_t max_series;
     VEC(struct roster_entry *) entries;
-    VEC(struct roster_log *) logs; /* of the running processes */
+    struct recent recent; /* its window is ROSTER_RECENT_NS */
 };
 
 void roster_release(struct roster *roster);
 /* Takes over the final numbers of a process. */
 void roster_retire(struct roster *roster, const struct process_stats *process, uint64_t now);
 /* Frees the series that have outlived the retention, given the processes that are running. */
-void roster_expire(struct roster *roster, const struct snapshot *running, uint64_t now);
+void roster_expire(struct roster *roster, const labels_vec *running, uint64_t now);
 /* Turns a snapshot of the running processes into what is to be shown. */
 void roster_present(struct roster *roster, struct snapshot *snapshot, uint64_t now);

@@ -73,12 +73,12 @@ static struct row row_of(struct arena *arena, const struct process_stats *proces
 {
     struct process_cells cells = process_cells(arena, process);
     return (struct row){
-        {arena_printf(arena, "%d", process->pid), cells.name,
-         text_printable(arena, process->service ?: "-"),
-         text_printable(arena, process->runtime ?: "-"), arena_strdup(arena, cells.paused.text),
-         arena_strdup(arena, cells.rate.text), arena_strdup(arena, cells.longest.text),
-         arena_strdup(arena, cells.waiting.text), arena_strdup(arena, cells.heap.text),
-         cells.finding ?: ""}};
+        {arena_printf(arena, "%d", process->labels.pid), cells.name,
+         text_printable(arena, process->labels.service ?: "-"),
+         text_printable(arena, process->labels.runtime ?: "-"),
+         arena_strdup(arena, cells.paused.text), arena_strdup(arena, cells.rate.text),
+         arena_strdup(arena, cells.longest.text), arena_strdup(arena, cells.waiting.text),
+         arena_strdup(arena, cells.heap.text), cells.finding ?: ""}};
 }
 
 /* The names give way first, and then the finding. */

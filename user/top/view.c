@@ -11,112 +11,53 @@
 #include "report/text/table.h"
 #include "top/screen.h"
 
-/* The figures reach back between one and two of these. */
-#define WINDOW_NS (10 * NS_PER_S)
-#define KEPT_PAUSES 10
 #define FRAME_ROWS 3 /* the title, the headings and the keys */
 
-struct pause_lines {
-    struct process_key key;
-    char *lines[KEPT_PAUSES]; /* a ring, from malloc */
-    size_t count;
-};
-
-static struct process_key key_of(const struct process_stats *process)
-{
-    return (struct process_key){process->pid, process->started_unix_ns};
-}
-
-static bool is_same(struct process_key a, struct process_key b)
-{
-    return a.pid == b.pid && a.started_unix_ns == b.started_unix_ns;
-}
-
-/* The number of processes if it is not among them. */
-static size_t row_of(const struct view *view, struct process_key key)
+/* Of the chosen process; the number of processes if it is not among them. */
+static size_t row_of(const struct view *view)
 {
     size_t row = 0;
-    while (row < view->shown.processes.len && !is_same(key_of(&view->shown.processes.at[row]), key))
+    while (row < view->shown.processes.len &&
+           !labels_are_of_one_target(&view->shown.processes.at[row].labels, &view->chosen))
         row++;
     return row;
-}
-
-static struct pause_lines *pauses_of(const struct view *view, struct process_key key)
-{
-    vec_each(known, &view->pauses)
-        if (is_same((*known)->key, key))
-            return *known;
-    return NULL;
-}
-
-static void forget_exited(struct view *view)
-{
-    for (size_t i = view->pauses.len; i-- > 0;) {
-        struct pause_lines *pauses = view->pauses.at[i];
-        if (row_of(view, pauses->key) < view->shown.processes.len)
-            continue;
-        for (size_t line = 0; line < KEPT_PAUSES; line++)
-            free(pauses->lines[line]);
-        arena_drop(&view->arena, pauses);
-        view->pauses.at[i] = view->pauses.at[--view->pauses.len];
-    }
 }
 
 void view_release(struct view *view)
 {
     snapshot_release(&view->shown);
-    snapshot_release(&view->older);
-    snapshot_release(&view->newer);
-    forget_exited(view);
-    arena_release(&view->arena);
+    recent_release(&view->recent);
 }
 
-void view_update(struct view *view, struct snapshot *now)
+void view_update(struct view *view, const struct snapshot *now)
 {
-    snapshot_release(&view->shown);
-    snapshot_since(&view->shown, now, &view->older);
-    view->shown.untraced = now->untraced;
-    assess_processes(&view->shown, view->catalog);
-    board_sort(&view->shown, view->order);
-    forget_exited(view);
-    if (now->duration_ns - view->newer.duration_ns < WINDOW_NS) {
-        snapshot_release(now);
-        return;
+    struct snapshot *shown = &view->shown;
+    snapshot_release(shown);
+    *shown = (struct snapshot){.is_interval = true, .untraced = now->untraced};
+    vec_each(process, &now->processes) {
+        struct process_stats interval =
+            recent_interval(&view->recent, &shown->arena, process, now->duration_ns);
+        shown->duration_ns = MAX(shown->duration_ns, interval.duration_ns);
+        vec_push(&shown->arena, &shown->processes, interval);
     }
-    snapshot_release(&view->older);
-    view->older = view->newer;
-    view->newer = *now;
-}
-
-void view_add_pause(struct view *view, const struct process_stats *process,
-                    const struct pause_event *pause)
-{
-    struct pause_lines *pauses =
-        pauses_of(view, key_of(process))
-            ?: *vec_push(&view->arena, &view->pauses, arena_new(&view->arena, struct pause_lines));
-    pauses->key = key_of(process);
-    char **line = &pauses->lines[pauses->count++ % KEPT_PAUSES];
-    free(*line);
-    *line = NULL;
-    size_t size;
-    FILE *out = open_memstream(line, &size);
-    if (out) {
-        event_line_text(out, process, pause);
-        fclose(out);
-    }
+    assess_processes(shown, view->catalog);
+    board_sort(shown, view->order);
 }
 
 static size_t chosen_row(const struct view *view)
 {
-    size_t row = row_of(view, view->chosen);
+    size_t row = row_of(view);
     return row < view->shown.processes.len ? row : 0;
 }
 
 static void choose(struct view *view, size_t row)
 {
     const process_vec *processes = &view->shown.processes;
-    if (processes->len)
-        view->chosen = key_of(&processes->at[MIN(row, processes->len - 1)]);
+    if (!processes->len)
+        return;
+    const struct process_labels *labels = &processes->at[MIN(row, processes->len - 1)].labels;
+    view->chosen =
+        (struct process_labels){.pid = labels->pid, .started_unix_ns = labels->started_unix_ns};
 }
 
 static void move(struct view *view, size_t rows, bool is_down)
@@ -145,7 +86,7 @@ bool view_press(struct view *view, int key)
         if (key != tolower(*board_order_name(order)))
             continue;
         view->order = order;
-        view->chosen = (struct process_key){0};
+        view->chosen = (struct process_labels){0};
         board_sort(&view->shown, order);
     }
     return key != 'q' && key != 'Q';
@@ -168,20 +109,21 @@ static void draw_list(struct view *view, struct arena *arena, struct screen_size
         screen_put(2 + i, lines.at[1 + view->scrolled + i], view->scrolled + i == chosen);
 }
 
-static void write_details(FILE *out, const struct view *view)
+static void write_details(FILE *out, struct view *view)
 {
-    size_t row = row_of(view, view->chosen);
+    size_t row = row_of(view);
     if (row == view->shown.processes.len) {
         fprintf(out, "PID %d has gone.\n", view->chosen.pid);
         return;
     }
     struct snapshot alone = {.processes = {&view->shown.processes.at[row], 1, 1}};
     table_write(out, &alone, &(struct style){0});
-    const struct pause_lines *pauses = pauses_of(view, view->chosen);
+    const struct process_labels *labels = &alone.processes.at->labels;
+    const struct pause_event *pause = recent_pause(&view->recent, labels, 0);
     fprintf(out, "\nRecent pauses of %s or more%s\n", human_duration(VIEW_LEAST_PAUSE_NS).text,
-            pauses ? "" : ": none");
-    for (size_t i = 0; pauses && i < MIN(pauses->count, KEPT_PAUSES); i++)
-        fputs(pauses->lines[(pauses->count - 1 - i) % KEPT_PAUSES] ?: "", out);
+            pause ? "" : ": none");
+    for (size_t i = 0; (pause = recent_pause(&view->recent, labels, i)); i++)
+        event_line_text(out, labels, pause);
 }
 
 static void draw_details(struct view *view, struct arena *arena, struct screen_size size)

@@ -83,7 +83,7 @@ void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64
             collect(archive, entry->target, &cells, now, snapshot);
         else
             vec_push(&snapshot->arena, &snapshot->processes,
-                     process_copy(&snapshot->arena, entry->frozen.processes.at));
+                     process_since(&snapshot->arena, entry->frozen.processes.at, NULL));
     }
     arena_release(&scratch);
 }
@@ -117,9 +117,11 @@ void archive_note_thread_exit(const struct archive *archive, int pid, int thread
             target_note_thread_exit(entry->target, thread);
 }
 
-void archive_labels(const struct archive *archive, struct snapshot *snapshot)
+labels_vec archive_labels(const struct archive *archive, struct arena *arena)
 {
+    labels_vec labels = {0};
     vec_each(entry, &archive->entries)
         if (entry->target)
-            vec_push(&snapshot->arena, &snapshot->processes, collect_labels(entry->target));
+            vec_push(arena, &labels, target_labels(entry->target));
+    return labels;
 }

@@ -24,8 +24,9 @@ void archive_release(struct archive *archive);
 void archive_sweep(struct archive *archive);
 /* Sweeps, and appends a row for each entry that is left. */
 void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now);
-/* Appends the labels of each, with no numbers. The strings stay the archive's. */
-void archive_labels(const struct archive *archive, struct snapshot *snapshot);
+/* Of those that are not frozen. The strings stay the archive's. */
+labels_vec archive_labels(const struct archive *archive, struct arena *arena);
+
 /* The latest target with this pid whose numbers are not frozen yet, or NULL. It is no guest. */
 struct target *archive_find(const struct archive *archive, int pid);
 /* Tells each such target of the process, guests too. */

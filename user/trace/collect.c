@@ -34,34 +34,6 @@ void collect_prepare(cell_vec *cells)
     vec_sort(cells, by_target_and_time);
 }
 
-static const char *label_text(struct arena *arena, const struct target *target, uint32_t label)
-{
-    const struct survey *survey = &target->survey;
-    if (!(label & GCT_LABEL_ADDRESS))
-        return labels_text(&target->engine->labels, label);
-    /* From the file, not from memory: the target may never have touched that page. */
-    const char *text = NULL;
-    vec_each(mapped, &survey->mapped)
-        if (mapped->plan->runtime && mapped->plan->sites.len && !text)
-            text = layout_string(arena, &mapped->module->parts, mapped->module->fd,
-                                 label & ~GCT_LABEL_ADDRESS);
-    text = text ? text + strspn(text, " ") : "";
-    return *text ? text : "unknown";
-}
-
-const char *collect_path(struct arena *arena, const struct target *target, const uint32_t *labels,
-                         uint32_t depth)
-{
-    string_vec names = {0};
-    for (uint32_t i = 0; i < depth && i < GCT_PATH_SLOTS; i++) {
-        char *name = arena_strdup(arena, label_text(arena, target, labels[i]) ?: "unknown");
-        for (char *slash; (slash = strchr(name, '/'));)
-            *slash = '|';
-        vec_push(arena, &names, name);
-    }
-    return text_join(arena, &names, "/");
-}
-
 static void add_spans(struct arena *arena, struct histogram *histogram, const struct gct_cell *cell)
 {
     struct bucket buckets[GCT_OCTAVE_SLOTS];
@@ -87,7 +59,7 @@ static bool same_row(const struct gct_cell_name *a, const struct gct_cell_name *
 
 static const char *text_of(struct collecting *collecting, uint32_t label)
 {
-    return label_text(&collecting->scratch, collecting->target, label);
+    return target_label_text(&collecting->scratch, collecting->target, label);
 }
 
 /* A row has several cells, and its path is spelled out only for the first. */
@@ -97,8 +69,8 @@ static struct phase_stats *row_of(struct collecting *collecting, const struct gc
     vec_each(row, &collecting->rows)
         if (same_row(&row->name, &cell->name))
             return &process->phases.at[row->index];
-    const char *path = collect_path(&collecting->scratch, collecting->target, cell->name.path,
-                                    cell->name.key.depth);
+    const char *path = target_path(&collecting->scratch, collecting->target, cell->name.path,
+                                   cell->name.key.depth);
     struct phase_stats *phase =
         process_phase(collecting->arena, process, path, text_of(collecting, cell->name.key.kind));
     vec_push(&collecting->scratch, &collecting->rows,
@@ -169,32 +141,18 @@ static void count_sharing_threads(struct process_stats *process, const struct gc
     }
 }
 
-struct process_stats collect_labels(const struct target *target)
-{
-    return (struct process_stats){
-        .pid = target->pid,
-        .name = target->name,
-        .command = target->command,
-        .container = target->home.container,
-        .container_id = target->home.container_id,
-        .service = target->home.service,
-        .runtime = target->survey.profile ? target->survey.profile->name : NULL,
-        .started_unix_ns = target->began_unix,
-    };
-}
-
 void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
                     uint64_t now)
 {
     struct arena *arena = &snapshot->arena;
 
-    struct process_stats labels = collect_labels(target);
+    struct process_stats labels = {.labels = target_labels(target)};
     struct process_stats *process =
-        vec_push(arena, &snapshot->processes, process_copy(arena, &labels));
+        vec_push(arena, &snapshot->processes, process_since(arena, &labels, NULL));
     process->duration_ns = target_traced_ns(target, now);
-    process->hits = budget_hits(target->shared);
-    process->stepped_hits = budget_stepped_hits(target->shared);
-    process->overhead_ns = budget_spent_ns(target->shared);
+    process->overhead.hits = budget_hits(target->shared);
+    process->overhead.stepped_hits = budget_stepped_hits(target->shared);
+    process->overhead.estimated_ns = budget_spent_ns(target->shared);
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
     vec_each(mapped, &target->survey.mapped) {
@@ -208,7 +166,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     process->has_covered = process->has_collections;
     process->covered = (struct covered){target->shared->gates[GCT_TIER_PHASES].covered,
                                         target->shared->gates[GCT_TIER_COUNTERS].covered};
-    process->hot_coverage = collecting.coverage[GCT_TIER_COUNTERS];
+    process->modes.hot_coverage = collecting.coverage[GCT_TIER_COUNTERS];
     const struct gct_figures figures = target->shared->figures;
     size_t low = 0;
     for (size_t high = cells->len; low < high;) {

@@ -9,8 +9,3 @@ void collect_prepare(cell_vec *cells);
 /* Appends the target's numbers as of `now` to the snapshot. */
 void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
                     uint64_t now);
-/* The path of a phase, from its labels. */
-const char *collect_path(struct arena *arena, const struct target *target, const uint32_t *labels,
-                         uint32_t depth);
-/* A row with no numbers, whose strings stay the target's. */
-struct process_stats collect_labels(const struct target *target);

@@ -1,7 +1,6 @@
 #include "trace/open_pauses.h"
 
 #include "base/units.h"
-#include "trace/collect.h"
 
 /* The target runs on, so the copy counts only if the same pause is there before and after. */
 static bool copy_pause(struct gct_open_pause *copy, const struct gct_open_pause *shared)
@@ -20,7 +19,7 @@ static const char *current_phase(struct arena *arena, const struct target *targe
     uint32_t epoch = (uint32_t)target->shared->gates[GCT_TIER_PHASES].epoch;
     uint32_t depth =
         gct_is_armed(epoch) && epoch == pause->epoch ? pause->depth : pause->essential_depth;
-    return depth ? collect_path(arena, target, pause->path, depth) : NULL;
+    return depth ? target_path(arena, target, pause->path, depth) : NULL;
 }
 
 static int oldest_first(const void *a, const void *b)
@@ -41,7 +40,7 @@ open_pause_vec open_pauses_of(struct arena *arena, const struct target *target, 
                      {.start_ns = gained(pause.start, target->began),
                       .elapsed_ns = end - pause.start,
                       .thread = (int)pause.thread,
-                      .kind = pause.kind ? collect_path(arena, target, &pause.kind, 1) : NULL,
+                      .kind = pause.kind ? target_path(arena, target, &pause.kind, 1) : NULL,
                       .phase = current_phase(arena, target, &pause)});
     }
     if (earlier_pause_is_open(target) && end > target->began)

@@ -260,7 +260,7 @@ void session_snapshot(struct session *session, struct snapshot *snapshot)
                             LACKS_WORK);
 }
 
-void session_labels(const struct session *session, struct snapshot *snapshot)
+labels_vec session_labels(const struct session *session, struct arena *arena)
 {
-    archive_labels(&session->tracer.archive, snapshot);
+    return archive_labels(&session->tracer.archive, arena);
 }

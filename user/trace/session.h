@@ -54,4 +54,4 @@ int session_explain(const struct session *session, struct error *error);
 /* Fills an empty snapshot. */
 void session_snapshot(struct session *session, struct snapshot *snapshot);
 /* Much cheaper: only the labels of the running targets, valid until the loop runs again. */
-void session_labels(const struct session *session, struct snapshot *snapshot);
+labels_vec session_labels(const struct session *session, struct arena *arena);

@@ -222,74 +222,6 @@ void target_go_live(struct target *target, const struct process *process,
     target_check_count(target, process);
 }
 
-static void shut_tier(struct target *target, enum gct_tier tier)
-{
-    uint64_t trapping_ns = 0;
-    vec_each(probes, &target->probes[tier])
-        trapping_ns = probes_disarm(*probes) ?: trapping_ns;
-    /* No program runs in those hits, so they can only be assumed. */
-    if (tier == GCT_TIER_COUNTERS && target->shared->hot_ns)
-        __atomic_add_fetch(&target->shared->gates[tier].spent_ns, trapping_ns, __ATOMIC_RELAXED);
-}
-
-static void note_heap(struct target *target, uint64_t now)
-{
-    struct gct_target *shared = target->shared;
-    if (shared->heap.floor)
-        heap_history_add(
-            &target->arena, &target->heap_history,
-            (struct heap_point){
-                .at_ns = now - target->began,
-                .floor_bytes = __atomic_exchange_n(&shared->heap.floor, 0, __ATOMIC_RELAXED),
-                .peak_bytes = __atomic_exchange_n(&shared->heap.peak, 0, __ATOMIC_RELAXED),
-                .capacity_bytes = shared->figures.at[GCT_HEAP_CAPACITY]});
-}
-
-void target_balance(struct target *target, const struct process *process)
-{
-    struct budget *budget = &target->budget;
-    if (!target->began || target->ended || target->is_suspended)
-        return;
-    note_heap(target, monotonic_ns());
-    budget_settle(budget, target->shared, monotonic_ns());
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-        if (budget_is_open(budget, tier))
-            continue;
-        struct error ignored;
-        bool open = budget_can_open(budget, tier);
-        for (size_t i = 0; open && i < target->probes[tier].len; i++)
-            open = target_arm(target, target->probes[tier].at[i], &target->survey.mapped.at[i],
-                              tier, process, &ignored) == 0;
-        if (open)
-            budget_open(budget, target->shared, tier, monotonic_ns());
-        else
-            shut_tier(target, tier);
-    }
-}
-
-int target_verify(struct target *target, const struct process *process, struct error *error)
-{
-    target_keep_anchored(target, process);
-    for (size_t i = 0; !target->is_suspended && i < target->probes[0].len; i++) {
-        const struct mapped_module *mapped = &target->survey.mapped.at[i];
-        unsigned unprobed = 0;
-        if (live_code_check(mapped, process, &unprobed, error) < 0)
-            return -1;
-        for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
-            if (!budget_is_open(&target->budget, tier) || !(unprobed >> tier & 1) ||
-                process_has_exited(process))
-                continue;
-            target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS,
-                           "may be too low: probes vanished from the process, as when it "
-                           "discards pages of its code, and were put back only later");
-            probes_disarm(target->probes[tier].at[i]);
-            if (target_arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
-                return -1;
-        }
-    }
-    return 0;
-}
-
 bool target_may_move_code(const struct target *target)
 {
     vec_each(mapped, &target->survey.mapped)
@@ -314,10 +246,8 @@ void target_end(struct target *target)
     if (target->shared)
         __atomic_store_n(&target->shared->live, 0, __ATOMIC_RELEASE);
     target->ended = monotonic_ns();
-    if (target->shared && target->began) {
-        note_heap(target, target->ended);
-        budget_settle(&target->budget, target->shared, target->ended);
-    }
+    if (target->shared && target->began)
+        target_settle(target, target->ended);
     startup_end(&target->startup, target->engine, target->pid);
     if (target->debugger.is_on && !target->is_guest)
         engine_forget_debugger(target->engine, target->pid);
@@ -334,11 +264,4 @@ uint64_t target_traced_ns(const struct target *target, uint64_t now)
 {
     uint64_t end = target->is_suspended ? target->suspended_at : target->ended ?: now;
     return gained(end - target->began, target->suspended_ns);
-}
-
-double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now)
-{
-    uint64_t end = target->ended ?: now, shut_ns = budget_shut_ns(&target->budget, tier, end),
-             traced_ns = end - target->began;
-    return !shut_ns ? 1 : shut_ns >= traced_ns ? 0 : 1 - (double)shut_ns / (double)traced_ns;
 }

@@ -6,8 +6,7 @@
 
 #include "inspect/survey.h"
 #include "kernel/anchor.h"
-#include "model/evidence.h"
-#include "model/gap.h"
+#include "model/snapshot.h"
 #include "proc/home.h"
 #include "trace/budget.h"
 #include "trace/count_check.h"
@@ -96,6 +95,8 @@ void target_note_thread_exit(struct target *target, int thread);
 /* Copies both texts. Only the first reason for each name is kept. */
 void target_add_gap(struct target *target, unsigned lacks, const char *name, const char *reason);
 void target_drop_gap(struct target *target, const char *name);
+/* Brings the budget and the history of the heap up to this time. */
+void target_settle(struct target *target, uint64_t now);
 /* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
 void target_balance(struct target *target, const struct process *process);
 /* Removes the probes, and keeps the numbers. */
@@ -104,3 +105,10 @@ void target_end(struct target *target);
 uint64_t target_traced_ns(const struct target *target, uint64_t now);
 /* The share of the traced time, up to `now`, in which the tier was armed. */
 double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now);
+
+/* The strings stay the target's. */
+struct process_labels target_labels(const struct target *target);
+const char *target_label_text(struct arena *arena, const struct target *target, uint32_t label);
+/* The path of a phase, from its labels. */
+const char *target_path(struct arena *arena, const struct target *target, const uint32_t *labels,
+                        uint32_t depth);

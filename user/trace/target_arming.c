@@ -139,3 +139,26 @@ int target_resume(struct target *target, const struct process *process, struct e
     __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
     return 0;
 }
+
+int target_verify(struct target *target, const struct process *process, struct error *error)
+{
+    target_keep_anchored(target, process);
+    for (size_t i = 0; !target->is_suspended && i < target->probes[0].len; i++) {
+        const struct mapped_module *mapped = &target->survey.mapped.at[i];
+        unsigned unprobed = 0;
+        if (live_code_check(mapped, process, &unprobed, error) < 0)
+            return -1;
+        for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+            if (!budget_is_open(&target->budget, tier) || !(unprobed >> tier & 1) ||
+                process_has_exited(process))
+                continue;
+            target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS,
+                           "may be too low: probes vanished from the process, as when it "
+                           "discards pages of its code, and were put back only later");
+            probes_disarm(target->probes[tier].at[i]);
+            if (target_arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}

@@ -1,19 +1,18 @@
 #include "trace/target_modes.h"
 
 #include "base/units.h"
-#include "trace/collect.h"
 #include "trace/live_code.h"
 #include "trace/open_pauses.h"
 
-static struct process_stats labels_of(const void *target)
+static struct process_labels labels_of(const void *target)
 {
-    return collect_labels(target);
+    return target_labels(target);
 }
 
 static const char *path_of(struct arena *arena, const void *target, const uint32_t *labels,
                            uint32_t depth)
 {
-    return collect_path(arena, target, labels, depth);
+    return target_path(arena, target, labels, depth);
 }
 
 static open_pause_vec open_pauses_now(struct arena *arena, const void *target)

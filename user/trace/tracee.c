@@ -35,11 +35,6 @@ void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice)
         tracee->noticed_at = notice->time_ns;
 }
 
-bool tracee_is_held(const struct tracee *tracee)
-{
-    return tracee->hold && holder_has(tracee->tracer->holder, tracee->hold);
-}
-
 static void describe(struct error *error, const struct tracee *tracee)
 {
     error_prefix(error, "cannot attach to %d (%s)", tracee->process.pid, tracee->target->name);

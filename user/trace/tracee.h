@@ -52,7 +52,10 @@ struct tracee {
 /* Call before acting on a notice about it. Afterwards set `hold` to NULL. */
 void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice);
 /* A hold can reach its deadline at any moment. */
-bool tracee_is_held(const struct tracee *tracee);
+static inline bool tracee_is_held(const struct tracee *tracee)
+{
+    return tracee->hold && holder_has(tracee->tracer->holder, tracee->hold);
+}
 /* Starts on the program that the process runs now. */
 int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *error);
 /* The same for an exec that ended at this time. */

@@ -1,4 +1,4 @@
-/* The routines of --alloc that a profile can name; docs/modes.md gives their operands. */
+/* The routines of --alloc that a profile can name; docs/profiles.md gives their operands. */
 #pragma once
 
 enum gct_alloc_routine {

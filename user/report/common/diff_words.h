@@ -1,7 +1,7 @@
 /* A comparison in words, for the table, Markdown and HTML. All of it is printable. */
 #pragma once
 
-#include "model/comparison.h"
+#include "compare/comparison.h"
 
 struct row_words {
     const char *name, *before, *after, *change, *interval, *verdict;

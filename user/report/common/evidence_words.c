@@ -156,14 +156,3 @@ string_vec words_pause_heap(struct arena *arena, const struct pause_event *pause
         vec_push(arena, &parts, "evacuation failed");
     return parts;
 }
-
-bool words_heap_covers(const struct process_stats *process, const char *name)
-{
-    static const char *const covered[] = {
-        "heap_before_bytes", "heap_after_bytes",  "heap_live_bytes", "heap_capacity_bytes",
-        "heap_limit_bytes",  "objects_collected", "mixed_pauses",    "evacuation_failures"};
-    for (size_t i = 0; process->has_heap && i < COUNT_OF(covered); i++)
-        if (text_equal(name, covered[i]))
-            return true;
-    return false;
-}

@@ -10,5 +10,3 @@ string_vec words_waiting(struct arena *arena, const struct pause_time *time);
 string_vec words_heap(struct arena *arena, const struct process_stats *process);
 /* What one pause did to the heap. */
 string_vec words_pause_heap(struct arena *arena, const struct pause_event *pause);
-/* Whether words_heap() already gives the figure of this counter or gauge. */
-bool words_heap_covers(const struct process_stats *process, const char *name);

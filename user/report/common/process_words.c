@@ -32,7 +32,7 @@ struct process_cells process_cells(struct arena *arena, const struct process_sta
     static const struct human none = {"-"};
     struct figure longest = process_pause_quantile(process, 1);
     return (struct process_cells){
-        .name = text_printable(arena, process->name ?: ""),
+        .name = text_printable(arena, process->labels.name ?: ""),
         .collections = narrow_figure(process_collection_count(process), UNIT_COUNT),
         .rate = rate_cell(process_collection_rate(process)),
         .paused = narrow_figure(process_role(process, GCT_ROLE_PAUSE).share, UNIT_SHARE),

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "model/process_figures.h"
-#include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 
 static const char *const loss_meanings[GCT_LOSSES] = {
@@ -265,15 +264,27 @@ static uint64_t taken_off_ns(const struct process_stats *process)
 
 const char *words_overhead(struct arena *arena, const struct process_stats *process)
 {
-    const char *text = words_counted(arena, process->hits, "probe hit");
-    if (process->overhead_ns)
+    const char *text = words_counted(arena, process->overhead.hits, "probe hit");
+    if (process->overhead.estimated_ns)
+        text = arena_printf(arena, "%s, about %s", text,
+                            narrow_duration(process->overhead.estimated_ns).text);
+    if (process->overhead.estimated_ns && process->duration_ns)
         text =
-            arena_printf(arena, "%s, about %s", text, narrow_duration(process->overhead_ns).text);
-    if (process->overhead_ns && process->duration_ns)
-        text = arena_printf(arena, "%s (%s of the time)", text,
-                            narrow_share(process->overhead_ns, process->duration_ns).text);
+            arena_printf(arena, "%s (%s of the time)", text,
+                         narrow_share(process->overhead.estimated_ns, process->duration_ns).text);
     if (taken_off_ns(process))
         text = arena_printf(arena, "%s; %s of it was taken off the times above", text,
                             narrow_duration(taken_off_ns(process)).text);
     return text;
+}
+
+bool words_heap_covers(const struct process_stats *process, const char *name)
+{
+    static const char *const covered[] = {
+        "heap_before_bytes", "heap_after_bytes",  "heap_live_bytes", "heap_capacity_bytes",
+        "heap_limit_bytes",  "objects_collected", "mixed_pauses",    "evacuation_failures"};
+    for (size_t i = 0; process->has_heap && i < COUNT_OF(covered); i++)
+        if (text_equal(name, covered[i]))
+            return true;
+    return false;
 }

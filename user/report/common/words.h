@@ -55,3 +55,6 @@ typedef VEC(struct missing_group) missing_vec;
 
 /* The sites that are missing, by reason, but for those among the warnings. */
 missing_vec words_missing(struct arena *arena, const struct process_stats *process);
+
+/* Whether words_heap() already gives the figure of this counter or gauge. */
+bool words_heap_covers(const struct process_stats *process, const char *name);

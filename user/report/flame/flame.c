@@ -39,8 +39,8 @@ static void add_stack(struct flame *flame, frame_vec frames, uint64_t weight)
 
 static void add_pauses(struct flame *flame, const struct process_stats *process)
 {
-    stack_vec stacks =
-        flame->verbose ? process->stacks : stacks_by_script(flame->arena, &process->stacks);
+    stack_vec stacks = flame->verbose ? process->modes.stacks
+                                      : stacks_by_script(flame->arena, &process->modes.stacks);
     vec_each(stack, &stacks) {
         frame_vec frames = {0};
         vec_each(frame, &stack->frames)
@@ -53,7 +53,7 @@ static void add_pauses(struct flame *flame, const struct process_stats *process)
 
 static void add_samples(struct flame *flame, const struct process_stats *process)
 {
-    vec_each(sample, &process->samples) {
+    vec_each(sample, &process->modes.samples) {
         frame_vec frames = {0};
         push_name(flame, &frames, sample->function);
         char *path = arena_strdup(flame->arena, sample->path ? sample->path : "");
@@ -67,7 +67,7 @@ static void add_samples(struct flame *flame, const struct process_stats *process
 
 static void add_allocations(struct flame *flame, const struct process_stats *process)
 {
-    vec_each(site, &process->allocations) {
+    vec_each(site, &process->modes.allocations) {
         frame_vec frames = {0};
         push_frame(flame, &frames,
                    (struct source_frame){
@@ -117,8 +117,9 @@ flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
     struct flame flame = {.arena = arena, .verbose = verbose};
     vec_each(process, &snapshot->processes) {
         if (snapshot->processes.len > 1)
-            flame.root = arena_printf(arena, "%s (%d)", process->name ? process->name : "process",
-                                      process->pid);
+            flame.root = arena_printf(arena, "%s (%d)",
+                                      process->labels.name ? process->labels.name : "process",
+                                      process->labels.pid);
         adders[measure](&flame, process);
     }
     return flame.stacks;

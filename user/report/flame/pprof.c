@@ -157,12 +157,12 @@ static void add_comments(struct builder *builder, const struct snapshot *snapsho
 {
     vec_each(process, &snapshot->processes) {
         const char *covered = words_coverage(builder->arena, hot_coverage(process));
-        if (!process->allocations.len || !covered)
+        if (!process->modes.allocations.len || !covered)
             continue;
         const char *comment = arena_printf(builder->arena,
                                            "The allocations of PID %d were counted only %s. For "
                                            "exact figures: --max-overhead none",
-                                           process->pid, covered);
+                                           process->labels.pid, covered);
         vec_push(builder->arena, &builder->comments, string_index(builder, comment));
     }
 }

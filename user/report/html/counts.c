@@ -48,8 +48,8 @@ static void write_allocations(struct html *html, const struct process_stats *pro
 {
     html_put(html, "<h2>Allocations</h2>\n");
     HTML_TABLE(html, "<Function", "<Line", "Count", "Requested", "Allocated", "Grown");
-    for (size_t i = 0; i < MIN(process->allocations.len, TOP_ROWS); i++) {
-        const struct allocation *site = &process->allocations.at[i];
+    for (size_t i = 0; i < MIN(process->modes.allocations.len, TOP_ROWS); i++) {
+        const struct allocation *site = &process->modes.allocations.at[i];
         const char *line = site->file ? site->file : "-";
         if (site->file && site->line)
             line = arena_printf(html->arena, "%s:%" PRIu32, site->file, site->line);
@@ -59,7 +59,7 @@ static void write_allocations(struct html *html, const struct process_stats *pro
                  human_bytes(site->requested_bytes).text, human_bytes(site->allocated_bytes).text,
                  human_bytes(site->grown_bytes).text);
     }
-    end_hot_table(html, process->allocations.len, words_partial_rows(html->arena, process));
+    end_hot_table(html, process->modes.allocations.len, words_partial_rows(html->arena, process));
 }
 
 static void write_ranking(struct html *html, const char *title, struct type_ranking ranking,
@@ -90,21 +90,21 @@ static void write_types(struct html *html, const struct process_stats *process)
     }
     html_put(html, "<h2>Types, in all collections together</h2>\n");
     HTML_TABLE(html, "<Type", "Promoted", "Their size", "Freed young", "Freed aged", "Freed old");
-    for (size_t i = 0; i < MIN(process->types.len, TOP_ROWS); i++) {
-        const struct type_stats *type = &process->types.at[i];
+    for (size_t i = 0; i < MIN(process->modes.types.len, TOP_ROWS); i++) {
+        const struct type_stats *type = &process->modes.types.at[i];
         html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n",
                  named(type->name), human_count(type->promoted).text,
                  human_bytes(type->promoted_bytes).text, human_count(type->freed_young).text,
                  human_count(type->freed_aged).text, human_count(type->freed_old).text);
     }
-    end_hot_table(html, process->types.len, words_partial_rows(html->arena, process));
+    end_hot_table(html, process->modes.types.len, words_partial_rows(html->arena, process));
 }
 
 void html_counts(struct html *html, const struct process_stats *process)
 {
     write_counters(html, process);
-    if (process->allocations.len)
+    if (process->modes.allocations.len)
         write_allocations(html, process);
-    if (process->types.len)
+    if (process->modes.types.len)
         write_types(html, process);
 }

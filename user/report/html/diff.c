@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "model/comparison.h"
+#include "compare/comparison.h"
 #include "report/common/diff_words.h"
 #include "report/html/html.h"
 #include "report/html/markup.h"

@@ -14,28 +14,29 @@
 
 static const char *name_of(const struct process_stats *process)
 {
-    return process->name && *process->name ? process->name : "process";
+    return process->labels.name && *process->labels.name ? process->labels.name : "process";
 }
 
 static void write_heading(struct html *html, const struct snapshot *snapshot,
                           const struct process_stats *process, size_t members)
 {
-    bool own_start = process->started_unix_ns && !snapshot->is_interval;
+    bool own_start = process->labels.started_unix_ns && !snapshot->is_interval;
     html_put(html, "<h1>Garbage collection in %s</h1>\n<p class=dim>", name_of(process));
-    if (process->command && *process->command)
-        html_put(html, "<code>%s</code><br>", process->command);
-    html_put(html, "%s", process->runtime ? process->runtime : "no runtime");
-    if (process->pid)
-        html_put(html, " &middot; PID %d", process->pid);
+    if (process->labels.command && *process->labels.command)
+        html_put(html, "<code>%s</code><br>", process->labels.command);
+    html_put(html, "%s", process->labels.runtime ? process->labels.runtime : "no runtime");
+    if (process->labels.pid)
+        html_put(html, " &middot; PID %d", process->labels.pid);
     if (members)
         html_put(html, " &middot; %d processes", (int)members);
-    if (process->service && !text_equal(process->service, process->container))
-        html_put(html, " &middot; service %s", process->service);
-    if (process->container)
-        html_put(html, " &middot; container %s", process->container);
+    if (process->labels.service && !text_equal(process->labels.service, process->labels.container))
+        html_put(html, " &middot; service %s", process->labels.service);
+    if (process->labels.container)
+        html_put(html, " &middot; container %s", process->labels.container);
     html_put(html, " &middot; traced for %s from %s</p>\n",
              human_duration(members ? snapshot->duration_ns : process->duration_ns).text,
-             human_time(own_start ? process->started_unix_ns : snapshot->started_unix_ns, 0).text);
+             human_time(own_start ? process->labels.started_unix_ns : snapshot->started_unix_ns, 0)
+                 .text);
 }
 
 static void write_pause_figures(struct html *html, const struct process_stats *process)
@@ -171,8 +172,8 @@ static struct stretch traced_stretch(const struct snapshot *snapshot,
                                      const struct process_stats *process)
 {
     uint64_t from_ns = 0;
-    if (snapshot->is_interval && process->started_unix_ns)
-        from_ns = gained(snapshot->started_unix_ns, process->started_unix_ns);
+    if (snapshot->is_interval && process->labels.started_unix_ns)
+        from_ns = gained(snapshot->started_unix_ns, process->labels.started_unix_ns);
     return (struct stretch){from_ns, from_ns + process->duration_ns};
 }
 
@@ -236,7 +237,7 @@ static void write_services(struct html *html, const struct snapshot *snapshot)
     vec_each(service, &snapshot->services) {
         for (size_t i = 0; service->members.len > 1 && i < service->members.len; i++) {
             const struct process_stats *process = service->members.at[i];
-            html_put(html, "<details><summary>PID %d, %s</summary>\n", process->pid,
+            html_put(html, "<details><summary>PID %d, %s</summary>\n", process->labels.pid,
                      name_of(process));
             write_process(html, snapshot, process);
             html_put(html, "</details>\n");

@@ -15,7 +15,9 @@
 /* What to add to a time of the process for one of the report. Unsigned arithmetic can subtract. */
 static uint64_t offset_of(const struct snapshot *snapshot, const struct process_stats *process)
 {
-    return process->started_unix_ns ? process->started_unix_ns - snapshot->started_unix_ns : 0;
+    return process->labels.started_unix_ns
+               ? process->labels.started_unix_ns - snapshot->started_unix_ns
+               : 0;
 }
 
 static uint64_t shifted(uint64_t ns, uint64_t offset)
@@ -95,7 +97,7 @@ void html_members(struct html *html, const struct snapshot *snapshot, const stru
         html_put(html,
                  "<tr><td class=text><a href=#p%d>%d</a><td>%s"
                  "<td><svg width=%d height=12><rect class=c0 width=%.1f height=12 rx=2 /></svg>",
-                 (int)(process - snapshot->processes.at), process->pid, cells.paused.text,
+                 (int)(process - snapshot->processes.at), process->labels.pid, cells.paused.text,
                  BAR_WIDTH, worst > 0 ? BAR_WIDTH * process_paused_share(process) / worst : 0);
         draw_lane(html, snapshot, process);
         html_put(html, "<td>%s<td>%s<td>%s<td>%s<td class=text><span class=tag>%s</span>\n",

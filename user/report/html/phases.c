@@ -122,11 +122,11 @@ void html_phases(struct html *html, const struct process_stats *process)
     }
     if (sections.at[1].roots.len)
         write_section(html, &sections.at[1],
-                      process->runtime ? "Phases that are not pauses" : "Phases");
+                      process->labels.runtime ? "Phases that are not pauses" : "Phases");
     string_vec footnotes = phase_footnotes(html->arena, process);
     vec_each(note, &footnotes)
         html_warning(html, "* %s.", *note);
-    if (sections.at[1].roots.len && process->runtime)
+    if (sections.at[1].roots.len && process->labels.runtime)
         html_note(html, "Concurrent work runs beside the application. In an assist, one of its "
                         "threads works for the collector, and in a stall one waits for memory. "
                         "Other time is not the collector's.");

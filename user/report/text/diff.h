@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/comparison.h"
+#include "compare/comparison.h"
 #include "report/common/style.h"
 
 void diff_write_table(FILE *out, const struct comparison *comparison, const struct style *style);

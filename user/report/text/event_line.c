@@ -14,7 +14,7 @@ static const char *with_notes(struct arena *arena, const char *line, string_vec 
     return notes.len ? arena_printf(arena, "%s; %s", line, text_join(arena, &notes, ", ")) : line;
 }
 
-void event_line_text(FILE *out, const struct process_stats *process,
+void event_line_text(FILE *out, const struct process_labels *process,
                      const struct pause_event *pause)
 {
     struct arena arena = {0};
@@ -35,7 +35,7 @@ void event_line_text(FILE *out, const struct process_stats *process,
     arena_release(&arena);
 }
 
-void open_pause_line_text(FILE *out, const struct process_stats *process,
+void open_pause_line_text(FILE *out, const struct process_labels *process,
                           const struct open_pause *pause)
 {
     struct arena arena = {0};
@@ -99,7 +99,7 @@ static void add_figures(json_t *line, const struct pause_event *pause)
         json_object_set_new(line, "evacuation_failed", json_true());
 }
 
-void event_line_json(FILE *out, const struct process_stats *process,
+void event_line_json(FILE *out, const struct process_labels *process,
                      const struct pause_event *pause)
 {
     struct arena arena = {0};
@@ -119,7 +119,7 @@ void event_line_json(FILE *out, const struct process_stats *process,
     arena_release(&arena);
 }
 
-void open_pause_line_json(FILE *out, const struct process_stats *process,
+void open_pause_line_json(FILE *out, const struct process_labels *process,
                           const struct open_pause *pause)
 {
     struct arena arena = {0};

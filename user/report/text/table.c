@@ -44,10 +44,11 @@ static void write_heading(struct table *table, const struct process_stats *proce
     const struct snapshot *snapshot = table->snapshot;
     struct human traced = narrow_duration(members ? snapshot->duration_ns : process->duration_ns);
     string_vec facts = {0};
-    if (process->service)
+    if (process->labels.service)
         vec_push(page->arena, &facts,
-                 arena_printf(page->arena, "in %s", shown(page, process->service)));
-    vec_push(page->arena, &facts, process->runtime ? shown(page, process->runtime) : "no runtime");
+                 arena_printf(page->arena, "in %s", shown(page, process->labels.service)));
+    vec_push(page->arena, &facts,
+             process->labels.runtime ? shown(page, process->labels.runtime) : "no runtime");
     if (members)
         vec_push(page->arena, &facts, arena_printf(page->arena, "%zu processes", members));
     vec_push(page->arena, &facts,
@@ -55,11 +56,13 @@ static void write_heading(struct table *table, const struct process_stats *proce
                                                   human_time(snapshot->started_unix_ns, 1).text)
                                    : arena_printf(page->arena, "traced for %s", traced.text));
     const char *tail = arena_printf(page->arena, "(%s)", text_join(page->arena, &facts, ", "));
-    const char *command = process->command && *process->command ? process->command : process->name;
+    const char *command = process->labels.command && *process->labels.command
+                              ? process->labels.command
+                              : process->labels.name;
     if (page->lines)
         page_end_line(page);
     if (!members)
-        page_put(page, INK_BOLD, "PID %d  ", process->pid);
+        page_put(page, INK_BOLD, "PID %d  ", process->labels.pid);
     size_t room = gained(PAGE_WIDTH, page->column + 2 + text_width(tail));
     if (command)
         page_put(page, INK_BOLD, "%s  ", shortened(page->arena, command, MAX(room, NAME_WIDTH)));
@@ -97,7 +100,7 @@ static void write_service(struct table *table, const struct service *service)
     const struct process_stats *sum = &service->sum;
     size_t last = page->lines + SERVICE_LINES;
     write_heading(table, sum, service->members.len);
-    table_headline(page, sum, service->members.at[0]->pid, table->snapshot->duration_ns);
+    table_headline(page, sum, service->members.at[0]->labels.pid, table->snapshot->duration_ns);
     if (table->headlines_only)
         return;
     table_members(&trial, service, SIZE_MAX);

@@ -13,11 +13,11 @@
 static struct listing_row row_of(struct page *page, const struct process_stats *process)
 {
     struct process_cells cells = process_cells(page->arena, process);
-    return (struct listing_row){.name =
-                                    arena_printf(page->arena, "%d %s", process->pid, cells.name),
-                                .note = cells.finding,
-                                .cells = {narrow_duration(process->duration_ns), cells.collections,
-                                          cells.paused, cells.longest, cells.waiting, cells.heap}};
+    return (struct listing_row){
+        .name = arena_printf(page->arena, "%d %s", process->labels.pid, cells.name),
+        .note = cells.finding,
+        .cells = {narrow_duration(process->duration_ns), cells.collections, cells.paused,
+                  cells.longest, cells.waiting, cells.heap}};
 }
 
 void table_members(struct page *page, const struct service *service, size_t room)

@@ -100,14 +100,14 @@ static void write_allocations(struct page *page, const struct process_stats *pro
     vec_push(arena, &rows,
              {"ALLOCATED BY", .ink = INK_DIM,
               .cells = {{"COUNT"}, {"REQUESTED"}, {"ALLOCATED"}, {"GROWN"}}});
-    for (size_t i = 0; i < MIN(process->allocations.len, TOP_ROWS); i++) {
-        const struct allocation *site = &process->allocations.at[i];
+    for (size_t i = 0; i < MIN(process->modes.allocations.len, TOP_ROWS); i++) {
+        const struct allocation *site = &process->modes.allocations.at[i];
         vec_push(arena, &rows,
                  {shown(arena, site->function), place(arena, site->file, site->line),
                   .cells = {narrow_count(site->count), human_bytes(site->requested_bytes),
                             human_bytes(site->allocated_bytes), human_bytes(site->grown_bytes)}});
     }
-    add_rest(arena, &rows, 0, gained(process->allocations.len, TOP_ROWS), "line");
+    add_rest(arena, &rows, 0, gained(process->modes.allocations.len, TOP_ROWS), "line");
     listing_write(page, &rows);
     warn_of_partial_rows(page, process);
 }
@@ -127,8 +127,8 @@ static void add_types(struct arena *arena, listing_vec *rows, const struct proce
         arena, rows,
         {title, .ink = INK_DIM,
          .cells = {{"PROMOTED"}, {"THEIR SIZE"}, {"FREED YOUNG"}, {"FREED AGED"}, {"FREED OLD"}}});
-    for (size_t i = 0; i < MIN(process->types.len, TOP_ROWS); i++) {
-        const struct type_stats *type = &process->types.at[i];
+    for (size_t i = 0; i < MIN(process->modes.types.len, TOP_ROWS); i++) {
+        const struct type_stats *type = &process->modes.types.at[i];
         vec_push(arena, rows,
                  {shown(arena, type->name),
                   .cells = {type_cell(type->promoted, collections),
@@ -166,7 +166,7 @@ static void write_types(struct page *page, const struct process_stats *process)
     struct figure collections = process_collection_count(process);
     listing_vec rows = {0};
     add_types(page->arena, &rows, process, 0);
-    add_rest(page->arena, &rows, 0, gained(process->types.len, TOP_ROWS), "type");
+    add_rest(page->arena, &rows, 0, gained(process->modes.types.len, TOP_ROWS), "type");
     if (figure_is_whole(collections) && collections.value > 0 &&
         hot_coverage(process).of_time >= 1) {
         vec_push(page->arena, &rows, {.name = ""});
@@ -202,7 +202,7 @@ static int by_sum(const void *left, const void *right)
 static sampled_vec sampled_phases(struct arena *arena, const struct process_stats *process)
 {
     VEC(struct sample) samples = {0};
-    vec_each(sample, &process->samples)
+    vec_each(sample, &process->modes.samples)
         vec_push(
             arena, &samples,
             {sample->path && *sample->path ? text_printable(arena, sample->path) : "(no phase)",
@@ -277,7 +277,8 @@ static const char *stack_title(struct arena *arena, const struct stack_stats *st
 static void write_stacks(struct page *page, const struct process_stats *process)
 {
     struct arena *arena = page->arena;
-    stack_vec stacks = page->verbose ? process->stacks : stacks_by_script(arena, &process->stacks);
+    stack_vec stacks =
+        page->verbose ? process->modes.stacks : stacks_by_script(arena, &process->modes.stacks);
     uint64_t total_ns = 0;
     vec_each(stack, &stacks)
         total_ns += stack->weight;
@@ -301,12 +302,12 @@ void table_modes(struct page *page, const struct process_stats *process)
 {
     if (process->counters.len)
         write_counters(page, process);
-    if (process->allocations.len)
+    if (process->modes.allocations.len)
         write_allocations(page, process);
-    if (process->types.len)
+    if (process->modes.types.len)
         write_types(page, process);
-    if (process->samples.len)
+    if (process->modes.samples.len)
         write_samples(page, process);
-    if (process->stacks.len)
+    if (process->modes.stacks.len)
         write_stacks(page, process);
 }

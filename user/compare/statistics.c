@@ -1,4 +1,4 @@
-#include "model/statistics.h"
+#include "compare/statistics.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "model/comparison.h"
+#include "compare/comparison.h"
 
 const char *const verdict_names[VERDICTS] = {
     [VERDICT_INCONCLUSIVE] = "inconclusive",

@@ -1,10 +1,10 @@
 /*
  * Comparing services, which do not do equal work in each run: by rates and lengths, not by totals.
- * docs/comparing.md states the method.
+ * docs/methods.md states the method.
  */
 #pragma once
 
-#include "model/comparison.h"
+#include "compare/comparison.h"
 #include "model/snapshot.h"
 
 #define RATE_BATCHES 5

@@ -1,4 +1,4 @@
-#include "model/comparison_runs.h"
+#include "compare/runs.h"
 
 #include <math.h>
 
@@ -30,8 +30,8 @@ static void add_spans(struct run_figure *figure, struct figure count, const stru
     figure->count = figure_sum(figure->count, count);
     figure->probe_ns += (double)spans->probe_ns;
     if (spans->count && !spans->probe_ns)
-        figure->unknown_probe_ns +=
-            fmin((double)spans->total_ns, (1 + PROBE_ERROR) * (double)process->overhead_ns);
+        figure->unknown_probe_ns += fmin(
+            (double)spans->total_ns, (1 + PROBE_ERROR) * (double)process->overhead.estimated_ns);
 }
 
 static void add_process(struct arena *arena, struct run_figures *run,
@@ -55,7 +55,7 @@ static void add_process(struct arena *arena, struct run_figures *run,
     run->doubt = run->doubt ?: doubt_of_work(process);
     run->phase_doubt = run->phase_doubt ?: doubt_of_phases(process);
     run->absent_doubt = run->absent_doubt ?: doubt_of_absent_phases(process);
-    run->overhead_ns += (double)process->overhead_ns;
+    run->overhead_ns += (double)process->overhead.estimated_ns;
 }
 
 void run_set_add(struct run_set *set, const struct snapshot *snapshot)

@@ -1,27 +1,16 @@
-#include "model/comparison_build.h"
+#include "compare/build.h"
 
 #include <math.h>
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "compare/verdicts.h"
 #include "model/doubts.h"
-#include "model/statistics.h"
 
 /* One row's figures in each run of one side. */
 struct series {
     struct observations total, count, each, self_ns;
 };
-
-void observations_add(struct arena *arena, struct observations *series, struct figure figure)
-{
-    series->doubt = series->doubt ?: figure_doubt(figure);
-    if (figure.certainty == NOT_MEASURED)
-        return;
-    vec_push(arena, &series->values, figure.value);
-    series->certainty = MAX(series->certainty, figure.certainty);
-    series->error += (figure.error - series->error) / (double)series->values.len;
-    series->why_estimated = figure.certainty == ESTIMATED ? figure.why : series->why_estimated;
-}
 
 static struct series series_of(struct arena *arena, const struct run_set *set,
                                const struct comparison_row *row)
@@ -38,48 +27,6 @@ static struct series series_of(struct arena *arena, const struct run_set *set,
     return series;
 }
 
-static struct change untested(double before, double after)
-{
-    return (struct change){before, after, NAN, NAN, NAN, NAN, .verdict = VERDICT_INCONCLUSIVE};
-}
-
-static enum certainty certainty_of(const struct observations *series)
-{
-    return series->values.len ? series->certainty : NOT_MEASURED;
-}
-
-/* The verdict is only the direction until the p-value has been corrected. */
-static struct change change_of(const struct observations *before, const struct observations *after,
-                               bool tested)
-{
-    struct estimate estimate =
-        estimate_change(&before->values, &after->values, COMPARISON_CONFIDENCE);
-    struct change change = untested(estimate.before, estimate.after);
-    change.before_is = certainty_of(before);
-    change.after_is = certainty_of(after);
-    if (!tested || before->doubt || after->doubt)
-        return change;
-    change.ratio = estimate.ratio;
-    change.low = estimate.low;
-    change.high = estimate.high;
-    change.p_value = estimate.p_value;
-    if (!isnan(estimate.p_value))
-        change.verdict = estimate.sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-    return change;
-}
-
-/* Why the two cannot be compared, or NULL. Estimates can be, if they differ by over their errors.
- */
-static const char *caveat_of(const struct observations *before, const struct observations *after)
-{
-    if (before->doubt || after->doubt)
-        return before->doubt ?: after->doubt;
-    struct change change = change_of(before, after, false);
-    return fabs(change.after - change.before) < before->error + after->error
-               ? before->why_estimated ?: after->why_estimated
-               : NULL;
-}
-
 static bool never_ran(const struct series *series, const struct comparison_row *row)
 {
     return row->type == ROW_PHASE && !series->total.doubt && !series->each.values.len;
@@ -91,18 +38,18 @@ static void measure(struct comparison_row *row, const struct run_set *before,
     struct arena scratch = {0};
     struct series a = series_of(&scratch, before, row), b = series_of(&scratch, after, row);
     bool added = never_ran(&a, row), removed = never_ran(&b, row);
-    row->caveat = caveat_of(&a.total, &b.total);
+    row->caveat = change_caveat(&a.total, &b.total);
     row->has_spans = row->type == ROW_PHASE || row->type == ROW_PAUSES;
     row->is_time = row->has_spans || row->type == ROW_WALL;
     bool tested = !row->caveat && !added && !removed;
     row->total = change_of(&a.total, &b.total, tested);
-    row->count = row->has_spans ? change_of(&a.count, &b.count, tested) : untested(NAN, NAN);
+    row->count = row->has_spans ? change_of(&a.count, &b.count, tested) : change_untested(NAN, NAN);
     row->each = change_of(&a.each, &b.each, tested);
     struct change self = change_of(&a.self_ns, &b.self_ns, false);
     bool has_self = row->type == ROW_PHASE && !a.self_ns.doubt && !b.self_ns.doubt;
     row->self_change_ns = has_self ? self.after - self.before : NAN;
     if (row->caveat == why_too_short)
-        row->total = row->each = untested(NAN, NAN);
+        row->total = row->each = change_untested(NAN, NAN);
     if (added != removed) {
         row->total.verdict = added ? VERDICT_ONLY_AFTER : VERDICT_ONLY_BEFORE;
         *(added ? &row->total.before : &row->total.after) = NAN;
@@ -128,57 +75,6 @@ static void add_rows(struct comparison *comparison, const struct run_set *set)
                          {.type = figure->type, .name = arena_strdup(arena, figure->name)});
 }
 
-static bool is_flagged(const struct change *change)
-{
-    return change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;
-}
-
-static void settle(struct change *change)
-{
-    bool certain = change->p_value < 1 - COMPARISON_CONFIDENCE;
-    bool trivial = fabs(change->ratio) < COMPARISON_LEAST_CHANGE;
-    if (!is_flagged(change) || (certain && !trivial))
-        return;
-    bool close = change->low >= -COMPARISON_MARGIN && change->high <= COMPARISON_MARGIN;
-    change->verdict = close ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
-}
-
-void comparison_measure_total(struct comparison_row *row, const struct observations *before,
-                              const struct observations *after)
-{
-    const char *caveat = caveat_of(before, after);
-    row->is_time = true;
-    row->total = change_of(before, after, !caveat);
-    row->caveat = caveat ?: row->caveat;
-    if (row->caveat) {
-        row->total.low = row->total.high = row->total.p_value = NAN;
-        row->total.verdict = VERDICT_INCONCLUSIVE;
-    }
-    row->count = row->each = untested(NAN, NAN);
-    row->self_change_ns = NAN;
-}
-
-void comparison_judge(struct arena *arena, comparison_rows *rows)
-{
-    VEC(double *) family = {0};
-    vec_each(row, rows) {
-        struct change *changes[] = {&row->total, &row->count, &row->each};
-        for (size_t i = 0; i < COUNT_OF(changes); i++)
-            if (!isnan(changes[i]->p_value))
-                vec_push(arena, &family, &changes[i]->p_value);
-    }
-    holm_adjust(family.at, family.len);
-    vec_each(row, rows) {
-        settle(&row->total);
-        settle(&row->count);
-        settle(&row->each);
-        if (is_flagged(&row->count))
-            row->driver = is_flagged(&row->each) ? DRIVER_BOTH : DRIVER_COUNT;
-        else if (is_flagged(&row->each))
-            row->driver = DRIVER_EACH;
-    }
-}
-
 static double mean_overhead(const struct run_set *set)
 {
     double sum = 0;
@@ -189,7 +85,7 @@ static double mean_overhead(const struct run_set *set)
 
 static void discount_overhead(struct comparison_row *wall, double overhead_change_ns)
 {
-    if (is_flagged(&wall->total) &&
+    if (change_is_flagged(&wall->total) &&
         overhead_change_ns / (wall->total.after - wall->total.before) > 0.5) {
         wall->total.verdict = VERDICT_INCONCLUSIVE;
         wall->caveat = "the probes' own cost explains most of the change";
@@ -224,7 +120,7 @@ static void discount_probes(struct comparison_row *row, const struct run_set *be
                             const struct run_set *after)
 {
     struct run_figure a = mean_figure(before, row), b = mean_figure(after, row);
-    if (is_flagged(&row->total) && probes_explain(&a, &b)) {
+    if (change_is_flagged(&row->total) && probes_explain(&a, &b)) {
         row->caveat = "a change in the probes' own cost could explain it";
         row->total.verdict = row->each.verdict = VERDICT_INCONCLUSIVE;
         row->driver = DRIVER_UNKNOWN;

@@ -1,13 +1,12 @@
-#include "model/comparison_rates.h"
+#include "compare/rates.h"
 
 #include <math.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "model/comparison_build.h"
+#include "compare/verdicts.h"
 #include "model/merge.h"
 #include "model/process_figures.h"
-#include "model/statistics.h"
 
 /* Batches count as independent if each is this many times longer than the figures' memory. */
 #define BATCH_PER_MEMORY 2
@@ -28,8 +27,8 @@ void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
         if (!process->has_pauses)
             continue;
         struct process_stats kept = *process;
-        kept.phases.len = kept.counters.len = kept.allocations.len = kept.types.len = 0;
-        kept.stacks.len = kept.samples.len = 0;
+        kept.phases.len = kept.counters.len = kept.modes.allocations.len = kept.modes.types.len = 0;
+        kept.modes.stacks.len = kept.modes.samples.len = 0;
         /* It counts in the interval in which it ends. */
         kept.open_pauses.len *= !snapshot->is_interval;
         process_merge(arena, sum, &kept);

@@ -1,19 +1,8 @@
-/* Turns two sets of runs into verdicts. */
+/* From one figure's values on both sides to its change, and from the changes to verdicts. */
 #pragma once
 
-#include "model/comparison_runs.h"
-#include "model/statistics.h"
-
-/* A change below this fraction is never flagged, however certain it is. */
-#define COMPARISON_LEAST_CHANGE 0.01
-
-/* Fills an empty comparison. Each side has at least one run. */
-void comparison_build(struct comparison *comparison, const struct run_set *before,
-                      const struct run_set *after);
-
-/* The time that is slower by most, if that is by more than the fraction; otherwise NULL. */
-const struct comparison_row *comparison_worst_above(const struct comparison *comparison,
-                                                    double fraction);
+#include "compare/comparison.h"
+#include "compare/statistics.h"
 
 /* One figure in each run or batch of a side. Zeroed, it is empty. */
 struct observations {
@@ -25,6 +14,14 @@ struct observations {
 };
 
 void observations_add(struct arena *arena, struct observations *series, struct figure figure);
+struct change change_untested(double before, double after);
+/* The verdict is only the direction until comparison_judge() has corrected the p-value. */
+struct change change_of(const struct observations *before, const struct observations *after,
+                        bool tested);
+/* Why the two cannot be compared, or NULL. Estimates can be, if they differ beyond their errors. */
+const char *change_caveat(const struct observations *before, const struct observations *after);
+bool change_is_flagged(const struct change *change);
+
 /* For a row that is one time, with no count of spans. A caveat that it has already stays. */
 void comparison_measure_total(struct comparison_row *row, const struct observations *before,
                               const struct observations *after);

@@ -1,7 +1,7 @@
 /* One side of a comparison: each recording, reduced to the figures that are compared. */
 #pragma once
 
-#include "model/comparison_rates.h"
+#include "compare/rates.h"
 
 /* Summed over a run's processes and kinds of collection. */
 struct run_figure {

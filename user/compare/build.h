@@ -1,0 +1,12 @@
+/* Turns two sets of runs into verdicts. */
+#pragma once
+
+#include "compare/runs.h"
+
+/* Fills an empty comparison. Each side has at least one run. */
+void comparison_build(struct comparison *comparison, const struct run_set *before,
+                      const struct run_set *after);
+
+/* The time that is slower by most, if that is by more than the fraction; otherwise NULL. */
+const struct comparison_row *comparison_worst_above(const struct comparison *comparison,
+                                                    double fraction);
