@@ -40,13 +40,13 @@ GCT_INLINE void gct_host_publish(struct gct_thread *thread)
                sizeof(thread->batch) + (last + 1) * sizeof(struct gct_record));
 }
 
-GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct gct_record *record)
+GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct gct_record *record)
 {
     if (record->duration < event_threshold_ns)
         return;
     thread->lone.batch.serial = thread->serial;
     thread->lone.batch.thread = thread->batch.thread;
-    thread->lone.batch.roaming = true;
+    thread->lone.batch.keyed = true;
     thread->lone.record = *record;
     send_batch(thread, &thread->lone, sizeof(thread->lone));
 }

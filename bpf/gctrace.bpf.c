@@ -41,25 +41,26 @@ GCT_INLINE struct gct_cell *gct_host_cell(__u32 index)
     return bpf_map_lookup_elem(&cells, &index);
 }
 
-GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_roaming_key *key,
-                              const struct gct_roaming *span)
+GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
+                              const struct gct_keyed_span *span)
 {
-    bpf_map_update_elem(&roaming, key, span, BPF_ANY);
+    bpf_map_update_elem(&keyed_spans, key, span, BPF_ANY);
     if (span->role == GCT_ROLE_PAUSE)
         show_keyed_pause(thread, key, span);
 }
 
-GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roaming_key *key,
-                                struct gct_roaming *span)
+GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_span_key *key,
+                                struct gct_keyed_span *span)
 {
-    const struct gct_roaming *parked = bpf_map_lookup_elem(&roaming, key);
+    const struct gct_keyed_span *parked = bpf_map_lookup_elem(&keyed_spans, key);
     if (!parked)
         return false;
     *span = *parked;
     if (span->role == GCT_ROLE_PAUSE)
         withdraw_pause(thread, keyed_owner(key));
     const struct gct_target *target = target_of(thread);
-    return bpf_map_delete_elem(&roaming, key) == 0 && target && span->start >= target->resumed_at;
+    return bpf_map_delete_elem(&keyed_spans, key) == 0 && target &&
+           span->start >= target->resumed_at;
 }
 
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)

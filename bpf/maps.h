@@ -40,9 +40,9 @@ struct {
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
     __uint(max_entries, 8192);
-    __type(key, struct gct_roaming_key);
-    __type(value, struct gct_roaming);
-} roaming SEC(".maps");
+    __type(key, struct gct_span_key);
+    __type(value, struct gct_keyed_span);
+} keyed_spans SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_PROG_ARRAY);

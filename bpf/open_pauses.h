@@ -87,13 +87,13 @@ GCT_FUNCTION int show_pause(struct gct_thread *thread)
 }
 
 /* The top bit keeps it from being a thread's id. */
-GCT_INLINE __u64 keyed_owner(const struct gct_roaming_key *key)
+GCT_INLINE __u64 keyed_owner(const struct gct_span_key *key)
 {
     return gct_hash(key->key, key->rule) | 1ULL << 63;
 }
 
-GCT_INLINE void show_keyed_pause(struct gct_thread *thread, const struct gct_roaming_key *key,
-                                 const struct gct_roaming *span)
+GCT_INLINE void show_keyed_pause(struct gct_thread *thread, const struct gct_span_key *key,
+                                 const struct gct_keyed_span *span)
 {
     struct gct_open_pause *pause = claim_pause(thread, keyed_owner(key));
     if (!pause)

@@ -8,15 +8,14 @@ GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
 GCT_INLINE __u32 gct_host_cell_count(void);
 /* NULL if the index is beyond that count. */
 GCT_INLINE struct gct_cell *gct_host_cell(__u32 index);
-GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_roaming_key *key,
-                              const struct gct_roaming *span);
-GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roaming_key *key,
-                                struct gct_roaming *span);
+GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
+                              const struct gct_keyed_span *span);
+GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_span_key *key,
+                                struct gct_keyed_span *span);
 GCT_INLINE bool gct_host_wants_events(void);
 /* Each is called once the records are in the maps. */
 GCT_INLINE void gct_host_publish(struct gct_thread *thread);
-GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread,
-                                         const struct gct_record *record);
+GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct gct_record *record);
 /* Those of the thread's process, or NULL. */
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread);
 GCT_INLINE void gct_host_count_collection(struct gct_thread *thread);

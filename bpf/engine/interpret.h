@@ -1,8 +1,8 @@
 /* Runs one op against a thread's state. */
 #pragma once
 
+#include "engine/keyed.h"
 #include "engine/meter.h"
-#include "engine/roaming.h"
 #include "engine/spans.h"
 
 /* Leaves the operand's value in thread->value. Returns false, and counts a loss, if it cannot. */
@@ -77,7 +77,7 @@ GCT_INLINE bool gct_runtime_time(struct gct_thread *thread, const struct gct_op 
 }
 
 /* A value that is no time of the last minute is not what the profile takes it for. */
-GCT_INLINE __u64 gct_roaming_time(struct gct_thread *thread, const struct gct_op *op)
+GCT_INLINE __u64 gct_keyed_time(struct gct_thread *thread, const struct gct_op *op)
 {
     bool given = gct_runtime_time(thread, op);
     __u64 now = thread->meter.last_hit;
@@ -161,9 +161,8 @@ GCT_FUNCTION int gct_end(struct gct_thread *thread, const struct gct_op *op)
     if (!thread || !op)
         return 0;
     if (op->key.size) {
-        __u64 when = gct_roaming_time(thread, op);
-        if (gct_evaluate(thread, &op->key) &&
-            !gct_roaming_end(thread, op->rule, thread->value, when))
+        __u64 when = gct_keyed_time(thread, op);
+        if (gct_evaluate(thread, &op->key) && !gct_keyed_end(thread, op->rule, thread->value, when))
             gct_end_unmatched(thread, op);
         return 0;
     }
@@ -263,9 +262,9 @@ GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
         return gct_end(thread, op);
     case GCT_BEGIN: {
         __u32 name = gct_label(thread, op);
-        __u64 when = gct_roaming_time(thread, op);
+        __u64 when = gct_keyed_time(thread, op);
         return gct_evaluate(thread, &op->key)
-                   ? gct_roaming_begin(thread, op, name, thread->value, when)
+                   ? gct_keyed_begin(thread, op, name, thread->value, when)
                    : 0;
     }
     case GCT_ROUTINE:

@@ -113,7 +113,7 @@ struct gct_thread {
     struct {
         struct gct_batch batch;
         struct gct_record record;
-    } lone; /* the same for a roaming span */
+    } lone; /* the same for a keyed span */
 
     /* While records are committed: what each depth passes on to the one below it. */
     struct gct_level {

@@ -6,7 +6,7 @@
 
 #include <bpf/bpf_core_read.h>
 
-#define MOST_STEPS 8192
+#define MOST_FETCHES 8192
 #define MOST_STACK_WORDS (1 << 28)
 #define MOST_LISTED_THREADS 8192
 
@@ -96,34 +96,34 @@ GCT_INLINE __u64 copy_bytes(__u8 *to, __u64 address, __u64 size)
                : 0;
 }
 
-GCT_INLINE __u64 value_of(const struct gct_step *step, const __u64 *values, __u8 *room)
+GCT_INLINE __u64 value_of(const struct gct_fetch *fetch, const __u64 *values, __u8 *room)
 {
-    __u64 base = values[gct_index(step->base, GCT_RECIPE_STEPS)] & ~(__u64)step->tags;
-    __u64 amount = values[gct_index(step->count, GCT_RECIPE_STEPS)] * step->unit;
-    __u64 address = base + (__u64)step->offset;
-    if (step->base && !base)
+    __u64 base = values[gct_index(fetch->base, GCT_RECIPE_FETCHES)] & ~(__u64)fetch->tags;
+    __u64 amount = values[gct_index(fetch->count, GCT_RECIPE_FETCHES)] * fetch->unit;
+    __u64 address = base + (__u64)fetch->offset;
+    if (fetch->base && !base)
         return 0;
-    switch (step->kind) {
+    switch (fetch->kind) {
     case GCT_ADDRESS:
         return address + amount;
     case GCT_LOAD:
-        return word_at(address + amount, step->size);
+        return word_at(address + amount, fetch->size);
     case GCT_COPY:
-        return copy_bytes(room, address, step->size + amount);
+        return copy_bytes(room, address, fetch->size + amount);
     case GCT_TEXT: {
         long length = bpf_probe_read_user_str(room, GCT_TEXT_BYTES, (const void *)address);
         return length > 0 ? (__u64)length : 0;
     }
     case GCT_FIND_THREAD:
-        return find_thread(address, step->link, step->key);
+        return find_thread(address, fetch->link, fetch->key);
     case GCT_FIND_STACK:
-        return find_stack(address, step->size);
+        return find_stack(address, fetch->size);
     default:
         return 0;
     }
 }
 
-static long run_step(__u32 turn, const struct cook *cook)
+static long run_fetch(__u32 turn, const struct cook *cook)
 {
     const struct gct_recipe *recipe = cook->recipe;
     struct gct_script *script = &cook->event->script;
@@ -133,19 +133,19 @@ static long run_step(__u32 turn, const struct cook *cook)
     if (used >= GCT_SCRIPT_BYTES || !round)
         return 1;
     place = place < first ? place : first + (place - first) % round;
-    const struct gct_step *step = &recipe->steps[gct_index(place, GCT_RECIPE_STEPS)];
+    const struct gct_fetch *fetch = &recipe->fetches[gct_index(place, GCT_RECIPE_FETCHES)];
     __u64 value = place == first && turn >= first
-                      ? values[gct_index(recipe->next, GCT_RECIPE_STEPS)]
-                      : value_of(step, values, &script->bytes[used + sizeof(value)]);
+                      ? values[gct_index(recipe->next, GCT_RECIPE_FETCHES)]
+                      : value_of(fetch, values, &script->bytes[used + sizeof(value)]);
     if (place == first &&
         (!value ||
-         (recipe->limit && value >= values[gct_index(recipe->limit, GCT_RECIPE_STEPS)]))) {
+         (recipe->limit && value >= values[gct_index(recipe->limit, GCT_RECIPE_FETCHES)]))) {
         script->is_whole = true;
         return 1;
     }
-    values[gct_index(place, GCT_RECIPE_STEPS)] = value;
+    values[gct_index(place, GCT_RECIPE_FETCHES)] = value;
     *(__u64 *)&script->bytes[used] = value;
-    bool copied = step->kind == GCT_COPY || step->kind == GCT_TEXT;
+    bool copied = fetch->kind == GCT_COPY || fetch->kind == GCT_TEXT;
     script->size = (__u32)(used + sizeof(value) + (copied ? (value + 7) & ~7ULL : 0));
     return 0;
 }
@@ -158,5 +158,5 @@ GCT_INLINE void copy_script(struct gct_stack_event *event)
     event->script.is_whole = !cook.recipe;
     event->values[0] = 0;
     if (cook.recipe)
-        bpf_loop(MOST_STEPS, run_step, &cook, 0);
+        bpf_loop(MOST_FETCHES, run_fetch, &cook, 0);
 }

@@ -23,7 +23,7 @@ struct gct_record {
 struct gct_batch {
     __u32 serial, thread;
     __u32 depth; /* of the spans that are still open */
-    __u16 roaming;
+    __u16 keyed;
     __u16 has_figures;          /* in place of records */
     __u32 open[GCT_PATH_SLOTS]; /* their names */
 };

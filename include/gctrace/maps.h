@@ -142,12 +142,12 @@ struct gct_cell {
     struct gct_cell_name name;
 };
 
-struct gct_roaming_key {
+struct gct_span_key {
     __u64 key;
     __u32 serial, rule;
 };
 
-struct gct_roaming {
+struct gct_keyed_span {
     __u64 start;
     __u64 probe_ns; /* of the thread that began it */
     __u32 thread;

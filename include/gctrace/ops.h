@@ -39,7 +39,7 @@ enum gct_action {
     GCT_END,
     GCT_BEGIN,
     GCT_PAUSE_BEGIN,
-    GCT_NEXT_KIND, /* for the collection or roaming span that comes next */
+    GCT_NEXT_KIND, /* for the collection or keyed span that comes next */
     GCT_NEXT_CAUSE,
     GCT_COLLECTION,
     GCT_STEP, /* ends this frame's step of the same rule, and begins the labelled one, if any */
@@ -116,7 +116,7 @@ struct gct_op {
     __u64 address; /* of the site, at link time */
     struct gct_operand value;
     struct gct_operand left, right; /* of the test */
-    struct gct_operand key;         /* of a roaming span; for a gauge, what to subtract */
+    struct gct_operand key;         /* of a keyed span; for a gauge, what to subtract */
     struct gct_operand arguments[GCT_ROUTINE_OPERANDS];
     /* The frame is the stack pointer just before the call that made it. */
     __s32 frame_offset;

@@ -25,7 +25,7 @@ static void write_answer(struct message *message, const struct loaded_part *part
                   .label = labels_add(&plan->labels, "label"),
                   .flags = GCT_LAST});
     }
-    vec_push(&plan->arena, &plan->rulings, {.path = "path", .how = "how"});
+    vec_push(&plan->arena, &plan->results, {.path = "path", .how = "how"});
     vec_push(&answer.arena, &answer.libraries, "library");
     inspection_put(message, &answer, catalog);
     inspection_release(&answer);

@@ -28,7 +28,7 @@ static struct process_stats *paused_for(uint64_t each_ns)
 Test(findings, a_healthy_process_gets_one_line_with_its_share)
 {
     paused_for(2 * NS_PER_MS);
-    cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_HEALTHY);
     assert_has(render("table"), "The collector is not the problem: pauses take 0.2% of the time");
 }
 
@@ -47,14 +47,14 @@ Test(findings, a_short_or_partial_trace_is_not_enough)
     struct process_stats *process = paused_for(20 * NS_PER_MS);
 
     process->duration_ns = 900 * NS_PER_MS;
-    cr_assert_eq(assess_example().outlook, OUTLOOK_UNSURE);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_UNSURE);
     process->duration_ns = 100 * NS_PER_S;
-    cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_HEALTHY);
     vec_push(&example.arena, &process->open_pauses, {.elapsed_ns = 5 * NS_PER_S});
-    cr_assert_eq(assess_example().outlook, OUTLOOK_UNSURE);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_UNSURE);
     process->open_pauses.len = 0;
     process_add_gap(&example.arena, process, "collect", "it is missing", LACKS_PAUSES);
-    cr_assert_eq(assess_example().outlook, OUTLOOK_UNSURE);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_UNSURE);
 }
 
 Test(findings, paging_needs_major_faults_and_comes_before_tuning)

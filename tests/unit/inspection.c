@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "inspect/survey.h"
+#include "inspect/program.h"
 #include "unit/crafted.h"
 
 static struct loaded_part part_list[] = {
@@ -40,7 +40,7 @@ static void set_up(void)
                    .label = labels_add_choices(&plan->labels, &(string_vec){kinds, 2, 2}),
                    .choices = 2,
                    .flags = GCT_LAST});
-    vec_push(&plan->arena, &plan->rulings, {.path = "collect", .how = "by name", .probes = 1});
+    vec_push(&plan->arena, &plan->results, {.path = "collect", .how = "by name", .probes = 1});
 }
 
 TestSuite(inspection, .init = set_up, .fini = tear_down);
@@ -63,7 +63,7 @@ Test(inspection, a_sound_plan_arrives_whole)
     cr_assert(plan->sites.len == 1 && plan->sites.at->ops.len == 1);
     cr_assert(plan->sites.at->offset == 0x1fc && plan->sites.at->semaphore == 0x2fe);
     cr_assert_str_eq(labels_text(&plan->labels, plan->sites.at->ops.at->label + 1), "major");
-    cr_assert_str_eq(plan->rulings.at->how, "by name");
+    cr_assert_str_eq(plan->results.at->how, "by name");
 }
 
 #define assert_refused(change)                       \
@@ -128,13 +128,13 @@ static int craft_bomb(void)
     return craft({.name = ".debug_info", packed, size, .flags = SHF_COMPRESSED});
 }
 
-static int survey_path(struct modules *modules, const char *path, struct error *error)
+static int program_path(struct modules *modules, const char *path, struct error *error)
 {
-    struct survey survey;
-    survey_init(&survey, modules);
-    int status = survey_file(&survey, path, error);
-    status = status < 0 ? status : survey_has_sites(&survey);
-    survey_release(&survey);
+    struct program program;
+    program_init(&program, modules);
+    int status = program_scan_file(&program, path, error);
+    status = status < 0 ? status : program_has_sites(&program);
+    program_release(&program);
     return status;
 }
 
@@ -152,11 +152,11 @@ Test(inspection, a_file_that_exhausts_the_memory_is_refused_once_and_others_are_
     modules.context = &failures;
 
     for (int i = 0; i < 2; i++) {
-        cr_assert_eq(survey_path(&modules, bomb, &error), -1);
+        cr_assert_eq(program_path(&modules, bomb, &error), -1);
         cr_assert(strstr(error.what, bomb) && strstr(error.what, "ran out of memory"), "%s",
                   error.what);
     }
-    cr_assert_eq(survey_path(&modules, "/proc/self/exe", &error), 1, "%s", error.what);
+    cr_assert_eq(program_path(&modules, "/proc/self/exe", &error), 1, "%s", error.what);
     cr_assert_eq(failures, 1);
     modules_release(&modules);
 }

@@ -185,12 +185,12 @@ Test(partial, whatever_is_flawed_is_marked_everywhere_and_is_never_healthy)
             reread_example();
         struct assessment assessment = assess_example();
 
-        cr_assert_eq(assessment.outlook, flaws ? OUTLOOK_UNSURE : OUTLOOK_HEALTHY,
+        cr_assert_eq(assessment.conclusion, flaws ? CONCLUSION_UNSURE : CONCLUSION_HEALTHY,
                      "with the flaws %#x: %s", flaws, assessment.summary);
         check_reports(low);
         plant(names, 1, 0, &seed);
         assess_example();
-        cr_assert_eq(example.services.at->sum.assessment.outlook == OUTLOOK_HEALTHY, !flaws,
+        cr_assert_eq(example.services.at->sum.assessment.conclusion == CONCLUSION_HEALTHY, !flaws,
                      "a service with the flaws %#x", flaws);
     }
 }
@@ -326,7 +326,7 @@ Test(partial, a_short_late_start_costs_a_long_life_nothing)
 
     plant_pauses(process, "gen0", NULL, 10, NS_PER_MS);
     process->unprobed_ns = 5 * NS_PER_MS;
-    cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_HEALTHY);
 }
 
 Test(partial, an_estimate_keeps_its_error_through_sums_and_shares)

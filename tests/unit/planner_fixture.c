@@ -175,9 +175,9 @@ void assert_ops(const char *const *expected)
 void assert_reason(const char *path, const char *text)
 {
     const char *reason = "nothing is missing";
-    vec_each(ruling, &plan->rulings)
-        if (text_equal(ruling->path, path) && ruling->reason)
-            reason = ruling->reason;
+    vec_each(result, &plan->results)
+        if (text_equal(result->path, path) && result->reason)
+            reason = result->reason;
     cr_assert(strstr(reason, text), "%s: %s", path, reason);
 }
 

@@ -34,7 +34,7 @@ Test(rules, every_runtime_can_be_healthy)
     {
         plant_pauses(planted_process(names->runtime, 1), names->young ?: names->full, NULL, 100,
                      NS_PER_MS);
-        cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY, "%s", names->runtime);
+        cr_assert_eq(assess_example().conclusion, CONCLUSION_HEALTHY, "%s", names->runtime);
         assert_has(assess_example().summary, "1.0% of the time; the longest pause was 1.00 ms");
     }
 }
@@ -174,9 +174,9 @@ Test(rules, threads_that_each_assist_a_little_are_not_costly_and_their_sum_is_in
 
     plant_pauses(process, "full", NULL, 10, NS_PER_MS);
     plant_role(process, GCT_ROLE_ASSIST, NULL, 64 * (10 * NS_PER_MS));
-    cr_assert_eq(assess_example().outlook, OUTLOOK_UNEXPLAINED);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_UNEXPLAINED);
     process->roles.at->threads = 64;
-    cr_assert_eq(assess_example().outlook, OUTLOOK_HEALTHY);
+    cr_assert_eq(assess_example().conclusion, CONCLUSION_HEALTHY);
     assert_has(assess_example().summary, "0.06 CPUs, and 0.1% of the busiest thread's time");
 }
 

@@ -45,18 +45,18 @@ GCT_INLINE bool gct_host_wants_events(void)
     return false;
 }
 
-static struct gct_roaming parked[4];
+static struct gct_keyed_span parked[4];
 static struct gct_causes process_causes;
 
-GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_roaming_key *key,
-                              const struct gct_roaming *span)
+GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
+                              const struct gct_keyed_span *span)
 {
     (void)thread;
     parked[key->key] = *span;
 }
 
-GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_roaming_key *key,
-                                struct gct_roaming *span)
+GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_span_key *key,
+                                struct gct_keyed_span *span)
 {
     (void)thread;
     *span = parked[key->key];
@@ -69,7 +69,7 @@ GCT_INLINE void gct_host_publish(struct gct_thread *thread)
     (void)thread;
 }
 
-GCT_INLINE void gct_host_publish_roaming(struct gct_thread *thread, const struct gct_record *record)
+GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct gct_record *record)
 {
     (void)thread, (void)record;
 }

@@ -334,7 +334,7 @@ Test(spans, a_counter_adds_its_operand_and_an_unreadable_one_is_lost)
         .reg = GCT_REG_NONE, .offset = (number), .size = 8 \
     }
 
-Test(spans, roaming_spans_overlap_and_are_matched_by_key)
+Test(spans, keyed_spans_overlap_and_are_matched_by_key)
 {
     BEGIN(0, 0, A, .key = CONSTANT(1));
     BEGIN(10, 0, A, .key = CONSTANT(2));

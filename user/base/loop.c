@@ -53,7 +53,7 @@ void loop_remove(struct loop *loop, struct watch *watch)
     *watch = (struct watch){0};
 }
 
-void loop_step(struct loop *loop, int timeout_ms)
+void loop_run_once(struct loop *loop, int timeout_ms)
 {
     /* One event at a time, because its callback may free the watch of the next. */
     struct epoll_event event;

@@ -28,4 +28,4 @@ int loop_every(struct loop *loop, struct watch *watch, uint64_t period_ns, void 
 void loop_remove(struct loop *loop, struct watch *watch);
 
 /* Runs at most one callback, waiting for it up to the timeout (-1: without limit). */
-void loop_step(struct loop *loop, int timeout_ms);
+void loop_run_once(struct loop *loop, int timeout_ms);

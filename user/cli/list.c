@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "binary/elf/layout.h"
 #include "cli/cli.h"
-#include "inspect/survey.h"
+#include "inspect/program.h"
 
 static size_t count_stepped(const struct plan *plan)
 {
@@ -18,87 +18,87 @@ static size_t count_stepped(const struct plan *plan)
     return stepped;
 }
 
-static void print_runtime(FILE *out, struct arena *arena, const struct survey *survey)
+static void print_runtime(FILE *out, struct arena *arena, const struct program *program)
 {
-    ruling_vec rulings = survey_rulings(arena, survey);
+    result_vec results = program_results(arena, program);
     int width = 0;
-    vec_each(ruling, &rulings) {
-        int own = (int)text_width(text_printable(arena, ruling->path));
+    vec_each(result, &results) {
+        int own = (int)text_width(text_printable(arena, result->path));
         width = own > width ? own : width;
     }
-    vec_each(mapped, &survey->mapped) {
+    vec_each(mapped, &program->mapped) {
         size_t emulated = mapped->plan->sites.len - count_stepped(mapped->plan);
         fprintf(out, "%s in %s: %zu probes, %zu of them on instructions that the kernel emulates\n",
                 text_printable(arena, mapped->plan->runtime ?: "functions"),
                 text_printable(arena, mapped->plan->file), mapped->plan->sites.len, emulated);
     }
     fprintf(out, "\n%-*s  PROBES  FOUND BY\n", width, "SITE");
-    vec_each(ruling, &rulings)
-        if (ruling->how)
-            fprintf(out, "%-*s  %6zu  %s%s\n", width, text_printable(arena, ruling->path),
-                    ruling->probes, text_printable(arena, ruling->how),
-                    ruling->stepped ? arena_printf(arena, "; %zu single-stepped", ruling->stepped)
+    vec_each(result, &results)
+        if (result->how)
+            fprintf(out, "%-*s  %6zu  %s%s\n", width, text_printable(arena, result->path),
+                    result->probes, text_printable(arena, result->how),
+                    result->stepped ? arena_printf(arena, "; %zu single-stepped", result->stepped)
                                     : "");
 
     const char *last = NULL;
-    vec_each(ruling, &rulings) {
-        if (!ruling->reason)
+    vec_each(result, &results) {
+        if (!result->reason)
             continue;
         if (!last)
             fputs("\nMissing\n", out);
-        if (!text_equal(last, ruling->reason))
-            fprintf(out, "  %s:\n", text_printable(arena, ruling->reason));
-        fprintf(out, "    %s\n", text_printable(arena, ruling->path));
-        last = ruling->reason;
+        if (!text_equal(last, result->reason))
+            fprintf(out, "  %s:\n", text_printable(arena, result->reason));
+        fprintf(out, "    %s\n", text_printable(arena, result->path));
+        last = result->reason;
     }
 }
 
-static json_t *describe_runtime(struct arena *arena, const struct survey *survey)
+static json_t *describe_runtime(struct arena *arena, const struct program *program)
 {
     json_t *sites = json_array(), *missing = json_array();
-    ruling_vec rulings = survey_rulings(arena, survey);
-    vec_each(ruling, &rulings) {
-        const char *name = text_valid(arena, ruling->path);
-        if (ruling->how)
+    result_vec results = program_results(arena, program);
+    vec_each(result, &results) {
+        const char *name = text_valid(arena, result->path);
+        if (result->how)
             json_array_append_new(sites, json_pack("{ss ss sI sI}", "name", name, "how",
-                                                   text_valid(arena, ruling->how), "probes",
-                                                   (json_int_t)ruling->probes, "single_stepped",
-                                                   (json_int_t)ruling->stepped));
-        if (ruling->reason)
+                                                   text_valid(arena, result->how), "probes",
+                                                   (json_int_t)result->probes, "single_stepped",
+                                                   (json_int_t)result->stepped));
+        if (result->reason)
             json_array_append_new(missing, json_pack("{ss ss}", "name", name, "reason",
-                                                     text_valid(arena, ruling->reason)));
+                                                     text_valid(arena, result->reason)));
     }
     size_t stepped = 0;
-    vec_each(mapped, &survey->mapped)
+    vec_each(mapped, &program->mapped)
         stepped += count_stepped(mapped->plan);
     return json_pack("{ss? ss sI so so}", "runtime",
-                     survey->profile ? text_valid(arena, survey->profile->name) : NULL, "file",
-                     text_valid(arena, survey->mapped.at->plan->file), "single_stepped",
+                     program->profile ? text_valid(arena, program->profile->name) : NULL, "file",
+                     text_valid(arena, program->mapped.at->plan->file), "single_stepped",
                      (json_int_t)stepped, "sites", sites, "missing", missing);
 }
 
 /* A view, which must not be released. */
-static struct survey survey_of(const struct survey *host, const struct guest *guest)
+static struct program program_of(const struct program *host, const struct guest *guest)
 {
-    return (struct survey){
+    return (struct program){
         .modules = host->modules, .profile = guest->profile, .mapped = guest->mapped};
 }
 
-static void print_text(FILE *out, struct arena *arena, const struct survey *survey)
+static void print_text(FILE *out, struct arena *arena, const struct program *program)
 {
-    print_runtime(out, arena, survey);
-    vec_each(guest, &survey->guests) {
-        struct survey own = survey_of(survey, guest);
+    print_runtime(out, arena, program);
+    vec_each(guest, &program->guests) {
+        struct program own = program_of(program, guest);
         fputc('\n', out);
         print_runtime(out, arena, &own);
     }
 }
 
-static void print_json(FILE *out, struct arena *arena, const struct survey *survey)
+static void print_json(FILE *out, struct arena *arena, const struct program *program)
 {
-    json_t *root = describe_runtime(arena, survey), *others = json_array();
-    vec_each(guest, &survey->guests) {
-        struct survey own = survey_of(survey, guest);
+    json_t *root = describe_runtime(arena, program), *others = json_array();
+    vec_each(guest, &program->guests) {
+        struct program own = program_of(program, guest);
         json_array_append_new(others, describe_runtime(arena, &own));
     }
     json_object_set_new(root, "other_runtimes", others);
@@ -120,7 +120,7 @@ static const char *find_program(struct arena *arena, const char *name)
     return name;
 }
 
-/* A file is only read, so it need not be for this machine. Its errors come when it is surveyed. */
+/* A file is only read, so it need not be for this machine. Its errors come when it is programed. */
 static void select_arch_of(const char *name)
 {
     struct arena scratch = {0};
@@ -130,47 +130,47 @@ static void select_arch_of(const char *name)
     arena_release(&scratch);
 }
 
-static int look(struct survey *survey, const struct options *options, struct error *error)
+static int look(struct program *program, const struct options *options, struct error *error)
 {
     struct process process = {.pidfd = -1};
     if (options->pids.len && process_open(&process, (int)*options->pids.at, error) < 0)
         return -1;
-    int status =
-        options->pids.len
-            ? survey_process(survey, &process, UINT64_MAX, error)
-            : survey_file(survey, find_program(&survey->arena, options->operands[0]), error);
+    int status = options->pids.len
+                     ? program_scan(program, &process, UINT64_MAX, error)
+                     : program_scan_file(
+                           program, find_program(&program->arena, options->operands[0]), error);
     process_close(&process);
-    if (status == 0 && !survey->mapped.len)
-        status = survey_explain(survey, error);
+    if (status == 0 && !program->mapped.len)
+        status = program_explain(program, error);
     if (status < 0 && options->pids.len)
         error_prefix(error, "process %d", process.pid);
     return status;
 }
 
-static int list(struct survey *survey, const struct options *options, bool as_json,
+static int list(struct program *program, const struct options *options, bool as_json,
                 struct error *error)
 {
     struct output *output =
-        look(survey, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
+        look(program, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
     FILE *out = output ? output_begin(output, &(struct style){0}, error) : NULL;
     if (out)
-        (as_json ? print_json : print_text)(out, &survey->arena, survey);
+        (as_json ? print_json : print_text)(out, &program->arena, program);
     int status = out ? output_commit(output, error) : -1;
     output_free(output);
     /* The list is shown even so, but a script must be able to tell that tracing would fail. */
-    return status == 0 && !survey_has_sites(survey) ? survey_explain(survey, error) : status;
+    return status == 0 && !program_has_sites(program) ? program_explain(program, error) : status;
 }
 
 static int list_with(const struct planner *planner, const struct options *options, bool as_json,
                      struct error *error)
 {
     struct modules modules;
-    struct survey survey;
+    struct program program;
     int status = modules_init(&modules, planner, error);
-    survey_init(&survey, &modules);
+    program_init(&program, &modules);
     if (status == 0)
-        status = list(&survey, options, as_json, error);
-    survey_release(&survey);
+        status = list(&program, options, as_json, error);
+    program_release(&program);
     modules_release(&modules);
     return status;
 }

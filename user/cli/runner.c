@@ -44,7 +44,7 @@ struct session_options runner_host_session(const struct runner *runner)
 }
 
 int runner_open_session(struct runner *runner, struct session_options session,
-                        enum patience patience)
+                        enum wait_policy policy)
 {
     const struct options *options = runner->options;
     session.link = options->link;
@@ -57,7 +57,7 @@ int runner_open_session(struct runner *runner, struct session_options session,
     if (!runner->session)
         return -1;
     vec_each(pid, &options->pids)
-        if (session_add(runner->session, (int)*pid, patience, &runner->error) < 0)
+        if (session_add(runner->session, (int)*pid, policy, &runner->error) < 0)
             return -1;
     return 0;
 }
@@ -65,5 +65,5 @@ int runner_open_session(struct runner *runner, struct session_options session,
 void runner_await_plans(struct runner *runner)
 {
     while (session_is_planning(runner->session) && !stop_is_requested())
-        loop_step(&runner->loop, -1);
+        loop_run_once(&runner->loop, -1);
 }

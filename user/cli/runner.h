@@ -30,7 +30,7 @@ struct session_options runner_host_session(const struct runner *runner);
 
 /* Adds what the options say to these, opens the session, and adds the processes given with -p. */
 int runner_open_session(struct runner *runner, struct session_options session,
-                        enum patience patience);
+                        enum wait_policy policy);
 
 /* Runs the loop until no process waits for its plans. */
 void runner_await_plans(struct runner *runner);

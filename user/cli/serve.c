@@ -128,10 +128,10 @@ static int serve(struct agent *agent)
     if (open_session(agent) < 0)
         return print_failure(error);
     struct otlp_options pushing = {options->otlp, options->interval_ns, on_export_failure};
-    enum otlp_wish wish = otlp_wish(&pushing);
-    if (wish == OTLP_TURNED_OFF)
+    enum otlp_setting setting = otlp_setting(&pushing);
+    if (setting == OTLP_TURNED_OFF)
         print_notice("Not pushing over OTLP: OTEL_SDK_DISABLED or OTEL_METRICS_EXPORTER says so.");
-    if (wish == OTLP_WANTED) {
+    if (setting == OTLP_WANTED) {
         agent->otlp = otlp_open(&agent->run.loop, &pushing, supplier, error);
         if (!agent->otlp)
             return error->code == EINVAL ? print_misuse(error) : print_failure(error);
@@ -147,7 +147,7 @@ static int serve(struct agent *agent)
                      "Serving http://%s/metrics",
                      http_address(agent->http));
     while (!stop_is_requested())
-        loop_step(&agent->run.loop, -1);
+        loop_run_once(&agent->run.loop, -1);
     return STATUS_OK;
 }
 

@@ -72,7 +72,7 @@ static int show_live(struct top *top)
              end = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     view_draw(&top->view);
     for (; !stop_is_requested() && now < end && handle_keys(&top->view); now = monotonic_ns()) {
-        loop_step(&top->run.loop, KEY_WAIT_MS);
+        loop_run_once(&top->run.loop, KEY_WAIT_MS);
         if (now < refresh_at)
             continue;
         struct snapshot snapshot = {0};
@@ -109,7 +109,7 @@ static int print_once(struct top *top, const struct format *format)
     runner_await_plans(&top->run);
     uint64_t end = monotonic_ns() + (top->run.options->duration_ns ?: DEFAULT_DURATION_NS);
     while (!stop_is_requested() && monotonic_ns() < end)
-        loop_step(&top->run.loop, KEY_WAIT_MS);
+        loop_run_once(&top->run.loop, KEY_WAIT_MS);
     session_stop(top->run.session);
     struct snapshot snapshot = {0};
     session_snapshot(top->run.session, &snapshot);

@@ -90,7 +90,7 @@ static void announce(struct tracing *tracing, const struct target *target)
             ? arena_printf(&scratch, "%zu process%s%s", count, count == 1 ? "" : "es",
                            selects(tracing) ? " so far" : "")
             : arena_printf(&scratch, "%d (%s), %s", target->pid, target->name,
-                           survey_runtimes(&scratch, &target->survey) ?: "named functions");
+                           program_runtimes(&scratch, &target->program) ?: "named functions");
     if (options->duration_ns)
         print_notice("Tracing %s, for %s.", what, human_duration(options->duration_ns).text);
     else
@@ -218,8 +218,7 @@ static int start(struct tracing *tracing)
         .on_failure = on_failure,
         .context = tracing};
     if (runner_open_session(&tracing->run, session,
-                            options->runtime || options->follow ? WAIT_RUNNING : MUST_MATCH_NOW) <
-        0)
+                            options->runtime || options->follow ? WAIT_RUNNING : WAIT_NEVER) < 0)
         return -1;
     if (launching)
         return session_add(tracing->run.session, tracing->child.pid, WAIT_HELD, error) < 0
@@ -286,7 +285,7 @@ static int trace(struct tracing *tracing)
         return -1;
     while (!tracing->done && !stop_is_requested() &&
            (selects(tracing) || session_is_active(tracing->run.session)))
-        loop_step(&tracing->run.loop, -1);
+        loop_run_once(&tracing->run.loop, -1);
     session_stop(tracing->run.session);
     if (selects(tracing) && !session_count_targets(tracing->run.session) && !tracing->complained) {
         error_set(&tracing->run.error, 0, "no selected process had a known runtime");
@@ -326,7 +325,7 @@ static int wait_for_command(struct tracing *tracing)
     if (process_open(&command, tracing->child.pid, &ignored) == 0 &&
         loop_add(&tracing->run.loop, &exit, command.pidfd, finish, tracing, &ignored) == 0)
         while (!process_has_exited(&command))
-            loop_step(&tracing->run.loop, -1);
+            loop_run_once(&tracing->run.loop, -1);
     process_close(&command);
     signals_forward_to(0);
     return child_wait(&tracing->child);

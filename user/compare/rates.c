@@ -19,9 +19,9 @@ void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
     struct process_stats *sum =
         vec_push(arena, snapshot->is_interval ? &set->intervals : &set->runs, {0});
     vec_each(process, &snapshot->processes) {
-        set->is_assessed |= process->assessment.outlook > OUTLOOK_UNSURE;
+        set->is_assessed |= process->assessment.conclusion > CONCLUSION_UNSURE;
         set->has_unsure |=
-            process->assessment.outlook == OUTLOOK_UNSURE && process->duration_ns >= NS_PER_S;
+            process->assessment.conclusion == CONCLUSION_UNSURE && process->duration_ns >= NS_PER_S;
         vec_each(finding, &process->assessment.findings)
             set->findings |= 1U << finding->id;
         if (!process->has_pauses)

@@ -39,7 +39,7 @@ static const char *filled_in(const struct facts *facts, const struct finding *fi
         bool is_slot = brace[1 + length] == '}' && (figure || strchr(name, '_'));
         if (!is_slot)
             value = "{";
-        else if (text_equal(name, size->figure) && facts->guide->size.is_hexadecimal)
+        else if (text_equal(name, size->figure) && facts->hints->size.is_hexadecimal)
             value = arena_printf(arena, "%" PRIX64, (uint64_t)size->value);
         else if (figure || text_equal(name, size->figure))
             value = arena_printf(arena, "%.0f", figure ? figure->value : size->value);
@@ -78,7 +78,7 @@ static const char *price(const struct facts *facts, struct finding *finding,
 void advice_choose(const struct facts *facts, struct finding *finding)
 {
     struct size least = {0};
-    vec_each(advice, &facts->guide->advice[finding->id]) {
+    vec_each(advice, &facts->hints->advice[finding->id]) {
         if (!applies(facts, finding, advice))
             continue;
         struct size size = {0};

@@ -26,7 +26,7 @@ static int most_important_first(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
     return ORDER(rules[b->id]->is_of_machine, rules[a->id]->is_of_machine)
-               ?: ORDER(b->stake_ns, a->stake_ns) ?: ORDER(a->id, b->id);
+               ?: ORDER(b->cost_ns, a->cost_ns) ?: ORDER(a->id, b->id);
 }
 
 /* `found` has a bit for each finding that the members of a sum have about their heaps. */
@@ -45,7 +45,7 @@ static void apply_rules(const struct facts *facts, unsigned found, struct assess
             cite(facts, &finding, "objects_freed", (double)facts->process->heap.collected_objects);
         advice_choose(facts, &finding);
         finding.next = with_pid(facts, finding.next);
-        finding.is_severe = finding.stake_ns >= SEVERE_SHARE * facts->traced_ns ||
+        finding.is_severe = finding.cost_ns >= SEVERE_SHARE * facts->traced_ns ||
                             facts->all.longest_ns.value >= SEVERE_PAUSE_NS;
         vec_push(facts->arena, &assessment->findings, finding);
     }
@@ -123,7 +123,7 @@ static const char *cost_words(const struct facts *facts)
 static struct assessment unsure(struct arena *arena, const char *reason)
 {
     return (struct assessment){
-        .outlook = OUTLOOK_UNSURE,
+        .conclusion = CONCLUSION_UNSURE,
         .summary =
             arena_printf(arena, "Not enough evidence: %s.%s", reason,
                          reason == why_disarmed ? " Trace it with --max-overhead none." : "")};
@@ -134,30 +134,30 @@ static struct assessment assess(struct snapshot *snapshot, const struct process_
                                 const struct catalog *catalog)
 {
     struct arena *arena = &snapshot->arena;
-    static const struct guide no_guide;
-    const struct guide *guide = &no_guide;
+    static const struct hints no_hints;
+    const struct hints *hints = &no_hints;
     if (!process->labels.runtime)
         return (struct assessment){0};
     vec_each(profile, &catalog->profiles)
-        guide = text_equal((*profile)->name, process->labels.runtime) ? &(*profile)->guide : guide;
-    struct facts facts = facts_of(snapshot, process, member, guide);
+        hints = text_equal((*profile)->name, process->labels.runtime) ? &(*profile)->hints : hints;
+    struct facts facts = facts_of(snapshot, process, member, hints);
     const char *reason = doubt_of_any_verdict(&facts);
     if (reason)
         return unsure(arena, reason);
     struct assessment assessment = {0};
     apply_rules(&facts, heap_findings, &assessment);
-    assessment.outlook = assessment.findings.len ? OUTLOOK_EXPLAINED
-                         : facts.is_costly       ? OUTLOOK_UNEXPLAINED
-                                                 : OUTLOOK_HEALTHY;
-    if (assessment.outlook == OUTLOOK_HEALTHY && (reason = doubt_of_health(&facts)))
+    assessment.conclusion = assessment.findings.len ? CONCLUSION_EXPLAINED
+                            : facts.is_costly       ? CONCLUSION_UNEXPLAINED
+                                                    : CONCLUSION_HEALTHY;
+    if (assessment.conclusion == CONCLUSION_HEALTHY && (reason = doubt_of_health(&facts)))
         return unsure(arena, reason);
-    static const char *const openings[OUTLOOKS] = {
-        [OUTLOOK_HEALTHY] = "The collector is not the problem",
-        [OUTLOOK_UNEXPLAINED] = "The collector matters here, but no rule says why",
-        [OUTLOOK_EXPLAINED] = "The collector needs attention"};
+    static const char *const openings[CONCLUSIONS] = {
+        [CONCLUSION_HEALTHY] = "The collector is not the problem",
+        [CONCLUSION_UNEXPLAINED] = "The collector matters here, but no rule says why",
+        [CONCLUSION_EXPLAINED] = "The collector needs attention"};
     assessment.summary = arena_printf(
-        arena, "%s: %s.%s", openings[assessment.outlook], cost_words(&facts),
-        assessment.outlook == OUTLOOK_UNEXPLAINED ? " Try --stacks and --sample." : "");
+        arena, "%s: %s.%s", openings[assessment.conclusion], cost_words(&facts),
+        assessment.conclusion == CONCLUSION_UNEXPLAINED ? " Try --stacks and --sample." : "");
     return assessment;
 }
 
@@ -189,8 +189,8 @@ static void assess_service(struct snapshot *snapshot, struct service *service,
         has_finding(&whole, FINDING_CPU_THROTTLED) || has_finding(&whole, FINDING_PAGING);
     vec_each(member, &service->members) {
         const struct assessment *own = &(*member)->assessment;
-        if (own->outlook > whole.outlook && own->outlook > OUTLOOK_HEALTHY) {
-            whole.outlook = own->outlook;
+        if (own->conclusion > whole.conclusion && own->conclusion > CONCLUSION_HEALTHY) {
+            whole.conclusion = own->conclusion;
             whole.summary = arena_printf(arena, "PID %d: %s", (*member)->labels.pid, own->summary);
         }
         vec_each(finding, &own->findings)

@@ -38,13 +38,13 @@ struct figure facts_share_of_pauses(const struct facts *facts, uint64_t ns)
 }
 
 struct facts facts_of(struct snapshot *snapshot, const struct process_stats *process,
-                      const struct process_stats *member, const struct guide *guide)
+                      const struct process_stats *member, const struct hints *hints)
 {
     struct facts facts = {.arena = &snapshot->arena,
                           .snapshot = snapshot,
                           .process = process,
                           .member = member,
-                          .guide = guide,
+                          .hints = hints,
                           .all = process_part(process, (struct part){0}),
                           .traced_ns = (double)process->duration_ns};
     facts.working =
@@ -74,38 +74,38 @@ size_t facts_copies(const struct facts *facts)
 }
 
 struct choice {
-    const struct guide *guide;
+    const struct hints *hints;
     unsigned sources;
     bool ignores_causes;
 };
 
-static enum source source_of_kind(const struct guide *guide, const char *kind)
+static enum source source_of_kind(const struct hints *hints, const char *kind)
 {
-    if (!guide->full_kinds.len || text_is_among(kind, &guide->full_kinds))
+    if (!hints->full_kinds.len || text_is_among(kind, &hints->full_kinds))
         return SOURCE_FULL;
     bool is_young =
-        guide->young_kinds.len ? text_is_among(kind, &guide->young_kinds) : kind != NULL;
+        hints->young_kinds.len ? text_is_among(kind, &hints->young_kinds) : kind != NULL;
     return is_young ? SOURCE_YOUNG : SOURCE_UNKNOWN;
 }
 
 static bool is_chosen(const void *context, const char *kind, const char *cause)
 {
     const struct choice *choice = context;
-    if (!choice->ignores_causes && text_is_among(cause, &choice->guide->explicit_causes))
+    if (!choice->ignores_causes && text_is_among(cause, &choice->hints->explicit_causes))
         return choice->sources & SOURCE_EXPLICIT;
     if (!choice->ignores_causes && text_equal(cause, "shutdown"))
         return choice->sources & SOURCE_SHUTDOWN;
-    return choice->sources & source_of_kind(choice->guide, kind);
+    return choice->sources & source_of_kind(choice->hints, kind);
 }
 
 struct part_figures facts_from(const struct facts *facts, unsigned sources)
 {
-    const struct choice choice = {facts->guide, sources, false};
+    const struct choice choice = {facts->hints, sources, false};
     return process_part(facts->process, (struct part){is_chosen, &choice});
 }
 
 struct part_figures facts_of_kinds(const struct facts *facts, enum source source)
 {
-    const struct choice choice = {facts->guide, source, true};
+    const struct choice choice = {facts->hints, source, true};
     return process_part(facts->process, (struct part){is_chosen, &choice});
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "model/process_figures.h"
-#include "profile/guide.h"
+#include "profile/hints.h"
 
 struct facts {
     struct arena *arena;
     const struct snapshot *snapshot;
     const struct process_stats *process; /* one of its processes, or a service's sum */
     const struct process_stats *member;  /* that same process, or the service's worst */
-    const struct guide *guide;
+    const struct hints *hints;
 
     struct part_figures all; /* that has ended */
     double traced_ns;
@@ -19,7 +19,7 @@ struct facts {
 };
 
 struct facts facts_of(struct snapshot *snapshot, const struct process_stats *process,
-                      const struct process_stats *member, const struct guide *guide);
+                      const struct process_stats *member, const struct hints *hints);
 /* The processes that would follow the same advice at once, this one among them. */
 size_t facts_copies(const struct facts *facts);
 

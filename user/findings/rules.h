@@ -6,7 +6,7 @@
 #define FINDING_BIT(name) (1U << FINDING_##name)
 
 struct finding_rule {
-    /* If it holds, it has filled in the summary, the time at stake and the evidence. */
+    /* If it holds, it has filled in the summary, the cost and the evidence. */
     bool (*holds)(const struct facts *facts, struct finding *finding);
     bool is_of_machine; /* such a finding comes first, because waiting matters before tuning */
     unsigned unless;    /* the bits of findings that explain the same thing better */

@@ -18,7 +18,7 @@ static bool is_nearly_full(const struct facts *facts, struct finding *finding)
         (live >= limit / 2 && facts_from(facts, SOURCE_FULL).share_of_pauses.value > 0.5);
     finding->crowded_bytes = limit;
     finding->factor = LEAST_FACTOR;
-    finding->stake_ns = cost_at_work(facts, &facts->all) * facts->traced_ns;
+    finding->cost_ns = cost_at_work(facts, &facts->all) * facts->traced_ns;
     finding->summary = arena_printf(
         facts->arena, "The heap is nearly full: %s of its %s stay in use after every collection.",
         say_bytes(facts, live), say_bytes(facts, limit));
@@ -52,7 +52,7 @@ const struct finding_rule heap_growing_rule = {.holds = is_growing};
 static bool is_stalling(const struct facts *facts, struct finding *finding)
 {
     const struct role_figures *stalls = &facts->all.roles[GCT_ROLE_STALL];
-    finding->stake_ns = stalls->share.value * facts->traced_ns;
+    finding->cost_ns = stalls->share.value * facts->traced_ns;
     finding->crowded_bytes = (double)facts->process->heap.limit_bytes;
     finding->factor = MOST_FACTOR;
     finding->summary = arena_printf(
@@ -67,7 +67,7 @@ const struct finding_rule allocation_stalls_rule = {is_stalling,
 
 static bool collects_too_often(const struct facts *facts, struct finding *finding)
 {
-    bool has_young = facts->guide->full_kinds.len;
+    bool has_young = facts->hints->full_kinds.len;
     enum source source = has_young ? SOURCE_YOUNG : SOURCE_FULL;
     struct part_figures unasked = facts_from(facts, source), shown = facts_of_kinds(facts, source);
     if (unasked.per_second.value < FREQUENT_PER_SECOND)
@@ -78,7 +78,7 @@ static bool collects_too_often(const struct facts *facts, struct finding *findin
         cost_beside_pauses(&unasked) * (1 - unasked.collections.value / shown.collections.value);
     if (share < COSTLY_SHARE)
         return false;
-    finding->stake_ns = share * facts->traced_ns;
+    finding->cost_ns = share * facts->traced_ns;
     finding->crowded_bytes = (double)facts->process->heap.capacity_bytes;
     finding->factor = fmin(MOST_FACTOR, fmax(LEAST_FACTOR, ceil(share / AIMED_SHARE)));
     if (figure_is_whole(shown.roles[GCT_ROLE_PAUSE].share))

@@ -9,7 +9,7 @@ static bool waited(const struct facts *facts, struct finding *finding, const cha
                    uint64_t ns, double least_share, const char *what)
 {
     struct figure share = facts_share_of_pauses(facts, ns);
-    finding->stake_ns = (double)ns;
+    finding->cost_ns = (double)ns;
     const char *time = quote(facts, finding, name, figure_exact((double)ns), UNIT_TIME);
     finding->summary =
         arena_printf(facts->arena, "For %s of its pauses (%s), %s.",
@@ -44,7 +44,7 @@ static bool is_paging(const struct facts *facts, struct finding *finding)
 {
     const struct pause_time *time = &facts->process->pause_time;
     double faults = (double)time->major_faults, blocked_ns = (double)time->blocked_ns;
-    finding->stake_ns = blocked_ns;
+    finding->cost_ns = blocked_ns;
     if (!facts->is_costly || fmin(blocked_ns, faults * MAJOR_FAULT_NS) <=
                                  LARGE_PART * process_timed_pauses_ns(facts->process).value)
         return false;

@@ -19,7 +19,7 @@ static bool is_large_source(const struct facts *facts, struct finding *finding, 
     double beside = cost_beside_pauses(&facts->all),
            share =
                pauses->share.value + beside * part.collections.value / facts->all.collections.value;
-    finding->stake_ns = share * facts->traced_ns;
+    finding->cost_ns = share * facts->traced_ns;
     finding->summary =
         arena_printf(facts->arena, "%s of the %s collections %s.",
                      quote(facts, finding, "collections", part.collections, UNIT_COUNT),
@@ -51,7 +51,7 @@ static bool is_large_phase(const struct facts *facts, struct finding *finding,
                            const string_vec *names, const char *what)
 {
     struct named_figures phases = phases_named(facts->process, names);
-    finding->stake_ns = phases.share_while_armed * facts->all.roles[GCT_ROLE_PAUSE].ns.value;
+    finding->cost_ns = phases.share_while_armed * facts->all.roles[GCT_ROLE_PAUSE].ns.value;
     const char *share =
                    quote(facts, finding, "share_of_pauses", phases.share_of_pauses, UNIT_SHARE),
                *longest = quote(facts, finding, "longest_ns", phases.longest_ns, UNIT_TIME);
@@ -67,7 +67,7 @@ static bool is_large_phase(const struct facts *facts, struct finding *finding,
 static bool has_slow_finalizers(const struct facts *facts, struct finding *finding)
 {
     finding->next = facts->process->modes.types.len ? NULL : SEE_TYPES;
-    return is_large_phase(facts, finding, &facts->guide->finalizer_phases, "Running finalizers");
+    return is_large_phase(facts, finding, &facts->hints->finalizer_phases, "Running finalizers");
 }
 
 const struct finding_rule slow_finalizers_rule = {.holds = has_slow_finalizers};
@@ -76,7 +76,7 @@ const struct finding_rule slow_finalizers_rule = {.holds = has_slow_finalizers};
  */
 static bool is_slow_to_stop(const struct facts *facts, struct finding *finding)
 {
-    return is_large_phase(facts, finding, &facts->guide->stop_phases,
+    return is_large_phase(facts, finding, &facts->hints->stop_phases,
                           "Waiting for threads to stop") &&
            facts->working > 1 - LARGE_PART;
 }
@@ -106,12 +106,12 @@ static bool frees_little(const struct facts *facts, struct finding *finding)
                         ? facts_share_of_pauses(facts, process->pause_time.on_cpu_ns).value
                         : 1,
            collected = (double)process->heap.collected_objects;
-    finding->stake_ns = unasked.roles[GCT_ROLE_PAUSE].ns.value;
+    finding->cost_ns = unasked.roles[GCT_ROLE_PAUSE].ns.value;
     if (!facts->is_costly_at_work || !process->heap.has_collected ||
         unasked.collections.value < 1 || unasked.longest_ns.value * on_cpu < LEAST_WASTEFUL_NS ||
         unasked.share_of_pauses.value <= LARGE_PART ||
-        finding->stake_ns * on_cpu < WASTEFUL_NS_PER_OBJECT * collected ||
-        phases_named(process, &facts->guide->finalizer_phases).share_while_armed > LARGE_PART)
+        finding->cost_ns * on_cpu < WASTEFUL_NS_PER_OBJECT * collected ||
+        phases_named(process, &facts->hints->finalizer_phases).share_while_armed > LARGE_PART)
         return false;
     struct type_ranking live = types_by_live(facts->arena, process);
     const char *share = quote(facts, finding, "share_of_pauses", shown.share_of_pauses, UNIT_SHARE),
@@ -138,10 +138,10 @@ static bool makes_cyclic_garbage(const struct facts *facts, struct finding *find
     struct type_ranking garbage = types_by_garbage(facts->arena, process);
     /* It is what brings the other findings about, so it comes after any that accounts for as much.
      */
-    finding->stake_ns = facts_from(facts, SOURCE_YOUNG | SOURCE_FULL | SOURCE_UNKNOWN)
-                            .roles[GCT_ROLE_PAUSE]
-                            .ns.value *
-                        LARGE_PART;
+    finding->cost_ns = facts_from(facts, SOURCE_YOUNG | SOURCE_FULL | SOURCE_UNKNOWN)
+                           .roles[GCT_ROLE_PAUSE]
+                           .ns.value *
+                       LARGE_PART;
     finding->summary = arena_printf(
         facts->arena,
         "The program leaves %s objects a second in reference cycles, which only a collection can "
@@ -153,7 +153,7 @@ static bool makes_cyclic_garbage(const struct facts *facts, struct finding *find
                                                              : "They are",
                            commonest(facts, garbage))
             : "");
-    finding->next = garbage.total || !facts->guide->has_types ? NULL : SEE_TYPES;
+    finding->next = garbage.total || !facts->hints->has_types ? NULL : SEE_TYPES;
     return facts->is_costly_at_work && rate >= MUCH_GARBAGE_PER_SECOND &&
            collected * WASTEFUL_NS_PER_OBJECT >=
                GARBAGE_PART * facts->all.roles[GCT_ROLE_PAUSE].ns.value * facts->working &&

@@ -26,7 +26,7 @@ const char *setting_named(const struct process_stats *process, const char *name)
 /* The largest under any of its names. NAN if one is no number, as with GOGC=off. */
 static double present_value(const struct facts *facts, double usual)
 {
-    const struct size_setting *size = &facts->guide->size;
+    const struct size_setting *size = &facts->hints->size;
     double largest = 0;
     vec_each(name, &size->names) {
         const char *text = setting_named(facts->process, *name);
@@ -105,7 +105,7 @@ static struct range setting_size(const struct facts *facts, const struct finding
 {
     (void)finding;
     const struct process_stats *process = facts->process;
-    const struct size_setting *size = &facts->guide->size;
+    const struct size_setting *size = &facts->hints->size;
     double now = present_value(facts, (double)size->usual);
     struct range range = {ceil(LEAST_GAIN * now), fmax((double)size->aim, 2 * now),
                           (double)size->bytes * fmax(1, (double)process->heaps), 0};

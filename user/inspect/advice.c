@@ -35,10 +35,10 @@ static const char *remedy(struct arena *arena, const char *path, const struct pr
 void advice_complete(struct plan *plan, const struct profile *profile, int root)
 {
     const char *advice = NULL;
-    vec_each(ruling, &plan->rulings) {
-        if (!ruling->reason || !text_ends(ruling->reason, RULING_NEEDS_DEBUG_FILE))
+    vec_each(result, &plan->results) {
+        if (!result->reason || !text_ends(result->reason, REASON_NEEDS_DEBUG_FILE))
             continue;
         advice = advice ?: remedy(&plan->arena, plan->file, profile, root);
-        ruling->reason = arena_printf(&plan->arena, "%s: %s", ruling->reason, advice);
+        result->reason = arena_printf(&plan->arena, "%s: %s", result->reason, advice);
     }
 }

@@ -30,7 +30,7 @@ struct module {
     string_vec libraries;  /* their paths, if a question asked for them */
     struct error *refusal; /* why it gets no more plans, or NULL */
 
-    size_t users; /* surveys that point at it */
+    size_t users; /* programs that point at it */
     uint64_t expires;
 };
 

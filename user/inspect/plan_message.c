@@ -79,39 +79,39 @@ static struct site take_site(struct cursor *cursor, struct plan *plan, const lay
     return site;
 }
 
-static void put_ruling(struct message *message, const struct ruling *ruling)
+static void put_result(struct message *message, const struct rule_result *result)
 {
-    message_put_string(message, ruling->path);
-    message_put_string(message, ruling->how);
-    message_put_string(message, ruling->reason);
-    message_put_number(message, ruling->probes);
-    message_put_number(message, ruling->stepped);
-    message_put_number(message, ruling->tier);
-    message_put_number(message, ruling->is_counter);
-    message_put_number(message, ruling->lower_bound);
-    message_put_number(message, ruling->role);
-    message_put_number(message, ruling->lacks);
-    message_put_strings(message, &ruling->needed_with_thread);
-    message_put_number(message, ruling->expected);
+    message_put_string(message, result->path);
+    message_put_string(message, result->how);
+    message_put_string(message, result->reason);
+    message_put_number(message, result->probes);
+    message_put_number(message, result->stepped);
+    message_put_number(message, result->tier);
+    message_put_number(message, result->is_counter);
+    message_put_number(message, result->lower_bound);
+    message_put_number(message, result->role);
+    message_put_number(message, result->lacks);
+    message_put_strings(message, &result->needed_with_thread);
+    message_put_number(message, result->expected);
 }
 
-static struct ruling take_ruling(struct cursor *cursor, struct arena *arena)
+static struct rule_result take_result(struct cursor *cursor, struct arena *arena)
 {
-    struct ruling ruling;
-    ruling.path = cursor_string(cursor, arena, PLAN_MAX_TEXT);
-    ruling.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-    ruling.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
-    ruling.probes = cursor_number(cursor, PLAN_MAX_SITES);
-    ruling.stepped = cursor_number(cursor, PLAN_MAX_SITES);
-    ruling.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
-    ruling.is_counter = cursor_flag(cursor);
-    ruling.lower_bound = cursor_flag(cursor);
-    ruling.role = (enum gct_role)cursor_number(cursor, GCT_ROLES - 1);
-    ruling.lacks = (unsigned)cursor_number(cursor, LACKS_EVERY_COUNT);
-    ruling.needed_with_thread = cursor_strings(cursor, arena, PLAN_MAX_LABELS, PLAN_MAX_TEXT);
-    ruling.expected = cursor_flag(cursor);
-    cursor_require(cursor, ruling.how || ruling.reason);
-    return ruling;
+    struct rule_result result;
+    result.path = cursor_string(cursor, arena, PLAN_MAX_TEXT);
+    result.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    result.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
+    result.probes = cursor_number(cursor, PLAN_MAX_SITES);
+    result.stepped = cursor_number(cursor, PLAN_MAX_SITES);
+    result.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
+    result.is_counter = cursor_flag(cursor);
+    result.lower_bound = cursor_flag(cursor);
+    result.role = (enum gct_role)cursor_number(cursor, GCT_ROLES - 1);
+    result.lacks = (unsigned)cursor_number(cursor, LACKS_EVERY_COUNT);
+    result.needed_with_thread = cursor_strings(cursor, arena, PLAN_MAX_LABELS, PLAN_MAX_TEXT);
+    result.expected = cursor_flag(cursor);
+    cursor_require(cursor, result.how || result.reason);
+    return result;
 }
 
 static void put_variable(struct message *message, const struct named_variable *named)
@@ -177,9 +177,9 @@ void plan_put(struct message *message, const struct plan *plan)
     message_put_number(message, plan->sites.len);
     vec_each(site, &plan->sites)
         put_site(message, site);
-    message_put_number(message, plan->rulings.len);
-    vec_each(ruling, &plan->rulings)
-        put_ruling(message, ruling);
+    message_put_number(message, plan->results.len);
+    vec_each(result, &plan->results)
+        put_result(message, result);
 }
 
 struct plan *plan_take(struct cursor *cursor, const char *file, const layout *parts)
@@ -195,8 +195,8 @@ struct plan *plan_take(struct cursor *cursor, const char *file, const layout *pa
             vec_push(&plan->arena, &plan->sites, take_site(cursor, plan, parts));
         cursor_require(cursor, site == plan->sites.at || site[-1].address < site->address);
     }
-    for (size_t left = cursor_count(cursor, PLAN_MAX_RULINGS); left && !cursor->bad; left--)
-        vec_push(&plan->arena, &plan->rulings, take_ruling(cursor, &plan->arena));
+    for (size_t left = cursor_count(cursor, PLAN_MAX_RESULTS); left && !cursor->bad; left--)
+        vec_push(&plan->arena, &plan->results, take_result(cursor, &plan->arena));
     if (!cursor->bad)
         return plan;
     plan_free(plan);

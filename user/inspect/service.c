@@ -23,7 +23,7 @@ static void plan(const struct planner *planner, struct binary *binary,
     answer->plan = planner_plan(planner, binary, profile, &answer->functions_left, &error);
     if (!answer->plan)
         answer->refusal = error;
-    if (answer->plan && !profile && !answer->plan->rulings.len) {
+    if (answer->plan && !profile && !answer->plan->results.len) {
         plan_free(answer->plan);
         answer->plan = NULL;
     }

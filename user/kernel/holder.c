@@ -45,7 +45,7 @@
 #define STACK_SLACK 16
 
 /* Made by whichever comes to a notice first: the event loop, or a thread here. */
-struct grip {
+struct hold {
     uint64_t time_ns;
     uint32_t thread;
     bool tried, seized, released;
@@ -61,7 +61,7 @@ struct holder {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    VEC(struct grip *) grips;
+    VEC(struct hold *) holds;
     unsigned threads, listeners;
     unsigned overdue, suspending;
     bool closing;
@@ -99,25 +99,25 @@ static bool await_change(struct holder *holder, uint64_t until)
     return pthread_cond_clockwait(&holder->changed, &holder->lock, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-static struct grip *grip_for(struct holder *holder, const struct gct_notice *notice)
+static struct hold *hold_for(struct holder *holder, const struct gct_notice *notice)
 {
-    vec_each(grip, &holder->grips)
-        if ((*grip)->thread == notice->thread && (*grip)->time_ns == notice->time_ns)
-            return *grip;
-    struct grip *grip = arena_new(&holder->arena, struct grip);
-    *grip = (struct grip){.time_ns = notice->time_ns, .thread = notice->thread, .users = 2};
-    return *vec_push(&holder->arena, &holder->grips, grip);
+    vec_each(hold, &holder->holds)
+        if ((*hold)->thread == notice->thread && (*hold)->time_ns == notice->time_ns)
+            return *hold;
+    struct hold *hold = arena_new(&holder->arena, struct hold);
+    *hold = (struct hold){.time_ns = notice->time_ns, .thread = notice->thread, .users = 2};
+    return *vec_push(&holder->arena, &holder->holds, hold);
 }
 
-static void finish_with(struct holder *holder, struct grip *grip)
+static void finish_with(struct holder *holder, struct hold *hold)
 {
     announce_change(holder);
-    if (--grip->users)
+    if (--hold->users)
         return;
-    for (size_t i = 0; i < holder->grips.len; i++)
-        if (holder->grips.at[i] == grip)
-            holder->grips.at[i] = holder->grips.at[--holder->grips.len];
-    arena_drop(&holder->arena, grip);
+    for (size_t i = 0; i < holder->holds.len; i++)
+        if (holder->holds.at[i] == hold)
+            holder->holds.at[i] = holder->holds.at[--holder->holds.len];
+    arena_drop(&holder->arena, hold);
 }
 
 /* The negative result makes libbpf stop after this one. */
@@ -146,10 +146,10 @@ static void let_all_go(struct holder *holder)
     pthread_mutex_lock(&holder->lock);
     holder->suspending++;
     announce_change(holder);
-    vec_each(grip, &holder->grips)
-        vec_push(&scratch, &held, (*grip)->thread);
+    vec_each(hold, &holder->holds)
+        vec_push(&scratch, &held, (*hold)->thread);
     pthread_mutex_unlock(&holder->lock);
-    /* One that is being seized just now has no grip yet, and is let go at once. */
+    /* One that is being seized just now has no hold yet, and is let go at once. */
     usleep(SEIZING_US);
     vec_each(thread, &held)
         while (thread_tracer((int)*thread) && monotonic_ns() < until)
@@ -204,15 +204,15 @@ static bool seize(const struct gct_notice *request)
 
 static int start_listeners(struct holder *holder);
 
-static void keep(struct holder *holder, struct grip *grip)
+static void keep(struct holder *holder, struct hold *hold)
 {
-    while (!grip->released && may_hold(holder)) {
-        if (await_change(holder, grip->time_ns + holder->limit_ns) || grip->released)
+    while (!hold->released && may_hold(holder)) {
+        if (await_change(holder, hold->time_ns + holder->limit_ns) || hold->released)
             continue;
-        grip->is_overdue = true;
+        hold->is_overdue = true;
         holder->overdue++;
     }
-    grip->seized = false;
+    hold->seized = false;
 }
 
 static void *hold_one(void *context)
@@ -230,14 +230,14 @@ static void *hold_one(void *context)
     pthread_mutex_lock(&holder->lock);
     holder->listeners--;
     if (asked) {
-        struct grip *grip = grip_for(holder, &request);
-        grip->tried = true;
-        grip->seized = seized;
+        struct hold *hold = hold_for(holder, &request);
+        hold->tried = true;
+        hold->seized = seized;
         start_listeners(holder);
         pthread_cond_broadcast(&holder->changed);
         if (seized)
-            keep(holder, grip);
-        finish_with(holder, grip);
+            keep(holder, hold);
+        finish_with(holder, hold);
     }
     holder->threads--;
     pthread_cond_broadcast(&holder->changed);
@@ -307,11 +307,11 @@ bool holder_has(struct holder *holder, const struct gct_notice *notice)
 {
     uint64_t until = monotonic_ns() + THREAD_WAIT_NS;
     pthread_mutex_lock(&holder->lock);
-    const struct grip *grip = grip_for(holder, notice);
+    const struct hold *hold = hold_for(holder, notice);
     /* Earlier threads may have failed to start their successors. */
-    while (!grip->tried && start_listeners(holder) == 0 && await_change(holder, until))
+    while (!hold->tried && start_listeners(holder) == 0 && await_change(holder, until))
         continue;
-    bool seized = grip->seized;
+    bool seized = hold->seized;
     pthread_mutex_unlock(&holder->lock);
     return seized;
 }
@@ -330,9 +330,9 @@ void holder_release(struct holder *holder, const struct gct_notice *notice)
     if (!holder || !notice->waits)
         return;
     pthread_mutex_lock(&holder->lock);
-    struct grip *grip = grip_for(holder, notice);
-    grip->released = true;
-    holder->overdue -= grip->is_overdue;
-    finish_with(holder, grip);
+    struct hold *hold = hold_for(holder, notice);
+    hold->released = true;
+    holder->overdue -= hold->is_overdue;
+    finish_with(holder, hold);
     pthread_mutex_unlock(&holder->lock);
 }

@@ -3,9 +3,9 @@
 #define FINDING_NAME(id, name) #name,
 const char *const finding_names[FINDING_IDS] = {EACH_FINDING(FINDING_NAME)};
 
-const char *const outlook_names[OUTLOOKS] = {
-    [OUTLOOK_UNSURE] = "not_enough_evidence",
-    [OUTLOOK_HEALTHY] = "healthy",
-    [OUTLOOK_UNEXPLAINED] = "unexplained",
-    [OUTLOOK_EXPLAINED] = "explained",
+const char *const conclusion_names[CONCLUSIONS] = {
+    [CONCLUSION_UNSURE] = "not_enough_evidence",
+    [CONCLUSION_HEALTHY] = "healthy",
+    [CONCLUSION_UNEXPLAINED] = "unexplained",
+    [CONCLUSION_EXPLAINED] = "explained",
 };

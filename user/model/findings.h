@@ -40,24 +40,24 @@ struct finding {
     const char *advice; /* what to change, and what that costs; NULL if nothing is known to help */
     const char *next;   /* a command that would tell more, or NULL */
     VEC(struct citation) evidence;
-    double stake_ns; /* the time that it accounts for */
+    double cost_ns; /* the time that it accounts for */
     /* If more memory would help: the part of the heap that is too small, and by what factor. */
     double crowded_bytes, factor;
 };
 
-enum outlook {
-    OUTLOOK_NOT_ASSESSED,
-    OUTLOOK_UNSURE,
-    OUTLOOK_HEALTHY,
-    OUTLOOK_UNEXPLAINED, /* the collector costs much, and no rule says why */
-    OUTLOOK_EXPLAINED,
-    OUTLOOKS,
+enum conclusion {
+    CONCLUSION_NOT_ASSESSED,
+    CONCLUSION_UNSURE,
+    CONCLUSION_HEALTHY,
+    CONCLUSION_UNEXPLAINED, /* the collector costs much, and no rule says why */
+    CONCLUSION_EXPLAINED,
+    CONCLUSIONS,
 };
 
-extern const char *const outlook_names[OUTLOOKS];
+extern const char *const conclusion_names[CONCLUSIONS];
 
 struct assessment {
-    enum outlook outlook;
+    enum conclusion conclusion;
     const char *summary;          /* one sentence */
     VEC(struct finding) findings; /* the most important first */
 };

@@ -14,23 +14,23 @@
 #define MAX_KNOWN 65536
 
 /* A tree of questions about the stack. Its leaves are rows. */
-struct clue {
+struct match {
     size_t slot;
     uint64_t word;
-    struct allocation *row; /* if the clues down to this one are enough */
-    struct clue *deeper, *other;
+    struct allocation *row; /* if the matches down to this one are enough */
+    struct match *deeper, *other;
 };
 
 struct alloc_lines {
     struct arena arena;
     struct unwinder *unwinder;
     VEC(struct allocation *) rows;
-    struct arena clue_arena;
-    struct clue *clues;
-    size_t clue_count;
+    struct arena match_arena;
+    struct match *matches;
+    size_t match_count;
 };
 
-/* The slot of the clue that is the program counter. */
+/* The slot of the match that is the program counter. */
 #define PC_SLOT SIZE_MAX
 
 static bool starts_thread(const char *function)
@@ -77,61 +77,61 @@ static struct allocation *row_of(struct alloc_lines *lines, const struct source_
     return *vec_push(&lines->arena, &lines->rows, row);
 }
 
-static bool fits(const struct clue *clue, const struct gct_alloc_event *event)
+static bool fits(const struct match *match, const struct gct_alloc_event *event)
 {
-    if (clue->slot == PC_SLOT)
-        return clue->word == event->pc;
-    return clue->slot < event->stack_size / sizeof(uint64_t) &&
-           clue->word == event->stack[clue->slot];
+    if (match->slot == PC_SLOT)
+        return match->word == event->pc;
+    return match->slot < event->stack_size / sizeof(uint64_t) &&
+           match->word == event->stack[match->slot];
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than the stack has words */
-static struct allocation *recall(const struct clue *clue, const struct gct_alloc_event *event)
+static struct allocation *recall(const struct match *match, const struct gct_alloc_event *event)
 {
     struct allocation *row = NULL;
-    for (; clue && !row; clue = clue->other)
-        if (fits(clue, event))
-            row = clue->row ? clue->row : recall(clue->deeper, event);
+    for (; match && !row; match = match->other)
+        if (fits(match, event))
+            row = match->row ? match->row : recall(match->deeper, event);
     return row;
 }
 
-static struct clue *add_clue(struct alloc_lines *lines, struct clue **level, size_t slot,
-                             uint64_t word)
+static struct match *add_match(struct alloc_lines *lines, struct match **level, size_t slot,
+                               uint64_t word)
 {
-    for (struct clue *clue = *level; clue; clue = clue->other)
-        if (clue->slot == slot && clue->word == word)
-            return clue;
-    struct clue *clue = arena_new(&lines->clue_arena, struct clue);
-    *clue = (struct clue){.slot = slot, .word = word, .other = *level};
-    lines->clue_count++;
-    return *level = clue;
+    for (struct match *match = *level; match; match = match->other)
+        if (match->slot == slot && match->word == word)
+            return match;
+    struct match *match = arena_new(&lines->match_arena, struct match);
+    *match = (struct match){.slot = slot, .word = word, .other = *level};
+    lines->match_count++;
+    return *level = match;
 }
 
-/* A stale copy of a return address cannot be told from the live one, so every copy is a clue. */
+/* A stale copy of a return address cannot be told from the live one, so every copy is a match. */
 static void remember(struct alloc_lines *lines, const struct gct_alloc_event *event,
                      const uint64_t *addresses, size_t count, struct allocation *row)
 {
-    if (lines->clue_count > MAX_KNOWN) {
-        arena_release(&lines->clue_arena);
-        lines->clue_arena = (struct arena){0};
-        lines->clues = NULL;
-        lines->clue_count = 0;
+    if (lines->match_count > MAX_KNOWN) {
+        arena_release(&lines->match_arena);
+        lines->match_arena = (struct arena){0};
+        lines->matches = NULL;
+        lines->match_count = 0;
     }
-    struct clue *clue = add_clue(lines, &lines->clues, PC_SLOT, event->pc);
+    struct match *match = add_match(lines, &lines->matches, PC_SLOT, event->pc);
     size_t after = 0;
     for (size_t frame = 1; frame < count; frame++) {
-        const struct clue *before = clue;
+        const struct match *before = match;
         for (size_t slot = after; slot < event->stack_size / sizeof(uint64_t); slot++) {
             if (event->stack[slot] - 1 != addresses[frame])
                 continue;
-            if (clue == before)
+            if (match == before)
                 after = slot + 1;
-            clue = add_clue(lines, &clue->deeper, slot, event->stack[slot]);
+            match = add_match(lines, &match->deeper, slot, event->stack[slot]);
         }
-        if (clue == before)
+        if (match == before)
             return;
     }
-    clue->row = row;
+    match->row = row;
 }
 
 static struct allocation *unwind(struct alloc_lines *lines, const struct gct_alloc_event *event)
@@ -158,13 +158,13 @@ void alloc_lines_free(struct alloc_lines *lines)
     if (!lines)
         return;
     unwinder_free(lines->unwinder);
-    arena_release(&lines->clue_arena);
+    arena_release(&lines->match_arena);
     arena_release(&lines->arena);
 }
 
 void alloc_lines_add(struct alloc_lines *lines, const struct gct_alloc_event *event)
 {
-    struct allocation *row = recall(lines->clues, event);
+    struct allocation *row = recall(lines->matches, event);
     if (!row)
         row = unwind(lines, event);
     row->count += !event->grown;

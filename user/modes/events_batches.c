@@ -53,7 +53,7 @@ static void add_span(struct batch_reader *reader, const struct gct_batch *batch,
 {
     struct span_event span = {start_of(reader, record),
                               record->duration,
-                              batch->roaming ? 0 : (int)batch->thread,
+                              batch->keyed ? 0 : (int)batch->thread,
                               path->text,
                               spell_label(reader, record->kind),
                               record->role % GCT_ROLES,
@@ -158,7 +158,7 @@ void batches_read(struct batch_reader *reader, const struct gct_batch *batch,
                                     .kind = spell_label(reader, record->kind),
                                     .cause = spell_label(reader, record->cause),
                                     .distorted = record->distorted};
-        add_breakdown(&scratch, reader, &pause, batch->roaming ? record->probe : 0);
+        add_breakdown(&scratch, reader, &pause, batch->keyed ? record->probe : 0);
         add_figures(reader, &pause, record->start);
         if (!reader->options->keeps_none)
             events_add_pause(&reader->arena, &reader->events, &pause);

@@ -24,9 +24,9 @@ struct site {
 };
 
 /* A reason ends in this if that would help. Only the sandbox's parent can say where to get one. */
-#define RULING_NEEDS_DEBUG_FILE ", and its debug file was not found"
+#define REASON_NEEDS_DEBUG_FILE ", and its debug file was not found"
 
-struct ruling {
+struct rule_result {
     const char *path;       /* of a phase; the plain name of anything else */
     const char *how;        /* NULL if it is missing */
     const char *reason;     /* why it is missing or, beside `how`, what it leaves out */
@@ -39,7 +39,7 @@ struct ruling {
     bool expected; /* it should fire when its parent does, and have a row under this path */
 };
 
-typedef VEC(struct ruling) ruling_vec;
+typedef VEC(struct rule_result) result_vec;
 
 /* The names of the variables that a profile asks for. */
 #define PLAN_OWN_COUNT "own count"       /* of collections */
@@ -56,7 +56,7 @@ struct plan {
     bool own_count_resets;        /* the runtime can set that count back to 0 */
     VEC(struct range) pause_code; /* a thread that is in any of it is in a pause */
     const char *usual_cause;      /* NULL unless every site of the other causes was found */
-    ruling_vec rulings;
+    result_vec results;
     bool has_collections, has_pauses;
     unsigned modes;                    /* a bit for each enum trace_mode that it has sites for */
     const char *refusals[TRACE_MODES]; /* why a mode's routines would misread this build; or NULL */

@@ -265,7 +265,7 @@ static void number_rules(struct reader *reader, const yaml_node_t *root, struct 
         if (*count == PROFILE_MAX_RULES)
             reader_fail(reader, root, "a profile can have at most %d rules", PROFILE_MAX_RULES);
         rule->number = (uint16_t)(2 * (*count)++ + 1);
-        profile->guide.has_types |= rule->mode == MODE_TYPES;
+        profile->hints.has_types |= rule->mode == MODE_TYPES;
         number_rules(reader, root, profile, &rule->inside, count);
     }
 }
@@ -348,7 +348,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         read_in_pause(&reader, reader_get(&reader, root, "in_pause"), profile);
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
-        guide_read(&reader, reader_get(&reader, root, "findings"), &profile->guide);
+        hints_read(&reader, reader_get(&reader, root, "findings"), &profile->hints);
         number_rules(&reader, root, profile, &profile->rules, &(unsigned){0});
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "binary/flow/variable.h"
-#include "profile/guide.h"
+#include "profile/hints.h"
 #include "profile/operand.h"
 
 #define PROFILE_MAX_RULES 0x3fff
@@ -148,7 +148,7 @@ struct profile {
     VEC(const struct locator *) in_pause; /* functions that run only during pauses */
     struct code_move moves_code;
     rule_vec rules;
-    struct guide guide;
+    struct hints hints;
 };
 
 /* Errors start with "origin:line". */

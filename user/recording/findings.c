@@ -28,10 +28,10 @@ void recording_findings_write(struct json_writer *process, const char *key,
     vec_each(finding, &assessment->findings)
         write_finding(&array, finding);
     write_end(&array);
-    if (!assessment->outlook)
+    if (!assessment->conclusion)
         return;
     struct json_writer object = write_object(process, "assessment", SPACING_WIDE);
-    write_text(&object, "outlook", outlook_names[assessment->outlook]);
+    write_text(&object, "outlook", conclusion_names[assessment->conclusion]);
     write_text(&object, "summary", assessment->summary);
     write_end(&object);
 }

@@ -1,6 +1,6 @@
 /*
  * A viewer needs the slices of one track to nest exactly. So slices are sorted into groups (the
- * pauses, one thread's spans, one roaming phase), and a group gets as many tracks as that takes.
+ * pauses, one thread's spans, one keyed phase), and a group gets as many tracks as that takes.
  */
 #include "report/timeline.h"
 
@@ -16,7 +16,7 @@
 enum group {
     GROUP_PAUSES,
     GROUP_THREAD,
-    GROUP_ROAMING,
+    GROUP_KEYED,
 };
 
 struct slice {
@@ -136,7 +136,7 @@ static slice_vec sorted_slices(struct arena *arena, const struct events *events)
             vec_push(arena, &slices, pause_slice(pause));
     vec_each(span, &events->spans)
         vec_push(arena, &slices,
-                 {span->thread ? GROUP_THREAD : GROUP_ROAMING, span->start_ns,
+                 {span->thread ? GROUP_THREAD : GROUP_KEYED, span->start_ns,
                   span->start_ns + span->duration_ns, NULL, span});
     vec_sort(&slices, parents_first);
     return slices;
@@ -155,7 +155,7 @@ static const char *group_name(struct timeline *timeline, const struct slice *sli
 {
     if (slice->group == GROUP_PAUSES)
         return timeline->process->labels.runtime ? "GC pauses" : "outermost spans";
-    if (slice->group == GROUP_ROAMING)
+    if (slice->group == GROUP_KEYED)
         return arena_printf(&timeline->arena, "%s (any thread)", slice->span->path);
     return slice->span->thread == timeline->process->labels.pid ? "main thread" : "thread";
 }

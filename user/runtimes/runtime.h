@@ -46,7 +46,7 @@ struct live_type {
 
 typedef VEC(struct live_type) live_vec;
 
-struct step_value;
+struct fetched;
 
 /* Any member can be left out. */
 struct runtime {
@@ -66,9 +66,9 @@ struct runtime {
     /* Fills in a zeroed recipe, and returns what read_frame() needs; or NULL after an error. */
     const void *(*write_recipe)(struct arena *arena, const struct runtime_process *process,
                                 struct gct_recipe *recipe, struct error *error);
-    /* Gets a value for each step of the recipe, and cannot trust any. Strings go in the arena. */
+    /* Gets a value for each fetch of the recipe, and cannot trust any. Strings go in the arena. */
     enum frame_reading (*read_frame)(struct arena *arena, const void *layout,
-                                     const struct step_value *values, struct source_frame *frame);
+                                     const struct fetched *values, struct source_frame *frame);
     /*
      * Goes on where unwinding by files has stopped, as in a JIT's code, and appends the frames that
      * it knows. It is called at once, before that code can be freed. True at the outermost frame.

@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-static bool take_value(struct bytes *left, const struct gct_step *step, struct step_value *value)
+static bool take_value(struct bytes *left, const struct gct_fetch *fetch, struct fetched *value)
 {
     size_t word = sizeof(value->number);
     if (left->size < word)
         return false;
-    *value = (struct step_value){0};
+    *value = (struct fetched){0};
     memcpy(&value->number, left->at, word);
     size_t size = word;
-    if (step->kind == GCT_COPY || step->kind == GCT_TEXT) {
+    if (fetch->kind == GCT_COPY || fetch->kind == GCT_TEXT) {
         if (value->number > GCT_COPY_BYTES)
             return false;
         value->bytes = left->at + word;
@@ -23,10 +23,10 @@ static bool take_value(struct bytes *left, const struct gct_step *step, struct s
 }
 
 static bool take_values(struct bytes *left, const struct gct_recipe *recipe, size_t first,
-                        size_t end, struct step_value *values)
+                        size_t end, struct fetched *values)
 {
     for (size_t i = first; i < end; i++)
-        if (!take_value(left, &recipe->steps[i], &values[i]))
+        if (!take_value(left, &recipe->fetches[i], &values[i]))
             return false;
     return true;
 }
@@ -36,7 +36,7 @@ frame_vec script_read(struct arena *arena, struct script_reader *reader, struct 
 {
     const struct gct_recipe *recipe = &reader->recipe;
     const char *language = reader->runtime->language;
-    struct step_value values[GCT_RECIPE_STEPS] = {0};
+    struct fetched values[GCT_RECIPE_FETCHES] = {0};
     frame_vec frames = {0};
     enum frame_reading reading = FRAME_HIDDEN;
     bool begun = take_values(&copied, recipe, 1, recipe->frame, values);
@@ -58,7 +58,7 @@ frame_vec script_read(struct arena *arena, struct script_reader *reader, struct 
     return frames;
 }
 
-uint64_t step_number(const struct step_value *copy, size_t offset, size_t size)
+uint64_t fetched_number(const struct fetched *copy, size_t offset, size_t size)
 {
     uint64_t number = 0;
     if (copy->bytes && offset <= copy->number && size <= copy->number - offset)
@@ -66,7 +66,7 @@ uint64_t step_number(const struct step_value *copy, size_t offset, size_t size)
     return number;
 }
 
-const char *step_string(struct arena *arena, const struct step_value *text)
+const char *fetched_string(struct arena *arena, const struct fetched *text)
 {
     return text->number ? arena_strndup(arena, (const char *)text->bytes, text->number - 1) : NULL;
 }

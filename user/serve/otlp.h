@@ -16,13 +16,13 @@ struct otlp_options {
 
 struct otlp;
 
-enum otlp_wish {
+enum otlp_setting {
     OTLP_NO_ENDPOINT,
     OTLP_TURNED_OFF, /* by OTEL_SDK_DISABLED or OTEL_METRICS_EXPORTER */
     OTLP_WANTED,
 };
 
-enum otlp_wish otlp_wish(const struct otlp_options *options);
+enum otlp_setting otlp_setting(const struct otlp_options *options);
 /* EINVAL: the URL or a variable is malformed. */
 struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
                        struct supplier supplier, struct error *error);

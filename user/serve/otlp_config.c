@@ -176,7 +176,7 @@ static bool is_among_exporters(const struct otlp_options *options)
     return has_otlp || !has_other;
 }
 
-enum otlp_wish otlp_wish(const struct otlp_options *options)
+enum otlp_setting otlp_setting(const struct otlp_options *options)
 {
     struct variable disabled = variable("OTEL_SDK_DISABLED");
     if (!options->url && !SETTING("ENDPOINT").value)

@@ -155,7 +155,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     process->overhead.estimated_ns = budget_spent_ns(target->shared);
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
-    vec_each(mapped, &target->survey.mapped) {
+    vec_each(mapped, &target->program.mapped) {
         process->has_collections |= mapped->plan->has_collections;
         process->has_pauses |= mapped->plan->has_pauses;
     }

@@ -28,11 +28,11 @@ static bool read_count(const struct mapped_module *mapped, const struct process 
     return is_read;
 }
 
-void count_check_read(struct count_check *check, const struct survey *survey,
+void count_check_read(struct count_check *check, const struct program *program,
                       const struct gct_target *shared, const struct process *process)
 {
     const struct mapped_module *mapped = NULL;
-    vec_each(file, &survey->mapped)
+    vec_each(file, &program->mapped)
         mapped = !mapped && has_count(file->plan) ? file : mapped;
     uint64_t before = __atomic_load_n(&shared->collections, __ATOMIC_ACQUIRE), reading;
     bool may_be_low;

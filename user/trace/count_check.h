@@ -5,7 +5,7 @@
 #pragma once
 
 #include "gctrace/maps.h"
-#include "inspect/survey.h"
+#include "inspect/program.h"
 
 /* Zeroed, it has read nothing. */
 struct count_check {
@@ -24,6 +24,6 @@ enum count_verdict {
 };
 
 /* Takes a reading, if one can be had. The count cannot be read once the process has exited. */
-void count_check_read(struct count_check *check, const struct survey *survey,
+void count_check_read(struct count_check *check, const struct program *program,
                       const struct gct_target *shared, const struct process *process);
 enum count_verdict count_check_verdict(const struct count_check *check);

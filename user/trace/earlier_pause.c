@@ -37,10 +37,10 @@ struct earlier_pause earlier_pause_possible(void)
     return (struct earlier_pause){.is_possible = true, .looks_left = LOOKS};
 }
 
-static range_vec pause_code_of(struct arena *arena, const struct survey *survey)
+static range_vec pause_code_of(struct arena *arena, const struct program *program)
 {
     range_vec code = {0};
-    vec_each(mapped, &survey->mapped) {
+    vec_each(mapped, &program->mapped) {
         uint64_t bias;
         /* A collector that is loaded from a file of its own may pause where no probe sees it. */
         if (mapped->plan->has_pauses && live_code_bias(mapped, &bias))
@@ -78,7 +78,7 @@ static enum sighting look_at(struct looking *looking, const struct gct_thread_re
     if (!looking->unwinder)
         looking->unwinder =
             unwinder_new(looking->process,
-                         &looking->target->survey.modules->planner->debug_directories, &ignored);
+                         &looking->target->program.modules->planner->debug_directories, &ignored);
     if (!looking->unwinder)
         return UNDECIDED;
     struct walk walk = unwinder_walk(looking->unwinder, &captured, frames, MAX_FRAMES);
@@ -124,7 +124,7 @@ void earlier_pause_look(struct target *target, const struct process *process, ui
         return;
     }
     struct looking looking = {.target = target, .process = process};
-    looking.code = pause_code_of(&looking.arena, &target->survey);
+    looking.code = pause_code_of(&looking.arena, &target->program);
     looking.memory = memory_open(process, false);
     int thread = pause->thread;
     bool can_look = looking.code.len && looking.memory.fd >= 0;

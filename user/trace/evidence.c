@@ -1,10 +1,10 @@
 #include "trace/evidence.h"
 
 /* A bit for each figure that has a site. */
-static uint64_t planned_figures(const struct survey *survey)
+static uint64_t planned_figures(const struct program *program)
 {
     uint64_t figures = 0;
-    vec_each(mapped, &survey->mapped)
+    vec_each(mapped, &program->mapped)
         vec_each(site, &mapped->plan->sites)
             vec_each(op, &site->ops)
                 figures |= UINT64_C(1) << op->figure;
@@ -21,7 +21,7 @@ void evidence_describe(struct arena *arena, struct process_stats *process,
     process->pause_time.has_times = !shared->waits_unknown;
     process->pause_time.is_parallel = shared->is_parallel;
 
-    uint64_t planned = planned_figures(&target->survey);
+    uint64_t planned = planned_figures(&target->program);
     process->has_heap = planned >> GCT_COLLECTED;
     process->heap = (struct heap){.has_allocated = shared->heap.allocated_ns,
                                   .has_live = at[GCT_HEAP_AFTER],

@@ -28,30 +28,30 @@ static void add_role(struct arena *arena, struct process_stats *process, enum gc
     row->coverage = MIN(row->coverage, coverage);
 }
 
-static void add_ruling(struct arena *arena, struct process_stats *process,
-                       const struct ruling *ruling, double coverage)
+static void add_result(struct arena *arena, struct process_stats *process,
+                       const struct rule_result *result, double coverage)
 {
-    if (ruling->how && ruling->is_counter) {
-        struct counter_stats *counter = process_counter(arena, process, ruling->path);
+    if (result->how && result->is_counter) {
+        struct counter_stats *counter = process_counter(arena, process, result->path);
         counter->coverage = coverage;
-        counter->lower_bound = ruling->lower_bound;
+        counter->lower_bound = result->lower_bound;
     }
-    if (ruling->how && ruling->role)
-        add_role(arena, process, ruling->role, ruling->role == GCT_ROLE_PAUSE ? 1 : coverage);
+    if (result->how && result->role)
+        add_role(arena, process, result->role, result->role == GCT_ROLE_PAUSE ? 1 : coverage);
     /* What is not measured at all is not too low. */
     unsigned unmeasured = (process->has_collections ? 0 : LACKS_COLLECTIONS) |
                           (process->has_pauses ? 0 : LACKS_PAUSES);
-    if (ruling->reason)
-        process_add_gap(arena, process, ruling->path, ruling->reason, ruling->lacks & ~unmeasured);
+    if (result->reason)
+        process_add_gap(arena, process, result->path, result->reason, result->lacks & ~unmeasured);
     /* A distorted collection leaves no rows, so the phase may have run in one. */
-    if (!ruling->expected || !never_fired(process, ruling->path) || process_is_distorted(process))
+    if (!result->expected || !never_fired(process, result->path) || process_is_distorted(process))
         return;
     if (coverage < 1)
         process_add_gap(
-            arena, process, ruling->path,
+            arena, process, result->path,
             "it never fired while the overhead budget had it armed: use --max-overhead none", 0);
     else
-        vec_push(arena, &process->not_run, {arena_strdup(arena, ruling->path)});
+        vec_push(arena, &process->not_run, {arena_strdup(arena, result->path)});
 }
 
 static void check_own_count(struct arena *arena, struct process_stats *process,
@@ -97,9 +97,9 @@ void gaps_describe(struct arena *arena, struct process_stats *process, const str
 {
     struct arena scratch = {0};
     process->has_roles = true;
-    ruling_vec rulings = survey_rulings(&scratch, &target->survey);
-    vec_each(ruling, &rulings)
-        add_ruling(arena, process, ruling, coverage[ruling->tier]);
+    result_vec results = program_results(&scratch, &target->program);
+    vec_each(result, &results)
+        add_result(arena, process, result, coverage[result->tier]);
     arena_release(&scratch);
     vec_each(gap, &target->gaps)
         process_add_gap(arena, process, gap->name, gap->reason, gap->lacks);

@@ -26,7 +26,7 @@ void lateness_note_start(const struct tracee *tracee, struct target *target)
         target->earlier_pause = earlier_pause_possible();
     /* A program that a selector finds is traced from then on, like one that is given with -p. */
     target->is_late = tracee->ran_unprobed && !tracee_is_held(tracee) &&
-                      (tracee->patience != WAIT_POLLING || tracee->forked_from);
+                      (tracee->policy != WAIT_POLLING || tracee->forked_from);
     if (target->is_late) {
         char reason[160];
         snprintf(reason, sizeof(reason),
@@ -52,10 +52,10 @@ void lateness_note_files(const struct tracee *tracee, struct target *target, siz
     snprintf(reason, sizeof(reason),
              "loaded during the trace and probed %s later, so its first calls may be missing%s",
              lateness(tracee).text,
-             tracee->patience == WAIT_HELD ? "" : "; gctrace -- COMMAND misses none");
+             tracee->policy == WAIT_HELD ? "" : "; gctrace -- COMMAND misses none");
     for (size_t i = first; i < target->probes[0].len; i++)
-        if (target->survey.mapped.at[i].plan->sites.len)
-            target_add_gap(target, 0, text_basename(target->survey.mapped.at[i].mapping.path),
+        if (target->program.mapped.at[i].plan->sites.len)
+            target_add_gap(target, 0, text_basename(target->program.mapped.at[i].mapping.path),
                            reason);
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "inspect/survey.h"
+#include "inspect/program.h"
 #include "runtimes/runtime.h"
 
 /* What to add to an address in the file. False if none of its code is mapped from the file. */

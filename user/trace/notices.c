@@ -10,7 +10,7 @@ static void leave_untraced(struct tracer *tracer, struct tracee *parent,
     if (parent)
         parent->has_untraced_child = true;
     offspring_fork(&tracer->offspring, (int)notice->parent, (int)notice->pid,
-                   target ? target->survey.profile : NULL);
+                   target ? target->program.profile : NULL);
 }
 
 static void on_fork(struct tracees *tracees, const struct gct_notice *notice)
@@ -23,7 +23,7 @@ static void on_fork(struct tracees *tracees, const struct gct_notice *notice)
     else /* it has outlived its parent already */
         tracees_adopt(
             tracees, (int)notice->pid,
-            &(struct tracee){.patience = notice->flags & GCT_WATCH_HOLD ? WAIT_HELD : WAIT_RUNNING,
+            &(struct tracee){.policy = notice->flags & GCT_WATCH_HOLD ? WAIT_HELD : WAIT_RUNNING,
                              .named = true},
             notice);
 }
@@ -41,8 +41,8 @@ static void on_exec(struct tracees *tracees, const struct gct_notice *notice)
     } else if (!tracee->named && !tracees_select(tracees, &tracee->process)) {
         tracee_drop(tracee);
     } else {
-        if (tracee->patience == MUST_MATCH_NOW)
-            tracee->patience = WAIT_RUNNING;
+        if (tracee->policy == WAIT_NEVER)
+            tracee->policy = WAIT_RUNNING;
         tracee->ran_unprobed = true;
         if (tracee_exec(tracee, notice->time_ns, &error) < 0)
             tracee_complain(tracee, &error);

@@ -64,15 +64,15 @@ static struct descendant *add(struct offspring *offspring, int root, int pid)
 static void look(struct offspring *offspring, struct descendant *descendant, uint64_t now)
 {
     struct process process;
-    struct survey survey;
+    struct program program;
     struct error ignored;
-    survey_init(&survey, offspring->modules);
-    survey.only_identifies = true;
-    survey.functions_wanted = 0;
+    program_init(&program, offspring->modules);
+    program.only_identifies = true;
+    program.functions_wanted = 0;
     if (process_open(&process, descendant->pid, &ignored) == 0)
-        survey_process(&survey, &process, hold_limit_ns(), &ignored);
-    set_runtime(offspring, descendant, survey.profile);
-    survey_release(&survey);
+        program_scan(&program, &process, hold_limit_ns(), &ignored);
+    set_runtime(offspring, descendant, program.profile);
+    program_release(&program);
     process_close(&process);
     descendant->look_at = now + descendant->look_delay;
     if (descendant->look_delay < LAST_LOOK_NS)

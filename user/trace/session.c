@@ -109,7 +109,7 @@ struct session *session_open(struct loop *loop, struct planner *planner,
     struct session *session =
         arena_new_owner(struct session, .loop = loop, .tracer = {.options = *options});
     session->tracees = (struct tracees){.loop = loop, .tracer = &session->tracer};
-    error_set(&session->tracer.disappointment, 0, "the command ended before it could be probed");
+    error_set(&session->tracer.why_untraced, 0, "the command ended before it could be probed");
     if (modules_init(&session->tracer.modules, planner, error) == 0 && start(session, error) == 0)
         return session;
     session_free(session);
@@ -184,7 +184,7 @@ static int point_to_children(const struct session *session, int root, struct err
     return -1;
 }
 
-int session_add(struct session *session, int pid, enum patience patience, struct error *error)
+int session_add(struct session *session, int pid, enum wait_policy policy, struct error *error)
 {
     struct process process;
     struct tracee *tracee = tracees_find(&session->tracees, pid);
@@ -192,19 +192,19 @@ int session_add(struct session *session, int pid, enum patience patience, struct
         tracee->named = true;
         return 0;
     }
-    if (patience == WAIT_HELD) {
+    if (policy == WAIT_HELD) {
         session->tracer.holder = holder_open(session->tracer.engine, error);
         if (!session->tracer.holder)
             return -1;
     }
     tracee = process_open(&process, pid, error) == 0
-                 ? tracees_add(&session->tracees, process, patience, true, error)
+                 ? tracees_add(&session->tracees, process, policy, true, error)
                  : NULL;
     if (!tracee)
         return -1;
-    if (patience != WAIT_HELD && !session->tracer.options.follow)
+    if (policy != WAIT_HELD && !session->tracer.options.follow)
         offspring_add_existing(&session->tracer.offspring, &tracee->process);
-    if (patience != WAIT_HELD && begin_named(session, tracee, error) < 0) {
+    if (policy != WAIT_HELD && begin_named(session, tracee, error) < 0) {
         tracee_drop(tracee);
         return point_to_children(session, pid, error);
     }
@@ -233,7 +233,7 @@ size_t session_count_targets(const struct session *session)
 
 int session_explain(const struct session *session, struct error *error)
 {
-    *error = session->tracer.disappointment;
+    *error = session->tracer.why_untraced;
     return point_to_children(session, 0, error);
 }
 
@@ -253,7 +253,7 @@ void session_snapshot(struct session *session, struct snapshot *snapshot)
     snapshot->duration_ns = archive->total ? now - archive->began : 0;
     archive_snapshot(&session->tracer.archive, snapshot, now);
     vec_each(process, &snapshot->processes)
-        if (session->tracer.has_unexamined)
+        if (session->tracer.has_unplanned)
             process_add_gap(&snapshot->arena, process, "other programs",
                             "some ended while gctrace was still analysing their files, so any "
                             "runtime in them has no entry",

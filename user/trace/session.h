@@ -39,7 +39,7 @@ void session_free(struct session *session);
  * With `follow`, this adds the children that the process already has. WAIT_HELD is for a child of
  * gctrace that is about to exec.
  */
-int session_add(struct session *session, int pid, enum patience patience, struct error *error);
+int session_add(struct session *session, int pid, enum wait_policy policy, struct error *error);
 /* Whether any of its processes is still running. */
 bool session_is_active(const struct session *session);
 /* Whether any of them is waiting for a file to be planned, which the loop carries on. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "inspect/survey.h"
+#include "inspect/program.h"
 #include "kernel/engine.h"
 
 struct startup {

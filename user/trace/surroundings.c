@@ -25,16 +25,16 @@ static uint64_t count_threads(const struct process *process, const char *name)
 }
 
 void surroundings_read(struct surroundings *known, struct arena *arena,
-                       const struct process *process, const struct guide *guide)
+                       const struct process *process, const struct hints *hints)
 {
-    vec_each(name, &guide->settings) {
+    vec_each(name, &hints->settings) {
         const char *value = known->has_settings ? NULL : setting_of(arena, process, *name);
         if (value)
             vec_push(arena, &known->settings, {*name, value});
     }
     known->has_settings = true;
     uint64_t heap_threads =
-        guide->size.heap_thread ? count_threads(process, guide->size.heap_thread) : 0;
+        hints->size.heap_thread ? count_threads(process, hints->size.heap_thread) : 0;
     known->heap_threads = MAX(known->heap_threads, heap_threads);
     struct process_limits now;
     if (!limits_read(process, &now))

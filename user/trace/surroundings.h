@@ -3,7 +3,7 @@
 
 #include "model/snapshot.h"
 #include "proc/limits.h"
-#include "profile/guide.h"
+#include "profile/hints.h"
 
 /* Zeroed, it knows nothing. */
 struct surroundings {
@@ -15,6 +15,6 @@ struct surroundings {
 
 /* Call it now and then. The settings are read the first time, into the arena. */
 void surroundings_read(struct surroundings *known, struct arena *arena,
-                       const struct process *process, const struct guide *guide);
+                       const struct process *process, const struct hints *hints);
 void surroundings_describe(const struct surroundings *known, struct arena *arena,
                            struct process_stats *process);

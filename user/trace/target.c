@@ -4,7 +4,7 @@
  *
  * A target goes through these stages, and can end in any of them:
  *
- *   surveying   its files get plans. A probe in the loader announces the files that come later.
+ *   scanning    its files get plans. A probe in the loader announces the files that come later.
  *   starting    a runtime that may yet copy its code is left alone; see startup.h.
  *   probed      each mapped module has a set of probes for each tier, but nothing is counted.
  *   live        it counts, and the budget arms and disarms the tiers.
@@ -30,7 +30,7 @@ struct target *target_new(struct engine *engine, struct modules *modules, int pi
     struct target *target = arena_new_owner(
         struct target, .engine = engine, .pid = pid, .has_full_command = has_full_command,
         .anchor = {.engine = engine, .pid = pid}, .name = "", .command = "");
-    survey_init(&target->survey, modules);
+    program_init(&target->program, modules);
     return target;
 }
 
@@ -63,7 +63,7 @@ void target_free(struct target *target)
     if (target->shared)
         engine_remove_target(target->engine, target->shared);
     anchor_release(&target->anchor);
-    survey_release(&target->survey);
+    program_release(&target->program);
     arena_release(&target->arena);
 }
 
@@ -86,9 +86,9 @@ int target_mind_debugger(struct target *target, const struct process *process, s
 
 /* Call before the first probe is placed. */
 static int watch_for_debuggers(struct target *target, const struct process *process,
-                               enum patience patience, struct error *error)
+                               enum wait_policy policy, struct error *error)
 {
-    return patience == WAIT_POLLING && !target->debugger.is_on && survey_has_sites(&target->survey)
+    return policy == WAIT_POLLING && !target->debugger.is_on && program_has_sites(&target->program)
                ? target_mind_debugger(target, process, error)
                : 0;
 }
@@ -109,12 +109,12 @@ static struct probes *attach(struct target *target, const struct mapped_module *
 
 /* Looks at the files that have no probes yet. */
 static int check_new_files(struct target *target, const struct process *process,
-                           enum patience patience, struct error *error)
+                           enum wait_policy policy, struct error *error)
 {
-    for (size_t i = target->probes[0].len; i < target->survey.mapped.len; i++) {
-        const struct mapped_module *mapped = &target->survey.mapped.at[i];
-        if (startup_check(&target->startup, target->engine, mapped, process,
-                          patience == MUST_MATCH_NOW, error) < 0 ||
+    for (size_t i = target->probes[0].len; i < target->program.mapped.len; i++) {
+        const struct mapped_module *mapped = &target->program.mapped.at[i];
+        if (startup_check(&target->startup, target->engine, mapped, process, policy == WAIT_NEVER,
+                          error) < 0 ||
             (!target->startup.pending && live_code_check(mapped, process, NULL, error) < 0))
             return -1;
     }
@@ -125,17 +125,17 @@ static int check_new_files(struct target *target, const struct process *process,
  * Nothing is lost by polling a little later, so that need not wait for a file to be planned. The
  * others wait as long as a process can be held, and then leave the rest to the loop.
  */
-static int look(struct survey *survey, const struct process *process, enum patience patience,
+static int look(struct program *program, const struct process *process, enum wait_policy policy,
                 struct error *error)
 {
-    return survey_process(survey, process, patience == WAIT_POLLING ? 0 : hold_limit_ns(), error);
+    return program_scan(program, process, policy == WAIT_POLLING ? 0 : hold_limit_ns(), error);
 }
 
 static int probe_new_files(struct target *target, const struct process *process,
-                           enum patience patience, struct error *error)
+                           enum wait_policy policy, struct error *error)
 {
-    const mapped_vec *files = &target->survey.mapped;
-    if (check_new_files(target, process, patience, error) < 0)
+    const mapped_vec *files = &target->program.mapped;
+    if (check_new_files(target, process, policy, error) < 0)
         return -1;
     /* The hottest sites come last, so that they cost nothing while the others are being placed. */
     for (enum gct_tier tier = 0; !target->startup.pending && tier < GCT_TIERS; tier++) {
@@ -152,66 +152,68 @@ static int probe_new_files(struct target *target, const struct process *process,
     return 0;
 }
 
-int target_refresh(struct target *target, const struct process *process, enum patience patience,
+int target_refresh(struct target *target, const struct process *process, enum wait_policy policy,
                    struct error *error)
 {
-    struct survey *survey = &target->survey;
+    struct program *program = &target->program;
     if (!target->began)
         read_labels(target, process);
     target_keep_anchored(target, process);
-    if (look(survey, process, patience, error) < 0 ||
-        watch_for_debuggers(target, process, patience, error) < 0)
+    if (look(program, process, policy, error) < 0 ||
+        watch_for_debuggers(target, process, policy, error) < 0)
         return -1;
-    bool patient = patience == WAIT_RUNNING || patience == WAIT_HELD || survey_has_sites(survey);
-    if (patient && !target->loader && survey->loader.plan) {
-        target->loader = attach(target, &survey->loader, GCT_TIER_ESSENTIAL, process, error);
+    bool waits_for_libraries =
+        policy == WAIT_RUNNING || policy == WAIT_HELD || program_has_sites(program);
+    if (waits_for_libraries && !target->loader && program->loader.plan) {
+        target->loader = attach(target, &program->loader, GCT_TIER_ESSENTIAL, process, error);
         /* It may have loaded more before the hook was in place. */
-        if (!target->loader || look(survey, process, patience, error) < 0)
+        if (!target->loader || look(program, process, policy, error) < 0)
             return -1;
     }
     /* An exec since the first reading would give this runtime the name of the program before it. */
-    if (!target->began && survey_has_sites(survey) && !process_has_exited(process))
+    if (!target->began && program_has_sites(program) && !process_has_exited(process))
         read_labels(target, process);
-    return survey->waiting_since ? 0 : probe_new_files(target, process, patience, error);
+    return program->waiting_since ? 0 : probe_new_files(target, process, policy, error);
 }
 
 int target_refresh_guest(struct target *target, const struct guest *guest,
-                         const struct process *process, enum patience patience, struct error *error)
+                         const struct process *process, enum wait_policy policy,
+                         struct error *error)
 {
     if (!target->began)
         read_labels(target, process);
     target_keep_anchored(target, process);
     target->is_guest = true;
-    survey_take_guest(&target->survey, guest);
-    return watch_for_debuggers(target, process, patience, error) < 0
+    program_take_guest(&target->program, guest);
+    return watch_for_debuggers(target, process, policy, error) < 0
                ? -1
-               : probe_new_files(target, process, patience, error);
+               : probe_new_files(target, process, policy, error);
 }
 
 void target_check_count(struct target *target, const struct process *process)
 {
     if (target->began && !target->ended && !target->is_suspended)
-        count_check_read(&target->count_check, &target->survey, target->shared, process);
+        count_check_read(&target->count_check, &target->program, target->shared, process);
 }
 
 void target_read_surroundings(struct target *target, const struct process *process)
 {
-    static const struct guide no_guide;
-    const struct profile *profile = target->survey.profile;
+    static const struct hints no_hints;
+    const struct profile *profile = target->program.profile;
     if (target->began && !target->ended)
         surroundings_read(&target->surroundings, &target->arena, process,
-                          profile ? &profile->guide : &no_guide);
+                          profile ? &profile->hints : &no_hints);
 }
 
 void target_go_live(struct target *target, const struct process *process,
                     struct budget_terms budget)
 {
-    const struct survey *survey = &target->survey;
+    const struct program *program = &target->program;
     const char *usual_cause = NULL;
-    vec_each(mapped, &survey->mapped)
+    vec_each(mapped, &program->mapped)
         usual_cause = usual_cause ?: mapped->plan->usual_cause;
     target->shared->causes.usual = labels_add(&target->engine->labels, usual_cause);
-    target->shared->is_parallel = survey->profile && survey->profile->parallel;
+    target->shared->is_parallel = program->profile && program->profile->parallel;
     target->shared->clock_offset = process_clock_offset(process->pid);
     target->began = target->suspended_at = monotonic_ns();
     target->began_unix = unix_ns();
@@ -224,7 +226,7 @@ void target_go_live(struct target *target, const struct process *process,
 
 bool target_may_move_code(const struct target *target)
 {
-    vec_each(mapped, &target->survey.mapped)
+    vec_each(mapped, &target->program.mapped)
         if (mapped->plan->moving_setting)
             return true;
     return false;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "inspect/survey.h"
+#include "inspect/program.h"
 #include "kernel/anchor.h"
 #include "model/snapshot.h"
 #include "proc/home.h"
@@ -16,11 +16,11 @@
 #include "trace/surroundings.h"
 
 /* What to do about a process that has nothing to probe yet. */
-enum patience {
-    MUST_MATCH_NOW, /* that is an error */
-    WAIT_RUNNING,   /* probe whatever it loads later, as soon as its loader says so */
-    WAIT_HELD,      /* for what we launched: hold it meanwhile, so that nothing is missed */
-    WAIT_POLLING,   /* look again now and then; until it has a runtime, nothing in it is touched */
+enum wait_policy {
+    WAIT_NEVER,   /* that is an error */
+    WAIT_RUNNING, /* probe whatever it loads later, as soon as its loader says so */
+    WAIT_HELD,    /* for what we launched: hold it meanwhile, so that nothing is missed */
+    WAIT_POLLING, /* look again now and then; until it has a runtime, nothing in it is touched */
 };
 
 struct target {
@@ -28,7 +28,7 @@ struct target {
     struct engine *engine;
     int pid;
     struct gct_target *shared; /* claimed when it first needs a probe */
-    struct survey survey;
+    struct program program;
     const char *name, *command;
     bool has_full_command; /* with its secrets */
     struct home home;
@@ -36,7 +36,7 @@ struct target {
     bool is_guest;
     bool is_late;                 /* it started during the trace, and ran before it was probed */
     bool fleeting;                /* replaced by an exec before any probe fired */
-    probes_vec probes[GCT_TIERS]; /* one set for each of survey.mapped */
+    probes_vec probes[GCT_TIERS]; /* one set for each of program.mapped */
     struct budget budget;
     struct probes *loader;
     struct startup startup;
@@ -60,15 +60,15 @@ void target_free(struct target *target);
 /*
  * Moves the probes to a live thread if theirs has exited, and probes what the process has mapped
  * since the last call, unless target->startup says that it is too early. From then on a notice
- * follows whenever it loads a library. With MUST_MATCH_NOW and WAIT_POLLING, that holds only for a
+ * follows whenever it loads a library. With WAIT_NEVER and WAIT_POLLING, that holds only for a
  * process that has something to probe already. It can also return with
- * survey.waiting_since set, and must then be called again when the modules' inquiry is over.
+ * program.waiting_since set, and must then be called again when the modules' inquiry is over.
  */
-int target_refresh(struct target *target, const struct process *process, enum patience patience,
+int target_refresh(struct target *target, const struct process *process, enum wait_policy policy,
                    struct error *error);
 /* The same for a guest's target, which has no files but those that its host has found for it. */
 int target_refresh_guest(struct target *target, const struct guest *guest,
-                         const struct process *process, enum patience patience,
+                         const struct process *process, enum wait_policy policy,
                          struct error *error);
 /* Fails if the process has moved or changed probed code. Puts back probes that have vanished. */
 int target_verify(struct target *target, const struct process *process, struct error *error);

@@ -11,7 +11,7 @@ static void note_vanished_probes(struct target *target, const struct process *pr
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         for (size_t i = 0; i < target->probes[tier].len; i++)
             if (budget_is_open(&target->budget, tier) &&
-                !live_code_is_probed(&target->survey.mapped.at[i], tier, process))
+                !live_code_is_probed(&target->program.mapped.at[i], tier, process))
                 target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS,
                                "may be too low: the kernel took the probes out when a thread "
                                "exited, and nothing was counted until they were put back");
@@ -101,9 +101,9 @@ void target_suspend(struct target *target, const struct process *process)
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
         for (size_t i = 0; i < target->probes[tier].len; i++)
             if (target_wants_tier(target, tier))
-                take_out(target, target->probes[tier].at[i], &target->survey.mapped.at[i], tier,
+                take_out(target, target->probes[tier].at[i], &target->program.mapped.at[i], tier,
                          process);
-    take_out(target, target->loader, &target->survey.loader, GCT_TIER_ESSENTIAL, process);
+    take_out(target, target->loader, &target->program.loader, GCT_TIER_ESSENTIAL, process);
     target->is_suspended = true;
     target->suspended_at = monotonic_ns();
     /* No pause will be seen to end, and the runtime's own count will run ahead of ours. */
@@ -119,12 +119,12 @@ void target_suspend(struct target *target, const struct process *process)
 int target_resume(struct target *target, const struct process *process, struct error *error)
 {
     target_keep_anchored(target, process);
-    if (target->loader && target_arm(target, target->loader, &target->survey.loader,
+    if (target->loader && target_arm(target, target->loader, &target->program.loader,
                                      GCT_TIER_ESSENTIAL, process, error) < 0)
         return -1;
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         for (size_t i = 0; target_wants_tier(target, tier) && i < target->probes[tier].len; i++) {
-            const struct mapped_module *mapped = &target->survey.mapped.at[i];
+            const struct mapped_module *mapped = &target->program.mapped.at[i];
             /* The debugger may have changed the code. */
             if (live_code_check(mapped, process, NULL, error) < 0 ||
                 target_arm(target, target->probes[tier].at[i], mapped, tier, process, error) < 0)
@@ -144,7 +144,7 @@ int target_verify(struct target *target, const struct process *process, struct e
 {
     target_keep_anchored(target, process);
     for (size_t i = 0; !target->is_suspended && i < target->probes[0].len; i++) {
-        const struct mapped_module *mapped = &target->survey.mapped.at[i];
+        const struct mapped_module *mapped = &target->program.mapped.at[i];
         unsigned unprobed = 0;
         if (live_code_check(mapped, process, &unprobed, error) < 0)
             return -1;

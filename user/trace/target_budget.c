@@ -38,7 +38,7 @@ void target_balance(struct target *target, const struct process *process)
         struct error ignored;
         bool open = budget_can_open(budget, tier);
         for (size_t i = 0; open && i < target->probes[tier].len; i++)
-            open = target_arm(target, target->probes[tier].at[i], &target->survey.mapped.at[i],
+            open = target_arm(target, target->probes[tier].at[i], &target->program.mapped.at[i],
                               tier, process, &ignored) == 0;
         if (open)
             budget_open(budget, target->shared, tier, monotonic_ns());

@@ -36,10 +36,10 @@ void target_begin_modes(const struct target *target, const struct process *proce
                                .is_guest = target->is_guest,
                                .runtime = {runtime_named(NULL), .memory = {-1}}};
     struct arena scratch = {0};
-    vec_each(mapping, &target->survey.seen)
+    vec_each(mapping, &target->program.seen)
         if (mapping->is_executable)
             vec_push(&scratch, &start.main_files, mapping->start);
-    vec_each(mapped, &target->survey.mapped) {
+    vec_each(mapped, &target->program.mapped) {
         vec_push(&scratch, &start.plans, mapped->plan);
         if (!start.runtime.runtime->name)
             start.runtime = live_code_runtime(mapped);

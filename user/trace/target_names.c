@@ -6,12 +6,12 @@
 
 const char *target_label_text(struct arena *arena, const struct target *target, uint32_t label)
 {
-    const struct survey *survey = &target->survey;
+    const struct program *program = &target->program;
     if (!(label & GCT_LABEL_ADDRESS))
         return labels_text(&target->engine->labels, label);
     /* From the file, not from memory: the target may never have touched that page. */
     const char *text = NULL;
-    vec_each(mapped, &survey->mapped)
+    vec_each(mapped, &program->mapped)
         if (mapped->plan->runtime && mapped->plan->sites.len && !text)
             text = layout_string(arena, &mapped->module->parts, mapped->module->fd,
                                  label & ~GCT_LABEL_ADDRESS);
@@ -41,7 +41,7 @@ struct process_labels target_labels(const struct target *target)
         .container = target->home.container,
         .container_id = target->home.container_id,
         .service = target->home.service,
-        .runtime = target->survey.profile ? target->survey.profile->name : NULL,
+        .runtime = target->program.profile ? target->program.profile->name : NULL,
         .started_unix_ns = target->began_unix,
     };
 }

@@ -74,17 +74,17 @@ void tracee_end_target(struct tracee *tracee)
     if (!target)
         return;
     /* A runtime that exits before it has started, as for --version, truly made no collection. */
-    if (!target->began && tracee->patience == WAIT_HELD &&
+    if (!target->began && tracee->policy == WAIT_HELD &&
         startup_end(&target->startup, target->engine, target->pid) &&
         process_has_exited(&tracee->process)) {
         go_live(tracee, target);
         announce(tracee);
     }
-    if (!target->began && tracee->forked_from && tracee->patience != WAIT_HELD &&
+    if (!target->began && tracee->forked_from && tracee->policy != WAIT_HELD &&
         process_has_exited(&tracee->process))
         lateness_note_escape(tracee->tracer, tracee->forked_from, true, tracee->noticed_at);
-    if (target->survey.waiting_since && tracee->patience != WAIT_POLLING) {
-        tracee->tracer->has_unexamined |= !target->began;
+    if (target->program.waiting_since && tracee->policy != WAIT_POLLING) {
+        tracee->tracer->has_unplanned |= !target->began;
         target_add_gap(target, LACKS_WORK, "its latest libraries",
                        "gctrace was still analysing them at the end, so any runtime or named "
                        "function in them was not probed");
@@ -113,14 +113,14 @@ static int give_up(struct tracee *tracee, struct error *error)
     if (!is_leaving(tracee, error))
         each_target(target, tracee)
             target_add_gap(target, LACKS_EVERY_COUNT, "the rest of the run", error->what);
-    if (!own->began && own->survey.profile && !tracee->is_left_out &&
+    if (!own->began && own->program.profile && !tracee->is_left_out &&
         (error->code == ENOSPC || !is_leaving(tracee, error))) {
         tracee->is_left_out = true;
         tracee->tracer->left_out.count++;
         left_out_explain(&tracee->tracer->left_out, error);
     }
     describe(error, tracee);
-    tracee->tracer->disappointment = *error;
+    tracee->tracer->why_untraced = *error;
     tracee_end_target(tracee);
     /* Without its descriptors back, the next process could not even be counted. */
     if (error->code == EMFILE)
@@ -132,13 +132,13 @@ static int give_up(struct tracee *tracee, struct error *error)
 static void give_up_guest(struct tracee *tracee, struct target **guest, const struct error *error)
 {
     struct arena scratch = {0};
-    const struct survey *survey = &(*guest)->survey;
+    const struct program *program = &(*guest)->program;
     if (!is_leaving(tracee, error) && (*guest)->began)
         target_add_gap(*guest, LACKS_EVERY_COUNT, "the rest of the run", error->what);
     else if (!is_leaving(tracee, error))
         target_add_gap(tracee->target, LACKS_WORK,
-                       arena_printf(&scratch, "%s in %s", survey->profile->name,
-                                    text_basename(survey->mapped.at->mapping.path)),
+                       arena_printf(&scratch, "%s in %s", program->profile->name,
+                                    text_basename(program->mapped.at->mapping.path)),
                        error_text(&scratch, error));
     arena_release(&scratch);
     end(guest);
@@ -147,20 +147,20 @@ static void give_up_guest(struct tracee *tracee, struct target **guest, const st
 static int probe(struct tracee *tracee, struct error *error)
 {
     struct target *target = tracee->target;
-    const struct survey *survey = &target->survey;
-    if (target_refresh(target, &tracee->process, tracee->patience, error) < 0)
+    const struct program *program = &target->program;
+    if (target_refresh(target, &tracee->process, tracee->policy, error) < 0)
         return -1;
     /* Nothing that it loads later will help a runtime that is there but cannot be probed. */
-    bool hopeless = !survey->waiting_since &&
-                    (tracee->patience == MUST_MATCH_NOW || survey_is_complete(survey));
-    return hopeless && !survey_has_sites(survey) ? survey_explain(survey, error) : 0;
+    bool hopeless =
+        !program->waiting_since && (tracee->policy == WAIT_NEVER || program_is_complete(program));
+    return hopeless && !program_has_sites(program) ? program_explain(program, error) : 0;
 }
 
 static void probe_guests(struct tracee *tracee)
 {
     struct tracer *tracer = tracee->tracer;
     struct target *host = tracee->target;
-    for (size_t i = 0; i < host->survey.guests.len; i++) {
+    for (size_t i = 0; i < host->program.guests.len; i++) {
         if (i == tracee->guests.len)
             vec_push(
                 &host->arena, &tracee->guests,
@@ -168,8 +168,8 @@ static void probe_guests(struct tracee *tracee)
         struct target **guest = &tracee->guests.at[i];
         size_t files_before = *guest ? (*guest)->probes[0].len : 0;
         struct error error;
-        if (*guest && target_refresh_guest(*guest, &host->survey.guests.at[i], &tracee->process,
-                                           tracee->patience, &error) < 0)
+        if (*guest && target_refresh_guest(*guest, &host->program.guests.at[i], &tracee->process,
+                                           tracee->policy, &error) < 0)
             give_up_guest(tracee, guest, &error);
         else if (*guest)
             lateness_note_files(tracee, *guest, files_before);
@@ -190,7 +190,7 @@ static void start_counting(struct tracee *tracee)
         return;
     announce(tracee);
     struct error ignored;
-    if (tracee->patience == WAIT_HELD && tracee->tracer->options.follow)
+    if (tracee->policy == WAIT_HELD && tracee->tracer->options.follow)
         engine_watch(tracee->tracer->engine, tracee->process.pid,
                      GCT_WATCH_HOLD | GCT_WATCH_CHILDREN | GCT_WATCH_HOLD_FORKS, &ignored);
 }
@@ -211,25 +211,25 @@ int tracee_refresh(struct tracee *tracee, struct error *error)
     if (status < 0)
         return give_up(tracee, error);
     lateness_note_files(tracee, target, files_before);
-    if (target->survey.waiting_since && tracee->patience != WAIT_POLLING) {
-        error_set(&tracer->disappointment, 0,
+    if (target->program.waiting_since && tracee->policy != WAIT_POLLING) {
+        error_set(&tracer->why_untraced, 0,
                   "process %d was let go, and ended while gctrace was still analysing its files",
                   tracee->process.pid);
-        error_advise(&tracer->disappointment,
+        error_advise(&tracer->why_untraced,
                      "on a slow machine, let it wait longer with " HOLD_LIMIT_VARIABLE "=1m");
     }
-    if (target->survey.waiting_since)
+    if (target->program.waiting_since)
         return 0;
-    if (target->began || (survey_has_sites(&target->survey) && !target->startup.pending)) {
+    if (target->began || (program_has_sites(&target->program) && !target->startup.pending)) {
         probe_guests(tracee);
         start_counting(tracee);
         return 0;
     }
     if (target->startup.pending)
-        error_set(&tracer->disappointment, 0, ENDED_TOO_SOON);
+        error_set(&tracer->why_untraced, 0, ENDED_TOO_SOON);
     else
-        survey_explain(&target->survey, &tracer->disappointment);
-    describe(&tracer->disappointment, tracee);
+        program_explain(&target->program, &tracer->why_untraced);
+    describe(&tracer->why_untraced, tracee);
     tracee->ran_unprobed = true;
     return 0;
 }
@@ -252,7 +252,7 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
         closer_wait(&tracer->engine->closer);
     tracee->target = target_new(tracer->engine, &tracer->modules, tracee->process.pid,
                                 tracer->options.full_command);
-    if (just_forked && tracee->patience != WAIT_HELD)
+    if (just_forked && tracee->policy != WAIT_HELD)
         tracee->target->startup.not_before = monotonic_ns() + FORK_GRACE_NS;
     tracee->target_since = monotonic_ns();
     tracee->look_delay = FIRST_LOOK_NS;
@@ -289,7 +289,7 @@ int tracee_verify(struct tracee *tracee, struct error *error)
             give_up_guest(tracee, guest, error);
     each_target(each, tracee) {
         target_check_count(each, &tracee->process);
-        survey_read_threads(&each->survey, &tracee->process);
+        program_read_threads(&each->program, &tracee->process);
     }
     return target_verify(target, &tracee->process, error) < 0 ? give_up(tracee, error) : 0;
 }
@@ -327,12 +327,12 @@ bool tracee_is_anchored_to(const struct tracee *tracee, int thread)
 
 uint64_t tracee_waiting_since(const struct tracee *tracee)
 {
-    return tracee->target ? tracee->target->survey.waiting_since : 0;
+    return tracee->target ? tracee->target->program.waiting_since : 0;
 }
 
 bool tracee_has_asked(const struct tracee *tracee)
 {
-    return tracee->target && tracee->target->survey.asked.module;
+    return tracee->target && tracee->target->program.asked.module;
 }
 
 void tracee_read_surroundings(struct tracee *tracee, uint64_t now)
@@ -341,7 +341,7 @@ void tracee_read_surroundings(struct tracee *tracee, uint64_t now)
         if (!tracee->tracer->options.gives_no_advice)
             target_read_surroundings(target, &tracee->process);
     tracee->read_limits_at =
-        now + (tracee->patience == WAIT_POLLING ? SELECTED_LIMITS_NS : LIMITS_NS);
+        now + (tracee->policy == WAIT_POLLING ? SELECTED_LIMITS_NS : LIMITS_NS);
 }
 
 void tracee_balance(struct tracee *tracee)
@@ -356,7 +356,7 @@ static bool may_have_started(const struct tracee *tracee, uint64_t now)
     bool due = false;
     each_target(target, tracee)
         due |= startup_needs_polling(&target->startup, target->engine, target->pid, now) ||
-               (target->startup.pending && tracee->patience != WAIT_HELD);
+               (target->startup.pending && tracee->policy != WAIT_HELD);
     return due;
 }
 
@@ -373,7 +373,7 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
         if (target->began)
             earlier_pause_look(target, &tracee->process, now, &tracee->tracer->may_unwind);
         /* An agent has too many processes for that, and reads it when it verifies them. */
-        if (tracee->patience != WAIT_POLLING)
+        if (tracee->policy != WAIT_POLLING)
             target_check_count(target, &tracee->process);
     }
     tracee->has_untraced_child = false;
@@ -383,8 +383,8 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
         return -1;
     if (may_have_started(tracee, now))
         return tracee_refresh(tracee, error);
-    if (tracee->patience != WAIT_POLLING || now < tracee->look_at || tracee_waiting_since(tracee) ||
-        survey_is_complete(&tracee->target->survey))
+    if (tracee->policy != WAIT_POLLING || now < tracee->look_at || tracee_waiting_since(tracee) ||
+        program_is_complete(&tracee->target->program))
         return 0;
     tracee->look_at = now + tracee->look_delay;
     tracee->look_delay =

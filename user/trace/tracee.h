@@ -18,17 +18,17 @@ struct tracer {
     struct offspring offspring; /* the descendants and selected processes that are no tracees */
     size_t programs;            /* that have gone live, whatever their number of runtimes */
     struct left_out left_out;
-    bool has_unexamined;         /* a program ended while it waited for a file to be planned */
-    bool may_unwind;             /* no stack has been unwound in this tick */
-    struct error disappointment; /* why the latest target that had nothing to probe had nothing */
+    bool has_unplanned;        /* a program ended while it waited for a file to be planned */
+    bool may_unwind;           /* no stack has been unwound in this tick */
+    struct error why_untraced; /* why the latest target that had nothing to probe had nothing */
 };
 
 struct tracee {
     struct tracer *tracer;
     struct process process;
-    enum patience patience;
+    enum wait_policy policy;
     struct target *target; /* NULL if the program that it runs now could not be probed */
-    /* For each of that target's survey.guests; NULL where one could not be probed. */
+    /* For each of that target's program.guests; NULL where one could not be probed. */
     VEC(struct target *) guests;
     uint64_t target_since;        /* when gctrace first looked at that program */
     uint64_t look_at, look_delay; /* while polling */

@@ -50,17 +50,17 @@ void tracee_complain(struct tracee *tracee, const struct error *error)
     tracees->tracer->options.on_failure(tracees->tracer->options.context, error);
 }
 
-struct tracee *tracees_add(struct tracees *tracees, struct process process, enum patience patience,
+struct tracee *tracees_add(struct tracees *tracees, struct process process, enum wait_policy policy,
                            bool named, struct error *error)
 {
     struct tracee *tracee = arena_new(&tracees->arena, struct tracee);
     *tracee = (struct tracee){.tracer = tracees->tracer,
                               .process = process,
-                              .patience = patience,
+                              .policy = policy,
                               .tracees = tracees,
                               .named = named};
     vec_push(&tracees->arena, &tracees->all, tracee);
-    uint32_t flags = (patience == WAIT_HELD ? GCT_WATCH_HOLD : 0) |
+    uint32_t flags = (policy == WAIT_HELD ? GCT_WATCH_HOLD : 0) |
                      (tracees->tracer->options.follow ? GCT_WATCH_CHILDREN : 0);
     if (loop_add(tracees->loop, &tracee->exit, process.pidfd, tracee_drop, tracee, error) == 0 &&
         engine_watch(tracees->tracer->engine, process.pid, flags, error) == 0)
@@ -93,7 +93,7 @@ static void leave_out(struct tracees *tracees, int pid, const struct tracee *par
     struct tracer *tracer = tracees->tracer;
     bool inherits = just_forked && parent && parent->target;
     uint64_t before = offspring_total(&tracer->offspring);
-    offspring_add(&tracer->offspring, pid, inherits ? parent->target->survey.profile : NULL);
+    offspring_add(&tracer->offspring, pid, inherits ? parent->target->program.profile : NULL);
     left_out_explain(&tracer->left_out, error);
     error_prefix(error, "cannot attach to %d", pid);
     if (offspring_total(&tracer->offspring) > before)
@@ -119,9 +119,9 @@ struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct trac
         leave_out(tracees, pid, parent, just_forked, &error);
         return NULL;
     }
-    enum patience patience = parent ? parent->patience : WAIT_POLLING;
+    enum wait_policy policy = parent ? parent->policy : WAIT_POLLING;
     struct tracee *tracee =
-        tracees_add(tracees, process, patience == MUST_MATCH_NOW ? WAIT_RUNNING : patience,
+        tracees_add(tracees, process, policy == WAIT_NEVER ? WAIT_RUNNING : policy,
                     parent && parent->named, &error);
     if (!tracee) {
         tracees->tracer->options.on_failure(tracees->tracer->options.context, &error);

@@ -12,7 +12,7 @@ struct tracees {
 };
 
 /* Takes the process over. It is watched, but not probed yet. */
-struct tracee *tracees_add(struct tracees *tracees, struct process process, enum patience patience,
+struct tracee *tracees_add(struct tracees *tracees, struct process process, enum wait_policy policy,
                            bool named, struct error *error);
 /* NULL if no tracee that still runs has this pid. */
 struct tracee *tracees_find(const struct tracees *tracees, int pid);

@@ -7,16 +7,16 @@
 
 #include <linux/types.h>
 
-#define GCT_RECIPE_STEPS 64
-#define GCT_SCRIPT_BYTES (48 << 10) /* no step starts beyond this */
-#define GCT_COPY_BYTES (16 << 10)   /* of one step */
+#define GCT_RECIPE_FETCHES 64
+#define GCT_SCRIPT_BYTES (48 << 10) /* no fetch starts beyond this */
+#define GCT_COPY_BYTES (16 << 10)   /* of one fetch */
 #define GCT_TEXT_BYTES 512
 
 /*
- * Each step has an address, which is the value of an earlier step with an offset added, and gives
- * a value. After a step that gave 0, or on memory that cannot be read, it gives 0.
+ * Each fetch has an address, which is the value of an earlier fetch with an offset added, and gives
+ * a value. After a fetch that gave 0, or on memory that cannot be read, it gives 0.
  */
-enum gct_step_kind {
+enum gct_fetch_kind {
     GCT_SKIP,
     GCT_ADDRESS, /* the address itself */
     GCT_LOAD,    /* the number of `size` bytes there */
@@ -29,30 +29,30 @@ enum gct_step_kind {
     GCT_FIND_STACK,
 };
 
-struct gct_step {
+struct gct_fetch {
     __s64 offset;
     __u16 size;
     __u16 link, key;
     __u8 kind;
     __u8 base;  /* 0 if the offset is an address by itself */
     __u8 tags;  /* low bits of the base that are no part of the pointer */
-    __u8 count; /* this step's value, times the unit, is added to a copy's size or else to the
+    __u8 count; /* this fetch's value, times the unit, is added to a copy's size or else to the
                    address */
     __u8 unit;
 };
 
 /*
- * Step 0 is unused. Those before `frame` run once, and `frame` gives the innermost frame. Those
+ * Fetch 0 is unused. Those before `frame` run once, and `frame` gives the innermost frame. Those
  * after it run for each frame, and `next` among them gives the caller's.
  */
 struct gct_recipe {
     __u8 frame, next;
-    __u8 limit; /* if not 0, frames end at this step's value, and not just at 0 */
+    __u8 limit; /* if not 0, frames end at this fetch's value, and not just at 0 */
     __u8 length;
-    struct gct_step steps[GCT_RECIPE_STEPS];
+    struct gct_fetch fetches[GCT_RECIPE_FETCHES];
 };
 
-/* The value of each step that ran, as 8 bytes. What it copied follows, padded to a multiple of 8.
+/* The value of each fetch that ran, as 8 bytes. What it copied follows, padded to a multiple of 8.
  */
 struct gct_script {
     __u32 size;

@@ -18,5 +18,5 @@ struct gct_stack_event {
     char thread[16];
     __u8 pages[GCT_STACK_PAGES][GCT_STACK_PAGE];
     struct gct_script script;
-    __u64 values[GCT_RECIPE_STEPS]; /* the program's own */
+    __u64 values[GCT_RECIPE_FETCHES]; /* the program's own */
 };

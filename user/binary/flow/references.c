@@ -14,7 +14,7 @@ u64_vec references_strings(struct arena *arena, const struct elf_file *file, con
     uint64_t base = 0;
     struct bytes data = elf_file_section_bytes(file, ".rodata", &base);
     const uint8_t *at;
-    /* The linker merges a string into the tail of a longer one, so what precedes it is no guide. */
+    /* The linker merges a string into the tail of a longer one, so what precedes it is no hints. */
     for (size_t done = 0; length && done < data.size && found.len < MAX_STRINGS &&
                           (at = memmem(data.at + done, data.size - done, text, length));) {
         done = (size_t)(at - data.at);

@@ -43,17 +43,17 @@ size_t draft_count_stepped(const struct draft *draft, size_t first)
     return count_sites(draft, first, PROBE_STEPPED);
 }
 
-void draft_report(struct draft *draft, struct ruling ruling)
+void draft_report(struct draft *draft, struct rule_result result)
 {
     struct arena *arena = &draft->plan->arena;
-    ruling.path = arena_strdup(arena, ruling.path);
-    ruling.how = arena_strdup(arena, ruling.how);
-    ruling.reason = arena_strdup(arena, ruling.reason);
-    const string_vec threads = ruling.needed_with_thread;
-    ruling.needed_with_thread = (string_vec){0};
+    result.path = arena_strdup(arena, result.path);
+    result.how = arena_strdup(arena, result.how);
+    result.reason = arena_strdup(arena, result.reason);
+    const string_vec threads = result.needed_with_thread;
+    result.needed_with_thread = (string_vec){0};
     vec_each(name, &threads)
-        vec_push(arena, &ruling.needed_with_thread, arena_strdup(arena, *name));
-    vec_push(arena, &draft->plan->rulings, ruling);
+        vec_push(arena, &result.needed_with_thread, arena_strdup(arena, *name));
+    vec_push(arena, &draft->plan->results, result);
 }
 
 const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf)
@@ -68,7 +68,7 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
                             "%s; %s was refused, because its build id or checksum is another "
                             "build's: install the matching one",
                             reason, binary->refused_debug);
-    return arena_printf(&binary->arena, "%s; %s %s" RULING_NEEDS_DEBUG_FILE, reason,
+    return arena_printf(&binary->arena, "%s; %s %s" REASON_NEEDS_DEBUG_FILE, reason,
                         text_basename(path),
                         binary->stripped ? "is stripped" : "has no debug info");
 }

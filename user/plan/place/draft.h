@@ -24,7 +24,7 @@ size_t draft_count_sites(const struct draft *draft, size_t first);
 /* Those of them that the kernel single-steps. */
 size_t draft_count_stepped(const struct draft *draft, size_t first);
 /* Copies the strings into the plan. */
-void draft_report(struct draft *draft, struct ruling ruling);
+void draft_report(struct draft *draft, struct rule_result result);
 /*
  * The reason, with what would make a missing symbol or inlined function appear, if anything would.
  */

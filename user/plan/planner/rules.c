@@ -109,10 +109,10 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
         draft->plan->usual_cause = NULL;
     struct scope inner = {.path = path_of(draft, scope, rule),
                           .in_pause = scope->in_pause || rule->role == GCT_ROLE_PAUSE};
-    draft_report(draft, (struct ruling){.path = inner.path,
-                                        .reason = reason,
-                                        .lacks = lacks_without(rule, scope),
-                                        .needed_with_thread = rule->needed_with_thread});
+    draft_report(draft, (struct rule_result){.path = inner.path,
+                                             .reason = reason,
+                                             .lacks = lacks_without(rule, scope),
+                                             .needed_with_thread = rule->needed_with_thread});
     vec_each(child, &rule->inside)
         report_missing(
             draft, &inner, child,
@@ -147,12 +147,12 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
         draft->ops.len = before;
     vec_each(step, &cutting.steps) {
         if (status == 0 && step->how)
-            draft_report(draft, (struct ruling){.path = path_of(draft, scope, step->rule),
-                                                .how = step->how,
-                                                .probes = step->probes,
-                                                .stepped = step->stepped,
-                                                .tier = GCT_TIER_PHASES,
-                                                .expected = !step->rule->optional});
+            draft_report(draft, (struct rule_result){.path = path_of(draft, scope, step->rule),
+                                                     .how = step->how,
+                                                     .probes = step->probes,
+                                                     .stepped = step->stepped,
+                                                     .tier = GCT_TIER_PHASES,
+                                                     .expected = !step->rule->optional});
         else
             report_missing(draft, scope, step->rule,
                            status < 0 ? error.what : step_reason(draft, step));
@@ -223,7 +223,7 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
                               .parent = &scope->functions,
                               .timed = &scope->timed,
                               .model = model_of(draft, rule, scope, tentative)};
-    size_t ops = draft->ops.len, rulings = draft->plan->rulings.len;
+    size_t ops = draft->ops.len, results = draft->plan->results.len;
     if (alternative_draft(draft, alternative, &attempt, error) < 0)
         return -1;
     struct scope inner = {path_of(draft, scope, rule),
@@ -236,23 +236,23 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
         vec_push(&draft->binary->arena, &inner.timed.spots, *spot);
     draft->plan->modes |= 1U << rule->mode;
     draft_report(draft,
-                 (struct ruling){.path = inner.path,
-                                 .how = attempt.how,
-                                 .reason = attempt.caveat,
-                                 .probes = draft_count_sites(draft, ops),
-                                 .stepped = draft_count_stepped(draft, ops),
-                                 .tier = attempt.model.tier,
-                                 .role = rule->role,
-                                 .is_counter = rule->type == RULE_COUNTER,
-                                 .lower_bound = rule->lower_bound || attempt.is_split ||
-                                                (rule->mode == MODE_COUNT &&
-                                                 has_inlined_copies(draft->binary, alternative,
-                                                                    &attempt.functions)),
-                                 .expected = rule->type == RULE_PHASE && scope->path &&
-                                             !rule->optional && !alternative->name.from.base});
+                 (struct rule_result){.path = inner.path,
+                                      .how = attempt.how,
+                                      .reason = attempt.caveat,
+                                      .probes = draft_count_sites(draft, ops),
+                                      .stepped = draft_count_stepped(draft, ops),
+                                      .tier = attempt.model.tier,
+                                      .role = rule->role,
+                                      .is_counter = rule->type == RULE_COUNTER,
+                                      .lower_bound = rule->lower_bound || attempt.is_split ||
+                                                     (rule->mode == MODE_COUNT &&
+                                                      has_inlined_copies(draft->binary, alternative,
+                                                                         &attempt.functions)),
+                                      .expected = rule->type == RULE_PHASE && scope->path &&
+                                                  !rule->optional && !alternative->name.from.base});
     if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
         draft->ops.len = ops;
-        draft->plan->rulings.len = rulings;
+        draft->plan->results.len = results;
         return -1;
     }
     if (rule->type == RULE_PHASE && rule->role == GCT_ROLE_PAUSE && !scope->in_pause &&
@@ -301,8 +301,8 @@ bool rules_draft_counter(struct draft *draft, const char *name)
     if (error.code == ENOENT && !inlines_copies(&binary->arena, binary, name).len)
         return false;
     draft_report(draft,
-                 (struct ruling){.path = name,
-                                 .reason = error.code == ENOENT ? "every call of it is inlined"
-                                                                : error.what});
+                 (struct rule_result){.path = name,
+                                      .reason = error.code == ENOENT ? "every call of it is inlined"
+                                                                     : error.what});
     return true;
 }

@@ -9,11 +9,11 @@
 #define FIRST_USER_RULE 0x8000
 
 /*
- * Sets the ruling's `how` if the function has inlined copies, or its `reason` if they cannot be
+ * Sets the result's `how` if the function has inlined copies, or its `reason` if they cannot be
  * timed.
  */
 static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name,
-                                 uint16_t number, bool is_split, struct ruling *ruling)
+                                 uint16_t number, bool is_split, struct rule_result *result)
 {
     struct binary *binary = draft->binary;
     struct cutting cutting = {
@@ -26,17 +26,17 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
                                 ? code_around(binary, *copy, &error)
                                 : NULL;
         if (host && steps_cut(&cutting, host, &error) < 0)
-            ruling->reason =
+            result->reason =
                 arena_printf(&binary->arena, "an inlined copy is left out: %s", error.what);
     }
     if (step->cut_short && !is_split)
-        ruling->reason = "an inlined copy ends in a tail call, which is left out";
+        result->reason = "an inlined copy ends in a tail call, which is left out";
     if (step->probes)
-        ruling->how = ruling->how
-                          ? arena_printf(&binary->arena, "%s, and %s", ruling->how, step->how)
+        result->how = result->how
+                          ? arena_printf(&binary->arena, "%s, and %s", result->how, step->how)
                           : step->how;
-    else if (copies.len && !ruling->reason && !is_split)
-        ruling->reason = step->swallowed
+    else if (copies.len && !result->reason && !is_split)
+        result->reason = step->swallowed
                              ? "an inlined copy shares a loop with other work, and is left out"
                              : "an inlined copy has no loop and no call, and is too small to time";
 }
@@ -93,16 +93,16 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index,
     size_t before = draft->ops.len;
     bool found = draft_calls(draft, &rule, &attempt, &error) == 0;
 
-    struct ruling ruling = {
+    struct rule_result result = {
         .path = name, .how = attempt.how, .reason = attempt.caveat, .tier = GCT_TIER_PHASES};
     if (!found && error.code != ENOENT)
-        ruling.reason = error.what;
+        result.reason = error.what;
     else if (!found || inlines_may_exist(binary, attempt.functions.at[0]->entry->insn.address))
-        draft_inlined_copies(draft, &rule, name, number + 1, attempt.is_split, &ruling);
-    if (!ruling.how && !ruling.reason)
+        draft_inlined_copies(draft, &rule, name, number + 1, attempt.is_split, &result);
+    if (!result.how && !result.reason)
         return false;
-    ruling.probes = draft_count_sites(draft, before);
-    ruling.stepped = draft_count_stepped(draft, before);
-    draft_report(draft, ruling);
+    result.probes = draft_count_sites(draft, before);
+    result.stepped = draft_count_stepped(draft, before);
+    draft_report(draft, result);
     return true;
 }

@@ -118,7 +118,7 @@ static void write_advice(struct html *html, const char *advice)
 static void write_findings(struct html *html, const struct assessment *assessment)
 {
     if (!assessment->findings.len) {
-        if (assessment->outlook)
+        if (assessment->conclusion)
             html_put(html, "<p class=finding><b>%s</b></p>\n", assessment->summary);
         return;
     }

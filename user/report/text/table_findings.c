@@ -7,7 +7,7 @@
 
 void table_findings(struct page *page, const struct assessment *assessment, size_t most)
 {
-    if (!assessment->outlook)
+    if (!assessment->conclusion)
         return;
     page_end_line(page);
     if (!assessment->findings.len) {

@@ -45,6 +45,6 @@ uint64_t cpython_statistics(const struct runtime_process *process,
 const void *cpython_write_recipe(struct arena *arena, const struct runtime_process *process,
                                  struct gct_recipe *recipe, struct error *error);
 enum frame_reading cpython_read_frame(struct arena *arena, const void *known,
-                                      const struct step_value *values, struct source_frame *frame);
+                                      const struct fetched *values, struct source_frame *frame);
 int cpython_count_live(struct arena *arena, const struct runtime_process *process,
                        const _Atomic bool *give_up, live_vec *types, struct error *error);

@@ -14,7 +14,7 @@
 #define TEXT_IS_ASCII 16
 #define WIDEST_CHARACTER 4
 
-enum step {
+enum fetch {
     ROOT = 1,
     THREADS,
     THREAD,
@@ -34,56 +34,59 @@ enum step {
     NAME,
     FILE_NAME = NAME + 3,
     LINES = FILE_NAME + 3,
-    STEPS = LINES + 3,
+    FETCHES = LINES + 3,
 };
 
-static void add_object(struct gct_step *steps, uint8_t first, uint64_t field, uint64_t length,
+static void add_object(struct gct_fetch *fetches, uint8_t first, uint64_t field, uint64_t length,
                        uint64_t header, uint8_t unit)
 {
-    steps[first] = step_pointer(CODE, field);
-    steps[first + 1] = step_pointer(first, length);
-    steps[first + 2] = step_copy(first, (uint16_t)header, first + 1, unit);
+    fetches[first] = fetch_pointer(CODE, field);
+    fetches[first + 1] = fetch_pointer(first, length);
+    fetches[first + 2] = fetch_copy(first, (uint16_t)header, first + 1, unit);
 }
 
-static void add_thread(struct gct_step *steps, const struct cpython_layout *layout, uint64_t root)
+static void add_thread(struct gct_fetch *fetches, const struct cpython_layout *layout,
+                       uint64_t root)
 {
-    steps[ROOT] = step_pointer(0, root);
-    steps[THREAD] = step_address(ROOT, 0);
+    fetches[ROOT] = fetch_pointer(0, root);
+    fetches[THREAD] = fetch_address(ROOT, 0);
     if (layout->first_thread) {
-        steps[THREADS] = step_pointer(ROOT, layout->first_thread);
-        steps[THREAD] = (struct gct_step){.kind = GCT_FIND_THREAD,
-                                          .base = THREADS,
-                                          .link = (uint16_t)layout->next_thread,
-                                          .key = (uint16_t)layout->thread_id};
+        fetches[THREADS] = fetch_pointer(ROOT, layout->first_thread);
+        fetches[THREAD] = (struct gct_fetch){.kind = GCT_FIND_THREAD,
+                                             .base = THREADS,
+                                             .link = (uint16_t)layout->next_thread,
+                                             .key = (uint16_t)layout->thread_id};
     }
-    steps[FRAME_HOLDER] = (layout->c_frame ? step_pointer : step_address)(THREAD, layout->c_frame);
-    steps[FRAME] = step_pointer(FRAME_HOLDER, layout->current_frame);
+    fetches[FRAME_HOLDER] =
+        (layout->c_frame ? fetch_pointer : fetch_address)(THREAD, layout->c_frame);
+    fetches[FRAME] = fetch_pointer(FRAME_HOLDER, layout->current_frame);
 }
 
-static void add_frame(struct gct_step *steps, const struct cpython_layout *layout)
+static void add_frame(struct gct_fetch *fetches, const struct cpython_layout *layout)
 {
-    steps[CALLER] = step_pointer(FRAME, layout->caller);
-    steps[POSITION] =
-        step_load(FRAME, layout->position, layout->bytecode ? sizeof(uint64_t) : sizeof(int32_t));
+    fetches[CALLER] = fetch_pointer(FRAME, layout->caller);
+    fetches[POSITION] =
+        fetch_load(FRAME, layout->position, layout->bytecode ? sizeof(uint64_t) : sizeof(int32_t));
     if (layout->owner)
-        steps[OWNER] = step_load(FRAME, layout->owner, 1);
-    steps[TAGGED_CODE] = step_pointer(FRAME, layout->code);
-    steps[CODE] = step_address(TAGGED_CODE, 0);
-    steps[CODE].tags = POINTER_TAGS;
+        fetches[OWNER] = fetch_load(FRAME, layout->owner, 1);
+    fetches[TAGGED_CODE] = fetch_pointer(FRAME, layout->code);
+    fetches[CODE] = fetch_address(TAGGED_CODE, 0);
+    fetches[CODE].tags = POINTER_TAGS;
     uint64_t last_field = MAX(layout->first_line, layout->first_traceable);
-    steps[CODE_FIELDS] = step_copy(CODE, (uint16_t)(last_field + sizeof(int32_t)), 0, 0);
-    steps[BYTECODE] = step_address(CODE, layout->bytecode);
+    fetches[CODE_FIELDS] = fetch_copy(CODE, (uint16_t)(last_field + sizeof(int32_t)), 0, 0);
+    fetches[BYTECODE] = fetch_address(CODE, layout->bytecode);
     if (layout->free_threaded && layout->bytecode_copies) {
-        steps[COPIES] = step_pointer(CODE, layout->bytecode_copies);
-        steps[COPY_INDEX] = step_load(FRAME, layout->code_copy, sizeof(int32_t));
-        steps[BYTECODE] = step_pointer(COPIES, sizeof(uint64_t));
-        steps[BYTECODE].count = COPY_INDEX;
-        steps[BYTECODE].unit = sizeof(uint64_t);
+        fetches[COPIES] = fetch_pointer(CODE, layout->bytecode_copies);
+        fetches[COPY_INDEX] = fetch_load(FRAME, layout->code_copy, sizeof(int32_t));
+        fetches[BYTECODE] = fetch_pointer(COPIES, sizeof(uint64_t));
+        fetches[BYTECODE].count = COPY_INDEX;
+        fetches[BYTECODE].unit = sizeof(uint64_t);
     }
-    add_object(steps, NAME, layout->name, layout->text_length, layout->wide_data, WIDEST_CHARACTER);
-    add_object(steps, FILE_NAME, layout->file, layout->text_length, layout->wide_data,
+    add_object(fetches, NAME, layout->name, layout->text_length, layout->wide_data,
                WIDEST_CHARACTER);
-    add_object(steps, LINES, layout->lines, layout->bytes_size, layout->bytes_data, 1);
+    add_object(fetches, FILE_NAME, layout->file, layout->text_length, layout->wide_data,
+               WIDEST_CHARACTER);
+    add_object(fetches, LINES, layout->lines, layout->bytes_size, layout->bytes_data, 1);
 }
 
 const void *cpython_write_recipe(struct arena *arena, const struct runtime_process *process,
@@ -98,25 +101,25 @@ const void *cpython_write_recipe(struct arena *arena, const struct runtime_proce
         error_set(error, 0, "%s does not show where the threads are", root);
         return NULL;
     }
-    *recipe = (struct gct_recipe){.frame = FRAME, .next = CALLER, .length = STEPS};
-    add_thread(recipe->steps, layout, runtime_address(process, root));
-    add_frame(recipe->steps, layout);
+    *recipe = (struct gct_recipe){.frame = FRAME, .next = CALLER, .length = FETCHES};
+    add_thread(recipe->fetches, layout, runtime_address(process, root));
+    add_frame(recipe->fetches, layout);
     return layout;
 }
 
-static bool has_type(const struct cpython_layout *layout, const struct step_value *copy,
-                     uint64_t type)
+static bool has_type(const struct cpython_layout *layout, const struct fetched *copy, uint64_t type)
 {
-    return type && step_number(copy, layout->type, sizeof(type)) == type;
+    return type && fetched_number(copy, layout->type, sizeof(type)) == type;
 }
 
 /* NULL if the copy is not all of a compact string. */
 static const char *text_of(struct arena *arena, const struct cpython_layout *layout,
-                           const struct step_value *object)
+                           const struct fetched *object)
 {
-    const struct step_value *copy = &object[2];
+    const struct fetched *copy = &object[2];
     uint64_t length = object[1].number,
-             state = step_number(copy, layout->text_state, sizeof(uint32_t)) >> layout->state_shift;
+             state =
+                 fetched_number(copy, layout->text_state, sizeof(uint32_t)) >> layout->state_shift;
     size_t width = state & 7,
            start = state & TEXT_IS_ASCII ? layout->ascii_data : layout->wide_data;
     if (!(state & TEXT_IS_COMPACT) || !width || width > WIDEST_CHARACTER ||
@@ -124,8 +127,8 @@ static const char *text_of(struct arena *arena, const struct cpython_layout *lay
         return NULL;
     uint8_t *text = arena_array(arena, uint8_t, length * WIDEST_CHARACTER + 1), *end = text;
     for (size_t i = 0; i < length; i++) {
-        int size =
-            u8_uctomb(end, (ucs4_t)step_number(copy, start + i * width, width), WIDEST_CHARACTER);
+        int size = u8_uctomb(end, (ucs4_t)fetched_number(copy, start + i * width, width),
+                             WIDEST_CHARACTER);
         if (size <= 0)
             *end = '?';
         end += MAX(size, 1);
@@ -134,18 +137,19 @@ static const char *text_of(struct arena *arena, const struct cpython_layout *lay
 }
 
 /* In bytes; negative before the first instruction. */
-static int64_t place_of(const struct cpython_layout *layout, const struct step_value *values)
+static int64_t place_of(const struct cpython_layout *layout, const struct fetched *values)
 {
     if (layout->bytecode)
         return (int64_t)(values[POSITION].number - values[BYTECODE].number);
     return (int64_t)(int32_t)values[POSITION].number * (layout->minor == 10 ? 2 : 1);
 }
 
-static uint32_t line_of(const struct cpython_layout *layout, const struct step_value *values,
+static uint32_t line_of(const struct cpython_layout *layout, const struct fetched *values,
                         int64_t place)
 {
-    const struct step_value *copy = &values[LINES + 2];
-    uint32_t first = (uint32_t)step_number(&values[CODE_FIELDS], layout->first_line, sizeof(first));
+    const struct fetched *copy = &values[LINES + 2];
+    uint32_t first =
+        (uint32_t)fetched_number(&values[CODE_FIELDS], layout->first_line, sizeof(first));
     size_t size = gained(copy->number, layout->bytes_data);
     if (place < 0)
         return first;
@@ -158,18 +162,18 @@ static uint32_t line_of(const struct cpython_layout *layout, const struct step_v
 
 /* Like the runtime's own tracebacks, this leaves out frames that are still being set up. */
 enum frame_reading cpython_read_frame(struct arena *arena, const void *known,
-                                      const struct step_value *values, struct source_frame *frame)
+                                      const struct fetched *values, struct source_frame *frame)
 {
     const struct cpython_layout *layout = known;
-    const struct step_value *code = &values[CODE_FIELDS];
+    const struct fetched *code = &values[CODE_FIELDS];
     if (values[OWNER].number >= FIRST_OWNER_IN_C)
         return FRAME_HIDDEN;
     if (!has_type(layout, code, layout->code_type))
         return FRAME_INVALID;
     int64_t place = place_of(layout, values);
-    if (!step_number(code, layout->first_line, sizeof(uint32_t)) ||
+    if (!fetched_number(code, layout->first_line, sizeof(uint32_t)) ||
         (layout->first_traceable && values[OWNER].number != OWNED_BY_GENERATOR &&
-         place < 2 * (int64_t)step_number(code, layout->first_traceable, sizeof(uint32_t))))
+         place < 2 * (int64_t)fetched_number(code, layout->first_traceable, sizeof(uint32_t))))
         return FRAME_HIDDEN;
     bool named = has_type(layout, &values[NAME + 2], layout->text_type),
          placed = has_type(layout, &values[FILE_NAME + 2], layout->text_type);

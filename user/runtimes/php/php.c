@@ -25,7 +25,7 @@
 static const struct variable_locator variables[] = {{CURRENT_FRAME, .way = VARIABLE_TESTED},
                                                     {FILE_FIELD, .way = VARIABLE_FIELD}};
 
-enum step {
+enum fetch {
     FRAME = 1,
     CALLER,
     INSTRUCTION,
@@ -42,7 +42,7 @@ enum step {
     FILE_NAME,
     FILE_TYPE,
     FILE_TEXT,
-    STEPS,
+    FETCHES,
 };
 
 static const void *write_recipe(struct arena *arena, const struct runtime_process *process,
@@ -58,31 +58,31 @@ static const void *write_recipe(struct arena *arena, const struct runtime_proces
     *recipe = (struct gct_recipe){
         .frame = FRAME,
         .next = CALLER,
-        .length = STEPS,
-        .steps = {
-            [FRAME] = step_pointer(0, runtime_address(process, CURRENT_FRAME)),
-            [CALLER] = step_pointer(FRAME, FRAME_CALLER),
-            [INSTRUCTION] = step_pointer(FRAME, FRAME_INSTRUCTION),
-            [LINE] = step_load(INSTRUCTION, INSTRUCTION_LINE, sizeof(uint32_t)),
-            [FUNCTION] = step_pointer(FRAME, FRAME_FUNCTION),
-            [FUNCTION_TYPE] = step_load(FUNCTION, 0, 1),
-            [FIRST_LINE] = step_load(FUNCTION, file + sizeof(uint64_t), sizeof(uint32_t)),
+        .length = FETCHES,
+        .fetches = {
+            [FRAME] = fetch_pointer(0, runtime_address(process, CURRENT_FRAME)),
+            [CALLER] = fetch_pointer(FRAME, FRAME_CALLER),
+            [INSTRUCTION] = fetch_pointer(FRAME, FRAME_INSTRUCTION),
+            [LINE] = fetch_load(INSTRUCTION, INSTRUCTION_LINE, sizeof(uint32_t)),
+            [FUNCTION] = fetch_pointer(FRAME, FRAME_FUNCTION),
+            [FUNCTION_TYPE] = fetch_load(FUNCTION, 0, 1),
+            [FIRST_LINE] = fetch_load(FUNCTION, file + sizeof(uint64_t), sizeof(uint32_t)),
             [LAST_LINE] =
-                step_load(FUNCTION, file + sizeof(uint64_t) + sizeof(uint32_t), sizeof(uint32_t)),
-            [NAME] = step_pointer(FUNCTION, FUNCTION_NAME),
-            [NAME_TEXT] = step_text(NAME, STRING_TEXT),
-            [CLASS] = step_pointer(FUNCTION, FUNCTION_CLASS),
-            [CLASS_STRING] = step_pointer(CLASS, CLASS_NAME),
-            [CLASS_TEXT] = step_text(CLASS_STRING, STRING_TEXT),
-            [FILE_NAME] = step_pointer(FUNCTION, file),
-            [FILE_TYPE] = step_load(FILE_NAME, STRING_TYPE, 1),
-            [FILE_TEXT] = step_text(FILE_NAME, STRING_TEXT),
+                fetch_load(FUNCTION, file + sizeof(uint64_t) + sizeof(uint32_t), sizeof(uint32_t)),
+            [NAME] = fetch_pointer(FUNCTION, FUNCTION_NAME),
+            [NAME_TEXT] = fetch_text(NAME, STRING_TEXT),
+            [CLASS] = fetch_pointer(FUNCTION, FUNCTION_CLASS),
+            [CLASS_STRING] = fetch_pointer(CLASS, CLASS_NAME),
+            [CLASS_TEXT] = fetch_text(CLASS_STRING, STRING_TEXT),
+            [FILE_NAME] = fetch_pointer(FUNCTION, file),
+            [FILE_TYPE] = fetch_load(FILE_NAME, STRING_TYPE, 1),
+            [FILE_TEXT] = fetch_text(FILE_NAME, STRING_TEXT),
         }};
     return arena_new(arena, char);
 }
 
 static enum frame_reading read_frame(struct arena *arena, const void *layout,
-                                     const struct step_value *values, struct source_frame *frame)
+                                     const struct fetched *values, struct source_frame *frame)
 {
     (void)layout;
     uint64_t type = values[FUNCTION_TYPE].number, line = values[LINE].number;
@@ -91,12 +91,12 @@ static enum frame_reading read_frame(struct arena *arena, const void *layout,
     if ((values[FILE_TYPE].number & 15) != IS_STRING ||
         values[FIRST_LINE].number > values[LAST_LINE].number)
         return FRAME_INVALID;
-    const char *name = values[NAME].number ? step_string(arena, &values[NAME_TEXT]) : "{main}",
-               *class = step_string(arena, &values[CLASS_TEXT]);
+    const char *name = values[NAME].number ? fetched_string(arena, &values[NAME_TEXT]) : "{main}",
+               *class = fetched_string(arena, &values[CLASS_TEXT]);
     bool is_inside = line >= values[FIRST_LINE].number && line <= values[LAST_LINE].number;
     *frame = (struct source_frame){
         .function = class && name ? arena_printf(arena, "%s::%s", class, name) : name,
-        .file = step_string(arena, &values[FILE_TEXT]),
+        .file = fetched_string(arena, &values[FILE_TEXT]),
         .line = is_inside ? (uint32_t)line : 0};
     return FRAME_SHOWN;
 }

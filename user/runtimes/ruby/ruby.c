@@ -52,16 +52,16 @@ static const struct layout layouts[] = {
 static const struct variable_locator variables[] = {
     {.symbol = API_VERSION}, {VM_POINTER, .way = VARIABLE_TESTED}, {.symbol = CONTEXT_POINTER}};
 
-enum string_step {
+enum string_fetch {
     STRING,
     STRING_FLAGS,
     STRING_INSIDE,
     STRING_ADDRESS,
     STRING_OUTSIDE,
-    STRING_STEPS,
+    STRING_FETCHES,
 };
 
-enum step {
+enum fetch {
     VM = 1,
     RACTORS,
     RACTOR,
@@ -83,57 +83,57 @@ enum step {
     INDEX_ADDRESS,
     INDEX,
     LABEL,
-    PATH = LABEL + STRING_STEPS,
-    FIRST_PATH = PATH + STRING_STEPS, /* a path can be an array of itself and its real one */
-    STEPS = FIRST_PATH + STRING_STEPS,
+    PATH = LABEL + STRING_FETCHES,
+    FIRST_PATH = PATH + STRING_FETCHES, /* a path can be an array of itself and its real one */
+    FETCHES = FIRST_PATH + STRING_FETCHES,
 };
 
-static void add_string(struct gct_step *steps, const struct layout *layout, uint8_t first,
-                       struct gct_step object)
+static void add_string(struct gct_fetch *fetches, const struct layout *layout, uint8_t first,
+                       struct gct_fetch object)
 {
-    steps[first + STRING] = object;
-    steps[first + STRING_FLAGS] = step_pointer(first, 0);
-    steps[first + STRING_INSIDE] = step_text(first, layout->embedded_text);
-    steps[first + STRING_ADDRESS] = step_pointer(first, STRING_POINTER);
-    steps[first + STRING_OUTSIDE] = step_text(first + STRING_ADDRESS, 0);
+    fetches[first + STRING] = object;
+    fetches[first + STRING_FLAGS] = fetch_pointer(first, 0);
+    fetches[first + STRING_INSIDE] = fetch_text(first, layout->embedded_text);
+    fetches[first + STRING_ADDRESS] = fetch_pointer(first, STRING_POINTER);
+    fetches[first + STRING_OUTSIDE] = fetch_text(first + STRING_ADDRESS, 0);
 }
 
 /* Where a Ractor keeps its running context depends on the C library, so it is searched for. */
-static void add_context(struct gct_step *steps, const struct layout *layout,
+static void add_context(struct gct_fetch *fetches, const struct layout *layout,
                         const struct runtime_process *process)
 {
-    steps[CONTEXT] = step_pointer(0, runtime_address(process, CONTEXT_POINTER));
+    fetches[CONTEXT] = fetch_pointer(0, runtime_address(process, CONTEXT_POINTER));
     if (layout->has_ractors) {
-        steps[VM] = step_pointer(0, runtime_address(process, VM_POINTER));
-        steps[RACTORS] = step_load(VM, VM_RACTORS, sizeof(uint32_t));
-        steps[RACTOR] = step_pointer(VM, VM_MAIN_RACTOR);
-        steps[CONTEXT] =
-            (struct gct_step){.kind = GCT_FIND_STACK, .base = RACTOR, .size = RACTOR_WORDS};
+        fetches[VM] = fetch_pointer(0, runtime_address(process, VM_POINTER));
+        fetches[RACTORS] = fetch_load(VM, VM_RACTORS, sizeof(uint32_t));
+        fetches[RACTOR] = fetch_pointer(VM, VM_MAIN_RACTOR);
+        fetches[CONTEXT] =
+            (struct gct_fetch){.kind = GCT_FIND_STACK, .base = RACTOR, .size = RACTOR_WORDS};
     }
-    steps[STACK] = step_pointer(CONTEXT, CONTEXT_STACK);
-    steps[STACK_WORDS] = step_pointer(CONTEXT, CONTEXT_STACK_WORDS);
-    steps[STACK_END] = (struct gct_step){
+    fetches[STACK] = fetch_pointer(CONTEXT, CONTEXT_STACK);
+    fetches[STACK_WORDS] = fetch_pointer(CONTEXT, CONTEXT_STACK_WORDS);
+    fetches[STACK_END] = (struct gct_fetch){
         .kind = GCT_ADDRESS, .base = STACK, .count = STACK_WORDS, .unit = sizeof(uint64_t)};
-    steps[FRAME] = step_pointer(CONTEXT, CONTEXT_FRAME);
+    fetches[FRAME] = fetch_pointer(CONTEXT, CONTEXT_FRAME);
 }
 
-static void add_frame(struct gct_step *steps, const struct layout *layout)
+static void add_frame(struct gct_fetch *fetches, const struct layout *layout)
 {
-    steps[CALLER] = step_address(FRAME, layout->frame_size);
-    steps[PC] = step_pointer(FRAME, FRAME_PC);
-    steps[CODE] = step_pointer(FRAME, FRAME_CODE);
-    steps[CODE_FLAGS] = step_pointer(CODE, 0);
-    steps[BODY] = step_pointer(CODE, CODE_BODY);
-    steps[WORDS] = step_load(BODY, BODY_WORDS, sizeof(uint32_t));
-    steps[INSTRUCTIONS] = step_pointer(BODY, BODY_INSTRUCTIONS);
-    steps[PLACES_ADDRESS] = step_pointer(BODY, layout->places);
-    steps[PLACE_COUNT] = step_load(BODY, layout->places + PLACES_COUNT, sizeof(uint32_t));
-    steps[PLACES] = step_copy(PLACES_ADDRESS, 0, PLACE_COUNT, (uint8_t)layout->place_size);
-    steps[INDEX_ADDRESS] = step_pointer(BODY, layout->places + PLACES_INDEX);
-    steps[INDEX] = step_copy(INDEX_ADDRESS, COUNTS_SIZE + BLOCK_SIZE, WORDS, 1);
-    add_string(steps, layout, LABEL, step_pointer(BODY, BODY_LABEL));
-    add_string(steps, layout, PATH, step_pointer(BODY, BODY_PATH));
-    add_string(steps, layout, FIRST_PATH, step_pointer(PATH, ARRAY_FIRST));
+    fetches[CALLER] = fetch_address(FRAME, layout->frame_size);
+    fetches[PC] = fetch_pointer(FRAME, FRAME_PC);
+    fetches[CODE] = fetch_pointer(FRAME, FRAME_CODE);
+    fetches[CODE_FLAGS] = fetch_pointer(CODE, 0);
+    fetches[BODY] = fetch_pointer(CODE, CODE_BODY);
+    fetches[WORDS] = fetch_load(BODY, BODY_WORDS, sizeof(uint32_t));
+    fetches[INSTRUCTIONS] = fetch_pointer(BODY, BODY_INSTRUCTIONS);
+    fetches[PLACES_ADDRESS] = fetch_pointer(BODY, layout->places);
+    fetches[PLACE_COUNT] = fetch_load(BODY, layout->places + PLACES_COUNT, sizeof(uint32_t));
+    fetches[PLACES] = fetch_copy(PLACES_ADDRESS, 0, PLACE_COUNT, (uint8_t)layout->place_size);
+    fetches[INDEX_ADDRESS] = fetch_pointer(BODY, layout->places + PLACES_INDEX);
+    fetches[INDEX] = fetch_copy(INDEX_ADDRESS, COUNTS_SIZE + BLOCK_SIZE, WORDS, 1);
+    add_string(fetches, layout, LABEL, fetch_pointer(BODY, BODY_LABEL));
+    add_string(fetches, layout, PATH, fetch_pointer(BODY, BODY_PATH));
+    add_string(fetches, layout, FIRST_PATH, fetch_pointer(PATH, ARRAY_FIRST));
 }
 
 static const void *write_recipe(struct arena *arena, const struct runtime_process *process,
@@ -147,52 +147,54 @@ static const void *write_recipe(struct arena *arena, const struct runtime_proces
             !runtime_address(process, layout->has_ractors ? VM_POINTER : CONTEXT_POINTER))
             continue;
         *recipe = (struct gct_recipe){
-            .frame = FRAME, .next = CALLER, .limit = STACK_END, .length = STEPS};
-        add_context(recipe->steps, layout, process);
-        add_frame(recipe->steps, layout);
+            .frame = FRAME, .next = CALLER, .limit = STACK_END, .length = FETCHES};
+        add_context(recipe->fetches, layout, process);
+        add_frame(recipe->fetches, layout);
         return layout;
     }
     error_set(error, 0, "the structures of Ruby %d.%d are not known", version[0], version[1]);
     return NULL;
 }
 
-static const char *string_of(struct arena *arena, const struct step_value *string)
+static const char *string_of(struct arena *arena, const struct fetched *string)
 {
     uint64_t flags = string[STRING_FLAGS].number;
     if ((flags & TYPE_MASK) != TYPE_STRING)
         return NULL;
-    return step_string(arena, &string[flags & STRING_IS_OUTSIDE ? STRING_OUTSIDE : STRING_INSIDE]);
+    return fetched_string(arena,
+                          &string[flags & STRING_IS_OUTSIDE ? STRING_OUTSIDE : STRING_INSIDE]);
 }
 
 /* How many places start at or before this word of the code. */
-static uint64_t places_up_to(const struct step_value *index, uint64_t word)
+static uint64_t places_up_to(const struct fetched *index, uint64_t word)
 {
     if (word < COUNTED_WORDS)
-        return step_number(index, word / 9 * sizeof(word), sizeof(word)) >> (word % 9 * 7) & 0x7f;
+        return fetched_number(index, word / 9 * sizeof(word), sizeof(word)) >> (word % 9 * 7) &
+               0x7f;
     uint64_t block = COUNTS_SIZE + (word - COUNTED_WORDS) / BLOCK_BITS * BLOCK_SIZE,
              bit = (word - COUNTED_WORDS) % BLOCK_BITS, part = bit / 64;
     if (block + BLOCK_SIZE > index->number)
         return 0;
-    uint64_t in_parts = step_number(index, block + sizeof(word), sizeof(word)),
-             bits = step_number(index, block + (2 + part) * sizeof(word), sizeof(word));
-    return step_number(index, block, sizeof(uint32_t)) +
+    uint64_t in_parts = fetched_number(index, block + sizeof(word), sizeof(word)),
+             bits = fetched_number(index, block + (2 + part) * sizeof(word), sizeof(word));
+    return fetched_number(index, block, sizeof(uint32_t)) +
            (part ? in_parts >> ((part - 1) * 9) & 0x1ff : 0) +
            (uint64_t)__builtin_popcountll(bits << (63 - bit % 64));
 }
 
-static uint32_t line_of(const struct layout *layout, const struct step_value *values, uint64_t word)
+static uint32_t line_of(const struct layout *layout, const struct fetched *values, uint64_t word)
 {
     /* The counter has moved on from the instruction that is running. */
     uint64_t places =
         values[PLACE_COUNT].number == 1 ? 1 : places_up_to(&values[INDEX], word ? word - 1 : 0);
     uint64_t line =
-        places ? step_number(&values[PLACES], (places - 1) * layout->place_size, sizeof(int32_t))
+        places ? fetched_number(&values[PLACES], (places - 1) * layout->place_size, sizeof(int32_t))
                : 0;
     return line <= INT32_MAX ? (uint32_t)line : 0;
 }
 
 static enum frame_reading read_frame(struct arena *arena, const void *layout,
-                                     const struct step_value *values, struct source_frame *frame)
+                                     const struct fetched *values, struct source_frame *frame)
 {
     /* With several Ractors, the main one's running thread need not be this one. */
     if (values[RACTORS].number > 1)

@@ -1,4 +1,4 @@
-#include "profile/guide.h"
+#include "profile/hints.h"
 
 #include <string.h>
 
@@ -18,29 +18,29 @@ static uint64_t read_size(struct reader *reader, const yaml_node_t *size, const 
     return number;
 }
 
-static void add_settings(struct reader *reader, struct guide *guide, const string_vec *names)
+static void add_settings(struct reader *reader, struct hints *hints, const string_vec *names)
 {
     vec_each(name, names)
-        if (!text_is_among(*name, &guide->settings))
-            vec_push(reader->arena, &guide->settings, *name);
+        if (!text_is_among(*name, &hints->settings))
+            vec_push(reader->arena, &hints->settings, *name);
 }
 
-static void read_size_setting(struct reader *reader, const yaml_node_t *node, struct guide *guide)
+static void read_size_setting(struct reader *reader, const yaml_node_t *node, struct hints *hints)
 {
     if (!node || !reader_mapping(reader, node, "\"size\"",
                                  "setting usual aim bytes hexadecimal heap_thread"))
         return;
-    guide->size = (struct size_setting){
+    hints->size = (struct size_setting){
         .names = reader_texts(reader, reader_get(reader, node, "setting")),
         .usual = read_size(reader, node, "usual"),
         .aim = read_size(reader, node, "aim"),
         .bytes = read_size(reader, node, "bytes"),
         .is_hexadecimal = reader_flag(reader, reader_get(reader, node, "hexadecimal")),
         .heap_thread = reader_text(reader, reader_get(reader, node, "heap_thread"))};
-    add_settings(reader, guide, &guide->size.names);
+    add_settings(reader, hints, &hints->size.names);
 }
 
-static void read_advice(struct reader *reader, const yaml_node_t *node, struct guide *guide,
+static void read_advice(struct reader *reader, const yaml_node_t *node, struct hints *hints,
                         size_t id)
 {
     struct advice advice = {0};
@@ -51,30 +51,30 @@ static void read_advice(struct reader *reader, const yaml_node_t *node, struct g
         advice.program = reader_text(reader, reader_get(reader, node, "program"));
         advice.unless = reader_texts(reader, reader_get(reader, node, "unless"));
     }
-    const struct size_setting *size = &guide->size;
+    const struct size_setting *size = &hints->size;
     if (!advice.text)
         reader_fail(reader, node, "advice needs \"text\"");
     else if (strstr(advice.text, "{advised_size}") && !(size->usual && size->aim && size->bytes))
         reader_fail(reader, node,
                     "{advised_size} needs \"size\", with \"usual\", \"aim\" and \"bytes\"");
     else
-        vec_push(reader->arena, &guide->advice[id], advice);
-    add_settings(reader, guide, &advice.unless);
+        vec_push(reader->arena, &hints->advice[id], advice);
+    add_settings(reader, hints, &advice.unless);
 }
 
-void guide_read(struct reader *reader, const yaml_node_t *node, struct guide *guide)
+void hints_read(struct reader *reader, const yaml_node_t *node, struct hints *hints)
 {
     if (!node ||
         !reader_mapping(reader, node, "\"findings\"",
                         "full_kinds young_kinds explicit_causes finalizer_phases stop_phases size "
                         "advice"))
         return;
-    guide->full_kinds = reader_texts(reader, reader_get(reader, node, "full_kinds"));
-    guide->young_kinds = reader_texts(reader, reader_get(reader, node, "young_kinds"));
-    guide->explicit_causes = reader_texts(reader, reader_get(reader, node, "explicit_causes"));
-    guide->finalizer_phases = reader_texts(reader, reader_get(reader, node, "finalizer_phases"));
-    guide->stop_phases = reader_texts(reader, reader_get(reader, node, "stop_phases"));
-    read_size_setting(reader, reader_get(reader, node, "size"), guide);
+    hints->full_kinds = reader_texts(reader, reader_get(reader, node, "full_kinds"));
+    hints->young_kinds = reader_texts(reader, reader_get(reader, node, "young_kinds"));
+    hints->explicit_causes = reader_texts(reader, reader_get(reader, node, "explicit_causes"));
+    hints->finalizer_phases = reader_texts(reader, reader_get(reader, node, "finalizer_phases"));
+    hints->stop_phases = reader_texts(reader, reader_get(reader, node, "stop_phases"));
+    read_size_setting(reader, reader_get(reader, node, "size"), hints);
 
     const yaml_node_t *advice = reader_get(reader, node, "advice");
     const string_vec ids = {(const char **)finding_names, FINDING_IDS, 0};
@@ -84,9 +84,9 @@ void guide_read(struct reader *reader, const yaml_node_t *node, struct guide *gu
     for (size_t id = 0; id < FINDING_IDS; id++) {
         const yaml_node_t *given = reader_get(reader, advice, finding_names[id]), *item;
         if (given && given->type != YAML_SEQUENCE_NODE)
-            read_advice(reader, given, guide, id);
+            read_advice(reader, given, hints, id);
         else
             for (size_t i = 0; given && (item = reader_item(reader, given, i)); i++)
-                read_advice(reader, item, guide, id);
+                read_advice(reader, item, hints, id);
     }
 }

@@ -8,24 +8,24 @@
 #include "engine/meter.h"
 #include "engine/records.h"
 
-GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_op *op, __u32 name,
-                                   __u64 key, __u64 when)
+GCT_FUNCTION int gct_keyed_begin(struct gct_thread *thread, const struct gct_op *op, __u32 name,
+                                 __u64 key, __u64 when)
 {
     if (!thread || !op)
         return 0;
-    struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = op->rule};
-    struct gct_roaming span = {.start = when,
-                               .probe_ns = thread->probe_ns,
-                               .thread = thread->batch.thread,
-                               .name = name,
-                               .kind = thread->next_kind,
-                               .cause = thread->next_cause,
-                               .flags = op->flags,
-                               .role = op->role,
-                               .tier = op->tier,
-                               .epoch = op->tier ? thread->epochs[GCT_TIER_PHASES] : 0};
+    struct gct_span_key where = {.key = key, .serial = thread->serial, .rule = op->rule};
+    struct gct_keyed_span span = {.start = when,
+                                  .probe_ns = thread->probe_ns,
+                                  .thread = thread->batch.thread,
+                                  .name = name,
+                                  .kind = thread->next_kind,
+                                  .cause = thread->next_cause,
+                                  .flags = op->flags,
+                                  .role = op->role,
+                                  .tier = op->tier,
+                                  .epoch = op->tier ? thread->epochs[GCT_TIER_PHASES] : 0};
     thread->next_kind = thread->next_cause = 0;
-    struct gct_roaming earlier = {0};
+    struct gct_keyed_span earlier = {0};
     if (gct_host_unpark(thread, &where, &earlier) && earlier.epoch == span.epoch) {
         if (op->flags & GCT_OUTERMOST) {
             span = earlier;
@@ -41,7 +41,7 @@ GCT_FUNCTION int gct_roaming_begin(struct gct_thread *thread, const struct gct_o
 }
 
 /* A pause without labels of its own takes those of a collection that was counted in it. */
-GCT_INLINE void gct_roaming_pause(struct gct_thread *thread, struct gct_record *record, __u64 when)
+GCT_INLINE void gct_keyed_pause(struct gct_thread *thread, struct gct_record *record, __u64 when)
 {
     const struct gct_causes *causes = gct_host_causes(thread);
     if (causes && causes->last_at >= record->start) {
@@ -52,17 +52,17 @@ GCT_INLINE void gct_roaming_pause(struct gct_thread *thread, struct gct_record *
     gct_host_pause_ended(thread, record->start, record->duration, thread->meter.last_hit - when,
                          false);
     gct_observe_pause(thread, record);
-    gct_host_publish_roaming(thread, record);
+    gct_host_publish_keyed(thread, record);
     gct_after_pause(thread, record->duration);
 }
 
 /* Returns whether the span was open. */
-GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 key, __u64 when)
+GCT_FUNCTION int gct_keyed_end(struct gct_thread *thread, __u32 rule, __u64 key, __u64 when)
 {
     if (!thread)
         return false;
-    struct gct_roaming_key where = {.key = key, .serial = thread->serial, .rule = rule};
-    struct gct_roaming span = {0};
+    struct gct_span_key where = {.key = key, .serial = thread->serial, .rule = rule};
+    struct gct_keyed_span span = {0};
     if (!gct_host_unpark(thread, &where, &span) ||
         (span.tier && span.epoch != thread->epochs[GCT_TIER_PHASES]))
         return false;
@@ -87,9 +87,9 @@ GCT_FUNCTION int gct_roaming_end(struct gct_thread *thread, __u32 rule, __u64 ke
                                 .tier = span.tier};
     thread->new_cell.path[0] = span.name;
     gct_observe(thread, &record, gct_hash(gct_root_hash(thread), span.name));
-    gct_host_publish_roaming(thread, &record);
+    gct_host_publish_keyed(thread, &record);
     if (span.role == GCT_ROLE_PAUSE)
-        gct_roaming_pause(thread, &record, when);
+        gct_keyed_pause(thread, &record, when);
     if (span.flags & GCT_COLLECTS)
         gct_count_collection(thread, span.kind, span.cause);
     gct_forget_spent_cause(thread);

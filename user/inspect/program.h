@@ -19,7 +19,7 @@ struct guest {
     mapped_vec mapped;
 };
 
-struct survey {
+struct program {
     struct arena arena;
     struct modules *modules;
     const struct profile *profile; /* the first runtime, or the first that can be probed */
@@ -37,29 +37,29 @@ struct survey {
     struct mapped_module asked; /* the file that it has asked about, without a plan; or zero */
 };
 
-void survey_init(struct survey *survey, struct modules *modules);
-void survey_release(struct survey *survey);
+void program_init(struct program *program, struct modules *modules);
+void program_release(struct program *program);
 /*
  * Looks at the files that the process has mapped since the last call. It waits for each plan up to
  * the limit, which may be 0; see modules_wait(). At a file whose plan has not come by then it sets
  * waiting_since. Call it again when the modules' inquiry is over.
  */
-int survey_process(struct survey *survey, const struct process *process, uint64_t limit_ns,
-                   struct error *error);
+int program_scan(struct program *program, const struct process *process, uint64_t limit_ns,
+                 struct error *error);
 /* Looks at a file, and at the libraries that it needs. */
-int survey_file(struct survey *survey, const char *path, struct error *error);
+int program_scan_file(struct program *program, const char *path, struct error *error);
 
-/* Makes `survey` one of just this guest. Call it again when the guest may have more files. */
-void survey_take_guest(struct survey *survey, const struct guest *guest);
+/* Makes `program` one of just this guest. Call it again when the guest may have more files. */
+void program_take_guest(struct program *program, const struct guest *guest);
 
 /* Nothing that was asked for is still to be found, though more runtimes may come. */
-bool survey_is_complete(const struct survey *survey);
-bool survey_has_sites(const struct survey *survey);
+bool program_is_complete(const struct program *program);
+bool program_has_sites(const struct program *program);
 /* Says what was looked for, or why what was found cannot be probed. Returns -1. */
-int survey_explain(const struct survey *survey, struct error *error);
+int program_explain(const struct program *program, struct error *error);
 /* "cpython", or "cpython and hotspot"; NULL if it has no runtime. */
-const char *survey_runtimes(struct arena *arena, const struct survey *survey);
-/* All the plans' rulings, and one for each named function that no file had. */
-ruling_vec survey_rulings(struct arena *arena, const struct survey *survey);
+const char *program_runtimes(struct arena *arena, const struct program *program);
+/* All the plans' results, and one for each named function that no file had. */
+result_vec program_results(struct arena *arena, const struct program *program);
 /* Call it now and then: some rules are missed only if the process has a certain thread. */
-void survey_read_threads(struct survey *survey, const struct process *process);
+void program_read_threads(struct program *program, const struct process *process);

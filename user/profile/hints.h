@@ -20,7 +20,7 @@ struct size_setting {
     const char *heap_thread; /* there is a heap for each thread with this name; or NULL */
 };
 
-struct guide {
+struct hints {
     string_vec full_kinds;      /* of collections that examine the whole heap; none if all do */
     string_vec young_kinds;     /* none if all other kinds are young */
     string_vec explicit_causes; /* with which the program asks for a collection */
@@ -35,4 +35,4 @@ struct reader;
 struct yaml_node_s;
 
 /* The node may be NULL. */
-void guide_read(struct reader *reader, const struct yaml_node_s *node, struct guide *guide);
+void hints_read(struct reader *reader, const struct yaml_node_s *node, struct hints *hints);
