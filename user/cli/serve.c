@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/stop.h"
-#include "base/text.h"
 #include "cli/runner.h"
 #include "serve/http.h"
 #include "serve/otlp.h"

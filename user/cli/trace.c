@@ -1,6 +1,5 @@
 /* gctrace -p PID, and gctrace -- COMMAND. */
 
-#include <errno.h>
 #include <limits.h>
 
 #include "base/file.h"

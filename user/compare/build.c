@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "compare/verdicts.h"
-#include "model/doubts.h"
 
 /* One row's figures in each run of one side. */
 struct series {

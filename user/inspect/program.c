@@ -6,10 +6,8 @@
  */
 #include "inspect/program.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/units.h"

@@ -6,7 +6,6 @@
 #include "kernel/probes.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "arch/arch.h"
 #include "base/units.h"

@@ -1,14 +1,12 @@
 #include "metrics/metrics.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/set.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/phase_figures.h"
-#include "model/process_figures.h"
 
 enum metric {
     TRACED,

@@ -1,7 +1,6 @@
 #include "metrics/otlp.h"
 
 #include <otlp.pb-c.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/set.h"

@@ -1,7 +1,6 @@
 #include "sandbox/service.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/time.h>

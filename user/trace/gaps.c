@@ -1,6 +1,5 @@
 #include "trace/gaps.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"

@@ -16,7 +16,6 @@
 #include <errno.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "kernel/holder.h"
 #include "trace/live_code.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gctrace/figures.h"
 
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
 {

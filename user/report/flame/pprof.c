@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <pprof.pb-c.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/gzip.h"

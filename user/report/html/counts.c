@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "model/types.h"
-#include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 #include "report/common/words.h"
 #include "report/html/sections.h"

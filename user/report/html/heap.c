@@ -1,7 +1,6 @@
 /* The chart of the heap over time. */
 #include <sys/param.h>
 
-#include "base/units.h"
 #include "report/html/plot.h"
 #include "report/html/sections.h"
 

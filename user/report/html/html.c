@@ -8,7 +8,6 @@
 #include "model/process_figures.h"
 #include "model/services.h"
 #include "report/common/evidence_words.h"
-#include "report/common/narrow.h"
 #include "report/common/words.h"
 #include "report/html/sections.h"
 

@@ -7,7 +7,6 @@
 #include "report/common/evidence_words.h"
 #include "report/common/narrow.h"
 #include "report/common/tree.h"
-#include "report/common/words.h"
 #include "report/html/sections.h"
 
 #define BAR_WIDTH 200

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "model/histogram.h"
 
 #define GAP 2
 #define MIN_NAME_WIDTH 20

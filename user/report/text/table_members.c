@@ -1,7 +1,6 @@
 /* A row for each process of a service. */
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "model/process_figures.h"
 #include "report/common/process_words.h"
 #include "report/common/words.h"

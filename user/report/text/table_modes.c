@@ -9,7 +9,6 @@
 #include "model/process_figures.h"
 #include "model/stacks.h"
 #include "model/types.h"
-#include "report/common/evidence_words.h"
 #include "report/common/words.h"
 #include "report/text/listing.h"
 
