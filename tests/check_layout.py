@@ -11,6 +11,10 @@ from pathlib import Path
 SUFFIXES = {".c", ".h", ".yaml"}
 TOKEN = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+""", re.S)
 INCLUDE = re.compile(r'^#include ["<](.+)[">]', re.M)
+DEFINITION = re.compile(r"^(?!static\b)[a-z][^;{}()=]*?\b(\w+)\([^;{}]*\)\n\{", re.M)
+STATIC = re.compile(r"^static [^;{}()=]*?\b(\w+)\(", re.M)
+CALL = re.compile(r"(?<![.>\w])(\w+)\(")
+MEMORY_ACCESS = re.compile(r'["/]mem"|\bprocess_vm_(read|write)v\(|\bPTRACE_(PEEK|POKE)')
 
 # Instructions whose names are also plain words, such as push and call, cannot be looked for.
 ARCH_NAMES = re.compile(
@@ -74,22 +78,47 @@ def runtime_names(path: Path, text: str, runtimes: set[str]) -> Iterator[str]:
             yield breach(path, text, match, rule)
 
 
-def include_cycle(sources: dict[Path, str]) -> Iterator[str]:
-    """Between the folders directly below user/."""
-    needs: dict[str, dict[str, Path]] = {}
-    for path, text in sources.items():
-        if path.parts[0] != "user":
-            continue
-        for header in INCLUDE.findall(text):
-            folder = header.split("/")[0]
-            if folder != path.parts[1] and Path("user", header) in sources:
-                needs.setdefault(path.parts[1], {})[folder] = path
+def cycle_in(needs: dict[str, dict[str, str]]) -> Iterator[str]:
+    """Each node has those that it needs, with a sentence that says where."""
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:
         cycle = error.args[1]
-        for needed, folder in zip(cycle, cycle[1:]):
-            yield f"{needs[folder][needed]}: includes {needed}/, in a cycle of folders"
+        for needed, node in zip(cycle, cycle[1:]):
+            yield needs[node][needed]
+
+
+def folder_of(path: Path) -> str:
+    """Below user/. Only those of plan/ are told apart from their parent."""
+    return "/".join(path.parent.parts[1:3 if path.parts[1] == "plan" else 2])
+
+
+def include_cycle(sources: dict[Path, str]) -> Iterator[str]:
+    needs: dict[str, dict[str, str]] = {}
+    for path, text in sources.items():
+        for header in (Path("user", name) for name in INCLUDE.findall(text)):
+            if header in sources and folder_of(header) != folder_of(path):
+                needs.setdefault(folder_of(path), {})[folder_of(header)] = (
+                    f"{path}: includes {header}, in a cycle of folders")
+    return cycle_in(needs)
+
+
+def call_cycle(sources: dict[Path, str]) -> Iterator[str]:
+    """A runtime's struct leads back to its readers, so those folders are left out."""
+    code = {path: text for path, text in sources.items()
+            if path.suffix == ".c" and "runtimes" not in path.parts}
+    homes = {name: path for path, text in code.items() for name in DEFINITION.findall(text)}
+    needs: dict[str, dict[str, str]] = {}
+    for path, text in code.items():
+        called = set(CALL.findall(text)) - set(STATIC.findall(text))
+        needs[str(path)] = {str(homes[name]): f"{path}: calls {name}(), in a cycle of files"
+                            for name in called if homes.get(name, path) != path}
+    return cycle_in(needs)
+
+
+def memory_access(path: Path, text: str) -> Iterator[str]:
+    for match in MEMORY_ACCESS.finditer(text):
+        yield breach(path, text, match, "only proc/memory.c may open a target's memory")
 
 
 def main() -> int:
@@ -100,8 +129,11 @@ def main() -> int:
         if path.suffix in SUFFIXES
     }
     runtimes = OTHER_NAMES | {path.parent.name for path in Path("user/runtimes").glob("*/*.yaml")}
-    breaches = list(include_cycle(sources))
+    user = {path: text for path, text in sources.items() if path.parts[0] == "user"}
+    breaches = [*include_cycle(user), *call_cycle(user)]
     for path, text in sources.items():
+        if path != Path("user/proc/memory.c"):
+            breaches += memory_access(path, text)
         if "arch" not in path.parts:
             breaches += arch_names(path, text)
         if READERS.match(path.as_posix()):

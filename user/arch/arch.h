@@ -27,9 +27,9 @@
 /* The registers that carry a call. */
 struct convention {
     uint8_t arguments[ARCH_MOST_ARGUMENTS];
-    uint8_t count; /* of those; in C's convention, further ones are on the stack */
+    uint8_t count; /* of `arguments`; in C's convention, further ones are on the stack */
     uint8_t result;
-    register_set restarts; /* code that writes one can be interrupted, and then runs again */
+    register_set restarts; /* an instruction that writes one runs again if preempted */
     uint8_t task; /* points to the running task, which can change threads; or GCT_REG_NONE */
 };
 

@@ -33,7 +33,7 @@ enum probe_cost {
     PROBE_EMULATED, /* several times cheaper */
 };
 
-/* Between the first of these and the second, a trap makes the store fail and the code try again. */
+/* A trap between an exclusive load and its store makes the store fail, and the code try again. */
 enum exclusive {
     EXCLUSIVE_NONE,
     EXCLUSIVE_LOAD,

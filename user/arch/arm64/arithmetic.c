@@ -22,7 +22,7 @@ static void copy_constant(uint32_t word, uint64_t value, struct insn *insn)
          (struct gct_operand){.reg = GCT_REG_NONE, .offset = number, .size = width_of(word)});
 }
 
-/* Those that set the flags cannot write the stack pointer. */
+/* Instructions that set the flags cannot write the stack pointer. */
 static uint8_t result_unless_flags(uint32_t word, bool sets_flags)
 {
     return sets_flags ? or_zero(rd(word)) : rd(word);

@@ -1,7 +1,17 @@
 /*
- * What the files that implement arch.h for arm64 share. An instruction is one word of 32 bits,
- * whose fields lie in the same places throughout its class. So these files decode by class, which
- * also covers the instructions that later revisions of the architecture add to one.
+ * What the files that implement arch.h for arm64 share.
+ *
+ * An instruction is one word of 32 bits, whose fields lie in the same places throughout its class.
+ * So these files decode by class, which also covers what later revisions of the architecture add.
+ * Debian 12's Capstone cannot decode the atomics, retaa or SVE, and one instruction that is not
+ * understood would lose its whole function. A unit test compares the two on random words.
+ *
+ * These are never probed:
+ * - pointer authentication and BTI. The kernel refuses some, such as retaa, and would run the
+ *   others at another address.
+ * - constants among the instructions, which can look like a return or a jump.
+ * - what binary/flow/retries.c protects: the path from a load-exclusive to its store, and in Go an
+ *   instruction that writes x27, which a goroutine runs again if it is preempted just after it.
  */
 #pragma once
 
@@ -74,7 +84,7 @@ static inline uint8_t rm(uint32_t word)
     return (uint8_t)field(word, 16, 5);
 }
 
-/* For a field in which the last number is not the stack pointer. */
+/* For a field in which register 31 means zero, and not the stack pointer. */
 static inline uint8_t or_zero(uint8_t reg)
 {
     return reg == XSP ? GCT_REG_NONE : reg;
@@ -96,7 +106,7 @@ static inline bool is_adrp(uint32_t word)
     return fits(word, 0x9f000000, 0x90000000);
 }
 
-/* What one of those two puts in its register. */
+/* What an adr or adrp puts in its register. */
 static inline uint64_t address_made(uint64_t address, uint32_t word)
 {
     uint64_t distance = (uint64_t)(signed_field(word, 5, 19) * 4) | field(word, 29, 2);

@@ -15,7 +15,7 @@ static bool vector_writes_register(uint32_t word)
     return (converts && !into_vector) || fits(word, 0xbfe0ec00, 0x0e002c00); /* smov, umov */
 }
 
-/* Few of these write a general register, but none is harmed by being taken for one that does. */
+/* Few SVE instructions write a general register, but it is safe to assume that each does. */
 static void describe_scalable(uint32_t word, struct insn *insn)
 {
     bool adds_lengths = fits(word, 0xffa0f000, 0x04205000); /* addvl */

@@ -23,7 +23,7 @@ const struct arch arm64_arch = {
     .call_pushes = 0,
     .return_address = {.reg = X30, .size = 8},
     .signature_bits = UINT64_MAX << 48,
-    /* The pair can lie anywhere in the frame, so this gives only the least that the frame can be.
+    /* x29 and x30 can be saved anywhere in the frame, so this gives only a lower bound for it.
      */
     .frame_pointer = X29,
     .from_frame_pointer = {.frame = 16, .return_address = 8, .outer_pointer = 0},

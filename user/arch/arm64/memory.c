@@ -52,7 +52,7 @@ static void store(uint8_t from, struct gct_operand memory, struct insn *insn)
     insn->stored_register = memory.size ? from : GCT_REG_NONE;
 }
 
-/* The kernel refuses these, or gets them wrong. */
+/* The kernel refuses a probe on a load of a literal, or gets it wrong. */
 static void describe_literal(uint32_t word, struct insn *insn)
 {
     enum {

@@ -42,7 +42,7 @@ void arm64_scan_references(struct arena *arena, struct machine_code code, uint64
 void arm64_scan_constants(struct arena *arena, struct machine_code code, int32_t constant,
                           u64_vec *places)
 {
-    /* Only one that a single mov can make. */
+    /* Finds the constant only if a single mov can make it. */
     uint32_t word, half = (uint32_t)(constant < 0 ? ~constant : constant);
     for (uint64_t at = code.address;
          half <= UINT16_MAX && places->len < INSN_MAX_PLACES && word_at(code, at, &word);

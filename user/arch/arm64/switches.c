@@ -106,7 +106,7 @@ bool arm64_jump_table(struct machine_code code, const struct insn *insns, size_t
     table->base_index = index;
     table->base_register = rn(load);
     table->entry_size = (uint8_t)(1U << field(load, 30, 2));
-    /* Whatever follows a table of short entries would also lead to instructions of the function. */
+    /* Short entries need a known count: the bytes after their table would look like entries. */
     table->count = checked_count(run, index) ?: table->entry_size < 4 ? 0 : JUMP_TABLE_MAX_ENTRIES;
     return table->relative || table->entry_size == sizeof(uint64_t);
 }

@@ -37,7 +37,7 @@ enum probe_cost x86_probe_cost(const struct decoded *decoded)
 
     switch (info->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
-        /* Longer ones are emulated only by recent kernels, which optimise five and ten bytes. */
+        /* Longer NOPs are emulated only by recent kernels, which optimise five and ten bytes. */
         return info->length == 1 ? PROBE_EMULATED : info->length % 5 ? PROBE_STEPPED : PROBE_UNSAFE;
     case ZYDIS_MNEMONIC_PUSH:
         return (info->opcode & 0xf8) == 0x50 ? PROBE_EMULATED : PROBE_STEPPED;
