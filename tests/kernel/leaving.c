@@ -23,8 +23,10 @@ static void check_abandoned(const char *way)
         assert_count("outer", phase_sum(trace.process, "outer", "count"), ROUNDS);
         assert_count("inner", phase_sum(trace.process, "outer/inner", "count"), ROUNDS);
         assert_count("abandoned", number_at(trace.process, "lost.abandoned"), 2ULL * ROUNDS);
-        assert_between("outer", phase_clocked_ns(trace.process, "outer"), 1,
-                       number_at(trace.oracle, "returning_ns"));
+        for (words path = WORDS("outer", "outer/inner"); *path; path++)
+            assert_between(*path, phase_clocked_ns(trace.process, *path),
+                           number_at(trace.oracle, "inside_ns"),
+                           number_at(trace.oracle, "returning_ns"));
     }
 }
 
