@@ -5,8 +5,9 @@
 
 SUITE(several_runtimes);
 
-#define HOST(when) \
-    WORDS("/usr/bin/python3", "-B", "tests/fixtures/cpython_hosting_java.py", LIBJVM17, when)
+#define HOST(when)                                                                      \
+    WORDS("/usr/bin/python3", "-B", "tests/fixtures/cpython_hosting_java.py", LIBJVM17, \
+          scratch_path("gc.log"), when)
 
 static json_t *entry_for(json_t *recording, const char *runtime)
 {
@@ -28,8 +29,11 @@ static void assert_java_agrees(json_t *recording, json_t *oracle)
     assert_count("the pid", number_at(java, "pid"), number_at(python, "pid"));
     assert_count("Java's", number_at(java, "collections.total"), number_at(oracle, "java"));
     assert_count("Java's pauses", number_at(java, "pauses.count"), number_at(oracle, "java"));
-    assert_between("their time", number_at(java, "pauses.total_ns"), 1,
-                   number_at(oracle, "java_ns"));
+    /* The JVM times each collection inside its pause, and the host around it. */
+    struct sum inside = logged(read_log(), "Pause Full");
+
+    assert_count("logged", inside.count, number_at(oracle, "java"));
+    assert_between("their time", pauses_clocked_ns(java), inside.ns, number_at(oracle, "java_ns"));
     assert_count("Python's", number_at(python, "collections.by_kind.gen2"),
                  number_at(oracle, "python"));
 }
