@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "support/trace.h"
 
 SUITE(go);
@@ -16,8 +17,14 @@ SUITE(go);
 /* For the probes of a cycle's pauses, some of which fire outside the runtime's clock. */
 #define PROBES_NS 100000
 
+/* The ns of each cycle. */
+struct cycles {
+    u64_vec first_pause, all_pauses;
+};
+
 struct logged {
     uint64_t cycles, first_pause_ns, mark_ns, second_pause_ns, assist_ns;
+    struct cycles each;
 };
 
 /* Takes the number that follows the next mark. */
@@ -44,9 +51,14 @@ static struct logged read_log(const char *log, uint64_t before)
         if (strncmp(rest, "gc ", 3) != 0 || (uint64_t)number_after(&rest, "gc ") <= before)
             continue;
         sum.cycles++;
-        sum.first_pause_ns += (uint64_t)(number_after(&rest, "%: ") * MS);
+        uint64_t first_ns = (uint64_t)(number_after(&rest, "%: ") * MS);
         sum.mark_ns += (uint64_t)(number_after(&rest, "+") * MS);
-        sum.second_pause_ns += (uint64_t)(number_after(&rest, "+") * MS);
+        uint64_t second_ns = (uint64_t)(number_after(&rest, "+") * MS);
+
+        sum.first_pause_ns += first_ns;
+        sum.second_pause_ns += second_ns;
+        vec_push(&test_arena, &sum.each.first_pause, first_ns);
+        vec_push(&test_arena, &sum.each.all_pauses, first_ns + second_ns);
         number_after(&rest, "clock, ");
         sum.assist_ns += (uint64_t)(number_after(&rest, "+") * MS);
     }
@@ -125,21 +137,61 @@ static int release(struct run run)
     return (int)strtol(version + strlen("go1."), NULL, 10);
 }
 
-static void assert_pauses_end_in_time(struct run run)
+/*
+ * Go's clock starts before the first probe traps, and a thread that loses its CPU in between would
+ * spoil a sum of short pauses. So each cycle is held against its own line of the log, and a few may
+ * fail. The trap alone can be a fifth of such a pause.
+ */
+static void assert_long_enough(const char *what, u64_vec traced, u64_vec logged)
 {
-    uint64_t all_ns = number_at(run.oracle, "pause_ns"), slack_ns = run.logged.cycles * PROBES_NS;
+    size_t too_short = 0;
 
-    assert_between("sweep terminations", paused_ns(run, "sweep_termination"), 1,
-                   ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns);
-    /* Earlier releases stop their clock before they restart the world after mark termination. */
-    if (release(run) >= 22)
-        assert_between("pauses", pauses_clocked_ns(run.process), 1, (all_ns * 11 / 10) + slack_ns);
+    assert_count(what, traced.len, logged.len);
+    for (size_t i = 0; i < logged.len; i++)
+        too_short += traced.at[i] < logged.at[i] * 2 / 3;
+    cr_assert(too_short <= logged.len / 3, "%s are too short in %zu of %zu cycles", what, too_short,
+              logged.len);
 }
 
-/*
- * These pauses take some 100 us, and Go's clock starts before the first probe traps, which alone
- * can be a tenth of that. So only long ones have a lower bound.
- */
+/* An event has the probes' time taken off, so it gets back the average of its kind. */
+static struct cycles traced_cycles(json_t *process)
+{
+    struct cycles cycles = {0};
+    json_t *pause;
+    size_t index;
+
+    json_array_foreach(value_at(process, "events.pauses"), index, pause) {
+        const char *kind = string_at(pause, "kind");
+        uint64_t ns = number_at(pause, "duration_ns") +
+                      (phase_sum_of_kind(process, "stop_the_world", kind, "probe_ns") /
+                       phase_sum_of_kind(process, "stop_the_world", kind, "count"));
+
+        if (text_equal(kind, "sweep_termination")) {
+            vec_push(&test_arena, &cycles.first_pause, ns);
+            vec_push(&test_arena, &cycles.all_pauses, 0);
+        }
+        cr_assert(cycles.all_pauses.len, "a pause comes before the first cycle");
+        cycles.all_pauses.at[cycles.all_pauses.len - 1] += ns;
+    }
+    return cycles;
+}
+
+static void assert_short_pauses_agree(struct run run)
+{
+    uint64_t all_ns = number_at(run.oracle, "pause_ns"), slack_ns = run.logged.cycles * PROBES_NS;
+    struct cycles traced = traced_cycles(run.process);
+
+    assert_long_enough("sweep terminations", traced.first_pause, run.logged.each.first_pause);
+    assert_long_enough("pauses", traced.all_pauses, run.logged.each.all_pauses);
+    cr_assert_leq(paused_ns(run, "sweep_termination"),
+                  ((all_ns - run.logged.second_pause_ns) * 11 / 10) + slack_ns,
+                  "sweep terminations end late");
+    /* Earlier releases stop their clock before they restart the world after mark termination. */
+    if (release(run) >= 22)
+        cr_assert_leq(pauses_clocked_ns(run.process), (all_ns * 11 / 10) + slack_ns,
+                      "pauses end late");
+}
+
 static void check_short_pauses(const char *program)
 {
     struct run run = run_and_check(WORDS(program, "churn"));
@@ -147,7 +199,7 @@ static void check_short_pauses(const char *program)
 
     assert_count(cause, number_at(run.process, format("collections.by_cause.%s", cause)),
                  run.logged.cycles - number_at(run.oracle, "forced"));
-    assert_pauses_end_in_time(run);
+    assert_short_pauses_agree(run);
     /* Go logs the work of assists, and leaves out their waits. */
     cr_assert_geq(phase_clocked_ns(run.process, "mark_assist"), run.logged.assist_ns * 9 / 10);
 }
@@ -158,7 +210,7 @@ static void check_short_pauses(const char *program)
  */
 static void check_slow_wakeups(const char *program)
 {
-    assert_pauses_end_in_time(
+    assert_short_pauses_agree(
         run_and_check(WORDS("strace", "--daemonize", "--follow-forks", "--output=/dev/null",
                             "--trace=futex", "--inject=futex:delay_exit=3ms", program, "idle")));
 }
