@@ -90,13 +90,17 @@ Test(budget, callbacks_go_first_and_say_so)
 
 Test(budget, inner_phases_go_next_and_collections_never)
 {
-    struct trace trace = trace_with_default_budget(WORDS(PROFILE), collector("1", "60000"));
+    const unsigned mark_ns = 10000;
+    struct trace trace = trace_with_default_budget(
+        WORDS(PROFILE), words_join(collector("1", "60000"), WORDS(format("%u", mark_ns))));
     uint64_t marks = phase_sum(trace.process, "collect/mark", "count");
 
     assert_count("collections", number_at(trace.process, "collections.total"), 60000);
     assert_count("pauses", number_at(trace.process, "pauses.count"), 60000);
     cr_assert(marks > 0 && marks < 60000, "%llu marks", (unsigned long long)marks);
-    cr_assert_gt(phase_sum(trace.process, "collect", "unarmed_ns"), 0);
+    /* What is taken off for the probes can be wrong by a few us. */
+    assert_between("not armed", phase_sum(trace.process, "collect", "unarmed_ns"),
+                   (60000 - marks) * mark_ns / 2, number_at(trace.oracle, "total_ns"));
     assert_near("covered collections", number_at(trace.process, "covered_collections.phases"),
                 marks, 0.01, 0);
     assert_contains(json_dumps(value_at(trace.process, "events.worst"), 0), "collect/(not armed)");
