@@ -94,28 +94,31 @@ static void check_last_phases(struct logged_trace trace, bool has_workers)
     const struct {
         const char *phase;
         uint64_t least_ns, most_ns;
+        unsigned figures; /* in the least, each of which can be rounded up by 50 us */
     } rows[] = {
-        {"/sweep", logged_ns(trace, " sweep.old="), logged_ns(trace, " sweep=")},
+        {"/sweep", logged_ns(trace, " sweep.old="), logged_ns(trace, " sweep="), 1},
         {"/evacuate",
          logged_ns(trace, " evacuate.copy=") + logged_ns(trace, " evacuate.update_pointers="),
-         logged_ns(trace, " evacuate=")},
-        {"/finish", logged_ns(trace, " finish="), rest_ns},
+         logged_ns(trace, " evacuate="), 2},
+        {"/finish", logged_ns(trace, " finish="), rest_ns, 1},
     };
     uint64_t majors = figures_after(trace.log, " gc=mc ").count, rounding_ns = majors * 100000;
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        uint64_t least_ns = rows[i].least_ns * 9 / 10;
+        uint64_t least_ns = rows[i].least_ns * 9 / 10, excess_ns = majors * rows[i].figures * 50000;
 
         assert_count(rows[i].phase, phase_sum(trace.process, rows[i].phase, "count"), majors);
+        cr_assert(least_ns > excess_ns, "%s is too brief to bound", rows[i].phase);
         assert_between(rows[i].phase, phase_clocked_ns(trace.process, rows[i].phase),
-                       least_ns > rounding_ns ? least_ns - rounding_ns : 0,
+                       least_ns - excess_ns,
                        (has_workers ? rest_ns : rows[i].most_ns) * 11 / 10 + rounding_ns);
     }
 }
 
 static void check_collections(struct way way, const char *node, const char *workers)
 {
-    struct logged_trace trace = trace_node(way, WORDS(node, "--trace-gc-nvp", SCRIPT, workers));
+    struct logged_trace trace =
+        trace_node(way, WORDS(node, "--trace-gc-nvp", SCRIPT, workers, "pages"));
     struct figures pauses = figures_after(trace.log, "pause=");
 
     assert_count("minor", number_at(trace.process, "collections.by_kind.minor"),
