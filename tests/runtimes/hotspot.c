@@ -63,19 +63,22 @@ static void assert_heap(json_t *process, words log, const char *name, uint64_t m
     assert_gauge(process, "heap_after_bytes", log, format("%s.*->([0-9]+)M", name), 1);
 }
 
-/* Traces the workload, and checks what all collectors have in common. */
+/*
+ * Traces the workload, and checks what all collectors have in common. Most safepoints are reached
+ * in less than the probes' slack, so the workload delays some.
+ */
 static json_t *trace_churn(struct way way, const char *jdk, const char *collector, words arguments)
 {
-    json_t *process =
-        trace_workload(way, NULL, churn_command(jdk, collector, arguments, LOG_ENDS)).process;
+    words command = churn_command(jdk, collector, words_join(arguments, WORDS("slow")), LOG_ENDS);
+    json_t *process = trace_workload(way, NULL, command).process;
     words log = read_log();
     struct safepoints safepoints = logged_safepoints(log);
 
     cr_assert_str_eq(string_at(process, "runtime"), "hotspot");
     assert_count("collections", number_at(process, "collections.total"),
                  logged_collections(log, ""));
-    assert_brief_sum("pauses", traced_pauses(process), safepoints.gc);
-    assert_brief_phase(process, "safepoint/time_to_safepoint", safepoints.reaching);
+    assert_sum("pauses", traced_pauses(process), safepoints.gc);
+    assert_phase(process, "safepoint/time_to_safepoint", safepoints.reaching);
     /* The JVM may have had more of them before it was traced. */
     assert_between("other safepoints", phase_sum(process, "other_safepoint", "count"), 1,
                    safepoints.other.count);
@@ -131,13 +134,23 @@ static void check_g1_marking(struct way way, const char *jdk)
     assert_phase(process, "/Concurrent Mark From Roots", logged(log, "Concurrent Mark From Roots"));
 }
 
+/* This pause is shorter than the probes' slack. check_long_spans makes it long, to bound it below.
+ */
+static void assert_ends_in_time(json_t *process, words log, const char *pause)
+{
+    struct sum got = traced(process, format("safepoint/%s", pause)), expected = logged(log, pause);
+
+    assert_count(pause, got.count, expected.count);
+    cr_assert_leq(got.ns, expected.ns + allowed_ns(expected), "%s ends late", pause);
+}
+
 static json_t *check_z(struct way way, const char *jdk)
 {
     json_t *process = trace_churn(way, jdk, "Z", WORDS(MEGABYTES, "stall"));
     words log = read_log();
 
     assert_causes(process, log, "[A-Za-z]+ Collection");
-    assert_brief_phase(process, "safepoint/Pause Mark End", logged(log, "Pause Mark End"));
+    assert_ends_in_time(process, log, "Pause Mark End");
     assert_phase(process, "/Concurrent Relocate", logged(log, "Concurrent Relocate"));
     assert_phase(process, "allocation_stall", logged(log, "] Allocation Stall \\("));
     assert_heap(process, log, "Collection", 1);
@@ -180,8 +193,7 @@ static void check_shenandoah(struct way way, const char *jdk)
     assert_kind(process, log, "concurrent", "Concurrent reset");
     assert_kind(process, log, "degenerated", "Pause Degenerated");
     cr_assert(json_object_get(value_at(process, "collections.by_cause"), "System.gc()"));
-    assert_brief_phase(process, "safepoint/Pause Init Update Refs",
-                       logged(log, "Pause Init Update Refs"));
+    assert_ends_in_time(process, log, "Pause Init Update Refs");
     assert_phase(process, "/Concurrent evacuation", logged(log, "Concurrent evacuation"));
     assert_gauge(process, "heap_after_bytes", log, "->([0-9]+)M\\(", 1);
     assert_near("pacing", phase_clocked_ns(process, "allocation_pacing"), logged_pacing(log), 0.10,
@@ -224,12 +236,11 @@ Test(hotspot, a_full_collection_after_a_failed_young_one_has_its_own_cause)
 static void check_long_spans(struct way way, const char *jdk, const char *collector,
                              const char *verify, const char *pause)
 {
-    const char *options = format("-XX:MaxDirectMemorySize=256m -XX:+UnlockDiagnosticVMOptions "
-                                 "-XX:+UnlockExperimentalVMOptions %s",
-                                 verify);
+    const char *options =
+        format("-XX:+UnlockDiagnosticVMOptions -XX:+UnlockExperimentalVMOptions %s", verify);
 
     cr_assert(setenv("JAVA_TOOL_OPTIONS", options, 1) == 0);
-    json_t *process = trace_churn(way, jdk, collector, WORDS("4", "slow"));
+    json_t *process = trace_churn(way, jdk, collector, WORDS("4"));
     words log = read_log();
     struct safepoints safepoints = logged_safepoints(log);
     const struct {
@@ -249,19 +260,18 @@ static void check_long_spans(struct way way, const char *jdk, const char *collec
 }
 
 #define LONG_Z "Z", "-XX:+ZVerifyObjects", "Pause Mark End"
-/* A cycle that can free enough at once would skip this pause. */
-#define LONG_SHENANDOAH                                                         \
-    "Shenandoah", "-XX:+ShenandoahVerify -XX:ShenandoahImmediateThreshold=100", \
-        "Pause Final Update Refs"
+/* A cycle that can free enough at once would skip the pauses that update references. */
+#define LONG_SHENANDOAH "Shenandoah", "-XX:+ShenandoahVerify -XX:ShenandoahImmediateThreshold=100"
 
 TEST_ONE_WAY(hotspot, zgc_17_long_pauses_agree_with_log, check_long_spans, false, NULL, JDK17,
              LONG_Z)
 TEST_ONE_WAY(hotspot, zgc_25_long_pauses_agree_with_log, check_long_spans, false, NULL, JDK25,
              LONG_Z)
+/* 17 does not verify in the first of them. */
 TEST_ONE_WAY(hotspot, shenandoah_17_long_pauses_agree_with_log, check_long_spans, false, NULL,
-             JDK17, LONG_SHENANDOAH)
+             JDK17, LONG_SHENANDOAH, "Pause Final Update Refs")
 TEST_ONE_WAY(hotspot, shenandoah_25_long_pauses_agree_with_log, check_long_spans, false, NULL,
-             JDK25, LONG_SHENANDOAH)
+             JDK25, LONG_SHENANDOAH, "Pause Init Update Refs")
 TEST_ONE_WAY(hotspot, serial_17_agrees_with_log, check_serial, false, NULL, JDK17)
 TEST_ONE_WAY(hotspot, serial_25_agrees_with_log, check_serial, true, NULL, JDK25)
 TEST_ONE_WAY(hotspot, parallel_17_agrees_with_log, check_parallel, true, NULL, JDK17)

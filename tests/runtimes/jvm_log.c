@@ -16,8 +16,9 @@ words churn_command(const char *jdk, const char *collector, words arguments, con
                                        "tests/fixtures/HotspotChurn.java"));
     const char *file = scratch_path("gc.log");
     /* The heap is so small that G1 has to mark, and the concurrent collectors fall behind. */
-    words java = WORDS(format("%s/bin/java", jdk), format("-XX:+Use%sGC", collector), "-Xms48m",
-                       "-Xmx48m", "-XX:-UsePerfData", "-cp", classes);
+    words java =
+        WORDS(format("%s/bin/java", jdk), format("-XX:+Use%sGC", collector), "-Xms48m", "-Xmx48m",
+              "-XX:MaxDirectMemorySize=256m", "-XX:-UsePerfData", "-cp", classes);
     words logging = tags ? WORDS(format("-Xlog:%s:file=%s:tags", tags, file))
                          : WORDS(format("-Xloggc:%s", file), "-XX:+PrintGCID",
                                  "-XX:+PrintGCApplicationStoppedTime");
@@ -116,16 +117,6 @@ void assert_sum(const char *what, struct sum got, struct sum expected)
     assert_near(what, got.ns, expected.ns, 0, allowed_ns(expected));
 }
 
-void assert_brief_sum(const char *what, struct sum got, struct sum expected)
-{
-    if (!expected.count || expected.ns > allowed_ns(expected)) {
-        assert_sum(what, got, expected);
-        return;
-    }
-    assert_count(what, got.count, expected.count);
-    assert_between(what, got.ns, 1, expected.ns + allowed_ns(expected));
-}
-
 struct sum traced(json_t *process, const char *phase)
 {
     return (struct sum){phase_sum(process, phase, "count"), phase_clocked_ns(process, phase)};
@@ -139,11 +130,6 @@ struct sum traced_pauses(json_t *process)
 void assert_phase(json_t *process, const char *phase, struct sum expected)
 {
     assert_sum(phase, traced(process, phase), expected);
-}
-
-void assert_brief_phase(json_t *process, const char *phase, struct sum expected)
-{
-    assert_brief_sum(phase, traced(process, phase), expected);
 }
 
 void assert_kind(json_t *process, words log, const char *kind, const char *pattern)

@@ -37,11 +37,5 @@ struct sum traced_pauses(json_t *process);
 
 uint64_t allowed_ns(struct sum expected);
 void assert_sum(const char *what, struct sum got, struct sum expected);
-/*
- * For spans that can be shorter than the probes' slack, and then show only an end that comes late.
- * The tests of long spans show the rest, from the same probes.
- */
-void assert_brief_sum(const char *what, struct sum got, struct sum expected);
 void assert_phase(json_t *process, const char *phase, struct sum expected);
-void assert_brief_phase(json_t *process, const char *phase, struct sum expected);
 void assert_kind(json_t *process, words log, const char *kind, const char *pattern);
