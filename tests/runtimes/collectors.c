@@ -34,13 +34,17 @@ struct trace trace_collector(const char *runtime, words command)
     return trace;
 }
 
-void assert_collects_as(struct trace trace, const char *path)
+void assert_counts_as(struct trace trace, const char *path)
 {
     uint64_t collections = number_at(trace.oracle, "collections");
 
     cr_assert(collections > 3);
     assert_count("collections", number_at(trace.process, "collections.total"), collections);
     assert_count(path, phase_sum(trace.process, path, "count"), collections);
+}
+
+void assert_times_as(struct trace trace, const char *path)
+{
     if (json_object_get(trace.oracle, "cpu_ns"))
         assert_near("CPU time", number_at(trace.process, "pause_time.on_cpu_ns"),
                     number_at(trace.oracle, "cpu_ns"), 0.10, 0);

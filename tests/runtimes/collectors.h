@@ -9,11 +9,13 @@ words in_debian(int release, words command);
 
 /* Traces it by attaching. It must be recognised as that runtime, and nothing may be lost or hot. */
 struct trace trace_collector(const char *runtime, words command);
+/* The oracle's "collections" are the phases with this path. */
+void assert_counts_as(struct trace trace, const char *path);
 /*
- * The oracle's "collections" and "total_ns" are those of the phases with this path. A runtime whose
- * clock counts CPU time gives "cpu_ns" instead, which must be that of the pauses.
+ * Its "total_ns" is their time. A runtime whose clock counts CPU time gives "cpu_ns" instead, which
+ * must be that of the pauses.
  */
-void assert_collects_as(struct trace trace, const char *path);
+void assert_times_as(struct trace trace, const char *path);
 uint64_t occurrences(const char *text, const char *part);
 /* The phases with these paths took at least this share of the time of those with the first. */
 void assert_explained(json_t *process, const char *whole, double share, words parts);

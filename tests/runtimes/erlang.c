@@ -2,19 +2,30 @@
 
 SUITE(erlang);
 
-static void check(int release)
+static struct trace trace_and_count(int release)
 {
     run_ok(in_debian(release, WORDS("erlc", "churn.erl")));
     struct trace trace = trace_collector(
         "erlang",
         in_debian(release, WORDS("erl", "-noinput", "+sbwt", "none", "-s", "churn", "main")));
 
-    assert_collects_as(trace, "garbage_collect");
+    assert_counts_as(trace, "garbage_collect");
     cr_assert(collections_of_kind(trace.process, "major") >= 2);
     assert_count("minor collections", collections_of_kind(trace.process, "minor"),
                  phase_sum(trace.process, "garbage_collect/do_minor", "count"));
     cr_assert_str_eq(string_at(json_array_get(value_at(trace.process, "phases"), 0), "role"),
                      "assist");
+    return trace;
+}
+
+static void check(int release)
+{
+    assert_times_as(trace_and_count(release), "garbage_collect");
+}
+
+Test(erlang, counts_equal_its_statistics)
+{
+    trace_and_count(12);
 }
 
 TEST_BOTH_DEBIANS(erlang, agrees_with_its_statistics, check)

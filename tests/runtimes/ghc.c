@@ -10,17 +10,25 @@ static const char build[] =
     "cp -rL /var/lib/ghc/package.conf.d db && ghc-pkg --global-package-db=db recache && "
     "ghc -v0 -O -rtsopts -clear-package-db -package-db db churn.hs \"$@\"";
 
-static json_t *trace_haskell(int release, words flags, const char *options, const char *path)
+static struct trace trace_and_count(int release, words flags, const char *options, const char *path)
 {
     run_ok(in_debian(release, words_join(WORDS("sh", "-c", build, "sh"), flags)));
     struct trace trace = trace_collector(
         "ghc", in_debian(release, WORDS(format("GHCRTS=-T -A8m %s", options), "./churn")));
 
-    assert_collects_as(trace, path);
+    assert_counts_as(trace, path);
     assert_count("pauses", number_at(trace.process, "pauses.count"),
                  number_at(trace.oracle, "collections"));
     assert_count("major collections", collections_of_kind(trace.process, "gen1"),
                  number_at(trace.oracle, "gen1"));
+    return trace;
+}
+
+static json_t *trace_haskell(int release, words flags, const char *options, const char *path)
+{
+    struct trace trace = trace_and_count(release, flags, options, path);
+
+    assert_times_as(trace, path);
     return trace.process;
 }
 
@@ -40,6 +48,11 @@ static void check_stripped(int release)
 
     assert_contains(string_at(named_row(process, "missing", "collect/scavenge"), "reason"),
                     "is stripped");
+}
+
+Test(ghc, counts_equal_rts_stats)
+{
+    trace_and_count(12, NULL, "", "collect");
 }
 
 TEST_BOTH_DEBIANS(ghc, threaded_agrees_with_rts_stats, check_threaded)

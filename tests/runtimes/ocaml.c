@@ -14,11 +14,21 @@ static struct trace trace_ocaml(int release, words command)
     return trace;
 }
 
+static struct trace trace_four(const char *compiler, const char *library)
+{
+    run_ok(in_debian(12, WORDS(compiler, library, "churn.ml", "four.ml", "-o", "churn")));
+    return trace_ocaml(12, WORDS("./churn"));
+}
+
+Test(ocaml, counts_equal_quick_stat)
+{
+    trace_four("ocamlopt", "unix.cmxa");
+}
+
 static void check_four(struct way way, const char *compiler, const char *library)
 {
     (void)way;
-    run_ok(in_debian(12, WORDS(compiler, library, "churn.ml", "four.ml", "-o", "churn")));
-    struct trace trace = trace_ocaml(12, WORDS("./churn"));
+    struct trace trace = trace_four(compiler, library);
 
     assert_near("finishing", phase_clocked_ns(trace.process, "finish_major_cycle"),
                 number_at(trace.oracle, "finishing_ns"), 0.10, 0);

@@ -2,7 +2,7 @@
 
 SUITE(r);
 
-static void check(int release)
+static struct trace trace_and_count(int release)
 {
     /* As R's own script starts it, with the links that the packages' scripts would have made. */
     const char *libraries = "LD_LIBRARY_PATH=/usr/lib/R/lib:/usr/lib/x86_64-linux-gnu/blas";
@@ -21,7 +21,18 @@ static void check(int release)
         total += logged;
     }
     json_object_set_new(trace.oracle, "collections", json_integer((json_int_t)total));
-    assert_collects_as(trace, "collect");
+    assert_counts_as(trace, "collect");
+    return trace;
+}
+
+static void check(int release)
+{
+    assert_times_as(trace_and_count(release), "collect");
+}
+
+Test(r, counts_equal_gcinfo)
+{
+    trace_and_count(12);
 }
 
 TEST_BOTH_DEBIANS(r, agrees_with_gcinfo_and_gc_time, check)

@@ -5,21 +5,34 @@
 
 SUITE(sbcl);
 
-static void check(int release)
+static struct trace trace_and_count(int release)
 {
     struct trace trace =
         trace_collector("sbcl", in_debian(release, WORDS("sbcl", "--script", "churn.lisp")));
 
-    assert_collects_as(trace, "stop_the_world/collect_garbage");
+    assert_counts_as(trace, "stop_the_world/collect_garbage");
     assert_count("pauses", number_at(trace.process, "pauses.count"),
                  number_at(trace.oracle, "collections"));
     assert_count("full collections", collections_of_kind(trace.process, "gen5"), 1);
     cr_assert(collections_of_kind(trace.process, "gen0") > 0);
+    return trace;
+}
+
+static void check(int release)
+{
+    struct trace trace = trace_and_count(release);
+
+    assert_times_as(trace, "stop_the_world/collect_garbage");
     assert_explained(trace.process, "stop_the_world", 0.5, WORDS("/scavenge"));
     assert_count("the limit", number_at(trace.process, "heap.limit_bytes"),
                  number_at(trace.oracle, "limit"));
     assert_near("the heap", number_at(trace.process, "heap.live_bytes"),
                 number_at(trace.oracle, "used"), 0.01, 0);
+}
+
+Test(sbcl, counts_equal_its_own)
+{
+    trace_and_count(12);
 }
 
 TEST_BOTH_DEBIANS(sbcl, agrees_with_its_own_figures, check)
