@@ -5,9 +5,11 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "support/saved.h"
 #include "support/serve.h"
 
 #define MEMBER(...) WORDS("/usr/bin/python3", "-S", "tests/fixtures/cpython_member.py", __VA_ARGS__)
+#define DEMO "/usr/bin/python3", "demo/orders.py"
 
 SUITE(services);
 
@@ -46,14 +48,29 @@ Test(services, sixteen_recycling_workers_fit_in_50_lines_and_add_up)
     cr_assert(summary && summary < strstr(page, "<details>"));
 }
 
-Test(services, one_cpython_with_findings_fits_in_40_lines)
+static void assert_first_screen(const char *table)
 {
-    struct outcome traced = run(GCTRACE("--", "/usr/bin/python3", "demo/orders.py"));
-    assert_status(traced, 0);
-    const char *table = strstr(traced.err, "PID ");
     assert_fits(table, 40);
     assert_contains(table, "Findings");
     assert_contains(table, "-v shows all");
+}
+
+Test(services, one_cpython_with_findings_fits_in_40_lines)
+{
+    const char *file = scratch_path("demo.json");
+    struct outcome traced = run(GCTRACE("--", DEMO));
+    assert_status(traced, 0);
+    assert_first_screen(strstr(traced.err, "PID "));
+
+    run_ok(GCTRACE("-o", file, "--", DEMO));
+    saved_offer(parse_json(read_text(file)));
+    assert_first_screen(run_ok(GCTRACE("report", file)));
+}
+
+Test(services, one_cpython_with_findings_fits_in_40_lines_as_recorded)
+{
+    assert_first_screen(run_ok(
+        GCTRACE("report", saved_path("services-one_cpython_with_findings_fits_in_40_lines-1"))));
 }
 
 Test(services, pids_can_follow_p_unquoted_and_the_worst_comes_first)
@@ -104,14 +121,13 @@ Test(services, selectors_never_label_a_runtime_with_the_shell_that_it_replaced)
     }
 }
 
-Test(services, selectors_two_busy_workers_among_ten_idle_fire_the_alerts_and_a_healthy_service_none)
+/* The busy workers sleep in their pauses, so the alerts fire on any machine. Returns Prometheus. */
+static struct server check_shop_fires_alerts(void)
 {
     for (int i = 0; i < 10; i++)
         workload_start(MEMBER("idle", "shop"));
     struct child *busy[] = {workload_start(MEMBER("busy", "shop")),
                             workload_start(MEMBER("busy", "shop"))};
-    for (int i = 0; i < 3; i++)
-        workload_start(MEMBER("calm", "healthy"));
     struct server agent = serve_start(WORDS("--match", "[c]python_member", "--group-by"));
     /* The shipped rules, with minutes of waiting cut to seconds. */
     const char *rules = read_text("deploy/prometheus/alerts.yaml");
@@ -121,13 +137,26 @@ Test(services, selectors_two_busy_workers_among_ten_idle_fire_the_alerts_and_a_h
                      "ALERTS{alertname='GcPausedShareHigh', alertstate='firing', process='shop'}");
     prometheus_await(prometheus,
                      "ALERTS{alertname='GcPausesLong', alertstate='firing', process='shop'}");
-    assert_count("other alerts",
-                 json_array_size(
-                     prometheus_query(prometheus, "count_over_time(ALERTS{process!='shop'}[1m])")),
-                 0);
     double longest =
         prometheus_await(prometheus, "gctrace_recent_longest_pause_seconds{process='shop'}");
     cr_assert(longest >= 0.29, "%f", longest);
     int worst = (int)prometheus_await(prometheus, "gctrace_worst_member_pid{process='shop'}");
     cr_assert(worst == busy[0]->pid || worst == busy[1]->pid);
+    return prometheus;
+}
+
+Test(services, selectors_two_busy_workers_among_ten_idle_fire_the_alerts)
+{
+    check_shop_fires_alerts();
+}
+
+Test(services, selectors_a_healthy_service_beside_them_fires_none)
+{
+    for (int i = 0; i < 3; i++)
+        workload_start(MEMBER("calm", "healthy"));
+    struct server prometheus = check_shop_fires_alerts();
+    assert_count("other alerts",
+                 json_array_size(
+                     prometheus_query(prometheus, "count_over_time(ALERTS{process!='shop'}[1m])")),
+                 0);
 }

@@ -1,9 +1,11 @@
 /* Each piece of advice: plant the trouble, see the finding, do as it says, and see both go. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "runtimes/troubled.h"
 #include "support/quota.h"
+#include "support/saved.h"
 
 SUITE(advice);
 
@@ -105,6 +107,36 @@ TEST_ADVICE(dotnet, collects_too_often, SET, "program.cs", "often",
             .options = "DOTNET_GCgen0size=200000")
 TEST_ADVICE(dotnet, explicit_collections, REMOVE, "program.cs", .mode = "explicit")
 
+/* The nth trace of the test with this name. */
+static json_t *recorded(const char *test, int nth)
+{
+    return saved_process(format("advice-%s-%d", test, nth));
+}
+
+/* Returns what is advised now. */
+static const char *check_recorded_cure(const char *test, const char *id)
+{
+    json_t *before = recorded(test, 1);
+
+    assert_cured(before, recorded(test, 2), id);
+    return advised(expect_finding(before, id));
+}
+
+Test(advice, cpython_collects_too_often_as_recorded)
+{
+    assert_contains(check_recorded_cure("cpython_collects_too_often", "collects_too_often"),
+                    "gc.set_threshold(");
+}
+
+Test(advice, hotspot_heap_nearly_full_as_recorded)
+{
+    const char *test = "hotspot_heap_nearly_full";
+
+    /* The second recording proves only the advice that it followed. */
+    assert_contains(string_at(recorded(test, 2), "command"),
+                    check_recorded_cure(test, "heap_nearly_full"));
+}
+
 Test(advice, cpython_shutdown_collections_are_named_without_advice)
 {
     json_t *process =
@@ -144,6 +176,12 @@ Test(advice, hotspot_can_still_reach_its_peak_after_the_advice)
     run_ok(troubled_command(program));
 }
 
+static void assert_gets_no_size(json_t *crowded)
+{
+    assert_contains(string_at(expect_finding(crowded, "collects_too_often"), "advice"),
+                    "The container is too small");
+}
+
 Test(advice, hotspot_in_a_small_cgroup_gets_a_size_that_fits_or_none)
 {
     struct troubled program = {"Program.java", "often",
@@ -159,8 +197,19 @@ Test(advice, hotspot_in_a_small_cgroup_gets_a_size_that_fits_or_none)
     quota_remove(roomy);
     quota_remove(tight);
     assert_status(after, 0);
-    assert_contains(string_at(expect_finding(crowded, "collects_too_often"), "advice"),
-                    "The container is too small");
+    assert_gets_no_size(crowded);
+}
+
+Test(advice, hotspot_in_a_small_cgroup_gets_a_size_that_fits_or_none_as_recorded)
+{
+    const char *test = "hotspot_in_a_small_cgroup_gets_a_size_that_fits_or_none";
+    json_t *roomy = recorded(test, 1);
+    const char *option = advised(expect_finding(roomy, "collects_too_often"));
+
+    assert_contains(option, "-Xmx");
+    assert_between("the heap", strtoull(strstr(option, "-Xmx") + strlen("-Xmx"), NULL, 10) << 20,
+                   number_at(roomy, "heap.limit_bytes") + 1, number_at(roomy, "limits.free_bytes"));
+    assert_gets_no_size(recorded(test, 2));
 }
 
 Test(advice, cpython_slow_finalizers)
@@ -184,6 +233,13 @@ static void assert_waits_no_more(json_t *before, json_t *after, const char *id)
     cr_assert_lt(number_at(after, "pauses.max_ns") * 3, number_at(before, "pauses.max_ns") * 2);
 }
 
+static void assert_only_the_quota_is_named(json_t *before, json_t *after)
+{
+    assert_waits_no_more(before, after, "cpu_throttled");
+    assert_count("findings", json_array_size(value_at(before, "findings")), 1);
+    expect_finding(after, "full_collections_free_little");
+}
+
 Test(advice, a_throttled_process_is_told_of_its_quota_and_of_nothing_else)
 {
     struct quota quota = quota_new(30);
@@ -195,9 +251,14 @@ Test(advice, a_throttled_process_is_told_of_its_quota_and_of_nothing_else)
     json_t *after = trace_troubled(command);
 
     quota_remove(quota);
-    assert_waits_no_more(before, after, "cpu_throttled");
-    assert_count("findings", json_array_size(value_at(before, "findings")), 1);
-    expect_finding(after, "full_collections_free_little");
+    assert_only_the_quota_is_named(before, after);
+}
+
+Test(advice, a_throttled_process_is_told_of_its_quota_and_of_nothing_else_as_recorded)
+{
+    const char *test = "a_throttled_process_is_told_of_its_quota_and_of_nothing_else";
+
+    assert_only_the_quota_is_named(recorded(test, 1), recorded(test, 2));
 }
 
 Test(advice, a_starved_process_is_told_to_get_a_cpu)

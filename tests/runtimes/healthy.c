@@ -1,5 +1,6 @@
 /* A process with no trouble gets no finding, and is told so. */
 #include "runtimes/troubled.h"
+#include "support/saved.h"
 #include "support/serve.h"
 
 SUITE(healthy);
@@ -19,14 +20,32 @@ static void check_healthy(const char *file, int runs)
             trace_troubled(troubled_command((struct troubled){file, .mode = "healthy"})));
 }
 
-#define TEST_HEALTHY(runtime, file)       \
-    Test(healthy, runtime##_once)         \
-    {                                     \
-        check_healthy(file, 1);           \
-    }                                     \
-    Test(healthy, runtime##_twenty_times) \
-    {                                     \
-        check_healthy(file, 20);          \
+/* It waits for its input, so no machine makes it collect. An all-clear needs each of its sites. */
+static void check_waiting(const char *file)
+{
+    struct child *program =
+        workload_start(troubled_command((struct troubled){file, .mode = "healthy"}));
+
+    assert_healthy(
+        only_process(tracer_recording(tracer_attach(program, WORDS("-d", "1.1", "-f", "json")))));
+}
+
+#define TEST_HEALTHY(runtime, file)                                   \
+    Test(healthy, runtime##_once)                                     \
+    {                                                                 \
+        check_healthy(file, 1);                                       \
+    }                                                                 \
+    Test(healthy, runtime##_twenty_times)                             \
+    {                                                                 \
+        check_healthy(file, 20);                                      \
+    }                                                                 \
+    Test(healthy, runtime##_while_it_waits)                           \
+    {                                                                 \
+        check_waiting(file);                                          \
+    }                                                                 \
+    Test(healthy, runtime##_as_recorded)                              \
+    {                                                                 \
+        assert_healthy(saved_process("healthy-" #runtime "_once-1")); \
     }
 
 TEST_HEALTHY(cpython, "program.py")
@@ -43,7 +62,14 @@ Test(healthy, a_prometheus_at_rest)
         workload_start(troubled_command((struct troubled){"program.py", .mode = "healthy"}));
     struct server prometheus =
         prometheus_start(serve_start(WORDS("-p", format("%d", idle->pid))), false);
+    json_t *recording =
+        tracer_recording(tracer_attach(prometheus.child, WORDS("-d", "3", "-f", "json")));
 
-    assert_healthy(only_process(
-        tracer_recording(tracer_attach(prometheus.child, WORDS("-d", "3", "-f", "json")))));
+    saved_offer(recording);
+    assert_healthy(only_process(recording));
+}
+
+Test(healthy, a_prometheus_at_rest_as_recorded)
+{
+    assert_healthy(saved_process("healthy-a_prometheus_at_rest-1"));
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "runtimes/jvm_log.h"
+#include "support/saved.h"
 
 static const char *source_of(struct troubled program)
 {
@@ -70,7 +71,10 @@ json_t *trace_troubled(words command)
 
     workload_work(workload, 1);
     assert_status(child_finish(workload), 0);
-    return only_process(tracer_recording(tracer));
+    json_t *recording = tracer_recording(tracer);
+
+    saved_offer(recording);
+    return only_process(recording);
 }
 
 json_t *finding_of(json_t *process, const char *id)
