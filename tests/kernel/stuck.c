@@ -20,6 +20,26 @@ SUITE(stuck);
 #define IMPORTER(collections) \
     "/usr/bin/python3", "-B", "tests/fixtures/cpython_late_import.py", collections
 
+/* A busy machine can miss those limits. Without them, a test still fails if the wait never ends. */
+static bool is_timed;
+
+#define TEST_ALSO_TIMED(name, check) \
+    Test(stuck, name)                \
+    {                                \
+        check();                     \
+    }                                \
+    Test(stuck, name##_in_time)      \
+    {                                \
+        is_timed = true;             \
+        check();                     \
+    }
+
+static void assert_in_time(const char *what, uint64_t took_ns, uint64_t most_ns)
+{
+    if (is_timed)
+        cr_assert(took_ns <= most_ns, "%s took %s", what, human_duration(took_ns).text);
+}
+
 /* Returns our end of a pipe that has no room left, whose path is scratch_path("pipe"). */
 static int full_pipe(void)
 {
@@ -45,7 +65,7 @@ static struct outcome assert_ends_at_sigterm(struct child *gctrace)
     cr_assert(child_running(gctrace) && kill(gctrace->pid, SIGTERM) == 0, "%s", gctrace->command);
     struct outcome outcome = child_wait(gctrace);
 
-    assert_between(gctrace->command, monotonic_ns() - began, 0, LONGEST_EXIT_NS);
+    assert_in_time(gctrace->command, monotonic_ns() - began, LONGEST_EXIT_NS);
     return outcome;
 }
 
@@ -58,25 +78,31 @@ static uint64_t import_ns(struct child *child)
 
 static void check_unread_output(words options)
 {
+    /* An import that waits for the output is then never let go. */
+    setenv("GCTRACE_MAX_HOLD", "1h", 1);
     full_pipe();
     struct child *tracer =
         workload_start(redirected("2>\"$0\"", words_join(words_join(WORDS(gctrace_path()), options),
                                                          WORDS("--", IMPORTER("3000")))));
 
     child_nudge(tracer);
-    assert_between("the import", import_ns(tracer), 0, NS_PER_S);
+    assert_in_time("the import", import_ns(tracer), NS_PER_S);
     assert_status(assert_ends_at_sigterm(tracer), 128 + SIGTERM);
 }
 
-Test(stuck, unread_events_delay_no_import)
+static void check_unread_events(void)
 {
     check_unread_output(WORDS("--events"));
 }
 
-Test(stuck, unread_intervals_delay_no_import)
+TEST_ALSO_TIMED(unread_events_delay_no_import, check_unread_events)
+
+static void check_unread_intervals(void)
 {
     check_unread_output(WORDS("-i", "10ms"));
 }
+
+TEST_ALSO_TIMED(unread_intervals_delay_no_import, check_unread_intervals)
 
 Test(stuck, lines_that_a_slow_reader_misses_are_counted_and_their_pauses_kept)
 {
@@ -118,7 +144,7 @@ static bool is_waiting_to_write(const struct child *gctrace)
                   "pipe_write");
 }
 
-Test(stuck, sigterm_ends_each_command_whose_output_is_not_read)
+static void check_each_unread_command(void)
 {
     const char *toy = TOY("-O2"), *pid = format("%d", workload_start(WORDS(toy))->pid);
     const char *sample = "tests/samples/recording-v1.json";
@@ -142,7 +168,9 @@ Test(stuck, sigterm_ends_each_command_whose_output_is_not_read)
     }
 }
 
-Test(stuck, sigterm_ends_top_on_a_terminal_that_takes_no_output)
+TEST_ALSO_TIMED(sigterm_ends_each_command_whose_output_is_not_read, check_each_unread_command)
+
+static void check_stopped_terminal(void)
 {
     int ours, theirs;
     struct termios before, after;
@@ -163,6 +191,8 @@ Test(stuck, sigterm_ends_top_on_a_terminal_that_takes_no_output)
     cr_assert_eq(after.c_lflag, before.c_lflag);
 }
 
+TEST_ALSO_TIMED(sigterm_ends_top_on_a_terminal_that_takes_no_output, check_stopped_terminal)
+
 static const char *stripped_toy(void)
 {
     const char *toy = scratch_copy(TOY("-O2", "-DWITH_USDT"), "toy-stripped");
@@ -181,7 +211,7 @@ static pid_t stop_sandbox(const struct child *gctrace)
     return sandbox;
 }
 
-Test(stuck, a_stopped_sandbox_holds_a_command_only_for_a_while_and_the_report_says_so)
+static void check_stopped_sandbox(void)
 {
     struct debuginfod server = debuginfod_start();
     const char *file = scratch_path("out.json");
@@ -193,7 +223,11 @@ Test(stuck, a_stopped_sandbox_holds_a_command_only_for_a_while_and_the_report_sa
 
     debuginfod_refuse(&server);
     child_await_line(tracer, tracer->out, "ready", 1);
-    assert_between("the hold", monotonic_ns() - began, 3 * NS_PER_S, LONGEST_HOLD_NS);
+    uint64_t held_ns = monotonic_ns() - began;
+
+    /* The hold began some time before the request was seen. */
+    cr_assert(!is_timed || held_ns >= 3 * NS_PER_S, "the hold ended early");
+    assert_in_time("the hold", held_ns, LONGEST_HOLD_NS);
     cr_assert(kill(sandbox, SIGCONT) == 0);
     child_await_line(tracer, tracer->err, "Tracing", 1);
     json_t *oracle = workload_work(tracer, 1);
@@ -206,9 +240,13 @@ Test(stuck, a_stopped_sandbox_holds_a_command_only_for_a_while_and_the_report_sa
     assert_contains(string_at(named_row(process, "missing", "the start"), "reason"), " s after a");
 }
 
+TEST_ALSO_TIMED(a_stopped_sandbox_holds_a_command_only_for_a_while_and_the_report_says_so,
+                check_stopped_sandbox)
+
 /* The names of --stacks are looked up on the event loop, which then cannot let anything go. */
 Test(stuck, a_stuck_loop_costs_a_program_one_deadline_however_much_it_loads)
 {
+    is_timed = true;
     struct child *tracer = workload_start(GCTRACE("--stacks", "-i", "50ms", "--", IMPORTER("3")));
 
     /* The sandbox that plans has gone by then. */
@@ -219,7 +257,7 @@ Test(stuck, a_stuck_loop_costs_a_program_one_deadline_however_much_it_loads)
     assert_contains(assert_ends_at_sigterm(tracer).err, "told to end");
 }
 
-Test(stuck, sigterm_ends_each_command_that_waits_for_a_plan)
+static void check_each_waiting_command(void)
 {
     struct debuginfod server = debuginfod_start();
     const char *toy = stripped_toy(), *pid = format("%d", workload_start(WORDS(toy))->pid);
@@ -239,6 +277,8 @@ Test(stuck, sigterm_ends_each_command_that_waits_for_a_plan)
         assert_ends_at_sigterm(gctrace);
     }
 }
+
+TEST_ALSO_TIMED(sigterm_ends_each_command_that_waits_for_a_plan, check_each_waiting_command)
 
 static bool is_stopped(const struct child *child)
 {
