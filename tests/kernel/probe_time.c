@@ -43,16 +43,14 @@ static int by_reported_time(const void *left, const void *right)
 
 /*
  * A probe's cost differs tenfold between machines, so the span is made three times as long as what
- * the probes add here. Leaving their time in, or taking it off twice, is then twice the tolerance.
+ * the probes add here. Leaving their time in is then twice the tolerance.
  */
 static void check_against_untraced(words compiler)
 {
     const char *program = compile_fixture("short_phases.c", compiler);
     struct run bare = trace_once(program, 0), runs[TRACES];
     uint64_t span_ns = 3 * bare.added_ns, work_ns = bare.untraced_ns;
-
-    /* A span is never shorter than its children, so too much can only come off its own work. */
-    uint64_t own_ns = span_ns > work_ns + bare.added_ns ? span_ns - work_ns : bare.added_ns;
+    uint64_t own_ns = span_ns > work_ns ? span_ns - work_ns : 0;
 
     for (size_t i = 0; i < TRACES; i++)
         runs[i] = trace_once(program, own_ns);
