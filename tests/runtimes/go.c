@@ -147,7 +147,7 @@ static void assert_long_enough(const char *what, u64_vec traced, u64_vec logged)
     size_t too_short = 0;
 
     assert_count(what, traced.len, logged.len);
-    for (size_t i = 0; i < logged.len; i++)
+    for (size_t i = 0; i < traced.len && i < logged.len; i++)
         too_short += traced.at[i] < logged.at[i] * 2 / 3;
     cr_assert(too_short <= logged.len / 3, "%s are too short in %zu of %zu cycles", what, too_short,
               logged.len);
