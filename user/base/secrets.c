@@ -225,7 +225,8 @@ char *secrets_mask_arguments(struct arena *arena, const char *arguments, size_t 
             !(*argument == '-' && strlen(argument) <= strlen("-elc") && text_ends(argument, "c"));
         scan.argument_start += strlen(argument) + 1;
     }
-    char *masked = arena_array(&scratch, char, size *strlen(SECRET_MASK) + 1), *end = masked;
+    char *masked = arena_array(&scratch, char, size *strlen(SECRET_MASK) + 1);
+    char *end = masked;
     for (size_t at = 0; at < size; at++) {
         if (!scan.hidden[at])
             *end++ = (char)(scan.text[at] ?: ' ');

@@ -51,7 +51,8 @@ char *text_join(struct arena *arena, const string_vec *parts, const char *separa
     size_t size = 1;
     vec_each(part, parts)
         size += strlen(*part) + strlen(separator);
-    char *joined = arena_alloc(arena, size, 1), *end = joined;
+    char *joined = arena_alloc(arena, size, 1);
+    char *end = joined;
     vec_each(part, parts)
         end = stpcpy(stpcpy(end, part == parts->at ? "" : separator), *part);
     return joined;
@@ -72,7 +73,8 @@ static bool is_control(ucs4_t code)
 
 static char *escape(struct arena *arena, const char *text, bool controls)
 {
-    char *escaped = arena_alloc(arena, strlen(text) + 1, 4), *end = escaped;
+    char *escaped = arena_alloc(arena, strlen(text) + 1, 4);
+    char *end = escaped;
     while (*text) {
         ucs4_t code;
         size_t length = decode(text, &code);

@@ -31,10 +31,10 @@ void closer_add(struct closer *closer, int fd)
 {
     pthread_mutex_lock(&closer->lock);
     vec_push(&closer->arena, &closer->waiting, fd);
-    bool hire = closer->workers < MAX_WORKERS;
-    closer->workers += hire;
+    bool needs_worker = closer->workers < MAX_WORKERS;
+    closer->workers += needs_worker;
     pthread_mutex_unlock(&closer->lock);
-    if (hire && thread_start(NULL, work, closer) != 0)
+    if (needs_worker && thread_start(NULL, work, closer) != 0)
         work(closer);
 }
 

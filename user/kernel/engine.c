@@ -21,9 +21,7 @@
 
 #define ROOM_TO_LOAD ((size_t)32 << 20) /* mostly for the kernel's BTF */
 
-static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args) PRINTF(2, 0);
-
-static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+PRINTF(2, 0) static int log_libbpf(enum libbpf_print_level level, const char *format, va_list args)
 {
     return level != LIBBPF_DEBUG && getenv("GCTRACE_DEBUG") ? vfprintf(stderr, format, args) : 0;
 }
@@ -325,6 +323,12 @@ static void free_cell(struct gct_cell *cell)
     __atomic_store_n(&cell->tag, 0, __ATOMIC_RELEASE);
 }
 
+static int by_target_and_time(const void *left, const void *right)
+{
+    const struct cell *a = left, *b = right;
+    return ORDER(a->serial, b->serial) ?: ORDER(a->first, b->first) ?: ORDER(a->depth, b->depth);
+}
+
 cell_vec engine_read_cells(struct engine *engine, struct arena *arena)
 {
     cell_vec cells = {0};
@@ -337,5 +341,6 @@ cell_vec engine_read_cells(struct engine *engine, struct arena *arena)
             vec_push(arena, &cells, {cell->name.first, serial, cell->name.key.depth, cell});
     }
     engine->dead_serials.len = 0;
+    vec_sort(&cells, by_target_and_time);
     return cells;
 }

@@ -100,5 +100,8 @@ thread_registers_vec engine_read_registers(struct engine *engine, struct arena *
 /* Turns events on for collections of at least this length, and returns their ring buffer. */
 int engine_send_events(struct engine *engine, uint64_t min_ns);
 
-/* The cells of all targets, in no order. They are valid until the next call. */
+/*
+ * The cells of all targets, sorted by target and then by time, so that phases come in the order in
+ * which they first ran. They are valid until the next call.
+ */
 cell_vec engine_read_cells(struct engine *engine, struct arena *arena);

@@ -47,7 +47,8 @@ static int load_empty_program(enum bpf_attach_type attach_type)
 /* Without this, whatever forbids BPF would make every later test look like a missing feature. */
 static int check_bpf_is_allowed(struct error *error)
 {
-    int program = load_empty_program(0), code = -program;
+    int program = load_empty_program(0);
+    int code = -program;
     file_close(&program);
     if ((code != EPERM && code != ENOSYS) || features_check_privileges(LINK_AUTO, error) < 0)
         return 0;

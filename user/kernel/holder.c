@@ -225,7 +225,8 @@ static void *hold_one(void *context)
     pthread_setname_np(pthread_self(), HOLDER_THREAD_NAME);
     sem_post(&holder->has_started);
     struct gct_notice request;
-    bool asked = await_request(holder, &request), seized = asked && seize(&request);
+    bool asked = await_request(holder, &request);
+    bool seized = asked && seize(&request);
 
     pthread_mutex_lock(&holder->lock);
     holder->listeners--;

@@ -81,8 +81,8 @@ struct probes *probes_new(struct engine *engine, const struct gct_target *target
         return NULL;
     }
     struct probes *probes = arena_new_owner(struct probes, .engine = engine, .first_op = first);
-    uint64_t *offsets = arena_array(&probes->arena, uint64_t, 3 * count),
-             *semaphores = offsets + count;
+    uint64_t *offsets = arena_array(&probes->arena, uint64_t, 3 * count);
+    uint64_t *semaphores = offsets + count;
     probes->cookies = semaphores + count;
     const char *path = arena_printf(&probes->arena, "/proc/self/fd/%d", file);
     probes->request = (struct link_request){

@@ -59,8 +59,7 @@ static uint64_t objects(const struct type_stats *type)
 static int most_objects_first(const void *left, const void *right)
 {
     const struct type_stats *a = left, *b = right;
-    int order = ORDER(objects(b), objects(a));
-    return order ? order : text_order(a->name, b->name);
+    return ORDER(objects(b), objects(a)) ?: text_order(a->name, b->name);
 }
 
 static void collect(void *state, struct arena *arena, struct process_stats *stats)

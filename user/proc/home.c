@@ -73,7 +73,8 @@ struct home home_of(struct arena *arena, const struct process *process)
         stat(arena_printf(&scratch, "/proc/%d/ns/pid", process->pid), &theirs) == 0 &&
         ours.st_ino != theirs.st_ino) {
         home.container = arena_printf(arena, "pidns-%llu", (unsigned long long)theirs.st_ino);
-        home.service = home.service ?: arena_strdup(arena, home.container);
+        if (!home.service)
+            home.service = arena_strdup(arena, home.container);
     }
     arena_release(&scratch);
     return home;

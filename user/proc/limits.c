@@ -35,8 +35,6 @@ static uint64_t number_after(const char *text, const char *key, uint64_t fallbac
         uint64_t number = strtoull(at + strlen(key), &end, 10);
         if (at == text || at[-1] == '\n')
             return end == at + strlen(key) ? fallback : number;
-        if (!*at)
-            break;
     }
     return fallback;
 }
@@ -94,8 +92,8 @@ static void try_mount(struct group *group, char *line, const char *controller, c
         words[i] = strsep(&line, " ");
     if (!words[4])
         return;
-    const char *top = text_equal(words[3], "/") ? "" : unescape(words[3]),
-               *point = unescape(words[4]);
+    const char *top = text_equal(words[3], "/") ? "" : unescape(words[3]);
+    const char *point = unescape(words[4]);
     const char *below = text_starts(path, top) ? path + strlen(top) : NULL;
     /* A path that starts with /.. lies outside the reader's cgroup namespace. */
     if (!below || (*below && *below != '/') || text_starts(below, "/.."))
@@ -140,14 +138,15 @@ static void add_memory(struct process_limits *limits, const struct group *group)
     uint64_t limit, used, caches;
     if (group->is_version_2) {
         /* Beyond memory.high a process is not killed, but nearly stopped. */
-        uint64_t most = read_limit(group, "memory.max"), high = read_limit(group, "memory.high");
+        uint64_t most = read_limit(group, "memory.max");
+        uint64_t high = read_limit(group, "memory.high");
         limit = MIN(most, high);
         used = number_after(read_file(group, "memory.current"), "", 0);
         caches = number_after(stat, "active_file ", 0) + number_after(stat, "inactive_file ", 0) +
                  number_after(stat, "slab_reclaimable ", 0);
     } else {
-        uint64_t own = read_limit(group, "memory.limit_in_bytes"),
-                 inherited = number_after(stat, "hierarchical_memory_limit ", UINT64_MAX);
+        uint64_t own = read_limit(group, "memory.limit_in_bytes");
+        uint64_t inherited = number_after(stat, "hierarchical_memory_limit ", UINT64_MAX);
         limit = MIN(own, inherited);
         used = number_after(read_file(group, "memory.usage_in_bytes"), "", 0);
         caches = number_after(stat, "total_active_file ", 0) +
@@ -228,9 +227,9 @@ static double cpus_allowed(const struct process *process)
 bool limits_read(const struct process *process, struct process_limits *limits)
 {
     struct arena scratch = {0};
-    const char *machine = file_read(&scratch, AT_FDCWD, "/proc/meminfo", MAX_SMALL_FILE, NULL),
-               *cgroups = process_read_file(&scratch, process, "cgroup", NULL) ?: "",
-               *ulimits = process_read_file(&scratch, process, "limits", NULL);
+    const char *machine = file_read(&scratch, AT_FDCWD, "/proc/meminfo", MAX_SMALL_FILE, NULL);
+    const char *cgroups = process_read_file(&scratch, process, "cgroup", NULL) ?: "";
+    const char *ulimits = process_read_file(&scratch, process, "limits", NULL);
     *limits =
         (struct process_limits){.memory_bytes = number_after(machine, "MemTotal:", 0) * KIB,
                                 .cpus = cpus_allowed(process),

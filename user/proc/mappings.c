@@ -116,7 +116,8 @@ int mapping_open(const struct process *process, const struct mapping *mapping, s
     int thread = process_live_thread(process);
     snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
              mapping->end);
-    int fd = file_open_regular(AT_FDCWD, path), code = -fd;
+    int fd = file_open_regular(AT_FDCWD, path);
+    int code = -fd;
     snprintf(path, sizeof(path), "/proc/%d/exe", thread);
     if (fd < 0) {
         fd = mapping->is_executable ? file_open_regular(AT_FDCWD, path)

@@ -33,8 +33,8 @@ static char *read_proc(struct arena *arena, int id, const char *name, size_t *si
 /* The first word of a field of /proc/ID/status. The kernel escapes newlines in the name. */
 static char *status_field(struct arena *arena, int id, const char *field)
 {
-    const char *status = read_proc(arena, id, "status", NULL),
-               *key = arena_printf(arena, "\n%s:\t", field);
+    const char *status = read_proc(arena, id, "status", NULL);
+    const char *key = arena_printf(arena, "\n%s:\t", field);
     const char *value = status ? strstr(status, key) : NULL;
     value = value ? value + strlen(key) : "";
     return arena_strndup(arena, value, strcspn(value, " \t\n"));

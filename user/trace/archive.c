@@ -68,7 +68,6 @@ static void freeze_ended(struct archive *archive, const cell_vec *cells)
 static cell_vec sweep(struct archive *archive, struct arena *arena)
 {
     cell_vec cells = engine_read_cells(archive->engine, arena);
-    collect_prepare(&cells);
     freeze_ended(archive, &cells);
     return cells;
 }

@@ -72,8 +72,7 @@ bool budget_can_open(const struct budget *budget, enum gct_tier tier)
 uint64_t budget_shut_ns(const struct budget *budget, enum gct_tier tier, uint64_t now)
 {
     const struct bucket_state *bucket = &budget->tiers[tier];
-    return bucket->shut_ns +
-           (bucket->shut_since && now > bucket->shut_since ? now - bucket->shut_since : 0);
+    return bucket->shut_ns + (bucket->shut_since ? gained(now, bucket->shut_since) : 0);
 }
 
 void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier tier, uint64_t now)
@@ -85,26 +84,13 @@ void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier
     __atomic_add_fetch(&target->gates[tier].epoch, 1, __ATOMIC_RELEASE);
 }
 
-uint64_t budget_hits(const struct gct_target *target)
+struct budget_totals budget_totals(const struct gct_target *target)
 {
-    uint64_t hits = 0;
-    for (size_t tier = 0; tier < GCT_TIERS; tier++)
-        hits += target->gates[tier].hits;
-    return hits;
-}
-
-uint64_t budget_stepped_hits(const struct gct_target *target)
-{
-    uint64_t hits = 0;
-    for (size_t tier = 0; tier < GCT_TIERS; tier++)
-        hits += target->gates[tier].stepped_hits;
-    return hits;
-}
-
-uint64_t budget_spent_ns(const struct gct_target *target)
-{
-    uint64_t spent = 0;
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        spent += target->gates[tier].spent_ns;
-    return spent;
+    struct budget_totals totals = {0};
+    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
+        totals.hits += target->gates[tier].hits;
+        totals.stepped_hits += target->gates[tier].stepped_hits;
+        totals.spent_ns += target->gates[tier].spent_ns;
+    }
+    return totals;
 }

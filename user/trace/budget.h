@@ -45,6 +45,9 @@ void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier
 /* For how long the tier has been shut, up to `now`. */
 uint64_t budget_shut_ns(const struct budget *budget, enum gct_tier tier, uint64_t now);
 
-uint64_t budget_hits(const struct gct_target *target);
-uint64_t budget_stepped_hits(const struct gct_target *target);
-uint64_t budget_spent_ns(const struct gct_target *target);
+/* The sums over all tiers. */
+struct budget_totals {
+    uint64_t hits, stepped_hits, spent_ns;
+};
+
+struct budget_totals budget_totals(const struct gct_target *target);

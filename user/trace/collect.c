@@ -22,18 +22,6 @@ struct collecting {
     VEC(struct known_row) rows;
 };
 
-/* By target; then by time, so that rows are made in the order in which they first ran. */
-static int by_target_and_time(const void *left, const void *right)
-{
-    const struct cell *a = left, *b = right;
-    return ORDER(a->serial, b->serial) ?: ORDER(a->first, b->first) ?: ORDER(a->depth, b->depth);
-}
-
-void collect_prepare(cell_vec *cells)
-{
-    vec_sort(cells, by_target_and_time);
-}
-
 static void add_spans(struct arena *arena, struct histogram *histogram, const struct gct_cell *cell)
 {
     struct bucket buckets[GCT_OCTAVE_SLOTS];
@@ -87,9 +75,9 @@ static void add_pauses(struct collecting *collecting, const struct gct_cell *cel
     struct pause_kind *row = NULL;
     vec_each(known, &process->pause_kinds)
         row = text_equal(known->kind, kind) && text_equal(known->cause, cause) ? known : row;
-    row = row
-              ?: vec_push(arena, &process->pause_kinds,
-                          {.kind = arena_strdup(arena, kind), .cause = arena_strdup(arena, cause)});
+    if (!row)
+        row = vec_push(arena, &process->pause_kinds,
+                       {.kind = arena_strdup(arena, kind), .cause = arena_strdup(arena, cause)});
     const struct gct_cell copy = *cell;
     add_spans(arena, &process->pauses, &copy);
     add_spans(arena, &row->spans, &copy);
@@ -107,7 +95,6 @@ static void add_cell(struct collecting *collecting, const struct gct_cell *cell)
             add_spans(arena, &process->distorted.pauses, cell);
         else if (cell->name.key.depth == 1)
             add_spans(arena, &process->distorted.roots, cell);
-
     } else if (cell->name.key.type == GCT_CELL_PHASE) {
         struct phase_stats *phase = row_of(collecting, cell);
         phase->role = cell->name.key.role < GCT_ROLES ? cell->name.key.role : GCT_ROLE_NONE;
@@ -150,9 +137,10 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     struct process_stats *process =
         vec_push(arena, &snapshot->processes, process_since(arena, &labels, NULL));
     process->duration_ns = target_traced_ns(target, now);
-    process->overhead.hits = budget_hits(target->shared);
-    process->overhead.stepped_hits = budget_stepped_hits(target->shared);
-    process->overhead.estimated_ns = budget_spent_ns(target->shared);
+    struct budget_totals totals = budget_totals(target->shared);
+    process->overhead.hits = totals.hits;
+    process->overhead.stepped_hits = totals.stepped_hits;
+    process->overhead.estimated_ns = totals.spent_ns;
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
     vec_each(mapped, &target->program.mapped) {

@@ -4,8 +4,6 @@
 #include "model/snapshot.h"
 #include "trace/target.h"
 
-/* Sorts the cells for collect_target(). */
-void collect_prepare(cell_vec *cells);
 /* Appends the target's numbers as of `now` to the snapshot. */
 void collect_target(struct snapshot *snapshot, const struct target *target, const cell_vec *cells,
                     uint64_t now);

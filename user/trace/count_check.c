@@ -34,11 +34,13 @@ void count_check_read(struct count_check *check, const struct program *program,
     const struct mapped_module *mapped = NULL;
     vec_each(file, &program->mapped)
         mapped = !mapped && has_count(file->plan) ? file : mapped;
-    uint64_t before = __atomic_load_n(&shared->collections, __ATOMIC_ACQUIRE), reading;
+    uint64_t before = __atomic_load_n(&shared->collections, __ATOMIC_ACQUIRE);
+    uint64_t reading;
     bool may_be_low;
     if (!mapped || !read_count(mapped, process, &reading, &may_be_low))
         return;
-    uint64_t after = __atomic_load_n(&shared->collections, __ATOMIC_ACQUIRE), now = monotonic_ns();
+    uint64_t after = __atomic_load_n(&shared->collections, __ATOMIC_ACQUIRE);
+    uint64_t now = monotonic_ns();
     if (!check->read_at && before != after)
         return;
     if (!check->read_at)

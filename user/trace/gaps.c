@@ -8,8 +8,8 @@
 static bool never_fired(const struct process_stats *process, const char *path)
 {
     struct arena scratch = {0};
-    const char *name = text_basename(path),
-               *parent = arena_strndup(&scratch, path, (size_t)(name - 1 - path));
+    const char *name = text_basename(path);
+    const char *parent = arena_strndup(&scratch, path, (size_t)(name - 1 - path));
     bool is_absent = !process_has_phase_named(process, name) &&
                      process_has_phase_named(process, text_basename(parent));
     arena_release(&scratch);

@@ -9,10 +9,7 @@ void left_out_explain(struct left_out *left_out, const struct error *error)
 {
     struct error cause = *error;
     file_advise_shortage(&cause);
-    vec_each(remedy, &left_out->remedies)
-        if (text_equal(*remedy, cause.remedy))
-            return;
-    if (left_out->reasons.len == MAX_REASONS)
+    if (text_is_among(cause.remedy, &left_out->remedies) || left_out->reasons.len == MAX_REASONS)
         return;
     vec_push(&left_out->arena, &left_out->remedies, arena_strdup(&left_out->arena, cause.remedy));
     vec_push(&left_out->arena, &left_out->reasons, error_text(&left_out->arena, &cause));

@@ -137,7 +137,8 @@ bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
 {
     struct memory memory = memory_open(process, false);
     uint64_t bias = 0;
-    bool known = live_code_bias(mapped, &bias), probed = true;
+    bool known = live_code_bias(mapped, &bias);
+    bool probed = true;
     uint8_t original[SITE_MAX_LENGTH];
     vec_each(site, &mapped->plan->sites)
         if (known && site->tier == tier)

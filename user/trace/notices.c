@@ -86,7 +86,7 @@ void notices_handle(void *context, const struct gct_notice *notice)
         on_thread_exit(tracees, tracee, notice);
     else if (tracee && notice->type == GCT_NOTICE_OVERSPENT)
         tracee_balance(tracee);
-    else if (tracee && (notice->type == GCT_NOTICE_SEIZED ? tracee_mind_debugger(tracee, &error)
+    else if (tracee && (notice->type == GCT_NOTICE_SEIZED ? tracee_check_debugger(tracee, &error)
                                                           : tracee_refresh(tracee, &error)) < 0)
         tracee_complain(tracee, &error);
     /* It may have been dropped meanwhile, or be new. */

@@ -55,8 +55,9 @@ static void set_runtime(struct offspring *offspring, struct descendant *descenda
 
 static struct descendant *add(struct offspring *offspring, int root, int pid)
 {
-    struct descendant *descendant =
-        find(offspring, pid) ?: vec_push(&offspring->arena, &offspring->living, {0});
+    struct descendant *descendant = find(offspring, pid);
+    if (!descendant)
+        descendant = vec_push(&offspring->arena, &offspring->living, {0});
     *descendant = (struct descendant){.pid = pid, .root = root, .look_delay = FIRST_LOOK_NS};
     return descendant;
 }

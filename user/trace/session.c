@@ -18,11 +18,6 @@ struct session {
     uint64_t tick_count, ended;
 };
 
-static void read_notices(void *context)
-{
-    engine_read_notices(((struct session *)context)->tracer.engine);
-}
-
 /* One at a time, so that a stream of forks and execs leaves the loop time for exits and signals. */
 static void read_notice(void *context)
 {
@@ -47,7 +42,7 @@ static void tick(void *context)
     struct session *session = context;
     struct error error;
     /* First, so that a program which an exec has replaced is not taken for a changed one. */
-    read_notices(session);
+    engine_read_notices(session->tracer.engine);
     uint64_t now = monotonic_ns();
     session->tracer.may_unwind = true;
     vec_each(tracee, &session->tracees.all)
@@ -58,7 +53,8 @@ static void tick(void *context)
     /* Not after each file, or a held program would wait for a new sandbox at each library. */
     modules_rest(&session->tracer.modules);
     if (++session->tick_count % SWEEP_TICKS == 0) {
-        read_notices(session); /* some are about targets that the sweep freezes */
+        engine_read_notices(
+            session->tracer.engine); /* some are about targets that the sweep freezes */
         archive_sweep(&session->tracer.archive);
         modules_expire(&session->tracer.modules, now);
     }
@@ -122,7 +118,7 @@ void session_stop(struct session *session)
         return;
     session->ended = monotonic_ns();
     if (session->tracer.offspring.engine && !session->tracer.options.follow)
-        read_notices(session);
+        engine_read_notices(session->tracer.engine);
     offspring_look(&session->tracer.offspring, UINT64_MAX);
     session->tracees.closed = true;
     struct error error;

@@ -35,7 +35,8 @@ struct target *target_new(struct engine *engine, struct modules *modules, int pi
 
 static int claim_room(struct target *target, struct error *error)
 {
-    target->shared = target->shared ?: engine_add_target(target->engine, target->pid);
+    if (!target->shared)
+        target->shared = engine_add_target(target->engine, target->pid);
     if (target->shared)
         return 0;
     error_set(error, 0, "the limit of %u targets is reached", target->engine->limits.targets);
@@ -73,7 +74,7 @@ void target_note_thread_exit(struct target *target, int thread)
         target_add_gap(target, LACKS_EVERY_COUNT, ALL_COUNTS, gap);
 }
 
-int target_mind_debugger(struct target *target, const struct process *process, struct error *error)
+int target_check_debugger(struct target *target, const struct process *process, struct error *error)
 {
     if (claim_room(target, error) < 0)
         return -1;
@@ -88,7 +89,7 @@ static int watch_for_debuggers(struct target *target, const struct process *proc
                                enum wait_policy policy, struct error *error)
 {
     return policy == WAIT_POLLING && !target->debugger.is_on && program_has_sites(&target->program)
-               ? target_mind_debugger(target, process, error)
+               ? target_check_debugger(target, process, error)
                : 0;
 }
 

@@ -76,7 +76,8 @@ int target_verify(struct target *target, const struct process *process, struct e
  * With WAIT_POLLING, a target has no probes while its process is under a debugger. Call this after
  * a GCT_NOTICE_SEIZED, and at every tick while it is suspended.
  */
-int target_mind_debugger(struct target *target, const struct process *process, struct error *error);
+int target_check_debugger(struct target *target, const struct process *process,
+                          struct error *error);
 bool target_may_move_code(const struct target *target);
 /* Starts counting. */
 void target_go_live(struct target *target, const struct process *process,

@@ -88,10 +88,9 @@ static void take_out(const struct target *target, struct probes *probes,
                      const struct mapped_module *mapped, enum gct_tier tier,
                      const struct process *process)
 {
-    if (probes && (target->engine->link == LINK_PERF || target->debugger.is_checkpoint))
+    if (target->engine->link == LINK_PERF || target->debugger.is_checkpoint)
         live_code_restore(mapped, tier, process);
-    if (probes)
-        probes_disarm(probes);
+    probes_disarm(probes);
 }
 
 void target_suspend(struct target *target, const struct process *process)
@@ -103,7 +102,8 @@ void target_suspend(struct target *target, const struct process *process)
             if (target_wants_tier(target, tier))
                 take_out(target, target->probes[tier].at[i], &target->program.mapped.at[i], tier,
                          process);
-    take_out(target, target->loader, &target->program.loader, GCT_TIER_ESSENTIAL, process);
+    if (target->loader)
+        take_out(target, target->loader, &target->program.loader, GCT_TIER_ESSENTIAL, process);
     target->is_suspended = true;
     target->suspended_at = monotonic_ns();
     /* No pause will be seen to end, and the runtime's own count will run ahead of ours. */

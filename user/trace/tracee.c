@@ -7,6 +7,7 @@
 #include "trace/tracee.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "trace/lateness.h"
@@ -241,7 +242,7 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
     each_target(previous, tracee) {
         may_move_code |= target_may_move_code(previous);
         if (previous->began)
-            previous->fleeting = !budget_hits(previous->shared);
+            previous->fleeting = !budget_totals(previous->shared).hits;
     }
     tracee_end_target(tracee);
     /*
@@ -280,9 +281,9 @@ int tracee_verify(struct tracee *tracee, struct error *error)
         return 0;
     /* A program that changes its code mostly does so early. */
     uint64_t now = monotonic_ns(), age = now - target->began;
-    tracee->check_at = now + (age < LAST_CHECK_NS ? age : LAST_CHECK_NS);
+    tracee->check_at = now + MIN(age, LAST_CHECK_NS);
     /* A debugger that ignores SIGCHLD causes no notice. */
-    if (tracee_mind_debugger(tracee, error) < 0)
+    if (tracee_check_debugger(tracee, error) < 0)
         return -1;
     vec_each(guest, &tracee->guests)
         if (*guest && (*guest)->began && target_verify(*guest, &tracee->process, error) < 0)
@@ -302,16 +303,16 @@ static bool is_suspended(const struct tracee *tracee)
     return false;
 }
 
-int tracee_mind_debugger(struct tracee *tracee, struct error *error)
+int tracee_check_debugger(struct tracee *tracee, struct error *error)
 {
     struct target *own = tracee->target;
     if (!own || !own->debugger.is_on)
         return 0;
     bool was_suspended = own->is_suspended;
-    if (target_mind_debugger(own, &tracee->process, error) < 0)
+    if (target_check_debugger(own, &tracee->process, error) < 0)
         return give_up(tracee, error);
     vec_each(guest, &tracee->guests)
-        if (*guest && target_mind_debugger(*guest, &tracee->process, error) < 0)
+        if (*guest && target_check_debugger(*guest, &tracee->process, error) < 0)
             give_up_guest(tracee, guest, error);
     /* No notice has told of the libraries that it loaded meanwhile. */
     return was_suspended && !own->is_suspended ? tracee_refresh(tracee, error) : 0;
@@ -364,7 +365,7 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
 {
     if (!tracee->target)
         return 0;
-    if (is_suspended(tracee) && tracee_mind_debugger(tracee, error) < 0)
+    if (is_suspended(tracee) && tracee_check_debugger(tracee, error) < 0)
         return -1;
     tracee_balance(tracee);
     each_target(target, tracee) {
@@ -387,7 +388,6 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
         program_is_complete(&tracee->target->program))
         return 0;
     tracee->look_at = now + tracee->look_delay;
-    tracee->look_delay =
-        tracee->look_delay < LAST_LOOK_NS / 2 ? tracee->look_delay * 2 : LAST_LOOK_NS;
+    tracee->look_delay = MIN(tracee->look_delay * 2, LAST_LOOK_NS);
     return tracee_refresh(tracee, error);
 }

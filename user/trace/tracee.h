@@ -72,7 +72,7 @@ bool tracee_is_anchored_to(const struct tracee *tracee, int thread);
 /* Checks that its probes are still in the code that it runs. */
 int tracee_verify(struct tracee *tracee, struct error *error);
 /* Takes its probes out if it is under a debugger, and puts them back if it is no longer. */
-int tracee_mind_debugger(struct tracee *tracee, struct error *error);
+int tracee_check_debugger(struct tracee *tracee, struct error *error);
 void tracee_read_surroundings(struct tracee *tracee, uint64_t now);
 void tracee_balance(struct tracee *tracee);
 /* All that is due from time to time. */
