@@ -3,7 +3,7 @@
 
 #include "lifecycle.h"
 
-/* Call at each collection. The first epoch, 1, opens before any is counted. */
+/* Call at each collection. Epoch 1 began before any collection, so it always counts as covered. */
 GCT_INLINE void note_coverage(struct gct_gate *gate)
 {
     __u64 epoch = gate->epoch;

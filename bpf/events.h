@@ -3,10 +3,7 @@
 
 #include "routines.h"
 
-/*
- * Each wake-up would cost the target an interrupt, so userspace polls unless the ring is filling
- * up.
- */
+/* A wake-up costs the target an interrupt, so userspace polls until the ring is this full. */
 #define WAKE_AT (GCT_EVENT_RING / 4)
 
 /* Shorter collections are not sent. All ones turns events off. */

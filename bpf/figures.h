@@ -9,7 +9,7 @@
 #define THREAD_COST_NS 400
 #define PAUSE_PER_COST 100
 
-/* Only where that adds under 1% to the pauses, as far as the latest ones tell. */
+/* Whether reading every thread's counters would add under 1% to a typical recent pause. */
 GCT_INLINE bool can_afford_helpers(const struct gct_target *target)
 {
     return !target->usual_pause_ns ||
@@ -124,8 +124,8 @@ GCT_INLINE void gct_host_pause_ended(struct gct_thread *thread, __u64 start, __u
 }
 
 /*
- * What the heap has grown by since the last pause was allocated. Outside a pause that does not
- * hold, because the program allocates while the collector frees.
+ * The heap's growth since the last pause counts as allocation. A size read outside a pause cannot
+ * be used for that, because the program allocates while the collector frees.
  */
 GCT_INLINE void note_heap(struct gct_thread *thread, struct gct_target *target, __u32 figure,
                           __u64 bytes, bool per_thread)

@@ -95,7 +95,7 @@ GCT_INLINE struct gct_thread *thread_of(struct gct_target *target, __u32 slot,
     /* The kernel's filter lets others through: a vfork child shares the target's memory. */
     if (current_pid() != target->pid)
         return NULL;
-    /* It may be in a span of another runtime of the same process, or from before a gap. */
+    /* The thread may have spans open from another runtime, or from before a time without probes. */
     settle_spans(thread, false);
     gct_thread_reset(thread, target->serial);
     thread->target = slot;

@@ -19,7 +19,7 @@
  */
 #define MAX_WAIT_NS 5000000
 #define MAX_REAL_TIME_WAIT_NS 100000000
-/* Once a real-time thread wants this CPU. It may be the holder, which then runs before this one. */
+/* The wait left once a real-time thread wants this CPU: it may be the holder, which we block. */
 #define CONTENDED_WAIT_NS 300000
 /* Three loops of this many turns outlast the wait. Kernels before 5.17 have no bpf_loop(). */
 #define TURNS 160

@@ -97,8 +97,8 @@ int on_exec(void *context)
 }
 
 /*
- * Attached only while a runtime that may move its code is starting. Until it has, no probe can be
- * put in it to tell when that is.
+ * Attached only while a runtime that may move its code is starting. No probe is safe in such a
+ * runtime yet, so its flag is read at each system call instead.
  */
 SEC("raw_tp/sys_exit")
 int on_system_call(void *context)

@@ -21,7 +21,10 @@ GCT_FUNCTION __u32 place_of_pause(struct gct_thread *thread, __u64 owner, __u32 
     return GCT_OPEN_PAUSES;
 }
 
-/* NULL if all places are taken. Other pauses are open then, so nobody is told that all is well. */
+/*
+ * NULL if all places are taken. This pause is then not shown, but the process still appears paused,
+ * because the pauses in those places are shown.
+ */
 GCT_INLINE struct gct_open_pause *claim_pause(struct gct_thread *thread, __u64 owner)
 {
     __u32 place = place_of_pause(thread, owner, true);
@@ -86,7 +89,7 @@ GCT_FUNCTION int show_pause(struct gct_thread *thread)
     return 0;
 }
 
-/* The top bit keeps it from being a thread's id. */
+/* The owner of a keyed pause's place. The top bit keeps it apart from every thread's id. */
 GCT_INLINE __u64 keyed_owner(const struct gct_span_key *key)
 {
     return gct_hash(key->key, key->rule) | 1ULL << 63;

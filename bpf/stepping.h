@@ -9,7 +9,7 @@
 
 #include <bpf/bpf_core_read.h>
 
-/* Call it at the hit after thread->doubtful_site's, while the thread still has that one's bias. */
+/* Call at the hit after the doubtful site's, before the thread's load bias is overwritten. */
 GCT_FUNCTION int settle_stepping(struct gct_thread *thread, struct gct_target *target)
 {
     if (!thread || !target)

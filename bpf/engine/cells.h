@@ -33,7 +33,7 @@ GCT_INLINE struct gct_cell *gct_cell_at_hand(__u64 tag)
     return cell && cell->tag == tag ? cell : 0;
 }
 
-/* The index of the tag's cell, which is named thread->new_cell if it is new; or an invalid one. */
+/* The index of the tag's cell, named from thread->new_cell if new. Invalid if there is no room. */
 GCT_FUNCTION __u32 gct_cell_search(struct gct_thread *thread, __u64 tag)
 {
     if (!thread)

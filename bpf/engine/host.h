@@ -16,7 +16,7 @@ GCT_INLINE bool gct_host_wants_events(void);
 /* Each is called once the records are in the maps. */
 GCT_INLINE void gct_host_publish(struct gct_thread *thread);
 GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct gct_record *record);
-/* Those of the thread's process, or NULL. */
+/* The causes of the thread's target, or NULL. */
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread);
 GCT_INLINE void gct_host_count_collection(struct gct_thread *thread);
 /* The thread has spent this much more time in that role. */
@@ -24,7 +24,7 @@ GCT_INLINE void gct_host_note_role(struct gct_thread *thread, __u8 role, __u64 n
 /* The op has found no open pause to end. */
 GCT_INLINE void gct_host_note_stray_end(struct gct_thread *thread, const struct gct_op *op);
 GCT_INLINE void gct_host_pause_began(struct gct_thread *thread, __u64 start, bool is_keyed);
-/* `late_ns` have passed since, if the runtime gave the time of the end. */
+/* `late_ns` is the time since the pause ended, which is 0 unless the runtime gave the time. */
 GCT_INLINE void gct_host_pause_ended(struct gct_thread *thread, __u64 start, __u64 duration,
                                      __u64 late_ns, bool is_distorted);
 GCT_INLINE void gct_host_note_figure(struct gct_thread *thread, const struct gct_op *op,

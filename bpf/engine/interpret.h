@@ -76,7 +76,10 @@ GCT_INLINE bool gct_runtime_time(struct gct_thread *thread, const struct gct_op 
     return true;
 }
 
-/* A value that is no time of the last minute is not what the profile takes it for. */
+/*
+ * The runtime's own time for a keyed span, or else the hit's. A value outside the last minute
+ * cannot be the timestamp that the profile expects, and is ignored.
+ */
 GCT_INLINE __u64 gct_keyed_time(struct gct_thread *thread, const struct gct_op *op)
 {
     bool given = gct_runtime_time(thread, op);
@@ -205,7 +208,7 @@ GCT_INLINE void gct_annotate(struct gct_thread *thread, const struct gct_op *op,
         span->cause = gct_label(thread, op);
 }
 
-/* A finalizer can make the same call inside the first, which then still counts. */
+/* If a finalizer repeats the call during a collection, the outer call stays the cause. */
 GCT_INLINE void gct_note_call(struct gct_thread *thread, const struct gct_op *op)
 {
     __u64 frame = gct_frame(thread, op);

@@ -31,7 +31,10 @@ GCT_INLINE int gct_tally(struct gct_thread *thread, __u8 type, __u32 label, __u3
     return 0;
 }
 
-/* Its return has no probe, but leaves the stack pointer above it or its frame overwritten. */
+/*
+ * Whether the call that GCT_CAUSE_OF_CALL noted is still running. Its return has no probe, but
+ * leaves the stack pointer above its frame, or its return address overwritten.
+ */
 GCT_INLINE bool gct_is_in_causing_call(struct gct_thread *thread)
 {
     if (thread->call.frame &&
@@ -64,7 +67,7 @@ GCT_INLINE int gct_count_collection(struct gct_thread *thread, __u32 kind, __u32
     return gct_tally(thread, GCT_CELL_COLLECTION, cause, kind, 1);
 }
 
-/* Not at once, because the collection's pause is committed after it, and has the same cause. */
+/* An announced cause is cleared only after the commit, because the pause needs that cause too. */
 GCT_INLINE void gct_forget_spent_cause(struct gct_thread *thread)
 {
     struct gct_causes *causes = thread->spent_cause ? gct_host_causes(thread) : 0;
@@ -89,9 +92,7 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
     if (!cell)
         return 0;
     gct_cell_add(cell, slot, record->duration, record->duration - record->self, record->probe);
-    /*
-     * Records come last to first, so a phase that ran twice claimed its cell with the later span.
-     */
+    /* Records are committed backwards, so the later of two spans may have claimed the cell. */
     if (record->start < cell->name.first)
         cell->name.first = record->start;
     if (record->role == GCT_ROLE_ASSIST || record->role == GCT_ROLE_STALL)

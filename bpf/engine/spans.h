@@ -62,7 +62,7 @@ GCT_INLINE void gct_describe_span(const struct gct_thread *thread, const struct 
     record->self = record->duration > span->children ? record->duration - span->children : 0;
 }
 
-/* Passes on to the parent what a span that completes now has to give. */
+/* Adds a completed span's time to its parent. A held parent also takes a missing kind or cause. */
 GCT_INLINE void gct_credit(const struct gct_thread *thread, struct gct_span *parent,
                            const struct gct_span *span)
 {

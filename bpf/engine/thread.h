@@ -28,7 +28,7 @@ struct gct_span {
     __u64 children; /* time in the completed ones */
     __u64 frame;    /* 0 if the span is not tied to a function call */
     __u64 return_address;
-    /* Of this span and all around it. */
+    /* The next three cover this span and all the spans around it. */
     __u64 path_hash;
     __u64 lowest_frame;
     __u64 rules; /* a bit for each, modulo 64 */
@@ -146,7 +146,7 @@ GCT_INLINE struct gct_span *gct_span_at(struct gct_thread *thread, __u32 depth)
     return span;
 }
 
-/* Outside all spans it is the slot that no span takes, which stands for the root of every path. */
+/* Outside all spans this gives the last slot, which no span takes: the root of every path. */
 GCT_INLINE struct gct_span *gct_innermost(struct gct_thread *thread)
 {
     return gct_span_at(thread, thread->depth - 1);

@@ -70,7 +70,7 @@ int on_tick(void *context)
     if (!target || !target->live || target->serial != thread->serial)
         return 0;
 
-    /* Not the context's: time in the kernel, as in page faults, goes to the code that caused it. */
+    /* User registers, so that kernel time, as in page faults, goes to the code that caused it. */
     const struct pt_regs *regs = (const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
     struct gct_sample_key key = {.pc = program_counter(regs), .serial = thread->serial};
     for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++) {

@@ -84,7 +84,7 @@ GCT_FUNCTION __u64 find_stack(__u64 address, __u32 count)
     return search.found;
 }
 
-/* A size can be more than the object has, and then the next page need not be there. */
+/* `size` can exceed the object and reach an unmapped page. Then only the first page is copied. */
 GCT_INLINE __u64 copy_bytes(__u8 *to, __u64 address, __u64 size)
 {
     size = gct_index(size < GCT_COPY_BYTES ? size : GCT_COPY_BYTES - 1, GCT_COPY_BYTES);

@@ -1,5 +1,4 @@
-/* --stacks: copies the registers and the top of the stack when a pause has ended, or at its origin.
- */
+/* --stacks: copies the registers and the top of the stack at a pause's end or an `origin` site. */
 #include "modes/script.h"
 #include "registers.h"
 #include "routines.h"

@@ -5,7 +5,7 @@
 
 #define GCT_RECORDS 64 /* that a thread can hold, and so in one batch */
 
-/* Something that is complete, and waits for the span that holds it. Children precede parents. */
+/* A finished span, pause or collection that is not in the cells yet. Children precede parents. */
 struct gct_record {
     __u64 start, duration, self;
     __u64 probe; /* what was taken off the duration */

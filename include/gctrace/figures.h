@@ -36,7 +36,7 @@ struct gct_figures {
 
 /* A thread's counters in the scheduler, at one moment. */
 struct gct_clocks {
-    __u64 pause; /* the start of the one that they were read for */
+    __u64 pause; /* the start of the pause that they were read for */
     __u64 task;
     __u64 cpu_ns;  /* stale by up to a tick */
     __u64 away_ns; /* rises only while the thread is not on a CPU */

@@ -62,8 +62,8 @@ struct gct_open_pause {
 
 /* The labels that a collection or a pause gets if its own sites give none. */
 struct gct_causes {
-    __u32 next;  /* that a note has announced */
-    __u32 usual; /* if none has */
+    __u32 next;  /* the cause that a GCT_NOTE_CAUSE has announced */
+    __u32 usual; /* the cause if none was announced */
     /* Of the latest collection, for a keyed pause around it. */
     __u32 last_kind, last_cause;
     __u64 last_at;
@@ -94,8 +94,8 @@ struct gct_target {
 
     __u64 pause_owners[GCT_OPEN_PAUSES]; /* 0 where the place is free */
     struct gct_open_pause open_pauses[GCT_OPEN_PAUSES];
-    __u64 first_pause_at; /* when one first ended, whether or not it was seen to begin */
-    __u64 began_in_pause; /* that one was not, and must therefore be older than the probes */
+    __u64 first_pause_at; /* when a pause first ended, whether or not it was seen to begin */
+    __u64 began_in_pause; /* that pause was not seen to begin, so it is older than the probes */
     __u64 busiest_ns[GCT_ROLE_SLOTS]; /* the most time that one thread has had in each role */
     __u64 exited_at; /* userspace hears of it only once the process's memory has been freed */
 };

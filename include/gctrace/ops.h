@@ -33,7 +33,7 @@ struct gct_operand {
  */
 #define GCT_LABEL_ADDRESS 0x80000000U
 
-/* The ops of one site run in this order; those from GCT_BEGIN to GCT_COLLECTION as drafted. */
+/* A site's ops run in this order, but GCT_BEGIN to GCT_COLLECTION in the order of their rules. */
 enum gct_action {
     GCT_PAUSE_END,
     GCT_END,

@@ -9,6 +9,6 @@
 /* The value of its map routine_targets, by the target's slot. */
 struct gct_routine_target {
     __u32 serial;  /* of the target, once the mode has accepted its files */
-    __u64 address; /* the link-time one that examining the files gave, or 0 */
+    __u64 address; /* of the variable that the routines need, at link time; or 0 */
     __u64 found;   /* for the program's own use; 0 at first */
 };

@@ -12,7 +12,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(string, first) __attribute__((__format__(printf, string, first)))
 
-/* Says so, and aborts. */
+/* Prints that memory has run out, and aborts. */
 _Noreturn void out_of_memory(void);
 
 /* A zeroed arena is empty and ready. It may be moved by assignment. */

@@ -12,7 +12,7 @@
 int file_open_regular(int directory, const char *path);
 /* Resolves the path, its symlinks included, as if root were "/". */
 int file_open_in_root(int root, const char *path);
-/* Likewise for a folder, but a failure is -1. */
+/* Opens a folder, resolving the path in the same way. Returns -1 on failure. */
 int file_open_folder_in_root(int root, const char *path);
 
 /* Returns the contents with a NUL after them, or NULL with errno set (EFBIG beyond the limit). */
@@ -24,14 +24,14 @@ char *file_consume(struct arena *arena, int fd, size_t limit, size_t *size);
 #define MAX_SPARE_DESCRIPTORS 64
 
 /*
- * Fails unless so many more files can be opened. Code that takes a file which it cannot open for
- * one that is absent, as the search for debug files does, must come after this.
+ * Fails unless `wanted` more files can be opened. Call it before code that would mistake a file
+ * that it cannot open for an absent one, such as the search for debug files.
  */
 int file_check_spare(struct error *error, int wanted);
-/* Gives an error that has a code for a shortage the remedy for that. Returns -1. */
+/* Adds a remedy if the error's code is EMFILE, ENFILE or ENOMEM. Returns -1. */
 int file_advise_shortage(struct error *error);
 
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
-/* Whether both are of one file, to which nothing was written in between. */
+/* Whether two results of stat() describe the same file, with no write to it in between. */
 bool file_is_unchanged(const struct stat *a, const struct stat *b);

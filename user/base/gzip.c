@@ -45,7 +45,7 @@ size_t gzip_read(struct gzip *gzip, void *buffer, size_t size)
     stream->end_of_stream = gzip->last && !gzip->beyond;
     stream->next_out = buffer;
     stream->avail_out = (uint32_t)MIN(size, INT32_MAX);
-    /* It refuses only wrong settings. */
+    /* ISA-L fails only on invalid settings, which would be a bug here. */
     if (isal_deflate(stream) != COMP_OK)
         abort();
     return (size_t)(stream->next_out - (uint8_t *)buffer);

@@ -16,7 +16,7 @@
 
 #define MAX_NAME 128
 #define MAX_USER_INFO 4096
-/* A user's name is shorter. Git hosts take a token in its place. */
+/* A user name in a URL that is at least this long is taken for a token, as Git hosts accept. */
 #define LEAST_TOKEN 24
 
 /* A word of a name, as in DB_PASSWORD or apiKey, suggests a secret if it ends in one of these, */
@@ -117,7 +117,7 @@ static size_t value_end(const struct scan *scan, size_t at, const char *enders)
     return at;
 }
 
-/* What ends the value of a name that follows this byte. */
+/* The bytes that end the value of the name at this offset, judged by the byte before the name. */
 static const char *enders_after(const struct scan *scan, size_t name)
 {
     int before = name > scan->argument_start ? (unsigned char)scan->text[name - 1] : 0;
@@ -141,7 +141,7 @@ static size_t hide_next_word(const struct scan *scan, size_t at)
     return is_next_argument ? at : end;
 }
 
-/* Takes the start of a name, and returns where to go on. */
+/* Hides the value of the name at this offset if it is a secret. Returns where to scan next. */
 static size_t read_name(const struct scan *scan, size_t name)
 {
     const char *text = scan->text;

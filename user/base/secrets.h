@@ -12,6 +12,5 @@
  * The text is read as a shell would split it. To mask it again changes nothing.
  */
 char *secrets_mask(struct arena *arena, const char *text);
-/* The same for arguments that each end in a NUL, whose values can have spaces. Joins them by
- * spaces. */
+/* The same for NUL-terminated arguments, whose values can have spaces. Joins them with spaces. */
 char *secrets_mask_arguments(struct arena *arena, const char *arguments, size_t size);

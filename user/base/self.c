@@ -6,8 +6,7 @@
 
 #define RUNNING "/proc/self/exe"
 
-/* The archive from `make dist` runs its own dynamic loader, which the kernel takes for the program.
- */
+/* The archive from `make dist` runs its own loader, so /proc/self/exe is then the loader. */
 static bool was_run_by_loader(void)
 {
     return !getauxval(AT_BASE);

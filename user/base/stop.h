@@ -9,9 +9,9 @@
 
 #include "base/units.h"
 
-/* How often a wait looks at these. */
+/* How often code that waits should check for a request to stop. */
 #define STOP_POLL_MS 50
-/* From an urgent signal: to finish the report's figures and names, and then to deliver it. */
+/* Time allowed after an urgent signal: to finish the report's contents, and to deliver it. */
 #define STOP_WORK_NS (800 * NS_PER_MS)
 #define STOP_DELIVERY_NS (1400 * NS_PER_MS)
 

@@ -9,7 +9,7 @@ int text_order(const char *a, const char *b);
 bool text_is_among(const char *text, const string_vec *texts);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
-/* In either case. */
+/* Like text_ends(), but ignores case. */
 bool text_has_extension(const char *path, const char *extension);
 const char *text_basename(const char *path);
 char *text_join(struct arena *arena, const string_vec *parts, const char *separator);

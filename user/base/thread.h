@@ -6,10 +6,10 @@
 #include <stdint.h>
 
 /*
- * Starts one with every signal blocked, so that signals reach the thread that waits for them, and a
- * write to a closed pipe is only an error. With NULL in place of `thread` it is detached. Returns 0
- * or an errno value.
+ * Starts a thread with every signal blocked, so that signals reach the thread that waits for them,
+ * and a write to a closed pipe is only an error. If `thread` is NULL, the new thread is detached.
+ * Returns 0 or an errno value.
  */
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
-/* Joins it, if it ends by this time of monotonic_ns(). */
+/* Joins the thread and returns true, unless it is still running at `until`, a monotonic_ns(). */
 bool thread_join_by(pthread_t thread, uint64_t until);

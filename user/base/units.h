@@ -9,10 +9,10 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
 
-/* The clock of bpf_ktime_get_ns(). In a time namespace, it needs to be told that one's offset. */
+/* The clock of bpf_ktime_get_ns(). In a time namespace, set the namespace's offset first. */
 uint64_t monotonic_ns(void);
 void monotonic_set_offset(int64_t ns);
-/* A time of that clock, for a function that waits until then on CLOCK_MONOTONIC. */
+/* Converts a time from monotonic_ns() for functions that wait on CLOCK_MONOTONIC. */
 struct timespec monotonic_deadline(uint64_t ns);
 uint64_t unix_ns(void);
 
@@ -34,7 +34,7 @@ struct human human_bytes(uint64_t bytes);  /* 1.50 MiB */
 struct human human_time(uint64_t since_epoch_ns, int digits);
 bool parse_time(const char *text, uint64_t *since_epoch_ns);
 
-/* What a cumulative number has gained. Reads race with the kernel, so it stops at 0. */
+/* now - earlier, but at least 0: reads race with the kernel, so a total can seem to fall. */
 static inline uint64_t gained(uint64_t now, uint64_t earlier)
 {
     return now > earlier ? now - earlier : 0;

@@ -9,12 +9,11 @@ void anchor_release(struct anchor *anchor)
 
 bool anchor_must_move(const struct anchor *anchor, int thread)
 {
-    /* The main thread never comes back: it is the answer when no thread is left. */
+    /* process_live_thread() gives the main thread when none is left, so never move back to it. */
     return thread != anchor->thread && !(anchor->thread && thread == anchor->pid);
 }
 
-/* A multi link's breakpoints go if any tracer detaches from their sites while they have no thread.
- */
+/* While a multi link has no live thread, any tracer that detaches removes its breakpoints. */
 bool anchor_hides_gaps(const struct anchor *anchor)
 {
     return anchor->engine->link == LINK_MULTI;

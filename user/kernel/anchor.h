@@ -9,7 +9,7 @@
 
 typedef VEC(struct probes *) probes_vec;
 
-/* Zeroed but for its first two members, it has no thread yet. */
+/* Set the first two members and zero the rest. It then has no thread yet. */
 struct anchor {
     const struct engine *engine;
     int pid;
@@ -23,7 +23,7 @@ struct anchor {
 void anchor_release(struct anchor *anchor);
 /* `thread` is the process's main thread or, once that has exited, any live one. */
 bool anchor_must_move(const struct anchor *anchor, int thread);
-/* Whether to look at the process's code before a move, as the only way to learn of a gap. */
+/* Whether probes can vanish unnoticed, so that the caller must check the code before a move. */
 bool anchor_hides_gaps(const struct anchor *anchor);
 /* The list has all the probes of the process, and may have NULLs. */
 int anchor_move(struct anchor *anchor, int thread, const probes_vec *all, struct error *error);

@@ -1,4 +1,4 @@
-/* Closes links on other threads: the kernel takes up to a tenth of a second over each. */
+/* Closes links on other threads, because the kernel takes up to 0.1 s to close each. */
 #pragma once
 
 #include <pthread.h>

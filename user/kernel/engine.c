@@ -51,7 +51,10 @@ static bool has_room_to_load(void)
     return room != MAP_FAILED && munmap(room, ROOM_TO_LOAD) == 0;
 }
 
-/* libbpf tries other ways when it runs out of descriptors or memory, and reports their errors. */
+/*
+ * When libbpf runs out of descriptors or memory, it tries fallbacks and reports their errors
+ * instead. So this checks for a shortage before it trusts `code`.
+ */
 static int refuse(struct error *error, int code, const char *action)
 {
     if (file_check_spare(error, MAX_SPARE_DESCRIPTORS) < 0)

@@ -21,7 +21,7 @@ struct engine {
     struct gct_op *ops;         /* shared with the kernel; a serial of 0 marks a free entry */
     struct gct_target *targets; /* likewise */
     struct gct_cell *cells;     /* likewise */
-    struct labels labels;       /* of all that is in those */
+    struct labels labels;       /* the names of the labels in those three arrays */
     uint32_t last_serial;
     uint32_t hit_ns[2]; /* emulated, single-stepped; see calibrate.h */
     struct gct_costs costs;
@@ -37,7 +37,7 @@ struct engine {
     void *context;
 };
 
-/* With copies of what cells are sorted by. */
+/* A cell in the kernel's map, with stable copies of the members that cells are sorted by. */
 struct cell {
     uint64_t first;
     uint32_t serial, depth;
@@ -52,7 +52,7 @@ void engine_free(struct engine *engine);
 
 /* Claims an entry, not yet live. Returns NULL if all are taken. */
 struct gct_target *engine_add_target(struct engine *engine, int pid);
-/* Its cells go at the next engine_read_cells(). */
+/* The target's cells are freed by the next engine_read_cells(). */
 void engine_remove_target(struct engine *engine, struct gct_target *target);
 
 /*
@@ -74,27 +74,27 @@ void engine_watch_nobody(struct engine *engine);
  * short BPF program. After a success, call engine_forget_flag() once.
  */
 int engine_await_flag(struct engine *engine, int pid, uint64_t address);
-/* True if the kernel has not seen the flag set. */
+/* Stops waiting for the flag. Returns true if the kernel never saw it set. */
 bool engine_forget_flag(struct engine *engine, int pid);
 /* Asks for one GCT_NOTICE_SEIZED, when a thread of the process next stops under ptrace. */
 void engine_await_debugger(struct engine *engine, int pid);
 void engine_forget_debugger(struct engine *engine, int pid);
-/* They are allowed at first. Any thread may call it. */
+/* Holds (see holder.h) are allowed at first. Any thread may call this. */
 void engine_allow_holds(struct engine *engine, bool allowed);
-/* Lets a process wait longer to be seized. Likewise. */
+/* Lets the BPF program wait longer for a process to be seized. Any thread may call this. */
 void engine_note_real_time_holder(struct engine *engine);
 /* The ring buffer that holder.h reads. */
 int engine_holds_fd(const struct engine *engine);
 /* When this is readable, there is a notice for on_notice. */
 int engine_notice_fd(const struct engine *engine);
-/* Hands over the next one. False if there was none. */
+/* Passes the next notice to on_notice. Returns false if there was none. */
 bool engine_read_notice(struct engine *engine);
-/* Hands over all that were sent before this call. It ends even if more keep coming. */
+/* Passes on every notice that was sent before this call, and returns even if more keep coming. */
 void engine_read_notices(struct engine *engine);
 
 typedef VEC(struct gct_thread_registers) thread_registers_vec;
 
-/* Of each thread of the process. Those of a running one are up to a scheduler's tick old. */
+/* The registers of each thread. A running thread's can be as old as one scheduler tick. */
 thread_registers_vec engine_read_registers(struct engine *engine, struct arena *arena, int pid);
 
 /* Turns events on for collections of at least this length, and returns their ring buffer. */

@@ -106,7 +106,7 @@ static bool has_sound_multi_links(void)
     const uint64_t zero = 0;
     struct link_request request = {
         .program = program, .pid = 0, .path = "/", .count = 1, .offsets = &zero};
-    /* A directory is no place for a probe, and only a kernel that knows the link type says so. */
+    /* Only a kernel that knows multi links gets far enough to refuse a directory with EBADF. */
     bool known = program >= 0 && links_create_multi(&request) == -EBADF;
     request.pid = -1;
     bool sound = known && links_create_multi(&request) == -EINVAL;

@@ -13,7 +13,7 @@ enum link_type {
 };
 
 bool features_has_capability(int capability);
-/* Whether it has bpf_loop(), which came in Linux 5.17. */
+/* Whether the kernel has bpf_loop(), which came in Linux 5.17. */
 bool features_has_loops(void);
 /* The errors name what is missing. */
 int features_check_privileges(enum link_type link, struct error *error);

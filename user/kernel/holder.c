@@ -35,16 +35,16 @@
 /* On a busy machine it takes longer to start a thread than the next target can wait. */
 #define LISTENERS 8
 #define USUAL_LIMIT_NS (4 * NS_PER_S)
-/* After this long the thread is far away, and its id may even be another's. */
+/* An older request is ignored: its thread has run on, and the id may even have been reused. */
 #define STALE_NS (250 * NS_PER_MS)
-/* For another thread here to do its part. */
+/* The longest wait for one of the holder's own threads to seize or let go of a target. */
 #define THREAD_WAIT_NS NS_PER_S
 #define EXIT_POLL_US 200
 #define SEIZING_US 10000
 /* The probed instruction runs before the stop, and may move the stack pointer. */
 #define STACK_SLACK 16
 
-/* Made by whichever comes to a notice first: the event loop, or a thread here. */
+/* Created by the event loop or by a listener thread, whichever sees the notice first. */
 struct hold {
     uint64_t time_ns;
     uint32_t thread;
@@ -92,7 +92,7 @@ static void announce_change(struct holder *holder)
     pthread_cond_broadcast(&holder->changed);
 }
 
-/* False once the time has come. */
+/* Waits for announce_change(). Returns false on timeout. Needs the lock. */
 static bool await_change(struct holder *holder, uint64_t until)
 {
     struct timespec deadline = monotonic_deadline(until);
@@ -149,7 +149,7 @@ static void let_all_go(struct holder *holder)
     vec_each(hold, &holder->holds)
         vec_push(&scratch, &held, (*hold)->thread);
     pthread_mutex_unlock(&holder->lock);
-    /* One that is being seized just now has no hold yet, and is let go at once. */
+    /* A thread that is being seized right now is not in `held`. Allow time for it to be let go. */
     usleep(SEIZING_US);
     vec_each(thread, &held)
         while (thread_tracer((int)*thread) && monotonic_ns() < until)
@@ -168,8 +168,8 @@ static sigset_t signals_that_suspend(void)
 }
 
 /*
- * Lets the pending signal have its effect, with nobody held, and returns when gctrace is continued.
- * The signal is not read, so that a SIGCONT which comes meanwhile still cancels it.
+ * Lets all targets go, and then lets the pending signal suspend gctrace. Returns when gctrace is
+ * continued. The signal is not read, so that a SIGCONT which comes meanwhile still cancels it.
  */
 static void suspend(struct holder *holder)
 {

@@ -11,17 +11,17 @@
 
 struct holder;
 
-/* What that variable says, or 4 s. */
+/* The longest that a hold may last: the value of that variable, or 4 s. */
 uint64_t hold_limit_ns(void);
 
-/* The engine must outlive it. Until it is freed, it handles Ctrl-Z. */
+/* The engine must outlive the holder. Until holder_free(), Ctrl-Z first lets all targets go. */
 struct holder *holder_open(struct engine *engine, struct error *error);
 /* Lets go of every thread that it still holds. */
 void holder_free(struct holder *holder);
 
-/* Waits for the notice's thread to stop, and says whether it has got no further than the notice. */
+/* Waits for the notice's thread to stop. True if it stopped where it sent the notice. */
 bool holder_await(struct holder *holder, const struct gct_notice *notice);
-/* After that has succeeded: whether the thread is still waiting. */
+/* Whether a thread for which holder_await() returned true is still being held. */
 bool holder_has(struct holder *holder, const struct gct_notice *notice);
 /* Call it once for every notice. The holder may be NULL. */
 void holder_release(struct holder *holder, const struct gct_notice *notice);

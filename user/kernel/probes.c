@@ -53,9 +53,7 @@ static void add_site(struct probes *probes, const struct gct_target *target,
     probes->op_count += (uint32_t)site->ops.len;
 }
 
-/*
- * Links that are still closing must not run the ops again, or another set's that took their place.
- */
+/* A new serial keeps links that are still closing from running these ops, or their successors. */
 static void renew_serial(struct probes *probes)
 {
     uint32_t serial = ++probes->engine->last_serial;
@@ -145,7 +143,7 @@ static int open_each(struct probes *probes, int thread,
     return 0;
 }
 
-/* The old links go last, so the breakpoints stay. */
+/* The old links are closed after the new ones are open, so the breakpoints stay in place. */
 static int link_to_thread(struct probes *probes, int thread, struct error *error)
 {
     fd_vec fresh = {0};
@@ -212,7 +210,8 @@ void probes_release_children(struct probes *probes)
     if (!probes || !probes->links.len || probes->engine->link != LINK_MULTI)
         return;
     /*
-     * With no cookies its hits do nothing. Closing it makes the kernel look at every process again.
+     * Closing a link makes the kernel check again which processes need its breakpoints. This extra
+     * link has no cookies, so its hits do nothing.
      */
     struct link_request request = probes->request;
     request.cookies = NULL;

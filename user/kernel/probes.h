@@ -1,6 +1,4 @@
-/*
- * A set of sites in one file, armed and disarmed together for one process. It hides the link type.
- */
+/* Sites in one file that are armed and disarmed together for one process, with either link type. */
 #pragma once
 
 #include "kernel/engine.h"
@@ -16,14 +14,14 @@ void probes_free(struct probes *probes);
 /* `thread` is any live thread of the process. */
 int probes_arm(struct probes *probes, int thread, struct error *error);
 /*
- * For when that thread has exited. Does nothing unless the probes are armed.
+ * Moves armed probes to `thread` after their own thread has exited; does nothing to disarmed ones.
  * Closing an anchor, or failing to open one, takes the breakpoints out if no live thread holds them
  * just then. So the anchors of earlier threads stay open, unless `prune` is set.
  */
 int probes_move(struct probes *probes, int thread, bool prune, struct error *error);
 /*
- * Returns at once, and the breakpoints go a moment later. The result is for how long they will
- * still trap without running the program, where that is long enough to matter.
+ * Does not wait for the breakpoints to go. Returns for how many ns they will still trap without
+ * running the BPF program, or 0 if that is too short to matter.
  */
 uint64_t probes_disarm(struct probes *probes);
 /* A forked child inherits the breakpoints, and under a multi link would trap on them for ever. */

@@ -46,8 +46,8 @@ int timers_start(struct arena *arena, timer_vec *timers, const struct process *p
                  uint64_t period_ns, struct error *error)
 {
     /*
-     * A thread that starts meanwhile may or may not inherit a timer. One more could count it twice,
-     * so everything is done again.
+     * A thread that starts during this loop may or may not inherit a timer. Giving it another could
+     * count it twice, so all the timers are closed and opened again.
      */
     struct arena scratch = {0};
     int code = 0;

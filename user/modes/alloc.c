@@ -21,7 +21,7 @@
 #define MAX_FRAMES 64
 #define MAX_KNOWN 65536
 
-/* A tree of questions about the stack. Its leaves are rows. */
+/* A cache of unwound stacks, as a tree. Each node tests one word, and the leaves have rows. */
 struct match {
     size_t slot;
     uint64_t word;
@@ -150,7 +150,7 @@ static struct allocation *unwind(struct alloc_lines *lines, const struct gct_all
     size_t used;
     size_t count = unwinder_walk(lines->unwinder, &thread, addresses, MAX_FRAMES).depth;
     struct allocation *row = row_of(lines, find_owner(lines->unwinder, addresses, count, &used));
-    /* A walk that could not start says nothing about the next stack. */
+    /* If unwinding failed at the first frame, the pc alone must not decide later stacks' row. */
     if (used > 1 || row->file)
         remember(lines, event, addresses, used, row);
     return row;

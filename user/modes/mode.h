@@ -21,7 +21,7 @@ typedef void open_pause_handler(void *context, const struct process_labels *labe
 
 struct event_options {
     uint64_t min_pause_ns;
-    bool keeps_none;                   /* they only go to the handlers, and into no snapshot */
+    bool keeps_none;                   /* events go only to the handlers, not into snapshots */
     pause_handler *on_pause;           /* may be NULL */
     open_pause_handler *on_long_pause; /* once, while it lasts; may be NULL */
     void *context;
@@ -70,8 +70,8 @@ struct mode_start {
 struct mode_ring {
     int (*open)(const struct mode_run *run); /* gives the map */
     size_t least_size, serial_offset;        /* of a record */
-    uint64_t
-        period_ns; /* for on_period; a ring is read then too, to spare its target the wake-ups */
+    /* For on_period. The ring is read then too, so that the target need not wake gctrace. */
+    uint64_t period_ns;
     void (*on_record)(void *state, const void *record, size_t size);
     void (*on_period)(void *state); /* after the waiting records have been read */
     void (*on_stray)(const struct mode_run *run, const void *record); /* of no known target */

@@ -1,4 +1,4 @@
-/* The modes that a trace has turned on, as one. */
+/* Runs each step of a target's life in all the modes that a trace has turned on. */
 #pragma once
 
 #include "modes/mode.h"
@@ -14,7 +14,7 @@ struct modes {
 int modes_open(struct modes *modes, const struct mode_host *host, struct error *error);
 void modes_close(struct modes *modes);
 
-/* Copies the target. start->run is left out. */
+/* Copies *start->target. The caller need not set start->run. */
 void modes_begin(const struct modes *modes, const struct mode_start *start);
 /* These take the serial of a target that has begun. */
 void modes_wind_down(const struct modes *modes, uint32_t serial);

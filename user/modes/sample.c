@@ -1,6 +1,4 @@
-/*
- * --sample: the kernel counts a timer's hits by phase and address; this adds them up by function.
- */
+/* --sample: the kernel counts a timer's hits by phase and address. This sums them by function. */
 #include <bpf/bpf.h>
 #include <string.h>
 
@@ -16,7 +14,7 @@
 
 /* 997 a second, which keeps it out of step with work that runs every millisecond. */
 #define PERIOD_NS 1003009
-/* In less time, few samples can be chance. */
+/* Phases that total fewer periods than this can lack samples by chance, so they get no caveat. */
 #define LEAST_PERIODS 20
 
 /* One target. */
@@ -92,7 +90,7 @@ static const char *path_of(struct arena *arena, const struct mode_target *target
     return key->is_unarmed ? arena_printf(arena, "%s/" NOT_ARMED, path) : path;
 }
 
-/* Few samples of a long phase must not pass for a short phase. */
+/* Adds a caveat if the samples cover under half of the phases' time, which would look short. */
 static void explain_unsampled(struct arena *arena, struct process_stats *stats)
 {
     double phases_ns = 0, sampled_ns = 0;

@@ -22,7 +22,7 @@ struct stacks {
     const char *script_failure;
     int recipes; /* the map of all targets */
     uint32_t serial;
-    /* Of the thread that asked for a collection. It gets each pause until that is complete. */
+    /* The stack that asked for a collection. Pauses are added to it until that collection ends. */
     struct stack_total *origin;
     uint64_t collections_at_origin;
 };

@@ -12,7 +12,7 @@
 /* A launched program is gone by the end of its trace, so it is counted while it runs. */
 #define LEAST_WAIT_NS (200 * NS_PER_MS)
 #define WAIT_PER_WALK 10
-/* Objects are missing from the lists during a collection. In a short one, only young ones. */
+/* A collection takes objects off the runtime's lists. A pause this short hides only young ones. */
 #define YOUNG_PAUSE_NS NS_PER_MS
 /* For a last count, after the trace has ended. It is enough for some 30 million objects. */
 #define LAST_COUNT_NS (3 * NS_PER_S)
@@ -23,7 +23,7 @@
 #define WIND_DOWN_NS (50 * NS_PER_MS)
 #define WIND_DOWN_POLL_US 500
 
-/* One count. Its thread owns all but the flag, until it has been joined. */
+/* One count of the objects. Until its thread is joined, others may touch only `give_up`. */
 struct live_walk {
     struct arena arena;
     const struct live_count *live;
@@ -46,7 +46,7 @@ void live_begin(struct live_count *live, const struct mode_start *start)
         live->process.memory = memory_open(start->process, false);
 }
 
-/* For any thread. Once the probes have gone, a pause that was open seems to stay so. */
+/* Any thread may call this. Without probes no pause is seen to end, so it then returns false. */
 static bool is_in_long_pause(const struct live_count *live)
 {
     for (size_t i = 0; live->target->shared->live && i < GCT_OPEN_PAUSES; i++) {
@@ -198,7 +198,7 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
         row->has_garbage = true;
         row->has_live = live->counted_at;
     }
-    /* Garbage is counted at a step, and so only while those are armed. */
+    /* Garbage is counted at the probe of an inner phase, so only while the phases are armed. */
     stats->modes.hot_coverage = 1;
     vec_each(phase, &stats->phases)
         stats->modes.hot_coverage = MIN(stats->modes.hot_coverage, phase->coverage);

@@ -10,8 +10,8 @@ struct live_count {
     const struct mode_target *target;
     struct arena arena; /* of the types */
     live_vec types;
-    uint64_t counted_at, due_at; /* the first is 0 until a walk has been whole */
-    uint64_t took_ns;            /* the latest whole one */
+    uint64_t counted_at, due_at; /* counted_at is 0 until a walk has completed */
+    uint64_t took_ns;            /* by the latest complete walk */
     struct error failure;
     struct live_walk *walk; /* under way, or NULL */
 };

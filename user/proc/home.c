@@ -9,8 +9,7 @@
 #define SHORT_ID 12
 #define UNIT_SUFFIX ".service"
 
-/* Docker, containerd, CRI-O and Podman all put the id in the group's name. The last is innermost.
- */
+/* Docker, containerd, CRI-O and Podman put the id in the cgroup's path. The last is innermost. */
 static const char *find_container_id(const char *text)
 {
     const char *id = NULL;
@@ -22,7 +21,7 @@ static const char *find_container_id(const char *text)
     return id;
 }
 
-/* A login is no service, and each one would add a label. */
+/* Groups that name no service. Each login session would otherwise add a value to the label. */
 static bool is_nameless(const char *group)
 {
     return !*group || text_equal(group, "..") || text_equal(group, "init.scope") ||

@@ -13,7 +13,7 @@ struct child {
 
 /* The command starts with this signal mask. */
 int child_fork(struct child *child, char *const *argv, const sigset_t *mask, struct error *error);
-/* Lets it exec. error->code says why that failed. */
+/* Lets the child exec. If the exec fails, error->code is its errno. */
 int child_release(struct child *child, const char *program, struct error *error);
 /* Waits, and returns the status as a shell gives it. A child that was never released just exits. */
 int child_wait(struct child *child);

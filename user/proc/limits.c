@@ -24,7 +24,7 @@ struct group {
     int root;
     bool is_version_2;
     char *folder;        /* NULL if it is not mounted */
-    size_t mount_length; /* of the part of that path above which no group can be seen */
+    size_t mount_length; /* of the mount point in that path; no group above it can be seen */
 };
 
 /* The number after a key that starts a line, or the fallback. */
@@ -195,7 +195,7 @@ bool limits_add_cgroups(struct process_limits *limits, const char *cgroups, cons
     return add_controller(limits, cgroups, mounts, root, "memory", add_memory);
 }
 
-/* As `viewer` sees the cgroup file systems. */
+/* Reads the cgroups' limits through the mounts and the root folder of `viewer`. */
 static bool add_cgroups_seen_by(struct process_limits *limits, const char *cgroups,
                                 const struct process *viewer)
 {
@@ -234,7 +234,7 @@ bool limits_read(const struct process *process, struct process_limits *limits)
         (struct process_limits){.memory_bytes = number_after(machine, "MemTotal:", 0) * KIB,
                                 .cpus = cpus_allowed(process),
                                 .free_bytes = number_after(machine, "MemAvailable:", 0) * KIB};
-    /* From inside a container, gctrace may see another's group only through that one's mounts. */
+    /* In a container, gctrace may see another container's cgroup only in the target's mounts. */
     bool is_known = add_cgroups_seen_by(limits, cgroups, &(struct process){.pid = getpid()}) ||
                     add_cgroups_seen_by(limits, cgroups, process);
     /* Last, so that a process which exits meanwhile does not seem to have all memory free. */

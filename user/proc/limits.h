@@ -12,13 +12,13 @@ enum memory_bound {
 struct process_limits {
     uint64_t memory_bytes; /* the tightest limit of the machine and the cgroups */
     double cpus;           /* likewise */
-    /* What it could still take, beside all that shares a limit with it. Caches count as free. */
+    /* What it could still take, given others' use of the same limit. Caches count as free. */
     uint64_t free_bytes;
-    enum memory_bound bound; /* what leaves it that little */
+    enum memory_bound bound; /* the limit that decides free_bytes */
     uint64_t resident_bytes; /* its own, without mapped files */
 };
 
-/* False if it has gone, or is in a memory cgroup that cannot be read from here. */
+/* False if the process has gone, or is in a memory cgroup that cannot be read from here. */
 bool limits_read(const struct process *process, struct process_limits *limits);
 
 /*

@@ -122,8 +122,7 @@ int mapping_open(const struct process *process, const struct mapping *mapping, s
     if (fd < 0) {
         fd = mapping->is_executable ? file_open_regular(AT_FDCWD, path)
                                     : open_by_path(process, mapping);
-        /* Since the mapping was read, the file may have been replaced, or the process may have
-         * exec'd. */
+        /* The file may have been replaced, or the process may have exec'd, since maps was read. */
         struct stat status;
         if (fd >= 0 && (fstat(fd, &status) < 0 || status.st_ino != mapping->inode))
             file_close(&fd);

@@ -16,7 +16,7 @@ typedef VEC(struct mapping) mapping_vec;
 /* The mappings of files that have code, the program's own first. */
 int mappings_read(struct arena *arena, const struct process *process, mapping_vec *mappings,
                   struct error *error);
-/* With those of data too. A program's code comes before its data. */
+/* Also the mappings of files without code. The program's code comes before its data. */
 int mappings_read_all(struct arena *arena, const struct process *process, mapping_vec *mappings,
                       struct error *error);
 /* The same from the text of /proc/PID/maps, which is changed and must outlive the result. */

@@ -13,6 +13,5 @@ struct package {
 };
 
 struct package package_of(struct arena *arena, int root, const char *path);
-/* The package's source, by the text of the database's file `status`. NULL if the name is invalid.
- */
+/* The package's source package, from the text of dpkg's `status`. NULL if the name is invalid. */
 const char *package_source(struct arena *arena, const char *status, const char *name);

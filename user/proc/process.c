@@ -224,7 +224,7 @@ const char *process_masked_command(struct arena *arena, const struct process *pr
     struct arena scratch = {0};
     size_t size = 0;
     const char *arguments = process_read_file(&scratch, process, "cmdline", &size);
-    /* Before it is cut, since a URL's password is known by the @ after it. */
+    /* Mask before cutting to length: a URL's password is recognised only by the @ after it. */
     const char *masked = arguments ? secrets_mask_arguments(&scratch, arguments, size) : "";
     const char *command = *masked ? arena_strndup(arena, masked, strnlen(masked, MAX_COMMAND)) : "";
     arena_release(&scratch);

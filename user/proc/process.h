@@ -23,12 +23,12 @@ char *process_read_file(struct arena *arena, const struct process *process, cons
 /* Both are raw bytes that the process chose, and are empty if it is gone. */
 const char *process_name(struct arena *arena, const struct process *process);
 const char *process_command(struct arena *arena, const struct process *process);
-/* The same without its secrets. */
+/* process_command() with its secrets masked. */
 const char *process_masked_command(struct arena *arena, const struct process *process);
 
 /* How far its monotonic clock is ahead of the kernel's, as in a restored container. */
 int64_t process_clock_offset(int pid);
-/* 0 if it is gone. */
+/* The parent's pid, or 0 if the process is gone. */
 int process_parent(const struct process *process);
 
 /* False in the middle of an exec, when its variables may not have been zeroed yet. */

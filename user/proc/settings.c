@@ -21,7 +21,7 @@ const char *setting_in(struct arena *arena, const char *strings, size_t size, co
 {
     const char *value = NULL;
     for (size_t at = 0; strings && at < size; at++) {
-        /* A variable is a whole string. One in another's value is meant for some other program. */
+        /* A variable must start its string. Inside another's value it is for some other program. */
         bool may_start = !at || (*name == '-' ? is_separator(strings[at - 1]) : !strings[at - 1]);
         if (may_start && starts_with_name(strings + at, name))
             value = strings + at + strlen(name) + 1;

@@ -11,5 +11,5 @@
  * letters and digits is returned whole, and any other as "other".
  */
 const char *setting_in(struct arena *arena, const char *strings, size_t size, const char *name);
-/* On its command line, or else in its environment. */
+/* Looks in the process's command line (for an option only), and then in its environment. */
 const char *setting_of(struct arena *arena, const struct process *process, const char *name);

@@ -5,7 +5,7 @@
 struct archive_entry {
     struct target *target; /* NULL once it is frozen */
     struct snapshot frozen;
-    bool shown; /* it must then keep its place, for the next interval */
+    bool shown; /* it has been in a snapshot, so the next interval needs its row too */
 };
 
 void archive_add(struct archive *archive, struct target *target)

@@ -24,10 +24,10 @@ void archive_release(struct archive *archive);
 void archive_sweep(struct archive *archive);
 /* Sweeps, and appends a row for each entry that is left. */
 void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now);
-/* Of those that are not frozen. The strings stay the archive's. */
+/* The labels of the targets that are not frozen yet. The strings stay the archive's. */
 labels_vec archive_labels(const struct archive *archive, struct arena *arena);
 
-/* The latest target with this pid whose numbers are not frozen yet, or NULL. It is no guest. */
+/* The latest target with this pid that is neither frozen nor a guest, or NULL. */
 struct target *archive_find(const struct archive *archive, int pid);
-/* Tells each such target of the process, guests too. */
+/* Calls target_note_thread_exit() on the target that archive_find() gives, and on its guests. */
 void archive_note_thread_exit(const struct archive *archive, int pid, int thread);

@@ -42,9 +42,7 @@ void budget_settle(struct budget *budget, struct gct_target *target, uint64_t no
         uint64_t spent = target->gates[tier].spent_ns;
         bucket->credit_ns += income - (double)(spent - bucket->spent_ns);
         bucket->spent_ns = spent;
-        /*
-         * What the essential sites overspend is forgiven, so that a calmer time can arm the rest.
-         */
+        /* Essential sites never owe more than a bucket, so that a calmer time can arm the rest. */
         double size = bucket_size(budget, tier), most = tier == GCT_TIER_ESSENTIAL ? 0 : size;
         income = fmax(0, bucket->credit_ns - most);
         bucket->credit_ns = fmin(bucket->credit_ns, most);

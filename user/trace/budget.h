@@ -32,9 +32,7 @@ struct budget {
 };
 
 void budget_init(struct budget *budget, struct budget_terms terms, uint64_t now);
-/*
- * Brings the accounts and the kernel's limits up to date, and notes tiers that the kernel has shut.
- */
+/* Updates the accounts and the kernel's limits, and notes the tiers that the kernel has shut. */
 void budget_settle(struct budget *budget, struct gct_target *target, uint64_t now);
 
 bool budget_is_open(const struct budget *budget, enum gct_tier tier);

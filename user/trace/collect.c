@@ -166,7 +166,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     }
     for (; low < cells->len && cells->at[low].serial == target->shared->serial; low++)
         add_cell(&collecting, cells->at[low].shared);
-    /* After the cells, so that a pause which ends just now is not shown as both. */
+    /* After the cells, so that a pause which ends just now is not both counted and still open. */
     process->has_open_pauses = process->has_pauses;
     process->open_pauses = open_pauses_of(arena, target, now);
     process->earlier_pauses = earlier_pause_ended(arena, target);

@@ -3,7 +3,9 @@
 #include "base/units.h"
 #include "trace/live_code.h"
 
-/* The two sides count at different moments of a collection, and one can be under way at each end.
+/*
+ * The runtime and gctrace count a collection at different moments, so they can differ by one at the
+ * first reading and by one at the last.
  */
 #define UNDER_WAY 2
 /* A count that rises faster is some other data, as after the runtime has freed its state. */

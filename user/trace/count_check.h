@@ -10,10 +10,10 @@
 /* Zeroed, it has read nothing. */
 struct count_check {
     uint64_t read_at;                 /* 0 until the first reading */
-    uint64_t reading, ours_at;        /* the runtime's count then, and gctrace's at the first */
+    uint64_t reading, ours_at;        /* the runtime's latest count; gctrace's at the first */
     uint64_t theirs;                  /* what the runtime's count has gained since */
     uint64_t ours_before, ours_after; /* what gctrace's had gained around the latest reading */
-    bool may_be_low; /* `theirs`, because the runtime resets it or leaves some out */
+    bool may_be_low; /* the runtime resets its count, or leaves some collections out */
 };
 
 enum count_verdict {

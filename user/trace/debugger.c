@@ -4,7 +4,10 @@
 #include "base/units.h"
 #include "kernel/holder.h"
 
-/* A sampling profiler comes back many times a second, and each arming holds up every fork(). */
+/*
+ * Probes are put back only after this long without ptrace. A sampling profiler attaches many times
+ * a second, and each arming holds up every fork().
+ */
 #define QUIET_NS (500 * NS_PER_MS)
 
 static bool is_traced_by(int thread, const char *prefix)
@@ -16,7 +19,10 @@ static bool is_traced_by(int thread, const char *prefix)
     return matches;
 }
 
-/* Another gctrace that holds its command saves no code. Its hold can end between two looks. */
+/*
+ * A hold by another gctrace does not count, because that saves no code. Such a hold can end between
+ * two reads of /proc, so the tracer is read again last.
+ */
 static bool is_debugged(int thread)
 {
     if (!thread_tracer(thread))

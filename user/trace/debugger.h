@@ -12,7 +12,7 @@
 struct debugger_watch {
     bool is_on;
     int thread;         /* one that was seized when gctrace last looked; 0 if the process is free */
-    uint64_t seen_at;   /* the latest time that one was */
+    uint64_t seen_at;   /* when a seized thread was last seen */
     bool is_checkpoint; /* CRIU has seized it, or a program that gctrace cannot see */
 };
 

@@ -61,7 +61,7 @@ static bool has_pause_code(const range_vec *code, const uint64_t *addresses, siz
     return false;
 }
 
-/* An earlier pause leaves its return addresses lying about, so only unwinding can be sure. */
+/* Finished pauses leave return addresses on the stack, so a match is confirmed by unwinding. */
 static enum sighting look_at(struct looking *looking, const struct gct_thread_registers *thread)
 {
     uint64_t stack[STACK_WORDS], frames[MAX_FRAMES];

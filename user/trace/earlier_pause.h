@@ -9,7 +9,7 @@
 
 struct target;
 
-/* Zeroed, there can have been none. */
+/* A zeroed struct means that no pause can have been under way. */
 struct earlier_pause {
     bool is_possible; /* the process was not held while it was probed */
     unsigned looks_left;
@@ -19,11 +19,11 @@ struct earlier_pause {
 
 struct earlier_pause earlier_pause_possible(void);
 /*
- * Looks at the stacks, if that is still called for. Unwinding one takes a sandbox and some
- * milliseconds, so nothing is done unless *may_unwind is set, and unwinding clears that.
+ * Looks for the pause in the threads' stacks, if a look is due. Unwinding takes a sandbox and some
+ * milliseconds, so nothing is done unless *may_unwind is set, and unwinding clears it.
  */
 void earlier_pause_look(struct target *target, const struct process *process, uint64_t now,
                         bool *may_unwind);
 bool earlier_pause_is_open(const struct target *target);
-/* Its part in the trace, once it has ended; until then no span. */
+/* One span for the part of the pause that lies in the trace. Empty until the pause has ended. */
 struct histogram earlier_pause_ended(struct arena *arena, const struct target *target);

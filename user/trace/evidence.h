@@ -4,6 +4,6 @@
 #include "model/snapshot.h"
 #include "trace/target.h"
 
-/* Takes the figures as they were before the pauses' cells were read, so that none is too large. */
+/* Copy `figures` before reading the pauses' cells, so that no wait exceeds the pauses' total. */
 void evidence_describe(struct arena *arena, struct process_stats *process,
                        const struct target *target, const struct gct_figures *figures);

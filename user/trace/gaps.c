@@ -37,7 +37,7 @@ static void add_result(struct arena *arena, struct process_stats *process,
     }
     if (result->how && result->role)
         add_role(arena, process, result->role, result->role == GCT_ROLE_PAUSE ? 1 : coverage);
-    /* What is not measured at all is not too low. */
+    /* A figure that is not measured at all must not also be marked as a lower bound. */
     unsigned unmeasured = (process->has_collections ? 0 : LACKS_COLLECTIONS) |
                           (process->has_pauses ? 0 : LACKS_PAUSES);
     if (result->reason)

@@ -1,9 +1,9 @@
-/* What a target's numbers leave out, and what speaks against them. */
+/* Finds what a target's numbers leave out, and checks them against each other. */
 #pragma once
 
 #include "model/snapshot.h"
 #include "trace/target.h"
 
-/* Adds that to a row that has all its numbers. `coverage` is that of each tier. */
+/* Adds the gaps to a process whose numbers are all filled in. `coverage` is indexed by tier. */
 void gaps_describe(struct arena *arena, struct process_stats *process, const struct target *target,
                    const double *coverage);

@@ -8,7 +8,7 @@
 /* The CPU time of a running thread is brought up to date at each tick of the scheduler. */
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 
-/* Since its code changed. */
+/* The time since the fork, exec or loading of a library that is being probed now. */
 static uint64_t late_ns(const struct tracee *tracee)
 {
     return tracee->noticed_at ? monotonic_ns() - tracee->noticed_at : 0;
@@ -59,13 +59,13 @@ void lateness_note_files(const struct tracee *tracee, struct target *target, siz
                            reason);
 }
 
-/* It has no record of its own, so the record that it came from says so. */
+/* A process that was never probed has no target, so the gap goes to the one that it came from. */
 void lateness_note_escape(const struct tracer *tracer, int origin, bool is_child, uint64_t since)
 {
     struct target *target = archive_find(&tracer->archive, origin);
     if (!target)
         return;
-    /* A copy has the same runtime. Another program most likely had none. */
+    /* A forked child has its parent's runtime. An exec'd program most likely had none. */
     if (is_child)
         target->unprobed_ns += gained(monotonic_ns(), since);
     target_add_gap(target, 0, is_child ? "a child" : "the next program",

@@ -113,7 +113,7 @@ static int check_site(const struct mapped_module *mapped, const struct site *sit
 int live_code_check(const struct mapped_module *mapped, const struct process *process,
                     unsigned *unprobed, struct error *error)
 {
-    /* First, so that after an exec nothing can be written to the next program. */
+    /* Opened before the maps are read, so that after an exec no write reaches the new program. */
     struct memory memory = memory_open(process, true);
     struct arena scratch = {0};
     mapping_vec mappings = {0};

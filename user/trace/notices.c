@@ -89,7 +89,7 @@ void notices_handle(void *context, const struct gct_notice *notice)
     else if (tracee && (notice->type == GCT_NOTICE_SEIZED ? tracee_check_debugger(tracee, &error)
                                                           : tracee_refresh(tracee, &error)) < 0)
         tracee_complain(tracee, &error);
-    /* It may have been dropped meanwhile, or be new. */
+    /* Handling the notice may have dropped the tracee, or created it. */
     tracee = tracees->closed ? NULL : tracees_find(tracees, (int)notice->pid);
     if (tracee)
         tracee->hold = NULL;

@@ -17,7 +17,7 @@ struct descendant {
     uint64_t look_at, look_delay;
 };
 
-/* With those that have exited. */
+/* How many descendants of one root have run one runtime, including those that have exited. */
 struct offspring_count {
     int root;
     const struct profile *runtime;

@@ -17,7 +17,7 @@ struct offspring {
     bool changed; /* since offspring_report() */
 };
 
-/* Adds those that a traced process has already. */
+/* Adds the descendants that a traced process already has. */
 void offspring_add_existing(struct offspring *offspring, const struct process *root);
 /* The parent is a descendant, or else a traced process with this runtime, which may be NULL. */
 void offspring_fork(struct offspring *offspring, int parent, int child,
@@ -26,12 +26,12 @@ void offspring_fork(struct offspring *offspring, int parent, int child,
 void offspring_add(struct offspring *offspring, int pid, const struct profile *runtime);
 bool offspring_has(const struct offspring *offspring, int pid);
 void offspring_exec(struct offspring *offspring, int pid);
-/* Looks again at those without a runtime whose turn it is, and forgets those that have exited. */
+/* Rescans the descendants that have no runtime and are due, and forgets those that have exited. */
 void offspring_look(struct offspring *offspring, uint64_t now);
 
-/* How many have had a runtime. */
+/* How many descendants have had a runtime. */
 uint64_t offspring_total(const struct offspring *offspring);
 /* "4 children run cpython: add --follow", or NULL. A root of 0 stands for all. */
 const char *offspring_describe(struct arena *arena, const struct offspring *offspring, int root);
-/* Brings that caveat up to date in the targets. */
+/* Puts offspring_describe()'s text into the gaps of each root's target, if it has changed. */
 void offspring_report(struct offspring *offspring, const struct archive *archive);

@@ -50,7 +50,7 @@ static void tick(void *context)
             tracee_complain(*tracee, &error);
     offspring_look(&session->tracer.offspring, now);
     report_offspring(session);
-    /* Not after each file, or a held program would wait for a new sandbox at each library. */
+    /* Not done after each file: a held program would then wait for a new sandbox per library. */
     modules_rest(&session->tracer.modules);
     if (++session->tick_count % SWEEP_TICKS == 0) {
         engine_read_notices(
@@ -155,7 +155,7 @@ void session_free(struct session *session)
     arena_release(&session->arena);
 }
 
-/* A process that was named must be known to work, so this waits for its plans. */
+/* A failure to probe a process that the user named is an error, so this waits for its plans. */
 static int begin_named(struct session *session, struct tracee *tracee, struct error *error)
 {
     int status = tracee_begin_target(tracee, false, error);
@@ -169,7 +169,7 @@ static int begin_named(struct session *session, struct tracee *tracee, struct er
     return status;
 }
 
-/* Makes that the remedy, if they have a runtime. Returns -1. */
+/* If untraced children have a runtime, makes --follow the error's remedy. Returns -1. */
 static int point_to_children(const struct session *session, int root, struct error *error)
 {
     struct arena scratch = {0};

@@ -42,16 +42,16 @@ void session_free(struct session *session);
 int session_add(struct session *session, int pid, enum wait_policy policy, struct error *error);
 /* Whether any of its processes is still running. */
 bool session_is_active(const struct session *session);
-/* Whether any of them is waiting for a file to be planned, which the loop carries on. */
+/* Whether any process is waiting for a file to be planned. Running the loop advances that. */
 bool session_is_planning(const struct session *session);
 /* Stops counting and lets all processes go. Snapshots can still be taken. */
 void session_stop(struct session *session);
 
 /* The targets that have ever gone live, but for guests. */
 size_t session_count_targets(const struct session *session);
-/* Says why there has been none. Returns -1. */
+/* Says why no target has gone live. Returns -1. */
 int session_explain(const struct session *session, struct error *error);
 /* Fills an empty snapshot. */
 void session_snapshot(struct session *session, struct snapshot *snapshot);
-/* Much cheaper: only the labels of the running targets, valid until the loop runs again. */
+/* The labels of the running targets, without a snapshot. Valid until the loop runs again. */
 labels_vec session_labels(const struct session *session, struct arena *arena);

@@ -63,7 +63,7 @@ int startup_check(struct startup *startup, struct engine *engine,
     if (!startup->awaited_since) {
         startup->awaited_since = now;
         startup->announced = engine_await_flag(engine, process->pid, flag) == 0;
-        /* It may have set the flag meanwhile, and make no system call for a long time. */
+        /* Check again: if the flag was set just now, the next system call may be far off. */
         return startup_check(startup, engine, mapped, process, assume_started, error);
     }
     return 0;

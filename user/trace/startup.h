@@ -23,5 +23,5 @@ int startup_check(struct startup *startup, struct engine *engine,
                   bool assume_started, struct error *error);
 /* Stops waiting. True if the runtime is known never to have started. */
 bool startup_end(struct startup *startup, struct engine *engine, int pid);
-/* Whether only another startup_check() will tell that it has started. Call it at every tick. */
+/* True if no notice will come, so that startup_check() must be polled. Call it at every tick. */
 bool startup_needs_polling(struct startup *startup, struct engine *engine, int pid, uint64_t now);

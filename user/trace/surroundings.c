@@ -6,8 +6,7 @@
 #include "base/units.h"
 #include "proc/settings.h"
 
-/* The most that the process could have had in all. It changes only with the limits and its
- * neighbours. */
+/* The most memory that the process could have. Only its limits and its neighbours change that. */
 static uint64_t ceiling(const struct process_limits *limits)
 {
     return limits->free_bytes + limits->resident_bytes;

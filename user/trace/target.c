@@ -122,8 +122,8 @@ static int check_new_files(struct target *target, const struct process *process,
 }
 
 /*
- * Nothing is lost by polling a little later, so that need not wait for a file to be planned. The
- * others wait as long as a process can be held, and then leave the rest to the loop.
+ * A polled process is looked at again soon, so its scan does not wait for files to be planned.
+ * Other scans wait as long as a process can be held, and leave the rest to the event loop.
  */
 static int look(struct program *program, const struct process *process, enum wait_policy policy,
                 struct error *error)
@@ -166,11 +166,11 @@ int target_refresh(struct target *target, const struct process *process, enum wa
         policy == WAIT_RUNNING || policy == WAIT_HELD || program_has_sites(program);
     if (waits_for_libraries && !target->loader && program->loader.plan) {
         target->loader = attach(target, &program->loader, GCT_TIER_ESSENTIAL, process, error);
-        /* It may have loaded more before the hook was in place. */
+        /* The process may have loaded more libraries before the loader's probe was in place. */
         if (!target->loader || look(program, process, policy, error) < 0)
             return -1;
     }
-    /* An exec since the first reading would give this runtime the name of the program before it. */
+    /* Read the labels again: after an exec, the earlier ones would name the previous program. */
     if (!target->began && program_has_sites(program) && !process_has_exited(process))
         read_labels(target, process);
     return program->waiting_since ? 0 : probe_new_files(target, process, policy, error);

@@ -44,7 +44,7 @@ struct target {
     struct count_check count_check;
     struct debugger_watch debugger;
     bool is_suspended;                   /* its probes are out, because it is being debugged */
-    uint64_t suspended_at, suspended_ns; /* of the time since it began, without the present gap */
+    uint64_t suspended_at, suspended_ns; /* suspended_ns leaves out the suspension under way */
     struct surroundings surroundings;
     heap_history heap_history;
     gap_vec gaps;
@@ -79,7 +79,6 @@ int target_verify(struct target *target, const struct process *process, struct e
 int target_check_debugger(struct target *target, const struct process *process,
                           struct error *error);
 bool target_may_move_code(const struct target *target);
-/* Starts counting. */
 void target_go_live(struct target *target, const struct process *process,
                     struct budget_terms budget);
 /* Reads the runtime's own count of collections, if it is live. */

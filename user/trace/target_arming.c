@@ -80,9 +80,9 @@ bool target_wants_tier(const struct target *target, enum gct_tier tier)
 }
 
 /*
- * The kernel takes seconds to close perf links, and for a multi link longer than CRIU needs to
- * start saving pages. To write the code back takes a millisecond, but removes other tracers' probes
- * too.
+ * Closing perf links takes seconds, and even closing a multi link takes longer than CRIU needs to
+ * start saving pages. So in those cases the original code is written back first. That takes a
+ * millisecond, but removes other tracers' probes too.
  */
 static void take_out(const struct target *target, struct probes *probes,
                      const struct mapped_module *mapped, enum gct_tier tier,

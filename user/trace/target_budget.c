@@ -21,7 +21,7 @@ static void shut_tier(struct target *target, enum gct_tier tier)
     uint64_t trapping_ns = 0;
     vec_each(probes, &target->probes[tier])
         trapping_ns = probes_disarm(*probes) ?: trapping_ns;
-    /* No program runs in those hits, so they can only be assumed. */
+    /* Hits on closing links run no BPF program to count them, so assume they take all that time. */
     if (tier == GCT_TIER_COUNTERS && target->shared->hot_ns)
         __atomic_add_fetch(&target->shared->gates[tier].spent_ns, trapping_ns, __ATOMIC_RELAXED);
 }

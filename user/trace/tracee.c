@@ -16,7 +16,7 @@
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
 #define LAST_LOOK_NS (10 * NS_PER_S)
 #define LAST_CHECK_NS (60 * NS_PER_S)
-/* A launched command cannot be read at the end, so its growth must be followed. */
+/* A launched command's memory use cannot be read after its exit, so it is read this often. */
 #define LIMITS_NS (250 * NS_PER_MS)
 #define SELECTED_LIMITS_NS (10 * NS_PER_S)
 /* A child that is going to exec has usually done so by then. */
@@ -123,13 +123,13 @@ static int give_up(struct tracee *tracee, struct error *error)
     describe(error, tracee);
     tracee->tracer->why_untraced = *error;
     tracee_end_target(tracee);
-    /* Without its descriptors back, the next process could not even be counted. */
+    /* Wait for the links' descriptors to close, or the next process could not even be counted. */
     if (error->code == EMFILE)
         closer_wait(&tracee->tracer->engine->closer);
     return -1;
 }
 
-/* The other runtimes of the process go on. */
+/* Ends only this guest's target. The other runtimes of the process stay traced. */
 static void give_up_guest(struct tracee *tracee, struct target **guest, const struct error *error)
 {
     struct arena scratch = {0};
@@ -247,7 +247,8 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
     tracee_end_target(tracee);
     /*
      * Probes outlive an exec of the same file, so the next runtime would copy their breakpoints. A
-     * held process waits until they are gone, and another gets none if it may be about to exec.
+     * held process therefore waits here until they are gone. A new child that is not held gets no
+     * probes until it has had time to exec.
      */
     if (may_move_code && tracee_is_held(tracee))
         closer_wait(&tracer->engine->closer);
@@ -264,8 +265,8 @@ int tracee_begin_target(struct tracee *tracee, bool just_forked, struct error *e
 int tracee_exec(struct tracee *tracee, uint64_t when, struct error *error)
 {
     /*
-     * The target may be this exec's already, if the fork's notice was read late. To begin again
-     * would leave a gap in its counts, unless it is held.
+     * If the fork's notice was read after the exec, the current target is already the new program.
+     * Starting it again would leave a gap in its counts, unless the process is held.
      */
     tracee->forked_from = 0;
     if (!tracee->target || tracee_is_held(tracee) || when > tracee->target_since)
@@ -351,7 +352,10 @@ void tracee_balance(struct tracee *tracee)
         target_balance(target, &tracee->process);
 }
 
-/* A held process is held again when it has started. To look sooner would be to look unheld. */
+/*
+ * Whether to check now if a runtime is past its startup. A launched process sends a notice then,
+ * and is held at it. Polling could see the flag first, and would place probes while it runs.
+ */
 static bool may_have_started(const struct tracee *tracee, uint64_t now)
 {
     bool due = false;
@@ -373,7 +377,7 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
             target_release_children(target, &tracee->process);
         if (target->began)
             earlier_pause_look(target, &tracee->process, now, &tracee->tracer->may_unwind);
-        /* An agent has too many processes for that, and reads it when it verifies them. */
+        /* An agent has too many processes to read each count at every tick; see tracee_verify(). */
         if (tracee->policy != WAIT_POLLING)
             target_check_count(target, &tracee->process);
     }

@@ -20,7 +20,7 @@ struct tracer {
     struct left_out left_out;
     bool has_unplanned;        /* a program ended while it waited for a file to be planned */
     bool may_unwind;           /* no stack has been unwound in this tick */
-    struct error why_untraced; /* why the latest target that had nothing to probe had nothing */
+    struct error why_untraced; /* why the latest target without probes got none */
 };
 
 struct tracee {
@@ -51,7 +51,7 @@ struct tracee {
 
 /* Call before acting on a notice about it. Afterwards set `hold` to NULL. */
 void tracee_begin_notice(struct tracee *tracee, const struct gct_notice *notice);
-/* A hold can reach its deadline at any moment. */
+/* Asks the holder each time, because a hold can reach its deadline at any moment. */
 static inline bool tracee_is_held(const struct tracee *tracee)
 {
     return tracee->hold && holder_has(tracee->tracer->holder, tracee->hold);
@@ -63,7 +63,7 @@ int tracee_exec(struct tracee *tracee, uint64_t when, struct error *error);
 void tracee_end_target(struct tracee *tracee);
 /* Probes what it has loaded since. */
 int tracee_refresh(struct tracee *tracee, struct error *error);
-/* Since when it has needed a refresh once a file is planned; or 0. */
+/* When it began to wait for a file to be planned, after which it needs a refresh; or 0. */
 __attribute__((nonnull)) uint64_t tracee_waiting_since(const struct tracee *tracee);
 /* Whether it asked for a file to be planned, and has not taken the answer. */
 bool tracee_has_asked(const struct tracee *tracee);
@@ -75,5 +75,5 @@ int tracee_verify(struct tracee *tracee, struct error *error);
 int tracee_check_debugger(struct tracee *tracee, struct error *error);
 void tracee_read_surroundings(struct tracee *tracee, uint64_t now);
 void tracee_balance(struct tracee *tracee);
-/* All that is due from time to time. */
+/* Does the periodic work that is due. Call it at every tick. */
 int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error);

@@ -39,7 +39,7 @@ struct tracee *tracees_find(const struct tracees *tracees, int pid)
     return NULL;
 }
 
-/* Not twice in a row: if a fork's notice is read after the exec, one program is begun twice. */
+/* Skips a repeated message: if a fork's notice is read after the exec, one program fails twice. */
 void tracee_complain(struct tracee *tracee, const struct error *error)
 {
     struct tracees *tracees = tracee->tracees;
@@ -75,7 +75,10 @@ bool tracees_select(const struct tracees *tracees, const struct process *process
            selectors_match(tracees->tracer->options.selectors, process);
 }
 
-/* To look at a sandbox may take another. One that has only just started has no command line. */
+/*
+ * gctrace's own sandboxes are not adopted, because scanning one may start another. A sandbox that
+ * has only just started has no command line yet.
+ */
 static bool is_own_sandbox(const struct process *process)
 {
     struct arena scratch = {0};
@@ -86,7 +89,7 @@ static bool is_own_sandbox(const struct process *process)
     return own;
 }
 
-/* It is still watched and counted, which takes no descriptor. */
+/* For a process that cannot be traced for lack of descriptors. Counting it takes none. */
 static void leave_out(struct tracees *tracees, int pid, const struct tracee *parent,
                       bool just_forked, struct error *error)
 {
@@ -175,7 +178,7 @@ static void refresh(struct tracee *tracee)
         tracee_complain(tracee, &error);
 }
 
-/* They take turns, a file each, so that one with many slow files cannot keep the others waiting. */
+/* Tracees take turns, a file each, so that one with many slow files cannot hold up the others. */
 void tracees_resume(struct tracees *tracees)
 {
     struct modules *modules = &tracees->tracer->modules;

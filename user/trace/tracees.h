@@ -26,11 +26,11 @@ bool tracees_select(const struct tracees *tracees, const struct process *process
 /* Adds a process that turned up, if it is a followed tracee's child or the selectors want it. */
 struct tracee *tracees_adopt(struct tracees *tracees, int pid, const struct tracee *parent,
                              const struct gct_notice *fork);
-/* Of the process with this pid, and theirs. They are followed in the same way as the ancestor. */
+/* Adopts all descendants of the process with this pid, with the ancestor's policy. */
 void tracees_adopt_children(struct tracees *tracees, int pid, const struct tracee *ancestor);
 /* The one that has waited longest for a file to be planned, or NULL. */
 struct tracee *tracees_longest_waiting(const struct tracees *tracees);
-/* Lets those go on that were waiting for the modules' inquiry, if that is over. */
+/* Refreshes the tracees that wait for plans, unless the sandbox is still busy with a file. */
 void tracees_resume(struct tracees *tracees);
 /* Adopts every running process that the selectors want. */
 void tracees_scan(struct tracees *tracees);

@@ -4,8 +4,7 @@
 #define GCT_FRAME_POINTER 29
 #define GCT_LINK_REGISTER 30
 
-/* The low half of a branch's condition has a bit for each state in which it holds. This says what
- * the state is. */
+/* What a branch tests. The low 16 bits of its condition have a bit for each value that takes it. */
 enum gct_arm64_state {
     GCT_ARM64_FLAGS,     /* V, C, Z and N as bits 0 to 3 */
     GCT_ARM64_LOW_HALF,  /* 1 if the register's low 32 bits are not zero */

@@ -13,8 +13,8 @@
 #define GCT_TEXT_BYTES 512
 
 /*
- * Each fetch has an address, which is the value of an earlier fetch with an offset added, and gives
- * a value. After a fetch that gave 0, or on memory that cannot be read, it gives 0.
+ * A fetch computes a value from an address, which is an earlier fetch's value plus an offset. The
+ * value is 0 if that earlier value was 0, or if the memory cannot be read.
  */
 enum gct_fetch_kind {
     GCT_SKIP,
@@ -24,8 +24,7 @@ enum gct_fetch_kind {
     GCT_TEXT,    /* likewise, up to and with a NUL */
     /* The node of a list that has the current thread's id at `key`. `link` leads to the next. */
     GCT_FIND_THREAD,
-    /* The first of `size` pointers there that leads to a stack's start, its words, and a place in
-     * it. */
+    /* The first of `size` pointers there to a stack's {start, size in words, top within it}. */
     GCT_FIND_STACK,
 };
 
@@ -34,10 +33,10 @@ struct gct_fetch {
     __u16 size;
     __u16 link, key;
     __u8 kind;
-    __u8 base;  /* 0 if the offset is an address by itself */
-    __u8 tags;  /* low bits of the base that are no part of the pointer */
-    __u8 count; /* this fetch's value, times the unit, is added to a copy's size or else to the
-                   address */
+    __u8 base; /* 0 if the offset is an address by itself */
+    __u8 tags; /* low bits of the base that are no part of the pointer */
+    /* The value of fetch `count`, times `unit`, is added to a copy's size or to the address. */
+    __u8 count;
     __u8 unit;
 };
 
@@ -52,8 +51,7 @@ struct gct_recipe {
     struct gct_fetch fetches[GCT_RECIPE_FETCHES];
 };
 
-/* The value of each fetch that ran, as 8 bytes. What it copied follows, padded to a multiple of 8.
- */
+/* For each fetch that ran: its value as 8 bytes, then what it copied, padded to a multiple of 8. */
 struct gct_script {
     __u32 size;
     __u32 is_whole; /* it reached the outermost frame */
