@@ -19,7 +19,7 @@ struct {
     __type(value, struct gct_recipe);
 } recipes SEC(".maps");
 
-struct cook {
+struct walk {
     const struct gct_recipe *recipe;
     struct gct_stack_event *event;
 };
@@ -123,11 +123,11 @@ GCT_INLINE __u64 value_of(const struct gct_fetch *fetch, const __u64 *values, __
     }
 }
 
-static long run_fetch(__u32 turn, const struct cook *cook)
+static long run_fetch(__u32 turn, const struct walk *walk)
 {
-    const struct gct_recipe *recipe = cook->recipe;
-    struct gct_script *script = &cook->event->script;
-    __u64 *values = cook->event->values, used = script->size;
+    const struct gct_recipe *recipe = walk->recipe;
+    struct gct_script *script = &walk->event->script;
+    __u64 *values = walk->event->values, used = script->size;
     __u32 first = recipe->frame, round = recipe->length - first, place = turn + 1;
     __asm__ volatile("" : "+r"(used));
     if (used >= GCT_SCRIPT_BYTES || !round)
@@ -153,10 +153,10 @@ static long run_fetch(__u32 turn, const struct cook *cook)
 GCT_INLINE void copy_script(struct gct_stack_event *event)
 {
     __u32 serial = event->serial;
-    struct cook cook = {bpf_map_lookup_elem(&recipes, &serial), event};
+    struct walk walk = {bpf_map_lookup_elem(&recipes, &serial), event};
     event->script.size = 0;
-    event->script.is_whole = !cook.recipe;
+    event->script.is_whole = !walk.recipe;
     event->values[0] = 0;
-    if (cook.recipe)
-        bpf_loop(MOST_FETCHES, run_fetch, &cook, 0);
+    if (walk.recipe)
+        bpf_loop(MOST_FETCHES, run_fetch, &walk, 0);
 }

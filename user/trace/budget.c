@@ -82,13 +82,13 @@ void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier
     __atomic_add_fetch(&target->gates[tier].epoch, 1, __ATOMIC_RELEASE);
 }
 
-struct budget_totals budget_totals(const struct gct_target *target)
+struct overhead budget_totals(const struct gct_target *target)
 {
-    struct budget_totals totals = {0};
+    struct overhead totals = {0};
     for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++) {
         totals.hits += target->gates[tier].hits;
         totals.stepped_hits += target->gates[tier].stepped_hits;
-        totals.spent_ns += target->gates[tier].spent_ns;
+        totals.estimated_ns += target->gates[tier].spent_ns;
     }
     return totals;
 }

@@ -12,6 +12,7 @@
 
 #include "base/units.h"
 #include "gctrace/maps.h"
+#include "model/snapshot.h"
 
 #define BUDGET_TICK_NS (100 * NS_PER_MS)
 
@@ -44,8 +45,4 @@ void budget_open(struct budget *budget, struct gct_target *target, enum gct_tier
 uint64_t budget_shut_ns(const struct budget *budget, enum gct_tier tier, uint64_t now);
 
 /* The sums over all tiers. */
-struct budget_totals {
-    uint64_t hits, stepped_hits, spent_ns;
-};
-
-struct budget_totals budget_totals(const struct gct_target *target);
+struct overhead budget_totals(const struct gct_target *target);

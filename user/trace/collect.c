@@ -137,10 +137,7 @@ void collect_target(struct snapshot *snapshot, const struct target *target, cons
     struct process_stats *process =
         vec_push(arena, &snapshot->processes, process_since(arena, &labels, NULL));
     process->duration_ns = target_traced_ns(target, now);
-    struct budget_totals totals = budget_totals(target->shared);
-    process->overhead.hits = totals.hits;
-    process->overhead.stepped_hits = totals.stepped_hits;
-    process->overhead.estimated_ns = totals.spent_ns;
+    process->overhead = budget_totals(target->shared);
     for (size_t i = 0; i < GCT_LOSSES; i++)
         process->lost[i] = target->shared->lost[i];
     vec_each(mapped, &target->program.mapped) {
