@@ -38,7 +38,8 @@ void advice_complete(struct plan *plan, const struct profile *profile, int root)
     vec_each(result, &plan->results) {
         if (!result->reason || !text_ends(result->reason, REASON_NEEDS_DEBUG_FILE))
             continue;
-        advice = advice ?: remedy(&plan->arena, plan->file, profile, root);
+        if (!advice)
+            advice = remedy(&plan->arena, plan->file, profile, root);
         result->reason = arena_printf(&plan->arena, "%s: %s", result->reason, advice);
     }
 }

@@ -82,7 +82,8 @@ void hints_read(struct reader *reader, const yaml_node_t *node, struct hints *hi
         !reader_mapping(reader, advice, "\"advice\"", text_join(reader->arena, &ids, " ")))
         return;
     for (size_t id = 0; id < FINDING_IDS; id++) {
-        const yaml_node_t *given = reader_get(reader, advice, finding_names[id]), *item;
+        const yaml_node_t *given = reader_get(reader, advice, finding_names[id]);
+        const yaml_node_t *item;
         if (given && given->type != YAML_SEQUENCE_NODE)
             read_advice(reader, given, hints, id);
         else

@@ -128,7 +128,8 @@ static void read_locator(struct reader *reader, const yaml_node_t *node, struct 
         reader_fail(
             reader, node,
             "expected exactly one of: usdt function call string increment marker field listed");
-    const yaml_node_t *use = reader_get(reader, node, "use"), *in = reader_get(reader, node, "in");
+    const yaml_node_t *use = reader_get(reader, node, "use");
+    const yaml_node_t *in = reader_get(reader, node, "in");
     locator->use = reader_choice(reader, use, uses, COUNT_OF(uses),
                                  is_of_calls(locator)           ? USE_CALL
                                  : locator->type == LOCATE_USDT ? USE_PROBE

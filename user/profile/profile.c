@@ -106,8 +106,8 @@ static void read_end(struct reader *reader, const yaml_node_t *node, const char 
 static void read_ends(struct reader *reader, const yaml_node_t *node,
                       struct alternative *alternative)
 {
-    const yaml_node_t *begin = reader_get(reader, node, "begin"),
-                      *end = reader_get(reader, node, "end");
+    const yaml_node_t *begin = reader_get(reader, node, "begin");
+    const yaml_node_t *end = reader_get(reader, node, "end");
     if (!begin && !end) {
         locator_read(reader, node, &alternative->begin);
     } else if (!begin || !end) {
@@ -275,10 +275,10 @@ static void read_own_count(struct reader *reader, const yaml_node_t *list, struc
     for (const yaml_node_t *item; (item = reader_item(reader, list, profile->own_count.len));) {
         if (!reader_mapping(reader, item, "a count", "variable returned_by increment in resets"))
             return;
-        const char *variable = reader_text(reader, reader_get(reader, item, "variable")),
-                   *returned_by = reader_text(reader, reader_get(reader, item, "returned_by")),
-                   *increment = reader_text(reader, reader_get(reader, item, "increment")),
-                   *in = reader_text(reader, reader_get(reader, item, "in"));
+        const char *variable = reader_text(reader, reader_get(reader, item, "variable"));
+        const char *returned_by = reader_text(reader, reader_get(reader, item, "returned_by"));
+        const char *increment = reader_text(reader, reader_get(reader, item, "increment"));
+        const char *in = reader_text(reader, reader_get(reader, item, "in"));
         if (!!variable + !!returned_by + !!increment != 1)
             reader_fail(reader, item, "expected exactly one of: variable returned_by increment");
         if (!increment != !in)

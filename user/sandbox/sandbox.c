@@ -160,8 +160,9 @@ static int spawn(struct sandbox *sandbox, int channel)
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
     choose_signals(&attributes);
-    int code = posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO)
-                   ?: self_spawn(&sandbox->pid, &actions, &attributes, argv, environment);
+    int code = posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
+    if (!code)
+        code = self_spawn(&sandbox->pid, &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     arena_release(&scratch);
@@ -199,7 +200,8 @@ static void send_more(struct sandbox *sandbox)
 int sandbox_send(struct sandbox *sandbox, struct message *request, int fd,
                  const struct debug_search *search, struct error *error)
 {
-    int copy = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0), code = errno;
+    int copy = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    int code = errno;
     struct parcel parcel = parcel_of(MESSAGE_REQUEST, request, copy);
     if (fd >= 0 && copy < 0 ? cannot_start(code, error)
                             : !sandbox->pid && start_child(sandbox, error) < 0) {

@@ -17,6 +17,7 @@ struct wanted {
     const char *build_id;
     uint32_t checksum; /* from the debuglink; it decides where there is no build id */
     const char *refused;
+    struct elf_file *file; /* the first that was accepted */
 };
 
 static struct elf_file *accept_file(struct wanted *wanted, int fd, const char *path)
@@ -39,25 +40,26 @@ static struct elf_file *accept_file(struct wanted *wanted, int fd, const char *p
     return NULL;
 }
 
-static struct elf_file *try_in(struct wanted *wanted, enum debug_place place, const char *name)
+/* Does nothing once a file has been accepted, so callers list the places in order of preference. */
+static void try_in(struct wanted *wanted, enum debug_place place, const char *name)
 {
-    for (struct debug_query query = {place, 0, name};; query.directory++) {
+    for (struct debug_query query = {place, 0, name}; !wanted->file; query.directory++) {
         struct debug_candidate found = debug_search_open(wanted->search, wanted->arena, &query);
-        struct elf_file *file = accept_file(wanted, found.fd, found.path);
-        if (file || !found.path || place != DEBUG_IN_GIVEN)
-            return file;
+        wanted->file = accept_file(wanted, found.fd, found.path);
+        if (!found.path || place != DEBUG_IN_GIVEN)
+            return;
     }
 }
 
-static struct elf_file *by_build_id(struct wanted *wanted)
+static void try_build_id(struct wanted *wanted)
 {
     if (!wanted->build_id)
-        return NULL;
+        return;
     const char *name = arena_printf(wanted->arena, ".build-id/%.2s/%s.debug", wanted->build_id,
                                     wanted->build_id + 2);
-    return try_in(wanted, DEBUG_IN_GIVEN, name)
-               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(wanted->arena, SYSTEM_DEBUG "/%s", name))
-               ?: try_in(wanted, DEBUG_IN_SYSTEM, name);
+    try_in(wanted, DEBUG_IN_GIVEN, name);
+    try_in(wanted, DEBUG_IN_TARGET, arena_printf(wanted->arena, SYSTEM_DEBUG "/%s", name));
+    try_in(wanted, DEBUG_IN_SYSTEM, name);
 }
 
 static const char *directory_of(struct arena *arena, const char *path)
@@ -65,37 +67,34 @@ static const char *directory_of(struct arena *arena, const char *path)
     return arena_strndup(arena, path, (size_t)(text_basename(path) - path));
 }
 
-static struct elf_file *by_link(struct wanted *wanted, const struct elf_file *binary)
+static void try_debuglink(struct wanted *wanted, const struct elf_file *binary)
 {
     struct bytes link = elf_file_section_bytes(binary, ".gnu_debuglink", NULL);
     const char *name = bytes_take_string(&link);
     if (!name || strlen(name) > NAME_MAX || strchr(name, '/') ||
         link.size < sizeof(wanted->checksum))
-        return NULL;
+        return;
     memcpy(&wanted->checksum, link.at + link.size - sizeof(wanted->checksum),
            sizeof(wanted->checksum));
     struct arena *arena = wanted->arena;
     const char *beside = directory_of(arena, binary->path);
-    return try_in(wanted, DEBUG_IN_GIVEN, name)
-               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, "%s%s", beside, name))
-               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, "%s.debug/%s", beside, name))
-               ?: try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, SYSTEM_DEBUG "%s%s", beside, name));
-}
-
-static struct elf_file *by_debuginfod(struct wanted *wanted)
-{
-    return wanted->build_id ? try_in(wanted, DEBUG_ON_SERVER, wanted->build_id) : NULL;
+    try_in(wanted, DEBUG_IN_GIVEN, name);
+    try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, "%s%s", beside, name));
+    try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, "%s.debug/%s", beside, name));
+    try_in(wanted, DEBUG_IN_TARGET, arena_printf(arena, SYSTEM_DEBUG "%s%s", beside, name));
 }
 
 struct elf_file *debug_file_find(struct arena *arena, const struct elf_file *binary,
                                  const struct debug_search *search, const char **refused)
 {
     struct wanted wanted = {.arena = arena, .search = search, .build_id = binary->build_id};
-    const char *usual_name = arena_printf(arena, "%s.debug", text_basename(binary->path));
-    struct elf_file *file = by_build_id(&wanted) ?: by_link(&wanted, binary)
-                                ?: try_in(&wanted, DEBUG_IN_GIVEN, usual_name) ?: by_debuginfod(&wanted);
-    *refused = file ? NULL : wanted.refused;
-    return file;
+    try_build_id(&wanted);
+    try_debuglink(&wanted, binary);
+    try_in(&wanted, DEBUG_IN_GIVEN, arena_printf(arena, "%s.debug", text_basename(binary->path)));
+    if (wanted.build_id)
+        try_in(&wanted, DEBUG_ON_SERVER, wanted.build_id);
+    *refused = wanted.file ? NULL : wanted.refused;
+    return wanted.file;
 }
 
 struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
@@ -112,16 +111,16 @@ struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
     struct wanted wanted = {.arena = &arena, .search = search, .build_id = bytes_hex(&arena, link)};
     if (*path != '/')
         path = arena_printf(&arena, "%s%s", directory_of(&arena, dwarf->path), path);
-    const char *system_part = text_starts(path, SYSTEM_DEBUG "/.dwz/") && !strstr(path, "..")
-                                  ? path + strlen(SYSTEM_DEBUG "/")
-                                  : NULL;
-    struct elf_file *file = by_build_id(&wanted) ?: try_in(&wanted, DEBUG_IN_GIVEN, text_basename(path)) ?: try_in(&wanted, DEBUG_IN_TARGET, path);
-    if (!file && system_part)
-        file = try_in(&wanted, DEBUG_IN_GIVEN, system_part)
-                   ?: try_in(&wanted, DEBUG_IN_SYSTEM, system_part);
-    file = file ?: by_debuginfod(&wanted);
+    try_build_id(&wanted);
+    try_in(&wanted, DEBUG_IN_GIVEN, text_basename(path));
+    try_in(&wanted, DEBUG_IN_TARGET, path);
+    if (text_starts(path, SYSTEM_DEBUG "/.dwz/") && !strstr(path, "..")) {
+        try_in(&wanted, DEBUG_IN_GIVEN, path + strlen(SYSTEM_DEBUG "/"));
+        try_in(&wanted, DEBUG_IN_SYSTEM, path + strlen(SYSTEM_DEBUG "/"));
+    }
+    try_in(&wanted, DEBUG_ON_SERVER, wanted.build_id);
     arena_release(&arena);
-    return file;
+    return wanted.file;
 }
 
 /* Pages of the buffer that are never written cost nothing. */

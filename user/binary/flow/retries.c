@@ -28,8 +28,8 @@ static bool *reached_from(struct arena *arena, struct code *code, enum exclusive
 static void protect_exclusives(struct code *code)
 {
     struct arena scratch = {0};
-    const bool *after_load = reached_from(&scratch, code, EXCLUSIVE_LOAD),
-               *before_store = reached_from(&scratch, code, EXCLUSIVE_STORE);
+    const bool *after_load = reached_from(&scratch, code, EXCLUSIVE_LOAD);
+    const bool *before_store = reached_from(&scratch, code, EXCLUSIVE_STORE);
     vec_each(node, &code->nodes)
         if (after_load[node->index] && before_store[node->index])
             node->insn.cost = PROBE_UNSAFE;

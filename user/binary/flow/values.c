@@ -108,7 +108,8 @@ static bool may_write_between(const struct code *code, const struct node *first,
                               const struct node *last, uint8_t reg)
 {
     struct arena scratch = {0};
-    bool *seen = arena_array(&scratch, bool, code->nodes.len), writes = false;
+    bool *seen = arena_array(&scratch, bool, code->nodes.len);
+    bool writes = false;
     VEC(const struct node *) pending = {0};
     vec_push(&scratch, &pending, last);
     while (!writes && pending.len) {

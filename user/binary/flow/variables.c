@@ -56,9 +56,9 @@ static struct reading read_straight(const struct code *code, int calls)
     for (int count = 0; reading.end && count < MAX_INSTRUCTIONS; count++) {
         const struct insn *insn = &reading.end->insn;
         bool is_call = insn->flow == FLOW_CALL;
-        struct chain value = is_call ? called(code, insn, calls)
-                                     : copied(&insn->source, reading.registers),
-                     read = copied(&insn->loaded, reading.registers);
+        struct chain value =
+            is_call ? called(code, insn, calls) : copied(&insn->source, reading.registers);
+        struct chain read = copied(&insn->loaded, reading.registers);
         if (is_call ? !value.known : insn->flow != FLOW_NEXT)
             break;
         reading.last_read = read.known ? read : reading.last_read;

@@ -14,7 +14,8 @@ static bool starts_function(struct binary *binary, uint64_t address)
 int locate_listed(struct binary *binary, const char *name, const struct locator *locator,
                   struct located *found, struct error *error)
 {
-    u64_vec texts = references_strings(&binary->arena, binary->file, name), functions = {0};
+    u64_vec texts = references_strings(&binary->arena, binary->file, name);
+    u64_vec functions = {0};
     vec_each(text, &texts) {
         u64_vec entries = pointers_to(&binary->arena, binary->file, *text);
         vec_each(entry, &entries) {

@@ -43,7 +43,8 @@ static void add_between(struct plan *plan, const struct code *code, const struct
     vec_each(spot, &begin->spots)
         if (spot->code == code && spot->node->loop)
             return;
-    const bool *follows = reach(code, begin, true), *leads = reach(code, end, false);
+    const bool *follows = reach(code, begin, true);
+    const bool *leads = reach(code, end, false);
     vec_each(node, &code->nodes)
         if (follows[node->index] && leads[node->index])
             add_node(plan, node);

@@ -76,7 +76,8 @@ static void claim_step(struct claiming *claiming, struct step *step, bool lone)
 static bool cut_outer_loops(struct claiming *claiming, const uint32_t *loops, bool *cut)
 {
     const struct code *code = claiming->code;
-    bool *has_step = arena_array(claiming->arena, bool, code->nodes.len + 1), changed = false;
+    bool *has_step = arena_array(claiming->arena, bool, code->nodes.len + 1);
+    bool changed = false;
     vec_each(node, &code->nodes)
         has_step[loops[node->index]] |= claiming->claims[node->index].step != NULL;
     vec_each(node, &code->nodes) {

@@ -51,7 +51,8 @@ static void answer(struct sandbox_request *request, struct message *message)
 {
     struct cursor *cursor = &request->cursor;
     struct image *image = take_image(request);
-    uint64_t start = cursor_number(cursor, UINT64_MAX), size = cursor_number(cursor, UINT64_MAX);
+    uint64_t start = cursor_number(cursor, UINT64_MAX);
+    uint64_t size = cursor_number(cursor, UINT64_MAX);
     uint64_t shift = image_shift(image, start, size);
     enum question question = (enum question)cursor_number(cursor, QUESTIONS - 1);
     for (size_t left = cursor_count(cursor, SIZE_MAX); left; left--)
