@@ -67,6 +67,11 @@ struct label_spec {
     const char *names_from; /* the function that has the names */
 };
 
+static inline bool label_is_given(const struct label_spec *label)
+{
+    return label->text || label->from.base;
+}
+
 struct alternative {
     struct locator begin;
     struct locator end; /* LOCATE_NOTHING if the span is the function or call of `begin` */

@@ -46,11 +46,6 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
     return DW_EH_PE_absptr;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    return ORDER(((const struct range *)a)->start, ((const struct range *)b)->start);
-}
-
 struct reading {
     const struct elf_file *file;
     struct bytes section;
@@ -104,7 +99,7 @@ void frames_init(struct frames *frames, struct arena *arena, const struct elf_fi
         if (reading.has_personality)
             vec_push(arena, &frames->with_handlers, range.start);
     }
-    vec_sort(&frames->ranges, by_start);
+    vec_sort(&frames->ranges, range_by_start);
 }
 
 void frames_release(struct frames *frames)
@@ -113,19 +108,10 @@ void frames_release(struct frames *frames)
         dwarf_cfi_end(frames->cfi);
 }
 
-static int locate(const void *key, const void *element)
-{
-    const uint64_t *address = key;
-    const struct range *range = element;
-    return (*address >= range->end) - (*address < range->start);
-}
-
 bool frames_range(const struct frames *frames, uint64_t address, struct range *range)
 {
     const struct range *found =
-        frames->ranges.len
-            ? bsearch(&address, frames->ranges.at, frames->ranges.len, sizeof(*range), locate)
-            : NULL;
+        range_find(frames->ranges.at, frames->ranges.len, sizeof(*range), address);
     if (found)
         *range = *found;
     return found;

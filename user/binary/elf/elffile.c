@@ -266,3 +266,20 @@ char *bytes_hex(struct arena *arena, struct bytes bytes)
         sprintf(hex + 2 * i, "%02x", bytes.at[i]);
     return hex;
 }
+
+int range_by_start(const void *a, const void *b)
+{
+    return ORDER(((const struct range *)a)->start, ((const struct range *)b)->start);
+}
+
+static int locate_range(const void *key, const void *element)
+{
+    const uint64_t *address = key;
+    const struct range *range = element;
+    return (*address >= range->end) - (*address < range->start);
+}
+
+void *range_find(const void *elements, size_t count, size_t size, uint64_t address)
+{
+    return count ? bsearch(&address, elements, count, size, locate_range) : NULL;
+}

@@ -81,6 +81,10 @@ void elf_file_notes(const struct elf_file *file, const char *owner, uint32_t typ
 const char *bytes_take_string(struct bytes *bytes);
 char *bytes_hex(struct arena *arena, struct bytes bytes);
 
+/* To sort and to search an array whose elements start with a struct range. */
+int range_by_start(const void *a, const void *b);
+void *range_find(const void *elements, size_t count, size_t size, uint64_t address);
+
 static inline struct machine_code segment_code(const struct segment *segment)
 {
     return (struct machine_code){segment->address, segment->bytes.at, segment->bytes.size};

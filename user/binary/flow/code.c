@@ -129,6 +129,13 @@ struct code *code_at(struct binary *binary, uint64_t entry, struct error *error)
     return code;
 }
 
+struct code *code_callee(struct binary *binary, const struct insn *call)
+{
+    struct error ignored;
+    uint64_t address = binary_callee(binary, call).address;
+    return address ? code_at(binary, address, &ignored) : NULL;
+}
+
 /* The function around `inside`, if it is not itself cold and has `cold` as a part. */
 static struct code *owner_at(struct binary *binary, uint64_t inside, struct range cold)
 {

@@ -37,6 +37,12 @@ struct node *code_table_entry(const struct code *code, const struct jump_table *
 /* The instruction that follows in memory and can follow in time, or NULL. */
 struct node *node_falls_to(const struct node *node);
 
+/* A call or a tail call. */
+static inline bool node_is_call(const struct node *node)
+{
+    return node->insn.flow == FLOW_CALL || node->leaves;
+}
+
 /* Control can also come from elsewhere than the one instruction before it. */
 static inline bool node_is_join(const struct code *code, const struct node *node)
 {

@@ -1,39 +1,38 @@
 #include "binary/flow/order.h"
 
-/* Extends the list by all that its nodes lead to. */
-static void flood(struct arena *arena, const struct code *code, node_vec *nodes)
+/* Appends each node that can run after, or before, those listed. Flags all listed nodes by index.
+ */
+static bool *flood(struct arena *arena, const struct code *code, node_vec *nodes, bool is_forward)
 {
     bool *seen = arena_array(arena, bool, code->nodes.len);
     vec_each(node, nodes)
         seen[(*node)->index] = true;
     for (size_t i = 0; i < nodes->len; i++) {
         const struct node *node = nodes->at[i];
-        vec_each(next, &node->next) {
-            if (!seen[(*next)->index])
-                vec_push(arena, nodes, *next);
-            seen[(*next)->index] = true;
+        vec_each(other, is_forward ? &node->next : &node->previous) {
+            if (!seen[(*other)->index])
+                vec_push(arena, nodes, *other);
+            seen[(*other)->index] = true;
         }
     }
-    arena_drop(arena, seen);
+    return seen;
 }
 
 node_vec order_from_entry(struct arena *arena, const struct code *code)
 {
     node_vec nodes = {0};
     vec_push(arena, &nodes, code->entry);
-    flood(arena, code, &nodes);
+    arena_drop(arena, flood(arena, code, &nodes, true));
     return nodes;
 }
 
-bool *order_reached(struct arena *arena, const struct code *code, const node_vec *from)
+bool *order_reached(struct arena *arena, const struct code *code, const node_vec *from,
+                    bool is_forward)
 {
     node_vec nodes = {0};
     vec_each(node, from)
         vec_push(arena, &nodes, *node);
-    flood(arena, code, &nodes);
-    bool *reached = arena_array(arena, bool, code->nodes.len);
-    vec_each(node, &nodes)
-        reached[(*node)->index] = true;
+    bool *reached = flood(arena, code, &nodes, is_forward);
     arena_drop(arena, nodes.at);
     return reached;
 }
@@ -45,7 +44,7 @@ static uint64_t groups_after(const struct code *code, const uint8_t *group_of, u
     vec_each(node, &code->nodes)
         if (group_of[node->index] == group)
             vec_push(&scratch, &nodes, node);
-    flood(&scratch, code, &nodes);
+    flood(&scratch, code, &nodes, true);
     uint64_t after = 0;
     vec_each(node, &nodes)
         after |= 1ULL << group_of[(*node)->index];

@@ -13,8 +13,9 @@
  */
 void order_rank(const struct code *code, const uint8_t *group_of, unsigned ranks[ORDER_MAX_GROUPS]);
 
-/* For each node, whether one of these leads to it or is it. */
-bool *order_reached(struct arena *arena, const struct code *code, const node_vec *from);
+/* Flags the nodes in `from`, and all that can run after them (forward) or before them. */
+bool *order_reached(struct arena *arena, const struct code *code, const node_vec *from,
+                    bool is_forward);
 
 /* The nodes that the entry leads to, nearest first. */
 node_vec order_from_entry(struct arena *arena, const struct code *code);

@@ -78,7 +78,7 @@ static int calls_to(struct arena *arena, struct binary *binary, uint64_t address
     if (references_to(arena, binary, address, &uses, error) < 0)
         return -1;
     vec_each(use, &uses)
-        if (use->node->insn.flow == FLOW_CALL || use->node->leaves)
+        if (node_is_call(use->node))
             vec_push(arena, found, *use);
     return 0;
 }
@@ -147,7 +147,7 @@ static bool export_is_only_called(struct binary *binary, uint64_t function)
             references_to(&binary->arena, binary, import->address, &uses, &ignored) < 0)
             return false;
     vec_each(use, &uses)
-        if (use->node->insn.flow != FLOW_CALL && !use->node->leaves)
+        if (!node_is_call(use->node))
             return false;
     return !imports_copied_into_data(binary->file, function);
 }
@@ -165,8 +165,7 @@ bool references_are_all_calls(struct binary *binary, uint64_t function, bool int
         bool enters = node && node->insn.target == function;
         /* It may add the rest of the address to a page that was not followed that far. */
         bool is_unclear = node && arch->splits_addresses && !enters && !node->insn.refers;
-        if (!node || is_unclear || node->insn.refers == function ||
-            (enters && node->insn.flow != FLOW_CALL && !node->leaves))
+        if (!node || is_unclear || node->insn.refers == function || (enters && !node_is_call(node)))
             return false;
     }
     return places.len <= MAX_REFERENCES;

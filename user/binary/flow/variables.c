@@ -43,9 +43,7 @@ static struct chain result_of(const struct code *code, int calls);
 /* What a call of an accessor in the same file leaves in the register of its result. */
 static struct chain called(const struct code *code, const struct insn *call, int calls)
 {
-    struct error ignored;
-    uint64_t address = calls ? binary_callee(code->binary, call).address : 0;
-    const struct code *callee = address ? code_at(code->binary, address, &ignored) : NULL;
+    const struct code *callee = calls ? code_callee(code->binary, call) : NULL;
     return callee ? result_of(callee, calls - 1) : (struct chain){0};
 }
 

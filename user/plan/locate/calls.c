@@ -47,17 +47,12 @@ static void keep_nth(struct code *code, node_vec *calls, unsigned nth, bool by_c
     calls->len = kept;
 }
 
-static bool is_call(const struct node *node)
-{
-    return node->insn.flow == FLOW_CALL || node->leaves;
-}
-
 node_vec calls_to(struct code *code, const u64_vec *addresses, const struct locator *locator)
 {
     node_vec calls = {0};
     vec_each(node, &code->nodes) {
         struct callee callee =
-            is_call(node) ? binary_callee(code->binary, &node->insn) : (struct callee){0};
+            node_is_call(node) ? binary_callee(code->binary, &node->insn) : (struct callee){0};
         bool matches = callee.address && u64_vec_has(addresses, callee.address);
         vec_each(name, &locator->names)
             matches |=
@@ -146,7 +141,7 @@ static node_vec calls_given(struct code *code, const u64_vec *strings,
     vec_each(node, &code->nodes) {
         bool given = false;
         uint64_t value;
-        for (size_t i = 0; is_call(node) && !given && i < ARCH_ARGUMENTS; i++)
+        for (size_t i = 0; node_is_call(node) && !given && i < ARCH_ARGUMENTS; i++)
             given = value_constant(code, node, code->traits->convention()->arguments[i], &value) &&
                     u64_vec_has(strings, value);
         if (given && has_constants(code, node, locator))
@@ -164,7 +159,7 @@ static node_vec calls_after(struct code *code, const reference_vec *references)
         struct node *node = reference->code == code ? reference->node : NULL;
         while (node && node->insn.flow == FLOW_NEXT)
             node = node_falls_to(node);
-        if (node && is_call(node))
+        if (node && node_is_call(node))
             vec_push(&code->binary->arena, &calls, node);
     }
     return calls;

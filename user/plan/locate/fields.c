@@ -41,11 +41,8 @@ static bool calls_field(const struct code *code, const struct node *call, uint64
 
 struct code *locate_direct_callee(const struct code *code, const struct node *call)
 {
-    struct error ignored;
-    uint64_t address = call->insn.flow == FLOW_CALL && !call->loop && call->next.len
-                           ? binary_callee(code->binary, &call->insn).address
-                           : 0;
-    return address ? code_at(code->binary, address, &ignored) : NULL;
+    bool runs_once = call->insn.flow == FLOW_CALL && !call->loop && call->next.len;
+    return runs_once ? code_callee(code->binary, &call->insn) : NULL;
 }
 
 /* Copies of a loop on paths that exclude each other get the same place in the order. */
@@ -53,7 +50,8 @@ static unsigned put_in_order(const struct code *code, piece_vec *pieces)
 {
     unsigned loops = 0;
     vec_each(piece, pieces)
-        piece->reached = order_reached(&code->binary->arena, code, &(node_vec){&piece->node, 1, 1});
+        piece->reached =
+            order_reached(&code->binary->arena, code, &(node_vec){&piece->node, 1, 1}, true);
     for (size_t round = 0; round < pieces->len; round++)
         vec_each(first, pieces)
             vec_each(second, pieces)

@@ -27,6 +27,7 @@ struct located {
     const char *how;
 };
 
+symbol_vec find_symbols(struct binary *binary, const char *name);
 /* Allocates from the binary. `parent` holds the functions of the enclosing phase. */
 int locate(struct binary *binary, const struct locator *locator, const code_vec *parent,
            struct located *found, struct error *error);

@@ -3,7 +3,6 @@
 
 #include "plan/locate/locate.h"
 
-symbol_vec find_symbols(struct binary *binary, const char *name);
 const char *quoted(struct binary *binary, const char *text);
 void add_spot(struct binary *binary, struct located *found, struct spot spot);
 int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found,

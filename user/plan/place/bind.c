@@ -30,10 +30,8 @@ static int find_store(const struct operand_spec *spec, const struct spot *spot,
                       struct gct_operand *base, struct error *error)
 {
     uint8_t object = spot->code->traits->convention()->arguments[0];
-    struct binary *binary = spot->code->binary;
-    uint64_t called =
-        spot->type == SPOT_CALL ? binary_callee(binary, &spot->node->insn).address : 0;
-    const struct code *callee = called ? code_at(binary, called, error) : NULL;
+    const struct code *callee =
+        spot->type == SPOT_CALL ? code_callee(spot->code->binary, &spot->node->insn) : NULL;
     const struct node *node = spot->type == SPOT_FUNCTION ? spot->node
                               : callee                    ? callee->entry
                                                           : NULL;

@@ -53,10 +53,8 @@ static int place_tail_call(struct exits *exits, const struct code *code, const s
                            bool shared)
 {
     struct binary *binary = code->binary;
-    uint64_t target = binary_callee(binary, &node->insn).address;
-    struct error ignored;
     const struct code *callee =
-        target && exits->visited.len < MAX_TAIL_CALLS ? code_at(binary, target, &ignored) : NULL;
+        exits->visited.len < MAX_TAIL_CALLS ? code_callee(binary, &node->insn) : NULL;
     struct point point = point_at_call(node, exits->operands);
     point.shared = shared;
     point.early = true;
@@ -168,8 +166,7 @@ bool place_in_callee(const struct code *code, const struct node *call, struct op
     struct error ignored;
     struct placement found = {0};
     struct exits exits = {.operands = operands, .placement = &found, .error = &ignored};
-    uint64_t address = binary_callee(code->binary, &call->insn).address;
-    const struct code *callee = address ? code_at(code->binary, address, &ignored) : NULL;
+    const struct code *callee = code_callee(code->binary, &call->insn);
     if (!callee || callee->traits->stack_moves || place_exits_of(&exits, callee, false) < 0 ||
         exits.unfollowed.len || exits.visited.len > 1)
         return false;

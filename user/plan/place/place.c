@@ -96,8 +96,7 @@ static int finish_call(const struct spot *call, struct operands operands,
     bool placed = !call->node->leaves && place_after_call(call, operands, false, placement);
     if (placed && (placement_is_cheap(placement, first) || !placement->ends))
         return 0;
-    uint64_t target = binary_callee(call->code->binary, &call->node->insn).address;
-    struct code *callee = target ? code_at(call->code->binary, target, error) : NULL;
+    struct code *callee = code_callee(call->code->binary, &call->node->insn);
     if (placed && callee)
         prefer_callee(call, callee, operands, first, placement);
     if (placed)

@@ -87,11 +87,6 @@ static void set_label(struct draft *draft, struct gct_op *op, const struct label
         op->flags |= GCT_NAMED_BY_POINTER;
 }
 
-static bool is_given(const struct label_spec *label)
-{
-    return label->text || label->from.base;
-}
-
 /* `action` is for the kind; the one for the cause follows it. */
 static void add_notes(struct draft *draft, const struct alternative *alternative,
                       const struct point *point, enum gct_action action, uint16_t within,
@@ -104,7 +99,7 @@ static void add_notes(struct draft *draft, const struct alternative *alternative
                             .tier = tier,
                             .test = (uint8_t)alternative->when.test};
         set_label(draft, &op, labels[i], point->operands.at[SLOT_KIND + i]);
-        if (is_given(labels[i]))
+        if (label_is_given(labels[i]))
             draft_add(draft, point, op);
     }
 }

@@ -1,5 +1,7 @@
 #include "plan/planner/pause_code.h"
 
+#include "binary/flow/order.h"
+
 static void add_node(struct plan *plan, const struct node *node)
 {
     struct range *last =
@@ -20,20 +22,11 @@ static void add_function(struct plan *plan, const struct code *code)
 static bool *reach(const struct code *code, const struct located *spots, bool is_forward)
 {
     struct arena *arena = &code->binary->arena;
-    bool *reached = arena_array(arena, bool, code->nodes.len);
-    node_vec waiting = {0};
+    node_vec nodes = {0};
     vec_each(spot, &spots->spots)
         if (spot->code == code)
-            vec_push(arena, &waiting, spot->node);
-    while (waiting.len) {
-        const struct node *node = waiting.at[--waiting.len];
-        if (reached[node->index])
-            continue;
-        reached[node->index] = true;
-        vec_each(other, is_forward ? &node->next : &node->previous)
-            vec_push(arena, &waiting, *other);
-    }
-    return reached;
+            vec_push(arena, &nodes, spot->node);
+    return order_reached(arena, code, &nodes, is_forward);
 }
 
 /* In a loop, the way from a beginning to an end also passes all that lies between two pauses. */

@@ -21,11 +21,6 @@ struct scope {
 static bool draft_rule(struct draft *draft, const struct rule *rule, const struct scope *scope,
                        const char **reason);
 
-static bool has_symbol(struct binary *binary, const char *name)
-{
-    return symbols_find(&binary->arena, binary_symbols(binary), name).len;
-}
-
 static bool has_place(struct binary *binary, const struct locator *locator)
 {
     struct error ignored;
@@ -35,8 +30,8 @@ static bool has_place(struct binary *binary, const struct locator *locator)
 static bool applies(struct draft *draft, const struct rule *rule)
 {
     return (rule->mode == MODE_ALWAYS || (draft->modes >> rule->mode & 1)) &&
-           (!rule->if_symbol || has_symbol(draft->binary, rule->if_symbol)) &&
-           (!rule->unless_symbol || !has_symbol(draft->binary, rule->unless_symbol)) &&
+           (!rule->if_symbol || find_symbols(draft->binary, rule->if_symbol).len) &&
+           (!rule->unless_symbol || !find_symbols(draft->binary, rule->unless_symbol).len) &&
            (!rule->if_found || has_place(draft->binary, rule->if_found)) &&
            (!rule->unless_found || !has_place(draft->binary, rule->unless_found));
 }
@@ -46,8 +41,7 @@ static bool is_essential(const struct rule *rule, bool in_pause)
 {
     bool labels = false;
     vec_each(alternative, &rule->find)
-        labels |= alternative->kind.text || alternative->kind.from.base ||
-                  alternative->cause.text || alternative->cause.from.base;
+        labels |= label_is_given(&alternative->kind) || label_is_given(&alternative->cause);
     if (rule->type == RULE_PAUSE || rule->type == RULE_COLLECTION || rule->type == RULE_NOTE ||
         rule->type == RULE_ORIGIN || rule->collection || labels ||
         (rule->role == GCT_ROLE_PAUSE && !in_pause))
@@ -105,7 +99,7 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
 {
     if (rule->optional || rule->type == RULE_CONFIRM || !applies(draft, rule))
         return;
-    if (rule->find.at->cause.text || rule->find.at->cause.from.base)
+    if (label_is_given(&rule->find.at->cause))
         draft->plan->usual_cause = NULL;
     struct scope inner = {.path = path_of(draft, scope, rule),
                           .in_pause = scope->in_pause || rule->role == GCT_ROLE_PAUSE};

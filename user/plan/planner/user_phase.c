@@ -47,7 +47,7 @@ static int draft_calls(struct draft *draft, const struct rule *rule, struct atte
     struct binary *binary = draft->binary;
     struct alternative *alternative = rule->find.at;
     /* A task, such as a goroutine, can go on on another thread. */
-    symbol_vec symbols = symbols_find(&binary->arena, binary_symbols(binary), rule->name);
+    symbol_vec symbols = find_symbols(binary, rule->name);
     if (symbols.len &&
         binary_traits_at(binary, symbols.at->address)->convention()->task != GCT_REG_NONE)
         operand_parse("task", &alternative->key);

@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "binary/dwarf/dies.h"
 #include "binary/elf/names.h"
@@ -11,7 +10,7 @@
 
 /* One stretch of a unit's or a function's code. */
 struct extent {
-    struct range range;
+    struct range range; /* first, for range_find() */
     Dwarf_Die die;
 };
 
@@ -31,22 +30,9 @@ struct source {
     struct memo functions; /* an extent_vec for the offset of each unit that was asked about */
 };
 
-static int by_start(const void *a, const void *b)
-{
-    return ORDER(((const struct extent *)a)->range.start, ((const struct extent *)b)->range.start);
-}
-
-static int locate(const void *key, const void *element)
-{
-    const uint64_t *address = key;
-    const struct extent *extent = element;
-    return (*address >= extent->range.end) - (*address < extent->range.start);
-}
-
 static Dwarf_Die *extent_at(const extent_vec *extents, uint64_t address)
 {
-    struct extent *found =
-        extents->len ? bsearch(&address, extents->at, extents->len, sizeof(*found), locate) : NULL;
+    struct extent *found = range_find(extents->at, extents->len, sizeof(*found), address);
     return found ? &found->die : NULL;
 }
 
@@ -77,7 +63,7 @@ static Dwarf_Die *function_at(struct source *source, Dwarf_Die *unit, uint64_t a
         functions = memo_put(&source->arena, &source->functions, dwarf_dieoffset(unit),
                              arena_new(&source->arena, extent_vec));
         add_functions(&source->arena, functions, unit, &(Dwarf_Die){0});
-        vec_sort(functions, by_start);
+        vec_sort(functions, range_by_start);
     }
     return extent_at(functions, address);
 }
@@ -119,7 +105,7 @@ struct source *source_open(struct binary *binary)
     Dwarf_Die unit;
     for (Dwarf_Off offset = 0; dies_next_unit(source->own.dwarf, &offset, &unit);)
         add_extents(&source->arena, &source->units, &unit);
-    vec_sort(&source->units, by_start);
+    vec_sort(&source->units, range_by_start);
     return source;
 }
 
