@@ -115,11 +115,9 @@ static void read_ends(struct reader *reader, const yaml_node_t *node,
     } else if (reader_mapping(reader, node, "a pair of sites",
                               "begin end when name kind cause confirmed key")) {
         read_end(reader, begin, "\"begin\"", LOCATOR_KEYS " at time", &alternative->begin);
-        if (begin->type == YAML_MAPPING_NODE)
-            read_operand(reader, reader_get(reader, begin, "time"), &alternative->begin_time);
+        read_operand(reader, reader_get(reader, begin, "time"), &alternative->begin_time);
         read_end(reader, end, "\"end\"", LOCATOR_KEYS " at time", &alternative->end);
-        if (end->type == YAML_MAPPING_NODE)
-            read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
+        read_operand(reader, reader_get(reader, end, "time"), &alternative->end_time);
     }
 }
 

@@ -26,16 +26,13 @@ struct unwinder {
     frame_vec anonymous;            /* the frames there */
 };
 
-static bool holds(const struct region *region, uint64_t address)
-{
-    return address >= region->mapping.start && address < region->mapping.end;
-}
-
 static const struct region *known_region(const struct unwinder *unwinder, uint64_t address)
 {
-    for (size_t i = unwinder->regions.len; i--;)
-        if (holds(&unwinder->regions.at[i], address))
-            return &unwinder->regions.at[i];
+    for (size_t i = unwinder->regions.len; i--;) {
+        const struct region *region = &unwinder->regions.at[i];
+        if (address >= region->mapping.start && address < region->mapping.end)
+            return region;
+    }
     return NULL;
 }
 
@@ -73,20 +70,15 @@ static int read_mappings(struct unwinder *unwinder, struct error *error)
     return result;
 }
 
-static void refresh(struct unwinder *unwinder)
-{
-    struct error ignored;
-    if (!process_has_exited(&unwinder->process))
-        read_mappings(unwinder, &ignored);
-}
-
 /* Valid until the next call. */
 static const struct region *region_at(struct unwinder *unwinder, uint64_t address)
 {
     const struct region *region = known_region(unwinder, address);
     if (region || memo_get(&unwinder->fileless, address >> PAGE_SHIFT))
         return region;
-    refresh(unwinder);
+    struct error ignored;
+    if (!process_has_exited(&unwinder->process))
+        read_mappings(unwinder, &ignored);
     region = known_region(unwinder, address);
     if (!region)
         memo_put(&unwinder->arena, &unwinder->fileless, address >> PAGE_SHIFT, unwinder);

@@ -129,7 +129,8 @@ struct bytes elf_file_strings(const struct elf_file *file, size_t section)
     return strings.size && !strings.at[strings.size - 1] ? strings : (struct bytes){0};
 }
 
-const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+/* NULL for a section without contents. */
+static const char *section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
     bool named = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
                  header->sh_name < file->section_names.size;
@@ -139,7 +140,7 @@ const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section,
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        if (text_equal(elf_file_section_name(file, section, header), name))
+        if (text_equal(section_name(file, section, header), name))
             return section;
     return NULL;
 }
@@ -211,7 +212,7 @@ static void inflate_or_abort(const struct elf_file *file)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        const char *name = elf_file_section_name(file, section, &header);
+        const char *name = section_name(file, section, &header);
         errno = 0;
         if (name && text_starts(name, ".debug_") && (header.sh_flags & SHF_COMPRESSED) &&
             elf_compress(section, 0, 0) < 0 && errno == ENOMEM)

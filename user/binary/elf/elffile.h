@@ -49,8 +49,6 @@ int elf_file_check(const struct elf_file *file, struct error *error);
 
 /* NULL if the section is absent or has no contents in this file. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-/* NULL for a section without contents. */
-const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
 /* The contents of a string table, whose last byte is NUL; or empty. */
 struct bytes elf_file_strings(const struct elf_file *file, size_t section);
 /* Empty if elf_file_section() gives NULL. The address is optional. */

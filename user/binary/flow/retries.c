@@ -21,32 +21,19 @@ static bool *reached_from(struct arena *arena, struct code *code, enum exclusive
     return reached;
 }
 
-/*
- * The kernel accepts a probe between a load-exclusive and its store, but each hit makes the store
- * fail, and the target then tries again for ever.
- */
-static void protect_exclusives(struct code *code)
+void retries_protect(struct code *code)
 {
     struct arena scratch = {0};
     const bool *after_load = reached_from(&scratch, code, EXCLUSIVE_LOAD);
     const bool *before_store = reached_from(&scratch, code, EXCLUSIVE_STORE);
-    vec_each(node, &code->nodes)
-        if (after_load[node->index] && before_store[node->index])
+    vec_each(node, &code->nodes) {
+        /* A hit between a load-exclusive and its store fails the store, which retries for ever. */
+        bool is_exclusive = after_load[node->index] && before_store[node->index];
+        /* A thread that is preempted here runs the instruction again, so a probe fires twice. */
+        bool restarts = node->insn.flow == FLOW_NEXT &&
+                        (node->insn.writes & code->traits->convention()->restarts);
+        if (is_exclusive || restarts)
             node->insn.cost = PROBE_UNSAFE;
+    }
     arena_release(&scratch);
-}
-
-/* A probe there could fire twice for one pass. */
-static void protect_restarts(struct code *code)
-{
-    vec_each(node, &code->nodes)
-        if (node->insn.flow == FLOW_NEXT &&
-            (node->insn.writes & code->traits->convention()->restarts))
-            node->insn.cost = PROBE_UNSAFE;
-}
-
-void retries_protect(struct code *code)
-{
-    protect_exclusives(code);
-    protect_restarts(code);
 }

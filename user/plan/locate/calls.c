@@ -95,8 +95,7 @@ static int use_calls(struct code *host, const node_vec *calls, enum locator_use 
                                 ? host->entry->insn.address
                                 : binary_callee(host->binary, &(*call)->insn).address;
         if (use == USE_CALL)
-            add_spot(host->binary, found,
-                     (struct spot){.type = SPOT_CALL, .code = host, .node = *call});
+            add_spot(found, (struct spot){.type = SPOT_CALL, .code = host, .node = *call});
         else if (function && add_function(host->binary, function, false, found, error) < 0)
             return -1;
     }
@@ -129,8 +128,7 @@ int locate_callers(struct code *function, struct located *found, struct error *e
     if (references_calls(&binary->arena, binary, function->entry->insn.address, &calls, error) < 0)
         return -1;
     vec_each(call, &calls)
-        add_spot(binary, found,
-                 (struct spot){.type = SPOT_CALL, .code = call->code, .node = call->node});
+        add_spot(found, (struct spot){.type = SPOT_CALL, .code = call->code, .node = call->node});
     return 0;
 }
 

@@ -83,8 +83,7 @@ static unsigned find_pieces(struct code *code, uint64_t field, int depth, piece_
 
 static void add_node(struct code *code, struct node *node, struct located *found)
 {
-    add_spot(code->binary, found,
-             (struct spot){.type = SPOT_INSTRUCTION, .code = code, .node = node});
+    add_spot(found, (struct spot){.type = SPOT_INSTRUCTION, .code = code, .node = node});
 }
 
 /* Goes back from a piece of work, and adds the nearest loop on each way to it. */

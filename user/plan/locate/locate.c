@@ -20,7 +20,7 @@ static int locate_usdt(struct binary *binary, const char *name, enum locator_use
             return fail(error, "the note of USDT %s does not point at %s", name,
                         arch->usdt_instruction);
         add_spot(
-            binary, found,
+            found,
             use == USE_FUNCTION
                 ? (struct spot){.type = SPOT_FUNCTION, .code = code, .node = code->entry}
                 : (struct spot){.type = SPOT_USDT, .code = code, .node = node, .usdt = *probe});
@@ -83,7 +83,7 @@ static int locate_all(struct binary *binary, const struct locator *locator, cons
         if (locate(binary, part, parent, &some, error) < 0)
             return -1;
         vec_each(spot, &some.spots)
-            add_spot(binary, found, *spot);
+            add_spot(found, *spot);
         vec_push(&binary->arena, &hows, some.how);
     }
     found->how = text_join(&binary->arena, &hows, " or ");

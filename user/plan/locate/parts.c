@@ -3,17 +3,6 @@
 #include "binary/flow/inlines.h"
 #include "plan/locate/spots.h"
 
-static int find_calls(struct binary *binary, const symbol_vec *parts, struct located *calls,
-                      struct error *error)
-{
-    vec_each(symbol, parts) {
-        struct code *part = code_at(binary, symbol->address, error);
-        if (!part || locate_callers(part, calls, error) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int add_for_name(struct binary *binary, const char *name, bool times_inlined_copies,
                         struct located *found, struct error *error)
 {
@@ -26,14 +15,17 @@ static int add_for_name(struct binary *binary, const char *name, bool times_inli
     if (wholes.len && name_match(wholes.at->name, name) > name_match(parts.at->name, part_name))
         return 0;
     struct located calls = {0};
-    if (find_calls(binary, &parts, &calls, error) < 0)
-        return -1;
+    vec_each(symbol, &parts) {
+        struct code *part = code_at(binary, symbol->address, error);
+        if (!part || locate_callers(part, &calls, error) < 0)
+            return -1;
+    }
     bool only_tail_calls = times_inlined_copies && inlines_copies(&binary->arena, binary, name).len;
     vec_each(call, &calls.spots) {
         call->clone = true;
         if (!symbol_vec_has(&wholes, call->code->entry->insn.address) &&
             (call->node->leaves || !only_tail_calls))
-            add_spot(binary, found, *call);
+            add_spot(found, *call);
     }
     return 0;
 }

@@ -14,12 +14,12 @@ const char *quoted(struct binary *binary, const char *text)
     return arena_printf(&binary->arena, "\"%.*s\"", (int)strcspn(text, "\n"), text);
 }
 
-void add_spot(struct binary *binary, struct located *found, struct spot spot)
+void add_spot(struct located *found, struct spot spot)
 {
     vec_each(known, &found->spots)
         if (known->node->insn.address == spot.node->insn.address)
             return;
-    vec_push(&binary->arena, &found->spots, spot);
+    vec_push(&spot.code->binary->arena, &found->spots, spot);
 }
 
 int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found,
@@ -28,9 +28,8 @@ int add_function(struct binary *binary, uint64_t entry, bool clone, struct locat
     struct code *code = code_at(binary, entry, error);
     if (!code)
         return -1;
-    add_spot(
-        binary, found,
-        (struct spot){.type = SPOT_FUNCTION, .code = code, .node = code->entry, .clone = clone});
+    add_spot(found, (struct spot){
+                        .type = SPOT_FUNCTION, .code = code, .node = code->entry, .clone = clone});
     return 0;
 }
 

@@ -4,7 +4,7 @@
 #include "plan/locate/locate.h"
 
 const char *quoted(struct binary *binary, const char *text);
-void add_spot(struct binary *binary, struct located *found, struct spot spot);
+void add_spot(struct located *found, struct spot spot);
 int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found,
                  struct error *error);
 

@@ -52,8 +52,7 @@ int locate_increment(struct binary *binary, const char *reader, const code_vec *
                 return fail(error, "ambiguous: several variables that %s reads are incremented",
                             reader);
             variable = node->insn.refers;
-            add_spot(binary, found,
-                     (struct spot){.type = SPOT_INSTRUCTION, .code = *host, .node = node});
+            add_spot(found, (struct spot){.type = SPOT_INSTRUCTION, .code = *host, .node = node});
         }
     }
     return 0;

@@ -32,14 +32,11 @@ static size_t count_sites(const struct draft *draft, size_t first, enum probe_co
     return addresses.len;
 }
 
-size_t draft_count_sites(const struct draft *draft, size_t first)
+void draft_report_ops(struct draft *draft, struct rule_result result, size_t first)
 {
-    return count_sites(draft, first, PROBE_EMULATED);
-}
-
-size_t draft_count_stepped(const struct draft *draft, size_t first)
-{
-    return count_sites(draft, first, PROBE_STEPPED);
+    result.probes = count_sites(draft, first, PROBE_EMULATED);
+    result.stepped = count_sites(draft, first, PROBE_STEPPED);
+    draft_report(draft, result);
 }
 
 void draft_report(struct draft *draft, struct rule_result result)

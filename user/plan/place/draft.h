@@ -19,12 +19,10 @@ struct draft_op {
 
 /* Fills in all that the op takes from the point, but for its value. */
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op);
-/* The instructions that carry the ops from this index on. */
-size_t draft_count_sites(const struct draft *draft, size_t first);
-/* Those of them that the kernel single-steps. */
-size_t draft_count_stepped(const struct draft *draft, size_t first);
-/* Copies the strings into the plan. */
+/* Adds the result to the plan, with copies of its strings. */
 void draft_report(struct draft *draft, struct rule_result result);
+/* The same, after counting `probes` and `stepped` among the ops from index `first` on. */
+void draft_report_ops(struct draft *draft, struct rule_result result, size_t first);
 /*
  * The reason, with what would make a missing symbol or inlined function appear, if anything would.
  */

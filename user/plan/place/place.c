@@ -54,17 +54,11 @@ static void replace_points(const struct code *code, struct placement *placement,
         placement_add(code, placement, *point);
 }
 
-static struct placement empty_like(const struct placement *placement)
-{
-    struct placement empty = *placement;
-    empty.points = (__typeof__(empty.points)){0};
-    return empty;
-}
-
 static int finish_function(const struct spot *spot, struct operands operands,
                            struct placement *placement, struct error *error)
 {
-    struct placement outside = empty_like(placement);
+    struct placement outside = *placement;
+    outside.points = (__typeof__(outside.points)){0};
     struct located callers = {0};
     size_t first = placement->points.len;
     if (place_exits(spot->code, operands, false, placement, error) < 0)

@@ -229,21 +229,19 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
     vec_each(spot, &scope->timed.spots)
         vec_push(&draft->binary->arena, &inner.timed.spots, *spot);
     draft->plan->modes |= 1U << rule->mode;
-    draft_report(draft,
-                 (struct rule_result){.path = inner.path,
-                                      .how = attempt.how,
-                                      .reason = attempt.caveat,
-                                      .probes = draft_count_sites(draft, ops),
-                                      .stepped = draft_count_stepped(draft, ops),
-                                      .tier = attempt.model.tier,
-                                      .role = rule->role,
-                                      .is_counter = rule->type == RULE_COUNTER,
-                                      .lower_bound = rule->lower_bound || attempt.is_split ||
-                                                     (rule->mode == MODE_COUNT &&
-                                                      has_inlined_copies(draft->binary, alternative,
-                                                                         &attempt.functions)),
-                                      .expected = rule->type == RULE_PHASE && scope->path &&
-                                                  !rule->optional && !alternative->name.from.base});
+    bool misses_calls = rule->lower_bound || attempt.is_split ||
+                        (rule->mode == MODE_COUNT &&
+                         has_inlined_copies(draft->binary, alternative, &attempt.functions));
+    struct rule_result result = {.path = inner.path,
+                                 .how = attempt.how,
+                                 .reason = attempt.caveat,
+                                 .tier = attempt.model.tier,
+                                 .role = rule->role,
+                                 .is_counter = rule->type == RULE_COUNTER,
+                                 .lower_bound = misses_calls,
+                                 .expected = rule->type == RULE_PHASE && scope->path &&
+                                             !rule->optional && !alternative->name.from.base};
+    draft_report_ops(draft, result, ops);
     if (tentative && draft_confirmations(draft, rule, &inner, error) < 0) {
         draft->ops.len = ops;
         draft->plan->results.len = results;

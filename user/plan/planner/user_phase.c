@@ -101,8 +101,6 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index,
         draft_inlined_copies(draft, &rule, name, number + 1, attempt.is_split, &result);
     if (!result.how && !result.reason)
         return false;
-    result.probes = draft_count_sites(draft, before);
-    result.stepped = draft_count_stepped(draft, before);
-    draft_report(draft, result);
+    draft_report_ops(draft, result, before);
     return true;
 }

@@ -25,8 +25,6 @@ struct source {
     struct arena arena;
     struct handle own, shared;
     extent_vec units;
-    Dwarf_CFI *cfi;
-    bool has_cfi;
     struct memo functions; /* an extent_vec for the offset of each unit that was asked about */
 };
 
@@ -122,10 +120,7 @@ void source_free(struct source *source)
 
 Dwarf_CFI *source_cfi(struct source *source)
 {
-    if (!source->has_cfi)
-        source->cfi = dwarf_getcfi(source->own.dwarf);
-    source->has_cfi = true;
-    return source->cfi;
+    return dwarf_getcfi(source->own.dwarf); /* libdw makes it once, and keeps it */
 }
 
 static const char *function_name(struct arena *arena, Dwarf_Die *die)
