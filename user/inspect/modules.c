@@ -83,7 +83,7 @@ void modules_expire(struct modules *modules, uint64_t now)
 }
 
 /* The target's root, as a mount and a directory in it, followed by the text. */
-static const char *within(struct arena *arena, int root, const char *text)
+static const char *key_in_root(struct arena *arena, int root, const char *text)
 {
     struct statx status = {0};
     statx(root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &status);
@@ -91,11 +91,11 @@ static const char *within(struct arena *arena, int root, const char *text)
 }
 
 /* A debug file may have been installed since the plans were made, or exist only in this root. */
-static bool serves(const struct modules *modules, const struct module *module, int root,
-                   const char *path)
+static bool is_reusable(const struct modules *modules, const struct module *module, int root,
+                        const char *path)
 {
     struct arena scratch = {0};
-    bool trusted = !module->origin || text_equal(module->origin, within(&scratch, root, path));
+    bool trusted = !module->origin || text_equal(module->origin, key_in_root(&scratch, root, path));
     arena_release(&scratch);
     struct debug_search search = {.root = root, .directories = modules->planner->debug_directories};
     return trusted && debug_trail_holds(&module->trail, &search);
@@ -110,7 +110,8 @@ struct module *modules_find(struct modules *modules, int fd, int root, const cha
         return NULL;
     }
     vec_each(known, &modules->known) {
-        if (file_is_unchanged(&(*known)->status, &status) && serves(modules, *known, root, path)) {
+        if (file_is_unchanged(&(*known)->status, &status) &&
+            is_reusable(modules, *known, root, path)) {
             renew(*known, monotonic_ns());
             return *known;
         }
@@ -152,7 +153,7 @@ int modules_ask(struct modules *modules, struct module *module, int fd, int root
     inquiry->question.identity = module->identity;
     const char *user = arena_printf(&inquiry->arena, "%u", module->status.st_uid);
     struct inspected file = {module->fd, &module->parts, inquiry->root, &module->trail,
-                             within(&inquiry->arena, root, user)};
+                             key_in_root(&inquiry->arena, root, user)};
     if (inspector_ask(modules->inspector, &file, &inquiry->question, error) == 0)
         return 0;
     end_inquiry(modules);
@@ -169,8 +170,8 @@ static void refuse(struct modules *modules, struct module *module, const struct 
 }
 
 /* Takes the plans out of the answer. */
-static void learn(struct module *module, const struct plan_question *question,
-                  struct inspection *answer, bool has_named_runtime)
+static void store_answer(struct module *module, const struct plan_question *question,
+                         struct inspection *answer, bool has_named_runtime)
 {
     if (!module->is_identified || module->may_fit) {
         module->identity = answer->identity;
@@ -209,13 +210,13 @@ void modules_poll(struct modules *modules)
         return;
     struct module *module = inquiry->module;
     if (saw_debug_file && !module->origin)
-        module->origin = within(&module->arena, inquiry->root, inquiry->question.path);
+        module->origin = key_in_root(&module->arena, inquiry->root, inquiry->question.path);
     if (answer.plan)
         advice_complete(answer.plan, answer.identity.profile, inquiry->root);
     if (*answer.refusal.what)
         refuse(modules, module, &answer.refusal);
     else
-        learn(module, &inquiry->question, &answer, modules->planner->catalog->forced);
+        store_answer(module, &inquiry->question, &answer, modules->planner->catalog->forced);
     inspection_release(&answer);
     end_inquiry(modules);
 }

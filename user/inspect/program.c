@@ -39,7 +39,7 @@ static bool belongs_with(const mapped_vec *files, const struct identity *identit
 
 /* The list for a file with a runtime. One that cannot be probed is listed as missing by the first.
  */
-static mapped_vec *home_of(struct program *program, const struct mapped_module *mapped)
+static mapped_vec *list_for(struct program *program, const struct mapped_module *mapped)
 {
     const struct identity *identity = &mapped->module->identity;
     bool has_sites = mapped->plan->sites.len;
@@ -73,7 +73,7 @@ static int add_module(struct program *program, struct module *module,
     program->functions_wanted = known->functions_after;
     if (mapped.plan) {
         vec_push(&program->arena,
-                 known->with_profile ? home_of(program, &mapped) : &program->mapped, mapped);
+                 known->with_profile ? list_for(program, &mapped) : &program->mapped, mapped);
         module->users++;
     }
     if (module->loader && !program->loader.plan) {
@@ -227,8 +227,8 @@ static void add_mappings(struct program *program, const struct process *process,
 }
 
 /* Goes on from where the program stopped, through the same mappings. */
-static void go_on(struct program *program, const struct process *process,
-                  const mapping_vec *mappings)
+static void resume_scan(struct program *program, const struct process *process,
+                        const mapping_vec *mappings)
 {
     struct error problem;
     if (program->asked.module && add_asked(program, &problem) < 0)
@@ -250,7 +250,7 @@ int program_scan(struct program *program, const struct process *process, uint64_
     mapping_vec mappings = {0};
     int status = mappings_read_all(&scratch, process, &mappings, error);
     do
-        go_on(program, process, &mappings);
+        resume_scan(program, process, &mappings);
     while (program->waiting_since && modules_wait(program->modules, limit_ns));
     arena_release(&scratch);
     return status;

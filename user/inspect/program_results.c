@@ -46,8 +46,8 @@ void program_read_threads(struct program *program, const struct process *process
 }
 
 /* The files of one runtime share its rules, so a rule is missing only if none of them has it. */
-static bool is_settled(const struct program *program, const struct mapped_module *own,
-                       const struct rule_result *missing)
+static bool is_reported_elsewhere(const struct program *program, const struct mapped_module *own,
+                                  const struct rule_result *missing)
 {
     vec_each(other, &program->mapped)
         vec_each(result, &other->plan->results)
@@ -80,7 +80,8 @@ result_vec program_results(struct arena *arena, const struct program *program)
             continue;
         }
         vec_each(result, &mapped->plan->results)
-            if (result->how || (is_needed(program, result) && !is_settled(program, mapped, result)))
+            if (result->how ||
+                (is_needed(program, result) && !is_reported_elsewhere(program, mapped, result)))
                 vec_push(arena, &results, *result);
     }
     const string_vec *functions = &program->modules->planner->functions;

@@ -73,23 +73,23 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
  * Pauses, phases and collections that begin together do so in the profile's order. What a
  * collection has done to the heap is noted before its pause ends.
  */
-static int turn(const struct gct_op *op)
+static int rank(const struct gct_op *op)
 {
     if (op->figure && !op->within)
         return -1;
     return op->action >= GCT_BEGIN && op->action <= GCT_COLLECTION ? GCT_BEGIN : op->action;
 }
 
-static int by_site_and_turn(const void *left, const void *right)
+static int by_site_and_rank(const void *left, const void *right)
 {
     const struct draft_op *a = left, *b = right;
     if (a->op.address != b->op.address)
         return ORDER(a->op.address, b->op.address);
     if (a->point.early != b->point.early)
         return ORDER(a->point.early, b->point.early);
-    if (turn(&a->op) != turn(&b->op))
-        return ORDER(turn(&a->op), turn(&b->op));
-    if (turn(&a->op) == GCT_BEGIN && a->point.enters != b->point.enters)
+    if (rank(&a->op) != rank(&b->op))
+        return ORDER(rank(&a->op), rank(&b->op));
+    if (rank(&a->op) == GCT_BEGIN && a->point.enters != b->point.enters)
         return ORDER(a->point.enters, b->point.enters);
     /* Parents are drafted before their children: they begin first and end last. */
     if (a->op.action != GCT_END)
@@ -136,7 +136,7 @@ int draft_finish(struct draft *draft, struct error *error)
 {
     struct plan *plan = draft->plan;
     struct site *site = NULL;
-    vec_sort(&draft->ops, by_site_and_turn);
+    vec_sort(&draft->ops, by_site_and_rank);
     vec_each(next, &draft->ops) {
         if (!site || site->address != next->op.address) {
             site = vec_push(&plan->arena, &plan->sites,

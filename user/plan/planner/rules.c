@@ -115,7 +115,7 @@ static void report_missing(struct draft *draft, const struct scope *scope, const
 
 static const char *step_reason(struct draft *draft, const struct step *step)
 {
-    if (step->swallowed)
+    if (step->in_shared_loop)
         return "it shares a loop with other work, and a probe inside the loop would distort it";
     if (binary_dwarf(draft->binary))
         return "this build neither calls nor inlines it there";

@@ -36,7 +36,7 @@ static void draft_inlined_copies(struct draft *draft, const struct rule *rule, c
                           ? arena_printf(&binary->arena, "%s, and %s", result->how, step->how)
                           : step->how;
     else if (copies.len && !result->reason && !is_split)
-        result->reason = step->swallowed
+        result->reason = step->in_shared_loop
                              ? "an inlined copy shares a loop with other work, and is left out"
                              : "an inlined copy has no loop and no call, and is too small to time";
 }

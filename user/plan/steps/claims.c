@@ -192,7 +192,7 @@ static void settle_loops(struct claiming *claiming, bool lone)
         vec_each(node, &loops[number]) {
             struct claim *own = &claiming->claims[(*node)->index];
             if (own->step && own->step != owner.step)
-                own->step->swallowed = true;
+                own->step->in_shared_loop = true;
             *own = owner;
         }
     }

@@ -13,7 +13,7 @@ struct step {
     const struct rule *rule;
     const char *how;        /* set once any function has yielded work for it */
     struct located anchors; /* its loops and calls, where a `field` had to find them */
-    bool swallowed;         /* it was seen, but inside a loop that it does not own */
+    bool in_shared_loop;    /* it was seen, but inside a loop that it does not own */
     bool cut_short;         /* it is a lone one, and makes a tail call that it cannot time */
     size_t probes, stepped;
 };

@@ -22,7 +22,7 @@ struct marking {
     const char **running;                 /* after each node */
     const struct claim **taken, **fallen; /* by a mark on one of the node's two ways out */
     mark_vec marks;
-    int concessions; /* loops that were renamed to save a single-stepped mark */
+    int omitted_marks; /* loops that were renamed to save a single-stepped mark */
 };
 
 /* Where a mark for just this way out of `from` is recorded. */

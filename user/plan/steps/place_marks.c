@@ -6,7 +6,7 @@
 
 #define MAX_MARKS 512
 #define MAX_MERGES 32
-#define MAX_CONCESSIONS 32
+#define MAX_OMITTED_MARKS 32
 #define MAX_HOIST 32
 #define MAX_HOIST_VISITS 256
 
@@ -165,11 +165,11 @@ static void rename_loop(struct marking *marking, uint32_t loop, struct claim cla
  * Does without a mark between two pieces of work, where no step's row is the worse for it. A brief
  * loop joins the work after it, and loops that no step owns become the parent's own time.
  */
-static bool concede(struct marking *marking, const struct node *first, const struct node *second)
+static bool omit_mark(struct marking *marking, const struct node *first, const struct node *second)
 {
     const struct claim before = marking->claims[first->index],
                        after = marking->claims[second->index];
-    if (marking->concessions == MAX_CONCESSIONS)
+    if (marking->omitted_marks == MAX_OMITTED_MARKS)
         return false;
     if (before.loop && !before.is_work) {
         rename_loop(marking, before.loop, after);
@@ -180,7 +180,7 @@ static bool concede(struct marking *marking, const struct node *first, const str
     } else {
         return false;
     }
-    marking->concessions++;
+    marking->omitted_marks++;
     return true;
 }
 
@@ -211,7 +211,7 @@ static void merge(struct marking *marking, const struct node *first, const struc
 enum progress {
     COMPLETE,
     MARKED,
-    CONCEDED,
+    OMITTED,
     MERGED
 };
 
@@ -222,8 +222,8 @@ static enum progress mark_way(struct marking *marking, const struct node *from,
     const struct claim *claim = &marking->claims[to->index];
     struct search search = {.claim = claim};
     if (!propose_emulated(marking, &search, from, to, 0)) {
-        if (concede(marking, search.obstacle, to))
-            return CONCEDED;
+        if (omit_mark(marking, search.obstacle, to))
+            return OMITTED;
         search = (struct search){.claim = claim, .may_step = true};
         if (!propose_stepped(marking, &search, from) &&
             !propose_emulated(marking, &search, from, to, 0)) {
