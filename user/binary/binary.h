@@ -1,6 +1,4 @@
-/*
- * A program or library with all that is known about it. Each part is read when it is first needed.
- */
+/* A program or library and all that is known about it. Each part is read on first use. */
 #pragma once
 
 #include "arch/arch.h"
@@ -37,8 +35,8 @@ void binary_init(struct binary *binary, struct elf_file *file, const struct debu
 void binary_release(struct binary *binary);
 
 /*
- * Counts steps of analysis whose number the file decides; one is about as long as decoding an
- * instruction. False once the file has had its share, and the caller then gives up.
+ * Charges work whose amount the file controls to the file's budget. A step takes about as long as
+ * decoding an instruction. False once the budget is spent, and the caller must then give up.
  */
 bool binary_spend(struct binary *binary, uint64_t steps);
 /* Fails if the answers so far cannot be trusted: a file was cut short, or analysis gave up. */
@@ -48,10 +46,10 @@ int binary_check(const struct binary *binary, struct error *error);
 struct symbols *binary_symbols(struct binary *binary);
 const struct frames *binary_frames(struct binary *binary);
 const import_vec *binary_imports(struct binary *binary);
-/* NULL if there is none. */
+/* NULL if neither the file nor its debug file has usable DWARF. */
 Dwarf *binary_dwarf(struct binary *binary);
 
-/* Those of the function around the address: a program in another language can contain C too. */
+/* The traits of the function around the address. A program in another language can contain C. */
 const struct traits *binary_traits_at(struct binary *binary, uint64_t address);
 /* The function, or the part of one, around the address. */
 bool binary_range(struct binary *binary, uint64_t address, struct range *range);

@@ -1,6 +1,6 @@
 /*
- * How the code of a compiler differs from C's. Whoever analyses code asks for a trait, and never
- * which language it is. runtimes/runtime.h says which traits a file has.
+ * How a compiler's code differs from C's. Analysis tests a trait, never which language a file is
+ * in. runtimes/runtime.h says which traits a file has.
  */
 #pragma once
 
@@ -17,8 +17,8 @@ enum stack_edge {
 struct traits {
     const struct convention *(*convention)(void);
     /*
-     * A function starts with a check for room. Without room, the stack is copied elsewhere and the
-     * function starts again. So its entry can run twice, and its frame does not identify a call.
+     * Each function first checks for stack space. If there is too little, the stack is moved and
+     * the function restarts. So its entry can run twice, and its frame does not identify a call.
      */
     bool stack_moves;
     bool hides_callers;          /* tables hold functions in a form that no search finds */
@@ -31,10 +31,10 @@ struct traits {
     bool (*never_returns)(const char *function); /* although its code seems to */
     enum stack_edge (*stack_edge)(const char *function);
     const char *(*language_of)(const char *function); /* NULL for the runtime's own, and for C */
-    /* Without DWARF. The source's name is a string in the file. */
+    /* Finds a source line without DWARF. *source points into the file. */
     bool (*read_line)(const struct elf_file *file, uint64_t address, const char **source,
                       uint32_t *line);
 };
 
-/* Those of C, and of every language that follows the platform's conventions. */
+/* The traits of C, and of every language that follows the platform's conventions. */
 extern const struct traits c_traits;

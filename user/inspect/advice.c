@@ -7,7 +7,7 @@
 
 #define ELSEWHERE "give the file with --debug-dir, or set DEBUGINFOD_URLS to a server that has it"
 
-/* NULL if the text has the slot and there is no value for it. Accepts NULL. */
+/* Replaces the slot in the text by the value. NULL if the text is NULL, or needs a NULL value. */
 static const char *filled(struct arena *arena, const char *text, const char *slot,
                           const char *value)
 {

@@ -88,7 +88,7 @@ bool inspector_poll(struct inspector *inspector, struct inspection *answer, bool
     message_release(&message);
     if (status < 0)
         refuse(inspector, answer, &error);
-    /* A debug file can have another owner. */
+    /* A debug file can have another owner, so a child that has parsed one is not used again. */
     *saw_debug_file = sandbox_gave_debug_file(inspector->sandbox);
     if (status < 0 || *saw_debug_file)
         sandbox_stop(inspector->sandbox);

@@ -7,7 +7,7 @@
 
 struct inspector;
 
-/* The planner must outlive it. */
+/* The planner must outlive the inspector. */
 struct inspector *inspector_new(const struct planner *planner, struct error *error);
 void inspector_free(struct inspector *inspector);
 
@@ -17,8 +17,7 @@ struct inspected {
     const layout *parts;
     int root;                  /* the target's root directory, or -1 */
     struct debug_trail *trail; /* gets the places where debug files were looked for */
-    /* A child that one file has taken over must not speak for others. It answers for one of these.
-     */
+    /* A file can take over the child and forge answers, so each owner gets a new child. */
     const char *owner;
 };
 
@@ -37,5 +36,5 @@ void inspector_wait(const struct inspector *inspector);
  * file was handed over for it.
  */
 bool inspector_poll(struct inspector *inspector, struct inspection *answer, bool *saw_debug_file);
-/* Ends the child, to have its memory back. Only while no question is under way. */
+/* Ends the child to free its memory. Call it only while no question is under way. */
 void inspector_rest(struct inspector *inspector);

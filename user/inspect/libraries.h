@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 
-/* The paths of those that exist in the program's run path, which may be NULL, or the usual places.
- */
+/* The paths of the named libraries that exist in the run path (may be NULL) or the usual places. */
 string_vec libraries_find(struct arena *arena, const char *program, const char *run_path,
                           const string_vec *names);

@@ -10,7 +10,7 @@
 #include "inspect/libraries.h"
 
 #define MODULE_LIFE_NS (60 * NS_PER_S)
-/* A refusal is not renewed by use, since a starved machine can cause one too. */
+/* Use does not extend a refusal's life: the cause may have been a busy machine, not the file. */
 #define REFUSAL_LIFE_NS (600 * NS_PER_S)
 
 struct inquiry {
@@ -82,7 +82,7 @@ void modules_expire(struct modules *modules, uint64_t now)
     modules->known.len = kept;
 }
 
-/* The target's root, as a mount and a directory in it, followed by the text. */
+/* Prefixes the text with the mount id and inode of the target's root, to tell roots apart. */
 static const char *key_in_root(struct arena *arena, int root, const char *text)
 {
     struct statx status = {0};

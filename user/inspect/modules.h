@@ -1,5 +1,4 @@
-/* A module is a program or library file. Its plans are made once for all the processes that map it.
- */
+/* A module is a program or library file. Its plans are made once for all processes that map it. */
 #pragma once
 
 #include <sys/stat.h>
@@ -16,9 +15,9 @@ struct module_plan {
 struct module {
     struct arena arena;
     struct stat status;
-    /* Set if a debug file was read. Others may not get its plans, as one could be forged. */
+    /* Set if a debug file, which may be forged, was read: only this root and path get the plans. */
     const char *origin;
-    struct debug_trail trail; /* its plans are for the processes for which this holds */
+    struct debug_trail trail; /* the plans suit a process only if debug_trail_holds() for it */
     int fd;                   /* open while it has plans, or is being asked about */
     layout parts;
 
@@ -30,7 +29,7 @@ struct module {
     string_vec libraries;  /* their paths, if a question asked for them */
     struct error *refusal; /* why it gets no more plans, or NULL */
 
-    size_t users; /* programs that point at it */
+    size_t users; /* references from a struct program, or from the inquiry */
     uint64_t expires;
 };
 
@@ -45,7 +44,7 @@ struct modules {
     void *context;
 };
 
-/* Release it after a failure too. */
+/* Call modules_release() even if this fails. */
 int modules_init(struct modules *modules, const struct planner *planner, struct error *error);
 void modules_release(struct modules *modules);
 /* Forgets the files that no process has used for a while. */
@@ -58,17 +57,17 @@ struct module *modules_find(struct modules *modules, int fd, int root, const cha
 const struct module_plan *module_plan(const struct module *module,
                                       const struct plan_question *question);
 
-/* Starts to get the answer. Only while there is no inquiry. It copies the descriptors. */
+/* Asks the sandbox, without waiting. No inquiry may be under way. It copies the descriptors. */
 int modules_ask(struct modules *modules, struct module *module, int fd, int root,
                 const struct plan_question *question, struct error *error);
 /* Readable when modules_poll() has work. */
 int modules_fd(const struct modules *modules);
-/* Carries the inquiry on. When it is over, its module has the plan or a refusal. */
+/* Advances the inquiry without blocking. Once it is over, its module has the plan or a refusal. */
 void modules_poll(struct modules *modules);
 /*
- * Blocks until the inquiry is over, and says whether it is. It gives up when the inquiry is older
- * than the limit, so one that is stuck costs that time only once; and when gctrace must end.
+ * Blocks until the inquiry is over, and says whether it is. Gives up when gctrace must end, or when
+ * the inquiry is older than the limit, so a stuck inquiry costs that time only once.
  */
 bool modules_wait(struct modules *modules, uint64_t limit_ns);
-/* For when no question is likely to follow soon. */
+/* Ends an idle sandbox to free its memory. Call it when no question is likely to follow soon. */
 void modules_rest(struct modules *modules);

@@ -47,7 +47,7 @@ static bool is_in_code(const struct site *site, const layout *parts)
            site->length <= part->size - skipped;
 }
 
-/* The kernel adds to these two bytes in the process. */
+/* The kernel increments the semaphore's two bytes in the process, so they must be writable data. */
 static bool is_in_data(uint64_t semaphore, const layout *parts)
 {
     vec_each(part, parts)
@@ -72,7 +72,7 @@ static struct site take_site(struct cursor *cursor, struct plan *plan, const lay
     for (size_t i = 0; i < count; i++) {
         struct gct_op *op = vec_push(&plan->arena, &site.ops, {0});
         cursor_take(cursor, op, sizeof(*op));
-        /* Without a last op, the program would run on into another site's. */
+        /* Without GCT_LAST on its last op, the BPF program would run on into the next site's. */
         cursor_require(cursor, is_sound_op(op, &plan->labels) && op->address == site.address &&
                                    (bool)(op->flags & GCT_LAST) == (i == count - 1));
     }

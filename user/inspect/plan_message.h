@@ -14,7 +14,7 @@
 /* Accepts NULL. */
 void plan_put(struct message *message, const struct plan *plan);
 /*
- * Returns NULL if that was put, or if the plan is refused, which makes the cursor bad. In a plan
+ * Returns NULL if NULL was sent, or if the plan is refused, which makes the cursor bad. In a plan
  * that is accepted, each site lies in the file's code and each semaphore in its writable data, and
  * the ops are well formed and use only the plan's labels.
  */

@@ -1,8 +1,8 @@
 /*
- * The files are taken in order, the program first, because each one's plan depends on what those
- * before it left to be found. So at a file that has no plan yet, the program cannot skip ahead. It
- * asks, if no other program is asking, and stops. Whoever drives it calls again when the answer has
- * come: at once after blocking for it, or from the event loop.
+ * A scan takes the files in order, the executable first, because each one's plan depends on what
+ * those before it left to be found. So it cannot skip a file that has no plan yet. It asks the
+ * sandbox, unless another scan is asking, and stops. The caller resumes the scan when the answer
+ * has come: at once after blocking for it, or from the event loop.
  */
 #include "inspect/program.h"
 
@@ -37,8 +37,7 @@ static bool belongs_with(const mapped_vec *files, const struct identity *identit
     return has_profile && (identity->is_part || !has_whole);
 }
 
-/* The list for a file with a runtime. One that cannot be probed is listed as missing by the first.
- */
+/* The list that a runtime's file joins. A further runtime without sites is listed as missing. */
 static mapped_vec *list_for(struct program *program, const struct mapped_module *mapped)
 {
     const struct identity *identity = &mapped->module->identity;
@@ -55,7 +54,7 @@ static mapped_vec *list_for(struct program *program, const struct mapped_module 
     return &program->mapped;
 }
 
-/* For a module that has the answer, or else a refusal. */
+/* `known` is the module's answer. If that is NULL, the module must have a refusal. */
 static int add_module(struct program *program, struct module *module,
                       const struct module_plan *known, const struct mapping *mapping,
                       struct error *error)
@@ -83,7 +82,7 @@ static int add_module(struct program *program, struct module *module,
     return 0;
 }
 
-/* A file that has no plan yet leaves the program waiting: for its turn, or with `asked` set. */
+/* A file without a plan yet sets waiting_since, and also `asked` if the sandbox was free to ask. */
 static int add_file(struct program *program, int fd, const struct mapping *mapping, int root,
                     struct error *error)
 {
@@ -106,9 +105,7 @@ static int add_file(struct program *program, int fd, const struct mapping *mappi
     return 0;
 }
 
-/* The program keeps hold of the module, since a file that keeps changing would never be found
- * again.
- */
+/* Uses the module kept in `asked`: a new lookup would never match a file that keeps changing. */
 static int add_asked(struct program *program, struct error *error)
 {
     struct mapped_module asked = program->asked;
@@ -166,7 +163,7 @@ bool program_is_complete(const struct program *program)
     return program->profile && !program->functions_wanted;
 }
 
-/* A collector library counts as the runtime only once every file has had its chance. */
+/* A collector library counts as the runtime only if a full scan has found no other runtime. */
 static bool start_again_with_fallback(struct program *program)
 {
     if (program->profile || !program->has_fallback || program->takes_fallback)
@@ -184,7 +181,7 @@ static bool is_new(const struct program *program, const struct mapping *mapping)
     return true;
 }
 
-/* V8 maps a part of its own code a second time, near its heap. The loader's is the larger. */
+/* V8 maps a part of its code again, near its heap. The loader's mapping is the larger one. */
 static bool is_second_view(const mapping_vec *mappings, const struct mapping *mapping)
 {
     vec_each(other, mappings)
@@ -194,7 +191,7 @@ static bool is_second_view(const mapping_vec *mappings, const struct mapping *ma
     return false;
 }
 
-/* A failure of the parser says more than that some other file is no ELF file. */
+/* Keeps the first problem, except that a parser failure replaces one like "not an ELF file". */
 static void skip(struct program *program, const struct error *problem)
 {
     if (!*program->skipped.what || (!program->skipped.code && problem->code == PARSER_FAILED))
@@ -204,7 +201,7 @@ static void skip(struct program *program, const struct error *problem)
 static void add_mappings(struct program *program, const struct process *process,
                          const mapping_vec *mappings)
 {
-    /* A program may have moved all of its code. In the middle of an exec, no file has any yet. */
+    /* The executable counts even if its code was moved, but not mid-exec, when no file has any. */
     bool runs = false;
     vec_each(mapping, mappings)
         runs |= mapping->has_code;
@@ -226,7 +223,7 @@ static void add_mappings(struct program *program, const struct process *process,
     file_close(&root);
 }
 
-/* Goes on from where the program stopped, through the same mappings. */
+/* Resumes the scan at the file where it stopped to wait. */
 static void resume_scan(struct program *program, const struct process *process,
                         const mapping_vec *mappings)
 {

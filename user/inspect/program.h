@@ -1,4 +1,4 @@
-/* Goes through the files of one process, and decides which plan each gets. */
+/* The files of one process with their plans, and the scan that decides which plan each gets. */
 #pragma once
 
 #include "inspect/modules.h"
@@ -27,32 +27,32 @@ struct program {
     mapped_vec mapped;             /* all that have a plan, but for the guests' */
     VEC(struct guest) guests;
     struct mapped_module loader;
-    bool only_identifies; /* it stops at the first runtime, and makes no plan */
+    bool only_identifies; /* the scan stops at the first runtime, and makes no plan */
     bool has_fallback, takes_fallback;
-    mapping_vec seen;     /* the first of each file, without its path */
-    string_vec threads;   /* that it has had, of those that make a missing rule matter */
+    mapping_vec seen;     /* the first mapping of each file, without its path */
+    string_vec threads;   /* the names in a rule's needed_with_thread that its threads have had */
     struct error skipped; /* why the first file that could not be examined was passed over */
 
     uint64_t waiting_since;     /* for an answer or for its turn to ask; 0 if it is not waiting */
-    struct mapped_module asked; /* the file that it has asked about, without a plan; or zero */
+    struct mapped_module asked; /* the file that the sandbox was asked about; or zero */
 };
 
 void program_init(struct program *program, struct modules *modules);
 void program_release(struct program *program);
 /*
- * Looks at the files that the process has mapped since the last call. It waits for each plan up to
- * the limit, which may be 0; see modules_wait(). At a file whose plan has not come by then it sets
- * waiting_since. Call it again when the modules' inquiry is over.
+ * Scans the files that the process has mapped since the last call. It waits for each plan up to the
+ * limit, which may be 0; see modules_wait(). If a plan has not come by then, it sets waiting_since
+ * and returns. Call it again when the modules' inquiry is over.
  */
 int program_scan(struct program *program, const struct process *process, uint64_t limit_ns,
                  struct error *error);
-/* Looks at a file, and at the libraries that it needs. */
+/* Scans a file that is not running, and the libraries that it needs. */
 int program_scan_file(struct program *program, const char *path, struct error *error);
 
-/* Makes `program` one of just this guest. Call it again when the guest may have more files. */
+/* Gives `program` the guest's profile and files. Call it again when the guest may have more. */
 void program_take_guest(struct program *program, const struct guest *guest);
 
-/* Nothing that was asked for is still to be found, though more runtimes may come. */
+/* Whether a runtime and every named function were found. More runtimes may still be loaded. */
 bool program_is_complete(const struct program *program);
 bool program_has_sites(const struct program *program);
 /* Says what was looked for, or why what was found cannot be probed. Returns -1. */
@@ -61,5 +61,5 @@ int program_explain(const struct program *program, struct error *error);
 const char *program_runtimes(struct arena *arena, const struct program *program);
 /* All the plans' results, and one for each named function that no file had. */
 result_vec program_results(struct arena *arena, const struct program *program);
-/* Call it now and then: some rules are missed only if the process has a certain thread. */
+/* Call it now and then: some missing rules matter only if the process has a certain thread. */
 void program_read_threads(struct program *program, const struct process *process);

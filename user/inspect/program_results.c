@@ -58,7 +58,7 @@ static bool is_reported_elsewhere(const struct program *program, const struct ma
     return false;
 }
 
-/* Of a runtime's file that has no site, beside one that has. */
+/* The one result for a runtime's file that has no sites, when another file has some. */
 static struct rule_result whole_file_missing(struct arena *arena, const struct program *program,
                                              const struct mapped_module *mapped)
 {

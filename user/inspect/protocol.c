@@ -51,7 +51,7 @@ void planner_take(struct cursor *cursor, struct planner *planner, struct catalog
     }
 }
 
-/* By its place in the catalog, from 1. */
+/* A profile is sent as its index in the catalog plus 1, or as 0 for none. */
 static void put_identity(struct message *message, struct identity identity,
                          const struct catalog *catalog)
 {
@@ -118,8 +118,7 @@ static void take_text(struct cursor *cursor, struct arena *arena, char *to, size
     snprintf(to, size, "%s", cursor_string(cursor, arena, size - 1));
 }
 
-/* A loader's op stops a launched command, so it belongs in the loader's plan, and nothing else
- * does. */
+/* GCT_LOADER stops a launched command, so only the loader's plan has it, and has no other op. */
 static bool has_only(const struct plan *plan, bool loader_ops)
 {
     for (size_t i = 0; plan && i < plan->sites.len; i++)

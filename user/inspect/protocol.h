@@ -25,7 +25,7 @@ struct plan_question {
 /* The answer. */
 struct inspection {
     struct arena arena;
-    struct error refusal; /* if it says anything, that is all */
+    struct error refusal; /* if it has a message, the other members do not count */
     struct identity identity;
     struct plan *loader; /* if it is a dynamic loader, and was not identified before */
     struct plan *plan;   /* NULL if it has nothing to show */
@@ -37,13 +37,13 @@ struct inspection {
 /* Whether a file that the profile recognises is to be planned with it. Accepts NULL. */
 bool question_takes(const struct plan_question *question, const struct profile *profile);
 
-/* Whether to try --runtime's rules on a file that it does not recognise, which takes a while. */
+/* Whether to try --runtime's rules on a file that the profile does not recognise. That is slow. */
 static inline bool question_may_fit(const struct plan_question *question)
 {
     return !question->has_runtime && !question->only_identifies;
 }
 
-/* What the user asked for. The sandbox is told once. */
+/* Sends what the user asked for. Only the first request to each child carries it. */
 void planner_put(struct message *message, const struct planner *planner);
 /* Fills a zeroed planner and catalog. */
 void planner_take(struct cursor *cursor, struct planner *planner, struct catalog *catalog);

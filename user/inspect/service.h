@@ -3,6 +3,5 @@
 
 #include "sandbox/service.h"
 
-/* A request has the file's descriptor and a question, which in a child's first follows the planner.
- */
+/* A request has a file's descriptor and a question. A child's first starts with the planner. */
 const struct sandbox_service *inspect_service(void);

@@ -1,5 +1,4 @@
-/* The strings behind the labels that ops carry. Each plan has a table, and so has the kernel's
- * engine. */
+/* The strings behind the labels that ops carry. Each plan has a table, as has the kernel engine. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,7 +12,7 @@ struct labels {
 uint32_t labels_add(struct labels *labels, const char *text);
 /* Consecutive labels for the names, and one more for a value beyond them. Returns the first. */
 uint32_t labels_add_choices(struct labels *labels, const string_vec *names);
-/* The label here of one from another table, and of the `choices` that follow it there. */
+/* Copies a label and the `choices` labels after it from another table. Returns its new number. */
 uint32_t labels_import(struct labels *labels, const struct labels *from, uint32_t label,
                        uint32_t choices);
 /* NULL for 0, and for any label that was not handed out. */

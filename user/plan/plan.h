@@ -19,11 +19,11 @@ struct site {
     uint64_t semaphore; /* its offset in the file, or 0 */
     uint8_t length;     /* of the instruction */
     bool emulated;
-    enum gct_tier tier; /* the first of its ops' */
+    enum gct_tier tier; /* the lowest tier among its ops */
     VEC(struct gct_op) ops;
 };
 
-/* A reason ends in this if that would help. Only the sandbox's parent can say where to get one. */
+/* Ends a reason that a debug file could remove. The sandbox's parent adds where to get the file. */
 #define REASON_NEEDS_DEBUG_FILE ", and its debug file was not found"
 
 struct rule_result {
@@ -51,7 +51,7 @@ struct plan {
     const char *runtime; /* NULL if the file has only --phase functions */
     VEC(struct site) sites;
     struct labels labels;       /* of its ops */
-    const char *moving_setting; /* that makes the runtime copy its code as it starts, or NULL */
+    const char *moving_setting; /* the setting that makes the runtime copy its code, or NULL */
     variable_vec variables;
     bool own_count_resets;        /* the runtime can set that count back to 0 */
     VEC(struct range) pause_code; /* a thread that is in any of it is in a pause */

@@ -9,9 +9,7 @@ struct catalog {
     bool forced; /* the user named the one profile that is left */
 };
 
-/*
- * A file replaces the embedded profile of the same name. With `only`, that profile alone is kept.
- */
+/* A file replaces the embedded profile of the same name. With `only`, just that profile is kept. */
 int catalog_load(struct catalog *catalog, const string_vec *files, const char *only,
                  struct error *error);
 void catalog_release(struct catalog *catalog);

@@ -8,7 +8,7 @@
 #include "base/set.h"
 #include "base/text.h"
 
-/* Bounds the walk's stack, which a chain of references would not. */
+/* Bounds the recursion, which a long chain of references could make overflow the stack. */
 #define MAX_WALK_DEPTH 500
 
 enum progress {
@@ -99,7 +99,7 @@ static void resolve(struct resolver *resolver, int *index)
         reader_fail(resolver->reader, node, "nested too deep once its references are expanded");
     if (resolver->reader->failed || *progress == NODE_DONE)
         return;
-    /* An alias can lead to a reference again, so one is never done. */
+    /* A reference is never marked done: a YAML alias can lead to it again, and needs replacing. */
     bool is_reference = reader_get(resolver->reader, node, "ref");
     if (*progress == NODE_OPEN && !is_reference)
         return;

@@ -1,4 +1,4 @@
-/* What a profile tells the rules of findings: which of its names mean what, and its advice. */
+/* A profile's hints for the findings: what its kinds, causes and phases mean, and its advice. */
 #pragma once
 
 #include "model/findings.h"
@@ -12,9 +12,9 @@ struct advice {
 
 /* The setting that {advised_size} or {advised_percent} is a value for. */
 struct size_setting {
-    string_vec names; /* under which a process may have it already */
-    uint64_t usual;   /* what it is taken to be otherwise */
-    uint64_t aim;     /* what to advise, if that fits */
+    string_vec names; /* the names under which a process may have set it already */
+    uint64_t usual;   /* the value assumed if the process has not set it */
+    uint64_t aim;     /* the value to advise, if there is memory for it */
     uint64_t bytes;   /* of memory that each unit takes, in each heap */
     bool is_hexadecimal;
     const char *heap_thread; /* there is a heap for each thread with this name; or NULL */
@@ -28,7 +28,7 @@ struct hints {
     bool has_types; /* the profile has rules for --types */
     VEC(struct advice) advice[FINDING_IDS];
     struct size_setting size;
-    string_vec settings; /* all that those two name, to be read from a process */
+    string_vec settings; /* every setting named in `advice` and `size`, to read from a process */
 };
 
 struct reader;

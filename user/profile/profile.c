@@ -255,7 +255,7 @@ static void read_rules(struct reader *reader, const yaml_node_t *list, rule_vec 
         read_rule(reader, item, vec_push(reader->arena, rules, {0}), depth);
 }
 
-/* Odd numbers, so that the steps of each phase can have the next. */
+/* Rules get odd numbers, which leaves the even number after each phase for its steps. */
 static void number_rules(struct reader *reader, const yaml_node_t *root, struct profile *profile,
                          rule_vec *rules, unsigned *count)
 {

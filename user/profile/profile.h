@@ -111,7 +111,7 @@ struct rule {
     const char *otherwise; /* the name of a span that was not confirmed */
     const char *if_symbol, *unless_symbol;
     const struct locator *if_found, *unless_found;
-    string_vec needed_with_thread; /* it is missed only in a process with one of these; or empty */
+    string_vec needed_with_thread; /* its absence matters only if the process has such a thread */
     string_vec through;            /* callees that are cut into steps too */
     string_vec brief;              /* functions whose own loops are too short to be worth a mark */
     VEC(struct alternative) find;
@@ -125,9 +125,9 @@ struct detector {
 
 /* For a runtime that can copy its code to other memory as it starts. Zeroed, it cannot. */
 struct code_move {
-    const char *setting; /* that makes it do so */
+    const char *setting; /* the setting that turns the copying on */
     const char *if_section;
-    const char *until; /* a flag that it sets afterwards, or a function that reads only that */
+    const char *until; /* a flag that is set after the copy, or a function that reads only it */
 };
 
 typedef VEC(struct detector) detector_vec;

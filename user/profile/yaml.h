@@ -23,9 +23,7 @@ void reader_release(struct reader *reader);
 PRINTF(3, 4)
 void reader_fail(struct reader *reader, const yaml_node_t *node, const char *format, ...);
 
-/*
- * Checks that the node is a mapping whose keys, each used once, are among the space-separated ones.
- */
+/* Checks that the node is a mapping, with no key that is repeated or not in the spaced `keys`. */
 bool reader_mapping(struct reader *reader, const yaml_node_t *node, const char *what,
                     const char *keys);
 /* NULL if the key is absent. The getters below accept NULL. */
@@ -37,6 +35,6 @@ const char *reader_text(struct reader *reader, const yaml_node_t *node);
 /* One text, or a sequence of them. */
 string_vec reader_texts(struct reader *reader, const yaml_node_t *node);
 bool reader_flag(struct reader *reader, const yaml_node_t *node);
-/* The index of the text in `names`, which an enum indexes and may leave gaps in; or `absent`. */
+/* The index of the node's text in `names`, which may have NULL gaps. `absent` for a NULL node. */
 unsigned reader_choice(struct reader *reader, const yaml_node_t *node, const char *const *names,
                        size_t count, unsigned absent);

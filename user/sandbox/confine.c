@@ -36,7 +36,7 @@ static bool lower_limit(__rlimit_resource_t resource, rlim_t most)
     return setrlimit(resource, &limit) == 0;
 }
 
-/* On top of what is in use already, which under a sanitizer is terabytes. */
+/* The limit is added to the memory already in use, which under a sanitizer is terabytes. */
 static bool limit_memory(size_t memory)
 {
     enum {
@@ -56,8 +56,8 @@ static bool limit_memory(size_t memory)
 }
 
 /*
- * The user stays as it is where gctrace may not change it, or could then not kill the child, or is
- * in a user namespace that has no nobody.
+ * Drops all capabilities, and becomes the user nobody. The user stays unchanged if gctrace may not
+ * change it, could then not kill the child, or is in a user namespace that has no nobody.
  */
 static bool drop_privileges(void)
 {
@@ -74,7 +74,7 @@ static bool drop_privileges(void)
     return syscall(SYS_capset, &header, none) == 0;
 }
 
-/* All else fails with EPERM, so that a library which tries something optional carries on. */
+/* Other calls fail with EPERM, so that a library which tries something optional carries on. */
 static bool filter_system_calls(int channel)
 {
     static const int always[] = {
@@ -99,7 +99,7 @@ static bool filter_system_calls(int channel)
         {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)},
         /* This is how glibc makes fstat(). */
         {SCMP_SYS(newfstatat), SCMP_A3(SCMP_CMP_EQ, AT_EMPTY_PATH, 0)},
-        /* And raise(). */
+        /* This is how glibc makes raise(). */
         {SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid(), 0)},
     };
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
@@ -118,7 +118,7 @@ bool confine(int channel, size_t memory)
 {
     closefrom(channel + 1);
     volunteer_for_oom_killer();
-    /* A change of user resets both of the settings that follow it. */
+    /* A change of user resets PR_SET_DUMPABLE and PR_SET_PDEATHSIG, so it must come first. */
     return limit_memory(memory) && drop_privileges() && prctl(PR_SET_DUMPABLE, 0) == 0 &&
            prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && filter_system_calls(channel);
 }

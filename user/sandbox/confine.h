@@ -5,7 +5,8 @@
 #include <stddef.h>
 
 /*
- * Afterwards it can allocate so much more memory, read and map the descriptors that it is sent, and
- * talk on the channel, which is its standard input. False if any of that could not be enforced.
+ * Afterwards the process can only allocate `memory` more bytes, read and map the descriptors that
+ * it is sent, and talk on the channel, its standard input. False if any limit could not be
+ * enforced.
  */
 bool confine(int channel, size_t memory);

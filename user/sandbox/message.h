@@ -30,15 +30,15 @@ struct cursor {
 };
 
 struct cursor message_cursor(const struct message *message);
-/* Not for a bool, an enum or a pointer, of which some bit patterns are no value. */
+/* Copies raw bytes. Not for a bool, an enum or a pointer, which have invalid bit patterns. */
 void cursor_take(struct cursor *cursor, void *to, size_t size);
 uint64_t cursor_number(struct cursor *cursor, uint64_t most);
 bool cursor_flag(struct cursor *cursor);
-/* How many things follow, of which each takes at least a byte. */
+/* A count of the items that follow. Each takes a byte or more, so the bytes left bound it too. */
 size_t cursor_count(struct cursor *cursor, size_t most);
-/* A copy. NULL if that was put, or if the cursor is bad. */
+/* Returns a copy, or NULL if NULL was sent or the cursor is bad. */
 const char *cursor_optional_string(struct cursor *cursor, struct arena *arena, size_t longest);
-/* Never NULL: that makes the cursor bad, and a bad cursor gives "". */
+/* Never returns NULL: receiving NULL makes the cursor bad, and a bad cursor gives "". */
 const char *cursor_string(struct cursor *cursor, struct arena *arena, size_t longest);
 string_vec cursor_strings(struct cursor *cursor, struct arena *arena, size_t most, size_t longest);
 /* Makes the cursor bad unless the condition holds. Returns whether it is still good. */

@@ -6,10 +6,10 @@
 
 /* False if the message is no query. The name goes into the message's own arena. */
 bool query_take(struct message *message, struct debug_query *query);
-/* The reply, with the file if there is one. Without a search there is none. */
+/* The reply to a query, with the file if one was found. A NULL search finds nothing. */
 struct parcel query_reply(const struct debug_search *search, const struct debug_query *query);
 /*
- * For DEBUG_ON_SERVER, which can take minutes. A thread makes the reply and sends it to the socket
- * that this returns, which does not block. Closing that abandons it. Returns -1 on failure.
+ * Starts a DEBUG_ON_SERVER query on a thread, since it can take minutes. Returns a non-blocking
+ * socket on which the reply will arrive, or -1. Closing the socket abandons the download.
  */
 int query_download(const char *build_id);

@@ -41,7 +41,7 @@ struct sandbox {
     const struct debug_search *search;
     unsigned queries;
     bool gave_file;
-    int download;          /* the socket that its reply will come from, or -1 */
+    int download;          /* the socket from query_download(), or -1 */
     uint64_t time_left_ns; /* the timer stands still while a query is answered */
 };
 
@@ -50,7 +50,7 @@ static int watch(const struct sandbox *sandbox, int operation, int fd, uint32_t 
     return epoll_ctl(sandbox->epoll, operation, fd, &(struct epoll_event){.events = events});
 }
 
-/* 0 stops it. Returns what was left. */
+/* A time of 0 stops the timer. Returns the time that was left on it. */
 static uint64_t set_timer(const struct sandbox *sandbox, uint64_t ns)
 {
     struct itimerspec old, new = {.it_value = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)}};
@@ -79,7 +79,7 @@ struct sandbox *sandbox_new(const struct sandbox_service *service, struct error 
     return NULL;
 }
 
-/* A fork may still have a copy of the socket, and to close ours would then leave it watched. */
+/* Closing alone would leave the socket in the epoll set while a forked child has a copy of it. */
 static void close_watched(const struct sandbox *sandbox, int *socket)
 {
     watch(sandbox, EPOLL_CTL_DEL, *socket, 0);
@@ -134,7 +134,7 @@ int sandbox_fd(const struct sandbox *sandbox)
     return sandbox->epoll;
 }
 
-/* Ctrl-C and a service manager signal the child too, which may have work left to do after them. */
+/* Ctrl-C and service managers signal the child too. Block that: the report may still need it. */
 static void choose_signals(posix_spawnattr_t *attributes)
 {
     static const int own[] = {SIGPROF, SIGABRT, SIGBUS, SIGSEGV, SIGILL, SIGFPE};
@@ -147,7 +147,7 @@ static void choose_signals(posix_spawnattr_t *attributes)
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 }
 
-/* Returns 0 or an errno value. The rest of the environment may hold secrets. */
+/* Returns 0 or an errno value. Only LD_LIBRARY_PATH is passed on: other variables may be secret. */
 static int spawn(struct sandbox *sandbox, int channel)
 {
     struct arena scratch = {0};
@@ -186,7 +186,7 @@ static int start_child(struct sandbox *sandbox, struct error *error)
     return code ? cannot_start(code, error) : 0;
 }
 
-/* A socket that is broken stays so, and reading from it finds that out. */
+/* A failed send is not reported here: the socket stays broken, and the next read finds that out. */
 static void send_more(struct sandbox *sandbox)
 {
     bool sending = channel_send(sandbox->socket, &sandbox->out) == TRANSFER_PENDING;

@@ -12,7 +12,7 @@
 
 struct sandbox;
 
-/* The child starts with the first request, and a new one with the next after any failure. */
+/* The first request starts the child. After any failure, the next request starts a new one. */
 struct sandbox *sandbox_new(const struct sandbox_service *service, struct error *error);
 void sandbox_free(struct sandbox *sandbox);
 /* Ends the child, if there is one, with all that it remembers and any request under way. */
@@ -35,9 +35,9 @@ int sandbox_fd(const struct sandbox *sandbox);
  * if what the child was given may be to blame, and trying that again is then of no use.
  */
 int sandbox_poll(struct sandbox *sandbox, struct message *answer, struct error *error);
-/* Whether the latest request got the child any. */
+/* Whether the child was handed a debug file during the latest request. */
 bool sandbox_gave_debug_file(const struct sandbox *sandbox);
-/* Waits until sandbox_poll() has something to do, but only for a moment. */
+/* Waits until sandbox_poll() has something to do, but for at most STOP_POLL_MS. */
 void sandbox_wait(const struct sandbox *sandbox);
 
 /* Sends, and waits for the answer unless gctrace must end. Returns 0 or -1. */

@@ -43,7 +43,7 @@ static struct debug_candidate ask_parent(struct arena *arena, const struct debug
     return candidate;
 }
 
-/* An arena aborts when malloc() fails. */
+/* An arena aborts when malloc() fails. The exit status lets the parent tell that from a crash. */
 static void on_abort(int number)
 {
     (void)number;

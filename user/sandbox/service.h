@@ -7,7 +7,7 @@
 struct sandbox_request {
     struct cursor cursor;
     int fd; /* or -1. It is closed after the answer; to keep it, set this to -1. */
-    /* Asks the parent. It stays valid, and finds what the request under way allows. */
+    /* Asks the parent for debug files. It may be kept, but finds only what each request allows. */
     const struct debug_search *search;
     void *state; /* the service's own: NULL at first, and kept from one request to the next */
 };

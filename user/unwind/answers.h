@@ -8,7 +8,7 @@
 #define MAX_INLINED 128    /* frames at one address, besides the function that holds the code */
 #define LONGEST_TEXT 16384 /* of a name or a path; a longer one is cut */
 
-/* With the type of the answer. */
+/* Each comment gives the type of the answer. */
 enum question {
     ASK_RULE,   /* struct frame_rule */
     ASK_NAME,   /* a string: the function's */

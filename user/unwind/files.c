@@ -54,7 +54,7 @@ static uint64_t offset_of(const struct mapping *mapping, uint64_t address)
     return address - mapping->start + mapping->offset;
 }
 
-/* No file is to blame for a child that ended between two questions. */
+/* Notices a child that died between two questions, so that the next file is not blamed for it. */
 static void notice_idle_death(struct files *files)
 {
     struct message unasked = {0};

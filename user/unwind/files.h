@@ -2,7 +2,7 @@
  * The files of one process, and the sandbox that parses them. Nothing here reads a file.
  *
  * If the sandbox fails, the file that it was asked about is given up, and the next question starts
- * another. The process chose all of these files, so they can share one.
+ * a new sandbox. The process chose all of these files, so they can safely share a sandbox.
  */
 #pragma once
 

@@ -23,7 +23,7 @@ struct unwinder {
     VEC(struct region) regions;     /* the program's own first; a later one hides an earlier one */
     struct memo answers[QUESTIONS]; /* by address */
     struct memo fileless;           /* pages that are known to belong to no file */
-    frame_vec anonymous;            /* the frames there */
+    frame_vec anonymous;            /* the one frame of an address in such a page */
 };
 
 static const struct region *known_region(const struct unwinder *unwinder, uint64_t address)
@@ -63,14 +63,14 @@ static int read_mappings(struct unwinder *unwinder, struct error *error)
     struct arena scratch = {0};
     mapping_vec mappings = {0};
     int result = mappings_read(&scratch, &unwinder->process, &mappings, error);
-    /* After an exec they describe another program. */
+    /* If the first mapping is new, the process has called exec, and these are another program's. */
     if (result == 0 && mappings.len && (!unwinder->regions.len || is_known(unwinder, mappings.at)))
         add_mappings(unwinder, &mappings);
     arena_release(&scratch);
     return result;
 }
 
-/* Valid until the next call. */
+/* Reads the mappings again for an unknown address. The result is valid until the next call. */
 static const struct region *region_at(struct unwinder *unwinder, uint64_t address)
 {
     const struct region *region = known_region(unwinder, address);
@@ -116,7 +116,7 @@ void unwinder_free(struct unwinder *unwinder)
     arena_release(&unwinder->arena);
 }
 
-/* Empties the addresses. */
+/* Asks about the addresses, remembers the answers, and empties the list. */
 static void ask(struct unwinder *unwinder, const struct region *region, enum question question,
                 u64_vec *addresses)
 {

@@ -10,9 +10,7 @@
 
 struct unwinder;
 
-/*
- * While the process lives, an address outside the known files makes it look at the mappings again.
- */
+/* While the process lives, its mappings are read again for any address outside the known files. */
 struct unwinder *unwinder_new(const struct process *process, const string_vec *debug_directories,
                               struct error *error);
 void unwinder_free(struct unwinder *unwinder);
@@ -27,17 +25,15 @@ struct walk {
 struct walk unwinder_walk(struct unwinder *unwinder, const struct captured *thread,
                           uint64_t *addresses, size_t most);
 
-/*
- * The frames at the address: inlined ones first, and always at least one. The unwinder owns them.
- */
+/* The frames at the address: at least one, and inlined ones first. The unwinder owns them. */
 const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address);
 /* The name in the last of those frames, without the cost of reading lines. */
 const char *unwinder_function(struct unwinder *unwinder, uint64_t address);
-/* Gets hold of the file at the address now, for a caller that will ask about it only later. */
+/* Opens the file at the address now, in case the process is gone when the address is resolved. */
 void unwinder_note(struct unwinder *unwinder, uint64_t address);
 /* Asks about many addresses at once, which is quicker than one at a time. It sorts them. */
 void unwinder_prepare(struct unwinder *unwinder, enum question question, u64_vec *addresses);
 
-/* Lists each file that was given up as missing, under the option's name. */
+/* Adds a gap, under the option's name, for each file that the unwinder had to give up. */
 void unwinder_report(const struct unwinder *unwinder, const char *option, struct arena *arena,
                      struct process_stats *stats);

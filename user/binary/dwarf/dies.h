@@ -1,4 +1,4 @@
-/* Walking a tree of DWARF entries that may not be a tree. */
+/* Walking DWARF's tree of entries safely, although a damaged file can make it a graph. */
 #pragma once
 
 #include <elfutils/libdw.h>

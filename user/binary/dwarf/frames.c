@@ -50,7 +50,7 @@ struct reading {
     const struct elf_file *file;
     struct bytes section;
     uint64_t base;
-    Dwarf_Off cie; /* the latest one; the next two are from it */
+    Dwarf_Off cie; /* the CIE read last, which set the next two members */
     uint8_t encoding;
     bool has_personality;
 };

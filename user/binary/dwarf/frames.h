@@ -1,4 +1,4 @@
-/* What .eh_frame knows, and stripping leaves: where functions are, and where their frames are. */
+/* The bounds and stack frames of functions, from .eh_frame, which stripping leaves in place. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -14,7 +14,7 @@ struct frame {
 struct frames {
     Dwarf_CFI *cfi;           /* NULL if there is none */
     VEC(struct range) ranges; /* ascending; one for each function, and for each cold part */
-    u64_vec with_handlers;    /* the starts of those that take part in handling exceptions */
+    u64_vec with_handlers;    /* the starts of the ranges that take part in handling exceptions */
 };
 
 void frames_init(struct frames *frames, struct arena *arena, const struct elf_file *file);

@@ -11,12 +11,12 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* A search makes about ten, and a few more for each --debug-dir. */
+/* Places that a trail records. A search visits about ten, and a few more for each --debug-dir. */
 #define MAX_VISITS 64
 
 struct debug_visit {
     struct debug_query query;
-    struct stat found; /* zero if nothing was */
+    struct stat found; /* zero if no file was there */
 };
 
 static struct debug_candidate open_below(struct arena *arena, const char *directory,
@@ -43,7 +43,7 @@ static int download(const char *build_id)
         return -1;
     int fd = find(client, (const unsigned char *)build_id, 0, NULL);
     end(client);
-    /* The client's own descriptor can write to its cache. */
+    /* Reopen it read-only: through the client's descriptor, a sandbox could write to the cache. */
     struct arena scratch = {0};
     int readable =
         fd < 0 ? -1 : file_open_regular(AT_FDCWD, arena_printf(&scratch, "/proc/self/fd/%d", fd));
@@ -72,7 +72,7 @@ static struct stat identify(int fd)
     return fd >= 0 && fstat(fd, &status) == 0 ? status : (struct stat){0};
 }
 
-/* A server is left out, since asking it again takes too long. */
+/* A debuginfod query is not recorded, because repeating it to check the trail takes too long. */
 static void note_visit(struct debug_trail *trail, const struct debug_query *query, int fd)
 {
     if (!trail || trail->visits.len == MAX_VISITS || query->place == DEBUG_ON_SERVER)

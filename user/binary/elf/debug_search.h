@@ -1,4 +1,4 @@
-/* Where debug files may come from. This opens them for a parser, and reads nothing of them. */
+/* Where debug files may come from. This code opens them for a parser, and does not parse them. */
 #pragma once
 
 #include "base/arena.h"
@@ -15,7 +15,7 @@ enum debug_place {
 
 struct debug_query {
     enum debug_place place;
-    size_t directory; /* which of the given ones */
+    size_t directory; /* for DEBUG_IN_GIVEN: an index into the search's directories */
     const char *name;
 };
 
@@ -33,13 +33,13 @@ struct debug_trail {
 struct debug_search {
     int root;                  /* the target's root directory, or -1; its paths stay inside it */
     string_vec directories;    /* from --debug-dir */
-    struct debug_trail *trail; /* to add to, or NULL */
-    /* Replaces those in a sandbox, which can open nothing. */
+    struct debug_trail *trail; /* records where the search looks; or NULL */
+    /* Set in a sandbox, which can open nothing: it asks the parent, and the above are unused. */
     struct debug_candidate (*ask)(struct arena *arena, const struct debug_query *query);
 };
 
 /* The query need not be trusted: it gets only a regular ELF file, and only from its place. */
 struct debug_candidate debug_search_open(const struct debug_search *search, struct arena *arena,
                                          const struct debug_query *query);
-/* Whether this search would find the same files in those places, and none where there was none. */
+/* Whether each place on the trail still has the same file for this search, or still has none. */
 bool debug_trail_holds(const struct debug_trail *trail, const struct debug_search *search);

@@ -123,7 +123,7 @@ struct elf_file *debug_file_find_shared(const struct elf_file *dwarf,
     return wanted.file;
 }
 
-/* Pages of the buffer that are never written cost nothing. */
+/* The buffer has the largest size allowed, since pages that are never written cost nothing. */
 struct elf_file *debug_file_embedded(const struct elf_file *binary)
 {
     struct bytes compressed = elf_file_section_bytes(binary, ".gnu_debugdata", NULL);

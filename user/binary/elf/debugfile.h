@@ -1,4 +1,4 @@
-/* Finds the files that hold a binary's symbols and DWARF. Each must prove that it belongs. */
+/* Finds the files with a binary's symbols and DWARF. Their build id or checksum must match. */
 #pragma once
 
 #include "binary/elf/debug_search.h"

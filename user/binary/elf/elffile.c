@@ -226,7 +226,7 @@ Dwarf *elf_file_dwarf(const struct elf_file *file)
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (dwarf) {
         dwarf_setalt(dwarf, dwarf);
-        dwarf_new_oom_handler(dwarf, abort); /* as an arena does */
+        dwarf_new_oom_handler(dwarf, abort); /* as arenas do when memory runs out */
     }
     return dwarf;
 }

@@ -44,7 +44,7 @@ struct elf_file *elf_file_open(int fd, const char *path, struct error *error);
 struct elf_file *elf_file_adopt(struct arena arena, struct bytes image, const char *path,
                                 struct error *error);
 void elf_file_free(struct elf_file *file);
-/* Fails if the file became shorter while it was open. What was read from it is then not true. */
+/* Fails if the file became shorter while open, in which case what was read from it may be wrong. */
 int elf_file_check(const struct elf_file *file, struct error *error);
 
 /* NULL if the section is absent or has no contents in this file. */

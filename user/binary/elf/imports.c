@@ -41,9 +41,7 @@ static void read_slots(struct arena *arena, import_vec *slots, struct bytes relo
     }
 }
 
-/*
- * A stub starts after the previous one's last jump or padding, and ends in a jump through a slot.
- */
+/* A stub starts after the previous stub's jump or padding, and ends in a jump through a slot. */
 static void read_stubs(struct arena *arena, import_vec *stubs, const import_vec *slots,
                        const struct elf_file *file, const char *section)
 {

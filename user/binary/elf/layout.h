@@ -11,7 +11,7 @@
 #define LAYOUT_MAX_HEADERS 256 /* the rest are not read */
 #define LAYOUT_MAX_STRING 1024 /* with its NUL */
 
-/* It is not empty, and lies within the file. */
+/* A PT_LOAD segment that is not empty and lies within the file. */
 struct loaded_part {
     uint64_t address, offset, size;
     bool executable, writable;
@@ -21,7 +21,7 @@ typedef VEC(struct loaded_part) layout;
 
 /* Fails unless this is the header of a file that can be probed on this machine. */
 int layout_check_header(const Elf64_Ehdr *header, const char *path, struct error *error);
-/* From now on, files are expected to be of this one's architecture, if gctrace knows that. */
+/* Makes this file's architecture the one that later files must have, if gctrace supports it. */
 void layout_select_arch(int fd);
 int layout_read(struct arena *arena, int fd, const char *path, layout *parts, struct error *error);
 /* The first part that has the address, or NULL. */

@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 
-/* The demanglers recurse on their input, which is not ours. */
+/* The demanglers recurse, so a long name from an untrusted file could overflow the stack. */
 #define MAX_MANGLED 1024
-/* Each reference to an earlier type can double a name. One beyond a limit stays mangled. */
+/* Each back reference can double a name's length. A name beyond either limit stays mangled. */
 #define MAX_DEMANGLED 16384
 
 static size_t length_without_suffixes(const char *symbol)
@@ -33,7 +33,7 @@ struct printing {
     char text[MAX_DEMANGLED];
 };
 
-/* This form of the demangler keeps all its state on the stack, so it can be left at any time. */
+/* The callback form of the demangler allocates nothing, so a longjmp out of it leaks nothing. */
 static void print_piece(const char *piece, size_t length, void *context)
 {
     struct printing *printing = context;

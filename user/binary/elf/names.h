@@ -1,12 +1,9 @@
-/*
- * Symbol names: mangling, compiler suffixes, and what counts as a match for a name that people
- * write.
- */
+/* Symbol names: mangling, compiler suffixes, and matching them to the names that people write. */
 #pragma once
 
 #include "base/arena.h"
 
-/* GCC can split a part off a function, and inline the rest into callers. This ends its name. */
+/* The suffix of the part that GCC splits off a function, to inline the rest into its callers. */
 #define NAME_PART ".part"
 
 enum name_match {
@@ -22,5 +19,5 @@ enum name_match name_match(const char *symbol, const char *wanted);
 bool name_is_clone(const char *symbol);
 /* A stretch of text that every matching symbol contains. */
 char *name_stem(struct arena *arena, const char *wanted);
-/* Without parameters and suffixes. */
+/* The demangled name, without its parameters and compiler suffixes. */
 char *name_demangle(struct arena *arena, const char *symbol);

@@ -3,9 +3,9 @@
 
 #include "binary/elf/elffile.h"
 
-/* The strings are the file's. */
+/* The names in DT_NEEDED. They point into the file, and last as long as it is open. */
 string_vec needed_names(struct arena *arena, const struct elf_file *file);
-/* Where it wants them looked for, as directories between colons; or NULL. */
+/* DT_RUNPATH or else DT_RPATH: directories separated by colons. NULL if the file has neither. */
 const char *needed_run_path(struct arena *arena, const struct elf_file *file);
-/* Whether it was linked as a program. A library was not, and neither was the loader itself. */
+/* Whether the file was linked as a program. False for a library, and for the loader itself. */
 bool linked_as_program(const struct elf_file *file);

@@ -55,8 +55,8 @@ static bool read_symbol(const struct symbol_table *table, size_t index, struct s
 }
 
 /*
- * A bit for each offset in the names from which a string contains the stem. One pass over the text
- * is far cheaper than demangling, or even searching, every name.
+ * Sets a bit for each offset in the string table at which a string that contains the stem starts.
+ * One pass over the table is far cheaper than demangling, or even searching, every name.
  */
 static uint8_t *mark_names(struct arena *arena, struct bytes names, const char *stem)
 {

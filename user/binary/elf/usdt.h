@@ -1,4 +1,4 @@
-/* USDT notes. They become ordinary sites, so an argument that cannot be read costs only itself. */
+/* USDT notes. Probes become ordinary sites, so an unreadable argument matters only if used. */
 #pragma once
 
 #include "binary/elf/elffile.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define STATE_EFFORT 8 /* it stands for the memory */
+#define STATE_EFFORT 8 /* steps charged for a new state, to bound the memory used */
 
 /* What the registers hold on every path to an instruction. Each is in at most one of the sets. */
 struct state {
@@ -39,8 +39,7 @@ static struct gct_operand resolved(const struct state *state, struct gct_operand
     return operand;
 }
 
-/* A file can reach even its own variables through the GOT, where the linker leaves their addresses.
- */
+/* Turns a GOT load of the address of one of the file's own variables into that address. */
 static struct gct_operand without_got(const struct joining *joining, struct gct_operand source)
 {
     struct binary *binary = joining->code->binary;
@@ -77,7 +76,7 @@ static void step(const struct joining *joining, struct state *state, const struc
         state->numbers |= to;
 }
 
-/* Forgets what another path does not agree with. Returns whether that was anything. */
+/* Keeps only the registers on which both paths agree. Returns whether any was dropped. */
 static bool meet(struct state *state, const struct state *other)
 {
     register_set known = state->addresses | state->numbers | state->pointers;

@@ -1,4 +1,4 @@
-/* Puts together the addresses that take several instructions to make. */
+/* Resolves addresses that take several instructions to make, such as arm64's adrp and add. */
 #pragma once
 
 #include "binary/flow/graph.h"

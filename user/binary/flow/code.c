@@ -45,7 +45,7 @@ static int by_address(const void *a, const void *b)
     return ORDER(((const struct node *)a)->insn.address, ((const struct node *)b)->insn.address);
 }
 
-/* Data that the function loads from among its instructions. It may look like any of them. */
+/* Whether the address is in a literal pool, which can look like code. Sets *insn to padding. */
 static bool skip_literal(struct binary *binary, const range_vec *literals, uint64_t address,
                          struct insn *insn)
 {
@@ -155,7 +155,7 @@ struct code *code_around(struct binary *binary, uint64_t address, struct error *
     if (!is_cold(binary, range))
         return code_at(binary, range.start, error);
 
-    /* A cold part usually jumps back into its function. Otherwise, look for who jumps to it. */
+    /* A cold part usually jumps back into its function. If not, search for jumps to the part. */
     struct code *owner = NULL;
     struct insn insn;
     for (uint64_t at = range.start; !owner && binary_decode(binary, range, at, &insn);

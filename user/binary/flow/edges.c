@@ -6,7 +6,7 @@
 #include "binary/flow/loops.h"
 #include "binary/flow/values.h"
 
-#define EDGE_EFFORT 8 /* of a computed jump; it stands for the memory */
+#define EDGE_EFFORT 8 /* steps charged for an edge of a computed jump, to bound the memory used */
 #define STACK_CHECK_LENGTH 5
 #define TABLE_RUN 16 /* instructions between checking a switch's number and its jump */
 
@@ -98,8 +98,7 @@ static int connect_jump(struct code *code, struct node *node, struct error *erro
     return 0;
 }
 
-/* A table's length is not always known, so it is read while its entries are instructions of ours.
- */
+/* A table's length may be unknown, so reading stops at an entry that leads outside the function. */
 static void connect_table(struct code *code, struct node *node, const struct jump_table *table)
 {
     for (uint64_t i = 0; i < table->count; i++) {

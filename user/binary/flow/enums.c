@@ -1,6 +1,4 @@
-/*
- * Understands one shape: a bounds check, then a jump through a table to code that returns a name.
- */
+/* Understands one shape: a bounds check, then a jump through a table to code returning a name. */
 #include "binary/flow/enums.h"
 
 #include "binary/flow/values.h"
@@ -13,7 +11,7 @@ struct dispatch {
     uint64_t last; /* the highest number that has an entry */
 };
 
-/* Reads the one way from the entry to the first computed jump. Returns its length, or 0. */
+/* Copies the only path from the entry to the first computed jump. Returns its length, or 0. */
 static size_t read_run(const struct code *code, struct insn run[MAX_RUN])
 {
     const struct node *way[MAX_RUN] = {NULL};

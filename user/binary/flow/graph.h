@@ -43,7 +43,7 @@ static inline bool node_is_call(const struct node *node)
     return node->insn.flow == FLOW_CALL || node->leaves;
 }
 
-/* Control can also come from elsewhere than the one instruction before it. */
+/* Whether control has several ways into the node, or none. The function's entry counts as one. */
 static inline bool node_is_join(const struct code *code, const struct node *node)
 {
     return node->previous.len + (node == code->entry) != 1;

@@ -27,7 +27,7 @@ static bool find_function(Dwarf_Die *scope, uint64_t address, Dwarf_Die *functio
     return false;
 }
 
-/* By address, because under LTO every unit is called <artificial>. */
+/* Looks the unit up by address, not by name: under LTO every unit is called <artificial>. */
 static bool function_at(struct binary *binary, uint64_t address, Dwarf_Die *function)
 {
     Dwarf *dwarf = binary_dwarf(binary);

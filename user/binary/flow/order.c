@@ -1,7 +1,6 @@
 #include "binary/flow/order.h"
 
-/* Appends each node that can run after, or before, those listed. Flags all listed nodes by index.
- */
+/* Appends each node that can run after, or before, those listed. Returns flags for all of them. */
 static bool *flood(struct arena *arena, const struct code *code, node_vec *nodes, bool is_forward)
 {
     bool *seen = arena_array(arena, bool, code->nodes.len);

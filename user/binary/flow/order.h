@@ -1,6 +1,4 @@
-/*
- * The order in which a function runs its parts, which optimisers make unlike the order in memory.
- */
+/* The order in which a function runs its parts, which in optimised code is not that in memory. */
 #pragma once
 
 #include "binary/flow/graph.h"

@@ -14,7 +14,7 @@ u64_vec references_strings(struct arena *arena, const struct elf_file *file, con
     uint64_t base = 0;
     struct bytes data = elf_file_section_bytes(file, ".rodata", &base);
     const uint8_t *at;
-    /* The linker merges a string into the tail of a longer one, so what precedes it is no hints. */
+    /* The linker merges strings into the tails of longer ones, so a match need not follow a NUL. */
     for (size_t done = 0; length && done < data.size && found.len < MAX_STRINGS &&
                           (at = memmem(data.at + done, data.size - done, text, length));) {
         done = (size_t)(at - data.at);
@@ -42,8 +42,7 @@ static u64_vec candidates(struct arena *arena, struct binary *binary, uint64_t a
     return places;
 }
 
-/* The functions around the places, each once. One place can stand for several uses in a function.
- */
+/* The functions around the places, each once. A place can stand for several uses in a function. */
 static code_vec hosts_of(struct arena *arena, struct binary *binary, const u64_vec *places)
 {
     code_vec hosts = {0};
@@ -121,8 +120,8 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
 }
 
 /*
- * This finds it in the dynamic symbols, the relocations and the ELF header too. In a file that can
- * be loaded anywhere, only those can hold an address, and they are aligned.
+ * Whether the address is stored in any segment, which includes the dynamic symbols, relocations and
+ * ELF header. In a position-independent file only those hold addresses, and they are aligned.
  */
 static bool is_in_data(const struct elf_file *file, uint64_t address, struct bytes except)
 {
@@ -163,7 +162,7 @@ bool references_are_all_calls(struct binary *binary, uint64_t function, bool int
     for (size_t i = 0; i < places.len && i < MAX_REFERENCES; i++) {
         const struct node *node = reference_at(binary, places.at[i]).node;
         bool enters = node && node->insn.target == function;
-        /* It may add the rest of the address to a page that was not followed that far. */
+        /* The instruction may complete the address from a page that addresses_join() lost. */
         bool is_unclear = node && arch->splits_addresses && !enters && !node->insn.refers;
         if (!node || is_unclear || node->insn.refers == function || (enters && !node_is_call(node)))
             return false;

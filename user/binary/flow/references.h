@@ -19,7 +19,7 @@ int references_to(struct arena *arena, struct binary *binary, uint64_t address,
 /* The calls and tail calls of a function, directly or through the GOT. */
 int references_calls(struct arena *arena, struct binary *binary, uint64_t function,
                      reference_vec *found, struct error *error);
-/* The same for a function in another file. */
+/* The calls and tail calls of a function that is imported from another file. */
 int references_import_calls(struct arena *arena, struct binary *binary, const char *name,
                             reference_vec *found, struct error *error);
 /* The instructions that write this constant into the first word of an object. */

@@ -1,7 +1,6 @@
 #include "binary/flow/retries.h"
 
-/* What lies after the exclusive loads, or before the stores, with no such instruction in between.
- */
+/* Flags the nodes after an exclusive load, or before such a store, up to the next of either. */
 static bool *reached_from(struct arena *arena, struct code *code, enum exclusive start)
 {
     bool *reached = arena_array(arena, bool, code->nodes.len);

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-/* What is known of a depth only ever moves from the first of these, by a number, to the second. */
+/* A node's depth goes from UNREACHED to a number to VARIES and never back, so the search ends. */
 #define UNREACHED 0
 #define VARIES (-1)
 #define MAX_DEPTH (1 << 24)
 
-/* Nothing in the function leads there, so whatever does comes from outside its flow. */
+/* Code that no edge leads to, such as a catch block, is entered with an unknown stack. */
 static bool is_orphan(const struct code *code, const struct node *node)
 {
     return !node->previous.len && node != code->entry && !node->insn.padding &&
@@ -52,7 +52,7 @@ static bool may_return_twice(struct binary *binary, const struct insn *call)
     const struct symbol *symbol =
         callee.address ? symbols_function_at(binary_symbols(binary), callee.address) : NULL;
     const char *name = callee.import ?: symbol ? symbol->name : NULL;
-    /* A file that imports nothing has its own setjmp. */
+    /* A static file has its own setjmp, so any callee without a name could be setjmp. */
     if (!name)
         return callee.address && !binary_imports(binary)->len;
     return strstr(name, "setjmp") || strstr(name, "getcontext") || strstr(name, "swapcontext");
@@ -64,7 +64,7 @@ bool stack_may_resume(const struct code *code)
         frames_may_catch(binary_frames(code->binary), code->entry->insn.address))
         return true;
     vec_each(node, &code->nodes) {
-        /* The compiler's own setjmp saves the address of a label. */
+        /* __builtin_setjmp makes no call: it shows only by taking the address of a label. */
         const struct node *label = code_node(code, node->insn.refers);
         if (is_orphan(code, node) ||
             (label && label != code->entry && label->insn.address == node->insn.refers &&

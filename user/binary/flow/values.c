@@ -128,7 +128,7 @@ static bool may_write_between(const struct code *code, const struct node *first,
     return writes;
 }
 
-/* Whether the register holds what one held on entry: it is set once, to a copy, in the prologue. */
+/* Whether the register still holds a value that was passed in, or a copy made in the prologue. */
 static bool is_passed_in(const struct code *code, const struct insn *at, uint8_t reg)
 {
     const struct node *node = code->entry;
@@ -152,7 +152,7 @@ static bool is_own_frame(const struct code *code, const struct insn *insn, uint8
             base == frames_at(binary_frames(code->binary), insn->address).reg);
 }
 
-/* A variable of the file, the running task, or an object that is older than the call. */
+/* Whether the base points outside this frame: at a global, the running task or an argument. */
 static bool is_beyond_frame(const struct code *code, const struct insn *insn, uint8_t base)
 {
     return base == GCT_REG_BIAS ||
@@ -160,7 +160,7 @@ static bool is_beyond_frame(const struct code *code, const struct insn *insn, ui
             (base == code->traits->convention()->task || is_passed_in(code, insn, base)));
 }
 
-/* The operand is one that is read before the instruction. */
+/* Whether the instruction may overwrite memory that the operand, as read before it, loads from. */
 static bool may_store_over(const struct code *code, const struct insn *insn,
                            const struct gct_operand *operand)
 {
@@ -176,7 +176,7 @@ static bool may_store_over(const struct code *code, const struct insn *insn,
            !(is_own_frame(code, insn, stored->reg) && is_beyond_frame(code, insn, operand->reg));
 }
 
-/* Makes up for a known move of the stack pointer, forwards in time for a direction of 1. */
+/* Adjusts an operand for a known move of the stack pointer: forwards in time for 1, back for -1. */
 static bool follow_stack(const struct insn *insn, struct gct_operand *operand, int direction)
 {
     if (operand->reg != arch->stack_pointer || insn->moves_stack)
@@ -215,7 +215,7 @@ static bool stays(const struct code *code, const struct insn *insn, struct gct_o
            (!insn_writes(insn, operand->reg) || follow_stack(insn, operand, 1));
 }
 
-/* The operand by way of the copy that the instruction makes of its register; or an empty one. */
+/* Rewrites the operand to use the instruction's copy of its register. Empty if it makes none. */
 static struct gct_operand through_copy(const struct insn *insn, struct gct_operand operand)
 {
     const struct gct_operand *source = &insn->source;

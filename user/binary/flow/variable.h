@@ -12,14 +12,14 @@ struct variable {
     int64_t offsets[VARIABLE_MAX_LOADS]; /* the first is an address in the file */
 };
 
-/* What a symbol has to do with the variable. The last four need no symbol of the variable's own. */
+/* How a symbol leads to the variable. With all but the first, the symbol can be a function. */
 enum variable_way {
     VARIABLE_ITSELF,
-    VARIABLE_TESTED,      /* the same, or it is a function that reads it last before it branches */
-    VARIABLE_ONLY_READ,   /* the same, or it is a function that reads no other variable */
-    VARIABLE_RETURNED,    /* it is a function that does nothing but return it */
-    VARIABLE_INCREMENTED, /* it is a function that reads it, and the function `in` adds 1 to it */
-    VARIABLE_FIELD, /* it returns a field: there are no loads, and offsets[0] is the field's */
+    VARIABLE_TESTED,      /* the variable, or a function that reads it last before it branches */
+    VARIABLE_ONLY_READ,   /* the variable, or a function that reads no other variable */
+    VARIABLE_RETURNED,    /* a function that does nothing but return the variable */
+    VARIABLE_INCREMENTED, /* a function that reads the variable, to which `in` adds 1 */
+    VARIABLE_FIELD, /* a getter of a field: there are no loads, and offsets[0] is its offset */
 };
 
 struct variable_locator {
@@ -28,7 +28,7 @@ struct variable_locator {
     const char *in;
 };
 
-/* There is one for each locator whose symbol the file has, even if that led to no variable. */
+/* A plan has one for each locator whose symbol the file has, even if no variable was found. */
 struct named_variable {
     const char *name; /* the symbol, unless plan.h gives it another */
     struct variable variable;

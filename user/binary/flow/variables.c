@@ -84,7 +84,7 @@ struct variable variable_returned_by(const struct code *code)
     return result.known && !result.offset ? result.loads : (struct variable){0};
 }
 
-/* Whether the result is as the node leaves it when the function returns, on the straight way. */
+/* Whether the code falls through from the node to a return without changing the result register. */
 static bool is_returned(const struct node *node, uint8_t result)
 {
     for (int count = 0; count < MAX_INSTRUCTIONS && (node = node_falls_to(node)); count++) {

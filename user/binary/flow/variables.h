@@ -4,11 +4,11 @@
 #include "binary/flow/graph.h"
 #include "binary/flow/variable.h"
 
-/* Each gives a variable with no loads if the function is not of that form. */
+/* A function that does not have the expected form gives a variable with no loads. */
 
-/* What a function returns, if it has no branch, and only loads it or has another do so. */
+/* The variable that a function without branches loads and returns, directly or by one call. */
 struct variable variable_returned_by(const struct code *code);
-/* The last one that a function reads before its first branch. */
+/* The last variable that a function reads before its first branch. */
 struct variable variable_tested_by(const struct code *code);
 /* The offset of the one field that a function returns from an object, or 0. */
 int64_t variable_field_returned_by(const struct code *code);

@@ -24,7 +24,7 @@ static bool has_constants(const struct code *code, const struct node *call,
     return true;
 }
 
-/* Keeps the calls that run nth. With by_callee, all calls of one function count as one. */
+/* Keeps the calls that come nth in execution order. With by_callee, each callee counts once. */
 static void keep_nth(struct code *code, node_vec *calls, unsigned nth, bool by_callee)
 {
     struct arena *arena = &code->binary->arena;

@@ -7,7 +7,7 @@
 #include "binary/flow/values.h"
 #include "plan/locate/spots.h"
 
-/* A loop with such a call, or a call of a function that has such loops. */
+/* A loop that calls through the field, or a call of a function that has such loops. */
 struct piece {
     struct node *node;
     struct code *callee; /* NULL for a loop */
@@ -63,7 +63,7 @@ static unsigned put_in_order(const struct code *code, piece_vec *pieces)
     return loops;
 }
 
-/* Returns how many such loops the function can run, one after another. */
+/* Returns how many loops that call through the field the function can run, one after another. */
 static unsigned find_pieces(struct code *code, uint64_t field, int depth, piece_vec *pieces)
 {
     struct arena *arena = &code->binary->arena;
@@ -86,7 +86,7 @@ static void add_node(struct code *code, struct node *node, struct located *found
     add_spot(found, (struct spot){.type = SPOT_INSTRUCTION, .code = code, .node = node});
 }
 
-/* Goes back from a piece of work, and adds the nearest loop on each way to it. */
+/* Adds the nearest loop on each path to `work`, unless a call or slow instruction lies between. */
 static void add_loops_before(struct code *code, const struct node *work, struct located *found)
 {
     struct arena *arena = &code->binary->arena;
@@ -109,7 +109,7 @@ static void add_loops_before(struct code *code, const struct node *work, struct 
     }
 }
 
-/* Looks inside callees, for the loops themselves. An nth of 0 is every one. */
+/* Adds the nth loop that calls through the field, or all for 0. It descends into callees. */
 static int add_loops(struct code *code, const struct locator *locator, unsigned nth, int depth,
                      struct located *found, struct error *error)
 {
@@ -134,7 +134,7 @@ static int add_loops(struct code *code, const struct locator *locator, unsigned 
     return 0;
 }
 
-/* Stays in the function, because a callee that runs both before and after is not the step's. */
+/* Does not descend into callees: one that runs both before and after would count for this step. */
 static void add_work_after(struct code *code, const struct locator *locator, struct located *found)
 {
     piece_vec earlier = {0}, pieces = {0};

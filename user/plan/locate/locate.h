@@ -17,9 +17,9 @@ struct spot {
     struct code *code;
     struct node *node; /* the entry, the call or the probe */
     struct usdt usdt;
-    uint64_t returns_to; /* of a function with one caller, which spares reading it at each hit */
-    bool clone;          /* of a function that may take other arguments than its source says */
-    bool internal;       /* of a function that no other file calls */
+    uint64_t returns_to; /* known for a function with one caller, so that no hit has to read it */
+    bool clone;          /* the function may take other arguments than its source says */
+    bool internal;       /* no other file calls the function */
 };
 
 struct located {

@@ -8,7 +8,7 @@ void add_spot(struct located *found, struct spot spot);
 int add_function(struct binary *binary, uint64_t entry, bool clone, struct located *found,
                  struct error *error);
 
-/* What the locators nested in another one have led to. */
+/* The results of a locator's nested locators (`in` and `call`), which direct its search. */
 struct scope {
     code_vec hosts; /* the functions to search, if the search is limited */
     bool is_limited;

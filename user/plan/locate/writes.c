@@ -20,7 +20,7 @@ static const struct node *only_writer(const struct code *code, const struct node
     return writers.len == 1 ? *writers.at : NULL;
 }
 
-/* In one instruction, or as the last of a load, an addition and a store. */
+/* Whether the store adds 1 to a global: by itself, or after a load and an addition. */
 static bool increments_variable(const struct code *code, const struct node *store)
 {
     if (store->insn.stored.reg != GCT_REG_BIAS || !store->insn.stored.size)

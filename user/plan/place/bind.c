@@ -24,8 +24,7 @@ static int find_variable(const struct operand_spec *spec, struct binary *binary,
     return fail(error, "no variable %.*s", (int)spec->names_length, spec->names);
 }
 
-/* The function must reach it with no call, through its first argument or a pointer made from that.
- */
+/* Finds the nth store through the function's first argument, in the straight code at its entry. */
 static int find_store(const struct operand_spec *spec, const struct spot *spot,
                       struct gct_operand *base, struct error *error)
 {
@@ -62,7 +61,7 @@ static int find_store(const struct operand_spec *spec, const struct spot *spot,
                 spec->argument + 1);
 }
 
-/* Where a test cannot read memory itself, the load of a global flag can come before the field's. */
+/* Prefers a field to a global: where a test cannot read memory, a flag may be loaded first. */
 static int find_next_load(const struct spot *spot, struct gct_operand *base, struct error *error)
 {
     register_set changed = spot->node->insn.writes;

@@ -70,8 +70,8 @@ const char *draft_with_remedy(struct draft *draft, const char *reason, bool need
 }
 
 /*
- * Pauses, phases and collections that begin together do so in the profile's order. What a
- * collection has done to the heap is noted before its pause ends.
+ * The order of ops at one site. Pauses, phases and collections that begin together share a rank, so
+ * they keep the profile's order. Heap figures come first, to be noted before the pause ends.
  */
 static int rank(const struct gct_op *op)
 {
@@ -119,7 +119,7 @@ static int add_to_site(struct draft *draft, struct site *site, const struct draf
     vec_each(earlier, &site->ops) {
         if (is_repeat(earlier, &next->op))
             return 0;
-        /* A function that ends takes its tail callee along, whose own end then finds nothing. */
+        /* Ending a span also ends its tail callee's, so a later end here may find no span. */
         if (earlier->action == GCT_END && op.action == GCT_END)
             op.flags |= GCT_QUIET;
     }

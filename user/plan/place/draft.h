@@ -17,14 +17,12 @@ struct draft_op {
     size_t sequence;
 };
 
-/* Fills in all that the op takes from the point, but for its value. */
+/* Adds the op, with its address, frame and operands from the point. The caller sets op.value. */
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op);
 /* Adds the result to the plan, with copies of its strings. */
 void draft_report(struct draft *draft, struct rule_result result);
 /* The same, after counting `probes` and `stepped` among the ops from index `first` on. */
 void draft_report_ops(struct draft *draft, struct rule_result result, size_t first);
-/*
- * The reason, with what would make a missing symbol or inlined function appear, if anything would.
- */
+/* Extends the reason to say that a debug file is missing or refused, if having one could help. */
 const char *draft_with_remedy(struct draft *draft, const char *reason, bool needs_dwarf);
 int draft_finish(struct draft *draft, struct error *error);

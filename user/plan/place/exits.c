@@ -9,7 +9,7 @@ struct exits {
     struct operands operands;
     struct placement *placement;
     u64_vec visited;
-    VEC(struct point) unfollowed; /* tail calls that lead out of sight */
+    VEC(struct point) unfollowed; /* tail calls whose callee's exits cannot be used */
     struct error *error;
 };
 
@@ -31,7 +31,7 @@ static int place_return(struct exits *exits, const struct code *code, const stru
     return 0;
 }
 
-/* Whether a tail call does no more than a few plain instructions, which keep the operands. */
+/* Whether the callee only runs a few plain instructions. Rewrites the operands for its entry. */
 static bool is_trivial(const struct code *callee, struct operands *operands)
 {
     const struct node *last = callee->entry;
@@ -98,9 +98,7 @@ bool place_after_call(const struct spot *call, struct operands operands, bool sh
     return true;
 }
 
-/*
- * Where the function's callers in this file carry on. False if there are none, or one has no place.
- */
+/* Places probes after each call of the function. False if it has no call, or one has no place. */
 static bool place_in_callers(struct code *code, struct operands operands, int depth,
                              struct placement *placement)
 {
@@ -170,7 +168,7 @@ bool place_in_callee(const struct code *code, const struct node *call, struct op
     if (!callee || callee->traits->stack_moves || place_exits_of(&exits, callee, false) < 0 ||
         exits.unfollowed.len || exits.visited.len > 1)
         return false;
-    /* A return address that belongs in a register is surely there only at the return itself. */
+    /* Where calls leave the return address in a register, it is surely there only at the return. */
     vec_each(point, &found.points)
         if (!arch->return_address.loads && point->insn->flow != FLOW_RETURN)
             return false;

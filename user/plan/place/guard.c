@@ -2,7 +2,7 @@
 #include "binary/flow/values.h"
 #include "plan/place/points.h"
 
-/* Other calls behind the same guard print other parts of a message, and leave the locals alone. */
+/* Stack operands survive a call here: behind a log guard, calls only print parts of a message. */
 static bool carry_back(const struct code *code, const struct insn *insn, struct operands *operands)
 {
     for (struct gct_operand *operand = operands->at; operand < operands->at + SLOTS; operand++) {

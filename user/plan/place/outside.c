@@ -20,7 +20,7 @@ bool place_all_callers(const struct spot *function, struct located *callers)
     return find_all_callers(function, callers) && callers->spots.len;
 }
 
-/* Whether they read the same on both sides of a call or a return instruction. */
+/* Whether no operand uses the stack pointer, which a call or a return instruction can move. */
 static bool operands_outlive_frame(const struct operands *operands)
 {
     for (size_t i = 0; i < SLOTS; i++)
@@ -38,9 +38,9 @@ static bool has_one_exit(const struct code *code)
 }
 
 /*
- * An end's probe that other paths also reach has two dangers, and a function that is itself timed
- * has neither. Those paths cannot be hot. And they cannot end an abandoned span: the function's own
- * beginning has dropped any such span, unless a catch or a longjmp comes back into it.
+ * The function's spot if it is timed itself, so that other paths in it may share an end's probe;
+ * else NULL. Elsewhere such paths could be hot, or could end an abandoned span. A timed function is
+ * not hot, and its beginning drops abandoned spans, unless a catch or longjmp re-enters it.
  */
 static const struct spot *timed_host(const struct placement *placement, const struct code *code)
 {
@@ -56,8 +56,8 @@ static bool place_onward(const struct spot *call, struct point point, int climbe
                          struct placement *placement);
 
 /*
- * Where the callers of a function carry on. The point's frame is as they see it. A function may
- * have none, because compilers keep copies of those that they have inlined everywhere.
+ * Places the point after each call of the function; its frame must be as the callers see it. Having
+ * no callers is no failure: compilers keep copies of functions that they inlined everywhere.
  */
 static bool climb(struct code *code, const struct spot *timed, struct point point, int climbed,
                   struct placement *placement)
@@ -76,8 +76,9 @@ static bool climb(struct code *code, const struct spot *timed, struct point poin
 }
 
 /*
- * The first emulated instruction after the call, in its function or, if that just returns, in all
- * of its callers. Failing that, the return of a timed function, which has a probe anyway.
+ * Places the point on the first emulated instruction after the call or, if the function just
+ * returns, in all its callers. Failing that, on a timed function's return, which has a probe
+ * anyway.
  */
 static bool place_onward(const struct spot *call, struct point point, int climbed,
                          struct placement *placement)

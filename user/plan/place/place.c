@@ -45,7 +45,7 @@ int place_start(const struct spot *spot, struct operands operands, struct placem
     return 0;
 }
 
-/* Takes the points of `better` in place of those from `first` on. */
+/* Replaces the placement's points from index `first` on by those of `better`. */
 static void replace_points(const struct code *code, struct placement *placement, size_t first,
                            const struct placement *better)
 {
@@ -71,7 +71,7 @@ static int finish_function(const struct spot *spot, struct operands operands,
     return 0;
 }
 
-/* The callee's exits also fire for its other callers, so it may have only a few. */
+/* Moves an end to the callee's exits if cheap. Those fire for every caller, so it must have few. */
 static void prefer_callee(const struct spot *call, struct code *callee, struct operands operands,
                           size_t first, struct placement *placement)
 {

@@ -31,21 +31,19 @@ struct point {
     uint64_t semaphore;
     uint32_t skip_if;
     int32_t return_distance;
-    bool enters; /* it is on a call, so what it begins lies inside all else that begins there */
-    bool tests_return; /* its SLOT_LEFT and SLOT_RIGHT let it act for one call of its function */
+    bool enters; /* on a call, so the span that it begins is the innermost that begins there */
+    bool tests_return; /* SLOT_LEFT and SLOT_RIGHT compare the return address, to select one call */
     bool shared;       /* it also fires on paths that did not come from the spot */
-    bool early; /* it stands for a return that is still to come, so it runs after the site's other
-                   ops */
+    bool early;        /* placed ahead of its return, so its op runs after the site's others */
 };
 
 struct placement {
     VEC(struct point) points;
-    /* Functions that are spans themselves, or NULL. Other paths in them may share an end's probe.
-     */
+    /* Functions that are timed too, or NULL. Other paths in them may share an end's probe. */
     const struct located *timed;
-    bool frameless;    /* so the exits of a tail callee, which has other callers, are of no use */
-    bool ends;         /* a span, so a hit that finds none open does no harm */
-    bool stays_inside; /* its function, which must be on the stack at the hit */
+    bool frameless;    /* the ops name no frame, so they cannot use a tail callee's shared exits */
+    bool ends;         /* the ops end a span, so a hit that finds none open does no harm */
+    bool stays_inside; /* the function must be on the stack at the hit, so do not probe its calls */
     const char *caveat;
 };
 
@@ -57,17 +55,17 @@ int place_finish(const struct spot *spot, struct operands operands, struct place
 int place_guard(const struct spot *spot, struct operands operands, struct placement *placement,
                 struct error *error);
 
-/* Finds the calls of a spot's function if they are few, and provably all. */
+/* Finds the calls of a spot's function. False unless they are few, and provably its only way in. */
 bool place_all_callers(const struct spot *function, struct located *callers);
 /*
- * Times a function from outside, at those calls. The call is emulated, and so is the next, so one
- * hit can end a phase and begin its neighbour. False if that cannot be done.
+ * Times a function from its callers: from each call to the next emulated instruction, which is
+ * often the next phase's call, so one hit serves both. False if that cannot be done.
  */
 bool place_around_calls(const struct located *callers, struct operands operands,
                         struct placement *starts, struct placement *ends);
 /*
- * At the exits of the function that a call goes to, for that call alone. Each point has the frame
- * of the callee. False if the callee is not in this file, or has a tail callee, which may be hot.
+ * Places probes on a callee's exits that act only when it returns to this call. Each point has the
+ * callee's frame. False if the callee is in another file, or has a tail callee, which may be hot.
  */
 bool place_in_callee(const struct code *code, const struct node *call, struct operands operands,
                      struct placement *placement);

@@ -44,8 +44,7 @@ int no_safe_place(struct error *error, const struct node *node)
 struct slide {
     struct point point;
     struct operands copies; /* see value_after() */
-    /* Once the stack pointer has moved by an unknown amount, the function's own frame takes over.
-     */
+    /* After the stack pointer moves by an unknown amount, the frame is found from .eh_frame. */
     bool anchored;
     int32_t from_anchor;
 };
@@ -82,7 +81,7 @@ bool point_slide(const struct code *code, const struct node *node, bool joins, s
     bool found = false;
     for (int steps = 0; steps < MAX_SLIDE; steps++) {
         const struct insn *insn = slide.point.insn = &node->insn;
-        /* Failing that, a return is best: the enclosing span may need the same one. */
+        /* With no emulated instruction, prefer a return: the enclosing span may probe it too. */
         if (insn->cost == PROBE_EMULATED ||
             (insn->cost == PROBE_STEPPED && (!found || insn->flow == FLOW_RETURN))) {
             *point = slide.point;
@@ -98,7 +97,7 @@ bool point_slide(const struct code *code, const struct node *node, bool joins, s
     return found;
 }
 
-/* For a point whose frame, if it has one, is the function's own. */
+/* Moves a point back to `node`. The point's frame, if it has one, must be the function's own. */
 static bool move_back(const struct code *code, const struct node *node, struct point *point)
 {
     const struct insn *insn = point->insn = &node->insn;

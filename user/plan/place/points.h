@@ -23,13 +23,13 @@ struct frame frame_on_entry(void);
 /* A point on a call or a tail call, whose frame is the callee's. */
 struct point point_at_call(const struct node *node, struct operands operands);
 
-/* From exits.c: at a function's exits, and those of its tail callees. */
+/* From exits.c: places probes at a function's exits, and at those of its tail callees. */
 int place_exits(struct code *code, struct operands operands, bool shared,
                 struct placement *placement, struct error *error);
-/* The same for one tail call into another file. */
+/* Ends a span at a tail call into another file: in the function's callers, or else at the jump. */
 int place_jump_out(const struct spot *jump, struct operands operands, struct placement *placement,
                    struct error *error);
-/* The first cheap instruction after the call returns. False if that would be inside a new loop. */
+/* Places a probe on the first cheap instruction after the call. False if that is in a new loop. */
 bool place_after_call(const struct spot *call, struct operands operands, bool shared,
                       struct placement *placement);
 

@@ -29,7 +29,7 @@ static int bind_all(const struct alternative *alternative, const struct spot *sp
     return 0;
 }
 
-/* Places the moment of every spot, with the alternative's operands. */
+/* Places probes at the entry, exit or guard of every spot, with the alternative's operands. */
 static int place_all(const struct located *found, enum moment at,
                      const struct alternative *alternative, struct placement *placement,
                      struct error *error)
@@ -46,7 +46,7 @@ static int place_all(const struct located *found, enum moment at,
     return 0;
 }
 
-/* A function that starts inside a loop has no instruction that runs once per call: its calls do. */
+/* If a function's entry is in a loop, no instruction in it runs once per call: probe its calls. */
 static int replace_loop_entries(struct binary *binary, struct located *found, struct error *error)
 {
     struct located result = {.how = found->how};
@@ -87,7 +87,7 @@ static void set_label(struct draft *draft, struct gct_op *op, const struct label
         op->flags |= GCT_NAMED_BY_POINTER;
 }
 
-/* `action` is for the kind; the one for the cause follows it. */
+/* `action` sets the kind. The action that sets the cause must be the next in enum gct_action. */
 static void add_notes(struct draft *draft, const struct alternative *alternative,
                       const struct point *point, enum gct_action action, uint16_t within,
                       uint8_t tier)
@@ -122,7 +122,7 @@ static void add_beginning(struct draft *draft, const struct alternative *alterna
         op.flags |= GCT_TIMED_BY_VALUE;
     else if (type == RULE_PHASE)
         set_label(draft, &op, &alternative->name, op.value);
-    /* These two have no place on the stack that a note could find later. */
+    /* A collection or a keyed span is not on the span stack, so its labels must be set first. */
     bool labels_first = type == RULE_COLLECTION || alternative->key.base;
     if (labels_first)
         add_notes(draft, alternative, point, GCT_NEXT_KIND, op.within, op.tier);
@@ -210,7 +210,7 @@ static int place_span(const struct alternative *alternative, const struct locate
         if (bind_all(alternative, spot, MOMENT_ENTRY, &operands, error) < 0)
             return -1;
         struct located callers = {0};
-        /* A profile can be wrong about other files. Begun inside, their calls show as lost. */
+        /* If `internal` is wrong, only a beginning inside shows other files' calls as lost. */
         bool known = !spot->internal && !alternative->key.base && place_all_callers(spot, &callers);
         if (known && !ends->stays_inside && place_around_calls(&callers, operands, starts, ends))
             continue;
@@ -237,7 +237,7 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
     struct placement starts = {.frameless = is_pair || !(is_span || attempt->rule->during),
                                .stays_inside = attempt->rule->type == RULE_ROUTINE ||
                                                attempt->rule->type == RULE_ORIGIN};
-    /* An end on another path is harmless only if it must name the span's frame. */
+    /* Other paths may share an end's probe only if the end has to match the span's frame. */
     bool has_frame = attempt->rule->type == RULE_PHASE && !is_pair && !alternative->key.base;
     struct placement ends = {
         .timed = has_frame ? attempt->timed : NULL,

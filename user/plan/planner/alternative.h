@@ -8,13 +8,13 @@ struct attempt {
     const code_vec *parent;      /* the functions of the enclosing phase */
     const struct located *timed; /* functions of which every call begins a span; or NULL */
     struct gct_op model;         /* the rule's number, its parent's, and flags */
-    bool times_inlined_copies;   /* as lone steps, beside this attempt */
+    bool times_inlined_copies;   /* the caller also times the function's inlined copies */
 
-    struct located begin, end; /* the second is empty unless it is a pair of sites */
+    struct located begin, end; /* `end` is empty unless the alternative is a pair of sites */
     const char *how, *caveat;
     bool is_split;            /* calls that return before the split-off part are not seen */
-    code_vec functions;       /* that the span runs in, for the rules inside it */
-    struct located now_timed; /* those of them that the rules inside it can take as `timed` */
+    code_vec functions;       /* the functions that the span runs in, for the rules inside it */
+    struct located now_timed; /* the functions that the rules inside it can take as `timed` */
 };
 
 /* After a failure the draft is as it was. */

@@ -29,7 +29,7 @@ static bool *reach(const struct code *code, const struct located *spots, bool is
     return order_reached(arena, code, &nodes, is_forward);
 }
 
-/* In a loop, the way from a beginning to an end also passes all that lies between two pauses. */
+/* Skips a beginning in a loop: the paths from it to an end also cover the code between pauses. */
 static void add_between(struct plan *plan, const struct code *code, const struct located *begin,
                         const struct located *end)
 {

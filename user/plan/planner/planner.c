@@ -51,7 +51,7 @@ struct identity planner_detect(const struct planner *planner, struct binary *bin
     if (whole)
         return (struct identity){whole, true};
     const struct profile *profile = first_match(catalog, binary, is_executable, false);
-    /* An executable that is stripped of the very names that identify it may have them elsewhere. */
+    /* A stripped executable may have the names that identify it only in its debug file. */
     if (!profile && is_executable && binary->stripped) {
         binary_symbols(binary);
         profile = first_match(catalog, binary, true, false);
@@ -95,8 +95,8 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
 }
 
 /*
- * Never the hook itself. A debugger keeps its own breakpoint there, and when it leaves, it puts
- * back the byte that it found: our breakpoint, which by then nothing may handle.
+ * Probes the calls of _dl_debug_state, never the function. A debugger keeps a breakpoint there, and
+ * on leaving puts back the byte that it found: our breakpoint, which by then nothing may handle.
  */
 struct plan *planner_plan_loader(struct binary *binary)
 {

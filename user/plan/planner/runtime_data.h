@@ -3,5 +3,5 @@
 
 #include "plan/place/draft.h"
 
-/* Call it after the profile's rules are drafted, because their routines have needs too. */
+/* Call it after the profile's rules are drafted: it adds the variables that their routines need. */
 void runtime_data_draft(struct draft *draft, const struct profile *profile);

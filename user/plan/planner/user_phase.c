@@ -8,10 +8,7 @@
 /* A profile numbers its rules from 1. The user's functions take two numbers each from here. */
 #define FIRST_USER_RULE 0x8000
 
-/*
- * Sets the result's `how` if the function has inlined copies, or its `reason` if they cannot be
- * timed.
- */
+/* Sets the result's `how` if inlined copies are timed, and its `reason` if any is left out. */
 static void draft_inlined_copies(struct draft *draft, const struct rule *rule, const char *name,
                                  uint16_t number, bool is_split, struct rule_result *result)
 {
@@ -46,7 +43,7 @@ static int draft_calls(struct draft *draft, const struct rule *rule, struct atte
 {
     struct binary *binary = draft->binary;
     struct alternative *alternative = rule->find.at;
-    /* A task, such as a goroutine, can go on on another thread. */
+    /* A task, such as a goroutine, can move to another thread, so its spans are keyed by task. */
     symbol_vec symbols = find_symbols(binary, rule->name);
     if (symbols.len &&
         binary_traits_at(binary, symbols.at->address)->convention()->task != GCT_REG_NONE)

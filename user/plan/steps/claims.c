@@ -12,7 +12,7 @@ struct claiming {
     const struct inlined **origins;
     struct claim *claims;
     const string_vec *brief;
-    bool is_nameless; /* nothing could say whose a loop is that no step owns */
+    bool is_nameless; /* steps were found without DWARF, so unowned loops cannot be named */
 };
 
 static void claim(struct claim *slot, struct step *step, const void *instance, unsigned depth)
@@ -70,9 +70,7 @@ static void claim_step(struct claiming *claiming, struct step *step, bool lone)
     }
 }
 
-/*
- * Cuts the loops that lie around the step: those that are closed by a branch that is not its own.
- */
+/* Cuts the back edges of loops around the step: those closed by a branch that is not the step's. */
 static bool cut_outer_loops(struct claiming *claiming, const uint32_t *loops, bool *cut)
 {
     const struct code *code = claiming->code;
@@ -135,9 +133,7 @@ static const char *loop_origin(const struct claiming *claiming, const node_vec *
     return binary_describe(claiming->code->binary, claiming->code->entry->insn.address);
 }
 
-/*
- * A step owns a loop if most of it is inlined from the step, or if the step is all that it calls.
- */
+/* A step owns a loop if most of the loop is inlined from it, or if the loop calls nothing else. */
 static struct claim loop_owner(const struct claiming *claiming, const node_vec *loop)
 {
     struct claim leader = {0};
@@ -161,7 +157,7 @@ static struct claim loop_owner(const struct claiming *claiming, const node_vec *
     return share * 2 > loop->len || (calls && own_calls == calls) ? leader : (struct claim){0};
 }
 
-/* Without DWARF, any loop would seem to be the function's own. */
+/* No loop is brief without DWARF, since each would seem to come from the enclosing function. */
 static bool is_brief(const struct claiming *claiming, const node_vec *loop)
 {
     vec_each(node, loop)

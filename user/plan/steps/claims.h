@@ -14,7 +14,7 @@ struct step {
     const char *how;        /* set once any function has yielded work for it */
     struct located anchors; /* its loops and calls, where a `field` had to find them */
     bool in_shared_loop;    /* it was seen, but inside a loop that it does not own */
-    bool cut_short;         /* it is a lone one, and makes a tail call that it cannot time */
+    bool cut_short;         /* as a `lone` step, it makes a tail call that it cannot time */
     size_t probes, stepped;
 };
 

@@ -1,4 +1,4 @@
-/* The marks of one function so far, and which step they leave running where. */
+/* The marks (probes that begin a step) of one function so far, and which step runs at each node. */
 #pragma once
 
 #include "plan/place/place.h"
@@ -7,7 +7,7 @@
 struct mark {
     struct point point;
     const struct claim *claim;
-    const struct claim **slot; /* that records it in the marking */
+    const struct claim **slot; /* the entry of marked, taken or fallen that records this mark */
 };
 
 typedef VEC(struct mark) mark_vec;
@@ -36,5 +36,5 @@ bool marking_needed(const struct marking *marking, const struct node *from, cons
 /* Whether the claim's step is running on every way into the node. */
 bool marking_reaches(const struct marking *marking, const struct node *node,
                      const struct claim *claim);
-/* A mark can make an earlier one needless, which then begins the step that is running. */
+/* Drops marks that begin the step that is already running, as a later mark can cause. */
 void marking_drop_needless(struct marking *marking);

@@ -19,7 +19,7 @@ struct search {
     const struct node *obstacle; /* where it failed */
 };
 
-/* A mark on the node: for its way to `only_to`, or for all ways if that is NULL. */
+/* Proposes a mark on the node, for its edge to `only_to` or, if that is NULL, for all its edges. */
 static bool propose(const struct marking *marking, struct search *search, const struct node *node,
                     const struct node *only_to)
 {
@@ -46,12 +46,12 @@ static void accept(struct marking *marking, const struct search *search)
     }
 }
 
-/* A call can leave no room before the next work. Then the callee's returns to it are the mark. */
+/* If no mark fits between a call and the next work, marks the callee's returns to that call. */
 static bool propose_in_callee(const struct marking *marking, struct search *search,
                               const struct node *call)
 {
     struct frame frame = frames_at(binary_frames(marking->code->binary), insn_end(&call->insn));
-    /* Any other callee may also run once for each object. */
+    /* Only a step's callee is known to be rare. Any other may also run once for each object. */
     bool is_rare =
         marking->claims[call->index].depth == CLAIM_BY_CALL || marking->passes_through[call->index];
     /* The mark needs the caller's frame, which is carried back into the callee as an operand. */
@@ -98,8 +98,8 @@ static bool leads_only_to(const struct marking *marking, const struct node *node
 }
 
 /*
- * A probe on a branch fires whichever way that goes, so it may as well spare a later mark. The
- * step's own test for an empty list starts it too, so that an idle step still has a row.
+ * Whether a mark on a branch should act whichever way it goes. The probe fires anyway, so that can
+ * spare a later mark. A step's own test for an empty list begins it too, so an idle step has a row.
  */
 static bool marks_both_ways(const struct marking *marking, const struct node *branch,
                             const struct claim *claim)
@@ -136,7 +136,7 @@ static bool propose_emulated(const struct marking *marking, struct search *searc
     return true;
 }
 
-/* The last safe instruction of the straight run, or better padding: recent kernels emulate that. */
+/* Marks the last safe instruction of the straight run, or better a NOP: new kernels emulate it. */
 static bool propose_stepped(const struct marking *marking, struct search *search,
                             const struct node *from)
 {
@@ -162,8 +162,8 @@ static void rename_loop(struct marking *marking, uint32_t loop, struct claim cla
 }
 
 /*
- * Does without a mark between two pieces of work, where no step's row is the worse for it. A brief
- * loop joins the work after it, and loops that no step owns become the parent's own time.
+ * Omits the mark between two pieces of work if no step's row suffers. A brief loop joins the work
+ * after it, and loops that no step owns become the parent's own time.
  */
 static bool omit_mark(struct marking *marking, const struct node *first, const struct node *second)
 {
@@ -215,7 +215,7 @@ enum progress {
     MERGED
 };
 
-/* In the order of what it costs: emulated marks, no mark, a single-stepped one, a shared row. */
+/* Tries in order of preference: emulated marks, no mark, a single-stepped mark, a shared row. */
 static enum progress mark_way(struct marking *marking, const struct node *from,
                               const struct node *to)
 {
@@ -235,7 +235,7 @@ static enum progress mark_way(struct marking *marking, const struct node *from,
     return MARKED;
 }
 
-/* On the call itself, unless that is single-stepped and all ways to it have a cheaper place. */
+/* Marks the call itself, unless it is single-stepped and every path to it has a cheaper place. */
 static bool mark_call(struct marking *marking, const struct node *call)
 {
     struct search search = {.claim = &marking->claims[call->index]};

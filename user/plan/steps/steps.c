@@ -56,7 +56,7 @@ void steps_add(struct cutting *cutting, const struct rule *rule, const code_vec 
     }
 }
 
-/* Whether a step was found in the function that the call goes to, or in one that that calls. */
+/* Whether a step was found in the call's callee, or in a function that the callee calls. */
 static bool leads_to_anchor(const struct cutting *cutting, const struct code *code,
                             const struct node *call, int depth)
 {

@@ -8,8 +8,8 @@
 struct image;
 
 /*
- * Takes over the descriptor and keeps the rest, for as long as the sandbox lives. What is no ELF
- * file has no names and no rules.
+ * Takes over the descriptor. The path and the search must last as long as the sandbox. A file that
+ * is not ELF gives an image without names and rules.
  */
 struct image *image_open(int fd, const char *path, const struct debug_search *search);
 

@@ -12,9 +12,7 @@ static struct place at_register(uint64_t number, uint64_t offset)
                                                                 : BASE_UNKNOWN};
 }
 
-/*
- * Understands the expressions that compilers write, those of realigned and signal frames included.
- */
+/* Understands the expressions that compilers write, also for realigned and signal frames. */
 static struct place read_place(const Dwarf_Op *ops, size_t count, bool is_address)
 {
     const struct place unknown = {.base = BASE_UNKNOWN};

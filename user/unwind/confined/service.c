@@ -41,7 +41,7 @@ static void answer_one(struct image *image, enum question question, uint64_t add
         frame_vec frames = image_frames(image, &scratch, address);
         answer_put_frames(message, &frames);
     }
-    /* To libdw, a table that it had no room for is absent. An arena would have aborted. */
+    /* libdw treats a table that it had no memory for as absent, which would give wrong answers. */
     if (errno == ENOMEM)
         abort();
     arena_release(&scratch);

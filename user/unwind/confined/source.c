@@ -99,7 +99,7 @@ struct source *source_open(struct binary *binary)
         source_free(source);
         return NULL;
     }
-    /* Not .debug_aranges: clang writes none. */
+    /* The units are indexed by their own ranges, because clang writes no .debug_aranges. */
     Dwarf_Die unit;
     for (Dwarf_Off offset = 0; dies_next_unit(source->own.dwarf, &offset, &unit);)
         add_extents(&source->arena, &source->units, &unit);

@@ -16,7 +16,7 @@ struct source;
 struct source *source_open(struct binary *binary);
 void source_free(struct source *source);
 
-/* Its .debug_frame, or NULL. */
+/* The call frame information in .debug_frame, or NULL. */
 Dwarf_CFI *source_cfi(struct source *source);
 /*
  * The frames at a link-time address, innermost first, or none. The last is the function that holds
