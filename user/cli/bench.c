@@ -46,8 +46,9 @@ static int make_folders(struct bench *bench, const char *keep, struct error *err
     if (keep ? mkdir(folder, 0777) < 0 && errno != EEXIST : !mkdtemp(folder))
         return fail_errno(error, errno, "cannot create %s", folder);
     bench->folder = folder;
-    return make_side_folder(bench, SIDE_BEFORE, error)
-               ?: make_side_folder(bench, SIDE_AFTER, error);
+    if (make_side_folder(bench, SIDE_BEFORE, error) < 0)
+        return -1;
+    return make_side_folder(bench, SIDE_AFTER, error);
 }
 
 /* Folders that hold recordings stay. */
@@ -98,7 +99,9 @@ static int run_rounds(struct bench *bench, struct error *error)
     srand48((long)unix_ns());
     for (uint64_t round = 0; round <= bench->rounds && result == 0; round++) {
         unsigned first = drand48() < 0.5;
-        result = run_once(bench, round, first, error) ?: run_once(bench, round, !first, error);
+        result = run_once(bench, round, first, error);
+        if (result == 0)
+            result = run_once(bench, round, !first, error);
     }
     if (bench->shows_progress)
         print_message("\r\033[K");
@@ -124,7 +127,9 @@ static int measure(struct bench *bench, const struct options *options)
 {
     struct error error;
     bench_runner_init(&bench->runner, options);
-    int result = make_folders(bench, options->keep, &error) ?: run_rounds(bench, &error);
+    int result = make_folders(bench, options->keep, &error);
+    if (result == 0)
+        result = run_rounds(bench, &error);
     remove_folders(bench);
     bench_runner_finish(&bench->runner);
     int status = result < 0 ? report_failure(bench, &error) : diffing_report(&bench->diffing);

@@ -154,7 +154,8 @@ int bench_runner_record(struct bench_runner *runner, const char *command, const 
     if (messages < 0)
         return fail_errno(error, errno, "cannot make a file for the command's messages");
     pid_t pid;
-    int result = 0, code = spawn(runner, command, recording, messages, &pid);
+    int result = 0;
+    int code = spawn(runner, command, recording, messages, &pid);
     int status = code ? 0 : await_run(runner, pid);
     if (code) {
         result = fail_errno(error, code, "cannot run %s", self_path());

@@ -115,7 +115,8 @@ static int load_side(struct diffing *diffing, unsigned side, struct error *error
     int result = 0;
     for (int i = 0; i < count; i++) {
         const char *path = arena_printf(&set->arena, "%s/%s", set->label, entries[i]->d_name);
-        result = result ?: diffing_load(diffing, side, path, error);
+        if (result == 0)
+            result = diffing_load(diffing, side, path, error);
         free(entries[i]);
     }
     free((void *)entries);

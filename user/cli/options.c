@@ -280,8 +280,8 @@ int options_parse(struct options *options, enum command command, int argc, char 
 {
     struct option longs[COUNT_OF(rows) + 1] = {0};
     /* A command's own options follow it, so tracing stops at the first operand. */
-    char shorts[2 * COUNT_OF(rows) + 3] = "",
-                                     *end = stpcpy(shorts, command == COMMAND_TRACE ? "+:" : ":");
+    char shorts[2 * COUNT_OF(rows) + 3] = "";
+    char *end = stpcpy(shorts, command == COMMAND_TRACE ? "+:" : ":");
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         longs[i] = (struct option){rows[i].name,
                                    !rows[i].argument       ? no_argument

@@ -9,8 +9,8 @@ static bool is_nearly_full(const struct facts *facts, struct finding *finding)
     const struct heap *heap = &facts->process->heap;
     if (!heap->has_live || !heap->has_limit || !heap->limit_bytes || !facts->is_costly_at_work)
         return false;
-    double live = cite(facts, finding, "live_bytes", (double)heap_floor_bytes(heap)),
-           limit = cite(facts, finding, "limit_bytes", (double)heap->limit_bytes);
+    double live = cite(facts, finding, "live_bytes", (double)heap_floor_bytes(heap));
+    double limit = cite(facts, finding, "limit_bytes", (double)heap->limit_bytes);
     /* A generational heap keeps a part for young objects, so it also shows by its full collections.
      */
     bool is_crowded =
@@ -30,9 +30,9 @@ const struct finding_rule heap_nearly_full_rule = {.holds = is_nearly_full};
 static bool is_growing(const struct facts *facts, struct finding *finding)
 {
     struct heap_trend trend = heap_trend(&facts->process->heap);
-    double first = cite(facts, finding, "first_bytes", (double)trend.floor_bytes[0]),
-           middle = (double)trend.floor_bytes[1],
-           last = cite(facts, finding, "last_bytes", (double)trend.floor_bytes[2]);
+    double first = cite(facts, finding, "first_bytes", (double)trend.floor_bytes[0]);
+    double middle = (double)trend.floor_bytes[1];
+    double last = cite(facts, finding, "last_bytes", (double)trend.floor_bytes[2]);
     if (!trend.is_known || facts->traced_ns < GROWTH_TRACE_NS || middle < first * GROWTH_STEP ||
         last < middle * GROWTH_STEP || last - first < GROWTH_BYTES ||
         facts_from(facts, SOURCE_FULL | SOURCE_EXPLICIT).collections.value < GROWTH_COLLECTIONS)

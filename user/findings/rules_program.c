@@ -53,8 +53,8 @@ static bool is_large_phase(const struct facts *facts, struct finding *finding,
     struct named_figures phases = phases_named(facts->process, names);
     finding->cost_ns = phases.share_while_armed * facts->all.roles[GCT_ROLE_PAUSE].ns.value;
     const char *share =
-                   quote(facts, finding, "share_of_pauses", phases.share_of_pauses, UNIT_SHARE),
-               *longest = quote(facts, finding, "longest_ns", phases.longest_ns, UNIT_TIME);
+        quote(facts, finding, "share_of_pauses", phases.share_of_pauses, UNIT_SHARE);
+    const char *longest = quote(facts, finding, "longest_ns", phases.longest_ns, UNIT_TIME);
     finding->summary = arena_printf(facts->arena, "%s takes %s of the pauses, and took %s in one.",
                                     what, share, longest);
     if (phases.share_of_pauses.why == why_disarmed)
@@ -114,8 +114,8 @@ static bool frees_little(const struct facts *facts, struct finding *finding)
         phases_named(process, &facts->hints->finalizer_phases).share_while_armed > LARGE_PART)
         return false;
     struct type_ranking live = types_by_live(facts->arena, process);
-    const char *share = quote(facts, finding, "share_of_pauses", shown.share_of_pauses, UNIT_SHARE),
-               *longest = quote(facts, finding, "longest_ns", shown.longest_ns, UNIT_TIME);
+    const char *share = quote(facts, finding, "share_of_pauses", shown.share_of_pauses, UNIT_SHARE);
+    const char *longest = quote(facts, finding, "longest_ns", shown.longest_ns, UNIT_TIME);
     cite(facts, finding, "objects_freed_each", collected / shown.collections.value);
     finding->summary = arena_printf(
         facts->arena,

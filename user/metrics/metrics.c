@@ -188,8 +188,10 @@ static int by_labels(const void *a, const void *b)
 /* Returns the one copy of the text's printable form. */
 static const char *intern(struct builder *builder, const char *text)
 {
-    return set_find(&builder->strings, text)
-               ?: set_add(&builder->strings, text_printable(builder->arena, text));
+    const char *known = set_find(&builder->strings, text);
+    if (known)
+        return known;
+    return set_add(&builder->strings, text_printable(builder->arena, text));
 }
 
 static void add_label(struct builder *builder, struct row *row, struct label label)

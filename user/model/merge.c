@@ -41,7 +41,9 @@ static void merge_table(const struct addition *addition, const struct shape *sha
     struct row_index index = row_index_of(shape, into);
     for (size_t i = 0; i < from->len; i++) {
         const void *row = rows_at(shape, from, i);
-        void *sum = row_index_find(&index, row) ?: start_row(addition->arena, shape, into, row);
+        void *sum = row_index_find(&index, row);
+        if (!sum)
+            sum = start_row(addition->arena, shape, into, row);
         /* A phase that has not occurred so far says nothing about the coverage so far. */
         uint64_t into_ns = row_is_idle(shape, sum, NULL) ? 0 : addition->into_ns;
         merge_object((struct addition){addition->arena, into_ns, addition->from_ns}, shape, sum,

@@ -58,8 +58,9 @@ static size_t *write_paths(struct arena *arena, struct json_writer *object,
     VEC(struct span_event) paths = {0};
     struct row_index index = row_index_of(&span_labels_shape, (struct rows *)&paths);
     vec_each(span, &events->spans) {
-        const struct span_event *path =
-            row_index_find(&index, span) ?: vec_push(arena, &paths, *span);
+        const struct span_event *path = row_index_find(&index, span);
+        if (!path)
+            path = vec_push(arena, &paths, *span);
         positions[span - events->spans.at] = (size_t)(path - paths.at);
     }
     row_index_release(&index);

@@ -159,8 +159,10 @@ int recording_load(struct snapshot *snapshot, const char *path, struct error *er
     struct arena arena = {0};
     text_vec text = {0};
     int result = read_all(&arena, path, &text, error);
-    size_t start = result ? 0 : start_of_whole(text.at, text.len);
-    result = result ?: parse_from(path, snapshot, text.at + start, text.len - start, error);
+    if (result == 0) {
+        size_t start = start_of_whole(text.at, text.len);
+        result = parse_from(path, snapshot, text.at + start, text.len - start, error);
+    }
     arena_release(&arena);
     return result;
 }

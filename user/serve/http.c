@@ -124,7 +124,9 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         hang_up(connection);
         return;
     }
-    struct client *client = find_client(http, NULL) ?: make_room(http);
+    struct client *client = find_client(http, NULL);
+    if (!client)
+        client = make_room(http);
     *client = (struct client){.connection = connection, .opened_ns = monotonic_ns()};
 }
 

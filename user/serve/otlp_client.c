@@ -48,7 +48,9 @@ struct otlp_client {
 /* Linking libcurl would load some thirty libraries at the start of every other command too. */
 static int load_libcurl(struct libcurl *curl, struct error *error)
 {
-    void *library = dlopen("libcurl-gnutls.so.4", RTLD_NOW) ?: dlopen("libcurl.so.4", RTLD_NOW);
+    void *library = dlopen("libcurl-gnutls.so.4", RTLD_NOW);
+    if (!library)
+        library = dlopen("libcurl.so.4", RTLD_NOW);
     bool whole = library != NULL;
 #define RESOLVE(name) whole = whole && (curl->name = dlsym(library, "curl_" #name)) != NULL;
     CURL_FUNCTIONS(RESOLVE)
