@@ -54,13 +54,6 @@ struct figure figure_max(struct figure a, struct figure b)
     return combined(fmax(a.value, b.value), a, b);
 }
 
-struct figure figure_scaled(struct figure figure, double factor)
-{
-    figure.value *= factor;
-    figure.error *= factor;
-    return figure;
-}
-
 struct figure figure_ratio(struct figure figure, struct figure divisor)
 {
     if (!figure_is_whole(divisor) || divisor.value <= divisor.error)

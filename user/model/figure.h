@@ -63,7 +63,6 @@ static inline bool figure_is_noise(struct figure figure)
 
 struct figure figure_sum(struct figure a, struct figure b);
 struct figure figure_max(struct figure a, struct figure b);
-struct figure figure_scaled(struct figure figure, double factor);
 /* Not measured if the divisor is 0, or is not known well enough to divide by. */
 struct figure figure_ratio(struct figure figure, struct figure divisor);
 /* The same, and at most 1. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "gctrace/buckets.h"
 
@@ -85,15 +86,14 @@ void histogram_merge(struct arena *arena, struct histogram *into, const struct h
         histogram_add_slot(arena, into, bucket->slot, bucket->count);
     into->total_ns += from->total_ns;
     into->probe_ns += from->probe_ns;
-    if (from->max_ns > into->max_ns)
-        into->max_ns = from->max_ns;
+    into->max_ns = MAX(into->max_ns, from->max_ns);
 }
 
 /* The tightest limit on the longest span, given that it broke no record. */
 static uint64_t bound_maximum(const struct histogram *gain, uint64_t record)
 {
     uint32_t slot = gain->buckets.at[gain->buckets.len - 1].slot;
-    uint64_t bound = gct_slot_bound(slot) < record ? gct_slot_bound(slot) : record;
+    uint64_t bound = MIN(gct_slot_bound(slot), record);
     return gain->total_ns >= shortest_in(slot) && gain->total_ns < bound ? gain->total_ns : bound;
 }
 
@@ -126,7 +126,7 @@ uint64_t histogram_quantile(const struct histogram *histogram, double quantile)
         /* The geometric middle is at most 2^(1/32) from either edge. */
         double low = (double)shortest_in(bucket->slot), high = (double)gct_slot_bound(bucket->slot);
         uint64_t middle = (uint64_t)round(sqrt(low * high));
-        return middle < histogram->max_ns ? middle : histogram->max_ns;
+        return MIN(middle, histogram->max_ns);
     }
     return histogram->max_ns;
 }

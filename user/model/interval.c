@@ -1,5 +1,6 @@
 /* The difference between two snapshots of one trace. Here `earlier` is NULL for what is new. */
 #include <math.h>
+#include <string.h>
 
 #include "model/rows.h"
 
@@ -61,19 +62,11 @@ static void member_since(struct subtraction *subtraction, const struct property 
             label_copy(arena, property, gain, now);
         break;
     case PROPERTY_ROLE:
-        *(enum gct_role *)gain = *(const enum gct_role *)now;
-        break;
     case PROPERTY_GAUGE:
-        *(uint64_t *)gain = *(const uint64_t *)now;
-        break;
     case PROPERTY_REAL:
-        *(double *)gain = *(const double *)now;
-        break;
     case PROPERTY_FLAG:
-        *(bool *)gain = *(const bool *)now;
-        break;
     case PROPERTY_LACKS:
-        *(unsigned *)gain = *(const unsigned *)now;
+        memcpy(gain, now, property->size);
         break;
     case PROPERTY_COUNT:
         *(uint64_t *)gain = count_since(now, earlier, 0);

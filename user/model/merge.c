@@ -1,5 +1,7 @@
 #include "model/merge.h"
 
+#include <string.h>
+
 #include "model/rows.h"
 
 struct addition {
@@ -58,13 +60,9 @@ static void merge_member(struct addition *addition, const struct property *prope
 {
     switch (property->type) {
     case PROPERTY_ROLE:
-        *(enum gct_role *)into = *(const enum gct_role *)from;
-        break;
     case PROPERTY_GAUGE:
-        *(uint64_t *)into = *(const uint64_t *)from;
-        break;
     case PROPERTY_REAL:
-        *(double *)into = *(const double *)from;
+        memcpy(into, from, property->size);
         break;
     case PROPERTY_FLAG:
         *(bool *)into |= *(const bool *)from;

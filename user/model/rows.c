@@ -16,6 +16,8 @@ void *rows_push(struct arena *arena, const struct shape *shape, struct rows *row
     return memset(rows_at(shape, rows, rows->len++), 0, shape->size);
 }
 
+static int row_order(const struct shape *shape, const void *a, const void *b);
+
 static int list_order(const struct shape *shape, const struct rows *a, const struct rows *b)
 {
     int order = ORDER(a->len, b->len);
@@ -55,7 +57,7 @@ static const struct property *key_at(const struct shape *shape, unsigned place)
     return NULL;
 }
 
-int row_order(const struct shape *shape, const void *a, const void *b)
+static int row_order(const struct shape *shape, const void *a, const void *b)
 {
     int order = 0;
     const struct property *key;
@@ -131,13 +133,9 @@ void label_copy(struct arena *arena, const struct property *label, void *to, con
         *(const char **)to = arena_strdup(arena, *(const char *const *)from);
         break;
     case PROPERTY_ID:
-        *(int *)to = *(const int *)from;
-        break;
     case PROPERTY_LINE:
-        *(uint32_t *)to = *(const uint32_t *)from;
-        break;
     case PROPERTY_TIME:
-        *(uint64_t *)to = *(const uint64_t *)from;
+        memcpy(to, from, label->size);
         break;
     case PROPERTY_LIST:
     case PROPERTY_PAIRS:

@@ -31,8 +31,6 @@ void rows_append(struct arena *arena, const struct shape *shape, struct rows *to
 /* Puts the heaviest first, if the shape has weights. */
 void rows_rank(const struct shape *shape, struct rows *rows);
 
-/* The order of two rows' keys. */
-int row_order(const struct shape *shape, const void *a, const void *b);
 /* True if the shape has marks of activity and none grew. `earlier` is NULL if the row is new. */
 bool row_is_idle(const struct shape *shape, const void *now, const void *earlier);
 /* Makes a deep copy of a label, and ignores other properties. Both pointers are to the member. */

@@ -71,6 +71,7 @@ struct property {
     /* Its place in the key that tells a table's rows apart and breaks ties, from 1; or 0. */
     unsigned key;
     size_t offset, measured;
+    size_t size;               /* of the member, unless that is a group or rows */
     const struct shape *shape; /* of a group, or of each row */
     /* The owner holds the table that the row is in. NAN is written as null. */
     double (*derive)(const void *row, const void *owner);

@@ -7,7 +7,8 @@
 /* OWNER is the struct that is being described. A member of the wrong type does not compile. */
 #define MEMBER(member) (((OWNER *)0)->member)
 #define OFFSET(member, c_type) _Generic(MEMBER(member), c_type : offsetof(OWNER, member))
-#define VALUE(kind, member, c_type) .type = PROPERTY_##kind, .offset = OFFSET(member, c_type)
+#define VALUE(kind, member, c_type) \
+    .type = PROPERTY_##kind, .offset = OFFSET(member, c_type), .size = sizeof(MEMBER(member))
 #define SHAPE(c_type, list) .size = sizeof(c_type), .at = (list), .len = COUNT_OF(list)
 #define NESTED(kind, place, c_type, list)       \
     .type = PROPERTY_##kind, .offset = (place), \

@@ -82,10 +82,10 @@ static int by_name(const void *a, const void *b)
     return text_order(((const struct tally *)a)->name, ((const struct tally *)b)->name);
 }
 
-static int by_frequency(const void *a, const void *b)
+int tally_most_first(const void *a, const void *b)
 {
-    int order = ORDER(((const struct tally *)b)->count, ((const struct tally *)a)->count);
-    return order ? order : by_name(a, b);
+    return ORDER(((const struct tally *)b)->count, ((const struct tally *)a)->count)
+               ?: by_name(a, b);
 }
 
 static tally_vec tally_collections(struct arena *arena, const struct process_stats *process,
@@ -103,7 +103,7 @@ static tally_vec tally_collections(struct arena *arena, const struct process_sta
             sum = vec_push(arena, &sums, {.name = row->name});
         sum->count += row->count;
     }
-    vec_sort(&sums, by_frequency);
+    vec_sort(&sums, tally_most_first);
     return sums;
 }
 

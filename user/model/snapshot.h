@@ -247,6 +247,9 @@ struct tally {
 };
 typedef VEC(struct tally) tally_vec;
 
+/* For qsort: the largest count first, and then by name. */
+int tally_most_first(const void *a, const void *b);
+
 /* Both put the most frequent first. There are no causes unless at least one is known. */
 tally_vec process_kinds(struct arena *arena, const struct process_stats *process);
 tally_vec process_causes(struct arena *arena, const struct process_stats *process);

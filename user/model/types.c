@@ -7,12 +7,6 @@ bool types_have_garbage(const struct process_stats *process)
     return process->modes.types.len && process->modes.types.at->has_garbage;
 }
 
-static int most_first(const void *left, const void *right)
-{
-    const struct tally *a = left, *b = right;
-    return ORDER(b->count, a->count) ?: text_order(a->name, b->name);
-}
-
 static struct type_ranking rank(struct arena *arena, const struct process_stats *process, bool live)
 {
     struct type_ranking ranking = {0};
@@ -22,7 +16,7 @@ static struct type_ranking rank(struct arena *arena, const struct process_stats 
             vec_push(arena, &ranking.rows, {text_valid(arena, type->name ?: "unknown"), count});
         ranking.total += count;
     }
-    vec_sort(&ranking.rows, most_first);
+    vec_sort(&ranking.rows, tally_most_first);
     return ranking;
 }
 
