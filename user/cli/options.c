@@ -40,9 +40,8 @@ static const char *set_text(struct arena *arena, void *field, const char *text)
 static const char *add_text(struct arena *arena, void *field, const char *text)
 {
     string_vec *texts = field;
-    vec_each(known, texts)
-        if (text_equal(*known, text))
-            return NULL;
+    if (text_is_among(text, texts))
+        return NULL;
     vec_push(arena, texts, text);
     return *text ? NULL : "a name";
 }

@@ -302,7 +302,7 @@ int output_send(struct output *output, struct error *error)
     bool is_whole = !ferror(output->report);
     is_whole &= fclose(output->report) == 0;
     output->report = NULL;
-    int result = is_whole ? writer_failure(output->writer) : -ENOMEM;
+    int result = is_whole ? writer_wait(output->writer, 0) : -ENOMEM;
     if (result < 0)
         return explain(output, -result, error);
     writer_add(output->writer,

@@ -235,20 +235,12 @@ static int start(struct tracing *tracing)
     return 0;
 }
 
-static bool was_asked_for(const struct planner *planner, const char *name)
-{
-    bool asked = text_starts(name, "--");
-    vec_each(function, &planner->functions)
-        asked |= text_equal(*function, name);
-    return asked;
-}
-
 /* A mistyped name must not come to light only when someone opens the file. */
 static void warn_of_missing(const struct planner *planner, const struct snapshot *snapshot)
 {
     vec_each(process, &snapshot->processes)
         vec_each(site, &process->gaps)
-            if (was_asked_for(planner, site->name))
+            if (text_starts(site->name, "--") || text_is_among(site->name, &planner->functions))
                 print_notice("gctrace: %s, in process %d: %s", site->name, process->labels.pid,
                              site->reason);
 }

@@ -147,11 +147,6 @@ size_t writer_backlog(struct writer *writer)
     return backlog;
 }
 
-int writer_failure(struct writer *writer)
-{
-    return writer_wait(writer, 0);
-}
-
 int writer_wait(struct writer *writer, uint64_t most_ns)
 {
     /* A file has no reader that could stall, and to give up would lose the report. */

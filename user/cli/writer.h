@@ -27,11 +27,9 @@ void writer_close(struct writer *writer);
 void writer_add(struct writer *writer, struct write_job job);
 /* The bytes that are not written yet. */
 size_t writer_backlog(struct writer *writer);
-/* 0, or the negative errno value of the first job that failed. */
-int writer_failure(struct writer *writer);
 /*
- * Waits up to this long for the backlog to go, and returns writer_failure(). After an urgent signal
- * it gives up on a reader that does not keep up, and the failure is then -ECANCELED.
+ * Waits up to this long for the backlog to be written. Returns 0, or the negative errno value of
+ * the first job that failed. After an urgent signal it gives up on a slow reader, with -ECANCELED.
  */
 int writer_wait(struct writer *writer, uint64_t most_ns);
 

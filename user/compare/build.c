@@ -166,9 +166,8 @@ static void add_notes(struct comparison *comparison)
                  comparison_is_tested(comparison)
                      ? "Stretches of one run do not show how two starts of the same program differ."
                      : "One run cannot tell a change from noise. Use gctrace bench 'A' 'B', give "
-                       "gctrace "
-                       "diff two folders with one recording for each run, or record a service with "
-                       "-d 60 -i 1 -o FILE.jsonl.");
+                       "gctrace diff two folders with one recording for each run, or record a "
+                       "service with -d 60 -i 1 -o FILE.jsonl.");
     else if (noisy)
         vec_push(&comparison->arena, &comparison->notes,
                  "Inconclusive rows need more runs: four times as many halve an interval.");

@@ -69,7 +69,6 @@ static Prom__Histogram *set_histogram(struct message *message, const struct hist
     to->n_bucket = CLASSIC_BUCKETS;
     struct classic_histogram classic = classic_histogram(from);
     for (unsigned i = 0; i < CLASSIC_BUCKETS; i++) {
-
         message->buckets[i] = (Prom__Bucket)PROM__BUCKET__INIT;
         message->buckets[i].cumulative_count = classic.buckets[i].count;
         message->buckets[i].upper_bound = classic.buckets[i].bound_seconds;

@@ -101,8 +101,3 @@ const char *field_string(struct field field)
         return "";
     return arena_strdup(field.reader->arena, json_string_value(field.json));
 }
-
-const char *field_optional_string(struct field field)
-{
-    return field_given(field) ? field_string(field) : NULL;
-}

@@ -41,5 +41,3 @@ double field_share(struct field field);
 bool field_bool(struct field field);
 /* Returns "" after a mistake. */
 const char *field_string(struct field field);
-/* Returns NULL for null or an absent field. */
-const char *field_optional_string(struct field field);

@@ -18,7 +18,7 @@ static void read_object(const struct field *object, const struct shape *shape, v
 
 static enum gct_role read_role(struct field field)
 {
-    const char *name = field_optional_string(field);
+    const char *name = field_given(field) ? field_string(field) : NULL;
     for (enum gct_role role = GCT_ROLE_NONE; role < GCT_ROLES; role++)
         if (text_equal(name, role_names[role]))
             return role;

@@ -1,8 +1,9 @@
 /* From the model to a recording's JSON, by its shapes. */
+#include <math.h>
+
 #include "base/units.h"
 #include "model/rows.h"
 #include "recording/events.h"
-#include "recording/findings.h"
 #include "recording/recording.h"
 #include "recording/spans.h"
 
@@ -106,6 +107,41 @@ static void write_line(struct json_writer *object, const char *key, uint32_t lin
         write_null(object, key);
 }
 
+static void write_finding(struct json_writer *array, const struct finding *finding)
+{
+    struct json_writer object = write_object(array, NULL, SPACING_WIDE);
+    write_text(&object, "id", finding_names[finding->id]);
+    write_text(&object, "severity", finding->is_severe ? "warning" : "info");
+    write_text(&object, "summary", finding->summary);
+    write_text(&object, "advice", finding->advice);
+    write_text(&object, "next", finding->next);
+    struct json_writer evidence = write_object(&object, "evidence", SPACING_WIDE);
+    vec_each(figure, &finding->evidence) {
+        if (fabs(figure->value) < 0x1p62 && fabs(figure->value - round(figure->value)) < 1e-9)
+            write_integer(&evidence, figure->name, llround(figure->value));
+        else
+            write_real(&evidence, figure->name, figure->value);
+    }
+    write_end(&evidence);
+    write_end(&object);
+}
+
+/* Never read back: whoever loads a recording assesses it again. */
+static void write_assessment(struct json_writer *process, const char *key,
+                             const struct assessment *assessment)
+{
+    struct json_writer array = write_array(process, key, SPACING_WIDE);
+    vec_each(finding, &assessment->findings)
+        write_finding(&array, finding);
+    write_end(&array);
+    if (!assessment->conclusion)
+        return;
+    struct json_writer object = write_object(process, "assessment", SPACING_WIDE);
+    write_text(&object, "outlook", conclusion_names[assessment->conclusion]);
+    write_text(&object, "summary", assessment->summary);
+    write_end(&object);
+}
+
 static void write_member(struct json_writer *object, const struct property *property,
                          const struct item *item)
 {
@@ -168,7 +204,7 @@ static void write_member(struct json_writer *object, const struct property *prop
         break;
     }
     case PROPERTY_FINDINGS:
-        recording_findings_write(object, key, member);
+        write_assessment(object, key, member);
         break;
     case PROPERTY_DERIVED:
         write_real(object, key, property->derive(item->value, item->owner));

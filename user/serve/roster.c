@@ -153,8 +153,7 @@ static void show(const struct roster *roster, struct snapshot *snapshot,
         row = vec_push(
             &snapshot->arena, &snapshot->processes,
             process_since(&snapshot->arena, &(struct process_stats){.labels = labels}, NULL));
-    if (labels.started_unix_ns < row->labels.started_unix_ns)
-        row->labels.started_unix_ns = labels.started_unix_ns;
+    row->labels.started_unix_ns = MIN(row->labels.started_unix_ns, labels.started_unix_ns);
     process_merge(&snapshot->arena, row, process);
     keep_worst(&row->recent, process->recent);
 }

@@ -15,12 +15,6 @@ struct scrape {
     struct gzip *gzip; /* or NULL */
 };
 
-static void release_view(struct view *view)
-{
-    snapshot_release(&view->snapshot);
-    *view = (struct view){0};
-}
-
 static struct view *choose_view(struct scrapes *scrapes)
 {
     for (struct view *view = scrapes->views; view < scrapes->views + MAX_VIEWS; view++) {
@@ -82,11 +76,8 @@ size_t scrape_read(struct scrape *scrape, char *buffer, size_t size)
 
 void scrape_free(struct scrape *scrape)
 {
-    if (!scrape)
-        return;
-
     if (--scrape->view->readers == 0)
-        release_view(scrape->view);
+        snapshot_release(&scrape->view->snapshot);
     buffer_release(&scrape->piece);
     arena_release(&scrape->arena);
 }
