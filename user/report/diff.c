@@ -3,12 +3,6 @@
 #include "base/text.h"
 #include "report/html/html.h"
 
-static void write_html(FILE *out, const struct comparison *comparison, const struct style *style)
-{
-    (void)style;
-    html_write_diff(out, comparison);
-}
-
 static const struct {
     const char *name, *extension;
     diff_writer *write;
@@ -16,7 +10,7 @@ static const struct {
     {"table", ".txt", diff_write_table},
     {"json", ".json", diff_write_json},
     {"markdown", ".md", diff_write_markdown},
-    {"html", ".html", write_html},
+    {"html", ".html", html_write_diff},
 };
 
 diff_writer *diff_choose(const char *name, const char *path, struct error *error)

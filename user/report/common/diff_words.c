@@ -98,8 +98,8 @@ struct row_words diff_row_words(struct arena *arena, const struct comparison_row
     return words;
 }
 
-const char *diff_summary_words(struct arena *arena, const char *title,
-                               const struct verdict_summary *summary)
+static const char *summary_words(struct arena *arena, const char *title,
+                                 const struct verdict_summary *summary)
 {
     if (!summary->count)
         return arena_printf(arena, "%s: none found", title);
@@ -144,9 +144,8 @@ string_vec diff_conclusions(struct arena *arena, const struct comparison *compar
     add_findings(arena, &lines, "came", &comparison->came);
     add_findings(arena, &lines, "stayed", &comparison->stayed);
     if (!comparison_is_of_single_runs(comparison)) {
-        vec_push(arena, &lines, diff_summary_words(arena, "Regressions", &comparison->regressions));
-        vec_push(arena, &lines,
-                 diff_summary_words(arena, "Improvements", &comparison->improvements));
+        vec_push(arena, &lines, summary_words(arena, "Regressions", &comparison->regressions));
+        vec_push(arena, &lines, summary_words(arena, "Improvements", &comparison->improvements));
         return lines;
     }
     vec_each(row, &comparison->rates)

@@ -14,8 +14,6 @@ const char *diff_after(struct arena *arena, const struct change *change, bool is
 const char *diff_percent(struct arena *arena, double ratio);
 const char *diff_verdict(enum verdict verdict, bool is_time);
 struct row_words diff_row_words(struct arena *arena, const struct comparison_row *row);
-const char *diff_summary_words(struct arena *arena, const char *title,
-                               const struct verdict_summary *summary);
 const char *diff_runs_words(struct arena *arena, const struct comparison_side *side);
 /* The last lines: the findings that came or went, and what changed. */
 string_vec diff_conclusions(struct arena *arena, const struct comparison *comparison);

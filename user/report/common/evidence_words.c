@@ -41,10 +41,10 @@ static void add_helpers(struct arena *arena, string_vec *parts, const struct pau
                           narrow_duration(time->helper_cpu_ns).text));
 }
 
-static void add_faults(struct arena *arena, string_vec *parts, const struct pause_time *time)
+static void add_count(struct arena *arena, string_vec *parts, uint64_t count, const char *noun)
 {
-    if (time->major_faults)
-        vec_push(arena, parts, words_counted(arena, time->major_faults, "major page fault"));
+    if (count)
+        vec_push(arena, parts, words_counted(arena, count, noun));
 }
 
 string_vec words_pause_time(struct arena *arena, const struct pause_time *time)
@@ -57,9 +57,8 @@ string_vec words_pause_time(struct arena *arena, const struct pause_time *time)
     }
     if (time->has_times && time->is_parallel)
         add_helpers(arena, &parts, time, least_ns);
-    add_faults(arena, &parts, time);
-    if (time->minor_faults)
-        vec_push(arena, &parts, words_counted(arena, time->minor_faults, "minor page fault"));
+    add_count(arena, &parts, time->major_faults, "major page fault");
+    add_count(arena, &parts, time->minor_faults, "minor page fault");
     return parts;
 }
 
@@ -68,7 +67,7 @@ string_vec words_waiting(struct arena *arena, const struct pause_time *time)
     string_vec parts = {0};
     if (time->has_times)
         add_waits(arena, &parts, time, whole_ns(time) / 20);
-    add_faults(arena, &parts, time);
+    add_count(arena, &parts, time->major_faults, "major page fault");
     return parts;
 }
 
@@ -96,12 +95,6 @@ static void add_trend(struct arena *arena, string_vec *parts, const struct heap 
                               trend.bytes_per_second > 0 ? "rising" : "falling",
                               figure_words(arena, figure_exact(rate), UNIT_BYTES),
                               human_bytes(trend.floor_bytes[0]).text, floor.text));
-}
-
-static void add_count(struct arena *arena, string_vec *parts, uint64_t count, const char *noun)
-{
-    if (count)
-        vec_push(arena, parts, words_counted(arena, count, noun));
 }
 
 string_vec words_heap(struct arena *arena, const struct process_stats *process)

@@ -128,10 +128,8 @@ static int by_order(const void *a, const void *b)
 static int by_rank(const void *left, const void *right)
 {
     const struct ranked_root *a = left, *b = right;
-    int order = ORDER(b->kind_ns, a->kind_ns);
-    order = order ? order : text_order(a->node->kind, b->node->kind);
-    order = order ? order : ORDER(b->own_ns, a->own_ns);
-    return order ? order : by_order(&a->node, &b->node);
+    int order = ORDER(b->kind_ns, a->kind_ns) ?: text_order(a->node->kind, b->node->kind);
+    return order ?: ORDER(b->own_ns, a->own_ns) ?: by_order(&a->node, &b->node);
 }
 
 static phase_node_vec ranked_roots(struct forest *forest)
@@ -233,10 +231,14 @@ string_vec phase_footnotes(struct arena *arena, const struct process_stats *proc
 {
     string_vec notes = {0};
     vec_each(phase, &process->phases) {
-        const char *why = doubt_of_phase(process, phase),
-                   *note =
-                       why ? words_lower_bound(arena, why, phase_coverage(process, phase)) : NULL;
-        if (note && !text_is_among(note, &notes))
+        const char *why = doubt_of_phase(process, phase);
+        if (!why)
+            continue;
+        const char *covered = words_coverage(arena, phase_coverage(process, phase));
+        if (why == why_disarmed && covered)
+            why = arena_printf(arena, "its probes were armed %s", covered);
+        const char *note = arena_printf(arena, "at least this much: %s", why);
+        if (!text_is_among(note, &notes))
             vec_push(arena, &notes, note);
     }
     return notes;

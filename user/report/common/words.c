@@ -7,25 +7,28 @@
 #include "model/process_figures.h"
 #include "report/common/narrow.h"
 
-static const char *const loss_meanings[GCT_LOSSES] = {
-    [GCT_ABANDONED] = "began and never ended, as when an exception unwinds the collector",
-    [GCT_UNMATCHED_END] = "ended with no beginning, as when tracing starts inside a collection",
-    [GCT_TOO_DEEP] = "nested too deeply to be timed",
-    [GCT_MAP_FULL] = "did not fit in the kernel's tables, so the figures above are too low",
-    [GCT_EVENTS_DROPPED] = "came faster than gctrace could read",
-    [GCT_STACKS_DROPPED] = "came faster than gctrace could unwind",
-    [GCT_UNREADABLE] = "could not be read from the process's memory",
-};
-
-static const char *const loss_nouns[GCT_LOSSES] = {
-    [GCT_ABANDONED] = "span",       [GCT_UNMATCHED_END] = "span",   [GCT_TOO_DEEP] = "span",
-    [GCT_MAP_FULL] = "measurement", [GCT_EVENTS_DROPPED] = "event", [GCT_UNREADABLE] = "value",
-    [GCT_STACKS_DROPPED] = "stack",
+static const struct {
+    const char *noun, *meaning;
+} losses[GCT_LOSSES] = {
+    [GCT_ABANDONED] = {"span", "began and never ended, as when an exception unwinds the collector"},
+    [GCT_UNMATCHED_END] = {"span",
+                           "ended with no beginning, as when tracing starts inside a collection"},
+    [GCT_TOO_DEEP] = {"span", "nested too deeply to be timed"},
+    [GCT_MAP_FULL] = {"measurement",
+                      "did not fit in the kernel's tables, so the figures above are too low"},
+    [GCT_EVENTS_DROPPED] = {"event", "came faster than gctrace could read"},
+    [GCT_STACKS_DROPPED] = {"stack", "came faster than gctrace could unwind"},
+    [GCT_UNREADABLE] = {"value", "could not be read from the process's memory"},
 };
 
 const char *words_counted(struct arena *arena, uint64_t count, const char *noun)
 {
     return arena_printf(arena, "%s %s%s", human_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+const char *words_name(struct arena *arena, const char *name)
+{
+    return name && *name ? text_printable(arena, name) : "(unknown)";
 }
 
 string_vec words_losses(struct arena *arena, const struct process_stats *process)
@@ -35,8 +38,8 @@ string_vec words_losses(struct arena *arena, const struct process_stats *process
         if (process->lost[loss])
             vec_push(arena, &lines,
                      arena_printf(arena, "%s %s",
-                                  words_counted(arena, process->lost[loss], loss_nouns[loss]),
-                                  loss_meanings[loss]));
+                                  words_counted(arena, process->lost[loss], losses[loss].noun),
+                                  losses[loss].meaning));
     return lines;
 }
 
@@ -217,14 +220,6 @@ const char *words_partial_rows(struct arena *arena, const struct process_stats *
                                   "row can be absent",
                                   covered)
                    : NULL;
-}
-
-const char *words_lower_bound(struct arena *arena, const char *why, struct coverage coverage)
-{
-    const char *covered = words_coverage(arena, coverage);
-    return why == why_disarmed && covered
-               ? arena_printf(arena, "at least this much: its probes were armed %s", covered)
-               : arena_printf(arena, "at least this much: %s", why);
 }
 
 missing_vec words_missing(struct arena *arena, const struct process_stats *process)

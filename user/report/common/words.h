@@ -5,6 +5,8 @@
 
 /* "1 span", "2 spans". */
 const char *words_counted(struct arena *arena, uint64_t count, const char *noun);
+/* The name made printable, or "(unknown)" if it is NULL or empty. */
+const char *words_name(struct arena *arena, const char *name);
 /* A sentence for each kind of loss that occurred. */
 string_vec words_losses(struct arena *arena, const struct process_stats *process);
 /* The time in each role that is not a pause. */
@@ -43,8 +45,6 @@ const char *words_rationed(const struct process_stats *process);
 const char *words_coverage(struct arena *arena, struct coverage coverage);
 /* A warning for the rows of --alloc and --types, if the budget left some out; or NULL. */
 const char *words_partial_rows(struct arena *arena, const struct process_stats *process);
-/* Why the rows that have this lower bound are marked. */
-const char *words_lower_bound(struct arena *arena, const char *why, struct coverage coverage);
 
 struct missing_group {
     const char *reason;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/stacks.h"
 #include "report/common/tree.h"
+#include "report/common/words.h"
 
 struct flame {
     struct arena *arena;
@@ -15,9 +16,8 @@ struct flame {
 
 static void push_frame(struct flame *flame, frame_vec *frames, struct source_frame frame)
 {
-    bool named = frame.function && *frame.function;
     vec_push(flame->arena, frames,
-             {named ? text_printable(flame->arena, frame.function) : "(unknown)",
+             {words_name(flame->arena, frame.function),
               frame.file ? text_printable(flame->arena, frame.file) : NULL, frame.line,
               frame.language});
 }

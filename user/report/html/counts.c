@@ -9,11 +9,6 @@
 
 #define TOP_ROWS 25
 
-static const char *named(const char *name)
-{
-    return name && *name ? name : "(unknown)";
-}
-
 static void write_counters(struct html *html, const struct process_stats *process)
 {
     size_t shown = 0;
@@ -54,7 +49,7 @@ static void write_allocations(struct html *html, const struct process_stats *pro
             line = arena_printf(html->arena, "%s:%" PRIu32, site->file, site->line);
         html_put(html,
                  "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>%s<td>%s<td>%s<td>%s\n",
-                 named(site->function), line, human_count(site->count).text,
+                 words_name(html->arena, site->function), line, human_count(site->count).text,
                  human_bytes(site->requested_bytes).text, human_bytes(site->allocated_bytes).text,
                  human_bytes(site->grown_bytes).text);
     }
@@ -70,8 +65,9 @@ static void write_ranking(struct html *html, const char *title, struct type_rank
     HTML_TABLE(html, "<Type", "Objects", "Share");
     for (size_t i = 0; i < MIN(ranking.rows.len, TOP_ROWS); i++) {
         const struct tally *type = &ranking.rows.at[i];
-        html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s\n", named(type->name),
-                 human_count(type->count).text, narrow_share(type->count, ranking.total).text);
+        html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s\n",
+                 words_name(html->arena, type->name), human_count(type->count).text,
+                 narrow_share(type->count, ranking.total).text);
     }
     end_hot_table(html, ranking.rows.len, covered);
     html_put(html, "</div>\n");
@@ -92,7 +88,7 @@ static void write_types(struct html *html, const struct process_stats *process)
     for (size_t i = 0; i < MIN(process->modes.types.len, TOP_ROWS); i++) {
         const struct type_stats *type = &process->modes.types.at[i];
         html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n",
-                 named(type->name), human_count(type->promoted).text,
+                 words_name(html->arena, type->name), human_count(type->promoted).text,
                  human_bytes(type->promoted_bytes).text, human_count(type->freed_young).text,
                  human_count(type->freed_aged).text, human_count(type->freed_old).text);
     }

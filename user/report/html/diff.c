@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "compare/comparison.h"
+#include "compare/verdicts.h"
 #include "report/common/diff_words.h"
 #include "report/html/html.h"
 #include "report/html/markup.h"
@@ -77,8 +77,7 @@ static void write_row(struct html *html, const struct comparison_row *row, doubl
     if (row->caveat)
         html_put(html, " <span class=tag>%s</span>", row->caveat);
     write_change(html, &row->total, row->is_time, reach);
-    if (!row->has_spans ||
-        (row->total.verdict != VERDICT_SLOWER && row->total.verdict != VERDICT_FASTER))
+    if (!row->has_spans || !change_is_flagged(&row->total))
         return;
     html_put(html, "<tr class=dim><td class='text indent'>    how many");
     write_change(html, &row->count, false, reach);
@@ -152,8 +151,9 @@ static void write_side(struct html *html, const char *caption, const struct comp
              side->label ? side->label : "");
 }
 
-void html_write_diff(FILE *out, const struct comparison *comparison)
+void html_write_diff(FILE *out, const struct comparison *comparison, const struct style *style)
 {
+    (void)style;
     struct arena arena = {0};
     struct html html = {.out = out, .arena = &arena};
     html_begin(&html, "before and after");

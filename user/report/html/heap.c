@@ -7,12 +7,10 @@
 #define WIDTH 1000
 #define HEIGHT 170
 
-struct line {
+static const struct line {
     const char *name;
     size_t offset;
-};
-
-static const struct line lines[] = {
+} lines[] = {
     {"after a collection", offsetof(struct heap_point, floor_bytes)},
     {"before one", offsetof(struct heap_point, peak_bytes)},
     {"capacity", offsetof(struct heap_point, capacity_bytes)},

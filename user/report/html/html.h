@@ -9,4 +9,4 @@
 struct comparison;
 
 void html_write(FILE *out, const struct snapshot *snapshot, const struct style *style);
-void html_write_diff(FILE *out, const struct comparison *comparison);
+void html_write_diff(FILE *out, const struct comparison *comparison, const struct style *style);

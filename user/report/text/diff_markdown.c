@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "compare/verdicts.h"
 #include "report/common/diff_words.h"
 #include "report/text/diff.h"
 
@@ -20,9 +21,7 @@ static void put_rows(FILE *out, struct arena *arena, const char *title, const co
             title);
     vec_each(row, rows) {
         struct row_words words = diff_row_words(arena, row);
-        const char *bold =
-            row->total.verdict == VERDICT_SLOWER || row->total.verdict == VERDICT_FASTER ? "**"
-                                                                                         : "";
+        const char *bold = change_is_flagged(&row->total) ? "**" : "";
         fputs("| ", out);
         put_escaped(out, words.name);
         fprintf(out, " | %s | %s | %s | %s | %s | %s%s%s | %s |\n", words.before, words.after,

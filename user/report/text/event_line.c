@@ -76,23 +76,20 @@ static json_t *time_of(const struct pause_time *time)
                      "helper_cpu_ns", count_if(time->helped_ns, time->helper_cpu_ns));
 }
 
+static void add_count(json_t *line, const char *name, bool known, uint64_t count)
+{
+    if (known)
+        json_object_set_new(line, name, json_integer((json_int_t)count));
+}
+
 /* Under the names that they have in a recording. */
 static void add_figures(json_t *line, const struct pause_event *pause)
 {
-    const struct {
-        const char *name;
-        bool known;
-        uint64_t value;
-    } counts[] = {
-        {"heap_before_bytes", pause->heap_before_bytes, pause->heap_before_bytes},
-        {"heap_after_bytes", pause->heap_after_bytes, pause->heap_after_bytes},
-        {"heap_capacity_bytes", pause->heap_capacity_bytes, pause->heap_capacity_bytes},
-        {"collected_objects", pause->has_collected, pause->collected_objects},
-    };
     json_object_set_new(line, "pause_time", pause->has_time ? time_of(&pause->time) : json_null());
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (counts[i].known)
-            json_object_set_new(line, counts[i].name, json_integer((json_int_t)counts[i].value));
+    add_count(line, "heap_before_bytes", pause->heap_before_bytes, pause->heap_before_bytes);
+    add_count(line, "heap_after_bytes", pause->heap_after_bytes, pause->heap_after_bytes);
+    add_count(line, "heap_capacity_bytes", pause->heap_capacity_bytes, pause->heap_capacity_bytes);
+    add_count(line, "collected_objects", pause->has_collected, pause->collected_objects);
     if (pause->mixed)
         json_object_set_new(line, "mixed", json_true());
     if (pause->evacuation_failed)

@@ -89,7 +89,7 @@ static void write_process(struct table *table, const struct process_stats *proce
         return;
     table_phases(page, process, room_until(page, process, last));
     if (page->verbose && process->has_pauses && !words_short_pauses(page->arena, process))
-        table_histogram(page, "PAUSE LENGTH", &process->pauses);
+        table_histogram(page, &process->pauses);
     table_modes(page, process);
     table_footer(page, process);
 }
@@ -143,9 +143,7 @@ static void write_table(FILE *out, const struct snapshot *snapshot, const struct
                           headlines_only};
     if (!snapshot->processes.len)
         page_paragraph(&table.page, INK_PLAIN, 0, "No process was traced.");
-    const char *untraced = words_untraced(&arena, snapshot);
-    if (untraced)
-        table_warnings(&table.page, "Warning", (string_vec){&untraced, 1, 1});
+    table_warning(&table.page, "Warning", words_untraced(&arena, snapshot));
     if (services_are_shown(snapshot))
         write_services(&table);
     for (size_t i = 0; i < snapshot->processes.len; i++) {

@@ -15,7 +15,8 @@ void table_write_headlines(FILE *out, const struct snapshot *snapshot);
  */
 void table_headline(struct page *page, const struct process_stats *process, int heap_owner,
                     uint64_t wall_ns);
-void table_warnings(struct page *page, const char *caption, string_vec lines);
+/* Writes nothing if the text is NULL. */
+void table_warning(struct page *page, const char *caption, const char *text);
 
 /* Its larger parts. Each starts with a blank line, or writes nothing if it has nothing to show. */
 void table_findings(struct page *page, const struct assessment *assessment, size_t most);
@@ -24,4 +25,4 @@ void table_phases(struct page *page, const struct process_stats *process, size_t
 void table_members(struct page *page, const struct service *service, size_t room);
 void table_footer(struct page *page, const struct process_stats *process);
 void table_modes(struct page *page, const struct process_stats *process);
-void table_histogram(struct page *page, const char *title, const struct histogram *histogram);
+void table_histogram(struct page *page, const struct histogram *histogram);

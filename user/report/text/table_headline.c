@@ -14,11 +14,6 @@
 #define PROCESS_FINDINGS 3
 #define SERVICE_FINDINGS 2
 
-static const char *shown(struct page *page, const char *name, size_t width)
-{
-    return text_fit(page->arena, text_printable(page->arena, name), width);
-}
-
 static void write_caption(struct page *page, enum ink ink, const char *caption)
 {
     page_put(page, ink, "%s", caption);
@@ -31,14 +26,22 @@ static void write_line(struct page *page, const char *caption, const char *text)
     page_paragraph(page, INK_PLAIN, MARGIN, text);
 }
 
-static void write_tallies(struct page *page, const tally_vec *tallies)
+static void write_list(struct page *page, const char *caption, string_vec items)
+{
+    if (!items.len)
+        return;
+    write_caption(page, INK_BOLD, caption);
+    page_list(page, INK_PLAIN, MARGIN, &items);
+}
+
+static string_vec tally_words(struct arena *arena, tally_vec tallies)
 {
     string_vec items = {0};
-    vec_each(tally, tallies)
-        vec_push(page->arena, &items,
-                 arena_printf(page->arena, "%s %s", human_count(tally->count).text,
-                              shown(page, tally->name, NAME_WIDTH)));
-    page_list(page, INK_PLAIN, MARGIN, &items);
+    vec_each(tally, &tallies)
+        vec_push(arena, &items,
+                 arena_printf(arena, "%s %s", human_count(tally->count).text,
+                              text_fit(arena, text_printable(arena, tally->name), NAME_WIDTH)));
+    return items;
 }
 
 static void write_collections(struct page *page, const struct process_stats *process)
@@ -55,13 +58,10 @@ static void write_collections(struct page *page, const struct process_stats *pro
     } else {
         write_caption(page, INK_BOLD, "Collections");
         page_put(page, INK_PLAIN, "%s:", total);
-        write_tallies(page, &kinds);
+        string_vec items = tally_words(page->arena, kinds);
+        page_list(page, INK_PLAIN, MARGIN, &items);
     }
-    tally_vec causes = process_causes(page->arena, process);
-    if (causes.len) {
-        write_caption(page, INK_BOLD, "Causes");
-        write_tallies(page, &causes);
-    }
+    write_list(page, "Causes", tally_words(page->arena, process_causes(page->arena, process)));
 }
 
 static void write_pauses(struct page *page, const struct process_stats *process, uint64_t wall_ns)
@@ -93,20 +93,23 @@ static void write_pauses(struct page *page, const struct process_stats *process,
 static void write_heap(struct page *page, const struct process_stats *process, int heap_owner)
 {
     string_vec parts = words_heap(page->arena, process);
-    if (!parts.len)
-        return;
-    if (heap_owner)
+    if (parts.len && heap_owner)
         parts.at[0] = arena_printf(page->arena, "PID %d: %s", heap_owner, parts.at[0]);
-    write_caption(page, INK_BOLD, "Heap");
-    page_list(page, INK_PLAIN, MARGIN, &parts);
+    write_list(page, "Heap", parts);
 }
 
-void table_warnings(struct page *page, const char *caption, string_vec lines)
+void table_warning(struct page *page, const char *caption, const char *text)
 {
-    vec_each(line, &lines) {
-        write_caption(page, INK_WARNING, line == lines.at ? caption : "");
-        page_paragraph(page, INK_PLAIN, MARGIN, *line);
-    }
+    if (!text)
+        return;
+    write_caption(page, INK_WARNING, caption);
+    page_paragraph(page, INK_PLAIN, MARGIN, text);
+}
+
+static void write_warnings(struct page *page, const char *caption, string_vec lines)
+{
+    vec_each(line, &lines)
+        table_warning(page, line == lines.at ? caption : "", *line);
 }
 
 static void write_distorted_spans(struct page *page, const struct histogram *spans,
@@ -129,9 +132,8 @@ static void write_distorted(struct page *page, const struct process_stats *proce
     const char *subject = distorted->collections
                               ? words_counted(page->arena, distorted->collections, "collection")
                               : "work";
-    write_caption(page, INK_WARNING, "Distorted");
-    page_paragraph(
-        page, INK_PLAIN, MARGIN,
+    table_warning(
+        page, "Distorted",
         arena_printf(
             page->arena,
             "%s slowed by hot probes, left out of the other times and histograms:", subject));
@@ -140,24 +142,6 @@ static void write_distorted(struct page *page, const struct process_stats *proce
     if (distorted->roots.count != distorted->pauses.count ||
         distorted->roots.total_ns != distorted->pauses.total_ns)
         write_distorted_spans(page, &distorted->roots, "outermost phase");
-}
-
-static void write_other_roles(struct page *page, const struct process_stats *process)
-{
-    string_vec items = words_other_roles(page->arena, process);
-    if (!items.len)
-        return;
-    write_caption(page, INK_BOLD, "Not pauses");
-    page_list(page, INK_PLAIN, MARGIN, &items);
-}
-
-static void write_coverage(struct page *page, const struct process_stats *process)
-{
-    const char *warning = words_rationed(process);
-    if (!warning)
-        return;
-    write_caption(page, INK_WARNING, "Coverage");
-    page_paragraph(page, INK_PLAIN, MARGIN, warning);
 }
 
 static void write_missing(struct page *page, const struct process_stats *process)
@@ -199,9 +183,8 @@ static void write_open_pauses(struct page *page, const struct process_stats *pro
                                    lines.at[longest - process->open_pauses.at], lines.len - 1);
         lines.len = 1;
     }
-    table_warnings(page, "Still open", lines);
-    const char *earlier = words_earlier_pause(page->arena, process);
-    table_warnings(page, "Under way", (string_vec){&earlier, earlier != NULL, 1});
+    write_warnings(page, "Still open", lines);
+    table_warning(page, "Under way", words_earlier_pause(page->arena, process));
 }
 
 void table_headline(struct page *page, const struct process_stats *process, int heap_owner,
@@ -210,9 +193,9 @@ void table_headline(struct page *page, const struct process_stats *process, int 
     write_collections(page, process);
     write_pauses(page, process, wall_ns);
     write_open_pauses(page, process);
-    table_warnings(page, "Warning", words_warnings(page->arena, process));
+    write_warnings(page, "Warning", words_warnings(page->arena, process));
     write_distorted(page, process);
-    write_other_roles(page, process);
+    write_list(page, "Not pauses", words_other_roles(page->arena, process));
     write_heap(page, process, process->heap.has_live ? heap_owner : 0);
     write_gauges(page, process);
     table_findings(page, &process->assessment, heap_owner ? SERVICE_FINDINGS : PROCESS_FINDINGS);
@@ -221,9 +204,9 @@ void table_headline(struct page *page, const struct process_stats *process, int 
 void table_footer(struct page *page, const struct process_stats *process)
 {
     page_end_line(page);
-    write_coverage(page, process);
+    table_warning(page, "Coverage", words_rationed(process));
     write_not_run(page, process);
     write_missing(page, process);
-    table_warnings(page, "Lost", words_losses(page->arena, process));
+    write_warnings(page, "Lost", words_losses(page->arena, process));
     write_line(page, "Overhead", words_overhead(page->arena, process));
 }

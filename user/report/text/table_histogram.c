@@ -39,7 +39,7 @@ static void write_bar(struct page *page, uint64_t count, uint64_t tallest)
     page_end_line(page);
 }
 
-void table_histogram(struct page *page, const char *title, const struct histogram *histogram)
+void table_histogram(struct page *page, const struct histogram *histogram)
 {
     if (!histogram->buckets.len)
         return;
@@ -49,7 +49,7 @@ void table_histogram(struct page *page, const char *title, const struct histogra
         tallest = MAX(tallest, counts[octave_of(bucket->slot)]);
     }
     page_end_line(page);
-    page_put(page, INK_DIM, "%s", title);
+    page_put(page, INK_DIM, "PAUSE LENGTH");
     page_put_right(page, INK_DIM, COUNT_EDGE, "COUNT");
     page_end_line(page);
 

@@ -21,11 +21,6 @@
 #define TOP_RANKED 6
 #define INDENT 2
 
-static const char *shown(struct arena *arena, const char *name)
-{
-    return name && *name ? text_printable(arena, name) : "(unknown)";
-}
-
 /* Returns NULL if the file is not known. */
 static const char *place(struct arena *arena, const char *file, uint32_t line)
 {
@@ -83,7 +78,7 @@ static void write_counters(struct page *page, const struct process_stats *proces
         if (words_heap_covers(process, counter->name))
             continue;
         vec_push(page->arena, &rows,
-                 {shown(page->arena, counter->name),
+                 {words_name(page->arena, counter->name),
                   .note = counter_note(page->arena, process, counter),
                   .cells = {narrow_unmarked(counter_calls(process, counter), UNIT_COUNT),
                             average(counter_per_collection(process, counter))}});
@@ -102,7 +97,7 @@ static void write_allocations(struct page *page, const struct process_stats *pro
     for (size_t i = 0; i < MIN(process->modes.allocations.len, TOP_ROWS); i++) {
         const struct allocation *site = &process->modes.allocations.at[i];
         vec_push(arena, &rows,
-                 {shown(arena, site->function), place(arena, site->file, site->line),
+                 {words_name(arena, site->function), place(arena, site->file, site->line),
                   .cells = {narrow_count(site->count), human_bytes(site->requested_bytes),
                             human_bytes(site->allocated_bytes), human_bytes(site->grown_bytes)}});
     }
@@ -129,7 +124,7 @@ static void add_types(struct arena *arena, listing_vec *rows, const struct proce
     for (size_t i = 0; i < MIN(process->modes.types.len, TOP_ROWS); i++) {
         const struct type_stats *type = &process->modes.types.at[i];
         vec_push(arena, rows,
-                 {shown(arena, type->name),
+                 {words_name(arena, type->name),
                   .cells = {type_cell(type->promoted, collections),
                             human_bytes(type->promoted_bytes / MAX(collections, 1)),
                             type_cell(type->freed_young, collections),
@@ -146,7 +141,7 @@ static void write_ranking(struct page *page, const char *title, struct type_rank
     for (size_t i = 0; i < MIN(ranking.rows.len, most); i++) {
         const struct tally *type = &ranking.rows.at[i];
         vec_push(page->arena, &rows,
-                 {shown(page->arena, type->name),
+                 {words_name(page->arena, type->name),
                   .cells = {narrow_count(type->count), narrow_share(type->count, ranking.total)}});
     }
     add_rest(page->arena, &rows, 0, gained(ranking.rows.len, most), "type");
@@ -186,16 +181,14 @@ typedef VEC(struct sampled_phase) sampled_vec;
 static int by_path_and_count(const void *left, const void *right)
 {
     const struct sample *a = left, *b = right;
-    int order = text_order(a->path, b->path);
-    order = order ? order : ORDER(b->count, a->count);
-    return order ? order : text_order(a->function, b->function);
+    int order = text_order(a->path, b->path) ?: ORDER(b->count, a->count);
+    return order ?: text_order(a->function, b->function);
 }
 
 static int by_sum(const void *left, const void *right)
 {
     const struct sampled_phase *a = left, *b = right;
-    int order = ORDER(b->sum.count, a->sum.count);
-    return order ? order : text_order(a->sum.path, b->sum.path);
+    return ORDER(b->sum.count, a->sum.count) ?: text_order(a->sum.path, b->sum.path);
 }
 
 static sampled_vec sampled_phases(struct arena *arena, const struct process_stats *process)
@@ -205,7 +198,7 @@ static sampled_vec sampled_phases(struct arena *arena, const struct process_stat
         vec_push(
             arena, &samples,
             {sample->path && *sample->path ? text_printable(arena, sample->path) : "(no phase)",
-             shown(arena, sample->function), sample->count, sample->estimated_ns});
+             words_name(arena, sample->function), sample->count, sample->estimated_ns});
     vec_sort(&samples, by_path_and_count);
     sampled_vec phases = {0};
     struct sampled_phase *phase = NULL;
@@ -260,7 +253,7 @@ static void add_frames(struct page *page, listing_vec *rows, const frame_vec *fr
     for (size_t i = 0; i < MIN(frames->len, most); i++) {
         const struct source_frame *frame = &frames->at[i];
         vec_push(arena, rows,
-                 {shown(arena, frame->function), place(arena, frame->file, frame->line),
+                 {words_name(arena, frame->function), place(arena, frame->file, frame->line),
                   .indent = INDENT});
     }
     add_rest(arena, rows, INDENT, gained(frames->len, most), "frame");
@@ -269,7 +262,8 @@ static void add_frames(struct page *page, listing_vec *rows, const frame_vec *fr
 static const char *stack_title(struct arena *arena, const struct stack_stats *stack, size_t rank)
 {
     if (stack->reason)
-        return arena_printf(arena, "stack %zu, of thread %s", rank, shown(arena, stack->reason));
+        return arena_printf(arena, "stack %zu, of thread %s", rank,
+                            words_name(arena, stack->reason));
     return arena_printf(arena, "stack %zu%s", rank, stack->frames.len ? "" : " (unknown)");
 }
 
