@@ -2,7 +2,6 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -23,8 +22,10 @@ static void print_runtime(FILE *out, struct arena *arena, const struct program *
 {
     result_vec results = program_results(arena, program);
     int width = 0;
-    vec_each(result, &results)
-        width = MAX(width, (int)text_width(text_printable(arena, result->path)));
+    vec_each(result, &results) {
+        int own = (int)text_width(text_printable(arena, result->path));
+        width = own > width ? own : width;
+    }
     vec_each(mapped, &program->mapped) {
         size_t emulated = mapped->plan->sites.len - count_stepped(mapped->plan);
         fprintf(out, "%s in %s: %zu probes, %zu of them on instructions that the kernel emulates\n",

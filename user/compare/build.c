@@ -56,22 +56,11 @@ static void measure(struct comparison_row *row, const struct run_set *before,
     arena_release(&scratch);
 }
 
-static bool has_row(const struct comparison *comparison, const struct run_figure *figure)
-{
-    vec_each(row, &comparison->rows)
-        if (row->type == figure->type && text_equal(row->name, figure->name))
-            return true;
-    return false;
-}
-
 static void add_rows(struct comparison *comparison, const struct run_set *set)
 {
-    struct arena *arena = &comparison->arena;
     vec_each(run, &set->runs)
         vec_each(figure, &run->figures)
-            if (!has_row(comparison, figure))
-                vec_push(arena, &comparison->rows,
-                         {.type = figure->type, .name = arena_strdup(arena, figure->name)});
+            comparison_add_row(&comparison->arena, &comparison->rows, figure->type, figure->name);
 }
 
 static double mean_overhead(const struct run_set *set)
@@ -154,6 +143,11 @@ static struct verdict_summary summarise(const struct comparison *comparison, enu
     return summary;
 }
 
+static bool has_several_samples(const struct comparison_side *side)
+{
+    return side->runs > 1 || side->batches;
+}
+
 static void add_notes(struct comparison *comparison)
 {
     bool withheld = false, noisy = false;
@@ -163,7 +157,7 @@ static void add_notes(struct comparison *comparison)
     }
     if (comparison_is_of_single_runs(comparison))
         vec_push(&comparison->arena, &comparison->notes,
-                 comparison_is_tested(comparison)
+                 has_several_samples(&comparison->before) && has_several_samples(&comparison->after)
                      ? "Stretches of one run do not show how two starts of the same program differ."
                      : "One run cannot tell a change from noise. Use gctrace bench 'A' 'B', give "
                        "gctrace diff two folders with one recording for each run, or record a "

@@ -1,5 +1,7 @@
 #include "compare/comparison.h"
 
+#include "base/text.h"
+
 const char *const verdict_names[VERDICTS] = {
     [VERDICT_INCONCLUSIVE] = "inconclusive",
     [VERDICT_SAME] = "same",
@@ -32,8 +34,11 @@ bool comparison_is_of_single_runs(const struct comparison *comparison)
     return comparison->before.runs < 2 || comparison->after.runs < 2;
 }
 
-bool comparison_is_tested(const struct comparison *comparison)
+void comparison_add_row(struct arena *arena, comparison_rows *rows, enum row_type type,
+                        const char *name)
 {
-    return (comparison->before.runs > 1 || comparison->before.batches) &&
-           (comparison->after.runs > 1 || comparison->after.batches);
+    vec_each(row, rows)
+        if (row->type == type && text_equal(row->name, name))
+            return;
+    vec_push(arena, rows, {.type = type, .name = arena_strdup(arena, name)});
 }

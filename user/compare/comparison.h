@@ -99,5 +99,6 @@ extern const char *const driver_names[DRIVER_BOTH + 1];
 
 void comparison_release(struct comparison *comparison);
 bool comparison_is_of_single_runs(const struct comparison *comparison);
-/* Whether each side has several runs, or several batches. */
-bool comparison_is_tested(const struct comparison *comparison);
+/* Appends an empty row, unless the list has a row of that type and name. */
+void comparison_add_row(struct arena *arena, comparison_rows *rows, enum row_type type,
+                        const char *name);

@@ -122,16 +122,10 @@ static bool differ_in_processes(const struct rate_set *before, const struct rate
 
 static void add_kinds(struct comparison *comparison, const struct rate_set *set)
 {
-    vec_each(run, &set->runs) {
-        vec_each(kind, &run->pause_kinds) {
-            bool known = !kind->kind;
-            vec_each(row, &comparison->rates)
-                known |= row->type == ROW_KIND && text_equal(row->name, kind->kind);
-            if (!known)
-                vec_push(&comparison->arena, &comparison->rates,
-                         {.type = ROW_KIND, .name = arena_strdup(&comparison->arena, kind->kind)});
-        }
-    }
+    vec_each(run, &set->runs)
+        vec_each(kind, &run->pause_kinds)
+            if (kind->kind)
+                comparison_add_row(&comparison->arena, &comparison->rates, ROW_KIND, kind->kind);
 }
 
 static void compare_findings(struct comparison *comparison, const struct rate_set *before,

@@ -96,11 +96,10 @@ static void draw_timeline(struct html *html, const struct events *events, struct
     html_legend(html, &series);
 }
 
-void html_timeline(struct html *html, const struct process_stats *process,
-                   const struct utilisation *utilisation, struct stretch traced)
+void html_timeline(struct html *html, const struct process_stats *process, struct stretch covered,
+                   struct stretch traced)
 {
     const struct events *events = &process->events;
-    struct stretch covered = utilisation->covered;
     html_put(html, "<h2>%s over time</h2>\n", process->has_pauses ? "Pauses" : "Outermost phases");
     if (!events->recorded) {
         html_warning(html, "This recording has no events, so there is no timeline, utilisation "

@@ -185,7 +185,7 @@ static void write_process(struct html *html, const struct snapshot *snapshot,
     write_heading(html, snapshot, process, 0);
     write_summary(html, process);
     write_findings(html, &process->assessment);
-    html_timeline(html, process, &utilisation, traced);
+    html_timeline(html, process, utilisation.covered, traced);
     html_heap(html, process, traced);
     if (process->has_pauses) {
         html_put(html, "<div class=pair>\n");
@@ -207,13 +207,12 @@ static void write_service(struct html *html, const struct snapshot *snapshot,
     struct process_stats sum = service->sum;
     sum.events = html_shared_events(html, snapshot, service);
     struct stretch traced = {0, snapshot->duration_ns};
-    struct utilisation covered = {
-        .covered = {0, MIN(traced.until_ns, sum.events.complete_until_ns)}};
+    struct stretch covered = {0, MIN(traced.until_ns, sum.events.complete_until_ns)};
     html_put(html, "<section>\n");
     write_heading(html, snapshot, &sum, service->members.len);
     write_summary(html, &sum);
     write_findings(html, &sum.assessment);
-    html_timeline(html, &sum, &covered, traced);
+    html_timeline(html, &sum, covered, traced);
     html_members(html, snapshot, service);
     html_phases(html, &sum);
     html_worst_pauses(html, &sum);

@@ -5,8 +5,8 @@
 #include "model/utilisation.h"
 #include "report/html/markup.h"
 
-void html_timeline(struct html *html, const struct process_stats *process,
-                   const struct utilisation *utilisation, struct stretch traced);
+void html_timeline(struct html *html, const struct process_stats *process, struct stretch covered,
+                   struct stretch traced);
 void html_heap(struct html *html, const struct process_stats *process, struct stretch traced);
 void html_histogram(struct html *html, const struct histogram *pauses);
 void html_utilisation(struct html *html, const struct process_stats *process,
