@@ -3,7 +3,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
-#include "report/flame/pprof.h"
+#include "report/flame/flame.h"
 #include "unit/example.h"
 
 TestSuite(flame, .fini = example_release);

@@ -1,5 +1,4 @@
 #include "base/units.h"
-#include "model/merge.h"
 #include "unit/example.h"
 
 TestSuite(snapshot, .fini = example_release);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compare/verdicts.h"
-#include "model/merge.h"
 #include "model/process_figures.h"
 
 /* Batches count as independent if each is this many times longer than the figures' memory. */

@@ -1,5 +1,4 @@
-#include "model/merge.h"
-
+/* Adding processes up. */
 #include <string.h>
 
 #include "model/rows.h"

@@ -1,7 +1,6 @@
 #include "model/services.h"
 
 #include "base/text.h"
-#include "model/merge.h"
 #include "model/process_figures.h"
 
 double process_paused_share(const struct process_stats *process)

@@ -224,6 +224,9 @@ void snapshot_since(struct snapshot *interval, const struct snapshot *now,
 /* The same for one process. `earlier` may be NULL, which gives a copy. */
 struct process_stats process_since(struct arena *arena, const struct process_stats *now,
                                    const struct process_stats *earlier);
+/* Adds the counts and histograms of `from`, and takes its gauges. Labels and events stay. */
+void process_merge(struct arena *arena, struct process_stats *into,
+                   const struct process_stats *from);
 
 /* Each finds the row, or appends an empty one with copies of the strings and coverage 1. */
 struct collection_count *process_collections(struct arena *arena, struct process_stats *process,

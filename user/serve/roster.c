@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "model/merge.h"
 #include "model/process_figures.h"
 
 #define MAX_ENTRIES 4096

@@ -1,7 +1,10 @@
 /* A snapshot as weighted stacks, for the formats that flame graphs are drawn from. */
 #pragma once
 
+#include <stdio.h>
+
 #include "model/snapshot.h"
+#include "report/common/style.h"
 
 /* What a weight measures. A format that holds only one takes the first that has stacks. */
 enum flame_measure {
@@ -23,3 +26,8 @@ typedef VEC(struct flame_stack) flame_vec;
  * frames has its native ones only if `verbose`. */
 flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
                        enum flame_measure measure, bool verbose);
+
+/* Folded stacks, as flamegraph.pl and speedscope read them. */
+void folded_write(FILE *out, const struct snapshot *snapshot, const struct style *style);
+/* A gzipped profile, as `go tool pprof` reads it. */
+void pprof_write(FILE *out, const struct snapshot *snapshot, const struct style *style);

@@ -1,5 +1,3 @@
-#include "report/flame/folded.h"
-
 #include <inttypes.h>
 
 #include "base/text.h"

@@ -1,5 +1,3 @@
-#include "report/flame/pprof.h"
-
 #include <sys/param.h>
 
 #include <inttypes.h>
