@@ -130,7 +130,7 @@ static void select_arch_of(const char *name)
     arena_release(&scratch);
 }
 
-static int look(struct program *program, const struct options *options, struct error *error)
+static int scan(struct program *program, const struct options *options, struct error *error)
 {
     struct process process = {.pidfd = -1};
     if (options->pids.len && process_open(&process, (int)*options->pids.at, error) < 0)
@@ -151,7 +151,7 @@ static int list(struct program *program, const struct options *options, bool as_
                 struct error *error)
 {
     struct output *output =
-        look(program, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
+        scan(program, options, error) == 0 ? output_open(options->output, stdout, error) : NULL;
     FILE *out = output ? output_begin(output, &(struct style){0}, error) : NULL;
     if (out)
         (as_json ? print_json : print_text)(out, &program->arena, program);

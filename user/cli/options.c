@@ -235,8 +235,8 @@ static int code_of(const struct option_row *row)
 }
 
 /* Words that people put after an option, and that getopt would take for operands. */
-static int read_on(struct options *options, enum command command, const struct option_row *row,
-                   char **argv, struct error *error)
+static int read_extra_words(struct options *options, enum command command,
+                            const struct option_row *row, char **argv, struct error *error)
 {
     while (row->set == add_pids && argv[optind] && isdigit((unsigned char)*argv[optind]) &&
            !add_pids(&options->arena, &options->pids, argv[optind]))
@@ -265,7 +265,7 @@ static int apply(struct options *options, enum command command, int code, char *
             continue;
         const char *expected = row->set(&options->arena, (char *)options + row->field, optarg);
         return expected ? fail(error, "--%s takes %s, not \"%s\"", row->name, expected, optarg)
-                        : read_on(options, command, row, argv, error);
+                        : read_extra_words(options, command, row, argv, error);
     }
     if (elsewhere)
         return fail(error, "--%s does not apply to this command", elsewhere);

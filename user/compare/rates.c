@@ -8,7 +8,7 @@
 #include "model/process_figures.h"
 
 /* Batches count as independent if each is this many times longer than the figures' memory. */
-#define BATCH_PER_MEMORY 2
+#define BATCH_PER_CORRELATION_TIME 2
 /* Means over processes are compared only if their numbers differ by less than this factor. */
 #define LIKE_NUMBERS 1.5
 
@@ -108,7 +108,8 @@ static bool drifts(struct arena *arena, const struct rate_set *set,
     if (set->runs.len > 1 || set->intervals.len < RATE_LEAST_INTERVALS)
         return false;
     double_vec figures = observe(arena, set, &set->intervals, row).values;
-    return BATCH_PER_MEMORY * memory_of(&figures) > (double)figures.len / RATE_BATCHES;
+    return BATCH_PER_CORRELATION_TIME * correlation_time(&figures) >
+           (double)figures.len / RATE_BATCHES;
 }
 
 /* A parent that only waits for its one worker halves the mean. */

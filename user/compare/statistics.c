@@ -127,7 +127,7 @@ void holm_adjust(double **p_values, size_t count)
     }
 }
 
-double memory_of(const double_vec *values)
+double correlation_time(const double_vec *values)
 {
     double mean = mean_of(values), squares = 0, products = 0, count = (double)values->len;
     for (size_t i = 0; i < values->len; i++) {

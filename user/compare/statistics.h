@@ -24,7 +24,7 @@ struct estimate estimate_change(const double_vec *before, const double_vec *afte
  * How many successive values are worth one independent one, from the correlation of neighbours. It
  * is 1 for independent values, and very large for a steady drift.
  */
-double memory_of(const double_vec *values);
+double correlation_time(const double_vec *values);
 
 /* The chance that Student's t is further from 0 than this, and the inverse of that. */
 double student_tails(double t, double freedom);

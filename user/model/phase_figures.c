@@ -34,14 +34,14 @@ struct coverage hot_coverage(const struct process_stats *process)
                                                    : process->covered.by_counters);
 }
 
-bool process_is_rationed(const struct process_stats *process)
+bool process_has_disarmed_probes(const struct process_stats *process)
 {
-    bool is_rationed = doubt_of_absent_phases(process) == why_disarmed ||
-                       ((process->modes.allocations.len || process->modes.types.len) &&
-                        process->modes.hot_coverage < 1);
+    bool any = doubt_of_absent_phases(process) == why_disarmed ||
+               ((process->modes.allocations.len || process->modes.types.len) &&
+                process->modes.hot_coverage < 1);
     vec_each(counter, &process->counters)
-        is_rationed |= counter->coverage < 1;
-    return is_rationed;
+        any |= counter->coverage < 1;
+    return any;
 }
 
 static struct self_figures self_of(const struct phase_stats *phase, const char *why)

@@ -19,7 +19,7 @@ struct coverage counter_coverage(const struct process_stats *process,
 /* Of the rows of --alloc and --types. */
 struct coverage hot_coverage(const struct process_stats *process);
 /* Whether the budget has cost the process any phase, count or row of a mode. */
-bool process_is_rationed(const struct process_stats *process);
+bool process_has_disarmed_probes(const struct process_stats *process);
 
 /* A phase's time in none of its children. */
 struct self_figures {

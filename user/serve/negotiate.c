@@ -48,7 +48,7 @@ static bool names(const struct preference *preference, const char *name, const c
 
 /* How closely the preference names the format, from 0 for not at all. The closest one's q counts.
  */
-static int closeness(const struct preference *preference, const struct exposition *exposition)
+static int specificity(const struct preference *preference, const struct exposition *exposition)
 {
     bool exact;
     if (exposition == &exposition_text)
@@ -77,7 +77,8 @@ const struct exposition *negotiate_exposition(const char *accept)
     for (size_t i = 0; i < COUNT_OF(offers); i++) {
         const struct preference *closest = NULL;
         vec_each(preference, &preferences)
-            if (closeness(preference, offers[i]) > (closest ? closeness(closest, offers[i]) : 0))
+            if (specificity(preference, offers[i]) >
+                (closest ? specificity(closest, offers[i]) : 0))
                 closest = preference;
         if (closest && closest->quality > 0 &&
             (!best || closest->quality > best->quality ||

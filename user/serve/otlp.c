@@ -19,7 +19,7 @@
 #define FIRST_EXPORT_NS NS_PER_S
 #define FIRST_BACKOFF_NS NS_PER_S
 #define MAX_BACKOFF_NS (30 * NS_PER_S)
-#define FAREWELL_NS (3 * NS_PER_S)
+#define SHUTDOWN_WAIT_NS (3 * NS_PER_S)
 /* Beyond the farewell, for libcurl to notice that it is over. */
 #define JOIN_GRACE_NS (1500 * NS_PER_MS)
 
@@ -34,8 +34,8 @@ struct otlp {
     void (*on_failure)(const struct error *error);
     struct otlp_config config;
     struct otlp_client *client;
-    struct watch first, periodic, news;
-    int news_fd;
+    struct watch first, periodic, failures;
+    int failure_fd;
     pthread_t thread;
     bool started;
 
@@ -55,7 +55,7 @@ static bool should_give_up(void *context)
 {
     struct otlp *otlp = context;
     pthread_mutex_lock(&otlp->lock);
-    uint64_t allowed_ns = otlp->waiting.bytes ? FAREWELL_NS / 3 : FAREWELL_NS;
+    uint64_t allowed_ns = otlp->waiting.bytes ? SHUTDOWN_WAIT_NS / 3 : SHUTDOWN_WAIT_NS;
     bool late = otlp->stop_ns && (monotonic_ns() > otlp->stop_ns + allowed_ns ||
                                   (otlp->waiting.bytes && stop_is_overdue(0)));
     pthread_mutex_unlock(&otlp->lock);
@@ -69,7 +69,7 @@ static void note_failure(struct otlp *otlp, const struct error *error)
         return;
     otlp->failing = otlp->unreported = true;
     otlp->failure = *error;
-    eventfd_write(otlp->news_fd, 1);
+    eventfd_write(otlp->failure_fd, 1);
 }
 
 /* With the lock held. */
@@ -108,7 +108,7 @@ static bool await_turn(struct otlp *otlp)
     for (;;) {
         /* The last export skips our own backoff, but not the pause that the receiver asked for. */
         uint64_t due_ns = otlp->stop_ns ? otlp->retry_after_end_ns : otlp->backoff_end_ns;
-        if (otlp->stop_ns && (!otlp->waiting.bytes || due_ns > otlp->stop_ns + FAREWELL_NS))
+        if (otlp->stop_ns && (!otlp->waiting.bytes || due_ns > otlp->stop_ns + SHUTDOWN_WAIT_NS))
             return false;
         struct timespec due = monotonic_deadline(due_ns);
         if (!otlp->waiting.bytes)
@@ -175,7 +175,7 @@ static void report_failure(void *context)
 {
     struct otlp *otlp = context;
     eventfd_t ignored;
-    eventfd_read(otlp->news_fd, &ignored);
+    eventfd_read(otlp->failure_fd, &ignored);
     pthread_mutex_lock(&otlp->lock);
     struct error failure = otlp->failure;
     bool unreported = otlp->unreported;
@@ -192,11 +192,11 @@ static int start(struct otlp *otlp, const struct otlp_options *options, struct e
     otlp->client = otlp_client_open(&otlp->config, should_give_up, otlp, error);
     if (!otlp->client)
         return -1;
-    otlp->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (otlp->news_fd < 0)
+    otlp->failure_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (otlp->failure_fd < 0)
         return fail_errno(error, errno, "cannot create an eventfd");
     uint64_t interval_ns = otlp->config.interval_ns;
-    if (loop_add(otlp->loop, &otlp->news, otlp->news_fd, report_failure, otlp, error) < 0 ||
+    if (loop_add(otlp->loop, &otlp->failures, otlp->failure_fd, report_failure, otlp, error) < 0 ||
         loop_every(otlp->loop, &otlp->periodic, interval_ns, on_interval, otlp, error) < 0 ||
         (interval_ns > FIRST_EXPORT_NS &&
          loop_every(otlp->loop, &otlp->first, FIRST_EXPORT_NS, on_interval, otlp, error) < 0))
@@ -215,7 +215,7 @@ struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
     *otlp = (struct otlp){.loop = loop,
                           .supplier = supplier,
                           .on_failure = options->on_failure,
-                          .news_fd = -1,
+                          .failure_fd = -1,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER};
     if (start(otlp, options, error) == 0)
@@ -228,7 +228,7 @@ struct otlp *otlp_open(struct loop *loop, const struct otlp_options *options,
 static bool finish(struct otlp *otlp)
 {
     submit(otlp, true);
-    uint64_t end = monotonic_ns() + FAREWELL_NS + JOIN_GRACE_NS;
+    uint64_t end = monotonic_ns() + SHUTDOWN_WAIT_NS + JOIN_GRACE_NS;
     bool joined;
     do
         joined = thread_join_by(otlp->thread, monotonic_ns() + STOP_POLL_MS * NS_PER_MS);
@@ -243,13 +243,13 @@ void otlp_free(struct otlp *otlp)
         return;
     loop_remove(otlp->loop, &otlp->first);
     loop_remove(otlp->loop, &otlp->periodic);
-    loop_remove(otlp->loop, &otlp->news);
+    loop_remove(otlp->loop, &otlp->failures);
     if (otlp->started && !finish(otlp)) {
         pthread_detach(otlp->thread);
         return;
     }
     otlp_client_free(otlp->client);
-    file_close(&otlp->news_fd);
+    file_close(&otlp->failure_fd);
     arena_release(&otlp->config.arena);
     free(otlp->waiting.bytes);
     free(otlp);

@@ -235,8 +235,8 @@ static bool is_connection_failure(CURLcode code)
 }
 
 /* libcurl's detailed message is not used: it can quote a URL, credentials included. */
-static void judge_breakdown(struct otlp_client *client, CURLcode code, long status,
-                            struct otlp_answer *answer)
+static void judge_transport_error(struct otlp_client *client, CURLcode code, long status,
+                                  struct otlp_answer *answer)
 {
     /* An answer that broke off after its status may have been a partial success. */
     answer->result = status < 200 && is_connection_failure(code) ? EXPORT_RETRIED : EXPORT_DROPPED;
@@ -286,7 +286,7 @@ struct otlp_answer otlp_client_send(struct otlp_client *client, const char *byte
     if (status >= 300)
         judge_refusal(client, status, &answer);
     else if (code != CURLE_OK)
-        judge_breakdown(client, code, status, &answer);
+        judge_transport_error(client, code, status, &answer);
     else
         judge_success(client, &answer);
     error_prefix(&answer.error, "cannot export to %s", client->receiver);

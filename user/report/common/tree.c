@@ -8,14 +8,14 @@
 #include "report/common/words.h"
 
 /* The nodes that share a path, one for each kind. */
-struct namesakes {
+struct path_nodes {
     const char *path;
     phase_node_vec nodes;
 };
 
 struct forest {
     struct arena *arena;
-    struct set paths; /* of struct namesakes */
+    struct set paths; /* of struct path_nodes */
     phase_node_vec nodes;
 };
 
@@ -26,14 +26,14 @@ struct ranked_root {
 
 static int by_path(const void *a, const void *b)
 {
-    return strcmp(((const struct namesakes *)a)->path, ((const struct namesakes *)b)->path);
+    return strcmp(((const struct path_nodes *)a)->path, ((const struct path_nodes *)b)->path);
 }
 
 static phase_node_vec *nodes_at(struct forest *forest, const char *path)
 {
-    struct namesakes *fresh = arena_new(forest->arena, struct namesakes);
+    struct path_nodes *fresh = arena_new(forest->arena, struct path_nodes);
     fresh->path = path;
-    return &((struct namesakes *)set_add(&forest->paths, fresh))->nodes;
+    return &((struct path_nodes *)set_add(&forest->paths, fresh))->nodes;
 }
 
 static struct phase_node *add_node(struct forest *forest, struct phase_node value)

@@ -192,9 +192,9 @@ const char *words_earlier_pause(struct arena *arena, const struct process_stats 
                           : NULL;
 }
 
-const char *words_rationed(const struct process_stats *process)
+const char *words_disarmed(const struct process_stats *process)
 {
-    return process_is_rationed(process)
+    return process_has_disarmed_probes(process)
                ? "To limit the overhead, some probes were armed for only part of the time. What "
                  "they saw is not scaled up. For exact figures, use --max-overhead none."
                : NULL;

@@ -39,7 +39,7 @@ const char *words_earlier_pause(struct arena *arena, const struct process_stats 
 /* The probes' hits and their cost, with how much of that was taken off the times. */
 const char *words_overhead(struct arena *arena, const struct process_stats *process);
 /* A warning if the budget had any probes disarmed, or else NULL. */
-const char *words_rationed(const struct process_stats *process);
+const char *words_disarmed(const struct process_stats *process);
 /* "throughout 12.0% of the collections", or without those "for 12.0% of the time"; NULL if whole.
  */
 const char *words_coverage(struct arena *arena, struct coverage coverage);

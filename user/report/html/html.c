@@ -144,7 +144,7 @@ static void write_distortion(struct html *html, const struct process_stats *proc
                      "taking %s.",
                      distorted->pauses.count ? "Pauses" : "Outermost phases",
                      human_count(spans->count).text, human_duration(spans->total_ns).text);
-    const char *coverage = words_rationed(process);
+    const char *coverage = words_disarmed(process);
     if (coverage)
         html_warning(html, "%s", coverage);
 }

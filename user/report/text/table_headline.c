@@ -204,7 +204,7 @@ void table_headline(struct page *page, const struct process_stats *process, int 
 void table_footer(struct page *page, const struct process_stats *process)
 {
     page_end_line(page);
-    table_warning(page, "Coverage", words_rationed(process));
+    table_warning(page, "Coverage", words_disarmed(process));
     write_not_run(page, process);
     write_missing(page, process);
     write_warnings(page, "Lost", words_losses(page->arena, process));

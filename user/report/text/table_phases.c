@@ -226,7 +226,7 @@ static void write_legend(struct page *page, const struct grid *grid, string_vec 
 }
 
 static void add_section(struct grid *grid, const struct phase_section *section, bool has_pauses,
-                        bool is_airy)
+                        bool separates_trees)
 {
     if (!section->roots.len)
         return;
@@ -245,7 +245,7 @@ static void add_section(struct grid *grid, const struct phase_section *section, 
         size_t first = grid->rows.len;
         add_rows(grid, roots->at[i], 0);
         grid->rows.at[first].after_blank =
-            is_airy && i && (roots->at[i]->children.len || roots->at[i - 1]->children.len);
+            separates_trees && i && (roots->at[i]->children.len || roots->at[i - 1]->children.len);
     }
 }
 
