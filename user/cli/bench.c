@@ -28,7 +28,7 @@ static int make_side_folder(struct bench *bench, unsigned side, struct error *er
 {
     const char *path = arena_printf(&bench->arena, "%s/%s", bench->folder,
                                     side == SIDE_BEFORE ? "before" : "after");
-    /* An empty one may be left from a bench that failed. */
+    /* A bench that failed may have left the folder behind, empty. */
     rmdir(path);
     if (mkdir(path, 0777) < 0) {
         error_set(error, errno, "cannot create %s", path);
@@ -51,7 +51,7 @@ static int make_folders(struct bench *bench, const char *keep, struct error *err
     return make_side_folder(bench, SIDE_AFTER, error);
 }
 
-/* Folders that hold recordings stay. */
+/* rmdir() fails on a folder that holds recordings, so kept runs stay. */
 static void remove_folders(const struct bench *bench)
 {
     for (unsigned side = 0; side < SIDES; side++)
@@ -91,7 +91,7 @@ static int run_once(struct bench *bench, uint64_t round, unsigned side, struct e
     return result;
 }
 
-/* Each round runs both, so that drift in the machine's speed reaches both sides alike. */
+/* Each round runs both commands, so that drift in the machine's speed affects both sides alike. */
 static int run_rounds(struct bench *bench, struct error *error)
 {
     int result = 0;

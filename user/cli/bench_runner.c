@@ -66,7 +66,7 @@ void bench_runner_init(struct bench_runner *runner, const struct options *option
     sigprocmask(SIG_BLOCK, &runner->awaited, &runner->original);
 }
 
-/* A copy of the signal that interrupted the runs may be pending, and must not cost their report. */
+/* A second copy of the interrupting signal may be pending. Unblocking it would lose the report. */
 void bench_runner_finish(struct bench_runner *runner)
 {
     if (runner->interrupted && stop_is_overdue(0))

@@ -9,7 +9,7 @@
 #include "findings/assess.h"
 #include "runtimes/runtime.h"
 
-/* A reader that keeps up gets a message before what happens next, such as a command's output. */
+/* A message waits this long to be written, so that it normally precedes a command's output. */
 #define MESSAGE_WAIT_NS (20 * NS_PER_MS)
 #define MAX_MESSAGE_BACKLOG ((size_t)16 << 20)
 

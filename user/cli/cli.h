@@ -26,9 +26,9 @@ int print_failure(const struct error *error);
 int print_misuse(const struct error *error);
 PRINTF(1, 2) int misuse(const char *format, ...);
 PRINTF(1, 2) void print_notice(const char *format, ...);
-/* What those use. It escapes nothing, adds no end of line, and does not wait for a slow reader. */
+/* Prints to stderr with no escaping and no newline, and does not wait for a slow reader. */
 PRINTF(1, 2) void print_message(const char *format, ...);
-/* Before the exit: waits for that reader. */
+/* Call before exiting. Waits until the queued messages are written. */
 void finish_messages(void);
 
 /* The profiles and the planner that the options describe. */
@@ -41,7 +41,7 @@ struct planning {
 int planning_init(struct planning *planning, const struct options *options);
 void planning_release(struct planning *planning);
 
-/* The first does not wait until the report is written. */
+/* Both assess the snapshot and report it. Only write_snapshot() waits until it is written. */
 int send_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,
                   const struct catalog *catalog, struct style style, struct error *error);
 int write_snapshot(struct output *output, const struct format *format, struct snapshot *snapshot,

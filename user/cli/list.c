@@ -77,7 +77,7 @@ static json_t *describe_runtime(struct arena *arena, const struct program *progr
                      (json_int_t)stepped, "sites", sites, "missing", missing);
 }
 
-/* A view, which must not be released. */
+/* The result shares the host's memory, so it must not be released. */
 static struct program program_of(const struct program *host, const struct guest *guest)
 {
     return (struct program){
@@ -120,7 +120,7 @@ static const char *find_program(struct arena *arena, const char *name)
     return name;
 }
 
-/* A file is only read, so it need not be for this machine. Its errors come when it is programed. */
+/* The file is only read, so it may be for another architecture. The scan reports any error. */
 static void select_arch_of(const char *name)
 {
     struct arena scratch = {0};

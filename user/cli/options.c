@@ -234,7 +234,7 @@ static int code_of(const struct option_row *row)
     return row->letter ?: FIRST_LONG_CODE + (int)(row - rows);
 }
 
-/* Words that people put after an option, and that getopt would take for operands. */
+/* Takes the further pids of `-p 1 2`, and refuses `--count NAME`. To getopt, both are operands. */
 static int read_extra_words(struct options *options, enum command command,
                             const struct option_row *row, char **argv, struct error *error)
 {

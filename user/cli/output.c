@@ -1,6 +1,6 @@
 /*
- * A report is gathered in memory, and handed whole to a writer. So a temporary file exists only
- * while that writes, and a failed write still has its errno.
+ * A report is gathered in memory, and handed whole to a writer thread. So a temporary file exists
+ * only while that thread writes, and a failed write still has its errno.
  */
 #include "cli/output.h"
 
@@ -31,12 +31,12 @@ struct output {
     bool owns_stream;
     struct writer *writer;
 
-    int directory; /* with the name: where the path leads after its symlinks */
+    int directory; /* `name` in this directory is where the path leads after its symlinks */
     const char *name;
     bool existed;
     struct stat original;
     bool keeps_all;
-    int appended; /* that file, once the writer has put it in place; or -1 */
+    int appended; /* with keeps_all, the file that later reports are appended to; or -1 */
 
     FILE *report;
     char *text;
@@ -84,7 +84,7 @@ static int keep_attributes(int fd, const struct stat *original)
         fchown(fd, original->st_uid, original->st_gid) < 0) {
         if (!same_owner)
             return -errno;
-        /* We are not in its group, and ours must not inherit that group's rights. */
+        /* The file gets our group, not the original's, so that gets no more rights than others. */
         mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
     }
     return (status.st_mode & ACCESSPERMS) == mode || fchmod(fd, mode) == 0 ? 0 : -errno;
@@ -100,7 +100,7 @@ static int fill_file(const struct output *output, int fd, const char *text, size
     return result;
 }
 
-/* A trial does all but the rename. */
+/* With `trial`, it only proves that the file can be written, and skips the rename. */
 static int replace_file(struct output *output, const char *text, size_t size, bool trial)
 {
     char temporary[64];
@@ -135,7 +135,7 @@ static int try_file(void *output, const char *text, size_t size)
     return replace_file(output, "\n", 1, true);
 }
 
-/* Moves the directory and the name along the path, without following its last part. */
+/* Sets `directory` and `name` from the path, without following a symlink in its last part. */
 static int step_to(struct output *output, const char *path)
 {
     const char *name = text_basename(path);
@@ -182,7 +182,7 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Shares a descriptor of our own where the path names one, and with it the position in the file. */
+/* A path such as /dev/stdout names our own descriptor, which is duplicated to share its offset. */
 static int open_stream(struct output *output)
 {
     uint64_t own;

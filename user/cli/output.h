@@ -14,14 +14,14 @@ struct output *output_open(const char *path, FILE *fallback, struct error *error
  * True if each report replaces the last, false if they follow each other (streams, pipes, devices).
  */
 bool output_replaces(const struct output *output);
-/* From now on only the first report replaces such a file, and later ones are added to it. */
+/* From now on only the first report replaces the file, and later reports are appended. */
 void output_keep_all(struct output *output);
 
 /* Starts a report, and sets style->color from the destination and NO_COLOR. */
 FILE *output_begin(struct output *output, struct style *style, struct error *error);
 /* Finishes the report, and returns before it is written. Fails if an earlier one could not be. */
 int output_send(struct output *output, struct error *error);
-/* Whether so much is waiting to be written that more should be sent only if it must. */
+/* Whether so much is waiting to be written that optional output should be skipped. */
 bool output_is_behind(const struct output *output);
 /* Waits until all is written. After a failure an earlier file is intact. */
 int output_wait(struct output *output, struct error *error);

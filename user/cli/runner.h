@@ -28,7 +28,7 @@ int runner_start_loop(struct runner *runner);
 /* The budget and limits of a command that watches a whole host. */
 struct session_options runner_host_session(const struct runner *runner);
 
-/* Adds what the options say to these, opens the session, and adds the processes given with -p. */
+/* Completes `session` from the command line, opens it, and adds the processes given with -p. */
 int runner_open_session(struct runner *runner, struct session_options session,
                         enum wait_policy policy);
 

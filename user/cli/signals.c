@@ -27,7 +27,7 @@ static void *await_signals(void *unused)
     for (siginfo_t signal;;) {
         if (sigwaitinfo(&caught, &signal) < 0)
             continue;
-        /* A terminal signals the whole process group; anything else was meant for the child too. */
+        /* The terminal's signals (SI_KERNEL) reach the child by themselves. Forward the rest. */
         int pid = child;
         if (pid > 0 && signal.si_code != SI_KERNEL)
             kill(pid, signal.si_signo);

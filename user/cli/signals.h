@@ -6,8 +6,7 @@
 #include "base/loop.h"
 
 sigset_t signals_that_stop(void);
-/* From now until gctrace exits. They also wake the loop. `original` gets the earlier mask, or is
- * NULL. */
+/* Catches the signals until gctrace exits, and wakes the loop. `original` gets the old mask. */
 int signals_catch(struct loop *loop, sigset_t *original, struct error *error);
-/* A child that should get them too, or 0. */
+/* Forwards the signals to this child too; 0 for none. */
 void signals_forward_to(int pid);

@@ -126,7 +126,7 @@ static bool prints_json_events(const struct tracing *tracing)
            (tracing->run.options->format || !output_replaces(tracing->output));
 }
 
-/* The reader has gone. A report that goes elsewhere is still written. */
+/* Ends the trace when event lines cannot be written. A report to -o FILE is still written. */
 static void lose_reader(struct tracing *tracing, const struct error *error)
 {
     if (tracing->done)
@@ -136,7 +136,7 @@ static void lose_reader(struct tracing *tracing, const struct error *error)
     error_set(&tracing->run.error, error->code, "cannot write the events");
 }
 
-/* Takes one of the two pauses. */
+/* Exactly one of `ended` and `open` is set. */
 static void print_event(struct tracing *tracing, const struct process_labels *process,
                         const struct pause_event *ended, const struct open_pause *open)
 {
@@ -282,7 +282,7 @@ static int trace(struct tracing *tracing)
         error_set(&tracing->run.error, 0, "no selected process had a known runtime");
         return advise(&tracing->run.error, "gctrace top lists the processes that have one");
     }
-    /* A complaint has said why already, and better than the last process to have no runtime. */
+    /* A failure that was already printed explains more than "the process has no runtime" would. */
     if (!session_count_targets(tracing->run.session))
         return tracing->complained ? -1
                                    : session_explain(tracing->run.session, &tracing->run.error);

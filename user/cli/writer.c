@@ -12,7 +12,7 @@
 #include "base/stop.h"
 #include "base/thread.h"
 
-/* What a reader gets if the report itself was not ready until the time for delivery was up. */
+/* A reader always gets this long, even if the report was ready only after STOP_DELIVERY_NS. */
 #define LEAST_WAIT_NS (200 * NS_PER_MS)
 
 struct queued {
@@ -22,13 +22,13 @@ struct queued {
 
 struct writer {
     struct arena arena;
-    struct stat file; /* zero if it is shared with nothing */
+    struct stat file; /* where it writes; zeroed if the writer is never shared */
     unsigned users;
     LIST_ENTRY(writer) link;
     pthread_t thread;
     bool has_thread;
 
-    pthread_mutex_t lock; /* over the rest, and the arena */
+    pthread_mutex_t lock; /* guards the members below, and the arena */
     pthread_cond_t changed;
     STAILQ_HEAD(, queued) queue; /* a job stays in it until it is done */
     size_t backlog;
@@ -53,7 +53,7 @@ int write_all(int fd, const char *text, size_t size)
     return 0;
 }
 
-/* Takes the lock as held, and lets go of it while it writes. */
+/* Call with the lock held. The lock is released during the write. */
 static void write_first(struct writer *writer)
 {
     struct queued *first = STAILQ_FIRST(&writer->queue);
@@ -133,7 +133,7 @@ void writer_add(struct writer *writer, struct write_job job)
     STAILQ_INSERT_TAIL(&writer->queue, queued, link);
     writer->backlog += job.size;
     pthread_cond_broadcast(&writer->changed);
-    /* The text may be the very error that says that no thread can be started. */
+    /* Without a thread, write at once: the text may be the error about starting threads. */
     if (!writer->has_thread)
         write_first(writer);
     pthread_mutex_unlock(&writer->lock);
@@ -149,7 +149,7 @@ size_t writer_backlog(struct writer *writer)
 
 int writer_wait(struct writer *writer, uint64_t most_ns)
 {
-    /* A file has no reader that could stall, and to give up would lose the report. */
+    /* Never give up on a regular file: it has no reader to stall, and the report would be lost. */
     bool has_reader = writer->file.st_mode && !S_ISREG(writer->file.st_mode);
     uint64_t began = monotonic_ns();
     pthread_mutex_lock(&writer->lock);

@@ -93,8 +93,9 @@ static struct run_figure mean_figure(const struct run_set *set, const struct com
 }
 
 /*
- * Errors in what was taken off cancel only as far as the two sides' probes cost the same. And a
- * side from which nothing was taken off is longer for it.
+ * Whether the change lies within the error of the probe time that was subtracted. That error
+ * cancels only as far as both sides' probes cost the same. If only one side had its probe time
+ * subtracted, the other side's total still includes its own.
  */
 static bool probes_explain(const struct run_figure *a, const struct run_figure *b)
 {

@@ -7,6 +7,6 @@
 void comparison_build(struct comparison *comparison, const struct run_set *before,
                       const struct run_set *after);
 
-/* The time that is slower by most, if that is by more than the fraction; otherwise NULL. */
+/* The row of time that slowed most, if it slowed by more than the fraction; otherwise NULL. */
 const struct comparison_row *comparison_worst_above(const struct comparison *comparison,
                                                     double fraction);

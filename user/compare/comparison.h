@@ -1,5 +1,5 @@
 /*
- * The result of comparing two sets of runs, as plain data. docs/methods.md states the method.
+ * The result of comparing two sets of runs, as plain data. docs/comparing.md states the method.
  * Names are raw bytes from the target, so every exporter escapes them.
  */
 #pragma once
@@ -36,7 +36,7 @@ enum row_type {
     ROW_COLLECTIONS,
     ROW_PHASE,
     ROW_COUNTER,
-    /* Of the rates. */
+    /* These occur only in comparison.rates. */
     ROW_SHARE,
     ROW_P99,
     ROW_LONGEST,
@@ -85,8 +85,8 @@ struct comparison {
     } before, after;
     /* In the order of their types. Phases with the largest change in self time come first. */
     comparison_rows rows;
-    comparison_rows rates; /* which hold even if the runs did unequal work */
-    bool has_findings;     /* both sides had evidence enough for them */
+    comparison_rows rates; /* valid even if the runs did unequal work */
+    bool has_findings;     /* both sides had enough evidence to compare findings */
     string_vec came, went, stayed;
     struct verdict_summary regressions, improvements;
     string_vec notes; /* sentences for the reader, such as how to get more runs */

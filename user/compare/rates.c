@@ -7,7 +7,7 @@
 #include "compare/verdicts.h"
 #include "model/process_figures.h"
 
-/* Batches count as independent if each is this many times longer than the figures' memory. */
+/* Batches count as independent if each lasts this many times the figure's correlation time. */
 #define BATCH_PER_CORRELATION_TIME 2
 /* Means over processes are compared only if their numbers differ by less than this factor. */
 #define LIKE_NUMBERS 1.5
@@ -28,7 +28,7 @@ void rate_set_add(struct rate_set *set, const struct snapshot *snapshot)
         struct process_stats kept = *process;
         kept.phases.len = kept.counters.len = kept.modes.allocations.len = kept.modes.types.len = 0;
         kept.modes.stacks.len = kept.modes.samples.len = 0;
-        /* It counts in the interval in which it ends. */
+        /* An open pause counts in the interval in which it ends, and not before. */
         kept.open_pauses.len *= !snapshot->is_interval;
         process_merge(arena, sum, &kept);
     }
@@ -43,7 +43,7 @@ static bool is_of_kind(const void *wanted, const char *kind, const char *cause)
     return text_equal(kind, wanted);
 }
 
-/* Any collection or pause without a kind may have been of this one. */
+/* Not measured if collections or pauses without a kind could account for this kind. */
 static struct figure paused_in_kind(const struct process_stats *process, const char *kind)
 {
     struct figure ns =
@@ -56,7 +56,7 @@ static struct figure paused_in_kind(const struct process_stats *process, const c
     return figure_at_least(ns, process_is_stuck(process) ? why_stuck : NULL);
 }
 
-/* Whole nanoseconds. */
+/* The row's figure for the process, rounded to whole nanoseconds. */
 static struct figure figure_of(const struct process_stats *process,
                                const struct comparison_row *row)
 {
@@ -86,7 +86,7 @@ static struct observations observe(struct arena *arena, const struct rate_set *s
     return series;
 }
 
-/* Runs if there are several, or else stretches of the one run if it has intervals enough. */
+/* The samples to test: the runs, or batches of intervals if there is one run with enough. */
 static process_vec parts_of(struct arena *arena, const struct rate_set *set)
 {
     const process_vec *intervals = &set->intervals;
@@ -112,7 +112,7 @@ static bool drifts(struct arena *arena, const struct rate_set *set,
            (double)figures.len / RATE_BATCHES;
 }
 
-/* A parent that only waits for its one worker halves the mean. */
+/* Rates are means over processes, so even a parent that only waits for one worker halves them. */
 static bool differ_in_processes(const struct rate_set *before, const struct rate_set *after)
 {
     double a = before->processes / (double)before->runs.len,

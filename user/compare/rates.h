@@ -1,6 +1,6 @@
 /*
  * Comparing services, which do not do equal work in each run: by rates and lengths, not by totals.
- * docs/methods.md states the method.
+ * docs/comparing.md states the method.
  */
 #pragma once
 
@@ -15,10 +15,10 @@ struct rate_set {
     struct arena arena;
     process_vec runs;      /* each is all the processes of a recording, merged */
     process_vec intervals; /* likewise, of its one run if that was recorded with -i */
-    double processes;      /* that ran at once on average, summed over the runs */
+    double processes;      /* each run's mean number of live processes, summed */
     unsigned findings;     /* a bit for each id that any run had */
-    bool is_assessed;      /* some run had enough evidence for those */
-    bool has_unsure;       /* some process had not, so it may have had any of them */
+    bool is_assessed;      /* some run had enough evidence for findings */
+    bool has_unsure;       /* some process had too little, so any finding may be hidden */
     bool has_untraced;     /* some run left processes out */
 };
 

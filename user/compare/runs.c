@@ -69,7 +69,7 @@ void run_set_add(struct run_set *set, const struct snapshot *snapshot)
     struct figure wall = figure_exact((double)snapshot->duration_ns);
     vec_each(process, &snapshot->processes) {
         add_process(&set->arena, run, process);
-        /* Any part of it may be the doing of the hot probes. */
+        /* Hot probes may have caused any part of the wall time, so its error is all of it. */
         if (process_is_distorted(process))
             wall = figure_estimated(wall.value, wall.value, why_distorted);
     }

@@ -8,14 +8,14 @@ struct run_figure {
     enum row_type type;
     const char *name;
     struct figure total, count, self_ns;
-    double probe_ns;         /* what was taken off the total */
-    double unknown_probe_ns; /* a bound on what was left in it, by a release that did that */
+    double probe_ns;         /* the probe time that was subtracted from the total */
+    double unknown_probe_ns; /* at most this much is still in it: old releases subtracted none */
 };
 
 struct run_figures {
     VEC(struct run_figure) figures;
     string_vec missing;
-    /* Why they may be too low, or NULL: all figures but the wall time, and all phases. */
+    /* Why all figures but the wall time, and why all phases, may be too low; or NULL. */
     const char *doubt, *phase_doubt;
     const char *absent_doubt; /* why a phase with no row may still have run */
     double overhead_ns;
@@ -27,7 +27,7 @@ struct run_set {
     const char *label; /* the caller's */
     VEC(struct run_figures) runs;
     struct rate_set rates;
-    uint64_t untraced; /* processes, in all of them */
+    uint64_t untraced; /* processes that were not traced, in all runs */
 };
 
 /* Keeps no pointer into the snapshot. It counts as a run even if it is an interval. */

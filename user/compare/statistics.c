@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Of rounding to a whole number. Counts that happen to repeat are not known exactly. */
+/* The variance of rounding to a whole number. It is a floor, as equal counts are not exact. */
 #define ROUNDING_VARIANCE (1.0 / 12)
 
 static double mean_of(const double_vec *values)

@@ -51,7 +51,7 @@ static const char *filled_in(const struct facts *facts, const struct finding *fi
     return arena_printf(arena, "%s%s", done, text);
 }
 
-/* What the process shares its memory with. */
+/* Names what limits the process's free memory. */
 static const char *place(const struct facts *facts)
 {
     const char *free_in = facts->process->limits.free_in;

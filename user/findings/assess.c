@@ -60,7 +60,7 @@ static bool has_other_work(const struct facts *facts)
     return false;
 }
 
-/* NULL unless it says more than all that has ended. */
+/* Describes a long open pause. NULL if ended pauses are costly already, and add up to more. */
 static const char *open_pause_words(const struct facts *facts)
 {
     uint64_t open_ns = process_open_pause_ns(facts->process);
@@ -90,7 +90,7 @@ static const char *doubt_of_any_verdict(const struct facts *facts)
     return why ?: doubt_of_work(process);
 }
 
-/* What is known can convict the collector. To clear it, nothing may be unknown. */
+/* Why the collector cannot be called healthy, or NULL. Partial figures can only show a problem. */
 static const char *doubt_of_health(const struct facts *facts)
 {
     for (enum gct_role role = GCT_ROLE_CONCURRENT; role <= GCT_ROLE_STALL; role++)
@@ -169,7 +169,7 @@ static bool has_finding(const struct assessment *assessment, enum finding_id id)
     return false;
 }
 
-/* A sum can hide one member's trouble, and has no history of the heap. So members have a say. */
+/* A sum can hide one member's trouble and has no heap history, so members' findings are added. */
 static void assess_service(struct snapshot *snapshot, struct service *service,
                            const struct catalog *catalog)
 {

@@ -54,7 +54,7 @@ struct facts facts_of(struct snapshot *snapshot, const struct process_stats *pro
     return facts;
 }
 
-/* Such as a server's workers. Those that ran in turn never needed their memory at once. */
+/* Counts lookalikes, such as a server's workers, only if they ran at the same time as this one. */
 size_t facts_copies(const struct facts *facts)
 {
     const struct process_stats *process = facts->member;

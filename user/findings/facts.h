@@ -11,25 +11,25 @@ struct facts {
     const struct process_stats *member;  /* that same process, or the service's worst */
     const struct hints *hints;
 
-    struct part_figures all; /* that has ended */
+    struct part_figures all; /* of all collections that have ended */
     double traced_ns;
     double working;         /* the share of the pauses that did not wait for a CPU */
-    bool is_costly;         /* as it is */
-    bool is_costly_at_work; /* even if its pauses had never waited */
+    bool is_costly;         /* the collector's cost or its longest pause reaches a threshold */
+    bool is_costly_at_work; /* the same, without the time that pauses waited for a CPU */
 };
 
 struct facts facts_of(struct snapshot *snapshot, const struct process_stats *process,
                       const struct process_stats *member, const struct hints *hints);
-/* The processes that would follow the same advice at once, this one among them. */
+/* How many processes, this one included, would follow the same advice and need memory at once. */
 size_t facts_copies(const struct facts *facts);
 
 /* What brought a collection about. */
 enum source {
-    SOURCE_YOUNG = 1 << 0, /* the collector itself, and it is a young one */
+    SOURCE_YOUNG = 1 << 0, /* the collector started a young collection */
     SOURCE_FULL = 1 << 1,
     SOURCE_EXPLICIT = 1 << 2,
     SOURCE_SHUTDOWN = 1 << 3,
-    SOURCE_UNKNOWN = 1 << 4, /* the collector itself, and it is not known to be young or full */
+    SOURCE_UNKNOWN = 1 << 4, /* the collector started one of unknown kind */
 };
 
 /* Takes any union of sources. */
@@ -37,12 +37,12 @@ struct part_figures facts_from(const struct facts *facts, unsigned sources);
 /* All young or all full collections, whatever their cause, as the table of phases has them. */
 struct part_figures facts_of_kinds(const struct facts *facts, enum source source);
 
-/* The share of one of the pauses' states in them. */
+/* The share of the timed pauses that `ns`, such as their time on a CPU, makes up. */
 struct figure facts_share_of_pauses(const struct facts *facts, uint64_t ns);
 /*
- * To hold against a threshold, and never to show: the share of the time that the work outside
- * pauses costs the program. What is only partly known is left out.
+ * The share of the time that work outside pauses costs the program. It leaves out what is only
+ * partly known, so compare it with thresholds and never show it.
  */
 double cost_beside_pauses(const struct part_figures *part);
-/* Likewise with the pauses, as far as they did not wait. */
+/* The same plus the pauses, without the time that they waited for a CPU. */
 double cost_at_work(const struct facts *facts, const struct part_figures *part);

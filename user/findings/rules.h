@@ -6,7 +6,7 @@
 #define FINDING_BIT(name) (1U << FINDING_##name)
 
 struct finding_rule {
-    /* If it holds, it has filled in the summary, the cost and the evidence. */
+    /* When this returns true, it has filled in the summary, the cost and the evidence. */
     bool (*holds)(const struct facts *facts, struct finding *finding);
     bool is_of_machine; /* such a finding comes first, because waiting matters before tuning */
     unsigned unless;    /* the bits of findings that explain the same thing better */
@@ -22,7 +22,7 @@ static inline double cite(const struct facts *facts, struct finding *finding, co
     return vec_push(facts->arena, &finding->evidence, {name, value})->value;
 }
 
-/* For a sentence. Unless it was not measured, it is added to the evidence too. */
+/* Returns the figure in words, and adds it to the evidence if it was measured. */
 const char *quote(const struct facts *facts, struct finding *finding, const char *name,
                   struct figure figure, enum unit unit);
 /* For a size that was read or chosen, and so is exact. */

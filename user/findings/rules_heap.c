@@ -11,8 +11,7 @@ static bool is_nearly_full(const struct facts *facts, struct finding *finding)
         return false;
     double live = cite(facts, finding, "live_bytes", (double)heap_floor_bytes(heap));
     double limit = cite(facts, finding, "limit_bytes", (double)heap->limit_bytes);
-    /* A generational heap keeps a part for young objects, so it also shows by its full collections.
-     */
+    /* A generational heap reserves room for young objects, so it can be full at half its limit. */
     bool is_crowded =
         live >= NEARLY_FULL * limit ||
         (live >= limit / 2 && facts_from(facts, SOURCE_FULL).share_of_pauses.value > 0.5);

@@ -72,8 +72,7 @@ static bool has_slow_finalizers(const struct facts *facts, struct finding *findi
 
 const struct finding_rule slow_finalizers_rule = {.holds = has_slow_finalizers};
 
-/* A thread that has no CPU cannot stop, so on a crowded machine this says nothing of the program.
- */
+/* A thread without a CPU cannot stop, so the rule is off if pauses waited much for a CPU. */
 static bool is_slow_to_stop(const struct facts *facts, struct finding *finding)
 {
     return is_large_phase(facts, finding, &facts->hints->stop_phases,
@@ -96,7 +95,7 @@ static const char *commonest(const struct facts *facts, struct type_ranking rank
     return text_join(facts->arena, &names, ", ");
 }
 
-/* All that was collected is credited to the full collections, so this errs on their side. */
+/* Every freed object is credited to the full collections, which can only make them look better. */
 static bool frees_little(const struct facts *facts, struct finding *finding)
 {
     const struct process_stats *process = facts->process;
@@ -136,8 +135,7 @@ static bool makes_cyclic_garbage(const struct facts *facts, struct finding *find
     double collected = (double)process->heap.collected_objects,
            rate = collected * NS_PER_S / facts->traced_ns;
     struct type_ranking garbage = types_by_garbage(facts->arena, process);
-    /* It is what brings the other findings about, so it comes after any that accounts for as much.
-     */
+    /* Garbage causes the other findings, so its cost is scaled down to rank it after them. */
     finding->cost_ns = facts_from(facts, SOURCE_YOUNG | SOURCE_FULL | SOURCE_UNKNOWN)
                            .roles[GCT_ROLE_PAUSE]
                            .ns.value *

@@ -23,7 +23,7 @@ const char *setting_named(const struct process_stats *process, const char *name)
     return NULL;
 }
 
-/* The largest under any of its names. NAN if one is no number, as with GOGC=off. */
+/* The setting's largest value under any of its names. NAN if one is no number, as in GOGC=off. */
 static double present_value(const struct facts *facts, double usual)
 {
     const struct size_setting *size = &facts->hints->size;
@@ -94,7 +94,7 @@ static struct range growth_percent(const struct facts *facts, const struct findi
                         : (double)process->limits.resident_bytes;
     vec_each(point, &heap->history)
         live = fmax(live, (double)point->floor_bytes);
-    /* The first is larger where stacks and globals count as live, the second under a limit. */
+    /* growth / now is larger if stacks and globals count as live, and live / 100 under a limit. */
     return (struct range){ceil(LEAST_GAIN * now), ceil(finding->factor * now),
                           HEAP_OVERHEAD * fmax(growth / now, live / 100),
                           fmin(growth, (double)process->limits.resident_bytes)};
@@ -109,8 +109,7 @@ static struct range setting_size(const struct facts *facts, const struct finding
     double now = present_value(facts, (double)size->usual);
     struct range range = {ceil(LEAST_GAIN * now), fmax((double)size->aim, 2 * now),
                           (double)size->bytes * fmax(1, (double)process->heaps), 0};
-    /* Cycles can hold buffers of any size. All that is known is that those of today fit in the
-     * process. */
+    /* Garbage cycles can hold buffers of any size, so only the resident size bounds their cost. */
     if ((double)process->heap.collected_objects >=
         SOME_GARBAGE_PER_COLLECTION * fmax(1, (double)process_collection_total(process))) {
         range.aim = fmin(range.aim, MOST_FACTOR * now);

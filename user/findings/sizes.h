@@ -17,7 +17,7 @@ enum size_verdict {
     SIZE_NONE,      /* the advice names no size */
     SIZE_UNSUITED,  /* no value would be an increase, or a figure that it needs is not known */
     SIZE_UNCHECKED, /* it is not known how much memory is free */
-    SIZE_TOO_LARGE, /* even the least value that would help, which the size then holds */
+    SIZE_TOO_LARGE, /* even the least useful value does not fit; the size holds that value */
     SIZE_FITS,
 };
 

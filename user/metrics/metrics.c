@@ -149,12 +149,12 @@ static const struct family catalog[METRICS] = {
 #define LONG_PAUSE_EXPONENT (-2)
 #define MAX_OWN_LABELS 3
 
-/* Those of a series beside the ones of its process. One without a value is left out. */
+/* The labels that a series has beside those of its process. One without a value is left out. */
 struct own_labels {
     struct label at[MAX_OWN_LABELS];
 };
 
-/* The series with the same labels share one of these. Equal values in it are equal pointers. */
+/* A set of labels, shared by all series that have it. Values are interned, so pointers compare. */
 struct row {
     struct label labels[MAX_LABELS];
     size_t label_count;
@@ -255,7 +255,7 @@ static void add_spans(struct builder *builder, enum metric metric, struct row *r
 
 static void add_collections(struct builder *builder, struct row *whole)
 {
-    /* None is 0, where not measured is no series. */
+    /* No collections is a series of 0, since an absent series means "not measured". */
     if (!builder->process->collections.len)
         add_value(builder, COLLECTIONS, whole, 0);
     vec_each(row, &builder->process->collections) {
@@ -444,7 +444,7 @@ static void add_agent(struct builder *builder, const struct agent_stats *agent, 
     add_value(builder, BUILD, row_with(builder, "version", GCTRACE_VERSION), 1);
 }
 
-/* If its series would pass the limit, none of them is added. A limit of 0 is none. */
+/* Adds all the process's series, or none if they would pass the limit. A limit of 0 is none. */
 static bool add_if_it_fits(struct builder *builder, const struct process_stats *process,
                            size_t limit)
 {

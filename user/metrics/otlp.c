@@ -24,7 +24,7 @@ struct builder {
     const label_vec *common;
     uint64_t now_ns;
     VEC(struct resource *) resources;
-    struct set known; /* the same */
+    struct set known; /* the resources again, to find one by its process */
 };
 
 /* The rows of a process before and after an exec can have the same labels. */
@@ -261,7 +261,7 @@ static Otlp__Resource *identify(struct builder *builder, const struct process_la
     return resource;
 }
 
-/* Requests concatenate into one that has the resources of all. */
+/* Writes a request for one resource. Concatenated protobuf messages parse as one merged request. */
 static void write_resource(FILE *out, struct builder *builder, const struct resource *resource)
 {
     Otlp__Scope scope = OTLP__SCOPE__INIT;

@@ -9,8 +9,8 @@ typedef VEC(struct label) label_vec;
 
 /*
  * Writes an ExportMetricsServiceRequest with one resource for each process and one for the agent.
- * Each has the common attributes, which are valid UTF-8 with distinct names, except where it knows
- * better. The common service.instance.id is extended to one that no two resources share.
+ * Each has the common attributes (valid UTF-8, with distinct names), which a process's own
+ * override. The common service.instance.id is extended so that no two resources share it.
  */
 void otlp_write(FILE *out, const struct snapshot *snapshot, const label_vec *common,
                 uint64_t now_unix_ns);

@@ -17,7 +17,7 @@ static void add_text(struct buffer *out, const char *text)
     buffer_add(out, text, strlen(text));
 }
 
-/* With no more digits than it takes to read back as the same double. */
+/* Formats the value with no more digits than it takes to read back as the same double. */
 static struct human shortest(double value)
 {
     struct human result;

@@ -139,9 +139,7 @@ static void begin_family(struct buffer *out, const struct family *family)
 static void add_series(struct buffer *out, const struct family *family, const struct series *series)
 {
     struct message message;
-    /*
-     * Apart from its strings it packs smaller than it is, and measuring costs as much as packing.
-     */
+    /* Measuring costs as much as packing. Strings aside, the struct is larger than its encoding. */
     size_t most_bytes = sizeof(message);
     vec_each(label, &series->labels)
         most_bytes += strlen(label->name) + strlen(label->value);

@@ -6,7 +6,7 @@
 
 /* A process that ran unprobed for less of its traced time than this has lost nothing that shows. */
 #define NEGLIGIBLE_SHARE 0.01
-/* Most traces of a busy process end inside a pause like its others. */
+/* Traces often end inside an ordinary pause, so "stuck" needs a far longer pause than usual. */
 #define STUCK_NS (100 * NS_PER_MS)
 #define STUCK_FACTOR 2
 
@@ -24,7 +24,7 @@ static bool lacks(const struct process_stats *process, unsigned what)
     return false;
 }
 
-/* What holds for every count and time, or else `why` if a gap leaves that out. */
+/* Returns `why` if a gap lacks `what`; otherwise any doubt that affects every count and time. */
 static const char *doubt(const struct process_stats *process, unsigned what, const char *why)
 {
     if (lacks(process, what))

@@ -11,18 +11,18 @@ extern const char why_disarmed[], why_distorted[], why_stuck[], why_untraced[];
 
 const char *doubt_of_collections(const struct process_stats *process);
 const char *doubt_of_pause_count(const struct process_stats *process);
-/* Of the time in pauses, or in another role. */
+/* The doubt of the time in pauses, or in another role. */
 const char *doubt_of_role(const struct process_stats *process, enum gct_role role);
-/* Of every phase. */
+/* A doubt that applies to every phase. */
 const char *doubt_of_phases(const struct process_stats *process);
 const char *doubt_of_phase(const struct process_stats *process, const struct phase_stats *phase);
-/* That a phase without a row did not run, unless it is among the gaps. */
+/* Why a phase that has no row, and is not among the gaps, may still have run. */
 const char *doubt_of_absent_phases(const struct process_stats *process);
 const char *doubt_of_counter(const struct process_stats *process,
                              const struct counter_stats *counter);
-/* That the figures, even if they are right, show all that the user is after. */
+/* Why the figures, even if they are right, may miss the work that the user is after. */
 const char *doubt_of_work(const struct process_stats *process);
-/* That the trace began outside any collection. */
+/* Why the trace may have begun inside a collection. */
 const char *doubt_of_start(const struct process_stats *process);
 
 /* Whether its collector does such work, whether or not that could be measured. */
@@ -32,7 +32,7 @@ bool process_is_distorted(const struct process_stats *process);
 uint64_t process_open_pause_ns(const struct process_stats *process);
 /* Whether a pause that reaches beyond the trace is long, and far longer than any within it. */
 bool process_is_stuck(const struct process_stats *process);
-/* An estimate where the spans may be nothing but the error in the probes' cost. */
+/* Exact, unless the spans are shorter than the error in the probes' cost: then an estimate. */
 struct figure spans_total(const struct histogram *spans);
-/* 1 gives the longest. */
+/* The same for a quantile, of which 1 gives the longest span. */
 struct figure spans_quantile(const struct histogram *spans, double quantile);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Low, so that the worst pauses are the last to go. */
+/* Low, so that events_first() drops the worst pauses last. */
 #define SPANS_PER_WORST_PAUSE 10
 
 static void leave_out(struct events *events, uint64_t at_ns)
@@ -62,7 +62,7 @@ struct events events_first(const struct events *events, size_t spans)
     return first;
 }
 
-/* Many events share a few strings, and so do their copies. */
+/* A cache of copied strings, by address, since many events share a few strings. */
 struct copier {
     struct arena *arena;
     struct {

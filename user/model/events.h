@@ -47,7 +47,7 @@ struct events {
     VEC(struct pause_event) worst;  /* of the whole trace, longest first */
 };
 
-/* These keep to the bounds. They share the event's strings, which must outlive the lists. */
+/* Both obey the MAX_ limits above. They share the event's strings, which must outlive the lists. */
 void events_add_span(struct arena *arena, struct events *events, const struct span_event *span);
 void events_add_pause(struct arena *arena, struct events *events, const struct pause_event *pause);
 
@@ -55,5 +55,5 @@ void events_add_pause(struct arena *arena, struct events *events, const struct p
 struct events events_first(const struct events *events, size_t spans);
 
 struct pause_event pause_copy(struct arena *arena, const struct pause_event *pause);
-/* A deep copy of those that ended after the time. */
+/* A deep copy of the events that ended at or after `since_ns`. */
 struct events events_since(struct arena *arena, const struct events *events, uint64_t since_ns);

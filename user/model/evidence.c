@@ -40,7 +40,7 @@ static struct heap_point joined(struct heap_point earlier, struct heap_point lat
 void heap_history_add(struct arena *arena, heap_history *history, struct heap_point point)
 {
     if (history->len == MAX_HEAP_POINTS) {
-        /* The pair that covers the least time, so that the points stay evenly spread. */
+        /* Join the two neighbours that cover the least time, so that points stay evenly spread. */
         struct heap_point *at = history->at;
         size_t best = 1;
         for (size_t i = 2; i + 1 < history->len; i++)

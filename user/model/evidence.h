@@ -12,7 +12,7 @@ struct pause_time {
     uint64_t minor_faults, major_faults;
 
     bool is_parallel;   /* so the time blocked is spent waiting for helper threads */
-    uint64_t helped_ns; /* the part of the pauses in which those were watched */
+    uint64_t helped_ns; /* the pause time during which the helpers were watched */
     uint64_t helper_cpu_ns, helper_queue_ns;
 };
 
@@ -23,8 +23,8 @@ struct pause_time pause_time_of(const struct gct_figures *figures, uint64_t leng
 struct heap_point {
     uint64_t at_ns;
     uint64_t floor_bytes;    /* the least in use after a collection */
-    uint64_t peak_bytes;     /* the most before one; 0 if that is not known */
-    uint64_t capacity_bytes; /* the latest; likewise */
+    uint64_t peak_bytes;     /* the most before a collection; 0 if not known */
+    uint64_t capacity_bytes; /* the latest; 0 if not known */
 };
 
 #define MAX_HEAP_POINTS 128
@@ -53,5 +53,5 @@ struct heap_trend {
 };
 
 struct heap_trend heap_trend(const struct heap *heap);
-/* The least in use after a collection, towards the end. Young collections leave old garbage. */
+/* The least in use after a recent collection. The latest may be young, and leave old garbage. */
 uint64_t heap_floor_bytes(const struct heap *heap);

@@ -32,7 +32,7 @@ struct figure figure_at_least(struct figure figure, const char *why)
     return least > 0 ? (struct figure){least, 0, AT_LEAST, why} : figure_not_measured(why);
 }
 
-/* A result that grows with both operands. */
+/* Gives `value` the errors and doubts of both operands. It must grow with each, as a sum does. */
 static struct figure combined(double value, struct figure a, struct figure b)
 {
     struct figure result = figure_exact(value);

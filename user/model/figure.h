@@ -31,7 +31,7 @@ struct figure {
     double value; /* 0 if it was not measured */
     double error; /* of an estimate: how far the truth can be from it */
     enum certainty certainty;
-    const char *why; /* it is not exact: a constant clause for a sentence; otherwise NULL */
+    const char *why; /* why it is not exact, as a constant clause; otherwise NULL */
 };
 
 struct figure figure_exact(double value);
@@ -75,7 +75,7 @@ enum unit {
     UNIT_SHARE,
 };
 
-/* The nearest number that fits. */
+/* The value, rounded and clamped to a uint64_t. */
 uint64_t figure_number(struct figure figure);
 /* The value in its unit, for a caller that marks the certainty by itself. */
 struct human figure_digits(struct figure figure, enum unit unit);

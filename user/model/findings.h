@@ -1,5 +1,4 @@
-/* The conclusions about one process. user/findings draws them, and docs/findings.md explains each.
- */
+/* The conclusions about one process, which user/findings draws and docs/findings.md explains. */
 #pragma once
 
 #include "base/arena.h"

@@ -30,7 +30,7 @@ struct gap {
 
 typedef VEC(struct gap) gap_vec;
 
-/* The bit for the time in that role; 0 if that is not the collector's. */
+/* The LACKS_ bit for the time in that role; 0 for a role that is not the collector's work. */
 unsigned lack_of_role(enum gct_role role);
 /* Whether it bears on the collections or pauses, and so is shown beside them. */
 bool gap_is_warning(const struct gap *gap);

@@ -89,7 +89,7 @@ void histogram_merge(struct arena *arena, struct histogram *into, const struct h
     into->max_ns = MAX(into->max_ns, from->max_ns);
 }
 
-/* The tightest limit on the longest span, given that it broke no record. */
+/* The tightest upper bound on an interval's longest span, given that none beat `record`. */
 static uint64_t bound_maximum(const struct histogram *gain, uint64_t record)
 {
     uint32_t slot = gain->buckets.at[gain->buckets.len - 1].slot;

@@ -36,7 +36,7 @@ struct bounds {
 struct bounds histogram_total_bounds(const struct histogram *histogram);
 /* The same for the nth longest span, from 1; zeros if there are fewer. */
 struct bounds histogram_span_bounds(const struct histogram *histogram, uint64_t nth);
-/* Brings the total and the maximum within those, for figures that were read while they changed. */
+/* Clamps the total and the maximum to those bounds, for figures read while they changed. */
 void histogram_reconcile(struct histogram *histogram);
 
 void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from);

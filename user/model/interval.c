@@ -23,7 +23,7 @@ static double coverage_since(const struct subtraction *subtraction, const double
     uint64_t duration_ns = gained(subtraction->now_ns, subtraction->earlier_ns);
     if (!duration_ns)
         return *now;
-    /* Working on the gaps keeps full coverage at exactly 1. */
+    /* Computing with the unarmed time keeps full coverage at exactly 1, despite rounding. */
     double unarmed_ns = (1 - *now) * (double)subtraction->now_ns -
                         (1 - *(earlier ?: now)) * (double)subtraction->earlier_ns;
     return fmin(1, fmax(0, 1 - unarmed_ns / (double)duration_ns));

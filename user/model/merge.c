@@ -16,12 +16,12 @@ static double mean_coverage(const struct addition *addition, double into, double
     uint64_t into_ns = addition->into_ns, from_ns = addition->from_ns;
     if (into_ns + from_ns == 0)
         return from;
-    /* Working on the gaps keeps full coverage at exactly 1. */
+    /* Computing with the unarmed time keeps full coverage at exactly 1, despite rounding. */
     return 1 - ((1 - into) * (double)into_ns + (1 - from) * (double)from_ns) /
                    (double)(into_ns + from_ns);
 }
 
-/* Appends a row with the labels of this one, in which nothing has happened or been missed. */
+/* Appends a row with the labels of `like`, counts of 0 and full coverage. */
 static void *start_row(struct arena *arena, const struct shape *shape, struct rows *rows,
                        const void *like)
 {

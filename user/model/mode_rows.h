@@ -27,7 +27,7 @@ struct source_frame {
 
 typedef VEC(struct source_frame) frame_vec;
 
-/* For --stacks, the weight is the time of its pauses, and a reason names the thread that asked. */
+/* For --stacks, `weight` is the stack's pause time, and `reason` names the thread that asked. */
 struct stack_stats {
     frame_vec frames; /* innermost first; an interpreter's native ones come before its script's */
     uint64_t count, weight;

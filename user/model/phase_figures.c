@@ -26,7 +26,7 @@ struct coverage counter_coverage(const struct process_stats *process,
     return coverage_of(process, counter->coverage, process->covered.by_counters);
 }
 
-/* Garbage is counted at a step, and so only while those are armed. */
+/* Garbage is counted at a phase's probe, so it has the coverage of phases, not of counters. */
 struct coverage hot_coverage(const struct process_stats *process)
 {
     return coverage_of(process, process->modes.hot_coverage,

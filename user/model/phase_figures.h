@@ -3,7 +3,7 @@
 
 #include "model/doubts.h"
 
-/* The last name in the path of the time that a phase ran while those inside it were disarmed. */
+/* Ends the path of a pseudo-phase: the time that its parent ran with inner phases disarmed. */
 #define NOT_ARMED "(not armed)"
 
 /* How much of the trace some probes saw. */
@@ -24,7 +24,7 @@ bool process_has_disarmed_probes(const struct process_stats *process);
 /* A phase's time in none of its children. */
 struct self_figures {
     struct figure own_ns;
-    struct figure unarmed_ns; /* which may have been in any of them */
+    struct figure unarmed_ns; /* while its children were disarmed, so it may be theirs */
 };
 
 struct self_figures phase_self(const struct process_stats *process,
@@ -39,7 +39,7 @@ struct phase_figures {
 struct phase_figures phase_figures(const struct process_stats *process,
                                    const struct phase_stats *phase);
 
-/* The phases in pauses that have any of some names, together. */
+/* The sum of the pause phases whose name is in a list. */
 struct named_figures {
     struct figure share_of_pauses, longest_ns;
     double share_while_armed; /* of the part of the pauses in which they could be seen */
@@ -49,6 +49,6 @@ struct named_figures phases_named(const struct process_stats *process, const str
 
 struct figure counter_calls(const struct process_stats *process,
                             const struct counter_stats *counter);
-/* Not measured if the budget disarmed it, since calls come in bursts. */
+/* Not measured if the budget disarmed the counter: calls come in bursts, so none can be scaled. */
 struct figure counter_per_collection(const struct process_stats *process,
                                      const struct counter_stats *counter);

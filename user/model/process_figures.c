@@ -156,7 +156,7 @@ const char *role_words(struct arena *arena, const struct role_figures *figures, 
     return with_time ? arena_printf(arena, "%s (%s)", time, share) : share;
 }
 
-/* Only the totals and the maximum. */
+/* The result has a count, totals and a maximum, but need not have buckets. */
 static struct histogram pauses_in(const struct process_stats *process, struct part part)
 {
     struct histogram sum = {0};
@@ -177,7 +177,7 @@ struct part_figures process_part(const struct process_stats *process, struct par
     vec_each(row, &process->collections)
         count += has(part, row->kind, row->cause) ? row->count : 0;
     struct histogram pauses = pauses_in(process, part);
-    /* Every collection has a pause, so it is then filed under another kind or none. */
+    /* Every collection pauses, so if these have no pause, it is under another kind or none. */
     const char *unsorted = count && !pauses.count ? "its pauses cannot be told from others" : NULL;
     struct figure paused_ns = figure_at_least(pause_time(process, spans_total(&pauses)), unsorted);
     struct part_figures figures = {

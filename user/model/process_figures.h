@@ -4,15 +4,15 @@
 #include "model/doubts.h"
 
 struct figure process_collection_count(const struct process_stats *process);
-/* In a second. */
+/* Collections per second. */
 struct figure process_collection_rate(const struct process_stats *process);
-/* Of those that began and ended in the trace, distorted or not. */
+/* Counts the pauses that began and ended in the trace, distorted or not. */
 struct figure process_pause_count(const struct process_stats *process);
 /* 1 gives the longest. A pause that reaches beyond the trace counts as at least its part in it. */
 struct figure process_pause_quantile(const struct process_stats *process, double quantile);
-/* The whole of which phases, kinds and states have their shares: the pauses that were timed. */
+/* The total of the timed pauses: the divisor for the shares of phases, kinds and states. */
 struct figure process_timed_pauses_ns(const struct process_stats *process);
-/* The time in pauses for which it had no CPU. */
+/* The time in pauses that was spent waiting for a CPU, or throttled. */
 struct figure process_waiting_ns(const struct process_stats *process);
 /* Bytes in a second of the traced time. */
 struct figure process_allocation_rate(const struct process_stats *process);
@@ -22,7 +22,7 @@ struct role_figures {
     struct figure ns;      /* summed over threads */
     struct figure threads; /* in that role on average: the sum over the traced time */
     struct figure share;   /* of the traced time; where threads wait apart, for the busiest one */
-    bool is_summed;        /* over threads, so that those two differ */
+    bool is_summed;        /* several threads add to `ns`, so `threads` and `share` differ */
 };
 
 /* For pauses, it includes the part in the trace of any that reach beyond it. */
@@ -36,13 +36,13 @@ struct role_figures process_role(const struct process_stats *process, enum gct_r
 const char *role_words(struct arena *arena, const struct role_figures *figures, enum gct_role role,
                        bool with_time);
 
-/* Some kinds and causes. A phase has no cause, so it is asked for with NULL. */
+/* Selects kinds and causes; a NULL `has` selects all. For a phase, the cause is NULL. */
 struct part {
     bool (*has)(const void *context, const char *kind, const char *cause);
     const void *context;
 };
 
-/* Of what has ended. */
+/* The figures of the selected collections. Open pauses are left out. */
 struct part_figures {
     struct figure collections, per_second;
     struct figure longest_ns, share_of_pauses;
@@ -51,7 +51,7 @@ struct part_figures {
 
 struct part_figures process_part(const struct process_stats *process, struct part part);
 
-/* Nothing happened in it, and nothing says that something may have. */
+/* Whether the process had no collector activity, and no doubt suggests that some was missed. */
 bool process_is_idle(const struct process_stats *process);
 /* Whether its collections or pauses are in doubt. */
 bool process_is_incomplete(const struct process_stats *process);

@@ -15,8 +15,8 @@ struct recent {
 };
 
 /*
- * Takes a process's present totals, and gives what happened in the window. That reaches back up to
- * a step further, or to the previous call if that was earlier still.
+ * Takes a process's present totals, and returns what happened in the window. The result can reach
+ * back up to RECENT_STEP_NS further, or to the previous call if that was earlier still.
  */
 struct process_stats recent_interval(struct recent *recent, struct arena *arena,
                                      const struct process_stats *totals, uint64_t now);

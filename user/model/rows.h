@@ -31,7 +31,7 @@ void rows_append(struct arena *arena, const struct shape *shape, struct rows *to
 /* Puts the heaviest first, if the shape has weights. */
 void rows_rank(const struct shape *shape, struct rows *rows);
 
-/* True if the shape has marks of activity and none grew. `earlier` is NULL if the row is new. */
+/* True if the shape has IS_ACTIVITY members and none grew. `earlier` is NULL for a new row. */
 bool row_is_idle(const struct shape *shape, const void *now, const void *earlier);
 /* Makes a deep copy of a label, and ignores other properties. Both pointers are to the member. */
 void label_copy(struct arena *arena, const struct property *label, void *to, const void *from);

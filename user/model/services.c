@@ -36,12 +36,12 @@ static struct service *service_of(struct snapshot *snapshot, const struct proces
                              .labels.command = process->labels.command}});
 }
 
-/* The worst comes last, because the last one's gauges are kept. */
+/* Merges the worst member last, because process_merge() keeps the last gauges. */
 static void add_up(struct arena *arena, struct service *service)
 {
     for (size_t i = service->busy ?: service->members.len; i-- > 0;)
         process_merge(arena, &service->sum, service->members.at[i]);
-    /* A phase that ran in any of them did run. */
+    /* A phase that ran in any member comes off the sum's list of phases that did not run. */
     size_t kept = 0;
     vec_each(idle, &service->sum.not_run)
         if (!process_has_phase_named(&service->sum, text_basename(idle->path)))

@@ -3,9 +3,9 @@
 
 #include "model/snapshot.h"
 
-/* As far as it was seen: to order or scale by, and not to show. */
+/* The share of the time that was seen paused. It has no certainty: sort by it, never show it. */
 double process_paused_share(const struct process_stats *process);
-/* For qsort: by that share, falling. */
+/* Orders processes by falling paused share, with idle ones last. */
 int process_worst_first(const struct process_stats *a, const struct process_stats *b);
 
 /* Fills in snapshot->services, which point at its processes. */

@@ -48,19 +48,18 @@ enum property_type {
 enum property_flag {
     /* A recording may leave it out. Text, lines, roles, groups and rows may also be null. */
     IS_OPTIONAL = 1 << 0,
-    /* Anything but a group that is written only if set, and so optional. */
+    /* It is written only if set, and so is optional. Not for a group, unless that IS_MEASURED. */
     IS_SPARSE = 1 << 1,
     /*
-     * It is null while the bool at `measured` is false. If it is optional, so is leaving it out,
-     * and if it is also sparse, that is how it is written.
+     * It is written as null while the bool at `measured` is false. With IS_OPTIONAL, an absent
+     * field also reads as not measured. With IS_SPARSE, it is left out instead of being null.
      */
     IS_MEASURED = 1 << 2,
-    /* If a table has such counts or spans, an interval has only the rows in which one grew, or that
-     * have a gauge. */
+    /* An interval keeps only the rows in which such a member grew, or that have a nonzero gauge. */
     IS_ACTIVITY = 1 << 3,
     /* If a table has such counts, the rows with the largest sum of them come first. */
     IS_WEIGHT = 1 << 4,
-    /* A list of what is under way. A sum has every part's rows, and an interval of no time none. */
+    /* A list of what is under way. A sum joins its parts' lists, and an empty interval has none. */
     IS_MOMENTARY = 1 << 5,
 };
 
@@ -85,5 +84,5 @@ struct shape {
 };
 
 extern const struct shape snapshot_shape, process_shape;
-/* Of a pause_event, and of the labels that many a span_event share. */
+/* The shapes of a pause_event, and of the labels that many span_events share. */
 extern const struct shape pause_shape, span_labels_shape;

@@ -57,12 +57,11 @@ struct gauge {
 /* A role that the process has sites for. */
 struct role_stats {
     enum gct_role role;
-    double coverage; /* as of a phase */
-    double
-        threads; /* the time of all in that role, over the busiest one's; 0 if they wait as one */
+    double coverage; /* as in phase_stats */
+    double threads;  /* all threads' time over the busiest one's; 0 if they wait as one */
 };
 
-/* Collections for which the budget had those probes armed ever since the collection before. */
+/* Counts of the collections for which phases, or counters, were armed since the one before. */
 struct covered {
     uint64_t by_phases, by_counters;
 };
@@ -86,7 +85,7 @@ struct open_pause {
     int thread;
     const char *kind;   /* NULL if the runtime has not shown it yet */
     const char *phase;  /* the path of the innermost one, or NULL */
-    bool began_earlier; /* than the trace, so it is older than it seems */
+    bool began_earlier; /* it began before the trace, so it is older than elapsed_ns */
 };
 
 typedef VEC(struct open_pause) open_pause_vec;
@@ -102,7 +101,7 @@ struct last_minute {
 /* Which process it is. For a group of processes, the pid is 0 and only what they share is set. */
 struct process_labels {
     int pid;
-    uint64_t started_unix_ns; /* being traced; with the pid, it tells one target from any other */
+    uint64_t started_unix_ns; /* when tracing began; with the pid, it identifies a target */
     const char *name;         /* short, as in /proc/PID/comm */
     const char *command;      /* the arguments, joined by spaces */
     const char *runtime;      /* NULL if only --phase functions were traced */
@@ -136,7 +135,7 @@ struct process_stats {
     pause_kind_vec pause_kinds;      /* the same pauses again */
     open_pause_vec open_pauses;      /* they are in no histogram */
     struct histogram earlier_pauses; /* the part in the trace of one that began before it */
-    uint64_t unprobed_ns; /* for which it ran before its probes were in, or its children did */
+    uint64_t unprobed_ns;            /* how long it, or its children, ran before being probed */
     bool has_pause_time, has_heap;
     struct pause_time pause_time;
     struct heap heap;
@@ -171,8 +170,7 @@ typedef VEC(struct process_stats) process_vec;
 
 /* The processes of one runtime in one service. It is not in recordings. */
 struct service {
-    struct process_stats
-        sum; /* of the busy ones, if any is; with the labels and heap of the worst */
+    struct process_stats sum; /* of the busy members, if any; the worst's labels and heap */
     VEC(const struct process_stats *) members; /* the worst first, and the idle ones last */
     size_t busy;
 };
@@ -241,7 +239,7 @@ void process_add_gap(struct arena *arena, struct process_stats *process, const c
                      const char *reason, unsigned lacks);
 
 uint64_t process_collection_total(const struct process_stats *process);
-/* Whether a row's path ends in that name, give or take a number or a name that shares the row. */
+/* Whether some phase's last name is `name`, also as in "name#2" or "other+name". */
 bool process_has_phase_named(const struct process_stats *process, const char *name);
 
 struct tally {

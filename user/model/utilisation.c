@@ -7,7 +7,7 @@ static uint64_t end_of(const struct pause_event *pause)
     return pause->start_ns + MIN(pause->duration_ns, UINT64_MAX - pause->start_ns);
 }
 
-/* A pause that was under way when the lists filled up is not in them, so stop at the last known. */
+/* A pause under way when the lists filled up is missing, so coverage ends with the last listed. */
 static struct stretch covered_part(const struct events *events, struct stretch traced)
 {
     uint64_t until_ns = events->recorded ? traced.until_ns : 0;

@@ -11,7 +11,7 @@ size_t recording_events_allowance(const struct snapshot *snapshot);
 typedef void row_writer(struct json_writer *array, const struct shape *shape, const void *row);
 typedef void row_reader(const struct field *object, const struct shape *shape, void *into);
 
-/* There are many, so each takes only one line. */
+/* Writes each event on one line, because there are many. */
 void recording_events_write(struct json_writer *process, const char *key,
                             const struct events *events, row_writer *write_row);
 /* A mistake is left in the field's reader. */

@@ -27,7 +27,7 @@ static struct pause_event read_pause(struct field row, row_reader *read_row)
     return pause;
 }
 
-/* Each is a span that lacks only its time and thread. */
+/* Each row of "paths" is read as a span that lacks only its time and thread. */
 static span_vec read_paths(struct field rows, row_reader *read_row)
 {
     span_vec paths = {0};

@@ -1,6 +1,4 @@
-/*
- * From bytes to a JSON document, with a diagnosis for each way in which they are not a recording.
- */
+/* Parses bytes as JSON, with a diagnosis for each way in which they may not be a recording. */
 #include "recording/recording.h"
 
 #include <errno.h>
@@ -133,7 +131,7 @@ static int parse_from(const char *path, struct snapshot *snapshot, const char *t
     return -1;
 }
 
-/* Of the first recording: its line if that holds all of it, and another follows; or else all. */
+/* The first recording's size: one line if that holds it and another follows, else all the text. */
 static size_t first_size(const char *text, size_t size)
 {
     const char *end = size <= RECORDING_SIZE_LIMIT ? memchr(text, '\n', size) : NULL, *last = end;
@@ -143,7 +141,7 @@ static size_t first_size(const char *text, size_t size)
     return has_more && last > text && last[-1] == '}' ? (size_t)(end + 1 - text) : size;
 }
 
-/* A trace's intervals are followed by its whole. Of anything else, all is taken. */
+/* Where the whole trace starts, after the lines of intervals from -i. 0 for any other text. */
 static size_t start_of_whole(const char *text, size_t size)
 {
     static const char mark[] = "\"interval\":true";

@@ -11,7 +11,7 @@ static bool is_set(const struct field *object, const char *key)
     return flag.json && field_bool(flag);
 }
 
-/* Before `lacks`, two flags said which counts were too low, and a gap only that it bore on them. */
+/* Recordings without `lacks` have two *_lower_bound flags, and `warning` on the gaps to blame. */
 static void migrate_gaps(const struct field *object, struct process_stats *process)
 {
     unsigned lacks = 0;
@@ -45,7 +45,7 @@ static const char *only_cause(const struct process_stats *process, const char *k
     return rows == 1 ? cause : NULL;
 }
 
-/* Before `pauses_by_kind`, only phases had kinds. They serve where each pause was one phase. */
+/* Older recordings lack `pauses_by_kind`. Root phases stand in if each pause was one phase. */
 static void migrate_pause_kinds(struct arena *arena, struct process_stats *process)
 {
     if (process->pause_kinds.len)

@@ -4,5 +4,5 @@
 #include "model/snapshot.h"
 #include "recording/field.h"
 
-/* The process has been read from that object. */
+/* Call after `process` has been read from `object`. */
 void recording_migrate(const struct field *object, struct process_stats *process);

@@ -12,7 +12,7 @@ struct format {
     const char *extensions[3];
     /* Write errors stay in the stream, for whoever closes it. */
     void (*write)(FILE *out, const struct snapshot *snapshot, const struct style *style);
-    bool has_events; /* so a trace must record them */
+    bool has_events; /* the format shows single events, so a trace must record them */
 };
 
 /*

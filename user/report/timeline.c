@@ -1,6 +1,6 @@
 /*
  * A viewer needs the slices of one track to nest exactly. So slices are sorted into groups (the
- * pauses, one thread's spans, one keyed phase), and a group gets as many tracks as that takes.
+ * pauses, one thread's spans, or one phase that can change threads), each with enough tracks.
  */
 #include "report/timeline.h"
 
@@ -39,7 +39,7 @@ struct timeline {
     const char *line_end;
     size_t written;
     int made_up_threads;
-    struct arena arena; /* lasts for one process, like the rest */
+    struct arena arena; /* this and the members below last for one process */
     const struct process_stats *process;
     uint64_t origin_ns;
 };
@@ -142,7 +142,7 @@ static slice_vec sorted_slices(struct arena *arena, const struct events *events)
     return slices;
 }
 
-/* Only on a thread does one slice inside another mean that it is a part of it. */
+/* Closes ended slices, and says whether this one fits. Only a thread's slices may nest. */
 static bool advance_and_fit(struct track *track, const struct slice *slice)
 {
     u64_vec *open = &track->open_until;

@@ -1,7 +1,6 @@
 /*
- * A connection carries one request and has a fixed time for it. libmicrohttpd's own timeout starts
- * again with every byte, and at its own limit it makes newcomers wait, so both limits are kept
- * here.
+ * A connection carries one request and has a fixed time for it. libmicrohttpd's timeout restarts
+ * with every byte, and at its connection limit newcomers wait, so this file enforces both limits.
  */
 #include "serve/http.h"
 
@@ -87,7 +86,7 @@ static void run_daemon(void *context)
     eventfd_t ignored;
     eventfd_read(http->unfinished, &ignored);
     MHD_run(http->daemon);
-    /* Its sockets are edge-triggered. Going through the loop lets tracing run between chunks. */
+    /* The sockets are edge-triggered, so wake the loop if work is left. Tracing runs in between. */
     MHD_UNSIGNED_LONG_LONG wait_ms;
     if (MHD_get_timeout(http->daemon, &wait_ms) == MHD_YES && wait_ms == 0)
         eventfd_write(http->unfinished, 1);

@@ -6,10 +6,7 @@
 
 struct http;
 
-/*
- * The address is HOST:PORT, [IPV6]:PORT or :PORT (loopback); port 0 picks one. EINVAL: it is
- * malformed.
- */
+/* Takes HOST:PORT, [IPV6]:PORT or :PORT (loopback); port 0 picks one. EINVAL if malformed. */
 struct http *http_open(struct loop *loop, const char *address, struct supplier supplier,
                        struct error *error);
 void http_free(struct http *http);

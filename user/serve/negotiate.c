@@ -46,8 +46,7 @@ static bool names(const struct preference *preference, const char *name, const c
            (!preference->version || text_equal(preference->version, version));
 }
 
-/* How closely the preference names the format, from 0 for not at all. The closest one's q counts.
- */
+/* How exactly the preference names the format, or 0. Only the most specific one's q counts. */
 static int specificity(const struct preference *preference, const struct exposition *exposition)
 {
     bool exact;
@@ -91,7 +90,7 @@ const struct exposition *negotiate_exposition(const char *accept)
     return chosen;
 }
 
-/* Negative if the header leaves it open. */
+/* The q of the coding; negative if the header names neither it nor "*". */
 static double quality_of(const preference_vec *preferences, const char *coding)
 {
     double quality = -1;

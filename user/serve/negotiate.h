@@ -3,6 +3,6 @@
 
 #include "metrics/exposition.h"
 
-/* The one with the highest q, of equals the first named, and the text format if none is. */
+/* The format with the highest q, and of equals the first named. The default is the text format. */
 const struct exposition *negotiate_exposition(const char *accept);
 bool negotiate_gzip(const char *accept_encoding);

@@ -20,7 +20,7 @@
 #define FIRST_BACKOFF_NS NS_PER_S
 #define MAX_BACKOFF_NS (30 * NS_PER_S)
 #define SHUTDOWN_WAIT_NS (3 * NS_PER_S)
-/* Beyond the farewell, for libcurl to notice that it is over. */
+/* Added to SHUTDOWN_WAIT_NS, so that libcurl has time to call should_give_up(). */
 #define JOIN_GRACE_NS (1500 * NS_PER_MS)
 
 struct payload {
@@ -39,7 +39,7 @@ struct otlp {
     pthread_t thread;
     bool started;
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* guards the members below */
     pthread_cond_t changed;
     struct payload waiting;
     uint64_t backoff_ns;
@@ -50,7 +50,7 @@ struct otlp {
     struct error failure;
 };
 
-/* A request that is under way at the stop leaves time for the last one. */
+/* At shutdown, a request under way is cut short if the final payload is waiting behind it. */
 static bool should_give_up(void *context)
 {
     struct otlp *otlp = context;

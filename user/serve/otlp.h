@@ -1,7 +1,4 @@
-/*
- * Pushes metrics over OTLP/HTTP. Sending happens on its own thread, so no receiver can block the
- * loop.
- */
+/* Pushes metrics over OTLP/HTTP, from a thread of its own so that no receiver blocks the loop. */
 #pragma once
 
 #include "base/loop.h"

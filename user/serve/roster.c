@@ -15,7 +15,7 @@ struct roster_entry {
     struct arena arena;
     struct process_stats sum;
     uint64_t last_running;
-    uint64_t longest_ns, longest_until; /* a pause of theirs that counts as recent until then */
+    uint64_t longest_ns, longest_until; /* their longest recent pause, and when it expires */
 };
 
 /* The labels that the process is shown under. The strings stay the process's. */
@@ -55,7 +55,7 @@ void roster_release(struct roster *roster)
     arena_release(&roster->arena);
 }
 
-/* Only the pauses are kept, to save memory. */
+/* Only the figures of pauses go into the history, to save memory. */
 static struct last_minute last_minute_of(struct roster *roster, const struct process_stats *process,
                                          uint64_t now)
 {
@@ -173,9 +173,7 @@ void roster_present(struct roster *roster, struct snapshot *snapshot, uint64_t n
     bool grouped = !(roster->grouping & GROUP_BY_PID);
     if (grouped)
         snapshot->processes = (process_vec){0};
-    /*
-     * The newest first, so that a cap drops the oldest. In a group, the running ones' gauges win.
-     */
+    /* Newest first, so --max-series drops the oldest. In a group, running members' gauges win. */
     for (size_t i = roster->entries.len; i-- > 0;)
         show(roster, snapshot, &roster->entries.at[i]->sum);
     for (size_t i = 0; grouped && i < running.processes.len; i++)

@@ -1,7 +1,6 @@
 /*
- * What an agent shows: the running processes, and those that exited lately so that the last scrape
- * sees them. Processes with the same labels are one series, whose counters never fall while it
- * exists.
+ * What an agent shows: running processes, and those that exited lately, for a last scrape to see.
+ * Processes with the same labels are one series, whose counters never fall while it exists.
  */
 #pragma once
 

@@ -81,7 +81,7 @@ static struct row row_of(struct arena *arena, const struct process_stats *proces
          arena_strdup(arena, cells.heap.text), cells.finding ?: ""}};
 }
 
-/* The names give way first, and then the finding. */
+/* Narrows the process and service columns to fit. Any excess is at the end, in the finding. */
 static void fit_widths(const row_vec *rows, size_t room, size_t *widths)
 {
     size_t total = COLUMNS;

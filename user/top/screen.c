@@ -73,7 +73,7 @@ int screen_open(struct error *error)
         return advise(error, "set TERM to one that is known here, such as xterm; or print one "
                              "table with gctrace top -f table");
     }
-    /* It would end gctrace with the terminal as ncurses has set it. */
+    /* SIGQUIT would end gctrace without restoring the terminal's modes. */
     signal(SIGQUIT, SIG_IGN);
     cbreak();
     noecho();

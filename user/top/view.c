@@ -13,7 +13,7 @@
 
 #define FRAME_ROWS 3 /* the title, the headings and the keys */
 
-/* Of the chosen process; the number of processes if it is not among them. */
+/* The row of the chosen process; the number of processes if it is not among them. */
 static size_t row_of(const struct view *view)
 {
     size_t row = 0;

@@ -8,7 +8,7 @@
 #define VIEW_WINDOW_NS RECENT_STEP_NS
 #define VIEW_LEAST_PAUSE_NS NS_PER_MS
 
-/* Zeroed but for the catalog and the window, it is ready. */
+/* Set the catalog and recent.window_ns, and zero the rest. */
 struct view {
     const struct catalog *catalog;
     struct snapshot shown;

@@ -34,7 +34,7 @@ static void add_helpers(struct arena *arena, string_vec *parts, const struct pau
     add_part(arena, parts, time->blocked_ns, least_ns, "waiting for other threads");
     if (time->helper_cpu_ns <= least_ns)
         return;
-    /* Of a part of the pauses, it is a lower bound. */
+    /* If the helpers were watched in only some of the pauses, their CPU time is a lower bound. */
     vec_push(arena, parts,
              arena_printf(arena, "%s%s of CPU in other threads",
                           time->helped_ns < whole_ns(time) - least_ns ? "at least " : "",

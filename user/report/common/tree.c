@@ -138,7 +138,7 @@ static phase_node_vec ranked_roots(struct forest *forest)
     vec_each(node, &forest->nodes)
         if (!(*node)->parent)
             vec_push(forest->arena, &ranked, {.node = *node, .own_ns = phase_total_ns(*node)});
-    /* While no kind has a total, this only brings each kind together. */
+    /* All kind_ns are still 0, so this first sort only brings the roots of each kind together. */
     vec_sort(&ranked, by_rank);
     for (size_t first = 0, end = 0; first < ranked.len;) {
         const char *kind = ranked.at[first].node->kind;

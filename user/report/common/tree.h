@@ -38,11 +38,11 @@ struct phase_sections {
 };
 
 struct phase_sections phase_sections(struct arena *arena, const struct process_stats *process);
-/* The time of which the row has a share; 0 if it has none, as among pauses if it is none itself. */
+/* The divisor for the row's share; 0 if it has no share, as for other work among pauses. */
 uint64_t phase_whole_ns(const struct phase_section *section, const struct phase_stats *row);
 /* A sentence for each reason why rows of the process are lower bounds. */
 string_vec phase_footnotes(struct arena *arena, const struct process_stats *process);
 /* Whether its times may be nothing but the error in the probes' cost. */
 bool phase_is_too_short(const struct phase_node *node);
-/* For laying out, and not for showing: what was seen of it or, without a row, of its children. */
+/* The time seen in the phase or, if it has no row, in its children. For layout, not for showing. */
 uint64_t phase_total_ns(const struct phase_node *node);

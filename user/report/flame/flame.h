@@ -22,8 +22,10 @@ struct flame_stack {
 
 typedef VEC(struct flame_stack) flame_vec;
 
-/* If there are several processes, the outermost frame names the process. A stack with a script's
- * frames has its native ones only if `verbose`. */
+/*
+ * With several processes, the outermost frame names the process. A stack that has script frames
+ * keeps its native frames only if `verbose`.
+ */
 flame_vec flame_stacks(struct arena *arena, const struct snapshot *snapshot,
                        enum flame_measure measure, bool verbose);
 

@@ -12,7 +12,7 @@
 #define LANE_HEIGHT 14
 #define MAX_ROWS 64
 
-/* What to add to a time of the process for one of the report. Unsigned arithmetic can subtract. */
+/* Added to a time of the process, it gives a time of the report. A negative offset wraps around. */
 static uint64_t offset_of(const struct snapshot *snapshot, const struct process_stats *process)
 {
     return process->labels.started_unix_ns

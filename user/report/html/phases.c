@@ -131,7 +131,7 @@ void html_phases(struct html *html, const struct process_stats *process)
                         "Other time is not the collector's.");
 }
 
-/* The time that a phase with inner phases spent in none of them is not that phase's whole time. */
+/* Adds "(self)" for a phase with inner phases, since the time shown excludes theirs. */
 static const char *part_name(struct html *html, const struct process_stats *process,
                              const char *path)
 {

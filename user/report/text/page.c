@@ -63,7 +63,7 @@ static size_t word_length(const char *text, size_t room)
     size_t length = 0;
     while (text[length] && text[length] != ' ' && length < room)
         length++;
-    /* No character is wider than it is long, but one must not be split. */
+    /* Bytes are never fewer than columns, so this fits. Back up so as not to split a character. */
     while ((text[length] & 0xc0) == 0x80)
         length--;
     return length;

@@ -24,7 +24,7 @@ static const char *shown(struct page *page, const char *name)
     return text_fit_middle(page->arena, text_printable(page->arena, name), NAME_WIDTH);
 }
 
-/* The folders of a program and of its script say least, so they go first. */
+/* Fits a command to the room, dropping the folders of the program and its script first. */
 static const char *shortened(struct arena *arena, const char *command, size_t room)
 {
     char *text = text_printable(arena, command), *word = text;
@@ -71,7 +71,7 @@ static void write_heading(struct table *table, const struct process_stats *proce
     page_end_line(page);
 }
 
-/* The lines before `last` that are not yet taken, and that the footer will not take. */
+/* How many lines are free before line `last`, once the footer has its own. */
 static size_t room_until(const struct page *page, const struct process_stats *process, size_t last)
 {
     struct page trial = {.arena = page->arena, .lines = page->lines};

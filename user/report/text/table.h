@@ -10,17 +10,17 @@ void table_write(FILE *out, const struct snapshot *snapshot, const struct style 
 void table_write_headlines(FILE *out, const struct snapshot *snapshot);
 
 /*
- * In a sum of processes, the heap is that of one of them, and the traced time is a sum too, which
- * can exceed the trace's wall_ns. For a single process, both are 0.
+ * For a sum of processes, `heap_owner` is the pid whose heap is shown, and `wall_ns` is the trace's
+ * length, which the summed traced time can exceed. For a single process, both are 0.
  */
 void table_headline(struct page *page, const struct process_stats *process, int heap_owner,
                     uint64_t wall_ns);
 /* Writes nothing if the text is NULL. */
 void table_warning(struct page *page, const char *caption, const char *text);
 
-/* Its larger parts. Each starts with a blank line, or writes nothing if it has nothing to show. */
+/* The table's larger parts. Each starts with a blank line, or writes nothing if it is empty. */
 void table_findings(struct page *page, const struct assessment *assessment, size_t most);
-/* Without -v, these two leave out the least rows to fit in so many lines, if they can. */
+/* Without -v, these two leave out the smallest rows to fit in `room` lines, if they can. */
 void table_phases(struct page *page, const struct process_stats *process, size_t room);
 void table_members(struct page *page, const struct service *service, size_t room);
 void table_footer(struct page *page, const struct process_stats *process);

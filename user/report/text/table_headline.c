@@ -10,7 +10,7 @@
 /* Where the text beside a caption starts, and how much of a name from the target is shown there. */
 #define MARGIN 13
 #define NAME_WIDTH 56
-/* Without -v. A service needs room for its processes. */
+/* How many findings are shown without -v. A service needs room for its processes. */
 #define PROCESS_FINDINGS 3
 #define SERVICE_FINDINGS 2
 

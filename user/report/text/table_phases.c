@@ -11,7 +11,7 @@
 #define GAP 2
 #define MAX_INDENT 32
 #define MIN_NAME_WIDTH 24
-/* Of the phases inside others, when there is no room for all. */
+/* Limits on the inner phases that are shown when there is no room for all. */
 #define FEWEST_SHOWN 3
 #define MOST_SHOWN 24
 #define LEAST_SHARE 0.01
