@@ -1,5 +1,5 @@
 /*
- * The result of comparing two sets of runs, as plain data. docs/comparing.md states the method.
+ * The result of comparing two sets of runs, as plain data. docs/methods.md states the method.
  * Names are raw bytes from the target, so every exporter escapes them.
  */
 #pragma once

@@ -1,6 +1,6 @@
 /*
  * Comparing services, which do not do equal work in each run: by rates and lengths, not by totals.
- * docs/comparing.md states the method.
+ * docs/methods.md states the method.
  */
 #pragma once
 
