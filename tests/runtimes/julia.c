@@ -2,11 +2,15 @@
 
 SUITE(julia);
 
+/* A library of Julia 1.10 asks for one, which glibc 2.41 refuses by default. */
+#define ALLOW_EXECUTABLE_STACK "GLIBC_TUNABLES=glibc.rtld.execstack=2"
+
 static struct trace trace_and_count(const char *julia)
 {
     struct trace trace = trace_collector(
-        "julia", WORDS("env", format("JULIA_DEPOT_PATH=%s", scratch_path("depot")), julia,
-                       "--startup-file=no", "--threads=2", "tests/fixtures/collectors/churn.jl"));
+        "julia",
+        WORDS("env", ALLOW_EXECUTABLE_STACK, format("JULIA_DEPOT_PATH=%s", scratch_path("depot")),
+              julia, "--startup-file=no", "--threads=2", "tests/fixtures/collectors/churn.jl"));
     uint64_t collections = number_at(trace.oracle, "collections");
 
     assert_count("collections", number_at(trace.process, "collections.total"), collections);

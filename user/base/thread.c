@@ -9,16 +9,18 @@
 
 int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
 {
-    sigset_t all;
+    sigset_t all, before;
     sigfillset(&all);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &all);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     if (!thread)
         pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_t detached;
+    /* The mask is inherited, because newer sanitizers ignore one in the attributes. */
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     int code = pthread_create(thread ?: &detached, &attributes, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return code;
 }
