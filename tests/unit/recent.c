@@ -34,13 +34,13 @@ Test(recent, an_interval_covers_the_window_and_at_most_a_step_more)
 Test(recent, after_a_long_wait_an_interval_reaches_back_to_the_last_call)
 {
     hits_in_window(1, 5);
-    cr_assert_eq(hits_in_window(1, 305), 300 * 100);
+    cr_assert_eq(hits_in_window(1, 305), 30000);
 }
 
 Test(recent, a_reused_pid_starts_with_no_past)
 {
     hits_in_window(1, 5);
-    cr_assert_eq(hits_in_window(2, 305), 305 * 100);
+    cr_assert_eq(hits_in_window(2, 305), 30500);
 }
 
 Test(recent, only_the_latest_pauses_are_kept_with_copies_of_their_names)
