@@ -1,4 +1,4 @@
-/* Resolves addresses that take several instructions to make, such as arm64's adrp and add. */
+/* Resolves addresses that take several instructions to make, as a page and an offset in it. */
 #pragma once
 
 #include "binary/flow/graph.h"

@@ -136,7 +136,7 @@ static bool propose_emulated(const struct marking *marking, struct search *searc
     return true;
 }
 
-/* Marks the last safe instruction of the straight run, or better a NOP: new kernels emulate it. */
+/* Marks the straight run at its last safe instruction, or at padding, which may be emulated. */
 static bool propose_stepped(const struct marking *marking, struct search *search,
                             const struct node *from)
 {

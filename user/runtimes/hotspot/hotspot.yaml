@@ -286,7 +286,7 @@ probes:
       - {function: "VM_GC_Operation::doit_prologue", at: exit, when: "ret:u8 != 0"}
 
   # A GCHeapSummary has a vtable pointer; the heap's start, and the ends of its committed and its
-  # reserved part; and then the bytes in use.
+  # reserved part; and then the bytes in use. That is so in 17, 21 and 25.
   - gauge: heap_before_bytes
     find:
       - {function: "GCTracer::report_gc_heap_summary", when: "arg2:u32 == 0", value: "[arg3+32]"}
