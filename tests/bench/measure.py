@@ -7,7 +7,8 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -122,9 +123,16 @@ def median_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> 
     return statistics.median(a / b for a, b in zip(numerators, denominators, strict=True))
 
 
+def descriptor_infos(pid: int) -> Iterator[str]:
+    """The process can close a descriptor while they are being read."""
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with suppress(FileNotFoundError):
+            yield path.read_text()
+
+
 def map_bytes(pid: int) -> dict[int, int]:
     """The kernel memory of each of the process's BPF maps, by id."""
-    infos = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    infos = descriptor_infos(pid)
     pairs = (re.findall(r"memlock:\s+(\d+)\nmap_id:\s+(\d+)", info) for info in infos)
     return {int(found[0][1]): int(found[0][0]) for found in pairs if found}
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import GCTRACE, Command
+from measure import GCTRACE, Command, descriptor_infos
 
 FUNCTIONS = [
     "gc_collect",
@@ -106,7 +106,7 @@ class Run:
 
     def program_totals(self) -> tuple[int, int]:
         """The runs and nanoseconds of the tracer's uprobe programs, while the kernel counts."""
-        infos = (path.read_text() for path in Path(f"/proc/{self.tracers[0].pid}/fdinfo").iterdir())
+        infos = descriptor_infos(self.tracers[0].pid)
         pattern = (
             rf"(?s)prog_type:\s+{UPROBE_PROGRAM}\n.*"
             r"prog_id:\s+(\d+)\nrun_time_ns:\s+(\d+)\nrun_cnt:\s+(\d+)"
