@@ -5,8 +5,15 @@
 #include "binary/dwarf/frames.h"
 #include "binary/elf/debugfile.h"
 #include "binary/elf/imports.h"
+#include "binary/elf/stored.h"
 #include "binary/elf/symbols.h"
 #include "binary/traits.h"
+
+/* The places in the code that may refer to an address. */
+struct scan {
+    uint64_t address;
+    u64_vec places;
+};
 
 struct binary {
     struct arena arena;
@@ -24,6 +31,8 @@ struct binary {
     bool has_debug, has_frames, has_imports, has_dwarf;
 
     VEC(struct code *) functions; /* decoded so far; see flow/code.h */
+    VEC(struct scan) scans;       /* for references, so far */
+    struct stored_addresses stored;
     u64_vec returning, not_returning;
     size_t instructions;
     uint64_t effort;

@@ -4,12 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/elf/layout.h"
+
+/* Of a smaller one, all can stay in memory. */
+#define LARGE_FILE (32 << 20)
 
 #define MAX_BUILD_ID 64
 
@@ -53,11 +57,14 @@ static int map(struct elf_file *file, struct error *error)
 {
     elf_version(EV_CURRENT);
     errno = 0;
+    file->is_mapped = !file->image.at;
     file->elf = file->image.at ? elf_memory((char *)file->image.at, file->image.size)
                                : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     file->image = (struct bytes){0};
     if (file->elf && gelf_getclass(file->elf) == ELFCLASS64)
         file->image.at = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
+    /* Where it cannot map a file, libelf reads it into the heap. */
+    file->is_mapped &= (uintptr_t)file->image.at % (uintptr_t)getpagesize() == 0;
     if (!file->image.at && errno == ENOMEM)
         out_of_memory();
     if (!file->image.at)
@@ -283,4 +290,11 @@ static int locate_range(const void *key, const void *element)
 void *range_find(const void *elements, size_t count, size_t size, uint64_t address)
 {
     return count ? bsearch(&address, elements, count, size, locate_range) : NULL;
+}
+
+void elf_file_forget(const struct elf_file *file, struct bytes part)
+{
+    size_t before = (uintptr_t)part.at % (uintptr_t)getpagesize();
+    if (file->is_mapped && file->image.size >= LARGE_FILE)
+        madvise((void *)(part.at - before), before + part.size, MADV_DONTNEED);
 }

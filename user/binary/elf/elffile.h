@@ -34,6 +34,7 @@ struct elf_file {
     Elf *elf;
     struct bytes image, section_names;
     bool position_independent;
+    bool is_mapped; /* the image is the file's own pages */
     VEC(struct segment) segments;
     const char *build_id; /* in hex, or NULL */
 };
@@ -92,3 +93,8 @@ static inline bool range_has(struct range range, uint64_t address)
 {
     return address >= range.start && address < range.end;
 }
+/* A search through data that can be huge forgets what it has read, each time it has read so much.
+ */
+#define ELF_CHUNK ((size_t)2 << 20)
+/* Lets this part of the image leave gctrace's memory. It comes back when it is read again. */
+void elf_file_forget(const struct elf_file *file, struct bytes part);

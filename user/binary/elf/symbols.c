@@ -33,6 +33,7 @@ const char *symbol_table_name(const struct symbol_table *table, size_t index)
 void symbols_add_table(struct symbols *symbols, struct symbol_table table)
 {
     vec_push(symbols->arena, &symbols->tables, table);
+    symbols->searches.len = 0;
     symbols->has_functions = false;
 }
 
@@ -82,7 +83,7 @@ bool symbol_vec_has(const symbol_vec *symbols, uint64_t address)
     return false;
 }
 
-symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name)
+static symbol_vec search(struct arena *arena, const struct symbols *symbols, const char *name)
 {
     symbol_vec found = {0};
     enum name_match best = NAME_STARTS_WITH;
@@ -105,6 +106,21 @@ symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char
         }
         arena_drop(arena, marks);
     }
+    return found;
+}
+
+symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name)
+{
+    const struct symbol_search *known = NULL;
+    vec_each(earlier, &symbols->searches)
+        known = strcmp(earlier->name, name) == 0 ? earlier : known;
+    if (!known)
+        known =
+            vec_push(symbols->arena, &symbols->searches,
+                     {arena_strdup(symbols->arena, name), search(symbols->arena, symbols, name)});
+    symbol_vec found = {0};
+    vec_each(symbol, &known->found)
+        vec_push(arena, &found, *symbol);
     return found;
 }
 

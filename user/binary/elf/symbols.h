@@ -19,10 +19,16 @@ struct symbol_table {
     struct bytes names;
 };
 
+struct symbol_search {
+    const char *name;
+    symbol_vec found;
+};
+
 struct symbols {
     struct arena *arena;
     VEC(struct symbol_table) tables;
-    symbol_vec functions; /* by address; built on demand */
+    VEC(struct symbol_search) searches; /* so far */
+    symbol_vec functions;               /* by address; built on demand */
     bool has_functions;
 };
 

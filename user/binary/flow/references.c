@@ -1,6 +1,7 @@
 #include "binary/flow/references.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -13,12 +14,15 @@ u64_vec references_strings(struct arena *arena, const struct elf_file *file, con
     size_t length = text_ends(text, "*") ? strlen(text) - 1 : strlen(text) + 1;
     uint64_t base = 0;
     struct bytes data = elf_file_section_bytes(file, ".rodata", &base);
-    const uint8_t *at;
-    /* The linker merges strings into the tails of longer ones, so a match need not follow a NUL. */
-    for (size_t done = 0; length && done < data.size && found.len < MAX_STRINGS &&
-                          (at = memmem(data.at + done, data.size - done, text, length));) {
-        done = (size_t)(at - data.at);
-        vec_push(arena, &found, base + done++);
+    for (size_t done = 0; length && done < data.size; done += ELF_CHUNK) {
+        struct bytes chunk = {data.at + done, MIN(ELF_CHUNK + length - 1, data.size - done)};
+        const uint8_t *end = chunk.at + chunk.size;
+        /* The linker merges strings into the tails of longer ones, so a match need not follow a
+         * NUL. */
+        for (const uint8_t *at = chunk.at;
+             found.len < MAX_STRINGS && (at = memmem(at, (size_t)(end - at), text, length)); at++)
+            vec_push(arena, &found, base + (uint64_t)(at - data.at));
+        elf_file_forget(file, chunk);
     }
     return found;
 }
@@ -32,13 +36,21 @@ static struct reference reference_at(struct binary *binary, uint64_t place)
     return (struct reference){code, code ? code_node(code, place) : NULL};
 }
 
-static u64_vec candidates(struct arena *arena, struct binary *binary, uint64_t address)
+static u64_vec candidates(struct binary *binary, uint64_t address)
 {
+    vec_each(scan, &binary->scans)
+        if (scan->address == address)
+            return scan->places;
     u64_vec places = {0};
-    vec_each(segment, &binary->file->segments)
-        if (segment->executable && binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
-            arch->scan_references(arena, segment_code(segment), address,
-                                  !binary->file->position_independent, &places);
+    vec_each(segment, &binary->file->segments) {
+        if (!segment->executable || !binary_spend(binary, segment->bytes.size / INSN_SCAN_STEP))
+            continue;
+        elf_file_forget(binary->file, binary->file->image);
+        arch->scan_references(&binary->arena, segment_code(segment), address,
+                              !binary->file->position_independent, &places);
+        elf_file_forget(binary->file, segment->bytes);
+    }
+    vec_push(&binary->arena, &binary->scans, {address, places});
     return places;
 }
 
@@ -59,7 +71,7 @@ static code_vec hosts_of(struct arena *arena, struct binary *binary, const u64_v
 int references_to(struct arena *arena, struct binary *binary, uint64_t address,
                   reference_vec *found, struct error *error)
 {
-    u64_vec places = candidates(arena, binary, address);
+    u64_vec places = candidates(binary, address);
     if (places.len > MAX_REFERENCES)
         return fail(error, "it is used in more than %d places", MAX_REFERENCES);
     code_vec hosts = hosts_of(arena, binary, &places);
@@ -119,20 +131,13 @@ int references_markers(struct arena *arena, struct binary *binary, int32_t marke
     return 0;
 }
 
-/*
- * Whether the address is stored in any segment, which includes the dynamic symbols, relocations and
- * ELF header. In a position-independent file only those hold addresses, and they are aligned.
- */
-static bool is_in_data(const struct elf_file *file, uint64_t address, struct bytes except)
+static bool is_exported(const struct elf_file *file, uint64_t address)
 {
-    vec_each(segment, &file->segments) {
-        const uint8_t *at = segment->bytes.at, *end = at + segment->bytes.size;
-        for (; (at = memmem(at, (size_t)(end - at), &address, sizeof(address))); at++)
-            if ((uintptr_t)at - (uintptr_t)except.at >= except.size &&
-                (!file->position_independent ||
-                 (size_t)(at - file->image.at) % sizeof(address) == 0))
-                return true;
-    }
+    struct symbol_table exports = {0};
+    symbol_table_read(&exports, file, ".dynsym");
+    for (size_t i = 0; i < exports.count; i++)
+        if (exports.entries[i].st_value == address)
+            return true;
     return false;
 }
 
@@ -153,12 +158,10 @@ static bool export_is_only_called(struct binary *binary, uint64_t function)
 
 bool references_are_all_calls(struct binary *binary, uint64_t function, bool internal)
 {
-    struct bytes exports =
-        internal ? elf_file_section_bytes(binary->file, ".dynsym", NULL) : (struct bytes){0};
-    if (is_in_data(binary->file, function, exports) ||
-        (internal && !export_is_only_called(binary, function)))
+    if (stored_has(&binary->stored, &binary->arena, binary->file, function) ||
+        (internal ? !export_is_only_called(binary, function) : is_exported(binary->file, function)))
         return false;
-    u64_vec places = candidates(&binary->arena, binary, function);
+    u64_vec places = candidates(binary, function);
     for (size_t i = 0; i < places.len && i < MAX_REFERENCES; i++) {
         const struct node *node = reference_at(binary, places.at[i]).node;
         bool enters = node && node->insn.target == function;
