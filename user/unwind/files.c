@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "proc/vdso.h"
 #include "unwind/confined/service.h"
 
 /* All answers are kept, so this bounds the memory that one file can make gctrace use. */
@@ -44,7 +45,8 @@ struct mapped_file *files_add(struct files *files, const struct process *process
     struct mapped_file *file = arena_new(&files->arena, struct mapped_file);
     *file = (struct mapped_file){.mapping = *mapping,
                                  .number = files->all.len,
-                                 .fd = mapping_open(process, mapping, &ignored)};
+                                 .fd = mapping->inode ? mapping_open(process, mapping, &ignored)
+                                                      : vdso_open()};
     file->mapping.path = arena_strdup(&files->arena, mapping->path);
     return *vec_push(&files->arena, &files->all, file);
 }

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "proc/vdso.h"
 #include "unwind/files.h"
 #include "unwind/memo.h"
 
 #define PAGE_SHIFT 12
 #define ANONYMOUS "[anonymous code]"
 
-struct region {
+struct area {
     struct mapping mapping; /* without its path */
     struct mapped_file *file;
 };
@@ -20,28 +21,28 @@ struct unwinder {
     struct arena arena;
     struct process process;
     struct files *files;
-    VEC(struct region) regions;     /* the program's own first; a later one hides an earlier one */
+    VEC(struct area) areas;         /* the program's own first; a later one hides an earlier one */
     struct memo answers[QUESTIONS]; /* by address */
     struct memo fileless;           /* pages that are known to belong to no file */
     frame_vec anonymous;            /* the one frame of an address in such a page */
 };
 
-static const struct region *known_region(const struct unwinder *unwinder, uint64_t address)
+static const struct area *known_area(const struct unwinder *unwinder, uint64_t address)
 {
-    for (size_t i = unwinder->regions.len; i--;) {
-        const struct region *region = &unwinder->regions.at[i];
-        if (address >= region->mapping.start && address < region->mapping.end)
-            return region;
+    for (size_t i = unwinder->areas.len; i--;) {
+        const struct area *area = &unwinder->areas.at[i];
+        if (address >= area->mapping.start && address < area->mapping.end)
+            return area;
     }
     return NULL;
 }
 
 static bool is_known(const struct unwinder *unwinder, const struct mapping *mapping)
 {
-    const struct region *region = known_region(unwinder, mapping->start);
-    return region && mapping->end <= region->mapping.end &&
-           region->mapping.start - region->mapping.offset == mapping->start - mapping->offset &&
-           mapping_same_file(&region->mapping, mapping);
+    const struct area *area = known_area(unwinder, mapping->start);
+    return area && mapping->end <= area->mapping.end &&
+           area->mapping.start - area->mapping.offset == mapping->start - mapping->offset &&
+           mapping_same_file(&area->mapping, mapping);
 }
 
 static void add_mappings(struct unwinder *unwinder, const mapping_vec *mappings)
@@ -49,12 +50,12 @@ static void add_mappings(struct unwinder *unwinder, const mapping_vec *mappings)
     vec_each(mapping, mappings) {
         if (is_known(unwinder, mapping))
             continue;
-        vec_each(region, &unwinder->regions)
-            if (region->mapping.start < mapping->end && mapping->start < region->mapping.end)
+        vec_each(area, &unwinder->areas)
+            if (area->mapping.start < mapping->end && mapping->start < area->mapping.end)
                 memset(unwinder->answers, 0, sizeof(unwinder->answers));
-        struct region region = {*mapping, files_add(unwinder->files, &unwinder->process, mapping)};
-        region.mapping.path = NULL;
-        vec_push(&unwinder->arena, &unwinder->regions, region);
+        struct area area = {*mapping, files_add(unwinder->files, &unwinder->process, mapping)};
+        area.mapping.path = NULL;
+        vec_push(&unwinder->arena, &unwinder->areas, area);
     }
 }
 
@@ -63,31 +64,34 @@ static int read_mappings(struct unwinder *unwinder, struct error *error)
     struct arena scratch = {0};
     mapping_vec mappings = {0};
     int result = mappings_read(&scratch, &unwinder->process, &mappings, error);
+    struct mapping vdso;
+    if (mappings.len && vdso_find(&unwinder->process, &vdso))
+        vec_push(&scratch, &mappings, vdso);
     /* If the first mapping is new, the process has called exec, and these are another program's. */
-    if (result == 0 && mappings.len && (!unwinder->regions.len || is_known(unwinder, mappings.at)))
+    if (result == 0 && mappings.len && (!unwinder->areas.len || is_known(unwinder, mappings.at)))
         add_mappings(unwinder, &mappings);
     arena_release(&scratch);
     return result;
 }
 
 /* Reads the mappings again for an unknown address. The result is valid until the next call. */
-static const struct region *region_at(struct unwinder *unwinder, uint64_t address)
+static const struct area *area_at(struct unwinder *unwinder, uint64_t address)
 {
-    const struct region *region = known_region(unwinder, address);
-    if (region || memo_get(&unwinder->fileless, address >> PAGE_SHIFT))
-        return region;
+    const struct area *area = known_area(unwinder, address);
+    if (area || memo_get(&unwinder->fileless, address >> PAGE_SHIFT))
+        return area;
     struct error ignored;
     if (!process_has_exited(&unwinder->process))
         read_mappings(unwinder, &ignored);
-    region = known_region(unwinder, address);
-    if (!region)
+    area = known_area(unwinder, address);
+    if (!area)
         memo_put(&unwinder->arena, &unwinder->fileless, address >> PAGE_SHIFT, unwinder);
-    return region;
+    return area;
 }
 
 void unwinder_note(struct unwinder *unwinder, uint64_t address)
 {
-    region_at(unwinder, address);
+    area_at(unwinder, address);
 }
 
 struct unwinder *unwinder_new(const struct process *process, const string_vec *debug_directories,
@@ -117,12 +121,12 @@ void unwinder_free(struct unwinder *unwinder)
 }
 
 /* Asks about the addresses, remembers the answers, and empties the list. */
-static void ask(struct unwinder *unwinder, const struct region *region, enum question question,
+static void ask(struct unwinder *unwinder, const struct area *area, enum question question,
                 u64_vec *addresses)
 {
     void *answers[MAX_ADDRESSES];
     if (addresses->len)
-        files_ask(unwinder->files, region->file, &region->mapping, question, addresses, answers);
+        files_ask(unwinder->files, area->file, &area->mapping, question, addresses, answers);
     for (size_t i = 0; i < addresses->len; i++)
         memo_put(&unwinder->arena, &unwinder->answers[question], addresses->at[i], answers[i]);
     addresses->len = 0;
@@ -132,10 +136,10 @@ static void ask(struct unwinder *unwinder, const struct region *region, enum que
 static const void *answer_at(struct unwinder *unwinder, enum question question, uint64_t address)
 {
     const void *known = memo_get(&unwinder->answers[question], address);
-    const struct region *region = known ? NULL : region_at(unwinder, address);
-    if (!region)
+    const struct area *area = known ? NULL : area_at(unwinder, address);
+    if (!area)
         return known;
-    ask(unwinder, region, question, &(u64_vec){&address, 1, 1});
+    ask(unwinder, area, question, &(u64_vec){&address, 1, 1});
     return memo_get(&unwinder->answers[question], address);
 }
 
@@ -148,17 +152,17 @@ void unwinder_prepare(struct unwinder *unwinder, enum question question, u64_vec
 {
     uint64_t room[MAX_ADDRESSES];
     u64_vec batch = {room, 0, MAX_ADDRESSES};
-    const struct region *batched = NULL;
+    const struct area *batched = NULL;
     vec_sort(addresses, ascending);
     vec_each(address, addresses) {
         if ((address > addresses->at && *address == address[-1]) ||
             memo_get(&unwinder->answers[question], *address))
             continue;
-        const struct region *region = known_region(unwinder, *address);
-        if (region != batched || batch.len == batch.cap)
+        const struct area *area = known_area(unwinder, *address);
+        if (area != batched || batch.len == batch.cap)
             ask(unwinder, batched, question, &batch);
-        batched = region;
-        if (region)
+        batched = area;
+        if (area)
             batch.at[batch.len++] = *address;
     }
     ask(unwinder, batched, question, &batch);
