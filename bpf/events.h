@@ -24,17 +24,25 @@ GCT_INLINE bool gct_host_wants_events(void)
 
 GCT_INLINE void gct_host_publish(struct gct_thread *thread)
 {
-    if (!gct_host_wants_events() || !thread->record_count)
+    bool is_sighted = thread->was_sent && !thread->depth;
+    if ((!gct_host_wants_events() && !is_sighted) || !thread->record_count)
         return;
     __u64 last = gct_index(thread->record_count - 1, GCT_RECORDS);
-    if (!thread->depth && thread->records[last].duration < event_threshold_ns)
-        return;
+    __u64 size = sizeof(thread->batch) + (last + 1) * sizeof(struct gct_record);
     thread->batch.serial = thread->serial;
     thread->batch.depth = thread->depth;
+    thread->batch.is_long = thread->is_long;
+    if (is_sighted && bpf_ringbuf_output(&sighted, &thread->batch, size, BPF_RB_NO_WAKEUP) < 0)
+        count_loss(thread, GCT_EVENTS_DROPPED);
+    /* Userspace adds the phases that the sampler found, and makes the event from that. */
+    else if (is_sighted && thread->is_long && thread->records[last].unarmed)
+        return;
+    if (!gct_host_wants_events() ||
+        (!thread->depth && thread->records[last].duration < event_threshold_ns))
+        return;
     for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++)
         thread->batch.open[gct_index(depth, GCT_PATH_SLOTS)] = gct_span_at(thread, depth)->name;
-    send_batch(thread, &thread->batch,
-               sizeof(thread->batch) + (last + 1) * sizeof(struct gct_record));
+    send_batch(thread, &thread->batch, size);
 }
 
 GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct gct_record *record)

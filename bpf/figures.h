@@ -34,11 +34,20 @@ GCT_FUNCTION int begin_figures(struct gct_thread *thread, __u64 start, __u32 is_
     return 0;
 }
 
-GCT_INLINE void add_to_target(struct gct_target *target, const struct gct_figures *figures)
+GCT_FUNCTION int add_amounts(struct gct_figures *sums, const struct gct_figures *figures)
 {
+    if (!sums || !figures)
+        return 0;
     for (__u32 figure = GCT_RUN_QUEUE_NS; figure <= GCT_EVACUATION_FAILED; figure++)
         if (figures->at[figure] & -(figures->known >> figure & 1))
-            __sync_fetch_and_add(&target->figures.at[figure], figures->at[figure]);
+            __sync_fetch_and_add(&sums->at[figure], figures->at[figure]);
+    return 0;
+}
+
+/* Whether what the hit measures also stands for the time between windows. */
+GCT_INLINE bool stands_for_others(const struct gct_thread *thread, const struct gct_target *target)
+{
+    return !thread->is_long && (target->arming.windowed & GCT_ESSENTIAL_GATES);
 }
 
 GCT_INLINE void take_marks(struct gct_target *target, struct gct_figures *figures)
@@ -63,12 +72,13 @@ GCT_INLINE void gct_host_note_role(struct gct_thread *thread, __u8 role, __u64 n
         add_role_time(thread, target, role, ns);
 }
 
-GCT_FUNCTION int add_figures(struct gct_thread *thread)
+GCT_INLINE void add_figures(struct gct_thread *thread, struct gct_target *target, __u64 duration)
 {
-    struct gct_target *target = thread ? target_of(thread) : NULL;
-    if (target)
-        add_to_target(target, &thread->pause.figures);
-    return 0;
+    add_amounts(&target->figures, &thread->pause.figures);
+    if (!stands_for_others(thread, target))
+        return;
+    add_amounts(&target->window_figures, &thread->pause.figures);
+    __sync_fetch_and_add(&target->window_figures.at[GCT_WINDOW_PAUSE_NS], duration);
 }
 
 GCT_FUNCTION int end_figures(struct gct_thread *thread, __u64 start, __u64 duration, __u64 late_ns,
@@ -97,8 +107,10 @@ GCT_FUNCTION int end_figures(struct gct_thread *thread, __u64 start, __u64 durat
     if (!target->first_pause_at)
         target->first_pause_at = start;
     add_role_time(thread, target, GCT_ROLE_PAUSE, duration);
+    __sync_fetch_and_add(&target->gates[gct_index(thread->gate & ~1U, GCT_GATES)].paused_ns,
+                         duration);
     if (!is_distorted)
-        add_figures(thread);
+        add_figures(thread, target, duration);
     publish_figures(thread, start, duration);
     return 0;
 }
@@ -165,6 +177,8 @@ GCT_INLINE void gct_host_note_figure(struct gct_thread *thread, const struct gct
     }
     if (figure == GCT_HEAP_BEFORE || figure == GCT_HEAP_AFTER)
         note_heap(thread, target, (__u32)figure, value, op->flags & GCT_PER_THREAD);
+    if (figure == GCT_COLLECTED && stands_for_others(thread, target))
+        __sync_fetch_and_add(&target->window_figures.at[figure], value);
     if (figure == GCT_COLLECTED)
         __sync_fetch_and_add(&target->figures.at[figure], value);
     else

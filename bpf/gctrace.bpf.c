@@ -3,6 +3,7 @@
  * the code in engine/ interprets.
  */
 #include "budget.h"
+#include "calls.h"
 #include "engine/shortcuts.h"
 #include "events.h"
 #include "figures.h"
@@ -16,6 +17,9 @@
 #include "thread_registers.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+/* Threads that can claim cells of one target at the same moment. */
+#define MAX_RIVALS 32
 
 const volatile __u32 cell_count = 0;
 
@@ -41,9 +45,23 @@ GCT_INLINE struct gct_cell *gct_host_cell(__u32 index)
     return bpf_map_lookup_elem(&cells, &index);
 }
 
-GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
-                              const struct gct_keyed_span *span)
+GCT_INLINE void gct_host_list_cell(struct gct_thread *thread, struct gct_cell *cell, __u32 index)
 {
+    struct gct_target *target = target_of(thread);
+    for (int tries = 0; target && tries < MAX_RIVALS; tries++) {
+        __u32 older = cell->older = *(volatile __u32 *)&target->newest_cell;
+        if (__sync_val_compare_and_swap(&target->newest_cell, older, index + 1) == older)
+            return;
+    }
+    count_loss(thread, GCT_MAP_FULL);
+}
+
+GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
+                              struct gct_keyed_span *span)
+{
+    struct gct_target *target = target_of(thread);
+    if (target)
+        hold(&target->arming, &span->held_window, gct_has(target->arming.windowed, span->gate));
     bpf_map_update_elem(&keyed_spans, key, span, BPF_ANY);
     if (span->role == GCT_ROLE_PAUSE)
         show_keyed_pause(thread, key, span);
@@ -58,9 +76,12 @@ GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_span
     *span = *parked;
     if (span->role == GCT_ROLE_PAUSE)
         withdraw_pause(thread, keyed_owner(key));
-    const struct gct_target *target = target_of(thread);
-    return bpf_map_delete_elem(&keyed_spans, key) == 0 && target &&
-           span->start >= target->resumed_at;
+    struct gct_target *target = target_of(thread);
+    if (bpf_map_delete_elem(&keyed_spans, key) != 0 || !target)
+        return false;
+    hold(&target->arming, &span->held_window, false);
+    return span->start >= target->resumed_at &&
+           span->epoch >= target->gates[gct_index(span->gate, GCT_GATES)].armed_epoch;
 }
 
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
@@ -69,14 +90,13 @@ GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
     return target ? &target->causes : NULL;
 }
 
-GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)
+GCT_INLINE void gct_host_count_collection(struct gct_thread *thread, bool is_whole)
 {
     struct gct_target *target = target_of(thread);
     if (!target)
         return;
     __sync_fetch_and_add(&target->collections, 1);
-    for (int tier = GCT_TIER_PHASES; tier < GCT_TIERS; tier++)
-        note_coverage(&target->gates[tier]);
+    __sync_fetch_and_add(&target->covered[GCT_TIER_PHASES], is_whole);
 }
 
 /* Takes known_thread(). Returns the current thread's state, or NULL if it is not the target's. */
@@ -169,15 +189,17 @@ int on_site(struct pt_regs *regs)
     hit->hot = op->flags & GCT_HOT;
     gct_meter_begin(thread, &target->costs, hit);
     target->pace = thread->meter.pace;
-    for (int tier = 0; tier < GCT_TIERS; tier++)
-        thread->epochs[tier] = (__u32)target->gates[tier].epoch;
     thread->hot_ns = target->hot_ns;
+    thread->gate = op->site_gate;
+    open_gates(thread, target, time);
     load_position(thread, regs, op->address);
 
     bool was_quick = run_ops(thread, regs, op, first);
     if (thread->pause_start || thread->shown_pause)
         show_pause(thread);
+    if (thread->has_collected)
+        end_calls(thread, target);
     __u64 ended = was_quick && !hit->timed ? 0 : bpf_ktime_get_ns();
-    charge(target, op->site_tier, hit, gct_meter_end(thread, hit, ended));
+    charge(thread, target, gct_meter_end(thread, hit, ended));
     return thread->routines_due ? run_routines(regs, thread) : 0;
 }

@@ -56,6 +56,11 @@ struct {
     __uint(max_entries, 4096);
 } batches SEC(".maps");
 
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, GCT_SIGHTED_RING);
+} sighted SEC(".maps");
+
 /* From a pid to enum gct_watch. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);

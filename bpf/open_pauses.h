@@ -59,13 +59,14 @@ GCT_INLINE void describe_pause(struct gct_thread *thread, struct gct_open_pause 
         const struct gct_span *span = gct_span_at(thread, depth);
         pause->path[gct_index(depth, GCT_PATH_SLOTS)] = span->name;
         kind = span->kind ?: kind;
-        essential_depth = span->tier == GCT_TIER_ESSENTIAL ? depth + 1 : essential_depth;
+        essential_depth = gct_is_essential(span->gate) ? depth + 1 : essential_depth;
     }
     pause->thread = thread->batch.thread;
     pause->kind = kind;
-    pause->depth = (__u16)thread->depth;
-    pause->essential_depth = (__u16)essential_depth;
-    pause->epoch = thread->epochs[GCT_TIER_PHASES];
+    pause->depth = (__u8)thread->depth;
+    pause->essential_depth = (__u8)essential_depth;
+    pause->gate = gct_innermost(thread)->gate;
+    pause->epoch = thread->epoch;
 }
 
 /* Call after a hit, if the thread is in a pause or was in one. */
@@ -105,5 +106,7 @@ GCT_INLINE void show_keyed_pause(struct gct_thread *thread, const struct gct_spa
     pause->kind = span->kind;
     pause->path[0] = span->name;
     pause->depth = pause->essential_depth = 1;
+    pause->gate = span->gate;
+    pause->epoch = span->epoch;
     __sync_lock_test_and_set(&pause->start, span->start);
 }

@@ -41,14 +41,22 @@ GCT_INLINE struct gct_target *target_of(const struct gct_thread *thread)
     return bpf_map_lookup_elem(&targets, &slot);
 }
 
-/* Books the time that a routine has taken since it began, and returns it. */
-GCT_INLINE __u64 charge_routine(struct gct_thread *thread, enum gct_tier tier, __u64 began)
+/* Books the time that a routine has taken since it began to the site's gate, and returns it. */
+GCT_INLINE __u64 charge_routine(struct gct_thread *thread, __u64 began)
 {
     __u64 spent = bpf_ktime_get_ns() - began;
     struct gct_target *target = target_of(thread);
     if (target)
-        __sync_fetch_and_add(&target->gates[tier].spent_ns, spent);
+        __sync_fetch_and_add(&target->gates[gct_index(thread->gate, GCT_GATES)].spent_ns, spent);
     return spent;
+}
+
+/* A thread's spans learn that their probes have been out only at its next hit. */
+GCT_INLINE bool is_timed_in_full(const struct gct_thread *thread, const struct gct_span *span,
+                                 const struct gct_target *target)
+{
+    return !(span->flags & GCT_UNARMED) &&
+           gct_is_armed_since(target, gct_inner_gate(span->gate), thread->epoch);
 }
 
 GCT_INLINE void count_loss(const struct gct_thread *thread, enum gct_loss loss)

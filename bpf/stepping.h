@@ -25,7 +25,7 @@ GCT_FUNCTION int settle_stepping(struct gct_thread *thread, struct gct_target *t
     op->stepping = stepped ? GCT_STEPPED : GCT_EMULATED;
     if (!stepped)
         return 0;
-    struct gct_gate *gate = &target->gates[gct_index(op->site_tier, GCT_TIER_SLOTS)];
+    struct gct_gate *gate = &target->gates[gct_index(op->site_gate, GCT_GATES)];
     __sync_fetch_and_add(&gate->stepped_hits, 1);
     __sync_fetch_and_add(&gate->spent_ns, target->costs.step_ns);
     thread->meter.owed_ns += op->flags & GCT_HOT ? 0 : target->costs.step_ns;

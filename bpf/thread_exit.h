@@ -1,7 +1,7 @@
 /* A thread that exits inside a span, by pthread_exit or cancellation, hits no further probe. */
 #pragma once
 
-#include "lifecycle.h"
+#include "budget.h"
 #include "open_pauses.h"
 
 #include <bpf/bpf_core_read.h>
@@ -20,8 +20,10 @@ GCT_INLINE void settle_spans(struct gct_thread *thread, bool process_ends)
         return;
     }
     /* An unconfirmed span was no collection yet. The JVM ends its VM thread in such a safepoint. */
-    if (thread->depth && !(thread->spans[0].flags & GCT_TENTATIVE))
+    if (thread->depth && !(thread->spans[0].flags & GCT_TENTATIVE) &&
+        gct_is_armed_since(target, thread->spans[0].gate, thread->epoch))
         __sync_fetch_and_add(&target->lost[GCT_ABANDONED], thread->depth);
+    hold(&target->arming, &thread->held_window, false);
     if (thread->shown_pause)
         withdraw_pause(thread, thread->batch.thread);
 }

@@ -60,6 +60,7 @@ struct rq {
 struct cfs_rq {
     struct rq *rq;
     __u64 throttled_clock_pelt_time;
+    int throttle_count;
 };
 
 struct cfs_bandwidth {
@@ -85,7 +86,9 @@ struct task_struct {
     struct sched_info sched_info;
     struct task_group *sched_task_group;
     struct list_head thread_node;
-    unsigned long nvcsw, min_flt, maj_flt;
+    unsigned int __state;
+    int on_cpu;
+    unsigned long nvcsw, nivcsw, min_flt, maj_flt;
     struct uprobe_task *utask;
     unsigned int flags;
     unsigned int ptrace;
@@ -96,6 +99,10 @@ struct task_struct {
     struct pid *thread_pid;
     struct signal_struct *signal;
     struct mm_struct *mm;
+};
+
+struct hrtimer {
+    _Bool is_hard;
 };
 
 struct bpf_iter_meta {

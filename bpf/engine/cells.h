@@ -14,8 +14,8 @@
 GCT_INLINE __u64 gct_cell_tag(__u64 path_hash, struct gct_cell_key key)
 {
     __u64 rest = (__u64)key.kind << 32 | (__u64)key.type << 24 | (__u64)key.role << 16 |
-                 (__u64)key.tier << 12 | (__u64)key.unarmed << 9 | (__u64)key.distorted << 8 |
-                 key.octave;
+                 (__u64)key.gate << 12 | (__u64)key.is_long << 10 | (__u64)key.unarmed << 9 |
+                 (__u64)key.distorted << 8 | key.octave;
     return gct_hash(path_hash, rest) | 1;
 }
 
@@ -52,6 +52,7 @@ GCT_FUNCTION __u32 gct_cell_search(struct gct_thread *thread, __u64 tag)
         if (!owner) {
             cell->name = thread->new_cell;
             __sync_val_compare_and_swap(&cell->name.serial, 0, thread->serial);
+            gct_host_list_cell(thread, cell, gct_cell_place(tag, nth));
         }
         if (!owner || owner == tag)
             return gct_cell_place(tag, nth);

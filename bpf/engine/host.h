@@ -8,8 +8,11 @@ GCT_INLINE void gct_host_lose(struct gct_thread *thread, enum gct_loss loss);
 GCT_INLINE __u32 gct_host_cell_count(void);
 /* NULL if the index is beyond that count. */
 GCT_INLINE struct gct_cell *gct_host_cell(__u32 index);
+/* The cell has just been claimed, and named. */
+GCT_INLINE void gct_host_list_cell(struct gct_thread *thread, struct gct_cell *cell, __u32 index);
 GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
-                              const struct gct_keyed_span *span);
+                              struct gct_keyed_span *span);
+/* False if there is no such span, or its probes have been out since it began. */
 GCT_INLINE bool gct_host_unpark(struct gct_thread *thread, const struct gct_span_key *key,
                                 struct gct_keyed_span *span);
 GCT_INLINE bool gct_host_wants_events(void);
@@ -18,7 +21,7 @@ GCT_INLINE void gct_host_publish(struct gct_thread *thread);
 GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct gct_record *record);
 /* The causes of the thread's target, or NULL. */
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread);
-GCT_INLINE void gct_host_count_collection(struct gct_thread *thread);
+GCT_INLINE void gct_host_count_collection(struct gct_thread *thread, bool is_whole);
 /* The thread has spent this much more time in that role. */
 GCT_INLINE void gct_host_note_role(struct gct_thread *thread, __u8 role, __u64 ns);
 /* The op has found no open pause to end. */

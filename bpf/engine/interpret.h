@@ -34,10 +34,11 @@ GCT_FUNCTION int gct_passes_test(struct gct_thread *thread, const struct gct_op 
     return gct_evaluate(thread, &op->right) && (left == thread->value) == (op->test != GCT_UNEQUAL);
 }
 
+/* A keyed span is on no thread's stack, so its end may come where nothing is let in. */
 GCT_INLINE bool gct_applies(struct gct_thread *thread, const struct gct_op *op)
 {
     return !gct_arch_holds(thread, op->skip_if) &&
-           (!op->tier || gct_is_armed(thread->epochs[gct_index(op->tier, GCT_TIER_SLOTS)])) &&
+           gct_has(op->action == GCT_END ? thread->armed : thread->admitted, op->gate) &&
            (op->test == GCT_ALWAYS || gct_passes_test(thread, op));
 }
 
@@ -97,12 +98,12 @@ GCT_INLINE void gct_draft_span(struct gct_thread *thread, const struct gct_op *o
     span->children = span->kind = span->cause = 0;
     span->probe_ns = thread->probe_ns;
     span->hot_ns = thread->hot_ns;
-    span->epoch = thread->epochs[GCT_TIER_PHASES];
     span->other_name = op->other_label;
     span->rule = op->rule;
-    span->flags = op->flags;
+    span->flags =
+        op->flags | (gct_has(thread->admitted, gct_inner_gate(op->gate)) ? 0 : GCT_UNARMED);
     span->role = op->role;
-    span->tier = op->tier;
+    span->gate = op->gate;
     if (op->return_distance)
         span->return_address =
             thread->regs[GCT_REG_BIAS] + op->address + (__u64)(__s64)op->return_distance;
@@ -122,9 +123,11 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
     if (gct_may_be_stale(gct_innermost(thread), next->rule, next->frame ?: thread->stack_pointer))
         gct_drop_stale(thread, next);
     __u32 parent = op->within ? gct_depth_of(thread, op->within) : 0;
+    if (op->within && !parent)
+        return 0;
     /* A step that was armed halfway through its parent would begin at a mark in its middle. */
-    if (op->within &&
-        (!parent || (op->tier && !gct_fully_armed(thread, gct_span_at(thread, parent - 1)))))
+    next->flags |= op->within ? gct_span_at(thread, parent - 1)->flags & GCT_UNARMED : 0;
+    if ((next->flags & GCT_UNARMED) && !gct_is_essential(op->gate))
         return 0;
     if ((op->flags & GCT_OUTERMOST) && gct_depth_of(thread, op->rule))
         return 0;
@@ -140,11 +143,12 @@ GCT_FUNCTION int gct_begin(struct gct_thread *thread, const struct gct_op *op)
 
 GCT_INLINE void gct_end_unmatched(struct gct_thread *thread, const struct gct_op *op)
 {
-    if (op->role == GCT_ROLE_PAUSE && !op->tier)
+    /* The budget leaves out beginnings on purpose. */
+    if (gct_has(thread->broken, op->gate))
+        return;
+    if (op->role == GCT_ROLE_PAUSE && gct_is_essential(op->gate))
         gct_host_note_stray_end(thread, op);
-    /* The budget can leave out a beginning, and then the coverage accounts for it. */
-    if (!(op->flags & (GCT_QUIET | GCT_OUTERMOST)) &&
-        !(op->tier && thread->epochs[GCT_TIER_PHASES] > 1))
+    if (!(op->flags & (GCT_QUIET | GCT_OUTERMOST)))
         gct_host_lose(thread, GCT_UNMATCHED_END);
 }
 
@@ -248,8 +252,9 @@ GCT_FUNCTION int gct_measure(struct gct_thread *thread, const struct gct_op *op)
     __u64 value = op->value.size ? thread->value - less : 1;
     if (op->figure)
         gct_host_note_figure(thread, op, value);
-    return gct_tally(thread, op->action == GCT_COUNT ? GCT_CELL_COUNTER : GCT_CELL_GAUGE, op->label,
-                     0, value);
+    struct gct_cell_key key = {.type = op->action == GCT_COUNT ? GCT_CELL_COUNTER : GCT_CELL_GAUGE,
+                               .gate = op->gate};
+    return gct_tally(thread, key, op->label, value);
 }
 
 GCT_FUNCTION int gct_act(struct gct_thread *thread, const struct gct_op *op)
@@ -318,10 +323,8 @@ GCT_INLINE int gct_run(struct gct_thread *thread, const struct gct_op *op)
     if (!gct_applies(thread, op))
         return 0;
     const struct gct_span *top = gct_innermost(thread);
-    if (top->tier && !gct_fully_armed(thread, top))
-        gct_drop_disarmed(thread);
-    else if (op->action == GCT_END && top->rule == op->rule && top->frame &&
-             top->frame == gct_frame(thread, op) && !op->value.size)
+    if (op->action == GCT_END && top->rule == op->rule && top->frame &&
+        top->frame == gct_frame(thread, op) && !op->value.size)
         return gct_pop(thread, true);
     if ((op->action == GCT_BEGIN && !op->key.size) || op->action == GCT_STEP)
         return gct_begin(thread, op);

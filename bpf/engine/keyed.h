@@ -22,11 +22,11 @@ GCT_FUNCTION int gct_keyed_begin(struct gct_thread *thread, const struct gct_op 
                                   .cause = thread->next_cause,
                                   .flags = op->flags,
                                   .role = op->role,
-                                  .tier = op->tier,
-                                  .epoch = op->tier ? thread->epochs[GCT_TIER_PHASES] : 0};
+                                  .gate = op->gate,
+                                  .epoch = thread->epoch};
     thread->next_kind = thread->next_cause = 0;
     struct gct_keyed_span earlier = {0};
-    if (gct_host_unpark(thread, &where, &earlier) && earlier.epoch == span.epoch) {
+    if (gct_host_unpark(thread, &where, &earlier)) {
         if (op->flags & GCT_OUTERMOST) {
             span = earlier;
             span.nested++;
@@ -63,8 +63,7 @@ GCT_FUNCTION int gct_keyed_end(struct gct_thread *thread, __u32 rule, __u64 key,
         return false;
     struct gct_span_key where = {.key = key, .serial = thread->serial, .rule = rule};
     struct gct_keyed_span span = {0};
-    if (!gct_host_unpark(thread, &where, &span) ||
-        (span.tier && span.epoch != thread->epochs[GCT_TIER_PHASES]))
+    if (!gct_host_unpark(thread, &where, &span))
         return false;
     if (span.nested) {
         span.nested--;
@@ -84,14 +83,16 @@ GCT_FUNCTION int gct_keyed_end(struct gct_thread *thread, __u32 rule, __u64 key,
                                 .cause = span.cause,
                                 .type = GCT_CELL_PHASE,
                                 .role = span.role,
-                                .tier = span.tier};
+                                .gate = span.gate};
     thread->new_cell.path[0] = span.name;
     gct_observe(thread, &record, gct_hash(gct_root_hash(thread), span.name));
     gct_host_publish_keyed(thread, &record);
     if (span.role == GCT_ROLE_PAUSE)
         gct_keyed_pause(thread, &record, when);
+    record.kind = span.kind;
+    record.cause = span.cause;
     if (span.flags & GCT_COLLECTS)
-        gct_count_collection(thread, span.kind, span.cause);
+        gct_count_collection(thread, &record);
     gct_forget_spent_cause(thread);
     return true;
 }

@@ -15,16 +15,16 @@ GCT_INLINE __u64 gct_root_hash(const struct gct_thread *thread)
 }
 
 /* Adds to a cell whose path is the one label, or sets it if it is a gauge. */
-GCT_INLINE int gct_tally(struct gct_thread *thread, __u8 type, __u32 label, __u32 kind,
+GCT_INLINE int gct_tally(struct gct_thread *thread, struct gct_cell_key key, __u32 label,
                          __u64 amount)
 {
     __u32 root = thread->new_cell.path[0];
     thread->new_cell.path[0] = label;
+    key.depth = 1;
     struct gct_cell *cell =
-        gct_cell(thread, gct_hash(gct_root_hash(thread), label),
-                 (struct gct_cell_key){.kind = kind, .type = type, .depth = 1}, thread->now);
+        gct_cell(thread, gct_hash(gct_root_hash(thread), label), key, thread->now);
     thread->new_cell.path[0] = root;
-    if (cell && type == GCT_CELL_GAUGE)
+    if (cell && key.type == GCT_CELL_GAUGE)
         cell->total = amount;
     else if (cell)
         __sync_fetch_and_add(&cell->total, amount);
@@ -53,18 +53,34 @@ GCT_INLINE __u32 gct_cause(struct gct_thread *thread, __u32 own)
     return causes ? causes->next ?: causes->usual : own;
 }
 
-GCT_INLINE int gct_count_collection(struct gct_thread *thread, __u32 kind, __u32 cause)
+GCT_INLINE struct gct_cell_key gct_key_of(const struct gct_thread *thread,
+                                          const struct gct_record *record)
 {
-    gct_host_count_collection(thread);
-    thread->spent_cause = true;
-    cause = gct_cause(thread, cause);
+    return (struct gct_cell_key){.kind = record->kind,
+                                 .type = record->type,
+                                 .role = record->role,
+                                 .gate = record->gate,
+                                 .is_long = thread->is_long,
+                                 .distorted = record->distorted,
+                                 .unarmed = record->unarmed};
+}
+
+GCT_INLINE int gct_count_collection(struct gct_thread *thread, const struct gct_record *record)
+{
+    gct_host_count_collection(thread, !record->unarmed);
+    thread->spent_cause = thread->has_collected = true;
+    thread->collection_kind = record->kind;
+    __u32 cause = gct_cause(thread, record->cause);
     struct gct_causes *causes = gct_host_causes(thread);
     if (causes) {
-        causes->last_kind = kind;
+        causes->last_kind = record->kind;
         causes->last_cause = cause;
         causes->last_at = thread->meter.last_hit;
     }
-    return gct_tally(thread, GCT_CELL_COLLECTION, cause, kind, 1);
+    struct gct_cell_key key = gct_key_of(thread, record);
+    key.type = GCT_CELL_COLLECTION;
+    key.role = GCT_ROLE_NONE;
+    return gct_tally(thread, key, cause, 1);
 }
 
 /* An announced cause is cleared only after the commit, because the pause needs that cause too. */
@@ -80,14 +96,9 @@ GCT_INLINE int gct_observe(struct gct_thread *thread, const struct gct_record *r
                            __u64 path_hash)
 {
     __u32 slot = gct_slot_of(record->duration);
-    struct gct_cell_key key = {.kind = record->kind,
-                               .type = record->type,
-                               .role = record->role,
-                               .tier = record->tier,
-                               .distorted = record->distorted,
-                               .unarmed = record->unarmed,
-                               .octave = (__u8)(slot / GCT_OCTAVE_SLOTS),
-                               .depth = record->type == GCT_CELL_PHASE ? record->depth + 1 : 1};
+    struct gct_cell_key key = gct_key_of(thread, record);
+    key.octave = (__u8)(slot / GCT_OCTAVE_SLOTS);
+    key.depth = record->type == GCT_CELL_PHASE ? record->depth + 1 : 1;
     struct gct_cell *cell = gct_cell(thread, path_hash, key, record->start);
     if (!cell)
         return 0;
@@ -135,8 +146,8 @@ GCT_FUNCTION int gct_commit_record(struct gct_thread *thread, __u32 index)
 
     if (record->type == GCT_CELL_COLLECTION) {
         if (record->distorted)
-            gct_tally(thread, GCT_CELL_DISTORTED, 0, 0, 1);
-        return gct_count_collection(thread, record->kind, record->cause);
+            gct_tally(thread, (struct gct_cell_key){.type = GCT_CELL_DISTORTED}, 0, 1);
+        return gct_count_collection(thread, record);
     }
     if (record->type == GCT_CELL_PAUSE) {
         record->cause = gct_cause(thread, record->cause);
@@ -173,6 +184,8 @@ GCT_FUNCTION int gct_commit(struct gct_thread *thread)
     gct_forget_spent_cause(thread);
     gct_host_publish(thread);
     thread->record_count = 0;
+    if (!thread->depth)
+        gct_forget_sightings(thread);
     return 0;
 }
 
@@ -189,6 +202,8 @@ GCT_INLINE struct gct_record *gct_append(struct gct_thread *thread, __u8 type, _
                                   .duration = thread->now - start,
                                   .type = type,
                                   .depth = (__u8)thread->depth,
+                                  .gate = (__u8)thread->gate,
+                                  .unarmed = !!(gct_innermost(thread)->flags & GCT_UNARMED),
                                   .held = gct_is_held(thread)};
     return record;
 }

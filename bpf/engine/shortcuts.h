@@ -18,12 +18,13 @@ GCT_INLINE __u64 gct_stack_frame(const struct gct_thread *thread, const struct g
 GCT_INLINE bool gct_count_at_once(struct gct_thread *thread, const struct gct_span *span)
 {
     __u64 duration = thread->now - span->start;
-    if (span->kind || thread->hot_ns != span->hot_ns || span->children > duration)
+    if (span->kind || (span->flags & GCT_UNARMED) || thread->is_long ||
+        thread->hot_ns != span->hot_ns || span->children > duration)
         return false;
     __u32 slot = gct_slot_of(duration);
     struct gct_cell_key key = {.type = GCT_CELL_PHASE,
                                .role = span->role,
-                               .tier = span->tier,
+                               .gate = span->gate,
                                .octave = (__u8)(slot / GCT_OCTAVE_SLOTS)};
     struct gct_cell *cell = gct_cell_at_hand(gct_cell_tag(span->path_hash, key));
     if (!cell)
@@ -37,7 +38,7 @@ GCT_INLINE bool gct_end_shortcut(struct gct_thread *thread, const struct gct_op 
 {
     const struct gct_span *span = gct_innermost(thread);
     if (op->shortcut != GCT_END_SHORTCUT || span->rule != op->rule ||
-        span->frame != gct_stack_frame(thread, op) || !gct_fully_armed(thread, span) ||
+        span->frame != gct_stack_frame(thread, op) ||
         (span->flags & (GCT_TENTATIVE | GCT_COLLECTS | GCT_OWNS_PAUSE)) ||
         (thread->pause_start && thread->pause_depth >= thread->depth))
         return false;
@@ -63,10 +64,9 @@ GCT_INLINE bool gct_end_shortcut(struct gct_thread *thread, const struct gct_op 
 GCT_INLINE bool gct_begin_shortcut(struct gct_thread *thread, const struct gct_op *op)
 {
     const struct gct_span *parent = gct_innermost(thread);
-    __u32 epoch = thread->epochs[GCT_TIER_PHASES];
     __u64 frame = gct_stack_frame(thread, op);
     if (op->shortcut != GCT_BEGIN_SHORTCUT || thread->depth >= GCT_MAX_DEPTH ||
-        !gct_is_armed(epoch) || (parent->epoch != epoch && thread->depth) ||
+        !gct_has(thread->admitted, op->gate) || (parent->flags & GCT_UNARMED) ||
         (op->within && op->within != parent->rule) || gct_may_be_stale(parent, op->rule, frame))
         return false;
     struct gct_span *span = gct_span_at(thread, thread->depth);

@@ -30,6 +30,7 @@ GCT_INLINE void gct_pause_begin(struct gct_thread *thread)
     thread->pause_start = thread->now;
     thread->pause_probe_ns = thread->probe_ns;
     thread->pause_depth = thread->depth;
+    gct_forget_sightings(thread);
     gct_host_pause_began(thread, thread->now, false);
 }
 
@@ -56,8 +57,8 @@ GCT_INLINE void gct_describe_span(const struct gct_thread *thread, const struct 
     record->kind = span->kind;
     record->cause = span->cause;
     record->role = span->role;
-    record->tier = span->tier;
-    record->unarmed = !gct_fully_armed(thread, span);
+    record->gate = span->gate;
+    record->unarmed = !!(span->flags & GCT_UNARMED);
     record->distorted = gct_is_distorted(thread, span);
     record->self = record->duration > span->children ? record->duration - span->children : 0;
 }
@@ -134,19 +135,41 @@ GCT_FUNCTION int gct_complete(struct gct_thread *thread, __u32 depth)
     return gct_pop(thread, true);
 }
 
-/* Inner phases that were open when their probes were disarmed will never see their ends. */
-GCT_FUNCTION int gct_drop_disarmed(struct gct_thread *thread)
+/* Drops the innermost span, whose end will not be seen. An essential one takes its records along.
+ */
+GCT_FUNCTION int gct_drop_span(struct gct_thread *thread)
 {
-    for (__u32 i = 0; i < GCT_MAX_DEPTH && thread && thread->depth; i++) {
-        const struct gct_span *span = gct_innermost(thread);
-        if (span->tier == GCT_TIER_ESSENTIAL || gct_fully_armed(thread, span))
-            break;
-        if (thread->record_count >= GCT_RECORDS)
-            gct_commit(thread);
-        thread->depth--;
-        thread->unpushed = 0;
+    if (!thread)
+        return 0;
+    const struct gct_span *span = gct_innermost(thread);
+    if (thread->pause_depth >= thread->depth)
+        thread->pause_start = 0;
+    if (thread->record_count >= GCT_RECORDS)
+        gct_commit(thread);
+    thread->depth--;
+    thread->unpushed = 0;
+    if (gct_is_essential(span->gate))
+        thread->record_count = span->first_record;
+    else
         gct_record_span(thread, false);
+    return 0;
+}
+
+/* The probes of these gates have been out since the thread's last hit. */
+GCT_FUNCTION int gct_lose_gates(struct gct_thread *thread, __u32 gates)
+{
+    if (!thread)
+        return 0;
+    __u32 kept = 0;
+    for (; kept < GCT_MAX_DEPTH && kept < thread->depth; kept++) {
+        struct gct_span *span = gct_span_at(thread, kept);
+        if (gct_has(gates, span->gate))
+            break;
+        span->gates &= ~(__u64)gates;
+        span->flags |= (__u16)(gct_has(gates, gct_inner_gate(span->gate)) * GCT_UNARMED);
     }
+    for (__u32 i = 0; i < GCT_MAX_DEPTH && thread->depth > kept; i++)
+        gct_drop_span(thread);
     return 0;
 }
 
@@ -201,6 +224,8 @@ GCT_INLINE void gct_open(struct gct_thread *thread, const struct gct_span *paren
 {
     span->path_hash = gct_hash(parent->path_hash, span->name);
     span->rules = parent->rules | 1ULL << (span->rule & 63);
+    span->gates = parent->gates | 1ULL << (span->gate & 63) |
+                  (__u64) !(span->flags & GCT_UNARMED) << (gct_inner_gate(span->gate) & 63);
     span->lowest_frame = parent->lowest_frame;
     if (span->frame && span->frame < span->lowest_frame)
         span->lowest_frame = span->frame;

@@ -28,19 +28,19 @@ struct gct_span {
     __u64 children; /* time in the completed ones */
     __u64 frame;    /* 0 if the span is not tied to a function call */
     __u64 return_address;
-    /* The next three cover this span and all the spans around it. */
+    /* The next four cover this span and all the spans around it. */
     __u64 path_hash;
     __u64 lowest_frame;
     __u64 rules; /* a bit for each, modulo 64 */
+    __u64 gates; /* a bit for each that their timing needs */
 
     __u64 probe_ns; /* the thread's, at the start */
     __u64 hot_ns;   /* the process's, likewise */
-    __u32 epoch;    /* of the phases' gate, likewise */
     __u32 name, other_name, kind, cause;
     __u16 rule;
     __u16 flags;
     __u8 role;
-    __u8 tier;
+    __u8 gate;
     __u8 first_record;
 };
 
@@ -84,6 +84,12 @@ struct gct_thread {
     } call;           /* see GCT_CAUSE_OF_CALL */
     bool spent_cause; /* a collection of this commit was the one that a note announced */
 
+    __u32 epoch;       /* of the target's arming, at the last hit */
+    __u32 held_window; /* in which it is a holder, or 0 */
+    __u64 sighted_at;  /* when the sampler first found it in this pause, or 0 */
+    bool is_long;      /* it has done so for long enough */
+    bool was_sent;     /* userspace has a sighting of this pause */
+
     struct gct_clocks clocks, last_clocks; /* at the two ends of the pause */
     struct gct_pause_figures pause;
     __u64 heap_used;               /* see GCT_PER_THREAD */
@@ -96,7 +102,11 @@ struct gct_thread {
     __u64 value;      /* of the last operand read */
     __u32 flag_state; /* the CPU's condition flags, in the form that gct_arch_holds() wants */
     __u64 regs[GCT_REG_SLOTS];
-    __u32 epochs[GCT_TIER_SLOTS];
+    /* A bit for each gate: with probes, that lets spans in, and that may have missed beginnings. */
+    __u32 armed, admitted, broken;
+    __u32 gate;            /* of the site */
+    __u32 collection_kind; /* of the collection that it has ended, if any */
+    bool has_collected;
     __u64 hot_ns;
     struct gct_span next_span; /* here, because all 8 frames together get only 512 bytes of stack */
 
@@ -152,12 +162,20 @@ GCT_INLINE struct gct_span *gct_innermost(struct gct_thread *thread)
     return gct_span_at(thread, thread->depth - 1);
 }
 
+GCT_INLINE void gct_forget_sightings(struct gct_thread *thread)
+{
+    thread->sighted_at = 0;
+    thread->is_long = thread->was_sent = false;
+}
+
 /* For a thread's first hit in a target. */
 GCT_INLINE void gct_thread_reset(struct gct_thread *thread, __u32 serial)
 {
     thread->serial = serial;
     thread->depth = thread->record_count = thread->unpushed = 0;
     thread->pause_start = thread->shown_pause = thread->heap_used = thread->call.frame = 0;
+    thread->held_window = 0;
+    gct_forget_sightings(thread);
     __builtin_memset(thread->role_ns, 0, sizeof(thread->role_ns));
     thread->levels[0].path_hash = gct_hash(0, serial);
     *gct_innermost(thread) =
@@ -172,10 +190,9 @@ GCT_INLINE void gct_after_pause(struct gct_thread *thread, __u64 duration)
     thread->routines_due |= 1U << MODE_STACKS;
 }
 
-/* Whether the gate of the inner phases has been open since before the span began. */
-GCT_INLINE bool gct_fully_armed(const struct gct_thread *thread, const struct gct_span *span)
+GCT_INLINE bool gct_has(__u64 gates, __u32 gate)
 {
-    return gct_is_armed(span->epoch) && span->epoch == thread->epochs[GCT_TIER_PHASES];
+    return gates >> (gate & 63) & 1;
 }
 
 /* Whether hot sites, on any thread, have cost more than 2% of the span so far. */

@@ -29,6 +29,6 @@ int on_allocation(struct pt_regs *regs)
     else
         count_loss(thread, GCT_MAP_FULL);
 
-    charge_routine(thread, GCT_TIER_COUNTERS, began);
+    charge_routine(thread, began);
     return run_routines(regs, thread);
 }

@@ -20,11 +20,10 @@ struct {
 } sample_keys SEC(".maps");
 
 /* A span stays on the thread's stack until the next probe, even if its end was missed. */
-GCT_INLINE bool is_running(const struct gct_span *span, const struct gct_target *target,
-                           __u64 stack_pointer)
+GCT_INLINE bool is_running(const struct gct_thread *thread, const struct gct_span *span,
+                           const struct gct_target *target, __u64 stack_pointer)
 {
-    if (span->tier != GCT_TIER_ESSENTIAL &&
-        span->epoch != (__u32)target->gates[GCT_TIER_PHASES].epoch)
+    if (!gct_is_armed_since(target, span->gate, thread->epoch))
         return false;
     return !span->frame || (span->flags & GCT_LINGERS) || stack_pointer <= span->frame;
 }
@@ -74,13 +73,13 @@ int on_tick(void *context)
     const struct pt_regs *regs = (const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
     struct gct_sample_key key = {.pc = program_counter(regs), .serial = thread->serial};
     for (__u32 depth = 0; depth < GCT_MAX_DEPTH && depth < thread->depth; depth++) {
-        if (!is_running(&thread->spans[depth], target, user_stack_pointer(regs)))
+        if (!is_running(thread, &thread->spans[depth], target, user_stack_pointer(regs)))
             break;
         key.path[depth] = thread->spans[depth].name;
         key.depth = depth + 1;
     }
     if (key.depth)
-        key.is_unarmed = !gct_is_armed(target->gates[GCT_TIER_PHASES].epoch);
+        key.is_unarmed = !is_timed_in_full(thread, gct_span_at(thread, key.depth - 1), target);
     else if ((key.path[0] = keyed_pause_of(thread, target)))
         key.depth = 1;
     if (!key.depth)

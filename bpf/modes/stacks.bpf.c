@@ -49,6 +49,6 @@ int on_stack(struct pt_regs *regs)
     copy_script(event);
     bpf_ringbuf_submit(event, 0);
 
-    thread->meter.owed_ns += charge_routine(thread, GCT_TIER_ESSENTIAL, began);
+    thread->meter.owed_ns += charge_routine(thread, began);
     return run_routines(regs, thread);
 }

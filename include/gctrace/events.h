@@ -13,7 +13,7 @@ struct gct_record {
     __u8 type;
     __u8 depth;
     __u8 role;
-    __u8 tier;
+    __u8 gate;
     __u8 unarmed; /* inner phases were not probed throughout */
     __u8 distorted;
     __u8 held; /* by its parent, which then says whether it is distorted */
@@ -23,8 +23,9 @@ struct gct_record {
 struct gct_batch {
     __u32 serial, thread;
     __u32 depth; /* of the spans that are still open */
-    __u16 keyed;
-    __u16 has_figures;          /* in place of records */
+    __u8 keyed;
+    __u8 is_long;               /* to the sampler */
+    __u8 has_figures;           /* in place of records */
     __u32 open[GCT_PATH_SLOTS]; /* their names */
 };
 
@@ -36,3 +37,5 @@ struct gct_pause_figures {
 };
 
 #define GCT_EVENT_RING (2 << 20)
+/* The batches of pauses that were sighted also go into a ring of their own, for the sampler. */
+#define GCT_SIGHTED_RING (128 << 10)

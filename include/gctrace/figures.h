@@ -28,6 +28,8 @@ enum gct_figure {
 };
 
 #define GCT_FIGURE_SLOTS 16
+/* In a target's window_figures, the length of the pauses. */
+#define GCT_WINDOW_PAUSE_NS GCT_NO_FIGURE
 
 struct gct_figures {
     __u64 known; /* a bit for each; the others are stale */

@@ -65,13 +65,41 @@ enum gct_role {
 
 #define GCT_ROLE_SLOTS 8
 
-/* When the budget runs short, the last tier is disarmed first. */
+/* When the budget runs short, the last tier is the first to lose its probes. */
 enum gct_tier {
-    GCT_TIER_ESSENTIAL, /* counts collections and pauses, and is never disarmed */
+    GCT_TIER_ESSENTIAL, /* counts collections and pauses */
     GCT_TIER_PHASES,
     GCT_TIER_COUNTERS,
     GCT_TIERS,
 };
+
+/*
+ * A gate is a set of sites that are armed and disarmed together. Rules that need each other's spans
+ * or share a site form a group, which has two: an even gate for its essential tier, and the next
+ * for its phases. The counters of all groups share the hot gate.
+ */
+#define GCT_HOT_GATE 14
+#define GCT_GROUPS (GCT_HOT_GATE / 2)
+#define GCT_SAMPLER_GATE (GCT_HOT_GATE + 1) /* has no sites, and only pays for the sampler */
+#define GCT_GATES (GCT_SAMPLER_GATE + 1)
+#define GCT_ESSENTIAL_GATES (0x5555 & ((1U << GCT_HOT_GATE) - 1))
+#define GCT_HOT_BIT (1U << GCT_HOT_GATE)
+#define GCT_ALL_GATES ((1U << GCT_GATES) - 1)
+
+static inline __u8 gct_gate(__u32 group, __u32 tier)
+{
+    return (__u8)(tier == GCT_TIER_COUNTERS ? GCT_HOT_GATE : 2 * group + tier);
+}
+
+static inline __u32 gct_inner_gate(__u32 gate)
+{
+    return gate | 1;
+}
+
+static inline int gct_is_essential(__u32 gate)
+{
+    return GCT_ESSENTIAL_GATES >> (gate & 31) & 1;
+}
 
 #define GCT_ROUTINE_OPERANDS 3
 
@@ -97,6 +125,7 @@ enum gct_flag {
     GCT_OWNS_PAUSE = 1 << 11, /* in a span: the pause began with it */
     GCT_REENTRANT = 1 << 12,  /* a span can begin inside one of its own name */
     GCT_PER_THREAD = 1 << 13, /* of a gauge: each thread has a heap of its own */
+    GCT_UNARMED = 1 << 14,    /* in a span: its inner phases are not timed */
 };
 
 /* How the kernel runs the instruction under a breakpoint. */
@@ -137,7 +166,8 @@ struct gct_op {
     __u8 routine;   /* enum trace_mode */
     __u8 figure;    /* enum gct_figure, for a counter or gauge that has a meaning */
     __u8 tier;
-    __u8 site_tier; /* in a first op: the tier that pays for the hit */
+    __u8 gate;      /* set when the plan is finished */
+    __u8 site_gate; /* in a first op: the gate that pays for the hit */
     __u8 stepping;  /* in a first op */
     __u8 shortcut;
 };
@@ -146,7 +176,7 @@ struct gct_op {
 static inline enum gct_shortcut gct_shortcut_for(const struct gct_op *op, __u8 stack_pointer)
 {
     if (op->frame_reg != stack_pointer || op->skip_if || op->test || op->value.size ||
-        op->key.size || op->tier > GCT_TIER_PHASES)
+        op->key.size || op->gate == GCT_HOT_GATE)
         return GCT_NO_SHORTCUT;
     if (op->action == GCT_END && !op->label)
         return GCT_END_SHORTCUT;

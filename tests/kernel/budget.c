@@ -88,22 +88,25 @@ Test(budget, callbacks_go_first_and_say_so)
                  number_at(trace.process, "pauses.count"));
 }
 
-Test(budget, inner_phases_go_next_and_collections_never)
+Test(budget, inner_phases_go_next_and_are_estimated_while_collections_stay_exact)
 {
-    const unsigned mark_ns = 10000;
+    const char *profile = scratch_write(
+        "deep.yaml", replace(read_text("tests/fixtures/callbacks.yaml"), "- phase: mark",
+                             "- {phase: mark, inside: [{phase: visit}]}"));
     struct trace trace = trace_with_default_budget(
-        WORDS(PROFILE), words_join(collector("1", "60000"), WORDS(format("%u", mark_ns))));
+        WORDS("--profile", profile), words_join(collector("100", "1500"), WORDS("1000000")));
     uint64_t marks = phase_sum(trace.process, "collect/mark", "count");
 
-    assert_count("collections", number_at(trace.process, "collections.total"), 60000);
-    assert_count("pauses", number_at(trace.process, "pauses.count"), 60000);
-    cr_assert(marks > 0 && marks < 60000, "%llu marks", (unsigned long long)marks);
-    /* What is taken off for the probes can be wrong by a few us. */
-    assert_between("not armed", phase_sum(trace.process, "collect", "unarmed_ns"),
-                   (60000 - marks) * mark_ns / 2, number_at(trace.oracle, "total_ns"));
+    assert_count("collections", number_at(trace.process, "collections.total"), 1500);
+    assert_count("pauses", number_at(trace.process, "pauses.count"), 1500);
+    assert_count("estimated pauses", number_at(trace.process, "estimated.pauses"), 0);
+    cr_assert(marks > 0 && marks < 1500, "%llu marks", (unsigned long long)marks);
     assert_near("covered collections", number_at(trace.process, "covered_collections.phases"),
-                marks, 0.01, 0);
-    assert_contains(json_dumps(value_at(trace.process, "events.worst"), 0), "collect/(not armed)");
+                marks, 0.01, 3);
+    assert_near("marks", phase_sum(trace.process, "collect/mark", "estimated_count"), 1500, 0.02,
+                0);
+    assert_near("marking", phase_sum(trace.process, "collect/mark", "estimated_total_ns"),
+                number_at(trace.process, "pauses.total_ns"), 0.05, 0);
     assert_nothing_lost(trace.process);
 }
 

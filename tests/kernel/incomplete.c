@@ -213,25 +213,23 @@ Test(incomplete, time_in_a_role_is_shared_among_the_threads_that_had_it)
     assert_contains(run_ok(GCTRACE("report", trace.file)), "CPUs, and ");
 }
 
-Test(incomplete, go_with_its_phases_disarmed_gets_no_share_and_no_all_clear)
+Test(incomplete, go_with_its_assists_sampled_keeps_its_cycles_and_gets_no_all_clear)
 {
     const char *file = scratch_path("run.json");
     struct child *go = workload_start(
         WORDS(build_go_fixture(cached("go126/bin/go"), WORDS("tests/fixtures/go_crowded.go"))));
-    struct child *tracer = tracer_attach(go, WORDS("--max-overhead", "0.01", "-o", file));
+    struct child *tracer = tracer_attach(go, WORDS("--max-overhead", "0.5", "-o", file));
 
     workload_work(go, 1);
     assert_status(child_wait(tracer), 0);
     json_t *process = only_process(parse_json(read_text(file)));
-    uint64_t marked = phase_sum(process, "concurrent_mark", "count");
 
-    cr_assert_lt(marked + 1, number_at(process, "collections.total"), "nothing was disarmed");
-    assert_between("covered collections", number_at(process, "covered_collections.phases"),
-                   marked - 1, marked + 1);
+    cr_assert_lt(2 * phase_sum(process, "mark_assist", "count"),
+                 phase_sum(process, "mark_assist", "estimated_count"));
+    assert_near("cycles", phase_sum(process, "concurrent_mark", "count"),
+                number_at(process, "collections.total"), 0.05, 0);
     cr_assert_str_neq(string_at(process, "assessment.outlook"), "healthy");
-    assert_contains(run_ok(GCTRACE("report", file)), "concurrent at least ");
-    assert_lacks(string_at(process, "assessment.summary"), "concurrent work takes 0");
-    assert_contains(run_ok(GCTRACE("report", "-f", "prometheus", file)), "of=\"concurrent\"} 1");
+    assert_contains(run_ok(GCTRACE("report", file)), "assist about ");
 }
 
 Test(incomplete, a_file_of_json_lines_keeps_the_intervals_for_diff_and_the_whole_for_report)

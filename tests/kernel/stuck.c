@@ -109,8 +109,9 @@ Test(stuck, lines_that_a_slow_reader_misses_are_counted_and_their_pauses_kept)
     const char *file = scratch_path("out.json");
     int pipe = full_pipe();
     struct child *python = workload_start(WORDS(IMPORTER("60000")));
-    struct child *tracer = child_start(redirected(
-        ">\"$0\"", GCTRACE("-p", format("%d", python->pid), "--events", "-f", "json", "-o", file)));
+    struct child *tracer = child_start(
+        redirected(">\"$0\"", GCTRACE("-p", format("%d", python->pid), "--events",
+                                      "--max-overhead=none", "-f", "json", "-o", file)));
 
     child_await_line(tracer, tracer->err, "Tracing", 1);
     child_nudge(python);

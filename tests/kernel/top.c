@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "support/trace.h"
+#include "support/serve.h"
 
 #define MEMBER(...) WORDS("/usr/bin/python3", "-S", "tests/fixtures/cpython_member.py", __VA_ARGS__)
 #define TMUX(...) run_ok(WORDS("tmux", "-f", "/dev/null", "-S", scratch_path("tmux"), __VA_ARGS__))
@@ -125,4 +125,49 @@ Test(top, one_that_is_stuck_in_a_collection_already_comes_first)
 
     assert_contains(first, format("%d python3", stuck->pid));
     assert_contains(first, "(in a pause)");
+}
+
+static double share_of_pid(const char *table, int pid, int column)
+{
+    const char *row = strstr(table, format("\n%d ", pid)) ?: strstr(table, format(" %d ", pid));
+
+    cr_assert(row, "no %d in:\n%s", pid, table);
+    for (int i = 0; i < column; i++)
+        row += strspn(row, " \n~<") + strcspn(row + strspn(row, " \n~<"), " ");
+    return strtod(row + strspn(row, " ~<"), NULL);
+}
+
+Test(top, a_runtime_with_only_assists_is_ranked_by_them_and_shows_its_cost)
+{
+    const char *profile =
+        scratch_write("assists.yaml", replace(read_text("tests/fixtures/hurried.yaml"),
+                                              "role: pause", "role: assist"));
+    workload_start(MEMBER("idle"));
+    struct child *busy = workload_start(
+        WORDS(compile_fixture("hurried.c", WORDS("gcc", "-O1", "-g")), "1000", "working"));
+
+    child_nudge(busy);
+    const char *table = run_ok(GCTRACE("top", "-d", "3", "--profile", profile));
+
+    assert_contains(words_from_lines(table)[1], format("%d hurried", busy->pid));
+    cr_assert_gt(share_of_pid(table, busy->pid, 4), 10, "%s", table);
+    cr_assert(share_of_pid(table, busy->pid, 9) > 0 && share_of_pid(table, busy->pid, 9) < 2, "%s",
+              table);
+}
+
+Test(top, most_of_a_crowd_get_no_probes_and_all_are_counted)
+{
+    const unsigned workers = 500;
+    struct child *crowd = workload_start(
+        WORDS("/usr/bin/python3", "-S", "tests/fixtures/cpython_crowd.py", format("%u", workers)));
+    struct server server = serve_start(WORDS("--all", "--group-by=runtime"));
+
+    serve_await_sum(server, "gctrace_targets", NULL, workers + 1);
+    const char *links = run_ok(
+        WORDS("sh", "-c", format("ls -l /proc/%d/fd | grep -c bpf.link", server.child->pid)));
+
+    cr_assert_lt(strtoul(links, NULL, 10), 2UL * workers, "%s links", links);
+    workload_work(crowd, 1);
+    serve_await_sum(server, "gctrace_collections_total", NULL, 3 * workers);
+    serve_stop(server);
 }

@@ -29,3 +29,26 @@ Test(erlang, counts_equal_its_statistics)
 }
 
 TEST_BOTH_DEBIANS(erlang, agrees_with_its_statistics, check)
+
+static void check_sampled(int release)
+{
+    run_ok(in_debian(release, WORDS("erlc", "hurried.erl")));
+    struct trace trace = trace_within(
+        "0.5", NULL,
+        in_debian(release, WORDS("erl", "-noinput", "+sbwt", "none", "-s", "hurried", "main")));
+    uint64_t collections = number_at(trace.oracle, "collections");
+
+    assert_count("collections", number_at(trace.process, "collections.total"), collections);
+    assert_count("estimated", number_at(trace.process, "estimated.collections"), 0);
+    cr_assert_lt(phase_sum(trace.process, "garbage_collect", "count"), collections / 2);
+}
+
+Test(erlang, counts_equal_its_statistics_while_it_is_sampled)
+{
+    check_sampled(12);
+}
+
+Test(erlang, release_27_has_exact_counts_while_it_is_sampled)
+{
+    check_sampled(13);
+}

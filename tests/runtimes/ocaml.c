@@ -72,3 +72,23 @@ Test(ocaml, stripped_bytecode_5_agrees_with_runtime_events)
 {
     trace_five("ocamlc", "cma");
 }
+
+static void check_sampled(int release)
+{
+    run_ok(in_debian(release, WORDS("ocamlopt", "hurried.ml", "-o", "hurried")));
+    struct trace trace = trace_within("0.5", NULL, in_debian(release, WORDS("./hurried")));
+    uint64_t minor = number_at(trace.oracle, "minor");
+
+    assert_count("minor", collections_of_kind(trace.process, "minor"), minor);
+    cr_assert_lt(phase_sum(trace.process, "/minor", "count"), minor / 2);
+}
+
+Test(ocaml, counts_equal_quick_stat_while_it_is_sampled)
+{
+    check_sampled(12);
+}
+
+Test(ocaml, release_5_has_exact_counts_while_it_is_sampled)
+{
+    check_sampled(13);
+}

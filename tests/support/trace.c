@@ -1,5 +1,6 @@
 #include "support/trace.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -94,6 +95,21 @@ struct trace trace_workload(struct way way, words options, words command)
     trace.out = outcome.out;
     trace.err = outcome.err;
     assert_status(child_wait(tracer), 0);
+    trace.process = only_process(parse_json(read_text(trace.file)));
+    return trace;
+}
+
+struct trace trace_within(const char *percent, words options, words command)
+{
+    struct trace trace = {.file = scratch_path("recording.json")};
+    struct child *workload = workload_start(command);
+    struct child *tracer = tracer_attach(
+        workload, words_join(options, WORDS("--max-overhead", percent, "-o", trace.file)));
+
+    trace.oracle = workload_work(workload, 1);
+    child_signal(tracer, SIGINT);
+    assert_status(child_wait(tracer), 0);
+    assert_status(child_finish(workload), 0);
     trace.process = only_process(parse_json(read_text(trace.file)));
     return trace;
 }

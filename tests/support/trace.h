@@ -69,6 +69,12 @@ struct trace {
 /* Traces a workload to its end, with no overhead budget and any more options. Both must succeed. */
 struct trace trace_workload(struct way way, words options, words command);
 
+/*
+ * Attaches with this --max-overhead, and stops once the workload has printed its oracle. A workload
+ * that then waits has its own count read to the end.
+ */
+struct trace trace_within(const char *percent, words options, words command);
+
 /* What gctrace list -f json says with these arguments. */
 json_t *list_sites(words arguments);
 

@@ -69,7 +69,7 @@ struct process_stats *example_busy_process(void)
         arena,
         &vec_push(arena, &process->pause_kinds, {.kind = "gen2", .cause = "explicit"})->spans,
         &process_phase(arena, process, "collect", "gen2")->spans);
-    vec_push(arena, &process->counters, {"visit_reachable", 80000, 0.25, true});
+    vec_push(arena, &process->counters, {"visit_reachable", 80000, 0.25, .lower_bound = true});
     process_add_gap(arena, process, "subtract_refs", "inlined: install python3.11-dbg", 0);
     process_add_gap(arena, process, "move_unreachable", "inlined: install python3.11-dbg", 0);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
@@ -90,7 +90,7 @@ struct process_stats *example_add_modes(struct process_stats *process)
 {
     struct arena *arena = &example.arena;
     process_phase(arena, process, "collect", "gen2")->unarmed_ns = 4 * NS_PER_MS;
-    vec_push(arena, &process->counters, {"visit_decref", 10, 1, false});
+    vec_push(arena, &process->counters, {"visit_decref", 10, 1, .lower_bound = false});
     vec_push(arena, &process->gauges, {"heap_after_bytes", 1 << 20});
     process->distorted.collections = 1;
     histogram_observe(arena, &process->distorted.pauses, 700 * NS_PER_MS);
@@ -127,10 +127,10 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     for (int depth = 0; depth < GCT_MAX_DEPTH; depth++) {
         vec_push(arena, &process->phases,
                  {path, text, (enum gct_role)(depth % GCT_ROLES), 0.1, number, number / 2,
-                  process->pauses});
+                  .spans = process->pauses});
         path = arena_printf(arena, "%s/%s", path, text);
     }
-    vec_push(arena, &process->counters, {text, number, 0.1, true});
+    vec_push(arena, &process->counters, {text, number, 0.1, .lower_bound = true});
     process->distorted = (struct distorted){number, process->pauses, process->pauses};
     vec_push(arena, &process->pause_kinds, {text, text, process->pauses});
     process->has_pause_time = process->has_heap = true;

@@ -105,7 +105,7 @@ Test(inspection, a_malformed_op_is_refused)
     assert_refused(op->choices = 3);
     assert_refused(op->choices = UINT32_MAX);
     assert_refused(op->other_label = 4);
-    assert_refused(op->tier = GCT_TIERS);
+    assert_refused(op->gate = GCT_SAMPLER_GATE);
     assert_refused(op->role = GCT_ROLES);
     assert_refused(op->routine = TRACE_MODES);
     assert_refused(op->key.reg = GCT_REG_NONE + 1);

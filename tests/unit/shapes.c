@@ -31,6 +31,8 @@ static size_t member_size(const struct property *property)
         return sizeof(struct assessment);
     case PROPERTY_GROUP:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_COUNT:
+    case PROPERTY_CALLS_BY_KIND:
     case PROPERTY_DERIVED_FLAG:
         return 0;
     default:

@@ -7,6 +7,7 @@
 #define RULES 6
 #define HITS 3000
 #define PROGRAMS 200
+#define INNER_GATE 1
 
 struct program {
     unsigned seed;
@@ -22,8 +23,7 @@ static unsigned below(struct program *program, unsigned limit)
 /* As the planner does, it holds a profile's rules and leaves the user's functions plain. */
 static struct gct_op random_rule(struct program *program, uint16_t number)
 {
-    struct gct_op rule = {
-        .rule = number, .label = number, .tier = GCT_TIER_PHASES, .frame_reg = SP};
+    struct gct_op rule = {.rule = number, .label = number, .gate = INNER_GATE, .frame_reg = SP};
     if (below(program, 2))
         return rule;
     rule.flags = GCT_HOLD;
@@ -31,11 +31,18 @@ static struct gct_op random_rule(struct program *program, uint16_t number)
     for (size_t i = 0; i < sizeof(flags) / sizeof(*flags); i++)
         rule.flags |= below(program, 5) ? 0 : flags[i];
     rule.role = (uint8_t)below(program, GCT_ROLES);
-    rule.tier = (uint8_t)below(program, 2);
+    rule.gate = (uint8_t)below(program, 2);
     rule.within = (uint16_t)(below(program, 3) ? 0 : below(program, number));
     rule.other_label = below(program, 2) * 100;
     rule.frame_reg = below(program, 6) ? SP : GCT_REG_NONE;
     return rule;
+}
+
+static void toggle_inner_gate(void)
+{
+    state.admitted = state.armed ^= 1U << INNER_GATE;
+    state.broken = 1U << INNER_GATE;
+    gct_lose_gates(&state, 1U << INNER_GATE);
 }
 
 /* Mostly calls and returns in good order, and now and then anything. */
@@ -58,7 +65,7 @@ static struct gct_op random_op(struct program *program, uint64_t *stack_pointer)
         op = (struct gct_op){.action = GCT_END,
                              .rule = op.rule,
                              .within = op.within,
-                             .tier = op.tier,
+                             .gate = op.gate,
                              .frame_reg = op.frame_reg};
     } else if (op.flags & GCT_HOLD) {
         static const uint8_t others[] = {GCT_CONFIRM, GCT_NOTE_KIND, GCT_PAUSE_BEGIN,
@@ -68,8 +75,8 @@ static struct gct_op random_op(struct program *program, uint64_t *stack_pointer)
                              .label = 200 + below(program, 2)};
     } else {
         state.hot_ns += (uint64_t)below(program, 2) * 500;
-        state.epochs[GCT_TIER_PHASES] +=
-            !gct_is_armed(state.epochs[GCT_TIER_PHASES]) || !below(program, 8);
+        if (!gct_has(state.armed, INNER_GATE) || !below(program, 8))
+            toggle_inner_gate();
         op = (struct gct_op){.action = GCT_NEXT_KIND};
     }
     op.shortcut = (uint8_t)gct_shortcut_for(&op, SP);
@@ -80,7 +87,6 @@ static struct program run_program(unsigned seed, bool with_shortcuts)
 {
     struct program program = {.seed = seed};
     reset_host();
-    state.epochs[GCT_TIER_PHASES] = 1;
     for (uint16_t number = 1; number <= RULES; number++)
         program.rules[number] = random_rule(&program, number);
     for (size_t hit = 0; hit < HITS; hit++) {

@@ -30,7 +30,8 @@ Test(snapshot, an_interval_holds_only_what_is_new_and_outlives_its_sources)
     process->duration_ns = 20 * NS_PER_S;
     example_span(process, "collect", "gen0", 700);
     process_collections(&example.arena, process, "gen0", NULL)->count += 1;
-    process->counters.at[0] = (struct counter_stats){"visit_reachable", 80005, 0.5, true};
+    process->counters.at[0] =
+        (struct counter_stats){"visit_reachable", 80005, 0.5, .lower_bound = true};
     process->lost[GCT_TOO_DEEP] += 2;
     example_process(7)->overhead.hits = 9;
     example.duration_ns = 20 * NS_PER_S;

@@ -40,6 +40,11 @@ GCT_INLINE struct gct_cell *gct_host_cell(__u32 index)
     return index < cell_count ? &cells[index] : NULL;
 }
 
+GCT_INLINE void gct_host_list_cell(struct gct_thread *thread, struct gct_cell *cell, __u32 index)
+{
+    (void)thread, (void)cell, (void)index;
+}
+
 GCT_INLINE bool gct_host_wants_events(void)
 {
     return false;
@@ -49,7 +54,7 @@ static struct gct_keyed_span parked[4];
 static struct gct_causes process_causes;
 
 GCT_INLINE void gct_host_park(struct gct_thread *thread, const struct gct_span_key *key,
-                              const struct gct_keyed_span *span)
+                              struct gct_keyed_span *span)
 {
     (void)thread;
     parked[key->key] = *span;
@@ -74,9 +79,9 @@ GCT_INLINE void gct_host_publish_keyed(struct gct_thread *thread, const struct g
     (void)thread, (void)record;
 }
 
-GCT_INLINE void gct_host_count_collection(struct gct_thread *thread)
+GCT_INLINE void gct_host_count_collection(struct gct_thread *thread, bool is_whole)
 {
-    (void)thread;
+    (void)thread, (void)is_whole;
 }
 
 GCT_INLINE struct gct_causes *gct_host_causes(struct gct_thread *thread)
@@ -114,7 +119,7 @@ GCT_INLINE void gct_host_note_figure(struct gct_thread *thread, const struct gct
 
 static inline void reset_host(void)
 {
-    state = (struct gct_thread){0};
+    state = (struct gct_thread){.armed = GCT_ALL_GATES, .admitted = GCT_ALL_GATES};
     gct_thread_reset(&state, 1);
     memset(stack, 0, sizeof(stack));
     memset(lost, 0, sizeof(lost));

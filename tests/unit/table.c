@@ -168,11 +168,11 @@ Test(table, a_coverage_that_phases_share_is_given_once)
 Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
 {
     struct process_stats *process = example_process(1);
-    vec_push(&example.arena, &process->counters, {"exact", 0, 1, false});
+    vec_push(&example.arena, &process->counters, {"exact", 0, 1, .lower_bound = false});
     assert_shows("exact 0 -\n");
     assert_lacks(squeezed(), "--max-overhead");
-    vec_push(&example.arena, &process->counters, {"partial", 0, 0.5, false});
-    vec_push(&example.arena, &process->counters, {"off", 0, 0, false});
+    vec_push(&example.arena, &process->counters, {"partial", 0, 0.5, .lower_bound = false});
+    vec_push(&example.arena, &process->counters, {"off", 0, 0, .lower_bound = false});
     assert_shows("partial - - none seen [armed for 50.0% of the time]\noff - - none seen");
     const char *advice = strstr(squeezed(), "--max-overhead none");
     cr_assert(advice);

@@ -51,6 +51,7 @@ struct arch {
 
     /* Its calls. A function's frame is the stack pointer just before the call of it. */
     struct convention c_convention;
+    register_set preserved; /* by every function, for its caller */
     uint8_t stack_pointer;
     int32_t call_pushes;               /* the frame, less the stack pointer at a function's entry */
     struct gct_operand return_address; /* just before a return instruction runs */

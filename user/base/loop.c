@@ -43,6 +43,12 @@ int loop_every(struct loop *loop, struct watch *watch, uint64_t period_ns, void 
     return status;
 }
 
+void loop_fire_at(struct watch *timer, uint64_t ns)
+{
+    struct itimerspec once = {.it_value = monotonic_deadline(ns)};
+    timerfd_settime(timer->fd, TFD_TIMER_ABSTIME, &once, NULL);
+}
+
 void loop_remove(struct loop *loop, struct watch *watch)
 {
     if (!watch->active)

@@ -46,6 +46,11 @@ uint64_t unix_ns(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t thread_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 bool parse_duration(const char *text, uint64_t *ns)
 {
     char *unit;

@@ -15,6 +15,8 @@ void monotonic_set_offset(int64_t ns);
 /* Converts a time from monotonic_ns() for functions that wait on CLOCK_MONOTONIC. */
 struct timespec monotonic_deadline(uint64_t ns);
 uint64_t unix_ns(void);
+/* The CPU time of the calling thread. */
+uint64_t thread_cpu_ns(void);
 
 /* Reads "10" (seconds), "1.5s", "100ms", "5m" and the like. */
 bool parse_duration(const char *text, uint64_t *ns);

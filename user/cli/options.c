@@ -193,7 +193,7 @@ static const struct option_row {
     {0, "stacks", NULL, COMMAND_TRACE, set_flag, FIELD(modes[MODE_STACKS]),
      "where in the program collections ran"},
     {0, "max-overhead", "PERCENT", SELECTING | COMMAND_BENCH, set_budget, FIELD(max_overhead),
-     "the budget for the probes' cost (5; serve, top: 1; bench: none), or none"},
+     "the budget for the probes' cost (5; serve, top: 0.5; bench: none), or none"},
     {0, "follow", NULL, COMMAND_TRACE, set_flag, FIELD(follow), "trace children too"},
     {0, "match", "REGEX", SELECTING, add_text, FIELD(patterns),
      "processes whose command line matches; repeatable"},

@@ -3,9 +3,8 @@
 #include "base/stop.h"
 #include "cli/signals.h"
 
-#define HOST_BUDGET 0.01
-/* Arming a site walks every process that maps its file, so an agent does it seldom. */
-#define HOST_BUDGET_WINDOW_NS (10 * NS_PER_S)
+#define HOST_BUDGET 0.005
+#define HOST_SAVING_NS (10 * NS_PER_S)
 
 int runner_init(struct runner *runner, const struct options *options)
 {
@@ -39,7 +38,7 @@ struct session_options runner_host_session(const struct runner *runner)
     const struct options *options = runner->options;
     return (struct session_options){
         .limits = engine_limits_for((uint32_t)(options->max_targets ?: HOST_MAX_TARGETS)),
-        .budget = {HOST_BUDGET, HOST_BUDGET_WINDOW_NS},
+        .budget = {HOST_BUDGET, HOST_SAVING_NS},
         .follow = true};
 }
 
@@ -50,6 +49,7 @@ int runner_open_session(struct runner *runner, struct session_options session,
     session.link = options->link;
     session.full_command = options->full_command;
     session.selectors = selectors_are_empty(&runner->selectors) ? NULL : &runner->selectors;
+    session.first_pid = options->pids.len ? (int)*options->pids.at : 0;
     if (options->max_overhead > 0)
         session.budget.share = options->max_overhead;
     runner->session =

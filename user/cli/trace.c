@@ -13,6 +13,7 @@
 #include "report/text/table.h"
 
 #define DEFAULT_BUDGET 0.05
+#define DEFAULT_SAVING_NS (2 * NS_PER_S)
 #define DEFAULT_MAX_TARGETS 64
 
 struct tracing {
@@ -212,7 +213,7 @@ static int start(struct tracing *tracing)
                    .on_pause = prints_events(options) ? on_pause : NULL,
                    .on_long_pause = prints_events(options) ? on_long_pause : NULL,
                    .context = tracing},
-        .budget.share = DEFAULT_BUDGET,
+        .budget = {DEFAULT_BUDGET, DEFAULT_SAVING_NS},
         .on_tracing = on_tracing,
         .on_failure = on_failure,
         .context = tracing};

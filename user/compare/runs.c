@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "model/call_figures.h"
 #include "model/phase_figures.h"
 #include "model/process_figures.h"
 

@@ -13,7 +13,7 @@ static void put_site(struct message *message, const struct site *site)
     message_put_number(message, site->semaphore);
     message_put_number(message, site->length);
     message_put_number(message, site->emulated);
-    message_put_number(message, site->tier);
+    message_put_number(message, site->gate);
     message_put_number(message, site->ops.len);
     message_put(message, site->ops.at, site->ops.len * sizeof(*site->ops.at));
 }
@@ -30,7 +30,7 @@ static bool is_sound_op(const struct gct_op *op, const struct labels *labels)
                  is_sound_operand(&op->right) && is_sound_operand(&op->key);
     for (size_t i = 0; i < COUNT_OF(op->arguments); i++)
         sound &= is_sound_operand(&op->arguments[i]);
-    return sound && op->action <= GCT_LOADER && op->role < GCT_ROLES && op->tier < GCT_TIERS &&
+    return sound && op->action <= GCT_LOADER && op->role < GCT_ROLES && op->gate <= GCT_HOT_GATE &&
            op->test <= GCT_RETURNS_TO && op->frame_reg <= GCT_REG_NONE &&
            op->routine < TRACE_MODES && op->figure < GCT_FIGURES && (op->label || !op->choices) &&
            (uint64_t)op->label + op->choices <= labels->texts.len &&
@@ -65,7 +65,7 @@ static struct site take_site(struct cursor *cursor, struct plan *plan, const lay
     site.semaphore = cursor_number(cursor, UINT64_MAX);
     site.length = (uint8_t)cursor_number(cursor, SITE_MAX_LENGTH);
     site.emulated = cursor_flag(cursor);
-    site.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
+    site.gate = (uint8_t)cursor_number(cursor, GCT_HOT_GATE);
     size_t count = cursor_count(cursor, GCT_MAX_SITE_OPS);
     cursor_require(cursor, count && is_in_code(&site, parts) &&
                                (!site.semaphore || is_in_data(site.semaphore, parts)));
@@ -86,7 +86,7 @@ static void put_result(struct message *message, const struct rule_result *result
     message_put_string(message, result->reason);
     message_put_number(message, result->probes);
     message_put_number(message, result->stepped);
-    message_put_number(message, result->tier);
+    message_put_number(message, result->gate);
     message_put_number(message, result->is_counter);
     message_put_number(message, result->lower_bound);
     message_put_number(message, result->role);
@@ -97,13 +97,13 @@ static void put_result(struct message *message, const struct rule_result *result
 
 static struct rule_result take_result(struct cursor *cursor, struct arena *arena)
 {
-    struct rule_result result;
+    struct rule_result result = {0};
     result.path = cursor_string(cursor, arena, PLAN_MAX_TEXT);
     result.how = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     result.reason = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     result.probes = cursor_number(cursor, PLAN_MAX_SITES);
     result.stepped = cursor_number(cursor, PLAN_MAX_SITES);
-    result.tier = (enum gct_tier)cursor_number(cursor, GCT_TIERS - 1);
+    result.gate = (uint8_t)cursor_number(cursor, GCT_HOT_GATE);
     result.is_counter = cursor_flag(cursor);
     result.lower_bound = cursor_flag(cursor);
     result.role = (enum gct_role)cursor_number(cursor, GCT_ROLES - 1);
@@ -130,6 +130,34 @@ static void take_variable(struct cursor *cursor, struct arena *arena, struct nam
     cursor_take(cursor, named->variable.offsets, sizeof(named->variable.offsets));
 }
 
+static void put_region(struct message *message, const struct region *region)
+{
+    const uint64_t numbers[] = {
+        region->type, region->label, region->kind,       region->rule,     region->within,
+        region->gate, region->role,  region->is_stretch, region->collects, region->ranges.len};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        message_put_number(message, numbers[i]);
+    message_put(message, region->ranges.at, region->ranges.len * sizeof(*region->ranges.at));
+}
+
+static struct region take_region(struct cursor *cursor, struct plan *plan)
+{
+    struct region region = {0};
+    region.type = (enum region_type)cursor_number(cursor, REGION_TYPES - 1);
+    region.label = (uint32_t)cursor_number(cursor, plan->labels.texts.len);
+    region.kind = (uint32_t)cursor_number(cursor, plan->labels.texts.len);
+    region.rule = (uint16_t)cursor_number(cursor, UINT16_MAX);
+    region.within = (uint16_t)cursor_number(cursor, UINT16_MAX);
+    region.gate = (uint8_t)cursor_number(cursor, GCT_HOT_GATE);
+    region.role = (uint8_t)cursor_number(cursor, GCT_ROLES - 1);
+    region.is_stretch = cursor_flag(cursor);
+    region.collects = cursor_flag(cursor);
+    for (size_t left = cursor_count(cursor, REGION_MAX_RANGES); left; left--)
+        cursor_take(cursor, vec_push(&plan->arena, &region.ranges, {0}), sizeof(struct range));
+    cursor_require(cursor, region.ranges.len);
+    return region;
+}
+
 static void put_summary(struct message *message, const struct plan *plan)
 {
     message_put_string(message, plan->runtime);
@@ -138,9 +166,6 @@ static void put_summary(struct message *message, const struct plan *plan)
     vec_each(named, &plan->variables)
         put_variable(message, named);
     message_put_number(message, plan->own_count_resets);
-    message_put_number(message, plan->pause_code.len);
-    vec_each(range, &plan->pause_code)
-        message_put(message, range, sizeof(*range));
     message_put_string(message, plan->usual_cause);
     message_put_number(message, plan->has_collections);
     message_put_number(message, plan->has_pauses);
@@ -157,8 +182,6 @@ static void take_summary(struct cursor *cursor, struct plan *plan)
     for (size_t left = cursor_count(cursor, PLAN_MAX_VARIABLES); left; left--)
         take_variable(cursor, arena, vec_push(arena, &plan->variables, {0}));
     plan->own_count_resets = cursor_flag(cursor);
-    for (size_t left = cursor_count(cursor, PLAN_MAX_PAUSE_RANGES); left; left--)
-        cursor_take(cursor, vec_push(arena, &plan->pause_code, {0}), sizeof(struct range));
     plan->usual_cause = cursor_optional_string(cursor, arena, PLAN_MAX_TEXT);
     plan->has_collections = cursor_flag(cursor);
     plan->has_pauses = cursor_flag(cursor);
@@ -180,6 +203,9 @@ void plan_put(struct message *message, const struct plan *plan)
     message_put_number(message, plan->results.len);
     vec_each(result, &plan->results)
         put_result(message, result);
+    message_put_number(message, plan->regions.len);
+    vec_each(region, &plan->regions)
+        put_region(message, region);
 }
 
 struct plan *plan_take(struct cursor *cursor, const char *file, const layout *parts)
@@ -197,6 +223,8 @@ struct plan *plan_take(struct cursor *cursor, const char *file, const layout *pa
     }
     for (size_t left = cursor_count(cursor, PLAN_MAX_RESULTS); left && !cursor->bad; left--)
         vec_push(&plan->arena, &plan->results, take_result(cursor, &plan->arena));
+    for (size_t left = cursor_count(cursor, PLAN_MAX_REGIONS); left && !cursor->bad; left--)
+        vec_push(&plan->arena, &plan->regions, take_region(cursor, plan));
     if (!cursor->bad)
         return plan;
     plan_free(plan);

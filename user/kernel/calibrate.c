@@ -56,7 +56,7 @@ static uint64_t call_ns(void (*function)(void))
 /* The target's own costs are zero, so it is charged only with the BPF program's time. */
 static void measure(struct engine *engine, const volatile struct gct_target *target)
 {
-    const volatile struct gct_gate *gate = &target->gates[GCT_TIER_ESSENTIAL];
+    const volatile struct gct_gate *gate = &target->gates[0];
     uint64_t hit_ns[2][BATCHES], paces[BATCHES], ratios[BATCHES];
     for (size_t i = 0; i < BATCHES; i++) {
         uint64_t before = gate->spent_ns;
@@ -102,11 +102,10 @@ void calibrate(struct engine *engine)
     struct error ignored;
     int self = file_open_regular(AT_FDCWD, self_path());
     struct gct_target *target = self < 0 ? NULL : engine_add_target(engine, getpid());
-    struct probes *probes =
-        target ? probes_new(engine, target, self, &plan, GCT_TIER_ESSENTIAL, &ignored) : NULL;
+    struct probes *probes = target ? probes_new(engine, target, self, &plan, 0, &ignored) : NULL;
     if (probes && probes_arm(probes, getpid(), &ignored) == 0) {
-        target->gates[GCT_TIER_PHASES].epoch = 1; /* armed */
-        target->gates[GCT_TIER_ESSENTIAL].limit_ns = UINT64_MAX;
+        target->arming.armed = GCT_ALL_GATES;
+        target->gates[0].limit_ns = UINT64_MAX;
         target->live = 1;
         measure(engine, target);
     }

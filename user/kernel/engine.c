@@ -164,8 +164,10 @@ struct gct_target *engine_add_target(struct engine *engine, int pid)
     for (struct gct_target *target = engine->targets;
          target < engine->targets + engine->limits.targets; target++) {
         if (!target->serial) {
-            *target = (struct gct_target){
-                .serial = ++engine->last_serial, .pid = (uint32_t)pid, .costs = engine->costs};
+            *target = (struct gct_target){.serial = ++engine->last_serial,
+                                          .pid = (uint32_t)pid,
+                                          .costs = engine->costs,
+                                          .arming.window = 1};
             return target;
         }
     }
@@ -174,15 +176,13 @@ struct gct_target *engine_add_target(struct engine *engine, int pid)
 
 void engine_remove_target(struct engine *engine, struct gct_target *target)
 {
-    if (target->gates[GCT_TIER_ESSENTIAL].hits ||
-        gct_is_armed(target->gates[GCT_TIER_ESSENTIAL].epoch))
+    if (target->arming.armed || target->newest_cell)
         vec_push(&engine->arena, &engine->dead_serials, target->serial);
     target->live = 0;
     target->serial = 0;
 }
 
-int engine_load_mode(struct engine *engine, struct bpf_object *object, enum trace_mode mode,
-                     struct error *error)
+int engine_load_object(struct engine *engine, struct bpf_object *object, struct error *error)
 {
     for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map));) {
         const struct bpf_map *shared =
@@ -192,14 +192,20 @@ int engine_load_mode(struct engine *engine, struct bpf_object *object, enum trac
         if (shared && bpf_map__reuse_fd(map, bpf_map__fd(shared)) < 0)
             return refuse(error, errno, "share the BPF maps");
     }
+    return bpf_object__load(object) < 0 ? refuse(error, errno, "load more BPF programs") : 0;
+}
+
+int engine_load_mode(struct engine *engine, struct bpf_object *object, enum trace_mode mode,
+                     struct error *error)
+{
     struct bpf_program *callee = NULL;
     for (struct bpf_program *program = NULL; (program = bpf_object__next_program(object, program));)
         if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
             callee = program;
     if (callee && engine->link == LINK_MULTI)
         bpf_program__set_expected_attach_type(callee, UPROBE_MULTI_ATTACH_TYPE);
-    if (bpf_object__load(object) < 0)
-        return refuse(error, errno, "load a mode's BPF programs");
+    if (engine_load_object(engine, object, error) < 0)
+        return -1;
     int fd = callee ? bpf_program__fd(callee) : -1;
     if (callee &&
         bpf_map_update_elem(bpf_map__fd(engine->skeleton->maps.routines), &mode, &fd, BPF_ANY) < 0)
@@ -276,13 +282,17 @@ void engine_note_real_time_holder(struct engine *engine)
     __atomic_store_n(&engine->skeleton->bss->holder_is_real_time, 1, __ATOMIC_RELAXED);
 }
 
-thread_registers_vec engine_read_registers(struct engine *engine, struct arena *arena, int pid)
+struct bpf_link *engine_link_threads(const struct bpf_program *program, int pid)
 {
     union bpf_iter_link_info threads = {.task.pid = (uint32_t)pid};
     LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &threads,
                 .link_info_len = sizeof(threads));
-    struct bpf_link *link =
-        bpf_program__attach_iter(engine->skeleton->progs.list_registers, &options);
+    return bpf_program__attach_iter(program, &options);
+}
+
+thread_registers_vec engine_read_registers(struct engine *engine, struct arena *arena, int pid)
+{
+    struct bpf_link *link = engine_link_threads(engine->skeleton->progs.list_registers, pid);
     int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
     thread_registers_vec all = {0};
     for (struct gct_thread_registers next; read(fd, &next, sizeof(next)) == sizeof(next);)
@@ -326,24 +336,31 @@ static void free_cell(struct gct_cell *cell)
     __atomic_store_n(&cell->tag, 0, __ATOMIC_RELEASE);
 }
 
-static int by_target_and_time(const void *left, const void *right)
+void engine_free_cells(struct engine *engine)
 {
-    const struct cell *a = left, *b = right;
-    return ORDER(a->serial, b->serial) ?: ORDER(a->first, b->first) ?: ORDER(a->depth, b->depth);
-}
-
-cell_vec engine_read_cells(struct engine *engine, struct arena *arena)
-{
-    cell_vec cells = {0};
-    for (struct gct_cell *cell = engine->cells; cell < engine->cells + engine->limits.cells;
-         cell++) {
-        uint32_t serial = __atomic_load_n(&cell->name.serial, __ATOMIC_ACQUIRE);
+    for (size_t i = 0; engine->dead_serials.len && i < engine->limits.cells; i++) {
+        uint32_t serial = __atomic_load_n(&engine->cells[i].name.serial, __ATOMIC_ACQUIRE);
         if (serial && u64_vec_has(&engine->dead_serials, serial))
-            free_cell(cell);
-        else if (serial)
-            vec_push(arena, &cells, {cell->name.first, serial, cell->name.key.depth, cell});
+            free_cell(&engine->cells[i]);
     }
     engine->dead_serials.len = 0;
-    vec_sort(&cells, by_target_and_time);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct cell *a = left, *b = right;
+    return ORDER(a->first, b->first) ?: ORDER(a->depth, b->depth);
+}
+
+cell_vec engine_cells_of(const struct engine *engine, struct arena *arena,
+                         const struct gct_target *target)
+{
+    cell_vec cells = {0};
+    for (uint32_t next = __atomic_load_n(&target->newest_cell, __ATOMIC_ACQUIRE); next;) {
+        const struct gct_cell *cell = &engine->cells[next - 1];
+        vec_push(arena, &cells, {cell->name.first, cell->name.key.depth, cell});
+        next = cell->older;
+    }
+    vec_sort(&cells, by_time);
     return cells;
 }

@@ -5,6 +5,7 @@
 #include "gctrace/ops.h"
 #include "kernel/closer.h"
 #include "kernel/features.h"
+#include "kernel/pacer.h"
 #include "plan/labels.h"
 
 struct engine_limits {
@@ -29,6 +30,7 @@ struct engine {
 
     u64_vec dead_serials; /* of removed targets whose cells are still in the map */
     struct closer closer;
+    struct pacer pacer;
 
     unsigned flags_awaited;
     struct ring_buffer *notices;
@@ -40,7 +42,7 @@ struct engine {
 /* A cell in the kernel's map, with stable copies of the members that cells are sorted by. */
 struct cell {
     uint64_t first;
-    uint32_t serial, depth;
+    uint32_t depth;
     const struct gct_cell *shared; /* the kernel goes on counting in it */
 };
 
@@ -52,14 +54,13 @@ void engine_free(struct engine *engine);
 
 /* Claims an entry, not yet live. Returns NULL if all are taken. */
 struct gct_target *engine_add_target(struct engine *engine, int pid);
-/* The target's cells are freed by the next engine_read_cells(). */
+/* The target's cells are freed by the next engine_free_cells(). */
 void engine_remove_target(struct engine *engine, struct gct_target *target);
 
-/*
- * Loads a mode's opened BPF object against the shared maps of bpf/maps.h. Its program of type
- * uprobe, if it has one, becomes the mode's routine.
- */
+/* Loads an opened BPF object against the shared maps of bpf/maps.h. */
 struct bpf_object;
+int engine_load_object(struct engine *engine, struct bpf_object *object, struct error *error);
+/* The same for a mode's. Its program of type uprobe, if it has one, becomes the mode's routine. */
 int engine_load_mode(struct engine *engine, struct bpf_object *object, enum trace_mode mode,
                      struct error *error);
 
@@ -97,11 +98,15 @@ typedef VEC(struct gct_thread_registers) thread_registers_vec;
 /* The registers of each thread. A running thread's can be as old as one scheduler tick. */
 thread_registers_vec engine_read_registers(struct engine *engine, struct arena *arena, int pid);
 
+/* Runs an iterator's program on each thread of a process, until its link is destroyed. */
+struct bpf_program;
+struct bpf_link *engine_link_threads(const struct bpf_program *program, int pid);
+
 /* Turns events on for collections of at least this length, and returns their ring buffer. */
 int engine_send_events(struct engine *engine, uint64_t min_ns);
 
-/*
- * The cells of all targets, sorted by target and then by time, so that phases come in the order in
- * which they first ran. They are valid until the next call.
- */
-cell_vec engine_read_cells(struct engine *engine, struct arena *arena);
+/* Sorted by time, so that phases come in the order in which they first ran. */
+cell_vec engine_cells_of(const struct engine *engine, struct arena *arena,
+                         const struct gct_target *target);
+/* Frees those of removed targets. This reads every cell, so it is best done for several at once. */
+void engine_free_cells(struct engine *engine);

@@ -12,7 +12,7 @@
 #include "kernel/links.h"
 
 #define KERNEL_ENOTSUPP 524
-#define PERF_CLOSING_NS (200 * NS_PER_MS)
+#define PERF_CLOSING_NS (100 * NS_PER_MS)
 
 typedef VEC(int) fd_vec;
 
@@ -23,6 +23,7 @@ struct probes {
     uint64_t *cookies;
     uint32_t first_op, op_count;
     fd_vec links, anchors;
+    uint64_t placing_ns; /* the CPU time that arming them took; 0 while they are disarmed */
 };
 
 static bool find_room(const struct engine *engine, uint32_t count, uint32_t *first)
@@ -48,7 +49,7 @@ static void add_site(struct probes *probes, const struct gct_target *target,
         first[i].target = (uint16_t)(target - probes->engine->targets);
         first[i].shortcut = (uint8_t)gct_shortcut_for(&first[i], arch->stack_pointer);
     }
-    first->site_tier = (uint8_t)site->tier;
+    first->site_gate = site->gate;
     first->stepping = site->emulated ? GCT_EMULATED : GCT_MAYBE_STEPPED;
     probes->op_count += (uint32_t)site->ops.len;
 }
@@ -64,13 +65,13 @@ static void renew_serial(struct probes *probes)
 }
 
 struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
-                          const struct plan *plan, enum gct_tier tier, struct error *error)
+                          const struct plan *plan, unsigned gate, struct error *error)
 {
     const struct site *sites = plan->sites.at;
     size_t count = plan->sites.len;
     uint32_t op_count = 0, first = 0;
     for (size_t i = 0; i < count; i++)
-        op_count += sites[i].tier == tier ? (uint32_t)sites[i].ops.len : 0;
+        op_count += sites[i].gate == gate ? (uint32_t)sites[i].ops.len : 0;
     if (!find_room(engine, op_count, &first)) {
         error_set(error, 0, "no room for %u more probe actions; the limit is %u", op_count,
                   engine->limits.ops);
@@ -86,7 +87,7 @@ struct probes *probes_new(struct engine *engine, const struct gct_target *target
     probes->request = (struct link_request){
         engine->site_program, (int)target->pid, path, 0, offsets, semaphores, probes->cookies};
     for (const struct site *site = sites; site && site < sites + count; site++) {
-        if (site->tier != tier)
+        if (site->gate != gate)
             continue;
         offsets[probes->request.count] = site->offset;
         semaphores[probes->request.count] = site->semaphore;
@@ -104,6 +105,11 @@ void probes_free(struct probes *probes)
     for (uint32_t i = 0; i < probes->op_count; i++)
         probes->engine->ops[probes->first_op + i].serial = 0;
     arena_release(&probes->arena);
+}
+
+size_t probes_count(const struct probes *probes)
+{
+    return probes->request.count;
 }
 
 static int explain(struct error *error, int code)
@@ -165,10 +171,8 @@ static int anchor_to_thread(struct probes *probes, int thread, struct error *err
     return advise(error, "run with sudo, or grant CAP_SYS_ADMIN");
 }
 
-int probes_arm(struct probes *probes, int thread, struct error *error)
+static int place(struct probes *probes, int thread, struct error *error)
 {
-    if (probes->links.len || !probes->request.count)
-        return 0;
     if (probes->engine->link != LINK_MULTI)
         return link_to_thread(probes, thread, error);
     renew_serial(probes);
@@ -180,6 +184,18 @@ int probes_arm(struct probes *probes, int thread, struct error *error)
         return 0;
     probes_disarm(probes);
     return -1;
+}
+
+int probes_arm(struct probes *probes, int thread, struct error *error)
+{
+    if (probes->links.len || !probes->request.count)
+        return 0;
+    uint64_t before = thread_cpu_ns();
+    if (place(probes, thread, error) < 0)
+        return -1;
+    probes->placing_ns = thread_cpu_ns() - before + 1;
+    pacer_note_placed(&probes->engine->pacer, probes->placing_ns);
+    return 0;
 }
 
 int probes_move(struct probes *probes, int thread, bool prune, struct error *error)
@@ -199,10 +215,15 @@ int probes_move(struct probes *probes, int thread, bool prune, struct error *err
 
 uint64_t probes_disarm(struct probes *probes)
 {
-    bool lingers = probes->links.len && probes->engine->link == LINK_PERF;
+    /* Perf links close one after another, so the average one waits for half of the others. */
+    uint64_t lingers_ns =
+        probes->engine->link == LINK_PERF ? PERF_CLOSING_NS * probes->links.len / 2 : 0;
+    if (probes->placing_ns)
+        pacer_note_removed(&probes->engine->pacer, probes->placing_ns);
+    probes->placing_ns = 0;
     close_all(probes, &probes->links);
     close_all(probes, &probes->anchors);
-    return lingers ? PERF_CLOSING_NS : 0;
+    return lingers_ns;
 }
 
 void probes_release_children(struct probes *probes)

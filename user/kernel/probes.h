@@ -6,10 +6,12 @@
 
 struct probes;
 
-/* Copies the ops of the tier's sites to the kernel. The file must stay open. */
+/* Copies the ops of the gate's sites to the kernel. The file must stay open. */
 struct probes *probes_new(struct engine *engine, const struct gct_target *target, int file,
-                          const struct plan *plan, enum gct_tier tier, struct error *error);
+                          const struct plan *plan, unsigned gate, struct error *error);
 void probes_free(struct probes *probes);
+
+size_t probes_count(const struct probes *probes);
 
 /* `thread` is any live thread of the process. */
 int probes_arm(struct probes *probes, int thread, struct error *error);

@@ -6,6 +6,7 @@
 #include "base/set.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/call_figures.h"
 #include "model/phase_figures.h"
 
 enum metric {
@@ -22,15 +23,20 @@ enum metric {
     WORST_SHARE,
     WORST_PID,
     LOWER_BOUND,
+    ESTIMATED_COUNTS,
     DISTORTED,
     DISTORTED_PAUSES,
     PHASES,
     PHASE_SELF,
+    PHASE_ERROR,
     PHASE_COVERAGE,
     COVERED,
     CALLS,
     CALL_COVERAGE,
     CALLS_LOWER_BOUND,
+    KIND_CALLS,
+    KIND_COLLECTIONS,
+    CALL_TIME,
     HEAP,
     ALLOCATED,
     COLLECTED,
@@ -85,6 +91,9 @@ static const struct family catalog[METRICS] = {
     [LOWER_BOUND] = {"gctrace_lower_bound",
                      "1 where some collections, or some time in a role, may be left out.",
                      .type = METRIC_GAUGE},
+    [ESTIMATED_COUNTS] = {"gctrace_estimated_total",
+                          "The part of the collections, or of the pauses, that is an estimate.",
+                          .type = METRIC_COUNTER},
     [DISTORTED] = {"gctrace_distorted_collections_total",
                    "Collections that hot probes slowed. They are in no histogram.",
                    .type = METRIC_COUNTER},
@@ -96,6 +105,10 @@ static const struct family catalog[METRICS] = {
     [PHASE_SELF] = {"gctrace_phase_self_seconds_total",
                     "Time in a phase but in none of its children. It can be summed over phases.",
                     .type = METRIC_COUNTER},
+    [PHASE_ERROR] =
+        {"gctrace_phase_self_error_seconds",
+         "Half of the 95% interval of a phase's whole self time, if that is an estimate.",
+         .type = METRIC_GAUGE},
     [PHASE_COVERAGE] = {"gctrace_phase_coverage_ratio",
                         "Share of the traced time in which the probes of a phase were armed.",
                         .type = METRIC_GAUGE},
@@ -109,6 +122,14 @@ static const struct family catalog[METRICS] = {
     [CALLS_LOWER_BOUND] = {"gctrace_calls_lower_bound",
                            "1 if some calls of a counted site cannot be seen.",
                            .type = METRIC_GAUGE},
+    [KIND_CALLS] = {"gctrace_counted_calls_total",
+                    "Calls in the collections that were counted whole.", .type = METRIC_COUNTER},
+    [KIND_COLLECTIONS] = {"gctrace_counted_collections_total",
+                          "Collections in which a site's calls were counted whole.",
+                          .type = METRIC_COUNTER},
+    [CALL_TIME] = {"gctrace_calls_time_ratio",
+                   "Share of the running time of a kind's pauses that a counted function takes.",
+                   .type = METRIC_GAUGE},
     [HEAP] = {"gctrace_heap_bytes",
               "Size of the heap at the latest collection: before, after, live, capacity or limit.",
               .type = METRIC_GAUGE},
@@ -289,8 +310,13 @@ static void add_phase(struct builder *builder, const struct phase_stats *phase)
         {{"phase", phase->path}, {"kind", phase->kind}, {"role", role_names[phase->role]}}};
     struct row *row = row_for(builder, &own);
     struct self_figures self = phase_self(builder->process, phase);
-    add_spans(builder, PHASES, row, &phase->spans);
-    add_time(builder, PHASE_SELF, row, figure_number(self.own_ns));
+    struct histogram *spans = arena_new(builder->arena, struct histogram);
+    *spans = phase_spans(builder->arena, phase);
+    add_spans(builder, PHASES, row, spans);
+    add_time(builder, PHASE_SELF, row, figure_number(phase_own_ns(builder->process, phase)));
+    if (phase_is_estimated(builder->process, phase))
+        add_value(builder, PHASE_ERROR, row,
+                  phase_own_ns(builder->process, phase).error / NS_PER_S);
     add_value(builder, PHASE_COVERAGE, row, phase_coverage(builder->process, phase).of_time);
     if (self.unarmed_ns.value <= 0)
         return;
@@ -310,6 +336,32 @@ static void add_lower_bounds(struct builder *builder)
             add_value(builder, LOWER_BOUND, row_with(builder, "of", role_names[role]), 1);
 }
 
+static void add_estimated_counts(struct builder *builder)
+{
+    const struct process_stats *process = builder->process;
+    if (process->has_unseen && process->has_collections)
+        add_value(builder, ESTIMATED_COUNTS, row_with(builder, "of", "collections"),
+                  (double)process->unseen.collections);
+    if (process->has_unseen && process->has_pauses)
+        add_value(builder, ESTIMATED_COUNTS, row_with(builder, "of", "pauses"),
+                  (double)process->unseen.pauses);
+}
+
+static void add_kind_of_calls(struct builder *builder, const struct counter_stats *counter,
+                              const struct kind_calls *kind)
+{
+    struct kind_call_figures figures = kind_call_figures(builder->process, kind);
+    struct row *row =
+        row_for(builder,
+                &(struct own_labels){{{"site", counter->name}, {"kind", kind->kind ?: "unknown"}}});
+    if (figures.calls.certainty != NOT_MEASURED) {
+        add_value(builder, KIND_CALLS, row, (double)kind->calls);
+        add_value(builder, KIND_COLLECTIONS, row, (double)kind->collections);
+    }
+    if (figure_is_whole(figures.time_share))
+        add_value(builder, CALL_TIME, row, figures.time_share.value);
+}
+
 static void add_sites(struct builder *builder)
 {
     const struct process_stats *process = builder->process;
@@ -321,6 +373,8 @@ static void add_sites(struct builder *builder)
         add_value(builder, CALLS, row, calls.value);
         add_value(builder, CALL_COVERAGE, row, counter_coverage(process, counter).of_time);
         add_value(builder, CALLS_LOWER_BOUND, row, !figure_is_whole(calls));
+        vec_each(kind, &counter->kinds)
+            add_kind_of_calls(builder, counter, kind);
     }
     vec_each(gauge, &builder->process->gauges)
         add_gauge(builder, gauge);
@@ -347,8 +401,6 @@ static void add_pauses(struct builder *builder, struct row *whole)
         return;
     add_time(builder, RECENT_LONGEST, whole, process->recent.longest_pause_ns);
     add_value(builder, WORST_SHARE, whole, process->recent.worst_share);
-    if (!process->labels.pid && process->recent.worst_pid)
-        add_value(builder, WORST_PID, whole, process->recent.worst_pid);
 }
 
 static void add_pause_time(struct builder *builder, struct row *whole)
@@ -407,6 +459,8 @@ static void add_process(struct builder *builder, const struct process_stats *pro
         add_collections(builder, whole);
     if (process->has_pauses)
         add_pauses(builder, whole);
+    if (!process->labels.pid && process->recent.worst_pid)
+        add_value(builder, WORST_PID, whole, process->recent.worst_pid);
     if (process->has_pause_time)
         add_pause_time(builder, whole);
     if (process->has_heap)
@@ -414,6 +468,7 @@ static void add_process(struct builder *builder, const struct process_stats *pro
     if (process->has_open_pauses)
         add_open_pause(builder, whole);
     add_lower_bounds(builder);
+    add_estimated_counts(builder);
     add_sites(builder);
     for (size_t loss = 0; loss < GCT_LOSSES; loss++)
         add_value(builder, LOST, row_with(builder, "reason", loss_names[loss]),

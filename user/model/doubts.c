@@ -1,5 +1,6 @@
 #include "model/doubts.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -9,8 +10,15 @@
 /* Traces often end inside an ordinary pause, so "stuck" needs a far longer pause than usual. */
 #define STUCK_NS (100 * NS_PER_MS)
 #define STUCK_FACTOR 2
+/*
+ * What does not average out: probes that have just been placed find colder caches than those that
+ * stay, and the windows' share of the time is itself measured.
+ */
+#define WINDOW_BIAS 0.02
+#define WINDOW_PROBE_BIAS 0.25
 
 const char why_disarmed[] = "the overhead budget disarmed some probes for a while";
+const char why_sampled[] = "the overhead budget let probes see only a sample";
 const char why_distorted[] = "hot probes distorted some collections";
 const char why_stuck[] = "a long pause reached beyond the trace";
 const char why_untraced[] = "some processes were not traced";
@@ -76,7 +84,7 @@ const char *doubt_of_role(const struct process_stats *process, enum gct_role rol
         return doubt_of_pause_count(process)
                    ?: (process->distorted.pauses.count ? why_distorted : NULL);
     const char *why = doubt(process, lack_of_role(role), unseen[role]);
-    if (!why && is_role_disarmed(process, role))
+    if (!why && !process->has_unseen && is_role_disarmed(process, role))
         return why_disarmed;
     return why ?: process_is_distorted(process) ? why_distorted : NULL;
 }
@@ -105,7 +113,7 @@ static bool is_gap(const struct process_stats *process, const char *path)
 
 const char *doubt_of_phase(const struct process_stats *process, const struct phase_stats *phase)
 {
-    if (phase->coverage < 1)
+    if (phase->coverage < 1 && !process->has_unseen)
         return why_disarmed;
     return is_gap(process, phase->path) ? why_unprobed_part : doubt_of_phases(process);
 }
@@ -118,8 +126,11 @@ const char *doubt_of_absent_phases(const struct process_stats *process)
 const char *doubt_of_counter(const struct process_stats *process,
                              const struct counter_stats *counter)
 {
-    if (counter->coverage < 1)
-        return why_disarmed;
+    return counter->coverage < 1 ? why_disarmed : doubt_of_calls(process, counter);
+}
+
+const char *doubt_of_calls(const struct process_stats *process, const struct counter_stats *counter)
+{
     return counter->lower_bound || is_gap(process, counter->name) ? "some calls cannot be seen"
                                                                   : doubt_of_sites(process);
 }
@@ -190,4 +201,19 @@ struct figure spans_quantile(const struct histogram *spans, double quantile)
         timed(spans, quantile < 1 ? histogram_quantile(spans, quantile) : spans->max_ns);
     figure.error /= (double)MAX(spans->count, 1);
     return figure;
+}
+
+double unseen_own_probe_ns(const struct unseen_phase *unseen)
+{
+    const struct histogram *spans = &unseen->spans;
+    return (double)spans->probe_ns *
+           fmin(1, ((double)unseen->self_ns + 1) / ((double)spans->total_ns + 1));
+}
+
+struct figure figure_sampled(struct figure figure, double unseen, double spread, double probe_ns)
+{
+    double error =
+        hypot(SPREADS_IN_AN_ERROR * spread, WINDOW_BIAS * unseen + WINDOW_PROBE_BIAS * probe_ns);
+    return figure_estimated(figure.value, fmax(figure.error, error),
+                            figure_is_noise(figure) ? figure.why : why_sampled);
 }

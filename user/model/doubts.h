@@ -7,7 +7,7 @@
 #include "model/figure.h"
 #include "model/snapshot.h"
 
-extern const char why_disarmed[], why_distorted[], why_stuck[], why_untraced[];
+extern const char why_disarmed[], why_distorted[], why_stuck[], why_untraced[], why_sampled[];
 
 const char *doubt_of_collections(const struct process_stats *process);
 const char *doubt_of_pause_count(const struct process_stats *process);
@@ -20,6 +20,9 @@ const char *doubt_of_phase(const struct process_stats *process, const struct pha
 const char *doubt_of_absent_phases(const struct process_stats *process);
 const char *doubt_of_counter(const struct process_stats *process,
                              const struct counter_stats *counter);
+/* The same, leaving the budget aside. */
+const char *doubt_of_calls(const struct process_stats *process,
+                           const struct counter_stats *counter);
 /* Why the figures, even if they are right, may miss the work that the user is after. */
 const char *doubt_of_work(const struct process_stats *process);
 /* Why the trace may have begun inside a collection. */
@@ -36,3 +39,10 @@ bool process_is_stuck(const struct process_stats *process);
 struct figure spans_total(const struct histogram *spans);
 /* The same for a quantile, of which 1 gives the longest span. */
 struct figure spans_quantile(const struct histogram *spans, double quantile);
+/* Roughly the part of what was taken off for the probes that came out of its self time. */
+double unseen_own_probe_ns(const struct unseen_phase *unseen);
+/*
+ * Makes a figure an estimate, given the part of it that is unseen and the spread of that. For a
+ * time, `probe_ns` is what was taken off that part for the probes.
+ */
+struct figure figure_sampled(struct figure figure, double unseen, double spread, double probe_ns);

@@ -97,7 +97,7 @@ const char *figure_words(struct arena *arena, struct figure figure, enum unit un
     static const char *const marks[CERTAINTIES] = {"", "about ", "at least "};
     if (figure.certainty == NOT_MEASURED)
         return "not measured";
-    if (figure_is_noise(figure))
+    if (figure_is_too_short(figure))
         return arena_printf(arena, "under %s",
                             figure_digits(figure_exact(figure.value + figure.error), unit).text);
     return arena_printf(arena, "%s%s", marks[figure.certainty], figure_digits(figure, unit).text);

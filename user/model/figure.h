@@ -61,6 +61,12 @@ static inline bool figure_is_noise(struct figure figure)
     return figure.certainty == ESTIMATED && figure.error > figure.value;
 }
 
+/* The same, for the reason that it is less than the error of the probes' own time. */
+static inline bool figure_is_too_short(struct figure figure)
+{
+    return figure_is_noise(figure) && figure.why == why_too_short;
+}
+
 struct figure figure_sum(struct figure a, struct figure b);
 struct figure figure_max(struct figure a, struct figure b);
 /* Not measured if the divisor is 0, or is not known well enough to divide by. */

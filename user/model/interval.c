@@ -17,6 +17,13 @@ static uint64_t count_since(const uint64_t *now, const uint64_t *earlier, size_t
     return gained(now[index], earlier ? earlier[index] : 0);
 }
 
+static uint64_t spread_since(uint64_t now, uint64_t earlier)
+{
+    return earlier ? (uint64_t)fmin(0x1p63, sqrt((double)gained(now, earlier) *
+                                                 ((double)now + (double)earlier)))
+                   : now;
+}
+
 static double coverage_since(const struct subtraction *subtraction, const double *now,
                              const double *earlier)
 {
@@ -71,6 +78,10 @@ static void member_since(struct subtraction *subtraction, const struct property 
     case PROPERTY_COUNT:
         *(uint64_t *)gain = count_since(now, earlier, 0);
         break;
+    case PROPERTY_SPREAD:
+        *(uint64_t *)gain =
+            spread_since(*(const uint64_t *)now, earlier ? *(const uint64_t *)earlier : 0);
+        break;
     case PROPERTY_LOSSES:
         for (size_t loss = 0; loss < GCT_LOSSES; loss++)
             ((uint64_t *)gain)[loss] = count_since(now, earlier, loss);
@@ -98,6 +109,8 @@ static void member_since(struct subtraction *subtraction, const struct property 
         break;
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_COUNT:
+    case PROPERTY_CALLS_BY_KIND:
     case PROPERTY_DERIVED_FLAG:
         break;
     }

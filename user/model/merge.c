@@ -1,4 +1,5 @@
 /* Adding processes up. */
+#include <math.h>
 #include <string.h>
 
 #include "model/rows.h"
@@ -72,6 +73,10 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_COUNT:
         *(uint64_t *)into += *(const uint64_t *)from;
         break;
+    case PROPERTY_SPREAD:
+        *(uint64_t *)into = (uint64_t)fmin(
+            0x1p63, ceil(hypot((double)*(uint64_t *)into, (double)*(const uint64_t *)from)));
+        break;
     case PROPERTY_LOSSES:
         for (size_t loss = 0; loss < GCT_LOSSES; loss++)
             ((uint64_t *)into)[loss] += ((const uint64_t *)from)[loss];
@@ -107,6 +112,8 @@ static void merge_member(struct addition *addition, const struct property *prope
     case PROPERTY_EVENTS:
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_COUNT:
+    case PROPERTY_CALLS_BY_KIND:
     case PROPERTY_DERIVED_FLAG:
         break;
     }

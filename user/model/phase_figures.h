@@ -1,4 +1,4 @@
-/* The figures of phases and counters, which the budget can disarm, with how well each is known. */
+/* The figures of phases, which the budget can disarm, with how well each is known. */
 #pragma once
 
 #include "model/doubts.h"
@@ -21,12 +21,22 @@ struct coverage hot_coverage(const struct process_stats *process);
 /* Whether the budget has cost the process any phase, count or row of a mode. */
 bool process_has_disarmed_probes(const struct process_stats *process);
 
+/* Whether its figures include what its probes are estimated to have missed. */
+bool phase_is_estimated(const struct process_stats *process, const struct phase_stats *phase);
+bool process_has_estimates(const struct process_stats *process);
+/* Its spans, with the unseen ones. It may share the buckets of the row. */
+struct histogram phase_spans(struct arena *arena, const struct phase_stats *phase);
+/* Their time, without any doubt but that of the probes' own cost. */
+struct figure phase_whole_total(const struct phase_stats *phase);
+
 /* A phase's time in none of its children. */
 struct self_figures {
     struct figure own_ns;
-    struct figure unarmed_ns; /* while its children were disarmed, so it may be theirs */
+    struct figure unarmed_ns; /* while its children were disarmed, and not divided among them */
 };
 
+/* Its own time, before any gap or loss makes a lower bound of that. It only ever grows. */
+struct figure phase_own_ns(const struct process_stats *process, const struct phase_stats *phase);
 struct self_figures phase_self(const struct process_stats *process,
                                const struct phase_stats *phase);
 
@@ -34,6 +44,7 @@ struct self_figures phase_self(const struct process_stats *process,
 struct phase_figures {
     struct figure count, total_ns, p50_ns, p99_ns, longest_ns;
     struct self_figures self;
+    const char *doubt; /* why the whole row is a lower bound, or NULL */
 };
 
 struct phase_figures phase_figures(const struct process_stats *process,
@@ -46,9 +57,3 @@ struct named_figures {
 };
 
 struct named_figures phases_named(const struct process_stats *process, const string_vec *names);
-
-struct figure counter_calls(const struct process_stats *process,
-                            const struct counter_stats *counter);
-/* Not measured if the budget disarmed the counter: calls come in bursts, so none can be scaled. */
-struct figure counter_per_collection(const struct process_stats *process,
-                                     const struct counter_stats *counter);

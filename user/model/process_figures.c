@@ -14,11 +14,48 @@ static struct figure per_second(const struct process_stats *process, struct figu
     return figure_ratio(figure, figure_exact((double)process->duration_ns / NS_PER_S));
 }
 
+/* For a part of a sum that has estimates in it. A smaller part had fewer spans in the windows. */
+static struct figure with_unseen(struct figure part, uint64_t whole, uint64_t unseen,
+                                 uint64_t spread, uint64_t probe_ns)
+{
+    if ((!unseen && !spread) || !whole)
+        return part;
+    double share = fmin(1, part.value / (double)whole);
+    return figure_sampled(part, share * (double)unseen, sqrt(share) * (double)spread,
+                          share * (double)probe_ns);
+}
+
 static struct figure collection_count(const struct process_stats *process, uint64_t count)
 {
-    return process->has_collections
-               ? figure_at_least(figure_exact((double)count), doubt_of_collections(process))
-               : figure_not_measured("collections are not counted here");
+    const struct unseen_stats *unseen = &process->unseen;
+    if (!process->has_collections)
+        return figure_not_measured("collections are not counted here");
+    return figure_at_least(with_unseen(figure_exact((double)count),
+                                       process_collection_total(process), unseen->collections,
+                                       unseen->collections_spread, 0),
+                           doubt_of_collections(process));
+}
+
+static struct figure total_of(const struct process_stats *process, const struct histogram *pauses)
+{
+    const struct unseen_stats *unseen = &process->unseen;
+    return with_unseen(spans_total(pauses), process->pauses.total_ns, unseen->paused_ns,
+                       unseen->paused_spread_ns, unseen->probe_ns);
+}
+
+/* The sampler times a long pause to within a tick, and of a shorter one knows only the bound. */
+static struct figure quantile_of(const struct process_stats *process,
+                                 const struct histogram *pauses, double quantile)
+{
+    struct figure ns = spans_quantile(pauses, quantile);
+    if (!process->unseen.pauses)
+        return ns;
+    if (quantile < 1)
+        return figure_sampled(ns, ns.value, 0, 0);
+    return process->unseen.may_miss_long_pauses
+               ? figure_at_least(ns, why_sampled)
+               : figure_estimated(ns.value, fmax(TICK_ERROR_NS, (double)UNSEEN_PAUSE_NS - ns.value),
+                                  why_sampled);
 }
 
 struct figure process_collection_count(const struct process_stats *process)
@@ -33,8 +70,11 @@ struct figure process_collection_rate(const struct process_stats *process)
 
 struct figure process_pause_count(const struct process_stats *process)
 {
-    double count = (double)process->pauses.count + (double)process->distorted.pauses.count;
-    return process->has_pauses ? figure_at_least(figure_exact(count), doubt_of_pause_count(process))
+    uint64_t whole = process->pauses.count + process->distorted.pauses.count;
+    struct figure count = with_unseen(
+        figure_exact((double)process->pauses.count + (double)process->distorted.pauses.count),
+        whole, process->unseen.pauses, process->unseen.pauses_spread, 0);
+    return process->has_pauses ? figure_at_least(count, doubt_of_pause_count(process))
                                : figure_not_measured(no_pauses);
 }
 
@@ -46,7 +86,7 @@ static struct figure pause_time(const struct process_stats *process, struct figu
 
 struct figure process_pause_quantile(const struct process_stats *process, double quantile)
 {
-    struct figure ended = spans_quantile(&process->pauses, quantile);
+    struct figure ended = quantile_of(process, &process->pauses, quantile);
     uint64_t open_ns = process_open_pause_ns(process),
              beyond_ns = MAX(open_ns, process->earlier_pauses.max_ns);
     double count = (double)process->pauses.count + 1;
@@ -55,16 +95,25 @@ struct figure process_pause_quantile(const struct process_stats *process, double
     return pause_time(process, ended);
 }
 
+/* With estimates, the time that its children ran unarmed is in their rows. */
+static uint64_t whole_self_ns(const struct process_stats *process, const struct phase_stats *phase)
+{
+    return process->has_unseen ? gained(phase->self_ns, phase->unarmed_ns) + phase->unseen.self_ns +
+                                     phase->unseen.unexplained_ns
+                               : phase->self_ns;
+}
+
 /* Pauses can have time outside any phase, and threads can run phases side by side. */
 struct figure process_timed_pauses_ns(const struct process_stats *process)
 {
     struct histogram phases = {0};
     vec_each(phase, &process->phases) {
-        phases.total_ns += phase->role == GCT_ROLE_PAUSE ? phase->self_ns : 0;
+        phases.total_ns += phase->role == GCT_ROLE_PAUSE ? whole_self_ns(process, phase) : 0;
         phases.probe_ns =
             MAX(phases.probe_ns, phase->role == GCT_ROLE_PAUSE ? phase->spans.probe_ns : 0);
     }
-    return spans_total(phases.total_ns > process->pauses.total_ns ? &phases : &process->pauses);
+    return total_of(process,
+                    phases.total_ns > process->pauses.total_ns ? &phases : &process->pauses);
 }
 
 struct figure process_waiting_ns(const struct process_stats *process)
@@ -118,11 +167,19 @@ static bool has(struct part part, const char *kind, const char *cause)
 static struct role_figures phases_in_role(const struct process_stats *process, enum gct_role role,
                                           struct part part)
 {
-    double ns = 0;
-    vec_each(phase, &process->phases)
-        ns += phase->role == role && has(part, phase->kind, NULL) ? (double)phase->self_ns : 0;
-    return role_figures(process, role,
-                        figure_at_least(figure_exact(ns), doubt_of_role(process, role)));
+    double ns = 0, unseen_ns = 0, spread_ns = 0, probe_ns = 0;
+    vec_each(phase, &process->phases) {
+        if (phase->role != role || !has(part, phase->kind, NULL))
+            continue;
+        ns += (double)whole_self_ns(process, phase);
+        unseen_ns += (double)phase->unseen.self_ns;
+        spread_ns += (double)phase->unseen.self_spread_ns;
+        probe_ns += unseen_own_probe_ns(&phase->unseen);
+    }
+    struct figure sum = unseen_ns > 0
+                            ? figure_sampled(figure_exact(ns), unseen_ns, spread_ns, probe_ns)
+                            : figure_exact(ns);
+    return role_figures(process, role, figure_at_least(sum, doubt_of_role(process, role)));
 }
 
 struct role_figures process_role(const struct process_stats *process, enum gct_role role)
@@ -133,7 +190,7 @@ struct role_figures process_role(const struct process_stats *process, enum gct_r
     double beyond_ns = (double)MIN(process->earlier_pauses.total_ns, process->duration_ns);
     vec_each(pause, &process->open_pauses)
         beyond_ns += (double)MIN(pause->elapsed_ns, process->duration_ns);
-    struct figure ns = figure_sum(spans_total(&process->pauses), figure_exact(beyond_ns));
+    struct figure ns = figure_sum(total_of(process, &process->pauses), figure_exact(beyond_ns));
     return role_figures(process, role, pause_time(process, ns));
 }
 
@@ -179,10 +236,12 @@ struct part_figures process_part(const struct process_stats *process, struct par
     struct histogram pauses = pauses_in(process, part);
     /* Every collection pauses, so if these have no pause, it is under another kind or none. */
     const char *unsorted = count && !pauses.count ? "its pauses cannot be told from others" : NULL;
-    struct figure paused_ns = figure_at_least(pause_time(process, spans_total(&pauses)), unsorted);
+    struct figure paused_ns =
+        figure_at_least(pause_time(process, total_of(process, &pauses)), unsorted);
     struct part_figures figures = {
         .collections = collection_count(process, count),
-        .longest_ns = figure_at_least(pause_time(process, spans_quantile(&pauses, 1)), unsorted),
+        .longest_ns =
+            figure_at_least(pause_time(process, quantile_of(process, &pauses, 1)), unsorted),
         .share_of_pauses = figure_share(paused_ns, process_timed_pauses_ns(process)),
         .roles[GCT_ROLE_PAUSE] = role_figures(process, GCT_ROLE_PAUSE, paused_ns)};
     figures.per_second = per_second(process, figures.collections);

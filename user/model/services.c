@@ -3,9 +3,15 @@
 #include "base/text.h"
 #include "model/process_figures.h"
 
+enum gct_role process_ranking_role(const struct process_stats *process)
+{
+    return !process->has_pauses && process_has_role(process, GCT_ROLE_ASSIST) ? GCT_ROLE_ASSIST
+                                                                              : GCT_ROLE_PAUSE;
+}
+
 double process_paused_share(const struct process_stats *process)
 {
-    return process_role(process, GCT_ROLE_PAUSE).share.value;
+    return process_role(process, process_ranking_role(process)).share.value;
 }
 
 int process_worst_first(const struct process_stats *a, const struct process_stats *b)

@@ -3,7 +3,9 @@
 
 #include "model/snapshot.h"
 
-/* The share of the time that was seen paused. It has no certainty: sort by it, never show it. */
+/* Pauses; or assists, for a runtime that has those instead. */
+enum gct_role process_ranking_role(const struct process_stats *process);
+/* The share of the time in that role. It has no certainty: sort by it, never show it. */
 double process_paused_share(const struct process_stats *process);
 /* Orders processes by falling paused share, with idle ones last. */
 int process_worst_first(const struct process_stats *a, const struct process_stats *b);

@@ -29,6 +29,7 @@ enum property_type {
 
     /* Amounts, which are subtracted and added. */
     PROPERTY_COUNT,
+    PROPERTY_SPREAD, /* whose squares are */
     PROPERTY_LOSSES, /* a count for each reason */
     PROPERTY_SPANS,  /* a histogram */
     /* The traced time. If it is left out, it is that of the enclosing object. */
@@ -36,13 +37,15 @@ enum property_type {
     /* A share of the last duration before it. If it is left out, it is 1. */
     PROPERTY_COVERAGE,
 
-    PROPERTY_GROUP,        /* an object with a shape of its own */
-    PROPERTY_TABLE,        /* rows that are paired by their keys */
-    PROPERTY_COLLECTIONS,  /* the table of collections, which is written with its sums */
-    PROPERTY_EVENTS,       /* an interval has those that ended in it, and a sum has none */
-    PROPERTY_FINDINGS,     /* an assessment: it is written, and never read, subtracted or added */
-    PROPERTY_DERIVED,      /* has no member: it is computed for writing, and never read */
-    PROPERTY_DERIVED_FLAG, /* the same, and written as true unless it is 0 */
+    PROPERTY_GROUP,         /* an object with a shape of its own */
+    PROPERTY_TABLE,         /* rows that are paired by their keys */
+    PROPERTY_COLLECTIONS,   /* the table of collections, which is written with its sums */
+    PROPERTY_EVENTS,        /* an interval has those that ended in it, and a sum has none */
+    PROPERTY_FINDINGS,      /* an assessment: it is written, and never read, subtracted or added */
+    PROPERTY_DERIVED,       /* has no member: it is computed for writing, and never read */
+    PROPERTY_DERIVED_COUNT, /* the same, rounded, and left out if it is NAN */
+    PROPERTY_CALLS_BY_KIND, /* likewise: a counter's calls for each collection, as an object */
+    PROPERTY_DERIVED_FLAG,  /* the same, and written as true unless it is 0 */
 };
 
 enum property_flag {

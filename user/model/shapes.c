@@ -1,7 +1,9 @@
 /* Every field of a recording. shape.h explains the notation, and docs/recording.md the fields. */
 #include <math.h>
 
+#include "model/call_figures.h"
 #include "model/phase_figures.h"
+#include "model/process_figures.h"
 #include "model/shape.h"
 
 /* OWNER is the struct that is being described. A member of the wrong type does not compile. */
@@ -26,6 +28,7 @@
 #define FLAG(member) VALUE(FLAG, member, bool)
 #define LACKING(member) VALUE(LACKS, member, unsigned)
 #define COUNT(member) VALUE(COUNT, member, uint64_t)
+#define SPREAD(member) VALUE(SPREAD, member, uint64_t), .flags = IS_SPARSE
 #define LOSSES(member) VALUE(LOSSES, member, uint64_t *)
 #define SPANS(member) VALUE(SPANS, member, struct histogram)
 #define DURATION(member) VALUE(DURATION, member, uint64_t)
@@ -38,6 +41,7 @@
 #define COLLECTIONS(member, list) ROWS(COLLECTIONS, member, list)
 #define GROUP(member, list) NESTED(GROUP, offsetof(OWNER, member), MEMBER(member), list)
 #define DERIVED(function) .type = PROPERTY_DERIVED, .derive = (function)
+#define DERIVED_COUNT(function) .type = PROPERTY_DERIVED_COUNT, .derive = (function)
 #define DERIVED_FLAG(function) .type = PROPERTY_DERIVED_FLAG, .derive = (function)
 #define MEASURED_IF(member, more) .flags = IS_MEASURED | (more), .measured = OFFSET(member, bool)
 
@@ -112,6 +116,30 @@ static const struct property setting[] = {
 };
 #undef OWNER
 
+/* Each is NAN unless the budget left some of the phase out. */
+static double estimated_count(const void *row, const void *process)
+{
+    const struct phase_stats *phase = row;
+    return phase_is_estimated(process, phase)
+               ? (double)phase->spans.count + (double)phase->unseen.spans.count
+               : NAN;
+}
+
+static double estimated_total(const void *row, const void *process)
+{
+    return phase_is_estimated(process, row) ? phase_whole_total(row).value : NAN;
+}
+
+static double estimated_self(const void *row, const void *process)
+{
+    return phase_is_estimated(process, row) ? phase_own_ns(process, row).value : NAN;
+}
+
+static double self_error(const void *row, const void *process)
+{
+    return phase_is_estimated(process, row) ? phase_own_ns(process, row).error : NAN;
+}
+
 #define OWNER struct phase_stats
 static const struct property phase[] = {
     {"path", PATH(path), .key = 1},
@@ -121,6 +149,18 @@ static const struct property phase[] = {
     {"self_ns", COUNT(self_ns)},
     {"unarmed_ns", COUNT(unarmed_ns), .flags = IS_OPTIONAL},
     {NULL, SPANS(spans), .flags = IS_ACTIVITY},
+    {"estimated_count", DERIVED_COUNT(estimated_count)},
+    {"estimated_total_ns", DERIVED_COUNT(estimated_total)},
+    {"estimated_self_ns", DERIVED_COUNT(estimated_self)},
+    {"error_ns", DERIVED_COUNT(self_error)},
+    {"unseen", SPANS(unseen.spans), .flags = IS_SPARSE | IS_ACTIVITY},
+    {"unseen_total_ns", COUNT(unseen.total_ns), .flags = IS_SPARSE},
+    {"unseen_self_ns", COUNT(unseen.self_ns), .flags = IS_SPARSE | IS_ACTIVITY},
+    {"unexplained_ns", COUNT(unseen.unexplained_ns), .flags = IS_SPARSE},
+    {"count_spread", SPREAD(unseen.count_spread)},
+    {"total_spread_ns", SPREAD(unseen.total_spread_ns)},
+    {"self_spread_ns", SPREAD(unseen.self_spread_ns)},
+    {"sighted", FLAG(unseen.has_sightings), .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -139,6 +179,60 @@ static const struct property covered[] = {
 };
 #undef OWNER
 
+static double collections_error(const void *row, const void *process)
+{
+    (void)row;
+    return process_collection_count(process).error;
+}
+
+static double pauses_error(const void *row, const void *process)
+{
+    (void)row;
+    return process_pause_count(process).error;
+}
+
+static double paused_error(const void *row, const void *process)
+{
+    (void)row;
+    return process_role(process, GCT_ROLE_PAUSE).ns.error;
+}
+
+#define OWNER struct unseen_stats
+static const struct property unseen[] = {
+    {"collections", COUNT(collections)},
+    {"collections_error", DERIVED_COUNT(collections_error)},
+    {"collections_spread", SPREAD(collections_spread)},
+    {"pauses", COUNT(pauses)},
+    {"pauses_error", DERIVED_COUNT(pauses_error)},
+    {"pauses_spread", SPREAD(pauses_spread)},
+    {"paused_ns", COUNT(paused_ns)},
+    {"paused_error_ns", DERIVED_COUNT(paused_error)},
+    {"paused_spread_ns", SPREAD(paused_spread_ns)},
+    {"probe_ns", COUNT(probe_ns)},
+    {"may_miss_long_pauses", FLAG(may_miss_long_pauses), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+#define OWNER struct kind_calls
+static const struct property kind_calls[] = {
+    {"kind", TEXT(kind), .key = 1, .flags = IS_OPTIONAL},
+    {"collections", COUNT(collections)},
+    {"calls", COUNT(calls)},
+    {"unseen_collections", COUNT(unseen_collections), .flags = IS_SPARSE},
+    {"unseen_calls", COUNT(unseen_calls), .flags = IS_SPARSE},
+    {"calls_spread", SPREAD(calls_spread)},
+    {"too_long", COUNT(too_long), .flags = IS_SPARSE},
+    {"ticks", COUNT(ticks), .flags = IS_SPARSE},
+    {"own_ticks", COUNT(own_ticks), .flags = IS_SPARSE},
+};
+#undef OWNER
+
+static double per_collection_error(const void *row, const void *process)
+{
+    struct figure calls = counter_per_collection(process, row);
+    return calls.certainty == NOT_MEASURED ? NAN : calls.error;
+}
+
 static double per_collection(const void *row, const void *process)
 {
     struct figure calls = counter_per_collection(process, row);
@@ -150,8 +244,11 @@ static const struct property counter[] = {
     {"name", TEXT(name), .key = 1},
     {"count", COUNT(count)},
     {"per_collection", DERIVED(per_collection)},
+    {"error", DERIVED(per_collection_error)},
+    {"by_kind", .type = PROPERTY_CALLS_BY_KIND},
     {"coverage", COVERAGE(coverage)},
     {"lower_bound", FLAG(lower_bound)},
+    {"kinds", TABLE(kinds, kind_calls), .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -307,6 +404,7 @@ static const struct property process[] = {
     {"roles", TABLE(roles, role), MEASURED_IF(has_roles, IS_OPTIONAL | IS_SPARSE)},
     {"covered_collections", GROUP(covered, covered),
      MEASURED_IF(has_covered, IS_OPTIONAL | IS_SPARSE)},
+    {"estimated", GROUP(unseen, unseen), MEASURED_IF(has_unseen, IS_OPTIONAL | IS_SPARSE)},
     {"counters", TABLE(counters, counter)},
     {"gauges", TABLE(gauges, gauge), .flags = IS_OPTIONAL},
     {"distorted", GROUP(distorted, distorted), .flags = IS_OPTIONAL},

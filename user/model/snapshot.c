@@ -52,6 +52,15 @@ struct counter_stats *process_counter(struct arena *arena, struct process_stats 
     return vec_push(arena, &process->counters, {.name = arena_strdup(arena, name), .coverage = 1});
 }
 
+struct kind_calls *counter_kind(struct arena *arena, struct counter_stats *counter,
+                                const char *kind)
+{
+    vec_each(row, &counter->kinds)
+        if (text_equal(row->kind, kind))
+            return row;
+    return vec_push(arena, &counter->kinds, {.kind = arena_strdup(arena, kind)});
+}
+
 void process_add_gap(struct arena *arena, struct process_stats *process, const char *name,
                      const char *reason, unsigned lacks)
 {

@@ -32,6 +32,35 @@ struct pause_kind {
 
 typedef VEC(struct pause_kind) pause_kind_vec;
 
+/*
+ * A spread is the standard deviation of an estimate's random error. Those of different intervals
+ * and processes are independent. So many of them make half of a 95% interval, with a margin for
+ * being estimates themselves.
+ */
+#define SPREADS_IN_AN_ERROR 2.3
+/* Unless may_miss_long_pauses is set, no unseen pause is as long as this. */
+#define UNSEEN_PAUSE_NS (20 * NS_PER_MS)
+/* Of a span that the sampler timed. */
+#define TICK_ERROR_NS 4e6
+
+/* What a phase's probes are estimated to have missed. */
+struct unseen_phase {
+    struct histogram spans;
+    uint64_t total_ns;       /* of those spans: unlike their sum, it adds up with its neighbours' */
+    uint64_t self_ns;        /* of those spans, and its own part of the phase's unarmed_ns */
+    uint64_t unexplained_ns; /* the part of unarmed_ns that no estimate divides */
+    uint64_t count_spread, total_spread_ns, self_spread_ns;
+    bool has_sightings; /* from the sampler, which misses spans that are shorter than a tick */
+};
+
+/* The part of a process's collections and pauses that is estimated. */
+struct unseen_stats {
+    uint64_t collections, collections_spread; /* none if the runtime counted them */
+    uint64_t pauses, pauses_spread;
+    uint64_t paused_ns, paused_spread_ns, probe_ns;
+    bool may_miss_long_pauses;
+};
+
 struct phase_stats {
     const char *path; /* names joined by '/', which no name contains */
     const char *kind; /* of the collection, or NULL; a path has one row for each */
@@ -40,6 +69,16 @@ struct phase_stats {
     uint64_t self_ns;
     uint64_t unarmed_ns; /* the part of self_ns in which the budget had inner phases disarmed */
     struct histogram spans;
+    struct unseen_phase unseen;
+};
+
+/* A counter in the collections of one kind. */
+struct kind_calls {
+    const char *kind;
+    uint64_t collections, calls; /* of those that were counted whole */
+    uint64_t unseen_collections, unseen_calls, calls_spread;
+    uint64_t too_long;         /* collections in which counting had to stop */
+    uint64_t ticks, own_ticks; /* that found such a pause running, and the counted function in it */
 };
 
 struct counter_stats {
@@ -47,6 +86,7 @@ struct counter_stats {
     uint64_t count;
     double coverage;
     bool lower_bound;
+    VEC(struct kind_calls) kinds;
 };
 
 struct gauge {
@@ -152,6 +192,9 @@ struct process_stats {
     bool has_roles, has_covered;
     VEC(struct role_stats) roles;
     struct covered covered;
+    bool has_unseen; /* what the budget left out is estimated, here and in `collections` and
+                        `pauses` */
+    struct unseen_stats unseen;
     VEC(struct counter_stats) counters;
     VEC(struct gauge) gauges;
     struct distorted distorted;
@@ -233,6 +276,8 @@ struct phase_stats *process_phase(struct arena *arena, struct process_stats *pro
                                   const char *path, const char *kind);
 struct counter_stats *process_counter(struct arena *arena, struct process_stats *process,
                                       const char *name);
+struct kind_calls *counter_kind(struct arena *arena, struct counter_stats *counter,
+                                const char *kind);
 
 /* Appends a row with copies of the strings. */
 void process_add_gap(struct arena *arena, struct process_stats *process, const char *name,

@@ -126,6 +126,16 @@ void modes_begin(const struct modes *modes, const struct mode_start *start)
         begin(*open, *start);
 }
 
+void modes_deliver(const struct modes *modes, enum trace_mode mode, void *record, size_t size)
+{
+    vec_each(open, &modes->open) {
+        if ((*open)->id == mode) {
+            drain(*open);
+            deliver(*open, record, size);
+        }
+    }
+}
+
 void modes_wind_down(const struct modes *modes, uint32_t serial)
 {
     vec_each(open, &modes->open) {

@@ -16,6 +16,8 @@ void modes_close(struct modes *modes);
 
 /* Copies *start->target. The caller need not set start->run. */
 void modes_begin(const struct modes *modes, const struct mode_start *start);
+/* Gives a mode, if it is on, a record as if it came next from its ring buffer. */
+void modes_deliver(const struct modes *modes, enum trace_mode mode, void *record, size_t size);
 /* These take the serial of a target that has begun. */
 void modes_wind_down(const struct modes *modes, uint32_t serial);
 void modes_collect(const struct modes *modes, uint32_t serial, struct arena *arena,

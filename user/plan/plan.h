@@ -11,7 +11,8 @@
 #include "plan/labels.h"
 
 #define SITE_MAX_LENGTH 16
-#define PLAN_MAX_PAUSE_RANGES 4096
+#define PLAN_MAX_REGIONS 512
+#define REGION_MAX_RANGES 1024
 
 struct site {
     uint64_t address;
@@ -19,7 +20,7 @@ struct site {
     uint64_t semaphore; /* its offset in the file, or 0 */
     uint8_t length;     /* of the instruction */
     bool emulated;
-    enum gct_tier tier; /* the lowest tier among its ops */
+    uint8_t gate; /* that of the lowest tier among its ops */
     VEC(struct gct_op) ops;
 };
 
@@ -32,6 +33,8 @@ struct rule_result {
     const char *reason;     /* why it is missing or, beside `how`, what it leaves out */
     size_t probes, stepped; /* all, and those that the kernel single-steps */
     enum gct_tier tier;
+    uint16_t rule; /* only until the plan is finished, to find its gate */
+    uint8_t gate;
     enum gct_role role;
     bool is_counter, lower_bound;
     unsigned lacks; /* of a missing rule: an enum lack for each figure that it would add to */
@@ -41,8 +44,37 @@ struct rule_result {
 
 typedef VEC(struct rule_result) result_vec;
 
+enum region_type {
+    REGION_SPAN,    /* the span of a phase or a step is open */
+    REGION_PAUSE,   /* some pause is under way */
+    REGION_CAUSE,   /* a call that gives collections their cause is running */
+    REGION_COUNTER, /* a counted function is running */
+    REGION_TYPES,
+};
+
+typedef VEC(struct range) range_vec;
+
+/* Code that says what a thread is doing if any frame of its stack is in it, without a probe. */
+struct region {
+    enum region_type type;
+    uint32_t label, kind;
+    uint16_t rule, within;
+    uint8_t gate, role;
+    bool is_stretch; /* of a function, so the next phase of its parent ends it */
+    bool collects;   /* each span is one collection */
+    range_vec ranges;
+};
+
+typedef VEC(struct region) region_vec;
+
+static inline bool region_is_pause(const struct region *region)
+{
+    return region->type == REGION_PAUSE ||
+           (region->type == REGION_SPAN && !region->within && region->role == GCT_ROLE_PAUSE);
+}
+
 /* The names of the variables that a profile asks for. */
-#define PLAN_OWN_COUNT "own count"       /* of collections */
+#define PLAN_OWN_COUNT "own count:"      /* of collections; their kind follows, if it has one */
 #define PLAN_STARTED_FLAG "started flag" /* is set once the runtime can no longer copy its code */
 
 struct plan {
@@ -53,9 +85,9 @@ struct plan {
     struct labels labels;       /* of its ops */
     const char *moving_setting; /* the setting that makes the runtime copy its code, or NULL */
     variable_vec variables;
-    bool own_count_resets;        /* the runtime can set that count back to 0 */
-    VEC(struct range) pause_code; /* a thread that is in any of it is in a pause */
-    const char *usual_cause;      /* NULL unless every site of the other causes was found */
+    bool own_count_resets;   /* the runtime can set that count back to 0 */
+    region_vec regions;      /* a parent comes before its children */
+    const char *usual_cause; /* NULL unless every site of the other causes was found */
     result_vec results;
     bool has_collections, has_pauses;
     unsigned modes;                    /* a bit for each enum trace_mode that it has sites for */

@@ -271,7 +271,8 @@ static void number_rules(struct reader *reader, const yaml_node_t *root, struct 
 static void read_own_count(struct reader *reader, const yaml_node_t *list, struct profile *profile)
 {
     for (const yaml_node_t *item; (item = reader_item(reader, list, profile->own_count.len));) {
-        if (!reader_mapping(reader, item, "a count", "variable returned_by increment in resets"))
+        if (!reader_mapping(reader, item, "a count",
+                            "variable returned_by increment in kind resets"))
             return;
         const char *variable = reader_text(reader, reader_get(reader, item, "variable"));
         const char *returned_by = reader_text(reader, reader_get(reader, item, "returned_by"));
@@ -283,7 +284,8 @@ static void read_own_count(struct reader *reader, const yaml_node_t *list, struc
             reader_fail(reader, item, "\"increment\" and \"in\" go together");
         enum variable_way way = increment ? VARIABLE_INCREMENTED : VARIABLE_RETURNED;
         vec_push(reader->arena, &profile->own_count,
-                 {{variable ?: returned_by ?: increment, variable ? VARIABLE_ITSELF : way, in},
+                 {{.symbol = variable ?: returned_by ?: increment, .way = variable ? VARIABLE_ITSELF : way, .in = in},
+                  reader_text(reader, reader_get(reader, item, "kind")),
                   reader_flag(reader, reader_get(reader, item, "resets"))});
     }
 }

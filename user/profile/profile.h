@@ -135,7 +135,8 @@ typedef VEC(struct detector) detector_vec;
 /* A way to find the runtime's own count of collections. */
 struct count_locator {
     struct variable_locator locator;
-    bool resets; /* the runtime can set it back to 0 */
+    const char *kind; /* NULL if it counts them all */
+    bool resets;      /* the runtime can set it back to 0 */
 };
 
 struct profile {

@@ -184,6 +184,7 @@ static void read_member(const struct field *field, const struct property *proper
         break;
     case PROPERTY_GAUGE:
     case PROPERTY_COUNT:
+    case PROPERTY_SPREAD:
     case PROPERTY_DURATION:
         *(uint64_t *)into = field_count(*field);
         break;
@@ -220,6 +221,8 @@ static void read_member(const struct field *field, const struct property *proper
         break;
     case PROPERTY_FINDINGS:
     case PROPERTY_DERIVED:
+    case PROPERTY_DERIVED_COUNT:
+    case PROPERTY_CALLS_BY_KIND:
     case PROPERTY_DERIVED_FLAG:
         break;
     }

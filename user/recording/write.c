@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "model/call_figures.h"
 #include "model/rows.h"
 #include "recording/events.h"
 #include "recording/recording.h"
@@ -107,6 +108,27 @@ static void write_line(struct json_writer *object, const char *key, uint32_t lin
         write_null(object, key);
 }
 
+static void write_derived_count(struct json_writer *object, const char *key, double value)
+{
+    if (!isnan(value))
+        write_count(object, key, figure_number(figure_exact(value)));
+}
+
+static void write_calls_by_kind(struct json_writer *outer, const char *key,
+                                const struct process_stats *process,
+                                const struct counter_stats *counter)
+{
+    if (!counter->kinds.len)
+        return;
+    struct json_writer object = write_object(outer, key, SPACING_WIDE);
+    vec_each(row, &counter->kinds) {
+        struct figure calls = kind_call_figures(process, row).per_collection;
+        write_real(&object, row->kind ?: "unknown",
+                   calls.certainty == NOT_MEASURED ? NAN : calls.value);
+    }
+    write_end(&object);
+}
+
 static void write_finding(struct json_writer *array, const struct finding *finding)
 {
     struct json_writer object = write_object(array, NULL, SPACING_WIDE);
@@ -169,6 +191,7 @@ static void write_member(struct json_writer *object, const struct property *prop
         break;
     case PROPERTY_GAUGE:
     case PROPERTY_COUNT:
+    case PROPERTY_SPREAD:
     case PROPERTY_DURATION:
         write_count(object, key, *(const uint64_t *)member);
         break;
@@ -209,6 +232,12 @@ static void write_member(struct json_writer *object, const struct property *prop
     case PROPERTY_DERIVED:
         write_real(object, key, property->derive(item->value, item->owner));
         break;
+    case PROPERTY_DERIVED_COUNT:
+        write_derived_count(object, key, property->derive(item->value, item->owner));
+        break;
+    case PROPERTY_CALLS_BY_KIND:
+        write_calls_by_kind(object, key, item->owner, item->value);
+        break;
     case PROPERTY_DERIVED_FLAG:
         if (property->derive(item->value, item->owner) > 0)
             write_bool(object, key, true);
@@ -224,6 +253,7 @@ static bool is_empty(const struct property *property, const void *member)
     case PROPERTY_TIME:
     case PROPERTY_GAUGE:
     case PROPERTY_COUNT:
+    case PROPERTY_SPREAD:
         return !*(const uint64_t *)member;
     case PROPERTY_FLAG:
         return !*(const bool *)member;

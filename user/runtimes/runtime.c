@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "gctrace/runtimes/allocators.h"
 
-extern const struct runtime boehm_runtime, cpython_runtime, d_runtime, go_runtime, moarvm_runtime,
-    php_runtime, ruby_runtime;
+extern const struct runtime boehm_runtime, cpython_runtime, d_runtime, erlang_runtime, go_runtime,
+    moarvm_runtime, ocaml_runtime, php_runtime, ruby_runtime;
 
 static const struct routine general_routines[] = {{"allocate", MODE_ALLOC, .number = GCT_ALLOCATE},
                                                   {"grow", MODE_ALLOC, .number = GCT_GROW}};
@@ -14,9 +14,9 @@ static const char *const system_folders[] = {"/usr/include/", "/usr/lib/"};
 static const struct runtime any_runtime = {.routines = LIST_OF(general_routines),
                                            .own_folders = LIST_OF(system_folders)};
 
-static const struct runtime *const all[] = {&any_runtime, &boehm_runtime, &cpython_runtime,
-                                            &d_runtime,   &go_runtime,    &moarvm_runtime,
-                                            &php_runtime, &ruby_runtime};
+static const struct runtime *const all[] = {
+    &any_runtime, &boehm_runtime,  &cpython_runtime, &d_runtime,   &erlang_runtime,
+    &go_runtime,  &moarvm_runtime, &ocaml_runtime,   &php_runtime, &ruby_runtime};
 const runtime_list runtimes = LIST_OF(all);
 
 const struct runtime *runtime_named(const char *name)
@@ -87,16 +87,28 @@ uint64_t runtime_address(const struct runtime_process *process, const char *name
     return variable && variable->loads ? process->bias + (uint64_t)variable->offsets[0] : 0;
 }
 
+uint64_t runtime_field(const struct runtime_process *process, const char *name)
+{
+    const struct variable *field = variable_find(process->variables, name);
+    return field && !field->loads ? (uint64_t)field->offsets[0] : 0;
+}
+
+uint64_t runtime_follow(const struct runtime_process *process, const struct variable *variable)
+{
+    uint64_t address =
+        variable && variable->loads ? process->bias + (uint64_t)variable->offsets[0] : 0;
+    for (size_t i = 1; address && i < variable->loads; i++) {
+        uint64_t pointer = 0;
+        memory_read(process->memory, address, &pointer, sizeof(pointer));
+        address = pointer ? pointer + (uint64_t)variable->offsets[i] : 0;
+    }
+    return address;
+}
+
 bool runtime_read(const struct runtime_process *process, const char *name, uint64_t *value)
 {
     const struct variable *variable = variable_find(process->variables, name);
-    bool is_read = variable && variable->loads;
-    *value = process->bias;
-    for (size_t i = 0; is_read && i < variable->loads; i++) {
-        uint64_t address = *value + (uint64_t)variable->offsets[i];
-        *value = 0;
-        is_read = memory_read(process->memory, address, value,
-                              i + 1 < variable->loads ? sizeof(*value) : variable->size);
-    }
-    return is_read;
+    uint64_t address = runtime_follow(process, variable);
+    *value = 0;
+    return address && memory_read(process->memory, address, value, variable->size);
 }

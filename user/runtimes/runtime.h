@@ -46,6 +46,24 @@ struct live_type {
 
 typedef VEC(struct live_type) live_vec;
 
+/* A word in a process's memory that counts collections. */
+struct own_counter {
+    const char *kind; /* NULL if it counts all kinds. Several can count one kind, as by thread. */
+    uint64_t address;
+    uint8_t size;
+};
+
+/* Where a process keeps count of its collections, and what else shows their state. */
+struct own_counters {
+    VEC(struct own_counter) all;
+    bool has_every_kind;
+    bool resets;        /* the runtime can set them back to 0 */
+    bool may_be_low;    /* it may leave out some that gctrace counts */
+    u64_vec collected;  /* words whose sum is the number of objects that they freed */
+    u64_vec kind_words; /* for kind_of_pause() */
+    uint64_t flag;      /* an int that is 0 outside pauses; or 0 */
+};
+
 struct fetched;
 
 /* Any member can be left out. */
@@ -59,8 +77,12 @@ struct runtime {
     /* To tell its code from the user's: how its functions' names start, and parts of its paths. */
     LIST(char *const) own_functions, own_folders;
 
-    /* For a count that is no single variable. It may leave out some that gctrace counts. */
-    bool (*count_collections)(const struct runtime_process *process, uint64_t *count);
+    /* Gets the counters that its profile names, and may replace them. False if they are not there.
+     */
+    bool (*find_counters)(struct arena *arena, const struct runtime_process *process,
+                          struct own_counters *counters);
+    /* The kind of the collection under way, from the values of the kind_words; or NULL. */
+    const char *(*kind_of_pause)(const uint64_t *words);
 
     const char *language; /* of its frames */
     /* Fills in a zeroed recipe, and returns what read_frame() needs; or NULL after an error. */
@@ -101,5 +123,9 @@ int runtimes_check_routines(const struct profile *profile, struct error *error);
 /* The address of a variable, or of the first pointer on the way to it; 0 if it was not found. */
 uint64_t runtime_address(const struct runtime_process *process, const char *name);
 
-/* Follows a variable's pointers, and reads its value. */
+/* The offset of a field; 0 if it was not found. */
+uint64_t runtime_field(const struct runtime_process *process, const char *name);
+/* Follows a variable's pointers to its value's address; 0 if that fails. */
+uint64_t runtime_follow(const struct runtime_process *process, const struct variable *variable);
+/* The same by name, and reads the value. */
 bool runtime_read(const struct runtime_process *process, const char *name, uint64_t *value);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/process_figures.h"
+#include "model/services.h"
 
 #define MAX_ENTRIES 4096
 /* A share of less time than this says more about a program's start than about its collector. */
@@ -60,17 +61,19 @@ static struct last_minute last_minute_of(struct roster *roster, const struct pro
                                          uint64_t now)
 {
     struct arena scratch = {0};
-    const struct process_stats totals = {.labels = process->labels,
-                                         .duration_ns = process->duration_ns,
-                                         .has_pauses = process->has_pauses,
-                                         .pauses = process->pauses,
-                                         .distorted = process->distorted,
-                                         .has_open_pauses = process->has_open_pauses,
-                                         .open_pauses = process->open_pauses,
-                                         .earlier_pauses = process->earlier_pauses};
+    struct process_stats totals = {.labels = process->labels,
+                                   .duration_ns = process->duration_ns,
+                                   .has_pauses = process->has_pauses,
+                                   .pauses = process->pauses,
+                                   .distorted = process->distorted,
+                                   .has_open_pauses = process->has_open_pauses,
+                                   .open_pauses = process->open_pauses,
+                                   .earlier_pauses = process->earlier_pauses};
+    if (process_ranking_role(process) != GCT_ROLE_PAUSE)
+        totals = *process;
     struct process_stats minute = recent_interval(&roster->recent, &scratch, &totals, now);
-    double paused_ns =
-        process_role(&minute, GCT_ROLE_PAUSE).ns.value + (double)minute.distorted.pauses.total_ns;
+    double paused_ns = process_role(&minute, process_ranking_role(&minute)).ns.value +
+                       (double)minute.distorted.pauses.total_ns;
     arena_release(&scratch);
     return (struct last_minute){
         true, minute.pauses.max_ns,

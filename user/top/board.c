@@ -20,6 +20,7 @@ enum column {
     LONGEST,
     WAITING,
     HEAP,
+    COST,
     FINDING,
     COLUMNS,
 };
@@ -31,7 +32,7 @@ struct row {
 typedef VEC(struct row) row_vec;
 
 static const struct row headings = {{"PID", "PROCESS", "SERVICE", "RUNTIME", "PAUSED", "GC/S",
-                                     "LONGEST", "WAITING", "HEAP", "FINDING"}};
+                                     "LONGEST", "WAITING", "HEAP", "COST", "FINDING"}};
 
 const char *board_order_name(enum board_order order)
 {
@@ -78,7 +79,8 @@ static struct row row_of(struct arena *arena, const struct process_stats *proces
          text_printable(arena, process->labels.runtime ?: "-"),
          arena_strdup(arena, cells.paused.text), arena_strdup(arena, cells.rate.text),
          arena_strdup(arena, cells.longest.text), arena_strdup(arena, cells.waiting.text),
-         arena_strdup(arena, cells.heap.text), cells.finding ?: ""}};
+         arena_strdup(arena, cells.heap.text), arena_strdup(arena, cells.cost.text),
+         cells.finding ?: ""}};
 }
 
 /* Narrows the process and service columns to fit. Any excess is at the end, in the finding. */

@@ -34,16 +34,19 @@ void archive_release(struct archive *archive)
     arena_release(&archive->arena);
 }
 
-static void collect(const struct archive *archive, const struct target *target,
-                    const cell_vec *cells, uint64_t now, struct snapshot *snapshot)
+static void collect(const struct archive *archive, const struct target *target, uint64_t now,
+                    struct snapshot *snapshot)
 {
-    collect_target(snapshot, target, cells, now);
+    collect_target(snapshot, target, now);
     modes_collect(archive->modes, target->shared->serial, &snapshot->arena,
                   &snapshot->processes.at[snapshot->processes.len - 1]);
+    collect_partial_modes(snapshot, target);
 }
 
-static void freeze_ended(struct archive *archive, const cell_vec *cells)
+void archive_sweep(struct archive *archive)
 {
+    /* Those that the last sweep removed: any hit that was still running then is over by now. */
+    engine_free_cells(archive->engine);
     size_t kept = 0;
     vec_each(entry, &archive->entries) {
         if (entry->target && entry->target->fleeting && !entry->shown) {
@@ -51,7 +54,7 @@ static void freeze_ended(struct archive *archive, const cell_vec *cells)
             continue;
         }
         if (entry->target && entry->target->ended) {
-            collect(archive, entry->target, cells, entry->target->ended, &entry->frozen);
+            collect(archive, entry->target, entry->target->ended, &entry->frozen);
             free_target(archive, entry);
         }
         if (entry->target || !archive->on_retire) {
@@ -64,38 +67,17 @@ static void freeze_ended(struct archive *archive, const cell_vec *cells)
     archive->entries.len = kept;
 }
 
-/* Returns the cells that it read. */
-static cell_vec sweep(struct archive *archive, struct arena *arena)
-{
-    cell_vec cells = engine_read_cells(archive->engine, arena);
-    freeze_ended(archive, &cells);
-    return cells;
-}
-
 void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now)
 {
-    struct arena scratch = {0};
-    cell_vec cells = sweep(archive, &scratch);
+    archive_sweep(archive);
     vec_each(entry, &archive->entries) {
         entry->shown = true;
         if (entry->target)
-            collect(archive, entry->target, &cells, now, snapshot);
+            collect(archive, entry->target, now, snapshot);
         else
             vec_push(&snapshot->arena, &snapshot->processes,
                      process_since(&snapshot->arena, entry->frozen.processes.at, NULL));
     }
-    arena_release(&scratch);
-}
-
-void archive_sweep(struct archive *archive)
-{
-    bool any = archive->engine->dead_serials.len;
-    vec_each(entry, &archive->entries)
-        any |= entry->target && entry->target->ended;
-    struct arena scratch = {0};
-    if (any)
-        sweep(archive, &scratch);
-    arena_release(&scratch);
 }
 
 struct target *archive_find(const struct archive *archive, int pid)

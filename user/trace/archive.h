@@ -20,7 +20,7 @@ struct archive {
 void archive_add(struct archive *archive, struct target *target);
 void archive_release(struct archive *archive);
 
-/* Frees the ended targets. This reads every cell, so it is best done for several at once. */
+/* Frees the ended targets. That reads every cell, so it is best done for several at once. */
 void archive_sweep(struct archive *archive);
 /* Sweeps, and appends a row for each entry that is left. */
 void archive_snapshot(struct archive *archive, struct snapshot *snapshot, uint64_t now);

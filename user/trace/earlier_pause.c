@@ -15,8 +15,6 @@
 #define MAX_FRAMES 512
 #define MAX_THREADS 512
 
-typedef VEC(struct range) range_vec;
-
 enum sighting {
     NOT_IN_PAUSE,
     UNDECIDED,
@@ -27,7 +25,7 @@ struct looking {
     struct arena arena;
     const struct target *target;
     const struct process *process;
-    range_vec code; /* of pauses, at its addresses in the process */
+    region_map regions;
     struct memory memory;
     struct unwinder *unwinder; /* once it is needed */
 };
@@ -35,30 +33,6 @@ struct looking {
 struct earlier_pause earlier_pause_possible(void)
 {
     return (struct earlier_pause){.is_possible = true, .looks_left = LOOKS};
-}
-
-static range_vec pause_code_of(struct arena *arena, const struct program *program)
-{
-    range_vec code = {0};
-    vec_each(mapped, &program->mapped) {
-        uint64_t bias;
-        /* A collector that is loaded from a file of its own may pause where no probe sees it. */
-        if (mapped->plan->has_pauses && live_code_bias(mapped, &bias))
-            vec_each(range, &mapped->plan->pause_code)
-                vec_push(arena, &code, {bias + range->start, bias + range->end});
-    }
-    return code;
-}
-
-/* `back` is taken off each address: 1 leads from a return address into its call. */
-static bool has_pause_code(const range_vec *code, const uint64_t *addresses, size_t count,
-                           uint64_t back)
-{
-    vec_each(range, code)
-        for (size_t i = 0; i < count; i++)
-            if (addresses[i] - back - range->start < range->end - range->start)
-                return true;
-    return false;
 }
 
 /* Finished pauses leave return addresses on the stack, so a match is confirmed by unwinding. */
@@ -69,10 +43,9 @@ static enum sighting look_at(struct looking *looking, const struct gct_thread_re
     struct captured captured = {
         .pc = thread->pc, .stack = (const uint8_t *)stack, .stack_size = size};
     memcpy(captured.regs, thread->regs, sizeof(captured.regs));
-    if (has_pause_code(&looking->code, &captured.pc, 1, 0))
+    if (regions_have_pause_at(&looking->regions, captured.pc))
         return IN_PAUSE;
-    if (!has_pause_code(&looking->code, stack, captured.stack_size / sizeof(*stack), 1) &&
-        !has_pause_code(&looking->code, captured.regs, COUNT_OF(captured.regs), 1))
+    if (!regions_may_have_pause(&looking->regions, &captured))
         return NOT_IN_PAUSE;
     struct error ignored;
     if (!looking->unwinder)
@@ -82,8 +55,9 @@ static enum sighting look_at(struct looking *looking, const struct gct_thread_re
     if (!looking->unwinder)
         return UNDECIDED;
     struct walk walk = unwinder_walk(looking->unwinder, &captured, frames, MAX_FRAMES);
-    if (has_pause_code(&looking->code, frames, walk.depth, 0))
-        return IN_PAUSE;
+    for (size_t i = 0; i < walk.depth; i++)
+        if (regions_have_pause_at(&looking->regions, frames[i]))
+            return IN_PAUSE;
     /* A walk that has gone astray can seem to end at once. */
     return walk.is_complete && walk.depth > FEWEST_FRAMES ? NOT_IN_PAUSE : UNDECIDED;
 }
@@ -117,17 +91,18 @@ void earlier_pause_look(struct target *target, const struct process *process, ui
                         bool *may_unwind)
 {
     struct earlier_pause *pause = &target->earlier_pause;
-    if (!pause->looks_left || now < pause->look_at || !*may_unwind)
+    if (!pause->looks_left || now < pause->look_at || !*may_unwind || target->is_dormant)
         return;
-    if (has_seen_a_pause(target->shared) || target->is_suspended) {
+    if (has_seen_a_pause(target->shared) || target->is_suspended ||
+        (target->shared->arming.broken & GCT_ESSENTIAL_GATES)) {
         pause->looks_left = 0;
         return;
     }
     struct looking looking = {.target = target, .process = process};
-    looking.code = pause_code_of(&looking.arena, &target->program);
+    looking.regions = live_code_regions(&looking.arena, &target->program, &target->engine->labels);
     looking.memory = memory_open(process, false);
     int thread = pause->thread;
-    bool can_look = looking.code.len && looking.memory.fd >= 0;
+    bool can_look = looking.regions.len && looking.memory.fd >= 0;
     enum sighting sighting = can_look ? look_at_threads(&looking, &thread) : NOT_IN_PAUSE;
     /* If a probe has seen a pause begin or end meanwhile, the stack says nothing new. */
     if (can_look && sighting != UNDECIDED && !has_seen_a_pause(target->shared))

@@ -1,5 +1,7 @@
 #include "trace/evidence.h"
 
+#include "trace/target_unseen.h"
+
 /* A bit for each figure that has a site. */
 static uint64_t planned_figures(const struct program *program)
 {
@@ -12,30 +14,36 @@ static uint64_t planned_figures(const struct program *program)
 }
 
 void evidence_describe(struct arena *arena, struct process_stats *process,
-                       const struct target *target, const struct gct_figures *figures)
+                       const struct target *target, struct gct_figures figures)
 {
     const struct gct_target *shared = target->shared;
-    const __u64 *at = figures->at;
+    static const struct unseen none;
+    const struct unseen *unseen = target->unseen ?: &none;
+    __u64 *at = figures.at;
+    uint64_t collected = unseen->first_at ? own_count_collected(&target->own_count) : 0;
+    for (size_t i = GCT_RUN_QUEUE_NS; i <= GCT_COLLECTED; i++)
+        at[i] += i == GCT_COLLECTED && collected ? gained(collected, at[i]) : unseen->figures.at[i];
     process->has_pause_time = process->has_pauses;
-    process->pause_time = pause_time_of(figures, process->pauses.total_ns);
+    process->pause_time = pause_time_of(&figures, process->pauses.total_ns);
     process->pause_time.has_times = !shared->waits_unknown;
     process->pause_time.is_parallel = shared->is_parallel;
 
     uint64_t planned = planned_figures(&target->program);
     process->has_heap = planned >> GCT_COLLECTED;
-    process->heap = (struct heap){.has_allocated = shared->heap.allocated_ns,
-                                  .has_live = at[GCT_HEAP_AFTER],
-                                  .has_capacity = at[GCT_HEAP_CAPACITY],
-                                  .has_limit = at[GCT_HEAP_LIMIT],
-                                  .has_collected = planned >> GCT_COLLECTED & 1,
-                                  .allocated_bytes = shared->heap.allocated,
-                                  .allocated_ns = shared->heap.allocated_ns,
-                                  .live_bytes = at[GCT_HEAP_AFTER],
-                                  .capacity_bytes = at[GCT_HEAP_CAPACITY],
-                                  .limit_bytes = at[GCT_HEAP_LIMIT],
-                                  .collected_objects = at[GCT_COLLECTED],
-                                  .mixed_pauses = at[GCT_MIXED],
-                                  .evacuation_failures = at[GCT_EVACUATION_FAILED]};
+    process->heap =
+        (struct heap){.has_allocated = shared->heap.allocated_ns,
+                      .has_live = at[GCT_HEAP_AFTER],
+                      .has_capacity = at[GCT_HEAP_CAPACITY],
+                      .has_limit = at[GCT_HEAP_LIMIT],
+                      .has_collected = planned >> GCT_COLLECTED & 1,
+                      .allocated_bytes = shared->heap.allocated + (uint64_t)unseen->allocated_bytes,
+                      .allocated_ns = shared->heap.allocated_ns + (uint64_t)unseen->allocated_ns,
+                      .live_bytes = at[GCT_HEAP_AFTER],
+                      .capacity_bytes = at[GCT_HEAP_CAPACITY],
+                      .limit_bytes = at[GCT_HEAP_LIMIT],
+                      .collected_objects = at[GCT_COLLECTED],
+                      .mixed_pauses = at[GCT_MIXED],
+                      .evacuation_failures = at[GCT_EVACUATION_FAILED]};
     process->heaps = shared->heap.threads > 1 ? shared->heap.threads : 0;
     surroundings_describe(&target->surroundings, arena, process);
     vec_each(point, &target->heap_history)

@@ -6,4 +6,4 @@
 
 /* Copy `figures` before reading the pauses' cells, so that no wait exceeds the pauses' total. */
 void evidence_describe(struct arena *arena, struct process_stats *process,
-                       const struct target *target, const struct gct_figures *figures);
+                       const struct target *target, struct gct_figures figures);

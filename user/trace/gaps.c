@@ -36,7 +36,8 @@ static void add_result(struct arena *arena, struct process_stats *process,
         counter->lower_bound = result->lower_bound;
     }
     if (result->how && result->role)
-        add_role(arena, process, result->role, result->role == GCT_ROLE_PAUSE ? 1 : coverage);
+        add_role(arena, process, result->role,
+                 result->role == GCT_ROLE_PAUSE && !gct_is_essential(result->gate) ? 1 : coverage);
     /* A figure that is not measured at all must not also be marked as a lower bound. */
     unsigned unmeasured = (process->has_collections ? 0 : LACKS_COLLECTIONS) |
                           (process->has_pauses ? 0 : LACKS_PAUSES);
@@ -54,10 +55,10 @@ static void add_result(struct arena *arena, struct process_stats *process,
 }
 
 static void check_own_count(struct arena *arena, struct process_stats *process,
-                            const struct count_check *check)
+                            const struct own_count *check)
 {
     enum count_verdict verdict =
-        process->has_collections ? count_check_verdict(check) : COUNT_UNCHECKED;
+        process->has_collections ? own_count_verdict(check) : COUNT_UNCHECKED;
     process->has_own_count = verdict == COUNT_AGREES;
     if (verdict != COUNT_TOO_FEW && verdict != COUNT_TOO_MANY)
         return;
@@ -75,7 +76,8 @@ static void check_balance(struct arena *arena, struct process_stats *process)
     bool has_paused = process->pauses.count || process->distorted.pauses.count ||
                       process->open_pauses.len || process->earlier_pauses.count;
     bool has_collected = process_collection_total(process);
-    if (!process->has_collections || !process->has_pauses || process->has_own_count)
+    if (!process->has_collections || !process->has_pauses || process->has_own_count ||
+        process->has_unseen)
         return;
     if (process->pauses.count && !has_collected)
         process_add_gap(
@@ -98,7 +100,7 @@ void gaps_describe(struct arena *arena, struct process_stats *process, const str
     process->has_roles = true;
     result_vec results = program_results(&scratch, &target->program);
     vec_each(result, &results)
-        add_result(arena, process, result, coverage[result->tier]);
+        add_result(arena, process, result, coverage[result->gate]);
     arena_release(&scratch);
     vec_each(gap, &target->gaps)
         process_add_gap(arena, process, gap->name, gap->reason, gap->lacks);
@@ -107,6 +109,6 @@ void gaps_describe(struct arena *arena, struct process_stats *process, const str
         process_add_gap(arena, process, "the first collection",
                         "it had begun before the probes were in; gctrace -- COMMAND misses none",
                         LACKS_EVERY_COUNT);
-    check_own_count(arena, process, &target->count_check);
+    check_own_count(arena, process, &target->own_count);
     check_balance(arena, process);
 }

@@ -4,6 +4,6 @@
 #include "model/snapshot.h"
 #include "trace/target.h"
 
-/* Adds the gaps to a process whose numbers are all filled in. `coverage` is indexed by tier. */
+/* Adds the gaps to a process whose numbers are all filled in. `coverage` is indexed by gate. */
 void gaps_describe(struct arena *arena, struct process_stats *process, const struct target *target,
                    const double *coverage);

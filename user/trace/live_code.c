@@ -89,7 +89,7 @@ static int check_site(const struct mapped_module *mapped, const struct site *sit
     uint8_t original[SITE_MAX_LENGTH];
     enum instruction found = compare(mapped, site, memory, address, original);
     if (unprobed && found == AS_IN_FILE)
-        *unprobed |= 1U << site->tier;
+        *unprobed |= 1U << site->gate;
     if (!mapping && found == WITH_BREAKPOINT &&
         !memory_write(memory, address, original, arch->breakpoint_size))
         return fail_errno(error, errno, "cannot take a breakpoint out of its copy of %s",
@@ -132,7 +132,7 @@ int live_code_check(const struct mapped_module *mapped, const struct process *pr
     return status;
 }
 
-bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
+bool live_code_is_probed(const struct mapped_module *mapped, unsigned gate,
                          const struct process *process)
 {
     struct memory memory = memory_open(process, false);
@@ -141,7 +141,7 @@ bool live_code_is_probed(const struct mapped_module *mapped, enum gct_tier tier,
     bool probed = true;
     uint8_t original[SITE_MAX_LENGTH];
     vec_each(site, &mapped->plan->sites)
-        if (known && site->tier == tier)
+        if (known && site->gate == gate)
             probed &= compare(mapped, site, memory, bias + site->address, original) != AS_IN_FILE;
     memory_close(&memory);
     return probed || process_has_exited(process);
@@ -161,7 +161,7 @@ static void lower_semaphore(const struct mapped_module *mapped, const struct sit
     }
 }
 
-void live_code_restore(const struct mapped_module *mapped, enum gct_tier tier,
+void live_code_restore(const struct mapped_module *mapped, unsigned gate,
                        const struct process *process)
 {
     struct memory memory = memory_open(process, true);
@@ -169,11 +169,31 @@ void live_code_restore(const struct mapped_module *mapped, enum gct_tier tier,
     bool known = live_code_bias(mapped, &bias);
     uint8_t original[SITE_MAX_LENGTH];
     vec_each(site, &mapped->plan->sites)
-        if (known && site->tier == tier &&
+        if (known && site->gate == gate &&
             compare(mapped, site, memory, bias + site->address, original) == WITH_BREAKPOINT &&
             memory_write(memory, bias + site->address, original, arch->breakpoint_size))
             lower_semaphore(mapped, site, memory, bias);
     memory_close(&memory);
+}
+
+region_map live_code_regions(struct arena *arena, const struct program *program,
+                             struct labels *labels)
+{
+    region_map regions = {0};
+    vec_each(mapped, &program->mapped) {
+        uint64_t bias;
+        /* A collector that is loaded from a file of its own may pause where no probe sees it. */
+        if (!mapped->plan->sites.len || !live_code_bias(mapped, &bias))
+            continue;
+        vec_each(own, &mapped->plan->regions) {
+            if (own->type == REGION_PAUSE && !mapped->plan->has_pauses)
+                continue;
+            struct region *region = &vec_push(arena, &regions, {*own, bias})->region;
+            region->label = labels_import(labels, &mapped->plan->labels, own->label, 0);
+            region->kind = labels_import(labels, &mapped->plan->labels, own->kind, 0);
+        }
+    }
+    return regions;
 }
 
 struct runtime_process live_code_runtime(const struct mapped_module *mapped)

@@ -16,6 +16,9 @@ static void leave_untraced(struct tracer *tracer, struct tracee *parent,
 static void on_fork(struct tracees *tracees, const struct gct_notice *notice)
 {
     struct tracee *parent = tracees_find(tracees, (int)notice->parent);
+    /* The child may stay dormant, and must not keep the breakpoints that it has inherited. */
+    if (parent && pacer_is_crowded(&tracees->tracer->engine->pacer))
+        parent->has_untraced_child = true;
     if (!tracees->tracer->options.follow)
         leave_untraced(tracees->tracer, parent, notice);
     else if (parent || tracees->tracer->options.selectors)
@@ -84,7 +87,7 @@ void notices_handle(void *context, const struct gct_notice *notice)
         on_exec(tracees, notice);
     else if (notice->type == GCT_NOTICE_THREAD_EXIT)
         on_thread_exit(tracees, tracee, notice);
-    else if (tracee && notice->type == GCT_NOTICE_OVERSPENT)
+    else if (tracee && notice->type == GCT_NOTICE_SPENT)
         tracee_balance(tracee);
     else if (tracee && (notice->type == GCT_NOTICE_SEIZED ? tracee_check_debugger(tracee, &error)
                                                           : tracee_refresh(tracee, &error)) < 0)

@@ -1,6 +1,7 @@
 #include "trace/open_pauses.h"
 
 #include "base/units.h"
+#include "trace/target_lookout.h"
 
 /* The target runs on, so the copy counts only if the same pause is there before and after. */
 static bool copy_pause(struct gct_open_pause *copy, const struct gct_open_pause *shared)
@@ -16,9 +17,8 @@ static bool copy_pause(struct gct_open_pause *copy, const struct gct_open_pause 
 static const char *current_phase(struct arena *arena, const struct target *target,
                                  const struct gct_open_pause *pause)
 {
-    uint32_t epoch = (uint32_t)target->shared->gates[GCT_TIER_PHASES].epoch;
-    uint32_t depth =
-        gct_is_armed(epoch) && epoch == pause->epoch ? pause->depth : pause->essential_depth;
+    bool is_timed = gct_is_armed_since(target->shared, gct_inner_gate(pause->gate), pause->epoch);
+    uint32_t depth = is_timed ? pause->depth : pause->essential_depth;
     return depth ? target_path(arena, target, pause->path, depth) : NULL;
 }
 
@@ -35,7 +35,8 @@ open_pause_vec open_pauses_of(struct arena *arena, const struct target *target, 
     open_pause_vec pauses = {0};
     for (size_t i = 0; i < GCT_OPEN_PAUSES; i++) {
         struct gct_open_pause pause;
-        if (copy_pause(&pause, &shared->open_pauses[i]) && pause.start < end)
+        if (copy_pause(&pause, &shared->open_pauses[i]) && pause.start < end &&
+            gct_is_armed_since(shared, pause.gate & ~1U, pause.epoch))
             vec_push(arena, &pauses,
                      {.start_ns = gained(pause.start, target->began),
                       .elapsed_ns = end - pause.start,
@@ -48,6 +49,7 @@ open_pause_vec open_pauses_of(struct arena *arena, const struct target *target, 
                  {.elapsed_ns = end - target->began,
                   .thread = target->earlier_pause.thread,
                   .began_earlier = true});
+    lookout_add_open_pauses(arena, target, end, &pauses);
     vec_sort(&pauses, oldest_first);
     return pauses;
 }

@@ -6,6 +6,8 @@
 #include "trace/notices.h"
 
 #define SWEEP_TICKS 10
+/* Such a budget can run out before the sampler could be loaded. */
+#define TIGHT_BUDGET 0.02
 /* A process can change its command line or its cgroup with no exec, and a notice can be lost. */
 #define SCAN_TICKS 100
 
@@ -13,7 +15,7 @@ struct session {
     struct arena arena;
     struct loop *loop;
     struct tracer tracer;
-    struct watch notices, ticks, plans;
+    struct watch notices, ticks, plans, sightings;
     struct tracees tracees;
     uint64_t tick_count, ended;
 };
@@ -29,6 +31,29 @@ static void on_plans(void *context)
     struct session *session = context;
     modules_poll(&session->tracer.modules);
     tracees_resume(&session->tracees);
+}
+
+static void on_alarm(void *context)
+{
+    struct session *session = context;
+    uint64_t now = monotonic_ns();
+    session->tracer.alarm_at = UINT64_MAX;
+    vec_each(tracee, &session->tracees.all) {
+        if ((*tracee)->balance_at && (*tracee)->balance_at <= now)
+            tracee_balance(*tracee);
+        else
+            tracee_set_alarm(*tracee);
+    }
+}
+
+/* A dormant process has been seen at work. */
+static void on_sightings(void *context)
+{
+    struct session *session = context;
+    sampler_read(&session->tracer.sampler);
+    vec_each(tracee, &session->tracees.all)
+        if ((*tracee)->target && (*tracee)->target->is_waking)
+            tracee_balance(*tracee);
 }
 
 static void report_offspring(struct session *session)
@@ -48,6 +73,9 @@ static void tick(void *context)
     vec_each(tracee, &session->tracees.all)
         if (tracee_tick(*tracee, now, &error) < 0)
             tracee_complain(*tracee, &error);
+    if (session->tracer.sampler.skeleton && !session->sightings.active)
+        loop_add(session->loop, &session->sightings, sampler_fd(&session->tracer.sampler),
+                 on_sightings, session, &error);
     offspring_look(&session->tracer.offspring, now);
     report_offspring(session);
     /* Not done after each file: a held program would then wait for a new sandbox per library. */
@@ -64,18 +92,37 @@ static void tick(void *context)
     }
 }
 
+/* Its plans stay with the modules. Any error will come again when the process is added. */
+static void plan_ahead(struct modules *modules, int pid)
+{
+    struct error ignored;
+    struct process process;
+    struct program program;
+    if (!pid || process_open(&process, pid, &ignored) < 0)
+        return;
+    program_init(&program, modules);
+    program_scan(&program, &process, 0, &ignored);
+    program_release(&program);
+    process_close(&process);
+}
+
 static int start(struct session *session, struct error *error)
 {
     struct tracer *tracer = &session->tracer;
     const struct session_options *options = &tracer->options;
     struct engine_limits limits = options->limits;
     limits.events = tracer->modules.planner->modes >> MODE_EVENTS & 1;
+    tracer->modules.on_parser_failure = options->on_parser_failure;
+    tracer->modules.context = options->context;
+    plan_ahead(&tracer->modules, options->first_pid);
     struct engine *engine = tracer->engine = engine_open(options->link, limits, error);
     if (!engine)
         return -1;
     calibrate(engine);
-    tracer->modules.on_parser_failure = options->on_parser_failure;
-    tracer->modules.context = options->context;
+    tracer->sampler.engine = engine;
+    if (options->budget.share <= TIGHT_BUDGET)
+        sampler_is_ready(&tracer->sampler);
+    tracer->alarm_at = UINT64_MAX;
     tracer->offspring = (struct offspring){.engine = engine, .modules = &tracer->modules};
     engine->on_notice = notices_handle;
     engine->context = &session->tracees;
@@ -91,7 +138,8 @@ static int start(struct session *session, struct error *error)
                  error) < 0 ||
         loop_add(session->loop, &session->plans, modules_fd(&tracer->modules), on_plans, session,
                  error) < 0 ||
-        loop_every(session->loop, &session->ticks, BUDGET_TICK_NS, tick, session, error) < 0)
+        loop_every(session->loop, &tracer->alarm, 0, on_alarm, session, error) < 0 ||
+        loop_every(session->loop, &session->ticks, TICK_NS, tick, session, error) < 0)
         return -1;
     if (options->selectors)
         engine_watch_everyone(engine);
@@ -145,8 +193,11 @@ void session_free(struct session *session)
     loop_remove(session->loop, &session->notices);
     loop_remove(session->loop, &session->ticks);
     loop_remove(session->loop, &session->plans);
+    loop_remove(session->loop, &session->sightings);
+    loop_remove(session->loop, &session->tracer.alarm);
     archive_release(&session->tracer.archive);
     modes_close(&session->tracer.modes);
+    sampler_release(&session->tracer.sampler);
     engine_free(session->tracer.engine);
     modules_release(&session->tracer.modules);
     arena_release(&session->tracer.offspring.arena);
@@ -198,6 +249,7 @@ int session_add(struct session *session, int pid, enum wait_policy policy, struc
                  : NULL;
     if (!tracee)
         return -1;
+    tracee->is_given = true;
     if (policy != WAIT_HELD && !session->tracer.options.follow)
         offspring_add_existing(&session->tracer.offspring, &tracee->process);
     if (policy != WAIT_HELD && begin_named(session, tracee, error) < 0) {
@@ -235,8 +287,10 @@ int session_explain(const struct session *session, struct error *error)
 
 void session_snapshot(struct session *session, struct snapshot *snapshot)
 {
-    vec_each(tracee, &session->tracees.all)
+    vec_each(tracee, &session->tracees.all) {
         tracee_balance(*tracee);
+        tracee_estimate(*tracee);
+    }
     uint64_t now = session->ended ?: monotonic_ns();
     const struct archive *archive = &session->tracer.archive;
     report_offspring(session);

@@ -12,9 +12,10 @@ struct session_options {
     struct engine_limits limits;
     struct budget_terms budget;
     struct event_options events;
-    bool full_command;                 /* secrets in commands are not masked */
-    bool gives_no_advice;              /* so limits and settings are not read */
-    bool follow;                       /* children are traced too */
+    bool full_command;    /* secrets in commands are not masked */
+    bool gives_no_advice; /* so limits and settings are not read */
+    bool follow;          /* children are traced too */
+    int first_pid; /* one that will be added, and can be planned while the kernel loads; or 0 */
     const struct selectors *selectors; /* of more processes, now and later; or NULL */
 
     /* Called when a target's probes have gone live. May be NULL. */

@@ -6,10 +6,11 @@
  *
  *   scanning    its files get plans. A probe in the loader announces the files that come later.
  *   starting    a runtime that may yet copy its code is left alone; see startup.h.
- *   probed      each mapped module has a set of probes for each tier, but nothing is counted.
- *   live        it counts, and the budget arms and disarms the tiers.
+ *   probed      each mapped module has a set of probes for each gate, but nothing is counted.
+ *   live        it counts, and the budget arms and disarms the gates.
  *
- * In the last two it can also be suspended, with no probe armed; see debugger.h.
+ * In the last two it can also be suspended or dormant, with no probe armed; see debugger.h and
+ * kernel/pacer.h.
  */
 #include "trace/target.h"
 
@@ -20,6 +21,8 @@
 #include "kernel/holder.h"
 #include "trace/live_code.h"
 #include "trace/target_arming.h"
+#include "trace/target_lookout.h"
+#include "trace/target_unseen.h"
 
 #define SPARE_TO_LOOK_AT_ANOTHER (FEW_SPARE_DESCRIPTORS + 2)
 
@@ -62,6 +65,8 @@ void target_free(struct target *target)
     target_end(target);
     if (target->shared)
         engine_remove_target(target->engine, target->shared);
+    unseen_free(target->unseen);
+    own_count_release(&target->own_count);
     anchor_release(&target->anchor);
     program_release(&target->program);
     arena_release(&target->arena);
@@ -94,17 +99,35 @@ static int watch_for_debuggers(struct target *target, const struct process *proc
 }
 
 static struct probes *attach(struct target *target, const struct mapped_module *mapped,
-                             enum gct_tier tier, const struct process *process, struct error *error)
+                             unsigned gate, bool is_armed, const struct process *process,
+                             struct error *error)
 {
     if (claim_room(target, error) < 0)
         return NULL;
     struct probes *probes =
-        probes_new(target->engine, target->shared, mapped->module->fd, mapped->plan, tier, error);
-    bool is_shut = target->is_suspended || !target_wants_tier(target, tier);
-    if (probes && (is_shut || target_arm(target, probes, mapped, tier, process, error) == 0))
+        probes_new(target->engine, target->shared, mapped->module->fd, mapped->plan, gate, error);
+    if (probes && (!is_armed || target->is_suspended ||
+                   target_arm(target, probes, mapped, gate, process, error) == 0))
         return probes;
     probes_free(probes);
     return NULL;
+}
+
+static uint32_t gates_of(const struct plan *plan)
+{
+    uint32_t gates = 0;
+    vec_each(site, &plan->sites)
+        vec_each(op, &site->ops)
+            gates |= 1U << op->gate;
+    return gates;
+}
+
+static uint32_t all_gates(const struct target *target)
+{
+    uint32_t gates = 0;
+    for (size_t i = 0; i < target->probes[0].len; i++)
+        gates |= gates_of(target->program.mapped.at[i].plan);
+    return gates;
 }
 
 /* Looks at the files that have no probes yet. */
@@ -138,17 +161,23 @@ static int probe_new_files(struct target *target, const struct process *process,
     if (check_new_files(target, process, policy, error) < 0)
         return -1;
     /* The hottest sites come last, so that they cost nothing while the others are being placed. */
-    for (enum gct_tier tier = 0; !target->startup.pending && tier < GCT_TIERS; tier++) {
-        while (target->probes[tier].len < files->len) {
+    for (unsigned gate = 0; !target->startup.pending && gate < SITE_GATES; gate++) {
+        while (target->probes[gate].len < files->len) {
+            const struct mapped_module *mapped = &files->at[target->probes[gate].len];
+            bool has_sites = gates_of(mapped->plan) >> gate & 1;
             struct probes *probes =
-                attach(target, &files->at[target->probes[tier].len], tier, process, error);
-            if (!probes)
+                has_sites
+                    ? attach(target, mapped, gate, target_wants_gate(target, gate), process, error)
+                    : NULL;
+            if (has_sites && !probes)
                 return -1;
-            vec_push(&target->arena, &target->probes[tier], probes);
-            if (file_check_spare(error, SPARE_TO_LOOK_AT_ANOTHER) < 0)
+            vec_push(&target->arena, &target->probes[gate], probes);
+            if (has_sites && file_check_spare(error, SPARE_TO_LOOK_AT_ANOTHER) < 0)
                 return -1;
         }
     }
+    if (target->began)
+        budget_add_gates(&target->budget, all_gates(target));
     return 0;
 }
 
@@ -162,10 +191,11 @@ int target_refresh(struct target *target, const struct process *process, enum wa
     if (look(program, process, policy, error) < 0 ||
         watch_for_debuggers(target, process, policy, error) < 0)
         return -1;
+    target->is_dormant &= target->began || (program_has_sites(program) && !program->guests.len);
     bool waits_for_libraries =
         policy == WAIT_RUNNING || policy == WAIT_HELD || program_has_sites(program);
-    if (waits_for_libraries && !target->loader && program->loader.plan) {
-        target->loader = attach(target, &program->loader, GCT_TIER_ESSENTIAL, process, error);
+    if (waits_for_libraries && !target->loader && program->loader.plan && !target->is_dormant) {
+        target->loader = attach(target, &program->loader, 0, true, process, error);
         /* The process may have loaded more libraries before the loader's probe was in place. */
         if (!target->loader || look(program, process, policy, error) < 0)
             return -1;
@@ -190,12 +220,6 @@ int target_refresh_guest(struct target *target, const struct guest *guest,
                : probe_new_files(target, process, policy, error);
 }
 
-void target_check_count(struct target *target, const struct process *process)
-{
-    if (target->began && !target->ended && !target->is_suspended)
-        count_check_read(&target->count_check, &target->program, target->shared, process);
-}
-
 void target_read_surroundings(struct target *target, const struct process *process)
 {
     static const struct hints no_hints;
@@ -205,8 +229,28 @@ void target_read_surroundings(struct target *target, const struct process *proce
                           profile ? &profile->hints : &no_hints);
 }
 
+/* The kernel files their calls by collection, if there are collections. */
+static void list_counters(struct target *target)
+{
+    bool has_collections = false;
+    struct arena scratch = {0};
+    u64_vec labels = {0};
+    vec_each(mapped, &target->program.mapped) {
+        has_collections |= mapped->plan->has_collections;
+        vec_each(site, &mapped->plan->sites)
+            vec_each(op, &site->ops)
+                if (op->action == GCT_COUNT && op->gate == GCT_HOT_GATE)
+                    u64_vec_add(&scratch, &labels,
+                                labels_import(&target->engine->labels, &mapped->plan->labels,
+                                              op->label, 0));
+    }
+    for (size_t i = 0; has_collections && i < labels.len && i < GCT_COUNTED_SITES; i++)
+        target->shared->calls.labels[i] = (uint32_t)labels.at[i];
+    arena_release(&scratch);
+}
+
 void target_go_live(struct target *target, const struct process *process,
-                    struct budget_terms budget)
+                    struct budget_terms budget, struct sampler *sampler)
 {
     const struct program *program = &target->program;
     const char *usual_cause = NULL;
@@ -217,11 +261,16 @@ void target_go_live(struct target *target, const struct process *process,
     target->shared->clock_offset = process_clock_offset(process->pid);
     target->began = target->suspended_at = monotonic_ns();
     target->began_unix = unix_ns();
-    budget_init(&target->budget, budget, target->began);
-    for (enum gct_tier tier = 0; tier < GCT_TIERS; tier++)
-        budget_open(&target->budget, target->shared, tier, target->began);
+    target->sampler = sampler;
+    budget_init(&target->budget, budget, target->shared, all_gates(target), target->began);
+    list_counters(target);
+    if (target->is_dormant)
+        target->dormant_cpu_ns = process_cpu_ns(process);
+    else
+        budget_open(&target->budget, target->budget.gates, 0, target->began);
     __atomic_store_n(&target->shared->live, !target->is_suspended, __ATOMIC_RELEASE);
     target_check_count(target, process);
+    lookout_adjust(target, process);
 }
 
 bool target_may_move_code(const struct target *target)
@@ -236,8 +285,8 @@ void target_release_children(struct target *target, const struct process *proces
 {
     target_keep_anchored(target, process);
     probes_release_children(target->loader);
-    for (size_t tier = 0; tier < GCT_TIERS; tier++)
-        vec_each(probes, &target->probes[tier])
+    for (size_t gate = 0; gate < SITE_GATES; gate++)
+        vec_each(probes, &target->probes[gate])
             probes_release_children(*probes);
 }
 
@@ -250,15 +299,16 @@ void target_end(struct target *target)
     target->ended = monotonic_ns();
     if (target->shared && target->began)
         target_settle(target, target->ended);
+    lookout_end(target);
     startup_end(&target->startup, target->engine, target->pid);
     if (target->debugger.is_on && !target->is_guest)
         engine_forget_debugger(target->engine, target->pid);
     probes_free(target->loader);
     target->loader = NULL;
-    for (size_t tier = GCT_TIERS; tier-- > 0;) {
-        vec_each(probes, &target->probes[tier])
+    for (size_t gate = SITE_GATES; gate-- > 0;) {
+        vec_each(probes, &target->probes[gate])
             probes_free(*probes);
-        target->probes[tier].len = 0;
+        target->probes[gate].len = 0;
     }
 }
 

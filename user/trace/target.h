@@ -6,12 +6,14 @@
 
 #include "inspect/program.h"
 #include "kernel/anchor.h"
+#include "kernel/sampler.h"
 #include "model/snapshot.h"
+#include "modes/modes.h"
 #include "proc/home.h"
-#include "trace/budget.h"
-#include "trace/count_check.h"
+#include "sampling/budget.h"
 #include "trace/debugger.h"
 #include "trace/earlier_pause.h"
+#include "trace/own_count.h"
 #include "trace/startup.h"
 #include "trace/surroundings.h"
 
@@ -23,34 +25,48 @@ enum wait_policy {
     WAIT_POLLING, /* look again now and then; until it has a runtime, nothing in it is touched */
 };
 
+#define SITE_GATES (GCT_HOT_GATE + 1)
+
 struct target {
     struct arena arena;
     struct engine *engine;
+    struct sampler *sampler;
+    const struct modes *modes;
     int pid;
-    struct gct_target *shared; /* claimed when it first needs a probe */
-    struct program program;
-    const char *name, *command;
-    bool has_full_command; /* with its secrets */
-    struct home home;
-    uint64_t began_unix;
     bool is_guest;
-    bool is_late;                 /* it started during the trace, and ran before it was probed */
-    bool fleeting;                /* replaced by an exec before any probe fired */
-    probes_vec probes[GCT_TIERS]; /* one set for each of program.mapped */
-    struct budget budget;
+    bool is_late;          /* it started during the trace, and ran before it was probed */
+    bool fleeting;         /* replaced by an exec before any probe fired */
+    bool has_full_command; /* with its secrets */
+    const char *name, *command;
+    struct home home;
+    struct program program;
+    struct gct_target *shared; /* claimed when it first needs a probe */
+    uint64_t began, ended;     /* being traced, on the monotonic clock; 0 until then */
+    uint64_t began_unix;
+
+    probes_vec probes[SITE_GATES]; /* one set for each of program.mapped; NULL if it has no sites */
     struct probes *loader;
     struct startup startup;
     struct anchor anchor;
-    struct count_check count_check;
     struct debugger_watch debugger;
-    bool is_suspended;                   /* its probes are out, because it is being debugged */
     uint64_t suspended_at, suspended_ns; /* suspended_ns leaves out the suspension under way */
+    bool is_suspended;                   /* its probes are out, because it is being debugged */
+
+    bool is_dormant;         /* it is one of a crowd, and gets no probes until it is seen at work */
+    bool is_waking;          /* that has happened, and it waits for its turn */
+    bool is_sighting_pause;  /* the sampler has found one that no probe saw, and not its end */
+    uint64_t dormant_cpu_ns; /* its CPU time when it was last known to have been idle */
+    struct budget budget;
+    struct unseen *unseen;   /* from when the budget first shuts a gate; see target_unseen.h */
+    struct watch_post *post; /* likewise; see target_lookout.h */
+    open_pause_vec last_open_pauses; /* that only the sampler knew of, when it ended */
+
+    struct own_count own_count;
     struct surroundings surroundings;
     heap_history heap_history;
     gap_vec gaps;
     uint64_t unprobed_ns; /* as in struct process_stats */
     struct earlier_pause earlier_pause;
-    uint64_t began, ended; /* being traced, on the monotonic clock; 0 until then */
 };
 
 struct target *target_new(struct engine *engine, struct modules *modules, int pid,
@@ -80,7 +96,7 @@ int target_check_debugger(struct target *target, const struct process *process,
                           struct error *error);
 bool target_may_move_code(const struct target *target);
 void target_go_live(struct target *target, const struct process *process,
-                    struct budget_terms budget);
+                    struct budget_terms budget, struct sampler *sampler);
 /* Reads the runtime's own count of collections, if it is live. */
 void target_check_count(struct target *target, const struct process *process);
 /* Reads its limits, if it is live. */
@@ -97,14 +113,19 @@ void target_add_gap(struct target *target, unsigned lacks, const char *name, con
 void target_drop_gap(struct target *target, const char *name);
 /* Brings the budget and the history of the heap up to this time. */
 void target_settle(struct target *target, uint64_t now);
-/* Arms and disarms tiers as the budget requires. Call it at every tick, and after a notice. */
-void target_balance(struct target *target, const struct process *process);
+/*
+ * Arms and disarms gates as the budget requires. Call it at every tick, after a notice, and at the
+ * time that it returns.
+ */
+uint64_t target_balance(struct target *target, const struct process *process);
+/* Brings its estimates up to date, for a snapshot. `is_last` if it is about to end. */
+void target_estimate(struct target *target, const struct process *process, bool is_last);
 /* Removes the probes, and keeps the numbers. */
 void target_end(struct target *target);
 /* For how long it has been counting, up to `now`. */
 uint64_t target_traced_ns(const struct target *target, uint64_t now);
-/* The share of the traced time, up to `now`, in which the tier was armed. */
-double target_coverage(const struct target *target, enum gct_tier tier, uint64_t now);
+/* The share of the traced time, up to `now`, in which the gate was open. */
+double target_coverage(const struct target *target, unsigned gate, uint64_t now);
 
 /* The strings stay the target's. */
 struct process_labels target_labels(const struct target *target);

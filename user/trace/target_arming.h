@@ -8,11 +8,14 @@
 
 /* Moves the probes to a live thread, if theirs has exited. */
 void target_keep_anchored(struct target *target, const struct process *process);
-/* Arms one file's probes of one tier. It tries again if their thread exits just then. */
+/* Arms one file's probes of one gate. It tries again if their thread exits just then. */
 int target_arm(struct target *target, struct probes *probes, const struct mapped_module *mapped,
-               enum gct_tier tier, const struct process *process, struct error *error);
-/* False while the budget has the tier shut. */
-bool target_wants_tier(const struct target *target, enum gct_tier tier);
+               unsigned gate, const struct process *process, struct error *error);
+/* Arms all the files' probes of these gates. After a failure, some may be armed. */
+int target_arm_gates(struct target *target, uint32_t gates, const struct process *process,
+                     struct error *error);
+/* False while the budget has the gate's probes out, or the target is dormant. */
+bool target_wants_gate(const struct target *target, unsigned gate);
 
 /* Takes all probes out for a debugger, and marks the gap. */
 void target_suspend(struct target *target, const struct process *process);

@@ -20,7 +20,7 @@ static open_pause_vec open_pauses_now(struct arena *arena, const void *target)
     return open_pauses_of(arena, target, monotonic_ns());
 }
 
-void target_begin_modes(const struct target *target, const struct process *process,
+void target_begin_modes(struct target *target, const struct process *process,
                         const struct modes *modes)
 {
     const struct mode_target seen = {.slot = (uint32_t)(target->shared - target->engine->targets),
@@ -45,6 +45,7 @@ void target_begin_modes(const struct target *target, const struct process *proce
             start.runtime = live_code_runtime(mapped);
         vec_push(&scratch, &start.main_files, mapped->mapping.start);
     }
+    target->modes = modes;
     modes_begin(modes, &start);
     arena_release(&scratch);
 }

@@ -5,5 +5,5 @@
 #include "trace/target.h"
 
 /* Call it once the probes are in place, and before they go live. */
-void target_begin_modes(const struct target *target, const struct process *process,
+void target_begin_modes(struct target *target, const struct process *process,
                         const struct modes *modes);

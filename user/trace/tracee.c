@@ -45,9 +45,9 @@ static void go_live(struct tracee *tracee, struct target *target)
 {
     struct tracer *tracer = tracee->tracer;
     target_begin_modes(target, &tracee->process, &tracer->modes);
-    target_go_live(target, &tracee->process, tracer->options.budget);
+    target_go_live(target, &tracee->process, tracer->options.budget, &tracer->sampler);
     archive_add(&tracer->archive, target);
-    tracee->check_at = target->began + BUDGET_TICK_NS;
+    tracee->check_at = target->began + TICK_NS;
     tracee_read_surroundings(tracee, target->began);
 }
 
@@ -90,9 +90,11 @@ void tracee_end_target(struct tracee *tracee)
                        "gctrace was still analysing them at the end, so any runtime or named "
                        "function in them was not probed");
     }
-    each_target(each, tracee)
+    each_target(each, tracee) {
+        target_estimate(each, &tracee->process, true);
         if (each->began)
             modes_wind_down(&tracee->tracer->modes, each->shared->serial);
+    }
     vec_each(guest, &tracee->guests)
         end(guest);
     tracee->guests = (__typeof__(tracee->guests)){0};
@@ -145,10 +147,22 @@ static void give_up_guest(struct tracee *tracee, struct target **guest, const st
     end(guest);
 }
 
+/* One that was launched or named is wanted from its start, as is one that a mode is to look into.
+ */
+static bool can_wait_for_probes(struct tracee *tracee)
+{
+    struct tracer *tracer = tracee->tracer;
+    return !tracee->is_given && tracee->policy != WAIT_HELD &&
+           !(tracer->modules.planner->modes & ~(1U << MODE_EVENTS | 1U << MODE_COUNT)) &&
+           pacer_is_crowded(&tracer->engine->pacer) && sampler_is_ready(&tracer->sampler);
+}
+
 static int probe(struct tracee *tracee, struct error *error)
 {
     struct target *target = tracee->target;
     const struct program *program = &target->program;
+    if (!target->began && !target->probes[0].len)
+        tracee->was_dormant = target->is_dormant = can_wait_for_probes(tracee);
     if (target_refresh(target, &tracee->process, tracee->policy, error) < 0)
         return -1;
     /* Nothing that it loads later will help a runtime that is there but cannot be probed. */
@@ -346,10 +360,27 @@ void tracee_read_surroundings(struct tracee *tracee, uint64_t now)
         now + (tracee->policy == WAIT_POLLING ? SELECTED_LIMITS_NS : LIMITS_NS);
 }
 
+void tracee_set_alarm(const struct tracee *tracee)
+{
+    struct tracer *tracer = tracee->tracer;
+    if (tracee->balance_at && tracee->balance_at < tracer->alarm_at)
+        loop_fire_at(&tracer->alarm, tracer->alarm_at = tracee->balance_at);
+}
+
 void tracee_balance(struct tracee *tracee)
 {
+    tracee->balance_at = UINT64_MAX;
+    each_target(target, tracee) {
+        uint64_t next = target_balance(target, &tracee->process);
+        tracee->balance_at = MIN(tracee->balance_at, next);
+    }
+    tracee_set_alarm(tracee);
+}
+
+void tracee_estimate(struct tracee *tracee)
+{
     each_target(target, tracee)
-        target_balance(target, &tracee->process);
+        target_estimate(target, &tracee->process, false);
 }
 
 /*
@@ -386,7 +417,9 @@ int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error)
         tracee_read_surroundings(tracee, now);
     if (now >= tracee->check_at && tracee_verify(tracee, error) < 0)
         return -1;
-    if (may_have_started(tracee, now))
+    bool has_woken = tracee->was_dormant && !tracee->target->is_dormant;
+    tracee->was_dormant &= !has_woken;
+    if (has_woken || may_have_started(tracee, now))
         return tracee_refresh(tracee, error);
     if (tracee->policy != WAIT_POLLING || now < tracee->look_at || tracee_waiting_since(tracee) ||
         program_is_complete(&tracee->target->program))

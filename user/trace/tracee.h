@@ -7,11 +7,16 @@
 #include "trace/offspring.h"
 #include "trace/session.h"
 
+#define TICK_NS (100 * NS_PER_MS)
+
 /* What the tracees of one session share. */
 struct tracer {
     struct session_options options;
     struct engine *engine;
     struct holder *holder; /* once a command is launched */
+    struct sampler sampler;
+    struct watch alarm; /* for the earliest balance_at */
+    uint64_t alarm_at;
     struct modules modules;
     struct modes modes;
     struct archive archive;
@@ -34,6 +39,9 @@ struct tracee {
     uint64_t look_at, look_delay; /* while polling */
     uint64_t check_at;            /* when tracee_verify() is due */
     uint64_t read_limits_at;      /* likewise for tracee_read_surroundings() */
+    uint64_t balance_at;          /* and for tracee_balance(), if that is before the next tick */
+    bool is_given;                /* by its own pid, or as the command */
+    bool was_dormant;             /* and so has no probe in its loader */
     bool named; /* by pid, or descended from one that was: it stays selected whatever it runs */
     bool has_untraced_child;
     bool is_left_out;  /* it is counted among the untraced */
@@ -75,5 +83,9 @@ int tracee_verify(struct tracee *tracee, struct error *error);
 int tracee_check_debugger(struct tracee *tracee, struct error *error);
 void tracee_read_surroundings(struct tracee *tracee, uint64_t now);
 void tracee_balance(struct tracee *tracee);
+/* Has the tracer's alarm ring at balance_at, unless it will ring sooner. */
+void tracee_set_alarm(const struct tracee *tracee);
+/* For a snapshot. */
+void tracee_estimate(struct tracee *tracee);
 /* Does the periodic work that is due. Call it at every tick. */
 int tracee_tick(struct tracee *tracee, uint64_t now, struct error *error);

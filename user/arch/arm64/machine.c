@@ -19,6 +19,7 @@ const struct arch arm64_arch = {
                      .count = 8,
                      .result = 0,
                      .task = GCT_REG_NONE},
+    .preserved = 0x7ffU << 19,
     .stack_pointer = XSP,
     .call_pushes = 0,
     .return_address = {.reg = X30, .size = 8},

@@ -17,6 +17,7 @@ const struct arch x86_arch = {
                      .count = 6,
                      .result = RAX,
                      .task = GCT_REG_NONE},
+    .preserved = 1U << RBX | 1U << RBP | 0xfU << R12,
     .stack_pointer = RSP,
     .call_pushes = 8,
     .return_address = {.reg = RSP, .loads = 1, .size = 8},

@@ -19,18 +19,23 @@ enum variable_way {
     VARIABLE_ONLY_READ,   /* the variable, or a function that reads no other variable */
     VARIABLE_RETURNED,    /* a function that does nothing but return the variable */
     VARIABLE_INCREMENTED, /* a function that reads the variable, to which `in` adds 1 */
-    VARIABLE_FIELD, /* a getter of a field: there are no loads, and offsets[0] is its offset */
+    VARIABLE_LAST_STORED, /* a function whose callees store it, and no variable beyond it */
+    /* These give a field: there are no loads, and offsets[0] is its offset. */
+    VARIABLE_FIELD,             /* its getter */
+    VARIABLE_INCREMENTED_FIELD, /* a function that adds 1 to it, and to no other */
+    VARIABLE_LAST_STORED_FIELD, /* a function whose callees store it, and no field beyond it */
 };
 
 struct variable_locator {
     const char *symbol;
     enum variable_way way;
     const char *in;
+    const char *name; /* if the symbol leads to another variable too */
 };
 
 /* A plan has one for each locator whose symbol the file has, even if no variable was found. */
 struct named_variable {
-    const char *name; /* the symbol, unless plan.h gives it another */
+    const char *name; /* the symbol, unless its locator or plan.h gives it another */
     struct variable variable;
 };
 

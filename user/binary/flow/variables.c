@@ -1,6 +1,7 @@
 #include "binary/flow/variables.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "binary/flow/code.h"
 #include "binary/flow/values.h"
@@ -122,6 +123,41 @@ int64_t variable_field_returned_by(const struct code *code)
         offset = source->offset;
     }
     return offset;
+}
+
+static bool stores_field(const struct insn *insn)
+{
+    return insn->stored.size && insn->stored.reg < GCT_GENERAL_REGS &&
+           insn->stored.reg != arch->stack_pointer;
+}
+
+int64_t variable_field_incremented_by(const struct code *code)
+{
+    int64_t offset = 0;
+    vec_each(node, &code->nodes) {
+        const struct insn *insn = &node->insn;
+        if (!insn->increments || !stores_field(insn) || insn->stored.size != sizeof(uint64_t))
+            continue;
+        if (offset && offset != insn->stored.offset)
+            return 0;
+        offset = insn->stored.offset;
+    }
+    return offset;
+}
+
+int64_t variable_last_stored_under(const struct code *code, bool is_field)
+{
+    int64_t end = 0;
+    vec_each(call, &code->nodes) {
+        const struct code *callee = code_callee(code->binary, &call->insn);
+        for (size_t i = 0; callee && i < callee->nodes.len; i++) {
+            const struct insn *insn = &callee->nodes.at[i].insn;
+            if (is_field ? stores_field(insn)
+                         : insn->stored.size && insn->stored.reg == GCT_REG_BIAS)
+                end = MAX(end, insn->stored.offset + insn->stored.size);
+        }
+    }
+    return MAX(0, end - (int64_t)sizeof(uint64_t));
 }
 
 /* A library reaches even its own variables through the GOT, if it exports them. */

@@ -7,7 +7,8 @@
 
 static struct variable variable_at(uint64_t address, uint64_t size)
 {
-    return (struct variable){1, (uint8_t)MIN(size, sizeof(uint64_t)), {(int64_t)address}};
+    return (struct variable){
+        address != 0, (uint8_t)MIN(size, sizeof(uint64_t)), {(int64_t)address}};
 }
 
 static struct variable only_read_by(const struct code *code)
@@ -47,6 +48,12 @@ static struct variable shown_by(const struct code *code, const struct variable_l
         return incremented(code->binary, locator);
     case VARIABLE_FIELD:
         return (struct variable){.offsets = {variable_field_returned_by(code)}};
+    case VARIABLE_INCREMENTED_FIELD:
+        return (struct variable){.offsets = {variable_field_incremented_by(code)}};
+    case VARIABLE_LAST_STORED_FIELD:
+        return (struct variable){.offsets = {variable_last_stored_under(code, true)}};
+    case VARIABLE_LAST_STORED:
+        return variable_at((uint64_t)variable_last_stored_under(code, false), sizeof(uint64_t));
     default:
         return (struct variable){0};
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/place/gates.h"
 
 void draft_add(struct draft *draft, const struct point *point, struct gct_op op)
 {
@@ -128,7 +129,7 @@ static int add_to_site(struct draft *draft, struct site *site, const struct draf
                     GCT_MAX_SITE_OPS, site->address);
     vec_push(&draft->plan->arena, &site->ops, op);
     site->ops.at->flags |= op.flags & GCT_HOT;
-    site->tier = op.tier < site->tier ? op.tier : site->tier;
+    site->gate = op.gate < site->gate ? op.gate : site->gate;
     return 0;
 }
 
@@ -137,13 +138,14 @@ int draft_finish(struct draft *draft, struct error *error)
     struct plan *plan = draft->plan;
     struct site *site = NULL;
     vec_sort(&draft->ops, by_site_and_rank);
+    gates_assign(draft);
     vec_each(next, &draft->ops) {
         if (!site || site->address != next->op.address) {
             site = vec_push(&plan->arena, &plan->sites,
                             {.address = next->op.address,
                              .length = next->point.insn->length,
                              .emulated = next->point.insn->cost == PROBE_EMULATED,
-                             .tier = next->op.tier});
+                             .gate = next->op.gate});
             elf_file_offset(draft->binary->file, site->address, &site->offset);
         }
         if (add_to_site(draft, site, next, error) < 0)

@@ -279,7 +279,8 @@ int alternative_draft(struct draft *draft, const struct alternative *given, stru
             arena_printf(&binary->arena, "%s, and calls of its split-off part", attempt->how);
     attempt->caveat = ends.caveat;
     attempt->begin = begin;
-    attempt->end = end;
+    attempt->starts = starts;
+    attempt->ends = ends;
     note_functions(binary, &begin, is_pair, attempt);
     vec_each(spot, &begin.spots)
         if (has_frame && !stack_moves && !alternative->when.test && spot->type == SPOT_FUNCTION)

@@ -10,7 +10,8 @@ struct attempt {
     struct gct_op model;         /* the rule's number, its parent's, and flags */
     bool times_inlined_copies;   /* the caller also times the function's inlined copies */
 
-    struct located begin, end; /* `end` is empty unless the alternative is a pair of sites */
+    struct located begin;
+    struct placement starts, ends;
     const char *how, *caveat;
     bool is_split;            /* calls that return before the split-off part are not seen */
     code_vec functions;       /* the functions that the span runs in, for the rules inside it */

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "binary/flow/references.h"
 #include "plan/place/points.h"
-#include "plan/planner/pause_code.h"
 #include "plan/planner/rules.h"
 #include "plan/planner/runtime_data.h"
 #include "plan/planner/user_phase.h"
@@ -80,7 +79,6 @@ struct plan *planner_plan(const struct planner *planner, struct binary *binary,
         .binary = binary, .plan = plan_new(binary->file->path), .modes = planner->modes};
     if (profile) {
         rules_draft_profile(&draft, profile);
-        pause_code_add_listed(&draft, profile);
         runtime_data_draft(&draft, profile);
     }
     const string_vec phases = {planner->functions.at, planner->phase_count, 0};

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "model/gap.h"
+#include "plan/place/regions.h"
 #include "plan/planner/alternative.h"
-#include "plan/planner/pause_code.h"
 #include "plan/steps/steps.h"
 #include "profile/figures.h"
 
@@ -132,13 +132,15 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
     vec_each(rule, &parent->inside)
         if (rule->type == RULE_STEP && applies(draft, rule))
             steps_add(&cutting, rule, &scope->functions);
-    size_t before = draft->ops.len;
+    size_t before = draft->ops.len, regions = draft->plan->regions.len;
     struct error error;
     int status = 0;
     for (size_t i = 0; cutting.steps.len && status == 0 && i < scope->functions.len; i++)
         status = steps_cut(&cutting, scope->functions.at[i], &error);
-    if (status < 0)
+    if (status < 0) {
         draft->ops.len = before;
+        draft->plan->regions.len = regions;
+    }
     vec_each(step, &cutting.steps) {
         if (status == 0 && step->how)
             draft_report(draft, (struct rule_result){.path = path_of(draft, scope, step->rule),
@@ -146,6 +148,7 @@ static void draft_steps(struct draft *draft, const struct rule *parent, const st
                                                      .probes = step->probes,
                                                      .stepped = step->stepped,
                                                      .tier = GCT_TIER_PHASES,
+                                                     .rule = scope->rule,
                                                      .expected = !step->rule->optional});
         else
             report_missing(draft, scope, step->rule,
@@ -208,6 +211,37 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
     };
 }
 
+/* A stack cannot show the outcome of a test, nor a name that is read at the probe. */
+static void draft_region(struct draft *draft, const struct alternative *alternative,
+                         const struct attempt *attempt, bool in_pause)
+{
+    const struct rule *rule = attempt->rule;
+    struct labels *labels = &draft->plan->labels;
+    bool is_span = rule->type == RULE_PHASE && in_pause && !alternative->name.from.base &&
+                   !alternative->key.base && !rule->otherwise;
+    const char *name = is_span        ? alternative->name.text ?: rule->name
+                       : rule->during ? alternative->cause.text
+                       : rule->type == RULE_COUNTER && rule->mode == MODE_COUNT ? rule->name
+                                                                                : NULL;
+    if (!name || alternative->when.test)
+        return;
+    struct outline outline = {.region = {.type = is_span        ? REGION_SPAN
+                                                 : rule->during ? REGION_CAUSE
+                                                                : REGION_COUNTER,
+                                         .label = labels_add(labels, name),
+                                         .kind = labels_add(labels, alternative->kind.text),
+                                         .rule = attempt->model.rule,
+                                         .within = attempt->model.within,
+                                         .role = (uint8_t)rule->role,
+                                         .is_stretch = alternative->end.type,
+                                         .collects = rule->collection}};
+    if (alternative->end.type)
+        outline_add_between(draft, &outline, &attempt->starts, &attempt->ends);
+    else
+        outline_add_spots(draft, &outline, &attempt->begin);
+    outline_finish(draft, &outline);
+}
+
 static int try_alternative(struct draft *draft, const struct rule *rule,
                            const struct alternative *alternative, const struct scope *scope,
                            struct error *error)
@@ -236,6 +270,7 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
                                  .how = attempt.how,
                                  .reason = attempt.caveat,
                                  .tier = attempt.model.tier,
+                                 .rule = attempt.model.rule,
                                  .role = rule->role,
                                  .is_counter = rule->type == RULE_COUNTER,
                                  .lower_bound = misses_calls,
@@ -247,9 +282,7 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
         draft->plan->results.len = results;
         return -1;
     }
-    if (rule->type == RULE_PHASE && rule->role == GCT_ROLE_PAUSE && !scope->in_pause &&
-        !alternative->when.test)
-        pause_code_add_span(draft, &attempt.begin, &attempt.end);
+    draft_region(draft, alternative, &attempt, inner.in_pause);
     draft_steps(draft, rule, &inner);
     draft_rules(draft, &rule->inside, &inner);
     return 0;
@@ -280,6 +313,14 @@ void rules_draft_profile(struct draft *draft, const struct profile *profile)
     draft->plan->runtime = arena_strdup(&draft->plan->arena, profile->name);
     draft->plan->usual_cause = arena_strdup(&draft->plan->arena, profile->usual_cause);
     draft_rules(draft, &profile->rules, &(struct scope){0});
+    vec_each(locator, &profile->in_pause) {
+        struct located found = {0};
+        struct outline outline = {.region = {.type = REGION_PAUSE}};
+        struct error ignored;
+        if (locate(draft->binary, *locator, &(code_vec){0}, &found, &ignored) == 0)
+            outline_add_spots(draft, &outline, &found);
+        outline_finish(draft, &outline);
+    }
 }
 
 bool rules_draft_counter(struct draft *draft, const char *name)

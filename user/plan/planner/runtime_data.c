@@ -17,13 +17,17 @@ static void add_own_count(struct draft *draft, const struct profile *profile)
 {
     struct plan *plan = draft->plan;
     vec_each(count, &profile->own_count) {
-        struct variable found;
-        locate_variable(draft->binary, &count->locator, &found);
+        const char *name = arena_printf(&plan->arena, PLAN_OWN_COUNT "%s", count->kind ?: "");
+        struct variable found = {0};
+        /* A count of all kinds cannot stand beside those of single ones. */
+        if (!variable_find(&plan->variables, name) &&
+            !variable_find(&plan->variables, PLAN_OWN_COUNT) &&
+            (count->kind || !plan->variables.len))
+            locate_variable(draft->binary, &count->locator, &found);
         if (!found.loads || found.size < sizeof(uint32_t))
             continue;
-        vec_push(&plan->arena, &plan->variables, {PLAN_OWN_COUNT, found});
-        plan->own_count_resets = count->resets;
-        return;
+        vec_push(&plan->arena, &plan->variables, {name, found});
+        plan->own_count_resets |= count->resets;
     }
 }
 
@@ -56,7 +60,7 @@ void runtime_data_draft(struct draft *draft, const struct profile *profile)
     add_own_count(draft, profile);
     add_code_move(draft, &profile->moves_code);
     vec_each(locator, &runtime_named(profile->name)->variables)
-        add_variable(draft, locator->symbol, locator);
+        add_variable(draft, locator->name ?: locator->symbol, locator);
     vec_each(runtime, &runtimes)
         vec_each(routine, &(*runtime)->routines)
             add_for_routine(draft, routine);

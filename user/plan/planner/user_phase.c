@@ -90,8 +90,11 @@ bool user_phase_draft(struct draft *draft, const char *name, size_t index,
     size_t before = draft->ops.len;
     bool found = draft_calls(draft, &rule, &attempt, &error) == 0;
 
-    struct rule_result result = {
-        .path = name, .how = attempt.how, .reason = attempt.caveat, .tier = GCT_TIER_PHASES};
+    struct rule_result result = {.path = name,
+                                 .how = attempt.how,
+                                 .reason = attempt.caveat,
+                                 .tier = GCT_TIER_PHASES,
+                                 .rule = found ? number : number + 1};
     if (!found && error.code != ENOENT)
         result.reason = error.what;
     else if (!found || inlines_may_exist(binary, attempt.functions.at[0]->entry->insn.address))

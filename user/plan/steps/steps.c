@@ -1,6 +1,8 @@
 #include "plan/steps/steps.h"
 
+#include "base/text.h"
 #include "binary/flow/order.h"
+#include "plan/place/regions.h"
 #include "plan/steps/place_marks.h"
 
 static void add_routines(struct cutting *cutting, const struct rule *step,
@@ -39,6 +41,27 @@ static void emit(struct cutting *cutting, const struct marking *marking, bool is
                 step->stepped += mark->point.insn->cost != PROBE_EMULATED;
             }
         }
+    }
+}
+
+/* One region for each row, of the work that it has in this function. */
+static void add_regions(struct cutting *cutting, const struct marking *marking)
+{
+    struct draft *draft = cutting->draft;
+    string_vec names = {0};
+    vec_each(mark, &marking->marks) {
+        const char *name = mark->claim->name;
+        if (!name || text_is_among(name, &names))
+            continue;
+        vec_push(marking->arena, &names, name);
+        struct outline outline = {.region = {.label = labels_add(&draft->plan->labels, name),
+                                             .rule = cutting->model.rule,
+                                             .within = cutting->model.within,
+                                             .is_stretch = true}};
+        vec_each(node, &marking->code->nodes)
+            if (text_equal(marking->claims[node->index].name, name))
+                vec_push(marking->arena, &outline.nodes, node);
+        outline_finish(draft, &outline);
     }
 }
 
@@ -121,6 +144,8 @@ static int cut(struct cutting *cutting, struct code *code, bool is_callee, struc
     if (place_marks(&marking, error) < 0)
         return -1;
     emit(cutting, &marking, is_callee);
+    if (cutting->model.within)
+        add_regions(cutting, &marking);
     return 0;
 }
 

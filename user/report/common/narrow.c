@@ -33,15 +33,28 @@ static struct human plain(struct figure figure, enum unit unit)
     return unit == UNIT_COUNT ? narrow_count(figure_number(figure)) : figure_digits(figure, unit);
 }
 
+static struct human marked(const char *mark, struct figure figure, enum unit unit)
+{
+    struct human result;
+    snprintf(result.text, sizeof(result.text), "%s%.32s", mark, plain(figure, unit).text);
+    return result;
+}
+
 struct human narrow_figure(struct figure figure, enum unit unit)
 {
     static const char *const marks[CERTAINTIES] = {"", "~", ">="};
-    if (figure.certainty == NOT_MEASURED || figure_is_noise(figure))
-        return (struct human){{figure_is_noise(figure) ? '~' : '-'}};
-    struct human result;
-    snprintf(result.text, sizeof(result.text), "%s%.32s", marks[figure.certainty],
-             plain(figure, unit).text);
-    return result;
+    if (figure.certainty == NOT_MEASURED)
+        return (struct human){"-"};
+    if (figure_is_too_short(figure))
+        return (struct human){"~"};
+    return marked(marks[figure.certainty], figure, unit);
+}
+
+struct human narrow_error(struct figure figure, enum unit unit)
+{
+    return figure.certainty == ESTIMATED && figure.why != why_too_short
+               ? marked("", figure_exact(figure.error), unit)
+               : (struct human){""};
 }
 
 struct human narrow_unmarked(struct figure figure, enum unit unit)

@@ -16,3 +16,5 @@ struct human narrow_share(uint64_t part, uint64_t whole);
 struct human narrow_figure(struct figure figure, enum unit unit);
 /* The same without the mark of a lower bound, for a row that has one mark for all its figures. */
 struct human narrow_unmarked(struct figure figure, enum unit unit);
+/* Half of the 95% interval of a figure that is estimated from a sample; otherwise empty. */
+struct human narrow_error(struct figure figure, enum unit unit);

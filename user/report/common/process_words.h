@@ -7,7 +7,7 @@
 /* All is printable, and "-" stands for what was not measured. */
 struct process_cells {
     const char *name;
-    struct human collections, rate, paused, longest, waiting, heap;
+    struct human collections, rate, paused, longest, waiting, heap, cost;
     const char *finding; /* the first one's id, or what else deserves a look; or NULL */
 };
 

@@ -53,14 +53,19 @@ static const char *parent_path(struct forest *forest, const struct phase_node *n
     return prefix ? arena_strndup(forest->arena, node->path, prefix - 1) : NULL;
 }
 
+struct human phase_cell(const struct phase_node *node, struct figure figure, enum unit unit)
+{
+    return (node->figures.doubt ? narrow_unmarked : narrow_figure)(figure, unit);
+}
+
 uint64_t phase_total_ns(const struct phase_node *node)
 {
-    return node->stats ? figure_number(spans_total(&node->stats->spans)) : node->children_ns;
+    return node->stats ? figure_number(node->whole_ns) : node->children_ns;
 }
 
 bool phase_is_too_short(const struct phase_node *node)
 {
-    return node->stats && figure_is_noise(spans_total(&node->stats->spans));
+    return node->stats && figure_is_noise(node->whole_ns);
 }
 
 static struct phase_node *of_kind(const phase_node_vec *nodes, const char *kind)
@@ -158,13 +163,15 @@ static phase_node_vec ranked_roots(struct forest *forest)
 phase_node_vec phase_trees(struct arena *arena, const struct process_stats *process)
 {
     struct forest forest = {.arena = arena, .paths.compare = by_path};
-    vec_each(row, &process->phases)
+    vec_each(row, &process->phases) {
         add_node(&forest,
                  (struct phase_node){.path = text_printable(arena, row->path),
                                      .kind = row->kind ? text_printable(arena, row->kind) : NULL,
                                      .stats = row,
                                      .figures = phase_figures(process, row),
+                                     .whole_ns = phase_whole_total(row),
                                      .order = forest.nodes.len});
+    }
     vec_each(node, &forest.nodes)
         link_same_kind(&forest, *node);
     /* This appends the parents that have no row, which are then linked in their turn. */
@@ -222,7 +229,8 @@ struct phase_sections phase_sections(struct arena *arena, const struct process_s
 
 uint64_t phase_whole_ns(const struct phase_section *section, const struct phase_stats *row)
 {
-    bool has_share = figure_is_whole(section->whole_ns) && !figure_is_noise(section->whole_ns) &&
+    bool has_share = figure_is_whole(section->whole_ns) &&
+                     !figure_is_too_short(section->whole_ns) &&
                      !(section->is_of_pauses && row->role && !is_pause(row));
     return has_share ? figure_number(section->whole_ns) : 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/phase_figures.h"
+#include "report/common/narrow.h"
 
 typedef VEC(struct phase_node *) phase_node_vec;
 
@@ -10,6 +11,7 @@ struct phase_node {
     /* NULL for a parent without a row, which is there only to hold its children. */
     const struct phase_stats *stats;
     struct phase_figures figures; /* of that row */
+    struct figure whole_ns;       /* its total, whatever may be missing from that */
     struct phase_node *parent;
     phase_node_vec children; /* in the order that they first ran */
     uint64_t children_ns;    /* their total */
@@ -46,3 +48,5 @@ string_vec phase_footnotes(struct arena *arena, const struct process_stats *proc
 bool phase_is_too_short(const struct phase_node *node);
 /* The time seen in the phase or, if it has no row, in its children. For layout, not for showing. */
 uint64_t phase_total_ns(const struct phase_node *node);
+/* One of its figures in a column. A lower bound is marked, unless the whole row is. */
+struct human phase_cell(const struct phase_node *node, struct figure figure, enum unit unit);

@@ -7,6 +7,11 @@
 #include "model/process_figures.h"
 #include "report/common/narrow.h"
 
+#define ESTIMATES                                                                                \
+    "To limit the overhead, gctrace sampled. Figures with \"about\" or ~ are estimates, and +- " \
+    "is half of a 95% interval. "
+#define FOR_EXACT "For exact figures, use --max-overhead none."
+
 static const struct {
     const char *noun, *meaning;
 } losses[GCT_LOSSES] = {
@@ -194,9 +199,13 @@ const char *words_earlier_pause(struct arena *arena, const struct process_stats 
 
 const char *words_disarmed(const struct process_stats *process)
 {
+    if (process->unseen.may_miss_long_pauses && process->unseen.pauses)
+        return ESTIMATES "Long pauses can be among those that were not seen. " FOR_EXACT;
+    if (process_has_estimates(process))
+        return ESTIMATES FOR_EXACT;
     return process_has_disarmed_probes(process)
                ? "To limit the overhead, some probes were armed for only part of the time. What "
-                 "they saw is not scaled up. For exact figures, use --max-overhead none."
+                 "they saw is not scaled up. " FOR_EXACT
                : NULL;
 }
 
@@ -242,7 +251,7 @@ missing_vec words_missing(struct arena *arena, const struct process_stats *proce
 const char *words_short_pauses(struct arena *arena, const struct process_stats *process)
 {
     const struct histogram *pauses = &process->pauses;
-    if (!pauses->count || !figure_is_noise(process_role(process, GCT_ROLE_PAUSE).ns))
+    if (!pauses->count || !figure_is_too_short(process_role(process, GCT_ROLE_PAUSE).ns))
         return NULL;
     return arena_printf(arena, "%s, which is about %s for each", why_too_short,
                         narrow_duration(pauses->probe_ns / pauses->count).text);

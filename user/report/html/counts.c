@@ -2,12 +2,30 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "model/call_figures.h"
 #include "model/types.h"
 #include "report/common/narrow.h"
 #include "report/common/words.h"
 #include "report/html/sections.h"
 
 #define TOP_ROWS 25
+
+static const char *with_error(struct html *html, struct figure figure, enum unit unit)
+{
+    struct human error = narrow_error(figure, unit);
+    return arena_printf(html->arena, "%s%s%s", narrow_figure(figure, unit).text,
+                        *error.text ? " \u00b1 " : "", error.text);
+}
+
+static void write_kind(struct html *html, const char *kind, struct kind_call_figures figures)
+{
+    html_put(html, "<tr class=dim><td class='text wrap'>in %s<td>%s<td>%s<td>%s<td>%s<td>%s\n",
+             words_name(html->arena, kind), narrow_figure(figures.calls, UNIT_COUNT).text,
+             with_error(html, figures.per_collection, UNIT_COUNT),
+             with_error(html, figures.time_share, UNIT_SHARE),
+             narrow_figure(figures.call_ns, UNIT_TIME).text,
+             figure_doubt(figures.per_collection) ?: "");
+}
 
 static void write_counters(struct html *html, const struct process_stats *process)
 {
@@ -17,12 +35,17 @@ static void write_counters(struct html *html, const struct process_stats *proces
             continue;
         if (!shown++) {
             html_put(html, "<h2>Counters</h2>\n");
-            HTML_TABLE(html, "<Counter", "Count", "Coverage");
+            HTML_TABLE(html, "<Counter", "Count", "Per collection", "Of their time", "Per call",
+                       "Coverage");
         }
         html_put(html, "<tr><td class='text wrap'>%s", counter->name);
-        html_put(html, "<td>%s<td>%s\n",
+        html_put(html, "<td>%s<td>%s<td><td><td>%s\n",
                  figure_words(html->arena, counter_calls(process, counter), UNIT_COUNT),
+                 with_error(html, counter_per_collection(process, counter), UNIT_COUNT),
                  words_coverage(html->arena, counter_coverage(process, counter)) ?: "all");
+        for (size_t i = 0; counter_has_kinds_to_show(counter) && i < counter->kinds.len; i++)
+            write_kind(html, counter->kinds.at[i].kind,
+                       kind_call_figures(process, &counter->kinds.at[i]));
     }
     if (shown)
         html_table_end(html);

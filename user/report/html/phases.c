@@ -56,9 +56,12 @@ static void write_measured(struct html *html, const struct phase_node *node, str
     const struct phase_figures *figures = &node->figures;
     if (stats->role && stats->role != (above ? above->role : GCT_ROLE_PAUSE))
         html_put(html, " <span class=tag>%s</span>", role_names[stats->role]);
-    if (!figure_is_whole(figures->count))
+    if (figures->doubt)
         html_put(html, " <span class=tag>* at least</span>");
-    struct human count = narrow_unmarked(figures->count, UNIT_COUNT);
+    struct human count = phase_cell(node, figures->count, UNIT_COUNT),
+                 error = narrow_error(figures->total_ns, UNIT_TIME);
+    if (*error.text && !phase_is_too_short(node))
+        html_put(html, " <span class=tag>estimated, &plusmn; %s</span>", error.text);
     if (phase_is_too_short(node)) {
         html_put(html, "<td colspan=3 class=dim>%s<td>%s<td colspan=3>\n", why_too_short,
                  count.text);
@@ -69,7 +72,7 @@ static void write_measured(struct html *html, const struct phase_node *node, str
     if (figures->count.value > 0)
         html_put(html, "<td>%s<td>%s<td>%s\n", narrow_unmarked(figures->p50_ns, UNIT_TIME).text,
                  narrow_unmarked(figures->p99_ns, UNIT_TIME).text,
-                 narrow_unmarked(figures->longest_ns, UNIT_TIME).text);
+                 phase_cell(node, figures->longest_ns, UNIT_TIME).text);
     else
         html_put(html, "<td>-<td>-<td>-\n");
 }

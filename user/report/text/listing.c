@@ -26,8 +26,9 @@ static struct widths measure(const listing_vec *rows)
         widths.name =
             MAX(widths.name, row->indent + text_width(row->name) + spaced_width(row->suffix));
         notes = MAX(notes, spaced_width(row->note));
-        for (size_t i = 0; i < LISTING_COLUMNS && *row->cells[i].text; i++)
-            widths.cells[i] = MAX(widths.cells[i], spaced_width(row->cells[i].text));
+        for (size_t i = 0; i < LISTING_COLUMNS; i++)
+            if (*row->cells[i].text)
+                widths.cells[i] = MAX(widths.cells[i], spaced_width(row->cells[i].text));
     }
     size_t room = gained(PAGE_WIDTH, notes);
     for (size_t i = 0; i < LISTING_COLUMNS; i++)
@@ -54,9 +55,10 @@ void listing_write(struct page *page, const listing_vec *rows)
     vec_each(row, rows) {
         write_name(page, row, *row->cells[0].text ? widths.name : PAGE_WIDTH);
         size_t edge = widths.name;
-        for (size_t i = 0; i < LISTING_COLUMNS && *row->cells[i].text; i++) {
+        for (size_t i = 0; i < LISTING_COLUMNS; i++) {
             edge += widths.cells[i];
-            page_put_right(page, row->ink, edge, row->cells[i].text);
+            if (*row->cells[i].text)
+                page_put_right(page, row->ink, edge, row->cells[i].text);
         }
         if (row->note)
             page_put(page, INK_WARNING, "%*s%s", GAP, "", row->note);

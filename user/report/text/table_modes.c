@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/call_figures.h"
 #include "model/process_figures.h"
 #include "model/stacks.h"
 #include "model/types.h"
@@ -37,7 +38,8 @@ static struct human average(struct figure figure)
         return narrow_unmarked(figure, UNIT_COUNT);
     struct human result = {"<0.01"};
     if (mean >= 0.01)
-        snprintf(result.text, sizeof(result.text), "%.*f", mean < 10 ? 2 : 1, mean);
+        snprintf(result.text, sizeof(result.text), "%s%.*f",
+                 figure.certainty == ESTIMATED ? "~" : "", mean < 10 ? 2 : 1, mean);
     return result;
 }
 
@@ -66,23 +68,49 @@ static const char *counter_note(struct arena *arena, const struct process_stats 
                *note = calls.certainty == AT_LEAST ? "or more" : "none seen";
     if (figure_is_whole(calls))
         return NULL;
+    if (covered && counter_has_kinds_to_show(counter))
+        return doubt_of_calls(process, counter) ? "seen; all are lower bounds" : "seen while armed";
     return covered ? arena_printf(arena, "%s [armed %s]", note, covered) : note;
+}
+
+static struct listing_row kind_row(struct arena *arena, const struct process_stats *process,
+                                   const struct kind_calls *kind)
+{
+    struct kind_call_figures figures = kind_call_figures(process, kind);
+    struct listing_row row = {arena_printf(arena, "in %s", words_name(arena, kind->kind)),
+                              .note = figure_doubt(figures.per_collection), .indent = INDENT,
+                              .cells = {narrow_figure(figures.calls, UNIT_COUNT),
+                                        average(figures.per_collection),
+                                        narrow_error(figures.per_collection, UNIT_COUNT)}};
+    if (figure_is_whole(figures.time_share))
+        row.cells[3] = narrow_figure(figures.time_share, UNIT_SHARE);
+    if (figure_is_whole(figures.call_ns))
+        row.cells[4] = narrow_figure(figures.call_ns, UNIT_TIME);
+    return row;
 }
 
 static void write_counters(struct page *page, const struct process_stats *process)
 {
+    static const struct human headings[] = {
+        {"COUNT"}, {"PER COLLECTION"}, {"+-"}, {"OF THEIR TIME"}, {"PER CALL"}};
     listing_vec rows = {0};
-    vec_push(page->arena, &rows,
-             {"COUNTER", .ink = INK_DIM, .cells = {{"COUNT"}, {"PER COLLECTION"}}});
+    vec_push(page->arena, &rows, {"COUNTER", .ink = INK_DIM});
     vec_each(counter, &process->counters) {
         if (words_heap_covers(process, counter->name))
             continue;
+        struct figure mean = counter_per_collection(process, counter);
         vec_push(page->arena, &rows,
                  {words_name(page->arena, counter->name),
                   .note = counter_note(page->arena, process, counter),
                   .cells = {narrow_unmarked(counter_calls(process, counter), UNIT_COUNT),
-                            average(counter_per_collection(process, counter))}});
+                            average(mean), narrow_error(mean, UNIT_COUNT)}});
+        for (size_t i = 0; counter_has_kinds_to_show(counter) && i < counter->kinds.len; i++)
+            vec_push(page->arena, &rows, kind_row(page->arena, process, &counter->kinds.at[i]));
     }
+    for (size_t i = 1; i < rows.len; i++)
+        for (size_t column = 0; column < COUNT_OF(headings); column++)
+            if (*rows.at[i].cells[column].text)
+                rows.at->cells[column] = headings[column];
     if (rows.len > 1)
         listing_write(page, &rows);
 }

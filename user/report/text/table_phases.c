@@ -19,6 +19,7 @@
 enum column {
     COUNT,
     TOTAL,
+    ERROR,
     SHARE,
     P50,
     P99,
@@ -60,7 +61,7 @@ static const char *note_for(struct grid *grid, const struct phase_node *node)
     if (!stats)
         return "[no completed span]";
     const struct phase_stats *above = node->parent ? node->parent->stats : NULL;
-    bool is_starred = !figure_is_whole(node->figures.count);
+    bool is_starred = node->figures.doubt;
     grid->has_role[stats->role] = true;
     /* A tree is a pause unless it says otherwise. */
     if (!stats->role || stats->role == (above ? above->role : GCT_ROLE_PAUSE))
@@ -72,17 +73,18 @@ static void fill_cells(struct row *row, const struct phase_node *node, uint64_t 
 {
     static const struct human none = {"-"};
     const struct phase_figures *figures = &node->figures;
-    row->cells[COUNT] = narrow_unmarked(figures->count, UNIT_COUNT);
+    row->cells[COUNT] = phase_cell(node, figures->count, UNIT_COUNT);
     if (phase_is_too_short(node)) {
         row->cells[TOTAL] = too_short;
         return;
     }
     bool has_run = figures->count.value > 0;
     row->cells[TOTAL] = narrow_unmarked(figures->total_ns, UNIT_TIME);
+    row->cells[ERROR] = narrow_error(figures->total_ns, UNIT_TIME);
     row->cells[SHARE] = narrow_share(figure_number(figures->total_ns), whole_ns);
     row->cells[P50] = has_run ? narrow_unmarked(figures->p50_ns, UNIT_TIME) : none;
     row->cells[P99] = has_run ? narrow_unmarked(figures->p99_ns, UNIT_TIME) : none;
-    row->cells[MAXIMUM] = has_run ? narrow_unmarked(figures->longest_ns, UNIT_TIME) : none;
+    row->cells[MAXIMUM] = has_run ? phase_cell(node, figures->longest_ns, UNIT_TIME) : none;
 }
 
 static void add_remainder(struct grid *grid, const char *name, size_t indent, uint64_t ns,
@@ -168,7 +170,7 @@ static void measure(struct grid *grid)
     for (size_t column = 0; column < COLUMNS; column++) {
         vec_each(row, &grid->rows)
             grid->widths[column] = MAX(grid->widths[column], text_width(row->cells[column].text));
-        room -= GAP + grid->widths[column];
+        room -= grid->widths[column] ? GAP + grid->widths[column] : 0;
     }
     grid->name_width = MIN_NAME_WIDTH;
     vec_each(row, &grid->rows)
@@ -189,7 +191,7 @@ static void write_row(struct page *page, const struct grid *grid, const struct r
         page_end_line(page);
     size_t edge = grid->name_width;
     for (size_t column = 0; column < COLUMNS; column++) {
-        edge += GAP + grid->widths[column];
+        edge += grid->widths[column] ? GAP + grid->widths[column] : 0;
         if (*row->cells[column].text)
             page_put_right(page, row->ink, edge, row->cells[column].text);
     }
@@ -231,13 +233,14 @@ static void add_section(struct grid *grid, const struct phase_section *section, 
     if (!section->roots.len)
         return;
     grid->section = section;
+    size_t heading = grid->rows.len;
     struct row *header =
         vec_push(grid->arena, &grid->rows,
                  {.name = has_pauses && !section->is_of_pauses ? "NOT IN PAUSES" : "PHASE",
                   .note = "",
                   .ink = INK_DIM,
                   .after_blank = true,
-                  .cells = {{"COUNT"}, {"TOTAL"}, {"SHARE"}, {"P50"}, {"P99"}, {"MAX"}}});
+                  .cells = {{"COUNT"}, {"TOTAL"}, {""}, {"SHARE"}, {"P50"}, {"P99"}, {"MAX"}}});
     if (section->is_of_pauses)
         header->cells[SHARE] = (struct human){"OF PAUSES"};
     const phase_node_vec *roots = &section->roots;
@@ -247,6 +250,9 @@ static void add_section(struct grid *grid, const struct phase_section *section, 
         grid->rows.at[first].after_blank =
             separates_trees && i && (roots->at[i]->children.len || roots->at[i - 1]->children.len);
     }
+    for (size_t i = heading + 1; i < grid->rows.len; i++)
+        if (*grid->rows.at[i].cells[ERROR].text)
+            grid->rows.at[heading].cells[ERROR] = (struct human){"+-"};
 }
 
 static void write_grid(struct page *page, const struct process_stats *process,

@@ -167,18 +167,46 @@ uint64_t cpython_statistics(const struct runtime_process *process,
                              is_3_8 ? runtime_address(process, "_PyRuntime") : interpreter);
 }
 
-/* As gc.get_stats() gives them, so without those of any other interpreter in the process. */
-static bool count_collections(const struct runtime_process *process, uint64_t *count)
+static const char *const generations[GENERATIONS] = {"gen0", "gen1", "gen2"};
+
+/*
+ * Those of gc.get_stats(), so without any other interpreter's. Before the statistics lie the
+ * generations, a pointer and the frozen generation; after them, the flag `collecting`.
+ */
+static bool find_counters(struct arena *arena, const struct runtime_process *process,
+                          struct own_counters *counters)
 {
     struct cpython_layout layout;
     struct error ignored;
-    uint64_t statistics[GENERATIONS][GENERATION_SIZE / sizeof(uint64_t)];
-    if (cpython_layout(process, &layout, &ignored) < 0 ||
-        !memory_read(process->memory, cpython_statistics(process, &layout), statistics,
-                     sizeof(statistics)))
+    uint64_t statistics =
+        cpython_layout(process, &layout, &ignored) == 0 ? cpython_statistics(process, &layout) : 0;
+    if (!statistics)
         return false;
-    *count = statistics[0][0] + statistics[1][0] + statistics[2][0];
+    *counters = (struct own_counters){.has_every_kind = true,
+                                      .may_be_low = true,
+                                      .flag = statistics + GENERATIONS * GENERATION_SIZE};
+    uint64_t first = statistics - (GENERATIONS + 1) * GENERATION_SIZE - sizeof(uint64_t), pointer;
+    bool is_generational = memory_read(process->memory, first + GENERATIONS * GENERATION_SIZE,
+                                       &pointer, sizeof(pointer)) &&
+                           pointer == first;
+    for (size_t i = 0; i < GENERATIONS; i++) {
+        uint64_t own = statistics + i * GENERATION_SIZE;
+        vec_push(arena, &counters->all, {generations[i], own, sizeof(uint64_t)});
+        vec_push(arena, &counters->collected, own + sizeof(uint64_t));
+        if (i && is_generational)
+            vec_push(arena, &counters->kind_words,
+                     first + (i + 1) * GENERATION_SIZE - sizeof(uint64_t));
+    }
     return true;
+}
+
+/*
+ * Each word has a generation's threshold, and then its count. A collection starts by adding 1 to
+ * the count of the next generation, and clearing those of its own and the younger ones.
+ */
+static const char *kind_of_pause(const uint64_t *words)
+{
+    return generations[words[0] >> 32 ? 0 : words[1] >> 32 ? 1 : 2];
 }
 
 static const struct routine routines[] = {
@@ -187,7 +215,8 @@ static const struct routine routines[] = {
 const struct runtime cpython_runtime = {.name = "cpython",
                                         .variables = LIST_OF(variables),
                                         .routines = LIST_OF(routines),
-                                        .count_collections = count_collections,
+                                        .find_counters = find_counters,
+                                        .kind_of_pause = kind_of_pause,
                                         .language = "python",
                                         .write_recipe = cpython_write_recipe,
                                         .read_frame = cpython_read_frame,

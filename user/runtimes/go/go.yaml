@@ -10,6 +10,8 @@ parts:
   - symbol: "go.link.pkghash.runtime"
 
 parallel: true
+own_count:
+  - {increment: runtime.gcMarkTermination, in: runtime.gcMarkTermination}
 
 define:
   # Arguments and results are in registers since 1.17, which added this. A receiver is arg1.

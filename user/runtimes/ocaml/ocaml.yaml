@@ -3,6 +3,8 @@ name: ocaml
 parallel: true
 detect:
   - symbol: caml_major_collection_slice
+own_count:
+  - {variable: caml_minor_collections_count, kind: minor}
 
 define:
   five: caml_empty_minor_heap_promote
@@ -42,7 +44,11 @@ probes:
   - phase: compact
     unless_symbol: {ref: five}
     role: pause
-    find: [{function: caml_compact_heap, kind: major}]
+    # The function ends in a jump to one that logs, whose exits the whole collector passes.
+    find:
+      - begin: {string: "Compacting heap...\n", use: call}
+        end: {string: "done.\n", use: call}
+        kind: major
   # Sweeping makes this call only when it has reached the end of the heap.
   - collection: major_cycle
     unless_symbol: {ref: five}

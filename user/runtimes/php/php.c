@@ -48,9 +48,8 @@ enum fetch {
 static const void *write_recipe(struct arena *arena, const struct runtime_process *process,
                                 struct gct_recipe *recipe, struct error *error)
 {
-    const struct variable *frame = variable_find(process->variables, CURRENT_FRAME),
-                          *field = variable_find(process->variables, FILE_FIELD);
-    uint64_t file = field ? (uint64_t)field->offsets[0] : 0;
+    const struct variable *frame = variable_find(process->variables, CURRENT_FRAME);
+    uint64_t file = runtime_field(process, FILE_FIELD);
     if (!frame || frame->loads != 1 || !file || file > MAX_OFFSET) {
         error_set(error, 0, "this PHP does not keep its frames where a build without ZTS does");
         return NULL;

@@ -212,7 +212,31 @@ static enum frame_reading read_frame(struct arena *arena, const void *layout,
     return !frame->function ? FRAME_INVALID : values[WORDS].number ? FRAME_SHOWN : FRAME_HIDDEN;
 }
 
-const struct runtime ruby_runtime = {.name = "ruby",
+/* How far before the count of all collections the two for their kinds can lie, in words. */
+#define COUNTS_APART 16
+
+/* Their place differs between releases, but they are neighbours, and add up to the whole count. */
+static bool find_counters(struct arena *arena, const struct runtime_process *process,
+                          struct own_counters *counters)
+{
+    uint64_t words[COUNTS_APART + 1], found = 0;
+    uint64_t first =
+        counters->all.len ? counters->all.at->address - COUNTS_APART * sizeof(*words) : 0;
+    if (!first || !memory_read(process->memory, first, words, sizeof(words)))
+        return false;
+    for (size_t i = COUNTS_APART - 1; i-- > 0;)
+        if (words[i] && words[i + 1] && words[i] + words[i + 1] == words[COUNTS_APART])
+            found = first + i * sizeof(*words);
+    if (!found)
+        return true;
+    counters->all.len = 0;
+    vec_push(arena, &counters->all, {"minor", found, sizeof(*words)});
+    vec_push(arena, &counters->all, {"major", found + sizeof(*words), sizeof(*words)});
+    return true;
+}
+
+const struct runtime ruby_runtime = {.find_counters = find_counters,
+                                     .name = "ruby",
                                      .variables = LIST_OF(variables),
                                      .language = "ruby",
                                      .write_recipe = write_recipe,
