@@ -89,6 +89,26 @@ def dotnet(folder: Path) -> Command:
     return [*host, folder / "orders.exe", "80000"]
 
 
+def in_debian(folder: Path, *command: str) -> Command:
+    root = CACHE / "debian12-collectors"
+    settings = ["/usr/bin/env", "-i", "-C", "/mnt", "PATH=/usr/bin", "HOME=/mnt", "TMPDIR=/mnt"]
+    return ["unshare", "--mount", FIXTURES / "in-root", root, folder, *settings, *command]
+
+
+def erlang(folder: Path) -> Command:
+    shutil.copy(WORKLOADS / "lists_churn.erl", folder)
+    run(in_debian(folder, "erlc", "lists_churn.erl"))
+    # Schedulers that spin while they wait would blur the CPU time.
+    calm = ["+sbwt", "none", "+sbwtdcpu", "none", "+sbwtdio", "none"]
+    return in_debian(folder, "erl", "-noshell", *calm, "-run", "lists_churn", "main", "40000")
+
+
+def ocaml(folder: Path) -> Command:
+    shutil.copy(WORKLOADS / "orders.ml", folder)
+    run(in_debian(folder, "ocamlopt", "orders.ml", "-o", "orders"))
+    return in_debian(folder, "./orders", "200000")
+
+
 STRIPPED_PIE = ["-buildmode=pie", "-ldflags=-s -w"]
 
 # A name without a dash is the runtime's usual build.
@@ -131,4 +151,11 @@ BUILDS: dict[str, Build] = {
     "boehm": partial(boehm, "-lgc"),
     "boehm-static": partial(boehm, "-l:libgc.a"),
     "dotnet": dotnet,
+}
+
+# These collect far more often than the others. Each prints its own count of collections.
+BUSY: dict[str, Build] = {
+    "erlang": erlang,
+    "ocaml": ocaml,
+    "ractors": script("/usr/bin/ruby", "ractors.rb", 30000),
 }

@@ -2,8 +2,10 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -11,7 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from agent import cpu_seconds, running, serving
-from measure import FIXTURES, Result, at_most, peak_bytes, run, status_bytes
+from measure import FIXTURES, GCTRACE, Command, Result, at_most, peak_bytes, run, status_bytes
 
 SCRAPE_EVERY = 15
 PROTOBUF = (
@@ -93,6 +95,37 @@ def churn(folder: Path) -> Iterator[Result]:
         )
 
 
+def fork_ms() -> float:
+    start = time.perf_counter()
+    if not (child := os.fork()):
+        os._exit(0)
+    took = time.perf_counter() - start
+    os.waitpid(child, 0)
+    time.sleep(0.02)
+    return took * 1e3
+
+
+def crowd() -> Iterator[Result]:
+    script = FIXTURES / "cpython_crowd.py"
+    pipe = subprocess.PIPE
+    workers: Command = ["/usr/bin/python3", "-S", script, "500"]
+    with subprocess.Popen(workers, stdin=pipe, stdout=pipe) as one:
+        assert one.stdout
+        one.stdout.readline()
+        command = [GCTRACE, "top", "-d", "2", "--match", f"{script} 500$"]
+        start, forks = time.monotonic(), []
+        with tempfile.TemporaryFile() as table, subprocess.Popen(command, stdout=table) as top:
+            while top.poll() is None:
+                forks.append(fork_ms())
+            took = time.monotonic() - start - 2
+            table.seek(0)
+            if len(table.readlines()) != 502:
+                raise RuntimeError("top did not show every worker")
+    yield at_most("`top`, 500 idle workers: seconds beyond `-d`", took, 2, "from start to exit")
+    detail = f"the longest {max(forks):.0f}"
+    yield at_most("The same: mean ms of a bystander's `fork()`", statistics.mean(forks), 2, detail)
+
+
 def measure_here(folder: Path) -> Iterator[Result]:
     mark = f"{folder.name}-idler"  # the folder alone would select this script too
     few, _ = cost_with(20, mark)
@@ -103,6 +136,7 @@ def measure_here(folder: Path) -> Iterator[Result]:
     yield at_most("The same: peak MB", megabytes, 100, "resident, plus its kernel maps")
     yield at_most("The same: CPU / that with 20", many / few, 11, f"{few:.2%} with 20")
     yield from churn(folder)
+    yield from crowd()
 
 
 def measure(folder: Path) -> Iterator[Result]:

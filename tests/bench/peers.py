@@ -13,9 +13,11 @@ from pathlib import Path
 import real_peers
 from measure import (
     BPF_ENABLE_STATS,
+    CACHE,
     FIXTURES,
     GCTRACE,
     WORKLOADS,
+    Command,
     Result,
     at_most,
     bpf,
@@ -45,6 +47,10 @@ from tracers import (
 COLLECTIONS = 500  # in one batch
 BATCHES = 40
 STARTS = 3
+PEAK_OF_CHILD = """
+import os, sys
+print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -179,6 +185,21 @@ def start_to_exit(program: Path) -> Iterator[Result]:
     )
 
 
+def on_node(_: Path) -> Iterator[Result]:
+    """Node's own build is the largest file that the tests have, at 100 MB."""
+    script = "console.log(); process.stdin.resume()"
+    command: Command = [CACHE / "node-official/bin/node", "-e", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
+        assert node.stdout
+        node.stdout.readline()
+        tracing: Command = [GCTRACE, "-p", str(node.pid), "-d", "100ms"]
+        took = [seconds(tracing) - 0.1 for _start in range(STARTS)]
+        # A child's peak starts at its parent's size, so a small one starts gctrace.
+        peak = int(run(["/usr/bin/python3", "-Sc", PEAK_OF_CHILD, *tracing]).splitlines()[-1])
+    yield at_most("`-p` on Node: seconds beyond `-d`", statistics.median(took), 0.4, "median")
+    yield at_most("The same: peak MB", peak * 1024 / 1e6, 60, "of the largest of its processes")
+
+
 def peak_of(
     tracer: Tracer, program: Path, collections: int = 5000, objects: int = 8
 ) -> tuple[int, Run]:
@@ -218,7 +239,9 @@ def whole_range(ratios: Mapping[str, float]) -> Result:
 
 
 def measure(folder: Path, pattern: str) -> Iterator[Result]:
-    tracer_itself = {"bpf-time": program_time, "start": start_to_exit, "memory": memory}
+    tracer_itself = {
+        "bpf-time": program_time, "start": start_to_exit, "memory": memory, "node": on_node
+    }
     ratios = {}
     for name in chosen({**tracer_itself, **BUILDS, **real_peers.CASES}, pattern):
         if name in tracer_itself:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import budget
+import estimates
 import fleet
 import modes
 import pauses
@@ -23,6 +24,7 @@ PARTS_WITH_CASES: dict[str, Callable[[Path, str], Iterator[Result]]] = {
     "peers": peers.measure,
     "steps": steps.measure,
     "runtimes": runtimes.measure,
+    "estimates": estimates.measure,
 }
 WHOLE_PARTS: dict[str, Callable[[Path], Iterator[Result]]] = {
     "planning": planning.measure,
