@@ -86,6 +86,40 @@ struct process_stats *example_lossless_process(void)
     return process;
 }
 
+struct process_stats *example_sampled_process(void)
+{
+    struct arena *arena = &example.arena;
+    struct process_stats *process = example_process(7);
+    process->has_collections = process->has_pauses = process->has_unseen = true;
+    process->unseen = (struct unseen_stats){.collections = 90,
+                                            .collections_spread = 2,
+                                            .pauses = 90,
+                                            .pauses_spread = 2,
+                                            .paused_ns = 90 * NS_PER_MS,
+                                            .paused_spread_ns = 5 * NS_PER_MS};
+    process_collections(arena, process, "gen0", NULL)->count = 100;
+    for (int i = 0; i < 100; i++) {
+        histogram_observe(arena, &process->pauses, NS_PER_MS);
+        if (i < 10)
+            example_span(process, "collect", "gen0", NS_PER_MS);
+        else
+            histogram_observe(arena, &process->phases.at->unseen.spans, NS_PER_MS);
+    }
+    histogram_merge(arena, &vec_push(arena, &process->pause_kinds, {.kind = "gen0"})->spans,
+                    &process->pauses);
+    struct phase_stats *phase = process->phases.at;
+    phase->role = GCT_ROLE_PAUSE;
+    phase->coverage = 0.1;
+    phase->unseen.total_ns = phase->unseen.self_ns = process->unseen.paused_ns;
+    phase->unseen.total_spread_ns = phase->unseen.self_spread_ns = process->unseen.paused_spread_ns;
+    struct counter_stats *counter = process_counter(arena, process, "visit");
+    counter->count = 2500;
+    counter->coverage = 0.1;
+    *counter_kind(arena, counter, "gen0") =
+        (struct kind_calls){"gen0", 10, 2000, 90, 18000, 500, .ticks = 100, .own_ticks = 50};
+    return process;
+}
+
 struct process_stats *example_add_modes(struct process_stats *process)
 {
     struct arena *arena = &example.arena;

@@ -21,6 +21,8 @@ struct phase_stats *example_span(struct process_stats *process, const char *path
 struct process_stats *example_busy_process(void);
 /* The same without the losses that make its counts lower bounds. */
 struct process_stats *example_lossless_process(void);
+/* Appends a process of which probes saw a tenth. */
+struct process_stats *example_sampled_process(void);
 /* Fills the other fields of a busy process, and returns it. */
 struct process_stats *example_add_modes(struct process_stats *process);
 /* Appends a process whose strings are all this one, and whose numbers are all that one. */

@@ -86,6 +86,7 @@ Test(recording, every_format_is_the_same_after_a_round_trip)
         example_span(process, "root", alike[i], 5)->coverage = 0.1 * (double)i;
         example_span(process, "root/child", alike[i], 3)->spans.probe_ns = 2 * i;
     }
+    example_sampled_process();
     example_uniform_process("\"\\\n\033\xff\xc2\x9b漢\xe6", UINT64_MAX);
     struct events *events = add_events(example_uniform_process("", 0));
     events->complete_until_ns = events->min_pause_ns = UINT64_MAX - 1;

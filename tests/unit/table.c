@@ -179,6 +179,24 @@ Test(table, a_zero_under_partial_coverage_is_not_shown_as_a_count)
     assert_lacks(advice + 1, "--max-overhead");
 }
 
+Test(table, estimates_are_marked_and_have_their_errors)
+{
+    struct process_stats *process = example_sampled_process();
+    assert_shows("Collections about 100: 100 gen0\nPauses about 100, taking about 100 ms (about "
+                 "1.0% of the time)");
+    assert_shows(
+        "PHASE COUNT TOTAL +- OF PAUSES P50 P99 MAX\ncollect (gen0) ~100 ~100 ms 11.6 ms 100.0%");
+    assert_shows(
+        "visit 2,500 ~200 12 seen while armed\n  in gen0 ~20,000 ~200 12 ~50.0% ~2.50 us\n");
+    assert_has(render("html"), "estimated, &plusmn; 11.6 ms");
+    const char *metrics = render("prometheus");
+    assert_has(metrics, "kind=\"gen0\",role=\"pause\"} 100\n");
+    assert_has(metrics, "of=\"collections\"} 90\n");
+    assert_has(render("json"), "\"estimated_self_ns\": 100000000");
+    process->pause_kinds.at->spans.total_ns *= 100;
+    assert_shows("in gen0 - - ~50.0% too long to count\n");
+}
+
 Test(table, each_mode_has_its_rows)
 {
     struct process_stats *process = example_add_modes(example_lossless_process());

@@ -7,7 +7,7 @@
 
 /* With fewer, a share says too little. */
 #define LEAST_TICKS 20
-/* If more of a kind's collections were too long to count, the others say nothing of it. */
+/* If more of a kind's collections are too long to count, the short ones say nothing of it. */
 #define MOST_TOO_LONG 0.1
 
 static const char why_too_long[] = "too long to count";
@@ -19,10 +19,25 @@ struct figure counter_calls(const struct process_stats *process,
                            doubt_of_counter(process, counter));
 }
 
-/* Of the calls that a probe can see. The counter's own row says if there are others. */
-static struct figure calls_of(const struct kind_calls *row)
+/* The time that an undistorted pause of the kind runs on a CPU, on average. */
+static struct figure running_ns(const struct process_stats *process, const char *kind)
 {
-    if ((double)row->too_long > MOST_TOO_LONG * (double)row->collections)
+    double ns = 0, count = 0;
+    vec_each(row, &process->pause_kinds) {
+        ns += text_equal(row->kind, kind) ? (double)row->spans.total_ns : 0;
+        count += text_equal(row->kind, kind) ? (double)row->spans.count : 0;
+    }
+    if (process->pause_time.has_times && process->pauses.total_ns)
+        ns *= (double)process->pause_time.on_cpu_ns / (double)process->pauses.total_ns;
+    return figure_ratio(figure_exact(ns), figure_exact(count));
+}
+
+/* Of the calls that a probe can see. The counter's own row says if there are others. */
+static struct figure calls_of(const struct process_stats *process, const struct kind_calls *row)
+{
+    bool is_mostly_long =
+        row->unseen_collections && running_ns(process, row->kind).value > UNSEEN_PAUSE_NS;
+    if (is_mostly_long || (double)row->too_long > MOST_TOO_LONG * (double)row->collections)
         return figure_not_measured(why_too_long);
     if (!row->collections && !row->unseen_collections)
         return figure_not_measured("none was counted whole");
@@ -42,25 +57,12 @@ static struct figure time_share(const struct kind_calls *row)
         share, SPREADS_IN_AN_ERROR * sqrt((share * (1 - share) + 1 / ticks) / ticks), why_sampled);
 }
 
-/* The time that an undistorted pause of the kind runs on a CPU, on average. */
-static struct figure running_ns(const struct process_stats *process, const char *kind)
-{
-    double ns = 0, count = 0;
-    vec_each(row, &process->pause_kinds) {
-        ns += text_equal(row->kind, kind) ? (double)row->spans.total_ns : 0;
-        count += text_equal(row->kind, kind) ? (double)row->spans.count : 0;
-    }
-    if (process->pause_time.has_times && process->pauses.total_ns)
-        ns *= (double)process->pause_time.on_cpu_ns / (double)process->pauses.total_ns;
-    return figure_ratio(figure_exact(ns), figure_exact(count));
-}
-
 struct kind_call_figures kind_call_figures(const struct process_stats *process,
                                            const struct kind_calls *row)
 {
     struct kind_call_figures figures = {
         .collections = figure_exact((double)row->collections + (double)row->unseen_collections),
-        .calls = calls_of(row),
+        .calls = calls_of(process, row),
         .time_share = time_share(row)};
     figures.per_collection = figures.calls.certainty == NOT_MEASURED
                                  ? figures.calls

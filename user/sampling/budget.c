@@ -389,8 +389,14 @@ static bool hot_gate_is_due(const struct budget *budget, uint64_t collections)
     const struct hot_budget *hot = &budget->hot;
     if (!(budget->gates & ~budget->probed & GCT_HOT_BIT))
         return false;
-    return hot->credit_ns >= HOT_BURST_NS || (counts_by_collection(budget) && hot->credit_ns >= 0 &&
-                                              collections >= hot->next_collection);
+    bool is_full = hot->credit_ns >= HOT_BURST_NS;
+    if (!counts_by_collection(budget))
+        return is_full;
+    /* A pause that is open is most likely a long one, which would use up the credit and not be
+     * counted whole. */
+    if (has_open_pause(budget->shared, GCT_ALL_GATES))
+        return false;
+    return is_full || (hot->credit_ns >= 0 && collections >= hot->next_collection);
 }
 
 uint32_t budget_due(struct budget *budget, uint64_t collections, uint64_t now)
@@ -487,6 +493,12 @@ uint64_t budget_next(const struct budget *budget, uint64_t now)
     if (counts_by_collection(budget) && (budget->gates & ~budget->probed & GCT_HOT_BIT))
         next = MIN(next > now ? next : UINT64_MAX, now + HOT_LOOK_NS);
     return next > now ? next : UINT64_MAX;
+}
+
+void budget_skip(struct budget *budget, uint64_t ns)
+{
+    each_gate(gate, budget->gates)
+        budget->accounts[gate].shut_since += budget->accounts[gate].shut_since ? ns : 0;
 }
 
 uint64_t budget_shut_ns(const struct budget *budget, unsigned gate, uint64_t now)

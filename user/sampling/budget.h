@@ -115,6 +115,8 @@ void budget_open(struct budget *budget, uint32_t gates, uint64_t collections, ui
 /* When budget_close() or budget_due() will next have something to do, unless a notice comes. */
 uint64_t budget_next(const struct budget *budget, uint64_t now);
 
+/* Leaves out a time that has just ended, in which the target was not traced. */
+void budget_skip(struct budget *budget, uint64_t ns);
 /* For how long the gate has let nothing in, up to `now`. */
 uint64_t budget_shut_ns(const struct budget *budget, unsigned gate, uint64_t now);
 /* The same, less the time that the program stood still in other gates' pauses. */

@@ -148,6 +148,7 @@ int target_resume(struct target *target, const struct process *process, struct e
         return 0;
     target->shared->resumed_at = monotonic_ns();
     target->suspended_ns += target->shared->resumed_at - target->suspended_at;
+    budget_skip(&target->budget, target->shared->resumed_at - target->suspended_at);
     __atomic_store_n(&target->shared->live, 1, __ATOMIC_RELEASE);
     return 0;
 }

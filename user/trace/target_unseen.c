@@ -158,7 +158,7 @@ static void follow_estimates(struct unseen *unseen)
 void unseen_fill(struct target *target, const struct process *process, bool is_last)
 {
     const struct budget *budget = &target->budget;
-    if (!target->unseen && !target->shared->arming.broken)
+    if ((!target->unseen && !target->shared->arming.broken) || target->is_suspended)
         return;
     struct arena scratch = {0};
     struct unseen_measures measures = observe(&scratch, target, process);
@@ -168,6 +168,9 @@ void unseen_fill(struct target *target, const struct process *process, bool is_l
         unseen->guessed = own_count_extend(&target->own_count, target->shared->exited_at ?: now);
         measures.own = own_count_totals(&scratch, &target->own_count);
     }
+    if (is_last)
+        estimates_sample(&unseen->estimates, budget->probed & GCT_HOT_BIT, (struct window){0},
+                         &measures);
     /* A pause that the sampler is about to report may be in the runtime's count already. */
     measures.holds_back_own |= !is_last && target->is_sighting_pause;
     each_gate(gate,

@@ -68,7 +68,9 @@ static const char *counter_note(struct arena *arena, const struct process_stats 
                *note = calls.certainty == AT_LEAST ? "or more" : "none seen";
     if (figure_is_whole(calls))
         return NULL;
-    if (covered && counter_has_kinds_to_show(counter))
+    if (covered && counter->kinds.len && !counter->count)
+        return "none seen while armed";
+    if (covered && counter->kinds.len)
         return doubt_of_calls(process, counter) ? "seen; all are lower bounds" : "seen while armed";
     return covered ? arena_printf(arena, "%s [armed %s]", note, covered) : note;
 }
