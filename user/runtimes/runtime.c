@@ -90,7 +90,7 @@ uint64_t runtime_address(const struct runtime_process *process, const char *name
 uint64_t runtime_field(const struct runtime_process *process, const char *name)
 {
     const struct variable *field = variable_find(process->variables, name);
-    return field && !field->loads ? (uint64_t)field->offsets[0] : 0;
+    return field ? (uint64_t)field->offsets[0] : 0;
 }
 
 uint64_t runtime_follow(const struct runtime_process *process, const struct variable *variable)
