@@ -43,7 +43,7 @@ static void assert_was_sampled(json_t *process, const char *kind)
                   estimate(process, "collect", kind, "estimated_count"),
               "probes saw most collections");
     cr_assert_str_eq(json_dumps(value_at(process, "missing"), 0), "[]");
-    assert_nothing_lost(process);
+    assert_count("dropped sightings", number_at(process, "lost.events"), 0);
 }
 
 static void check_long_pauses(struct way way, const char *sort)
@@ -62,6 +62,8 @@ static void check_long_pauses(struct way way, const char *sort)
             *phase,
             estimate(trace.process, format("collect/%s", *phase), "full", "estimated_self_ns"),
             number_at(trace.oracle, format("full.%s", *phase)), 0.2, 0);
+    if (text_equal(way.link, "multi"))
+        assert_nothing_lost(trace.process);
     if (text_equal(sort, "sleeping"))
         cr_assert_gt(number_at(trace.process, "pause_time.blocked_ns"), ROUNDS * 15 * NS_PER_MS);
 }

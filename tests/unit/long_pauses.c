@@ -109,6 +109,17 @@ Test(long_pauses, each_sighting_stands_for_a_tick_in_its_phase_and_state)
     cr_assert_eq(found->figures.at[GCT_BLOCKED_NS], 3 * TICK_NS);
 }
 
+Test(long_pauses, a_stack_that_cannot_be_unwound_does_not_split_one)
+{
+    see(MARK, 5, 4, GCT_RUNNING);
+    long_pauses_add(&pauses,
+                    &(struct glimpse){.time = now += TICK_NS, .thread = 1, .is_unclear = true});
+    see(SWEEP, 5, 4, GCT_RUNNING);
+    see(0, 0, 1, GCT_RUNNING);
+    cr_assert_eq(found_count, 1);
+    cr_assert_eq(length_of(found, GCT_CELL_PAUSE, 0), 9 * TICK_NS);
+}
+
 Test(long_pauses, two_in_a_row_are_told_apart_by_their_identities)
 {
     see(MARK, 5, 4, GCT_RUNNING);

@@ -10,6 +10,7 @@
 #define SHORTEST_LONG_NS 9.5e6
 #define FALSE_PAUSES_PER_S 1e-3
 #define MOST_SIGHTINGS_NEEDED 250
+#define MAX_UNCLEAR 3
 #define MAX_STAYS 32
 #define MAX_TRACKS 1024
 
@@ -131,12 +132,22 @@ static void begin(struct long_pauses *pauses, struct track *track, const struct 
     extend(&pauses->arena, track, before_ns);
 }
 
+/* Some instructions cannot be unwound from, as in a stub. One must not cut a pause in two. */
+static bool is_passed_over(const struct long_pauses *pauses, struct track *track,
+                           const struct glimpse *glimpse)
+{
+    bool may_go_on = pauses->has_exact_identity ? glimpse->identity == track->last.identity
+                                                : track->last.time > track->first.time;
+    track->unclear = glimpse->is_unclear ? track->unclear + 1 : 0;
+    return track->is_open && may_go_on && track->unclear && track->unclear <= MAX_UNCLEAR;
+}
+
 void long_pauses_add(struct long_pauses *pauses, const struct glimpse *glimpse)
 {
     struct track *track = long_pauses_track(pauses, glimpse->thread);
     if (!track && pauses->tracks.len < MAX_TRACKS)
         track = *vec_push(&pauses->arena, &pauses->tracks, arena_new(&pauses->arena, struct track));
-    if (!track || glimpse->time <= track->last.time)
+    if (!track || glimpse->time <= track->last.time || is_passed_over(pauses, track, glimpse))
         return;
     test_identity(pauses, track, glimpse);
     bool is_inside = glimpse->whereabouts.path.depth;
@@ -171,7 +182,7 @@ void long_pauses_expire(struct long_pauses *pauses, uint64_t before)
 
 uint64_t long_pauses_threshold_ns(const struct long_pauses *pauses)
 {
-    if (pauses->has_exact_identity || !pauses->glimpses)
+    if (pauses->has_exact_identity || pauses->glimpses < 1)
         return (uint64_t)SHORTEST_LONG_NS;
     double tick_ns = (double)pauses->tick_ns,
            in_pause = (pauses->in_pauses + 1) / (pauses->glimpses + 2),

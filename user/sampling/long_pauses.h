@@ -19,6 +19,7 @@ struct glimpse {
     enum gct_thread_state state;
     uint64_t pause_start;           /* as in the sighting */
     struct whereabouts whereabouts; /* its path is empty outside pauses */
+    bool is_unclear; /* its stack could be in a pause, but could not be followed that far */
     uint64_t minor_faults, major_faults;
     uint64_t words[GCT_STATE_WORDS];
 };
@@ -43,6 +44,7 @@ struct stay {
 struct track {
     struct glimpse before, first, last; /* `before` came just ahead of the pause */
     bool is_open;
+    unsigned unclear; /* glimpses since the last */
     uint64_t start;
     VEC(struct stay) stays;
     double state_ns[GCT_THREAD_STATES];

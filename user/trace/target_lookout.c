@@ -108,9 +108,10 @@ static void read_stack(struct watch_post *post, const struct gct_sighting *sight
     if (!post->unwinder)
         return;
     uint64_t frames[MAX_FRAMES];
-    size_t depth = unwinder_walk(post->unwinder, &thread, frames, MAX_FRAMES).depth;
-    glimpse->whereabouts = whereabouts_of(&post->regions, frames, depth, timed);
+    struct walk walk = unwinder_walk(post->unwinder, &thread, frames, MAX_FRAMES);
+    glimpse->whereabouts = whereabouts_of(&post->regions, frames, walk.depth, timed);
     const struct path *path = &glimpse->whereabouts.path;
+    glimpse->is_unclear = !path->depth && !walk.is_complete;
     if (sighting->pause_start || !path->depth)
         return;
     /* A pause that has its probes is theirs, even if the sighting came just before their first hit.
@@ -148,6 +149,7 @@ static void on_sighting(void *context, const struct gct_sighting *sighting, cons
     if (track && (sighting->copy == GCT_SAME_STACK || goes_on)) {
         glimpse.whereabouts = track->last.whereabouts;
         glimpse.identity = track->last.identity;
+        glimpse.is_unclear = false;
     }
     target->is_waking |= target->is_dormant && (!has_words || glimpse.whereabouts.path.depth ||
                                                 post->sum != post->polled_sum);
