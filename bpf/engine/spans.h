@@ -135,8 +135,7 @@ GCT_FUNCTION int gct_complete(struct gct_thread *thread, __u32 depth)
     return gct_pop(thread, true);
 }
 
-/* Drops the innermost span, whose end will not be seen. An essential one takes its records along.
- */
+/* Drops the innermost span, whose end will not be seen; an essential one with its records. */
 GCT_FUNCTION int gct_drop_span(struct gct_thread *thread)
 {
     if (!thread)

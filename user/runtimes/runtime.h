@@ -77,8 +77,7 @@ struct runtime {
     /* To tell its code from the user's: how its functions' names start, and parts of its paths. */
     LIST(char *const) own_functions, own_folders;
 
-    /* Gets the counters that its profile names, and may replace them. False if they are not there.
-     */
+    /* Gets the counters that its profile names, and may replace them. False if there are none. */
     bool (*find_counters)(struct arena *arena, const struct runtime_process *process,
                           struct own_counters *counters);
     /* The kind of the collection under way, from the values of the kind_words; or NULL. */

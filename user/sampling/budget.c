@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* Shares of the budget. A hit's estimated cost can be a third too low, so not all of it is spent.
- */
+/* Shares of the budget. A hit's estimated cost can be a third too low, so some is held back. */
 #define INCOME 0.7
 #define FOR_KEPT_GATES 0.55
 #define TO_BE_KEPT_AGAIN 0.45
@@ -297,8 +296,7 @@ static void measure_window(struct budget *budget, struct closing *closing)
     budget->window_cost_ns += (overhead_ns - budget->window_cost_ns) / 4;
 }
 
-/* The next window is chosen by the number of a collection, so that quiet times get no more of them.
- */
+/* The next window is chosen by a collection's number, so quiet times get no more of them. */
 static void close_hot_gate(struct budget *budget, uint64_t collections, uint64_t now)
 {
     struct hot_budget *hot = &budget->hot;

@@ -1,5 +1,4 @@
-/* A target's figures between the kernel's cells and a snapshot, with the gate that measured each.
- */
+/* A target's figures between the kernel's cells and a snapshot, each with its gate. */
 #pragma once
 
 #include "gctrace/maps.h"

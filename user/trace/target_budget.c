@@ -5,8 +5,7 @@
 #include "trace/target_unseen.h"
 #include <sys/param.h>
 
-/* What placing a probe and removing it again cost the process: its pages are copied and remapped.
- */
+/* What it costs the process to place a probe and remove it, since its page is copied. */
 #define PLACING_NS 5000
 
 void target_settle(struct target *target, uint64_t now)
@@ -29,8 +28,7 @@ static void disarm(struct target *target, uint32_t gates)
         vec_each(probes, &target->probes[gate]) {
             if (!*probes)
                 continue;
-            /* Hits on closing links run no BPF program to count them. Hot ones take all that time.
-             */
+            /* No BPF program counts the hits on closing links. Hot ones fill that time. */
             double rate = gate == GCT_HOT_GATE ? target->shared->hot_ns > 0
                                                : budget_rate(&target->budget, gate);
             budget_charge(&target->budget, gate,

@@ -28,9 +28,11 @@ struct watch_post {
     struct lookout lookout;
     struct long_pauses pauses;
     region_map regions;
-    /* Essential gates: with pauses, whose regions show their phases or all, and that lack probes.
-     */
-    uint32_t pausing, with_phases, with_roots, unprobed;
+    /* Sets of essential gates. */
+    uint32_t pausing;          /* with pauses */
+    uint32_t with_phases;      /* whose inner phases all have regions */
+    uint32_t with_roots;       /* whose outer ones do too */
+    uint32_t unprobed;         /* that are out, or have only windows */
     struct unwinder *unwinder; /* once it is needed */
     size_t kind_words;         /* their place in a sighting's words */
     uint64_t poll_at, polled_at, polled_sum;
@@ -45,8 +47,7 @@ static bool has_region(const region_map *regions, const struct gct_op *op)
     return false;
 }
 
-/* Time in a phase without a region would pass for its parent's, so such a gate is left to windows.
- */
+/* A phase without a region would pass for its parent, so its gate is left to windows. */
 static void find_watchable_gates(struct watch_post *post)
 {
     uint32_t roots = 0, lacking = 0;
@@ -114,8 +115,7 @@ static void read_stack(struct watch_post *post, const struct gct_sighting *sight
     glimpse->is_unclear = !path->depth && !walk.is_complete;
     if (sighting->pause_start || !path->depth)
         return;
-    /* A pause that has its probes is theirs, even if the sighting came just before their first hit.
-     */
+    /* A pause that has probes is theirs, even if it was sighted just before their first hit. */
     if (!((post->with_roots & post->unprobed) >> path->regions[0]->gate & 1))
         glimpse->whereabouts = (struct whereabouts){0};
     else if (!post->pauses.has_exact_identity)

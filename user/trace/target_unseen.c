@@ -13,8 +13,7 @@
 #define LEAST_WORKING_SHARE 0.1
 /* A window that fell mostly in another gate's pause stands for nothing. */
 #define LEAST_MOVING_SHARE 0.25
-/* Each end of a sighted span lies anywhere within a tick, which makes its spread this part of one.
- */
+/* The spread of a sighted span, each end of which lies anywhere within a tick. */
 #define SPREAD_IN_TICKS 0.41
 
 /* The gates in which every collection is an outermost span. */
@@ -232,8 +231,7 @@ void unseen_add_pause(struct target *target, const struct sighted_pause *pause)
         paths[i] = target_path(&scratch, target, labels, record->depth + 1U);
     }
     bool is_counted = own_count_totals(&scratch, &target->own_count).len;
-    /* Rows keep the order in which they first come, and a parent's must be before its children's.
-     */
+    /* Rows keep the order in which they first come, so parents must come first. */
     for (size_t depth = 0; depth < GCT_MAX_DEPTH; depth++) {
         for (size_t i = 0; i < pause->count; i++) {
             const struct gct_record *record = &pause->records[i];

@@ -147,8 +147,7 @@ static void give_up_guest(struct tracee *tracee, struct target **guest, const st
     end(guest);
 }
 
-/* One that was launched or named is wanted from its start, as is one that a mode is to look into.
- */
+/* One that was launched or named is wanted from its start, as is one that a mode looks into. */
 static bool can_wait_for_probes(struct tracee *tracee)
 {
     struct tracer *tracer = tracee->tracer;

@@ -93,8 +93,7 @@ static inline bool range_has(struct range range, uint64_t address)
 {
     return address >= range.start && address < range.end;
 }
-/* A search through data that can be huge forgets what it has read, each time it has read so much.
- */
+/* A search through data that can be huge forgets what it has read, in chunks of this size. */
 #define ELF_CHUNK ((size_t)2 << 20)
 /* Lets this part of the image leave gctrace's memory. It comes back when it is read again. */
 void elf_file_forget(const struct elf_file *file, struct bytes part);

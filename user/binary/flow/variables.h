@@ -14,6 +14,5 @@ struct variable variable_tested_by(const struct code *code);
 int64_t variable_field_returned_by(const struct code *code);
 /* The offset of the one word in an object to which a function adds 1, or 0. */
 int64_t variable_field_incremented_by(const struct code *code);
-/* The highest word that a function's callees store: an offset in any object, or an address; or 0.
- */
+/* The highest word that its callees store: an offset in any object, or an address; or 0. */
 int64_t variable_last_stored_under(const struct code *code, bool is_field);

@@ -35,8 +35,7 @@ void outline_add_spots(struct draft *draft, struct outline *outline, const struc
     }
 }
 
-/* Without its probe, the program branches around a USDT site, perhaps into a copy of what follows.
- */
+/* Unprobed, the program branches around a USDT site, perhaps into a copy of what follows. */
 static struct node *guard_of(struct node *site)
 {
     struct node *node = site;
