@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
 from agent import serving
 from builds import BUILDS, BUSY
@@ -51,11 +52,12 @@ def kinds_ns(process: Json) -> Counter[str]:
     return totals
 
 
-def shares(runtime: str, folder: Path) -> Iterator[Result]:
+def shares(runtime: str, held: list[bool], folder: Path) -> Iterator[Result]:
+    """Adds to `held` whether each stated interval holds the exact share."""
     exact, sampled = side_by_side(BUILDS[runtime](folder), EXACT, AS_THE_AGENT)
     whole, estimated = kinds_ns(exact.process), kinds_ns(sampled.process)
     rows = {(row["path"], row["kind"]): row for row in sampled.process["phases"]}
-    misses, held = {}, []
+    misses = {}
     for row in exact.process["phases"]:
         kind, ours = row["kind"], rows.get((row["path"], row["kind"]), {"self_ns": 0})
         if whole[kind] < LEAST_KIND * whole.total() or self_ns(row) < LEAST_PHASE * whole[kind]:
@@ -67,9 +69,6 @@ def shares(runtime: str, folder: Path) -> Iterator[Result]:
     worst = max(misses, key=misses.__getitem__)
     title = f"`{runtime}`: points by which a phase's share is off"
     yield at_most(title, 100 * misses[worst], 3, f"the worst of {len(misses)}: {worst}")
-    if held:
-        met = sum(held) >= int(0.9 * len(held))
-        yield Result("The same: intervals that hold", f"{sum(held)} of {len(held)}", "9 in 10", met)
     if sampled.process.get("estimated", {}).get("collections"):
         off = abs(sampled.collections_per_batch() / exact.collections_per_batch() - 1)
         error = sampled.process["estimated"]["collections_error"]
@@ -126,14 +125,16 @@ def long_pauses(_: Path) -> Iterator[Result]:
     yield at_most("The same: ms by which a length is off", off / 1e6, TICK_MS, "the worst")
 
 
-CASES: dict[str, Callable[[Path], Iterator[Result]]] = {
-    "long-pauses": long_pauses,
-    **{runtime: partial(shares, runtime) for runtime in ("cpython", "pypy", "ruby", "go")},
-    **{runtime: partial(own_count, runtime) for runtime in BUSY},
-    "count": calls,
-}
-
-
 def measure(folder: Path, pattern: str) -> Iterator[Result]:
-    for case in chosen(CASES, pattern).values():
+    held: list[bool] = []
+    cases: dict[str, Callable[[Path], Iterator[Result]]] = {
+        "long-pauses": long_pauses,
+        **{name: partial(shares, name, held) for name in ("cpython", "pypy", "ruby", "go")},
+        **{name: partial(own_count, name) for name in BUSY},
+        "count": calls,
+    }
+    for case in chosen(cases, pattern).values():
         yield from case(folder)
+    if held:
+        value = f"{sum(held)} of {len(held)}"
+        yield Result("Stated intervals that hold", value, "9 in 10", mean(held) >= 0.9)
