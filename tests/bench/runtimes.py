@@ -5,7 +5,8 @@ wall time, so a process that rests half the time may spend double while it works
 in speed, so the two keep changing places.
 
 Processes differ too, and drift, so the tracer changes copies after each period. A period gives one
-sample: the traced copy's CPU time for a batch, over its twin's.
+sample: the traced copy's CPU time over its twin's. Both do the same batches, since some batches
+have a full collection and others none.
 """
 
 import itertools
@@ -30,17 +31,25 @@ SWAP_SECONDS, WARM_UP_SECONDS = 0.02, 3
 @dataclass(frozen=True)
 class Work:
     batches: int
-    cpu_seconds: float
     last_line: bytes
 
 
 def work_for(copy: Copy, seconds: float) -> Work:
-    end, before = time.monotonic() + seconds, cpu_seconds(copy.child.pid)
-    batches, line = 0, b""
+    end, batches, line = time.monotonic() + seconds, 0, b""
     while time.monotonic() < end:
         line = copy.ask()
         batches += 1
-    return Work(batches, cpu_seconds(copy.child.pid) - before, line)
+    return Work(batches, line)
+
+
+def work_alike(copies: Sequence[Copy], seconds: float, pool: Executor) -> list[float]:
+    """The CPU time of each copy. At the end the one that is behind catches up."""
+    before = [cpu_seconds(copy.child.pid) for copy in copies]
+    done = [work.batches for work in pool.map(work_for, copies, itertools.repeat(seconds))]
+    for copy, batches in zip(copies, done):
+        for _ in range(max(done) - batches):
+            copy.ask()
+    return [cpu_seconds(copy.child.pid) - start for copy, start in zip(copies, before)]
 
 
 @contextmanager
@@ -72,8 +81,8 @@ class Way:
 
 
 WAYS = [
-    Way("`serve`", served, 0.005, periods=8, settling_seconds=1.5, seconds=3.5),
-    Way("A plain trace", plainly_traced, 0.05, periods=4, settling_seconds=0.5, seconds=1.5),
+    Way("`serve`", served, 0.005, periods=6, settling_seconds=5, seconds=4),
+    Way("A plain trace", plainly_traced, 0.05, periods=6, settling_seconds=0.5, seconds=2),
 ]
 
 
@@ -105,15 +114,15 @@ def twins(command: Command) -> Iterator[tuple[Copy, Copy, Executor]]:
         with ThreadPoolExecutor() as pool:
             list(pool.map(Copy.ask, (one, other)))
             with changing_places((one, other), pool):
-                list(pool.map(work_for, (one, other), itertools.repeat(WARM_UP_SECONDS)))
+                work_alike((one, other), WARM_UP_SECONDS, pool)
                 yield one, other, pool
 
 
 def log_slowdown(way: Way, traced: Copy, twin: Copy, pool: Executor) -> float:
     with way.attach(traced.child.pid):
         for seconds in (way.settling_seconds, way.seconds):
-            ours, theirs = pool.map(work_for, (traced, twin), itertools.repeat(seconds))
-    return math.log(ours.cpu_seconds / ours.batches * theirs.batches / theirs.cpu_seconds)
+            ours, theirs = work_alike((traced, twin), seconds, pool)
+    return math.log(ours / theirs)
 
 
 def slowdowns(runtime: str, command: Command) -> Iterator[Result]:

@@ -4,13 +4,16 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* Shares of the budget. A hit's estimated cost can be a third too low, so some is held back. */
-#define INCOME 0.7
-#define FOR_KEPT_GATES 0.55
-#define TO_BE_KEPT_AGAIN 0.45
+/*
+ * Shares of the budget. Hits that are far apart also evict the program's own cache lines, which can
+ * double their estimated cost. So over half is held back.
+ */
+#define INCOME 0.45
+#define FOR_KEPT_GATES 0.38
+#define TO_BE_KEPT_AGAIN 0.3
 #define LEAST_FOR_WINDOWS 0.1
 #define MOST_FOR_WINDOWS 0.3
-#define MOST_FOR_LONE_WINDOWS 0.55
+#define MOST_FOR_LONE_WINDOWS 0.42
 
 /* The credit at the start is what this much time earns, within the two bounds. */
 #define HEAD_START_NS 2e9
