@@ -103,6 +103,17 @@ Test(budget, it_caps_any_rate_and_keeps_the_rare_gate_and_windows_come_at_random
     cr_assert_lt(fabs(shut_ns + (double)open_ns[FREQUENT] - 60e9), (double)(windows * STEP_NS));
 }
 
+Test(budget, a_gate_that_is_just_too_dear_does_not_share_the_windows_of_a_far_dearer_one)
+{
+    rates[FREQUENT] = 0.5;
+    rates[RARE] = SHARE / 2;
+    start(SHARE);
+    run_for(60);
+    cr_assert_lt(spent_share(60), SHARE);
+    cr_assert(open_ns[RARE] > 15 * NS_PER_S && open_ns[RARE] < 40 * NS_PER_S, "%lu", open_ns[RARE]);
+    cr_assert_gt(open_ns[FREQUENT], 60 * NS_PER_MS);
+}
+
 Test(budget, bursts_between_quiet_times_stay_under_it_too)
 {
     start(SHARE);

@@ -29,6 +29,8 @@
 #define SHORTEST_WINDOW_NS 50e3
 /* A window spends at least this many times what it costs to open and close it. */
 #define WINDOW_PER_OVERHEAD 3
+/* Gates that cost this many times less than all windowed ones get windows of their own. */
+#define DEAR_PER_CHEAP 16
 /* By how much of itself a period can grow, to pay off a debt. */
 #define MOST_FOR_DEBTS 2
 /* The first hit after a window sends a notice. To wake before that could preempt its last span. */
@@ -363,18 +365,33 @@ static double rate_of_all(const struct budget *budget, uint32_t gates)
     return sum;
 }
 
-/* A debt is paid off by making the period longer. */
-static void plan_period(struct budget *budget, uint32_t gates, uint64_t now)
+/*
+ * The dearest gates set a window's length, and in so short a time far cheaper ones would see
+ * nothing. So if there are such, the two sorts take turns.
+ */
+static uint32_t gates_in_turn(const struct budget *budget)
 {
+    uint32_t windowed = budget->shared->arming.windowed, cheap = 0;
+    each_gate(gate, windowed)
+        if (DEAR_PER_CHEAP * rate_of_all(budget, windowed & 3U << (gate & ~1U)) <
+            rate_of_all(budget, windowed))
+            cheap |= 1U << gate;
+    return cheap && (budget->due_gates & ~cheap) ? cheap : windowed & ~cheap;
+}
+
+/* A debt is paid off by making the period longer. */
+static void plan_period(struct budget *budget, uint64_t now)
+{
+    budget->due_gates = gates_in_turn(budget);
     double share = budget->terms.share;
-    double spare = INCOME * share - rate_of_all(budget, (budget->gates & ~gates & ~GCT_HOT_BIT) |
-                                                            1U << GCT_SAMPLER_GATE);
+    double spare =
+        INCOME * share - rate_of_all(budget, kept_gates(budget) | 1U << GCT_SAMPLER_GATE);
     double most = budget->has_only_windows ? MOST_FOR_LONE_WINDOWS : MOST_FOR_WINDOWS;
     double for_windows = fmin(fmax(spare, LEAST_FOR_WINDOWS * share), most * share);
     double period_ns =
         fmax(SHORTEST_PERIOD_NS, WINDOW_PER_OVERHEAD * budget->window_cost_ns / for_windows);
     budget->planned_ns = for_windows * period_ns - budget->window_cost_ns;
-    double length_ns = budget->planned_ns / rate_of_all(budget, gates);
+    double length_ns = budget->planned_ns / rate_of_all(budget, budget->due_gates);
     length_ns = fmin(fmax(length_ns, SHORTEST_WINDOW_NS), period_ns);
     period_ns +=
         fmin(fmax(0, -budget->credit_ns) / fmax(spare, for_windows), MOST_FOR_DEBTS * period_ns);
@@ -411,12 +428,12 @@ uint32_t budget_due(struct budget *budget, uint64_t collections, uint64_t now)
             __atomic_and_fetch(&arming->windowed, ~affordable(budget, budget->gates & ~GCT_HOT_BIT),
                                __ATOMIC_SEQ_CST);
         if (arming->windowed)
-            plan_period(budget, arming->windowed, now);
+            plan_period(budget, now);
     }
     uint32_t due = kept_gates(budget) & ~budget->probed;
     if (budget->state == WINDOW_DUE && now >= budget->opens_at &&
         !budget->shared->calls.allowance_ns)
-        return due | arming->windowed;
+        return due | budget->due_gates;
     /* Calls can be filed by collection only while collections are seen. */
     if (hot_gate_is_due(budget, collections))
         due |=

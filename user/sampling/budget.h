@@ -69,6 +69,7 @@ struct budget {
     enum window_state state, state_before; /* the open window */
     uint64_t period_ns, period_end;        /* the end is 0 if a new period has to be planned */
     uint64_t opens_at, length_ns;
+    uint32_t due_gates;       /* that this period's window is for */
     double planned_ns;        /* what the hits in it should cost */
     uint32_t window_gates;    /* of the open window; 0 if that is only there for the hot gate */
     uint64_t window_still_ns; /* the part of it that was in other gates' pauses */
