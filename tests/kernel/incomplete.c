@@ -229,7 +229,9 @@ Test(incomplete, go_with_its_assists_sampled_keeps_its_cycles_and_gets_no_all_cl
     assert_near("cycles", phase_sum(process, "concurrent_mark", "count"),
                 number_at(process, "collections.total"), 0.05, 0);
     cr_assert_str_neq(string_at(process, "assessment.outlook"), "healthy");
-    assert_contains(run_ok(GCTRACE("report", file)), "assist about ");
+    const char *report = run_ok(GCTRACE("report", file));
+
+    cr_assert(strstr(report, "assist about ") || strstr(report, "assist at least "), "%s", report);
 }
 
 Test(incomplete, a_file_of_json_lines_keeps_the_intervals_for_diff_and_the_whole_for_report)

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "compare/build.h"
+#include "model/process_figures.h"
 #include "report/common/diff_words.h"
 #include "report/common/process_words.h"
 #include "unit/planted.h"
@@ -287,6 +288,20 @@ Test(partial, time_that_was_not_armed_is_no_phases_own)
     plant_pauses(planted_process("cpython", 1), "gen2", NULL, 1, 100 * NS_PER_MS);
     finish_run(&before);
     cr_assert(isnan(row_named("collect")->self_change_ns));
+}
+
+Test(partial, a_role_that_windows_hardly_saw_is_neither_exact_nor_a_wild_guess)
+{
+    struct process_stats *process = planted_process("go", 1);
+    struct phase_stats *assist = plant_role(process, GCT_ROLE_ASSIST, NULL, 100 * NS_PER_MS);
+
+    process->has_unseen = true;
+    assist->unseen.self_spread_ns = 10 * NS_PER_MS;
+    cr_assert_eq(process_role(process, GCT_ROLE_ASSIST).ns.certainty, ESTIMATED);
+    assist->unseen.self_ns = assist->unseen.self_spread_ns = 170 * NS_PER_S;
+    struct figure ns = process_role(process, GCT_ROLE_ASSIST).ns;
+
+    cr_assert(ns.certainty == AT_LEAST && figure_number(ns) == 100 * NS_PER_MS);
 }
 
 Test(partial, distorted_collections_leave_no_zero_and_no_claim_that_a_phase_did_not_run)
