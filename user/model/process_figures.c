@@ -180,7 +180,7 @@ static struct role_figures phases_in_role(const struct process_stats *process, e
                             ? figure_sampled(figure_exact(ns), unseen_ns, spread_ns, probe_ns)
                             : figure_exact(ns);
     /* One long span in a short window can stand for minutes. */
-    if (SPREADS_IN_AN_ERROR * spread_ns > ns)
+    if (SPREADS_IN_AN_ERROR * spread_ns > ns && ns > (double)process->duration_ns)
         sum = figure_at_least(figure_exact(ns - unseen_ns),
                               "too few of them were timed to estimate the rest");
     return role_figures(process, role, figure_at_least(sum, doubt_of_role(process, role)));
