@@ -3,6 +3,8 @@
 
 #include "engine/meter.h"
 
+#define GCT_AWAY_ERROR_NS 10000000
+
 GCT_INLINE __u64 gct_gained(__u64 now, __u64 earlier)
 {
     return (__s64)(now - earlier) > 0 ? now - earlier : 0;
@@ -18,11 +20,11 @@ GCT_INLINE void gct_set_figure(struct gct_figures *figures, __u32 figure, __u64 
 GCT_INLINE void gct_split_waiting(const struct gct_clocks *first, const struct gct_clocks *last,
                                   __u64 duration, __u64 late_ns, struct gct_figures *figures)
 {
-    __u64 queued = gct_gained(last->queue_ns, first->queue_ns);
-    /* The time away is less exact than that in the queue, so it is used only after a sleep. */
-    __u64 slept = last->sleeps == first->sleeps
-                      ? 0
-                      : gct_gained(gct_gained(last->away_ns, first->away_ns), queued);
+    __u64 queued = gct_gained(last->queue_ns, first->queue_ns),
+          rest = gct_gained(gct_gained(last->away_ns, first->away_ns), queued),
+          slept = last->sleeps == first->sleeps ? 0 : rest;
+    /* The time away is less exact, but has waits that no queue counts, as for a host's CPU. */
+    queued += !slept && rest > GCT_AWAY_ERROR_NS ? rest : 0;
     queued = gct_least(gct_gained(queued, late_ns), duration);
     slept = gct_least(slept, duration - queued);
 

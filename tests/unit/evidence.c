@@ -39,6 +39,15 @@ Test(evidence, a_sleep_is_the_rest_of_the_time_away)
                  70);
 }
 
+Test(evidence, a_long_wait_that_no_queue_counted_is_not_work)
+{
+    struct gct_figures figures = {0};
+
+    gct_split_pause(&(struct gct_clocks){0}, &(struct gct_clocks){.away_ns = 200 * NS_PER_MS},
+                    250 * NS_PER_MS, 0, &figures);
+    assert_parts(pause_time_of(&figures, 250 * NS_PER_MS), 50 * NS_PER_MS, 200 * NS_PER_MS, 0, 0);
+}
+
 Test(evidence, waiting_after_the_runtimes_own_end_is_left_out)
 {
     assert_parts(split((struct gct_clocks){.away_ns = 4010, .queue_ns = 4010}, 4000), 90, 10, 0, 0);
