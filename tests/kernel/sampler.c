@@ -113,10 +113,13 @@ Test(sampler, a_program_in_step_with_the_tick_has_the_right_time_in_pauses)
     assert_was_sampled(trace.process, "young");
     for (words phase = WORDS("mark", "sweep"); *phase; phase++) {
         const char *path = format("collect/%s", *phase);
+        double ours = (double)estimate(trace.process, path, "young", "estimated_self_ns"),
+               error = (double)estimate(trace.process, path, "young", "error_ns"),
+               truth = (double)number_at(trace.oracle, format("young.%s", *phase));
 
-        assert_near(path, estimate(trace.process, path, "young", "estimated_self_ns"),
-                    number_at(trace.oracle, format("young.%s", *phase)), 0.15,
-                    2 * estimate(trace.process, path, "young", "error_ns"));
+        /* A span that loses its CPU in a window makes both the estimate and its error large. */
+        cr_assert_leq(fabs(ours - truth), fmax(0.15 * truth, 2 * error), "%s: %g for %g", path,
+                      ours, truth);
     }
 }
 

@@ -114,6 +114,15 @@ Test(budget, a_gate_that_is_just_too_dear_does_not_share_the_windows_of_a_far_de
     cr_assert_gt(open_ns[FREQUENT], 60 * NS_PER_MS);
 }
 
+Test(budget, a_rare_gate_that_fires_as_the_credit_runs_out_keeps_its_probes)
+{
+    rates[FREQUENT] = 0.5;
+    start(SHARE);
+    shared.gates[RARE].spent_ns = NS_PER_MS / 2;
+    run_for(5);
+    cr_assert_eq(open_ns[RARE], 5 * NS_PER_S);
+}
+
 Test(budget, bursts_between_quiet_times_stay_under_it_too)
 {
     start(SHARE);

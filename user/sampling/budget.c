@@ -153,7 +153,10 @@ static uint32_t affordable(const struct budget *budget, uint32_t gates)
     for (unsigned gate; (gate = first_in_line(budget, gates)) < GCT_GATES; gates &= ~(1U << gate)) {
         bool is_kept = kept_gates(budget) >> gate & 1;
         double rate = is_kept ? mean_of(budget->accounts[gate].slow) : budget_rate(budget, gate);
-        if (sum + rate > (is_kept ? FOR_KEPT_GATES : TO_BE_KEPT_AGAIN) * budget->terms.share) {
+        /* In a trace's first moments, a few hits of a rare gate can look like a high rate. */
+        bool is_known = !is_kept || (double)budget->accounts[gate].spent_ns > OVERDRAFT_NS;
+        if (is_known &&
+            sum + rate > (is_kept ? FOR_KEPT_GATES : TO_BE_KEPT_AGAIN) * budget->terms.share) {
             gates &= ~(1U << gct_inner_gate(gate));
             continue;
         }
