@@ -54,18 +54,21 @@ GCT_INLINE void disarm(struct gct_arming *arming, __u32 gates)
     notify(GCT_NOTICE_SPENT, 0);
 }
 
-GCT_INLINE void enforce_limit(struct gct_target *target, __u32 gate, __u64 now)
+GCT_INLINE void enforce_limit(const struct gct_thread *thread, struct gct_target *target)
 {
+    __u32 gate = thread->gate % GCT_GATES;
     struct gct_arming *arming = &target->arming;
     const struct gct_gate *account = &target->gates[gct_index(gate, GCT_GATES)];
     __u32 gates = 1U << gate | 1U << gct_inner_gate(gate);
     if (account->spent_ns <= account->limit_ns || !gct_has(arming->armed, gate))
         return;
     if (gate == GCT_HOT_GATE) {
-        target->calls.was_cut = target->calls.allowance_ns != 0;
+        /* A window can open inside a collection. The next one must not be blamed for that. */
+        bool is_seen = thread->depth || !(arming->windowed & GCT_ESSENTIAL_GATES);
+        target->calls.was_cut = is_seen && target->calls.allowance_ns;
         disarm(arming, GCT_HOT_BIT);
     } else if (!__sync_fetch_and_or(&arming->overspent, gates)) {
-        arming->overspent_at = now;
+        arming->overspent_at = thread->hit.time;
     } else if (account->spent_ns - account->limit_ns > GCT_GRACE_NS) {
         disarm(arming, gates);
     }
@@ -77,7 +80,7 @@ GCT_FUNCTION int mind_window(struct gct_thread *thread, struct gct_target *targe
     if (!thread || !target)
         return 0;
     struct gct_arming *arming = &target->arming;
-    enforce_limit(target, thread->gate % GCT_GATES, thread->hit.time);
+    enforce_limit(thread, target);
     hold(arming, &thread->held_window,
          gct_innermost(thread)->gates & (arming->windowed | arming->overspent));
     /* Waiting for the next tick of userspace would be far too late. */

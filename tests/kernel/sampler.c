@@ -130,7 +130,8 @@ Test(sampler, calls_are_counted_by_kind_and_a_long_collection_gets_a_share_of_ti
     json_t *visit = named_row(trace.process, "counters", "visit");
 
     cr_assert_lt(json_number_value(value_at(visit, "coverage")), 0.5);
-    cr_assert_leq(fabs(json_number_value(value_at(visit, "by_kind.young")) - 20), 2);
+    cr_assert_leq(fabs(json_number_value(value_at(visit, "by_kind.young")) - 20), 2, "%s",
+                  json_dumps(visit, 0));
     cr_assert(json_is_null(json_object_get(value_at(visit, "by_kind"), "full")));
     assert_contains(run_ok(GCTRACE("report", trace.file)), "OF THEIR TIME");
 }
