@@ -99,6 +99,7 @@ struct task_struct {
     struct pid *thread_pid;
     struct signal_struct *signal;
     struct mm_struct *mm;
+    struct thread_struct thread;
 };
 
 struct hrtimer {

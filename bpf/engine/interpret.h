@@ -234,7 +234,7 @@ GCT_FUNCTION int gct_prepare_routine(struct gct_thread *thread, const struct gct
     for (int i = 0; i < GCT_ROUTINE_OPERANDS; i++) {
         if (op->arguments[i].size && !gct_evaluate(thread, &op->arguments[i]))
             return 0;
-        thread->arguments[i] = thread->value;
+        thread->arguments[i] = op->arguments[i].size ? thread->value : 0;
     }
     thread->routine_label = op->label;
     thread->routines_due |= 1U << (op->routine & 31);

@@ -1,8 +1,7 @@
 /*
- * The routine of --alloc: sends each allocation to userspace with enough of the stack to find its
- * source line. An event is made from one hit, so disarming the sites can never mix two up.
+ * The routines of --alloc: they send each allocation, or a sample of them, to userspace with the top
+ * of the stack. A record is made from one hit, so disarming the sites can never mix two up.
  */
-#include "registers.h"
 #include "routines.h"
 #include "runtimes/allocators.h"
 
@@ -25,10 +24,10 @@ int on_allocation(struct pt_regs *regs)
     struct draft *draft = bpf_task_storage_get(&drafts, bpf_get_current_task_btf(), NULL,
                                                BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (draft)
-        record(draft, thread, program_counter(regs));
+        record(draft, thread, regs);
     else
         count_loss(thread, GCT_MAP_FULL);
 
-    charge_routine(thread, began);
+    thread->meter.owed_ns += charge_routine(thread, began);
     return run_routines(regs, thread);
 }

@@ -1,7 +1,10 @@
 /* --stacks: copies the registers and the top of the stack at a pause's end or an `origin` site. */
+#define CAPTURED_PAGES GCT_STACK_PAGES
+
+#include "gctrace/modes/stacks.h"
+
+#include "modes/capture.h"
 #include "modes/script.h"
-#include "registers.h"
-#include "routines.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -9,19 +12,6 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 32 << 20);
 } stack_events SEC(".maps");
-
-/* Page by page, because a read that runs past the end of the stack yields nothing at all. */
-GCT_INLINE void copy_stack(struct gct_stack_event *event, __u64 stack_pointer)
-{
-    event->start = stack_pointer % GCT_STACK_PAGE;
-    event->end = event->start;
-    const char *from = (const char *)(stack_pointer - event->start);
-    for (__u64 page = 0; page < GCT_STACK_PAGES; page++) {
-        if (bpf_probe_read_user(event->pages[page], GCT_STACK_PAGE, from + page * GCT_STACK_PAGE))
-            break;
-        event->end = (page + 1) * GCT_STACK_PAGE;
-    }
-}
 
 SEC("uprobe")
 int on_stack(struct pt_regs *regs)
@@ -42,10 +32,8 @@ int on_stack(struct pt_regs *regs)
     event->collections = target ? target->collections : 0;
     event->is_origin = is_origin;
     bpf_get_current_comm(event->thread, sizeof(event->thread));
-    event->pc = program_counter(regs);
-    __builtin_memcpy(event->regs, thread->regs, sizeof(event->regs));
     event->serial = thread->serial;
-    copy_stack(event, thread->stack_pointer);
+    capture_thread(&event->capture, event->pages, thread, regs);
     copy_script(event);
     bpf_ringbuf_submit(event, 0);
 

@@ -5,57 +5,117 @@
 #pragma once
 
 #include "gctrace/runtimes/allocators.h"
-#include "modes/alloc_events.h"
+#include "modes/alloc_samples.h"
 #include "runtimes/boehm.h"
 #include "runtimes/d.h"
+#include "runtimes/go.h"
+#include "runtimes/hotspot.h"
+#include "runtimes/v8.h"
 
 const volatile __u32 labels[GCT_ALLOC_ROUTINES] SEC(GCT_ROUTINE_LABELS) = {0};
 
+/* What the routines keep for each thread. */
 struct draft {
     struct gct_alloc_event event;
-    bool waiting; /* for Boehm's collector to choose the size class */
-    bool uncollectable;
+    struct draft_state {
+        __u32 serial;
+        bool waiting; /* for Boehm's collector to choose the size class */
+        bool uncollectable;
+        struct d_thread d;
+        struct hotspot_thread hotspot;
+        struct v8_series v8[2];
+    } state;
 };
+
+GCT_INLINE bool is_routine(const struct gct_thread *thread, enum gct_alloc_routine routine)
+{
+    return thread->routine_label == labels[routine];
+}
 
 GCT_INLINE void send_once_sized(struct draft *draft, const struct gct_thread *thread)
 {
-    draft->event.taken = boehm_size(thread, draft->event.requested, draft->uncollectable);
-    draft->waiting = !draft->event.taken;
-    if (!draft->waiting)
+    draft->event.taken = boehm_size(thread, draft->event.requested, draft->state.uncollectable);
+    draft->state.waiting = !draft->event.taken;
+    if (!draft->state.waiting)
         send(&draft->event, thread);
 }
 
-GCT_INLINE void record(struct draft *draft, const struct gct_thread *thread, __u64 pc)
+GCT_INLINE bool record_boehm(struct draft *draft, const struct gct_thread *thread, __u64 pc)
+{
+    bool uncollectable = is_routine(thread, GCT_ALLOCATE_BOEHM_UNCOLLECTABLE),
+         is_refill = is_routine(thread, GCT_BOEHM_REFILLED);
+    if (!uncollectable && !is_refill && !is_routine(thread, GCT_ALLOCATE_BOEHM) &&
+        !is_routine(thread, GCT_ALLOCATE_BOEHM_LARGE))
+        return false;
+    if (draft->state.waiting)
+        send_once_sized(draft, thread);
+    __u64 own_sort = thread->arguments[1];
+    if (is_refill ||
+        (own_sort && boehm_is_large(thread, thread->arguments[0]) != (thread->gate == GCT_LARGE_GATE)))
+        return true;
+    if (draft->state.waiting)
+        count_loss(thread, GCT_EVENTS_DROPPED);
+    begin_event(&draft->event, thread, pc);
+    draft->event.requested = thread->arguments[0];
+    draft->state.uncollectable = uncollectable;
+    send_once_sized(draft, thread);
+    return true;
+}
+
+GCT_INLINE bool record_each(struct draft *draft, const struct gct_thread *thread,
+                            struct gct_target *target, __u64 *found, __u64 pc)
 {
     struct gct_alloc_event *event = &draft->event;
-    __u32 label = thread->routine_label;
     __u64 amount = thread->arguments[0], second = thread->arguments[1];
-
-    if (draft->waiting && event->serial == thread->serial)
-        send_once_sized(draft, thread);
-    if (label == labels[GCT_BOEHM_REFILLED])
-        return;
-    if (draft->waiting)
-        count_loss(thread, GCT_EVENTS_DROPPED);
-    draft->waiting = false;
-
-    capture(event, thread, pc);
-    draft->uncollectable = label == labels[GCT_ALLOCATE_BOEHM_UNCOLLECTABLE];
-    if (label == labels[GCT_ALLOCATE_BOEHM] || draft->uncollectable) {
-        event->requested = amount;
-        send_once_sized(draft, thread);
-        return;
-    }
-    if (label == labels[GCT_GROW]) {
+    bool grows = is_routine(thread, GCT_GROW), is_bin = is_routine(thread, GCT_ALLOCATE_D_BIN);
+    if (!grows && !is_bin && !is_routine(thread, GCT_ALLOCATE) &&
+        !is_routine(thread, GCT_ALLOCATE_LARGE))
+        return false;
+    begin_event(event, thread, pc);
+    if (grows) {
         event->grown = amount * second;
-    } else if (label == labels[GCT_ALLOCATE_D_BIN]) {
-        event->requested = amount;
-        event->taken = d_bin_size(amount);
-    } else if (label == labels[GCT_ALLOCATE]) {
-        event->requested = amount;
-        event->taken = round_up_to(amount, second);
     } else {
-        return;
+        event->requested = amount;
+        event->taken = is_bin ? d_bin_size(amount) : round_up_to(amount, second);
+        d_follow_count(&draft->state.d, target, found, event->taken, thread->hit.time);
     }
     send(event, thread);
+    return true;
+}
+
+GCT_INLINE void record_sample(struct draft_state *state, const struct gct_thread *thread,
+                              struct gct_target *target, __u64 *found, const struct pt_regs *regs)
+{
+    struct choice choice = {.gate = thread->gate};
+    bool is_refill = is_routine(thread, GCT_SAMPLE_HOTSPOT_REFILL),
+         is_old = is_routine(thread, GCT_SAMPLE_V8_OLD);
+    struct v8_series *series = &state->v8[gct_index(is_old, 2)];
+    if (is_refill || is_routine(thread, GCT_SAMPLE_HOTSPOT_OUTSIDE)) {
+        hotspot_choose(&choice, &state->hotspot, thread, target->layout.allocator, is_refill);
+    } else if (is_old || is_routine(thread, GCT_SAMPLE_V8_YOUNG)) {
+        v8_choose(&choice, series, thread, target, found);
+        choice.series = (__u64)thread->batch.thread << 1 | is_old;
+    } else if (is_routine(thread, GCT_SAMPLE_GO_USED_SPAN)) {
+        go_choose_by_used_span(&choice, thread, found);
+    } else if (is_routine(thread, GCT_SAMPLE_GO_NEW_SPAN)) {
+        go_choose_by_new_span(&choice, thread);
+    } else if (is_routine(thread, GCT_SAMPLE_LARGE)) {
+        choice.bytes = choice.size = round_up_to(thread->arguments[0], thread->arguments[1]);
+    }
+    if (send_sample(&choice, thread, target, regs) && choice.series)
+        v8_note_sent(series, thread);
+}
+
+GCT_INLINE void record(struct draft *draft, const struct gct_thread *thread,
+                       const struct pt_regs *regs)
+{
+    struct gct_target *target = target_of(thread);
+    struct gct_routine_target *told = accepted_target(thread);
+    if (!target || !told)
+        return;
+    if (draft->state.serial != thread->serial)
+        draft->state = (struct draft_state){.serial = thread->serial};
+    if (!record_boehm(draft, thread, program_counter(regs)) &&
+        !record_each(draft, thread, target, &told->found, program_counter(regs)))
+        record_sample(&draft->state, thread, target, &told->found, regs);
 }

@@ -8,12 +8,9 @@
 #define BOEHM_LARGEST_SMALL 2048
 #define BOEHM_SEARCH_WORDS 16384
 
-/* 0 if it cannot be read. */
 GCT_INLINE __u64 word_at(__u64 table, __u64 index)
 {
-    __u64 word = 0;
-    bpf_probe_read_user(&word, sizeof(word), (const void *)(table + index * sizeof(word)));
-    return word;
+    return user_word(table + index * sizeof(__u64));
 }
 
 struct size_map_search {
@@ -49,14 +46,25 @@ GCT_INLINE __u64 boehm_size_map(const struct gct_thread *thread)
     return bias + target->found;
 }
 
+/* With interior pointers an object gets one more byte, for a pointer just past its end. */
+GCT_INLINE __u64 boehm_padding(__u64 map)
+{
+    return word_at(map, BOEHM_GRANULE) > 1;
+}
+
+GCT_INLINE bool boehm_is_large(const struct gct_thread *thread, __u64 requested)
+{
+    return requested > BOEHM_LARGEST_SMALL ||
+           (requested == BOEHM_LARGEST_SMALL && boehm_padding(boehm_size_map(thread)));
+}
+
 /* What GC_size() will say, or 0 if the collector has yet to choose a class for this size. */
 GCT_INLINE __u64 boehm_size(const struct gct_thread *thread, __u64 requested, bool uncollectable)
 {
     __u64 map = boehm_size_map(thread);
     if (!map)
         return 0;
-    /* With interior pointers an object gets one more byte, for a pointer just past its end. */
-    __u64 padding = word_at(map, BOEHM_GRANULE) > 1;
+    __u64 padding = boehm_padding(map);
     if (requested > BOEHM_LARGEST_SMALL - padding)
         return round_up_to(requested + padding, BOEHM_GRANULE);
     return word_at(map, uncollectable && requested ? requested - padding : requested) *

@@ -112,6 +112,28 @@ struct gct_causes {
     __u64 last_at;
 };
 
+/*
+ * For a runtime whose frames point to objects that move. Where a frame's word at `slot` and the next
+ * are both odd addresses, a copy of the stack also gets the word at `field` from the first of them.
+ */
+struct gct_pinning {
+    __s32 slot; /* from the frame pointer; 0 for no pinning */
+    __s32 field;
+};
+
+#define GCT_ALLOCATOR_WORDS 4
+
+/* What userspace has learnt of the runtime, for the programs of the modes. */
+struct gct_layout {
+    struct gct_pinning pinning;
+    __u64 allocator[GCT_ALLOCATOR_WORDS]; /* see gctrace/runtimes/allocators.h */
+};
+
+/* Bytes, as of a time. */
+struct gct_volume {
+    __u64 bytes, at;
+};
+
 /* One program image of one process. */
 struct gct_target {
     __u64 lost[GCT_LOSSES];
@@ -147,6 +169,9 @@ struct gct_target {
     __u64 exited_at; /* userspace hears of it only once the process's memory has been freed */
     struct gct_calls calls;
     struct gct_watching watching;
+    struct gct_layout layout;
+    struct gct_volume recently_allocated; /* fades with time; see bpf/modes/alloc_samples.h */
+    struct gct_volume allocated;          /* by the runtime's own count, if a routine reads that */
 };
 
 static inline int gct_is_armed_since(const struct gct_target *target, __u64 gate, __u32 epoch)

@@ -76,13 +76,17 @@ enum gct_tier {
 /*
  * A gate is a set of sites that are armed and disarmed together. Rules that need each other's spans
  * or share a site form a group, which has two: an even gate for its essential tier, and the next
- * for its phases. The counters of all groups share the hot gate.
+ * for its phases. The counters of all groups share the hot gate. Samples of allocations have a pair
+ * of their own, so that the few large objects keep their probes when the many small ones do not.
  */
-#define GCT_HOT_GATE 14
-#define GCT_GROUPS (GCT_HOT_GATE / 2)
+#define GCT_GROUPS 6
+#define GCT_LARGE_GATE (2 * GCT_GROUPS)
+#define GCT_SMALL_GATE (GCT_LARGE_GATE + 1)
+#define GCT_HOT_GATE (GCT_SMALL_GATE + 1)
 #define GCT_SAMPLER_GATE (GCT_HOT_GATE + 1) /* has no sites, and only pays for the sampler */
 #define GCT_GATES (GCT_SAMPLER_GATE + 1)
-#define GCT_ESSENTIAL_GATES (0x5555 & ((1U << GCT_HOT_GATE) - 1))
+#define GCT_ESSENTIAL_GATES (0x5555 & ((1U << GCT_LARGE_GATE) - 1))
+#define GCT_ALLOCATION_GATES (1U << GCT_LARGE_GATE | 1U << GCT_SMALL_GATE)
 #define GCT_HOT_BIT (1U << GCT_HOT_GATE)
 #define GCT_ALL_GATES ((1U << GCT_GATES) - 1)
 
@@ -94,6 +98,17 @@ static inline __u8 gct_gate(__u32 group, __u32 tier)
 static inline __u32 gct_inner_gate(__u32 gate)
 {
     return gate | 1;
+}
+
+static inline __u32 gct_outer_gate(__u32 gate)
+{
+    return gate & ~1U;
+}
+
+/* A bit for each of the two gates of its group. */
+static inline __u32 gct_group_gates(__u32 gate)
+{
+    return 3U << gct_outer_gate(gate);
 }
 
 static inline int gct_is_essential(__u32 gate)
@@ -166,7 +181,7 @@ struct gct_op {
     __u8 routine;   /* enum trace_mode */
     __u8 figure;    /* enum gct_figure, for a counter or gauge that has a meaning */
     __u8 tier;
-    __u8 gate;      /* set when the plan is finished */
+    __u8 gate;      /* set when the plan is finished, unless its routine has a gate of its own */
     __u8 site_gate; /* in a first op: the gate that pays for the hit */
     __u8 stepping;  /* in a first op */
     __u8 shortcut;

@@ -20,6 +20,7 @@ struct binary {
     struct elf_file *file; /* borrowed */
     const struct debug_search *search;
     const struct traits *traits; /* of its main compiler; see binary_traits_at() */
+    void *traits_data;           /* theirs to keep, in the arena */
 
     struct elf_file *debug, *shared_debug, *embedded_debug;
     const char *refused_debug; /* a debug file that was made for another build */

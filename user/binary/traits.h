@@ -5,7 +5,10 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "base/frame.h"
 #include "binary/elf/symbols.h"
+
+struct binary;
 
 /* What lies beyond a function's frame. */
 enum stack_edge {
@@ -31,9 +34,10 @@ struct traits {
     bool (*never_returns)(const char *function); /* although its code seems to */
     enum stack_edge (*stack_edge)(const char *function);
     const char *(*language_of)(const char *function); /* NULL for the runtime's own, and for C */
-    /* Finds a source line without DWARF. *source points into the file. */
-    bool (*read_line)(const struct elf_file *file, uint64_t address, const char **source,
-                      uint32_t *line);
+    /* The frames at an address without DWARF, inlined ones first; the last needs no name. */
+    frame_vec (*read_frames)(struct arena *arena, struct binary *binary, uint64_t address);
+    /* The type that the call around the address allocates, or NULL. */
+    const char *(*allocated_type)(struct arena *arena, struct binary *binary, uint64_t address);
 };
 
 /* The traits of C, and of every language that follows the platform's conventions. */

@@ -1,14 +1,24 @@
 /* What --alloc, --types, --stacks and --sample add to a process. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/frame.h"
 
 struct allocation {
     const char *file; /* NULL if there is no debug information */
     uint32_t line;
     const char *function;
     uint64_t count, requested_bytes, allocated_bytes, grown_bytes;
+    bool is_estimated;
+    uint64_t samples; /* that an estimate rests on */
+    /* Where a runtime is sampled. The first frame is the line above. */
+    const char *type;
+    frame_vec frames;
 };
+
+typedef VEC(struct allocation) allocation_vec;
+
+/* The row of the bytes that a runtime has counted, and that no sample stands for. */
+#define NOT_SAMPLED "(not sampled)"
 
 struct type_stats {
     const char *name;
@@ -16,16 +26,14 @@ struct type_stats {
     /* For a collector of cycles, in place of the above. */
     bool has_garbage, has_live;
     uint64_t garbage, live;
-};
-
-struct source_frame {
-    const char *function; /* demangled; "libfoo.so+0x1234" if it has no name */
-    const char *file;     /* of the source, or NULL */
+    /* Estimates from samples. The growth is since the first look at the heap. */
+    uint64_t allocated_bytes, live_bytes, grown_bytes;
+    /* Where the live objects were allocated, if the runtime knows. */
+    const char *function, *file;
     uint32_t line;
-    const char *language; /* NULL or native_language unless it is a script's */
 };
 
-typedef VEC(struct source_frame) frame_vec;
+typedef VEC(struct type_stats) type_vec;
 
 /* For --stacks, `weight` is the stack's pause time, and `reason` names the thread that asked. */
 struct stack_stats {
@@ -46,8 +54,8 @@ struct sample {
 
 /* Each list has the largest first. */
 struct mode_rows {
-    VEC(struct allocation) allocations;
-    VEC(struct type_stats) types;
+    allocation_vec allocations;
+    type_vec types;
     stack_vec stacks;
     VEC(struct sample) samples;
     double hot_coverage; /* of the allocations and types */

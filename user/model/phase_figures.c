@@ -30,6 +30,8 @@ struct coverage counter_coverage(const struct process_stats *process,
 /* Garbage is counted at a phase's probe, so it has the coverage of phases, not of counters. */
 struct coverage hot_coverage(const struct process_stats *process)
 {
+    if (process->modes.allocations.len)
+        return (struct coverage){process->modes.hot_coverage, NAN};
     return coverage_of(process, process->modes.hot_coverage,
                        types_have_garbage(process) ? process->covered.by_phases
                                                    : process->covered.by_counters);

@@ -278,15 +278,28 @@ static const struct property open_pause[] = {
 };
 #undef OWNER
 
+#define OWNER struct source_frame
+static const struct property frame[] = {
+    {"function", TEXT(function), .key = 3, .flags = IS_OPTIONAL},
+    {"file", TEXT(file), .key = 1, .flags = IS_OPTIONAL},
+    {"line", LINE(line), .key = 2, .flags = IS_OPTIONAL},
+    {"language", TEXT(language), .flags = IS_SPARSE},
+};
+#undef OWNER
+
 #define OWNER struct allocation
 static const struct property allocation[] = {
     {"function", TEXT(function), .key = 3, .flags = IS_OPTIONAL},
     {"file", TEXT(file), .key = 1, .flags = IS_OPTIONAL},
     {"line", LINE(line), .key = 2, .flags = IS_OPTIONAL},
+    {"type", TEXT(type), .key = 4, .flags = IS_SPARSE},
     {"count", COUNT(count), .flags = IS_ACTIVITY},
     {"requested_bytes", COUNT(requested_bytes)},
-    {"allocated_bytes", COUNT(allocated_bytes), .flags = IS_WEIGHT},
+    {"allocated_bytes", COUNT(allocated_bytes), .flags = IS_ACTIVITY | IS_WEIGHT},
     {"grown_bytes", COUNT(grown_bytes), .flags = IS_ACTIVITY | IS_WEIGHT},
+    {"estimated", FLAG(is_estimated), .flags = IS_SPARSE},
+    {"samples", COUNT(samples), .flags = IS_SPARSE},
+    {"frames", ORDERED(frames, frame), .key = 5, .flags = IS_SPARSE},
 };
 #undef OWNER
 
@@ -301,15 +314,12 @@ static const struct property type[] = {
     {"garbage", COUNT(garbage),
      MEASURED_IF(has_garbage, IS_OPTIONAL | IS_SPARSE | IS_ACTIVITY | IS_WEIGHT)},
     {"live", GAUGE(live), MEASURED_IF(has_live, IS_OPTIONAL | IS_SPARSE | IS_WEIGHT)},
-};
-#undef OWNER
-
-#define OWNER struct source_frame
-static const struct property frame[] = {
-    {"function", TEXT(function), .key = 3, .flags = IS_OPTIONAL},
-    {"file", TEXT(file), .key = 1, .flags = IS_OPTIONAL},
-    {"line", LINE(line), .key = 2, .flags = IS_OPTIONAL},
-    {"language", TEXT(language), .flags = IS_SPARSE},
+    {"allocated_bytes", COUNT(allocated_bytes), .flags = IS_SPARSE | IS_ACTIVITY | IS_WEIGHT},
+    {"live_bytes", GAUGE(live_bytes), .flags = IS_SPARSE | IS_WEIGHT},
+    {"grown_bytes", GAUGE(grown_bytes), .flags = IS_SPARSE},
+    {"function", TEXT(function), .key = 4, .flags = IS_SPARSE},
+    {"file", TEXT(file), .key = 2, .flags = IS_SPARSE},
+    {"line", LINE(line), .key = 3, .flags = IS_SPARSE},
 };
 #undef OWNER
 

@@ -1,231 +1,226 @@
-/*
- * --alloc: adds up a process's allocations by the line of the user's own source that made them.
- *
- * Unwinding takes longer than allocating, so each result is remembered with the words of the stack
- * that led to it: the return addresses up to the user's frame. A stack with the same words in the
- * same places belongs to the same line.
- */
-#include <string.h>
+/* --alloc: says where a process allocates, from probes or from the runtime's own samples. */
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "gctrace/modes/alloc.h"
-#include "modes/mode.h"
-#include "unwind/unwinder.h"
+#include "model/allocations.h"
+#include "modes/alloc_lines.h"
+#include "modes/alloc_samples.h"
+#include "modes/own_samples.h"
 
 #include "base/skeleton.h"
 #include <alloc.skel.h>
 
-/* The routine wakes us for a full batch. This picks up the rest. */
-#define DRAIN_NS (50 * NS_PER_MS)
-#define MAX_FRAMES 64
-#define MAX_KNOWN 65536
+/* The routines wake us for a full batch. This picks up the rest before its code can go. */
+#define DRAIN_NS (10 * NS_PER_MS)
+#define WAIT_PER_COUNT 20
+/* Bytes that no sample stands for get a row if they are this much, and this share of all. */
+#define MANY_UNSAMPLED_BYTES 16e6
+#define LARGE_UNSAMPLED_SHARE 0.1
+#define HITS_FOR_A_SAMPLE 100
 
-/* A cache of unwound stacks, as a tree. Each node tests one word, and the leaves have rows. */
-struct match {
-    size_t slot;
-    uint64_t word;
-    struct allocation *row; /* if the matches down to this one are enough */
-    struct match *deeper, *other;
-};
-
-struct alloc_lines {
+/* One target. */
+struct alloc {
     struct arena arena;
-    struct unwinder *unwinder;
-    VEC(struct allocation *) rows;
-    struct arena match_arena;
-    struct match *matches;
-    size_t match_count;
+    const struct mode_target *target;
+    struct runtime_reader *reader;
+    struct alloc_estimate estimate;
+    /* A runtime is read for its stacks and sampled, or else each allocation is seen. */
+    struct alloc_lines *lines;
+    struct stack_table *table;
+    struct alloc_samples samples;
+    struct own_samples own;
+    /* The runtime's own count. */
+    struct gct_volume counted;
+    uint64_t counted_before, count_due_at;
 };
-
-/* The slot of the match that is the program counter. */
-#define PC_SLOT SIZE_MAX
-
-static bool starts_thread(const char *function)
-{
-    return text_starts(function, "__libc_start") || text_equal(function, "start_thread");
-}
-
-/*
- * The innermost frame in the user's source or, without one, the first function outside the runtime.
- * *used is how many of the addresses it took to decide.
- */
-static const struct source_frame *find_owner(struct unwinder *unwinder, const uint64_t *addresses,
-                                             size_t count, size_t *used)
-{
-    static const struct source_frame runtime = {.function = "(runtime)"};
-    const struct source_frame *owner = &runtime;
-    for (*used = 0; *used < count;) {
-        uint64_t address = addresses[(*used)++];
-        /* By name alone: the ring buffer would overflow while libc's DWARF is read. */
-        if (starts_thread(unwinder_function(unwinder, address)))
-            break;
-        const frame_vec *frames = unwinder_resolve(unwinder, address);
-        vec_each(frame, frames) {
-            if (runtimes_own(frame->function, frame->file))
-                continue;
-            if (frame->file)
-                return frame;
-            if (owner == &runtime)
-                owner = frame;
-        }
-    }
-    return owner;
-}
-
-static struct allocation *row_of(struct alloc_lines *lines, const struct source_frame *frame)
-{
-    vec_each(row, &lines->rows)
-        if ((*row)->line == frame->line && text_equal((*row)->file, frame->file) &&
-            text_equal((*row)->function, frame->function))
-            return *row;
-    struct allocation *row = arena_new(&lines->arena, struct allocation);
-    *row =
-        (struct allocation){.file = frame->file, .line = frame->line, .function = frame->function};
-    return *vec_push(&lines->arena, &lines->rows, row);
-}
-
-static bool fits(const struct match *match, const struct gct_alloc_event *event)
-{
-    if (match->slot == PC_SLOT)
-        return match->word == event->pc;
-    return match->slot < event->stack_size / sizeof(uint64_t) &&
-           match->word == event->stack[match->slot];
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the stack has words */
-static struct allocation *recall(const struct match *match, const struct gct_alloc_event *event)
-{
-    struct allocation *row = NULL;
-    for (; match && !row; match = match->other)
-        if (fits(match, event))
-            row = match->row ? match->row : recall(match->deeper, event);
-    return row;
-}
-
-static struct match *add_match(struct alloc_lines *lines, struct match **level, size_t slot,
-                               uint64_t word)
-{
-    for (struct match *match = *level; match; match = match->other)
-        if (match->slot == slot && match->word == word)
-            return match;
-    struct match *match = arena_new(&lines->match_arena, struct match);
-    *match = (struct match){.slot = slot, .word = word, .other = *level};
-    lines->match_count++;
-    return *level = match;
-}
-
-/* A stale copy of a return address cannot be told from the live one, so every copy is a match. */
-static void remember(struct alloc_lines *lines, const struct gct_alloc_event *event,
-                     const uint64_t *addresses, size_t count, struct allocation *row)
-{
-    if (lines->match_count > MAX_KNOWN) {
-        arena_release(&lines->match_arena);
-        lines->matches = NULL;
-        lines->match_count = 0;
-    }
-    struct match *match = add_match(lines, &lines->matches, PC_SLOT, event->pc);
-    size_t after = 0;
-    for (size_t frame = 1; frame < count; frame++) {
-        const struct match *before = match;
-        for (size_t slot = after; slot < event->stack_size / sizeof(uint64_t); slot++) {
-            if (event->stack[slot] - 1 != addresses[frame])
-                continue;
-            if (match == before)
-                after = slot + 1;
-            match = add_match(lines, &match->deeper, slot, event->stack[slot]);
-        }
-        if (match == before)
-            return;
-    }
-    match->row = row;
-}
-
-static struct allocation *unwind(struct alloc_lines *lines, const struct gct_alloc_event *event)
-{
-    struct captured thread = {
-        .pc = event->pc, .stack = (const uint8_t *)event->stack, .stack_size = event->stack_size};
-    memcpy(thread.regs, event->regs, sizeof(thread.regs));
-    uint64_t addresses[MAX_FRAMES];
-    size_t used;
-    size_t count = unwinder_walk(lines->unwinder, &thread, addresses, MAX_FRAMES).depth;
-    struct allocation *row = row_of(lines, find_owner(lines->unwinder, addresses, count, &used));
-    /* If unwinding failed at the first frame, the pc alone must not decide later stacks' row. */
-    if (used > 1 || row->file)
-        remember(lines, event, addresses, used, row);
-    return row;
-}
 
 static int open_ring(const struct mode_run *run)
 {
     return mode_map(run, "events");
 }
 
-static void on_event(void *state, const void *record, size_t size)
+static void on_record(void *state, const void *record, size_t size)
 {
-    (void)size;
-    struct alloc_lines *lines = state;
-    const struct gct_alloc_event *event = record;
-    struct allocation *row = recall(lines->matches, event);
-    if (!row)
-        row = unwind(lines, event);
-    row->count += !event->grown;
-    row->requested_bytes += event->requested;
-    row->allocated_bytes += event->taken;
-    row->grown_bytes += event->grown;
+    struct alloc *alloc = state;
+    const struct gct_alloc_sample *sample = record;
+    if (size < sizeof(*sample) && alloc->lines)
+        alloc_lines_take(alloc->lines, record);
+    if (size < sizeof(*sample) || !alloc->table || alloc->own.is_on)
+        return;
+    reader_refresh_for(alloc->reader, sample->capture.time, alloc->target->shared);
+    alloc_samples_take(&alloc->samples, sample);
 }
 
-static void *begin(const struct mode_start *start, struct error *error)
+static void read_count(struct alloc *alloc, uint64_t now)
 {
-    struct unwinder *unwinder =
-        unwinder_new(start->process, &start->run->host->planner->debug_directories, error);
-    if (!unwinder)
-        return NULL;
-    /* Reading DWARF at the first event would leave the ring buffer to overflow meanwhile. */
-    vec_each(address, &start->main_files)
-        unwinder_resolve(unwinder, *address);
-    return arena_new_owner(struct alloc_lines, .unwinder = unwinder);
+    struct runtime_reader *reader = alloc->reader;
+    const struct runtime *runtime = reader->process.runtime;
+    uint64_t bytes;
+    if (alloc->target->shared->allocated.at)
+        alloc->counted = alloc->target->shared->allocated;
+    if (!runtime->read_allocated || !reader->layout || reader->is_gone ||
+        now < alloc->count_due_at || !runtime->read_allocated(reader, &bytes))
+        return;
+    if (!alloc->counted.at)
+        alloc->counted_before = bytes - (uint64_t)alloc->estimate.taken;
+    alloc->counted = (struct gct_volume){bytes - alloc->counted_before, reader->refreshed_at};
+    alloc->count_due_at = now + gained(monotonic_ns(), now) * WAIT_PER_COUNT;
 }
 
-static int largest_first(const void *first, const void *second)
+static void catch_up(struct alloc *alloc, bool is_last)
 {
-    const struct allocation *a = first, *b = second;
-    return ORDER(b->allocated_bytes + b->grown_bytes, a->allocated_bytes + a->grown_bytes)
-               ?: text_order(a->file, b->file) ?: ORDER(a->line, b->line);
+    const struct mode_target *target = alloc->target;
+    uint64_t now = monotonic_ns();
+    reader_refresh_for(alloc->reader, now, target->shared);
+    own_samples_read(&alloc->own, false);
+    if (!alloc->own.is_on)
+        read_count(alloc, now);
+    else
+        alloc->counted.at = 0;
+    if (!*target->began)
+        return;
+    target->rest_gates(target->owner, alloc->own.is_on ? GCT_ALLOCATION_GATES : 0);
+    struct alloc_measures measures = {.has_own = alloc->counted.at,
+                                      .own_bytes = (double)(int64_t)alloc->counted.bytes,
+                                      .is_last = is_last};
+    for (unsigned i = 0; i < ALLOC_GATES; i++)
+        measures.gates[i] = target->gate_times(target->owner, GCT_LARGE_GATE + i);
+    measures.own_age_ns = gained(measures.gates->end, alloc->counted.at);
+    alloc_estimate_fill(&alloc->estimate, &measures);
 }
 
-static void collect(void *state, struct arena *arena, struct process_stats *stats)
+static void tick(void *state)
 {
-    const struct alloc_lines *lines = state;
-    vec_each(row, &lines->rows) {
-        struct allocation *copy = vec_push(arena, &stats->modes.allocations, **row);
-        copy->file = arena_strdup(arena, copy->file);
-        copy->function = arena_strdup(arena, copy->function);
-    }
-    vec_sort(&stats->modes.allocations, largest_first);
-    unwinder_report(lines->unwinder, "--alloc", arena, stats);
+    struct alloc *alloc = state;
+    if (alloc->target->shared->live)
+        catch_up(alloc, false);
+}
+
+/* What the process allocates from now on is no part of the trace. */
+static void wind_down(void *state)
+{
+    struct alloc *alloc = state;
+    reader_refresh(alloc->reader, monotonic_ns());
+    own_samples_read(&alloc->own, true);
+    alloc->count_due_at = 0;
+    catch_up(alloc, false);
+    alloc->count_due_at = UINT64_MAX;
 }
 
 static void end(void *state)
 {
-    struct alloc_lines *lines = state;
-    unwinder_free(lines->unwinder);
-    arena_release(&lines->match_arena);
-    arena_release(&lines->arena);
+    struct alloc *alloc = state;
+    alloc_lines_free(alloc->lines);
+    if (alloc->table)
+        stack_table_free(alloc->table);
+    reader_free(alloc->reader);
+    arena_release(&alloc->own.arena);
+    arena_release(&alloc->samples.arena);
+    arena_release(&alloc->estimate.arena);
+    arena_release(&alloc->arena);
+}
+
+static void *begin(const struct mode_start *start, struct error *error)
+{
+    struct alloc *alloc = arena_new_owner(struct alloc, .target = start->target,
+                                          .reader = reader_new(start->process, start->runtime));
+    if (start->runtime.runtime->is_sampled)
+        alloc->table = stack_table_new(start->process, alloc->reader, STACKS_OF_ALLOCATIONS,
+                                       &start->run->host->planner->debug_directories, error);
+    else
+        alloc->lines = alloc_lines_new(start, &alloc->estimate, error);
+    if (!alloc->table && !alloc->lines) {
+        end(alloc);
+        return NULL;
+    }
+    alloc->samples = (struct alloc_samples){&alloc->estimate, alloc->reader, .table = alloc->table};
+    alloc->own = (struct own_samples){alloc->reader, .table = alloc->table};
+    reader_refresh_for(alloc->reader, monotonic_ns(), start->target->shared);
+    own_samples_read(&alloc->own, false);
+    read_count(alloc, monotonic_ns());
+    return alloc;
+}
+
+static void add_own_samples(const struct alloc *alloc, struct arena *arena, allocation_vec *rows)
+{
+    vec_each(each, &alloc->own.all) {
+        const struct own_sample *first = &(*each)->first, *latest = &(*each)->latest;
+        if (latest->samples <= first->samples)
+            continue;
+        struct stack_stats stack = stack_table_row(alloc->table, arena, (*each)->stack, true);
+        vec_push(arena, rows,
+                 allocation_of_stack(&stack, latest->allocated - first->allocated,
+                                     latest->allocated_bytes - first->allocated_bytes,
+                                     latest->samples - first->samples));
+    }
+}
+
+static void add_unsampled(const struct alloc *alloc, struct arena *arena,
+                          struct process_stats *stats)
+{
+    const struct alloc_estimate *estimate = &alloc->estimate;
+    const char *reason = alloc->reader->hidden_by;
+    bool are_many = estimate->unsampled > MANY_UNSAMPLED_BYTES &&
+                    estimate->unsampled > LARGE_UNSAMPLED_SHARE * (double)alloc->counted.bytes;
+    if (are_many && !alloc->own.is_on)
+        vec_push(arena, &stats->modes.allocations,
+                 {.function = NOT_SAMPLED,
+                  .requested_bytes = (uint64_t)estimate->unsampled,
+                  .allocated_bytes = (uint64_t)estimate->unsampled,
+                  .is_estimated = true});
+    if (reason && (are_many || estimate->streams[ALLOC_GATES - 1].filled_ns))
+        process_add_gap(arena, stats, "--alloc", reason, 0);
+}
+
+static void collect_samples(struct alloc *alloc, struct arena *arena, struct process_stats *stats)
+{
+    const char *failure = alloc->reader->layout ? NULL : alloc->reader->failure.what;
+    if (!failure && !alloc->own.all.len && !alloc->samples.sites.len &&
+        alloc->target->shared->gates[GCT_SMALL_GATE].hits > HITS_FOR_A_SAMPLE && !alloc->own.is_on)
+        failure = "this build's allocator is not laid out as those of its release usually are";
+    if (failure) {
+        process_add_gap(arena, stats, "--alloc", failure, 0);
+        return;
+    }
+    stack_table_prepare(alloc->table);
+    alloc_samples_collect(&alloc->samples, arena, &stats->modes.allocations);
+    add_own_samples(alloc, arena, &stats->modes.allocations);
+    add_unsampled(alloc, arena, stats);
+    stack_table_report(alloc->table, "--alloc", arena, stats);
+}
+
+static void collect(void *state, struct arena *arena, struct process_stats *stats)
+{
+    struct alloc *alloc = state;
+    if (!alloc->target->shared->live)
+        catch_up(alloc, true);
+    if (alloc->lines)
+        alloc_lines_collect(alloc->lines, arena, stats);
+    else
+        collect_samples(alloc, arena, stats);
+    allocations_merge(&stats->modes.allocations);
+    allocations_add_types(arena, &stats->modes);
+    stats->modes.hot_coverage =
+        MIN(stats->modes.hot_coverage,
+            1 - (double)MIN(alloc->estimate.unfilled_ns, stats->duration_ns) /
+                    (double)MAX(stats->duration_ns, 1));
 }
 
 const struct mode alloc_mode = {
     .object = alloc_bpf__elf_bytes,
     .needs_loops = true,
-    .absent = "no allocation site is known in this process: --alloc covers D programs that have "
-              "druntime's symbols, and Boehm's collector; `gctrace list --alloc` shows what was "
-              "looked for",
+    .absent = "no allocation site is known in this process: --alloc covers HotSpot, Go, Node 20 "
+              "and later, D and Boehm's collector, in builds that have their symbols; `gctrace "
+              "list --alloc` shows what was looked for",
     .ring = {.open = open_ring,
              .least_size = sizeof(struct gct_alloc_event),
              .serial_offset = offsetof(struct gct_alloc_event, serial),
              .period_ns = DRAIN_NS,
-             .on_record = on_event},
+             .on_record = on_record,
+             .on_period = tick},
     .begin = begin,
+    .wind_down = wind_down,
     .collect = collect,
     .end = end,
 };

@@ -41,18 +41,29 @@ struct mode_run {
     struct bpf_object *object; /* loaded; or NULL */
 };
 
+/* One gate of a target, since the trace began. */
+struct gate_times {
+    uint64_t end; /* now, or when the process was last traced */
+    uint64_t open_ns, shut_ns;
+    uint64_t cost_ns; /* of the hits that it let in */
+    bool is_shut;
+};
+
 /* All that a mode sees of a target. It stays valid until the mode's end(). */
 struct mode_target {
     uint32_t slot, serial; /* in the kernel's maps */
     const uint64_t *began; /* on the monotonic clock; it is set after begin() */
-    const struct gct_target *shared;
-    const void *owner;
+    struct gct_target *shared;
+    void *owner;
     struct process_labels (*labels)(const void *owner); /* the strings stay the owner's */
     /* The path of a phase, from the labels that the kernel gives. */
     const char *(*path)(struct arena *arena, const void *owner, const uint32_t *labels,
                         uint32_t depth);
     /* The oldest first. */
     open_pause_vec (*open_pauses)(struct arena *arena, const void *owner);
+    struct gate_times (*gate_times)(const void *owner, unsigned gate);
+    /* Takes the probes of these gates out, and puts those of any others back. */
+    void (*rest_gates)(void *owner, uint32_t gates);
 };
 
 /* A target whose probes are in place, and not live yet. It is valid only during begin(). */
@@ -96,6 +107,7 @@ struct mode {
     void (*end)(void *state);
 
     const char *absent; /* what to say of a target without sites, if it takes rules */
+    bool (*needs_no_sites)(const struct runtime *runtime);
 };
 
 #define MODE_DECLARATION(id, name, rules) extern const struct mode name##_mode;

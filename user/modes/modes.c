@@ -139,6 +139,7 @@ void modes_deliver(const struct modes *modes, enum trace_mode mode, void *record
 void modes_wind_down(const struct modes *modes, uint32_t serial)
 {
     vec_each(open, &modes->open) {
+        drain(*open);
         const struct entry *entry = *find(*open, serial);
         if (entry->state && (*open)->mode->wind_down)
             (*open)->mode->wind_down(entry->state);

@@ -62,7 +62,8 @@ int object_load(struct mode_run *run, enum trace_mode id, const struct mode *mod
 int object_accept(enum trace_mode id, const struct mode *mode, const struct mode_start *start,
                   struct error *error)
 {
-    const char *absent = mode->absent;
+    const char *absent =
+        mode->needs_no_sites && mode->needs_no_sites(start->runtime.runtime) ? NULL : mode->absent;
     struct gct_routine_target told = {.serial = start->target->serial};
     vec_each(plan, &start->plans) {
         if (!((*plan)->modes >> id & 1))

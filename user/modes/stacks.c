@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/units.h"
 #include "gctrace/modes/stacks.h"
 #include "model/stacks.h"
 #include "modes/mode.h"
@@ -14,9 +15,13 @@
 
 #include <stacks.skel.h>
 
+#define TICK_NS (20 * NS_PER_MS)
+
 /* One target. */
 struct stacks {
     struct arena arena;
+    struct gct_target *shared;
+    struct runtime_reader *reader;
     struct stack_table *table;
     struct script_reader script; /* its runtime is NULL unless the kernel has the recipe */
     const char *script_failure;
@@ -34,10 +39,8 @@ static int open_ring(const struct mode_run *run)
 
 static struct stack_total *take(struct stacks *stacks, const struct gct_stack_event *event)
 {
-    struct captured thread = {.pc = event->pc,
-                              .stack = (const uint8_t *)event->pages + event->start,
-                              .stack_size = (size_t)(event->end - event->start)};
-    memcpy(thread.regs, event->regs, sizeof(thread.regs));
+    struct captured thread = captured_from(&event->capture, event->pages);
+    reader_refresh_for(stacks->reader, event->capture.time, stacks->shared);
     struct arena scratch = {0};
     const struct gct_script *script = &event->script;
     struct bytes copied = {script->bytes, MIN(script->size, sizeof(script->bytes))};
@@ -68,34 +71,45 @@ static void on_event(void *state, const void *record, size_t size)
         stacks->origin = NULL;
 }
 
-static void send_recipe(struct stacks *stacks, const struct mode_start *start)
+static void send_recipe(struct stacks *stacks)
 {
     struct script_reader *script = &stacks->script;
-    struct runtime_process process = start->runtime;
+    const struct runtime_process *process = &stacks->reader->process;
     struct error error;
-    process.memory = memory_open(start->process, false);
     script->layout =
-        process.runtime->write_recipe(&stacks->arena, &process, &script->recipe, &error);
+        process->runtime->write_recipe(&stacks->arena, process, &script->recipe, &error);
     if (!script->layout)
         stacks->script_failure = error_text(&stacks->arena, &error);
     else if (bpf_map_update_elem(stacks->recipes, &stacks->serial, &script->recipe, BPF_ANY) < 0)
         stacks->script_failure = strerror(errno);
     else
-        script->runtime = process.runtime;
-    memory_close(&process.memory);
+        script->runtime = process->runtime;
+}
+
+/* A runtime that is still starting cannot be read yet. */
+static void tick(void *state)
+{
+    struct stacks *stacks = state;
+    if (!stacks->reader->layout)
+        reader_refresh_for(stacks->reader, monotonic_ns(), stacks->shared);
 }
 
 static void *begin(const struct mode_start *start, struct error *error)
 {
-    struct stack_table *table = stack_table_new(
-        start->process, start->runtime, &start->run->host->planner->debug_directories, error);
-    if (!table)
+    struct runtime_reader *reader = reader_new(start->process, start->runtime);
+    struct stack_table *table =
+        stack_table_new(start->process, reader, STACKS_OF_PAUSES,
+                        &start->run->host->planner->debug_directories, error);
+    if (!table) {
+        reader_free(reader);
         return NULL;
-    struct stacks *stacks =
-        arena_new_owner(struct stacks, .table = table, .recipes = mode_map(start->run, "recipes"),
-                        .serial = start->target->serial);
+    }
+    struct stacks *stacks = arena_new_owner(
+        struct stacks, .shared = start->target->shared, .reader = reader, .table = table,
+        .recipes = mode_map(start->run, "recipes"), .serial = start->target->serial);
     if (start->runtime.runtime->write_recipe)
-        send_recipe(stacks, start);
+        send_recipe(stacks);
+    tick(stacks);
     return stacks;
 }
 
@@ -103,6 +117,8 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
 {
     const struct stacks *stacks = state;
     const char *failure = stacks->script_failure;
+    if (stacks->reader->process.runtime->read_jit_frames && !stacks->reader->layout)
+        failure = stacks->reader->failure.what;
     if (stacks->script.invalid && !stacks->script.valid)
         failure = "this build's frames are not laid out as those of its release usually are";
     if (!stats->has_pauses)
@@ -125,6 +141,7 @@ static void end(void *state)
 {
     struct stacks *stacks = state;
     stack_table_free(stacks->table);
+    reader_free(stacks->reader);
     if (stacks->script.runtime)
         bpf_map_delete_elem(stacks->recipes, &stacks->serial);
     arena_release(&stacks->arena);
@@ -136,7 +153,9 @@ const struct mode stacks_mode = {
     .ring = {.open = open_ring,
              .least_size = sizeof(struct gct_stack_event),
              .serial_offset = offsetof(struct gct_stack_event, serial),
-             .on_record = on_event},
+             .period_ns = TICK_NS,
+             .on_record = on_event,
+             .on_period = tick},
     .begin = begin,
     .collect = collect,
     .end = end,

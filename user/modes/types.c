@@ -1,10 +1,11 @@
-/* --types: reads the totals that a runtime's routines keep for each type. */
+/* --types: the totals that a runtime's routines keep for each type, and what is in its heap. */
 #include <bpf/bpf.h>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "gctrace/modes/types.h"
+#include "model/types.h"
 #include "modes/types_live.h"
+#include "modes/types_sampled.h"
 
 #include "base/skeleton.h"
 #include <types.skel.h>
@@ -17,27 +18,36 @@ struct types {
     int map; /* of all targets */
     uint32_t serial;
     struct live_count live;
+    struct own_samples own;
 };
 
 typedef VEC(struct gct_type_key) key_vec;
 
 static void *begin(const struct mode_start *start, struct error *error)
 {
-    (void)error;
     struct types *types = arena_new_owner(struct types, .map = mode_map(start->run, "types"),
                                           .serial = start->target->serial);
+    if (sampled_begin(&types->own, start, error) < 0) {
+        sampled_end(&types->own);
+        arena_release(&types->arena);
+        return NULL;
+    }
     live_begin(&types->live, start);
     return types;
 }
 
 static void tick(void *state)
 {
-    live_tick(&((struct types *)state)->live);
+    struct types *types = state;
+    live_tick(&types->live);
+    sampled_read(&types->own, false);
 }
 
 static void wind_down(void *state)
 {
-    live_wind_down(&((struct types *)state)->live);
+    struct types *types = state;
+    live_wind_down(&types->live);
+    sampled_read(&types->own, true);
 }
 
 static key_vec keys_of(struct arena *arena, const struct types *types)
@@ -48,18 +58,6 @@ static key_vec keys_of(struct arena *arena, const struct types *types)
         if (key.serial == types->serial)
             vec_push(arena, &keys, key);
     return keys;
-}
-
-static uint64_t objects(const struct type_stats *type)
-{
-    return type->promoted + type->freed_young + type->freed_aged + type->freed_old + type->garbage +
-           type->live;
-}
-
-static int most_objects_first(const void *left, const void *right)
-{
-    const struct type_stats *a = left, *b = right;
-    return ORDER(objects(b), objects(a)) ?: text_order(a->name, b->name);
 }
 
 static void collect(void *state, struct arena *arena, struct process_stats *stats)
@@ -82,7 +80,8 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
     }
     arena_drop(arena, keys.at);
     live_collect(&types->live, arena, stats);
-    vec_sort(&stats->modes.types, most_objects_first);
+    sampled_collect(&types->own, arena, stats);
+    types_merge(&stats->modes);
 }
 
 static void end(void *state)
@@ -92,14 +91,21 @@ static void end(void *state)
     vec_each(key, &keys)
         bpf_map_delete_elem(types->map, key);
     live_end(&types->live);
+    sampled_end(&types->own);
     arena_release(&types->arena);
+}
+
+static bool needs_no_sites(const struct runtime *runtime)
+{
+    return runtime->sample_heap || runtime->read_own_samples;
 }
 
 const struct mode types_mode = {
     .object = types_bpf__elf_bytes,
     .needs_loops = true,
-    .absent = "objects can be counted by type only in MoarVM, and in a CPython with the GIL whose "
-              "delete_garbage is found",
+    .absent = "objects can be counted by type only in HotSpot, Go, Node, MoarVM, and a CPython "
+              "with the GIL whose delete_garbage is found",
+    .needs_no_sites = needs_no_sites,
     .ring = {.period_ns = TICK_NS, .on_period = tick},
     .begin = begin,
     .wind_down = wind_down,

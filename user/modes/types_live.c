@@ -1,6 +1,7 @@
 #include "modes/types_live.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -37,13 +38,13 @@ struct live_walk {
 
 void live_begin(struct live_count *live, const struct mode_start *start)
 {
-    live->is_on = start->runtime.runtime->count_live;
-    live->process = start->runtime;
+    const struct runtime *runtime = start->runtime.runtime;
+    live->is_on = runtime->count_live || runtime->sample_heap;
     live->target = start->target;
     live->code = *start->main_files.at;
     error_set(&live->failure, 0, "the process ended before they could be counted");
     if (live->is_on)
-        live->process.memory = memory_open(start->process, false);
+        live->reader = reader_new(start->process, start->runtime);
 }
 
 /* Any thread may call this. Without probes no pause is seen to end, so it then returns false. */
@@ -70,7 +71,21 @@ static bool ended_in_long_pause(const struct live_count *live)
 static bool is_running(const struct live_count *live)
 {
     return live->target->shared->exited_at == 0 &&
-           memory_read(live->process.memory, live->code, &(char){0}, 1);
+           memory_read(live->reader->process.memory, live->code, &(char){0}, 1);
+}
+
+static int count(struct live_walk *walk)
+{
+    struct runtime_reader *reader = walk->live->reader;
+    const struct runtime *runtime = reader->process.runtime;
+    if (runtime->count_live)
+        return runtime->count_live(&walk->arena, &reader->process, &walk->give_up, &walk->types,
+                                   &walk->failure);
+    reader->give_up = &walk->give_up;
+    if (reader_refresh(reader, monotonic_ns()))
+        return runtime->sample_heap(&walk->arena, reader, &walk->types, &walk->failure);
+    walk->failure = reader->failure;
+    return -1;
 }
 
 static void *walk_once(void *context)
@@ -78,18 +93,42 @@ static void *walk_once(void *context)
     struct live_walk *walk = context;
     const struct live_count *live = walk->live;
     error_set(&walk->failure, 0, IN_COLLECTION);
-    walk->is_whole = !is_in_long_pause(live) &&
-                     live->process.runtime->count_live(&walk->arena, &live->process, &walk->give_up,
-                                                       &walk->types, &walk->failure) == 0 &&
-                     !is_in_long_pause(live);
+    walk->is_whole =
+        !is_in_long_pause(live) && count(walk) == 0 && !is_in_long_pause(live) && is_running(live);
     walk->ended = monotonic_ns();
     return NULL;
 }
 
-/* False if the process has gone, or has too many objects ever to be counted. */
+static bool is_hopeless(const struct live_count *live)
+{
+    return live->failure.code == E2BIG || live->failure.code == ENOTSUP;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return text_order(((const struct live_type *)a)->name, ((const struct live_type *)b)->name);
+}
+
+/* Types can share a name. */
+static void merge_types(live_vec *types)
+{
+    vec_sort(types, by_name);
+    size_t kept = 0;
+    vec_each(type, types) {
+        if (kept && by_name(&types->at[kept - 1], type) == 0) {
+            types->at[kept - 1].count += type->count;
+            types->at[kept - 1].bytes += type->bytes;
+        } else {
+            types->at[kept++] = *type;
+        }
+    }
+    types->len = kept;
+}
+
+/* False if the process has gone, or its objects can never be counted. */
 static bool start_walk(struct live_count *live)
 {
-    if (live->failure.code == E2BIG || !is_running(live))
+    if (is_hopeless(live) || !is_running(live))
         return false;
     struct live_walk *walk =
         arena_new_owner(struct live_walk, .live = live, .began = monotonic_ns());
@@ -118,7 +157,9 @@ static void take_walk(struct live_count *live, uint64_t until)
         return;
     }
     arena_release(&live->arena);
-    live->arena = walk->arena;
+    merge_types(&walk->types);
+    *(live->counted_at ? &live->arena : &live->first_arena) = walk->arena;
+    live->first = live->counted_at ? live->first : walk->types;
     live->types = walk->types;
     live->counted_at = walk->ended;
     live->took_ns = took_ns;
@@ -154,7 +195,7 @@ static void count_for_the_last_time(struct live_count *live)
     uint64_t until = monotonic_ns() + LAST_COUNT_NS;
     if (ended_in_long_pause(live)) {
         finish_walk(live, 0);
-        if (is_running(live) && live->failure.code != E2BIG)
+        if (is_running(live) && !is_hopeless(live))
             error_set(&live->failure, 0, IN_COLLECTION);
         return;
     }
@@ -162,8 +203,9 @@ static void count_for_the_last_time(struct live_count *live)
     for (int tries = 0; tries < LAST_TRIES && monotonic_ns() + live->took_ns < until &&
                         !stop_is_overdue(STOP_WORK_NS) && start_walk(live);
          tries++) {
+        uint64_t before = live->counted_at;
         finish_walk(live, until);
-        if (live->counted_at)
+        if (live->counted_at != before || (before && !live->reader->process.runtime->sample_heap))
             return;
         usleep(LAST_WAIT_US);
     }
@@ -179,6 +221,22 @@ static struct type_stats *row_named(struct arena *arena, struct process_stats *s
                     {.name = arena_strdup(arena, name), .has_garbage = true});
 }
 
+static void add_sampled(const struct live_count *live, struct arena *arena,
+                        struct process_stats *stats)
+{
+    vec_each(type, &live->types) {
+        const struct live_type *first =
+            live->first.len ? bsearch(type, live->first.at, live->first.len, sizeof(*type), by_name)
+                            : NULL;
+        vec_push(arena, &stats->modes.types,
+                 {.name = arena_strdup(arena, type->name),
+                  .has_live = true,
+                  .live = type->count,
+                  .live_bytes = type->bytes,
+                  .grown_bytes = gained(type->bytes, first ? first->bytes : 0)});
+    }
+}
+
 void live_collect(struct live_count *live, struct arena *arena, struct process_stats *stats)
 {
     if (!live->is_on)
@@ -190,8 +248,12 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
         error_set(&live->failure, 0, "the first count is still under way");
     if (!live->counted_at)
         process_add_gap(arena, stats, "--types",
-                        arena_printf(arena, "live objects are not counted: %s", live->failure.what),
+                        arena_printf(arena, "live objects are not counted: %s", error_text(arena, &live->failure)),
                         0);
+    if (live->reader->process.runtime->sample_heap) {
+        add_sampled(live, arena, stats);
+        return;
+    }
     vec_each(type, &live->types)
         row_named(arena, stats, type->name)->live += type->count;
     vec_each(row, &stats->modes.types) {
@@ -207,6 +269,7 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
 void live_end(struct live_count *live)
 {
     finish_walk(live, 0);
-    memory_close(&live->process.memory);
+    reader_free(live->reader);
+    arena_release(&live->first_arena);
     arena_release(&live->arena);
 }

@@ -41,18 +41,38 @@ static bool parse_line(char *line, struct mapping *mapping)
     if (text_ends(line, DELETED))
         line[strlen(line) - strlen(DELETED)] = '\0';
     mapping->path = line;
-    return mapping->inode && *line == '/';
+    return true;
 }
 
-mapping_vec mappings_parse(struct arena *arena, char *text)
+static bool is_file(const struct mapping *mapping)
+{
+    return mapping->inode && *mapping->path == '/';
+}
+
+static bool is_own_data(const struct mapping *mapping)
+{
+    return !mapping->inode && mapping->is_writable && !mapping->has_code;
+}
+
+static mapping_vec parse(struct arena *arena, char *text, bool (*is_wanted)(const struct mapping *))
 {
     mapping_vec mappings = {0};
     for (char *line; (line = strsep(&text, "\n"));) {
         struct mapping mapping = {0};
-        if (parse_line(line, &mapping))
+        if (parse_line(line, &mapping) && is_wanted(&mapping))
             vec_push(arena, &mappings, mapping);
     }
     return mappings;
+}
+
+mapping_vec mappings_parse(struct arena *arena, char *text)
+{
+    return parse(arena, text, is_file);
+}
+
+mapping_vec mappings_read_data(struct arena *arena, const struct process *process)
+{
+    return parse(arena, process_read_file(arena, process, "maps", NULL), is_own_data);
 }
 
 static int program_first(const void *left, const void *right)

@@ -22,6 +22,9 @@ int mappings_read_all(struct arena *arena, const struct process *process, mappin
 /* The same from the text of /proc/PID/maps, which is changed and must outlive the result. */
 mapping_vec mappings_parse(struct arena *arena, char *text);
 
+/* The writable memory that belongs to no file and has no code; none if it cannot be read. */
+mapping_vec mappings_read_data(struct arena *arena, const struct process *process);
+
 /* Opens the very file that is mapped, also if it was since deleted or replaced. */
 int mapping_open(const struct process *process, const struct mapping *mapping, struct error *error);
 

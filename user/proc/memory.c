@@ -16,6 +16,12 @@ void memory_close(struct memory *memory)
     file_close(&memory->fd);
 }
 
+/* An address that is not mapped gives an error. Only memory that has gone gives nothing. */
+bool memory_is_gone(struct memory memory)
+{
+    return memory.fd < 0 || pread(memory.fd, &(char){0}, 1, 0) == 0;
+}
+
 size_t memory_read_some(struct memory memory, uint64_t address, void *to, size_t size)
 {
     ssize_t length = pread(memory.fd, to, size, (off_t)address);

@@ -12,6 +12,9 @@ struct memory {
 struct memory memory_open(const struct process *process, bool for_writing);
 void memory_close(struct memory *memory);
 
+/* Whether the program has exited, or has been replaced by an exec. */
+bool memory_is_gone(struct memory memory);
+
 /* Stops at the first page that is not mapped, and returns the number of bytes read. */
 size_t memory_read_some(struct memory memory, uint64_t address, void *to, size_t size);
 bool memory_read(struct memory memory, uint64_t address, void *to, size_t size);

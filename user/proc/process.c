@@ -79,6 +79,11 @@ int process_open(struct process *process, int pid, struct error *error)
                                           "pid that gctrace's namespace sees");
 }
 
+struct process process_copy(const struct process *process)
+{
+    return (struct process){process->pid, fcntl(process->pidfd, F_DUPFD_CLOEXEC, 0)};
+}
+
 void process_close(struct process *process)
 {
     file_close(&process->pidfd);

@@ -9,6 +9,8 @@ struct process {
 };
 
 int process_open(struct process *process, int pid, struct error *error);
+/* Another hold on the same process, to be closed by itself. Its pidfd is negative on failure. */
+struct process process_copy(const struct process *process);
 void process_close(struct process *process);
 bool process_has_exited(const struct process *process);
 

@@ -4,19 +4,23 @@
 
 #include "base/text.h"
 #include "gctrace/runtimes/allocators.h"
+#include "model/stacks.h"
 
 extern const struct runtime boehm_runtime, cpython_runtime, d_runtime, erlang_runtime, go_runtime,
-    moarvm_runtime, ocaml_runtime, php_runtime, ruby_runtime;
+    hotspot_runtime, moarvm_runtime, ocaml_runtime, php_runtime, ruby_runtime, v8_runtime;
 
-static const struct routine general_routines[] = {{"allocate", MODE_ALLOC, .number = GCT_ALLOCATE},
-                                                  {"grow", MODE_ALLOC, .number = GCT_GROW}};
+static const struct routine general_routines[] = {
+    {"allocate", MODE_ALLOC, GCT_ALLOCATE, .gate = GCT_SMALL_GATE},
+    {"allocate_large", MODE_ALLOC, GCT_ALLOCATE_LARGE, .gate = GCT_LARGE_GATE},
+    {"grow", MODE_ALLOC, GCT_GROW, .gate = GCT_LARGE_GATE},
+    {"sample_large", MODE_ALLOC, GCT_SAMPLE_LARGE, .gate = GCT_LARGE_GATE}};
 static const char *const system_folders[] = {"/usr/include/", "/usr/lib/"};
 static const struct runtime any_runtime = {.routines = LIST_OF(general_routines),
                                            .own_folders = LIST_OF(system_folders)};
 
 static const struct runtime *const all[] = {
     &any_runtime, &boehm_runtime,  &cpython_runtime, &d_runtime,   &erlang_runtime,
-    &go_runtime,  &moarvm_runtime, &ocaml_runtime,   &php_runtime, &ruby_runtime};
+    &go_runtime, &hotspot_runtime, &moarvm_runtime, &ocaml_runtime, &php_runtime, &ruby_runtime, &v8_runtime};
 const runtime_list runtimes = LIST_OF(all);
 
 const struct runtime *runtime_named(const char *name)
@@ -36,16 +40,28 @@ const struct traits *runtimes_traits(const struct elf_file *file)
     return traits ?: &c_traits;
 }
 
-bool runtimes_own(const char *function, const char *file)
+bool runtimes_own(const struct source_frame *frame)
 {
+    const char *language = frame_is_script(frame) ? frame->language : NULL;
     bool is_own = false;
     vec_each(runtime, &runtimes) {
+        if (!text_equal((*runtime)->language, language))
+            continue;
         vec_each(start, &(*runtime)->own_functions)
-            is_own |= text_starts(function, *start);
+            is_own |= frame->function && text_starts(frame->function, *start);
         vec_each(folder, &(*runtime)->own_folders)
-            is_own |= file && strstr(file, *folder);
+            is_own |= frame->file && strstr(frame->file, *folder);
     }
     return is_own;
+}
+
+uint8_t runtimes_routine_gate(const char *name)
+{
+    vec_each(runtime, &runtimes)
+        vec_each(routine, &(*runtime)->routines)
+            if (text_equal(routine->name, name))
+                return routine->gate;
+    return 0;
 }
 
 static int check_routine(const struct profile *profile, const struct rule *rule,

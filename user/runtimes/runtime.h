@@ -31,6 +31,7 @@ struct routine {
     unsigned number;      /* its place in the program's labels; see gctrace/routines.h */
     const char *variable; /* a symbol whose address it needs, or NULL */
     int (*check)(struct binary *binary, struct error *error); /* fails if it would misread that */
+    uint8_t gate; /* 0 for the hot one */
 };
 
 enum frame_reading {
@@ -41,10 +42,20 @@ enum frame_reading {
 
 struct live_type {
     const char *name;
-    uint64_t count;
+    uint64_t count, bytes;
 };
 
 typedef VEC(struct live_type) live_vec;
+
+/* What a runtime's own sampling has found of one stack, scaled to all objects. */
+struct own_sample {
+    uint64_t id;   /* it keeps this for good */
+    u64_vec calls; /* an address in each frame, inlined ones too; only the first time */
+    uint64_t samples;
+    double allocated, allocated_bytes, live, live_bytes;
+};
+
+typedef VEC(struct own_sample) own_sample_vec;
 
 /* A word in a process's memory that counts collections. */
 struct own_counter {
@@ -65,6 +76,10 @@ struct own_counters {
 };
 
 struct fetched;
+struct runtime_reader;
+
+/* With these on, a plan has its runtime's layout_variables. */
+#define READING_MODES (1U << MODE_ALLOC | 1U << MODE_TYPES | 1U << MODE_STACKS)
 
 /* Any member can be left out. */
 struct runtime {
@@ -72,9 +87,9 @@ struct runtime {
 
     /* NULL unless the runtime's compiler made the file. */
     const struct traits *(*traits_of)(const struct elf_file *file);
-    LIST(struct variable_locator) variables;
+    locator_list variables;
     LIST(struct routine) routines;
-    /* To tell its code from the user's: how its functions' names start, and parts of its paths. */
+    /* To tell its code from the user's, in its language: how names start, and parts of paths. */
     LIST(char *const) own_functions, own_folders;
 
     /* Gets the counters that its profile names, and may replace them. False if there are none. */
@@ -91,19 +106,36 @@ struct runtime {
     enum frame_reading (*read_frame)(struct arena *arena, const void *layout,
                                      const struct fetched *values, struct source_frame *frame);
     /*
-     * Goes on where unwinding by files has stopped, as in a JIT's code, and appends the frames that
-     * it knows. It is called at once, before that code can be freed. True at the outermost frame.
-     */
-    bool (*read_jit_frames)(struct arena *arena, const struct runtime_process *process,
-                            const struct captured *thread, struct frame_state from,
-                            frame_vec *frames);
-
-    /*
      * Counts objects while the process runs, on a thread of its own. It fails if they moved too
      * much, or soon after *give_up is set. The code E2BIG means that there are too many.
      */
     int (*count_live)(struct arena *arena, const struct runtime_process *process,
                       const _Atomic bool *give_up, live_vec *types, struct error *error);
+
+    /* The rest go through a reader (reader.h), and are called only once learn() has succeeded. */
+    locator_list layout_variables;
+    bool is_sampled;     /* its routines for --alloc send samples, not each allocation */
+    const char *only_on; /* the name of the one architecture whose layouts it knows, or NULL */
+    /* Returns the reader's layout, or NULL after an error. It is tried again: a runtime starts. */
+    void *(*learn)(struct runtime_reader *reader, struct error *error);
+    /*
+     * Appends the frames in a JIT's code, where unwinding by files has stopped at `from`. It is
+     * called soon, but code may have moved or been freed, which must give an unknown frame.
+     */
+    void (*read_jit_frames)(struct arena *arena, struct runtime_reader *reader,
+                            const struct captured *thread, struct frame_state from,
+                            frame_vec *frames);
+    /* Names the word that a sample has for its type; NULL if it is none. */
+    const char *(*name_type)(struct arena *arena, struct runtime_reader *reader, uint64_t type);
+    /* Its own count of all bytes that were allocated, from any starting value. */
+    bool (*read_allocated)(struct runtime_reader *reader, uint64_t *bytes);
+    /* Fails while the runtime does not sample its own allocations. */
+    int (*read_own_samples)(struct arena *arena, struct runtime_reader *reader,
+                            own_sample_vec *samples, struct error *error);
+    /* Estimates what has survived collections. It runs as count_live() does, and the code
+     * ENOTSUP means that it never can. */
+    int (*sample_heap)(struct arena *arena, struct runtime_reader *reader, live_vec *types,
+                       struct error *error);
 };
 
 typedef LIST(struct runtime *const) runtime_list;
@@ -113,8 +145,10 @@ extern const runtime_list runtimes;
 const struct runtime *runtime_named(const char *name);
 const struct traits *runtimes_traits(const struct elf_file *file);
 
-/* Whether a function is some runtime's or the system's. The file may be NULL. */
-bool runtimes_own(const char *function, const char *file);
+/* Whether a frame is in a runtime, its standard library or the system. */
+bool runtimes_own(const struct source_frame *frame);
+/* The gate of the routine with this name, as in struct routine. */
+uint8_t runtimes_routine_gate(const char *name);
 
 /* Fails, with its line, if the profile names a routine that does not exist. */
 int runtimes_check_routines(const struct profile *profile, struct error *error);

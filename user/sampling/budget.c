@@ -38,14 +38,6 @@
 /* A holder that has not ended by then has missed its end. */
 #define LONGEST_DRAIN_NS NS_PER_S
 
-/* What hot probes may add to one pause: in a burst, and in a collection that is being counted. */
-#define HOT_BURST_NS 20e6
-#define HOT_COLLECTION_NS 40e6
-#define MOST_HOT_COLLECTIONS 16
-#define MOST_HOT_DEBT_NS 100e6
-/* Collections are not announced, so gctrace has to look for the chosen one. */
-#define HOT_LOOK_NS (10 * NS_PER_MS)
-
 static void fade_in(struct fading_mean *mean, double value, double elapsed_ns, double fading_ns)
 {
     double kept = exp(-elapsed_ns / fading_ns);
@@ -86,15 +78,9 @@ void budget_charge(struct budget *budget, unsigned gate, double ns)
     __atomic_add_fetch(&account->wasted_ns, (uint64_t)ns, __ATOMIC_RELAXED);
 }
 
-/* Whether the hot gate's windows are whole collections. */
-static bool counts_by_collection(const struct budget *budget)
-{
-    return budget->shared->calls.labels[0];
-}
-
 static uint32_t kept_gates(const struct budget *budget)
 {
-    return budget->gates & ~budget->shared->arming.windowed & ~GCT_HOT_BIT;
+    return budget->gates & ~budget->shared->arming.windowed & ~budget->idle & ~GCT_HOT_BIT;
 }
 
 /* Inner phases lose their probes first, so the essential gates may go further into debt. */
@@ -121,7 +107,7 @@ void budget_init(struct budget *budget, struct budget_terms terms, struct gct_ta
                               .began = now,
                               .settled_at = now,
                               .state = WINDOW_DONE,
-                              .hot.credit_ns = HOT_BURST_NS};
+                              .hot = hot_budget_full()};
     budget->credit_ns = head_start_ns(budget);
     shared->arming.armed = GCT_ALL_GATES & ~gates;
     each_gate(gate, GCT_ALL_GATES)
@@ -188,9 +174,7 @@ static void earn(struct budget *budget, double elapsed_ns)
 {
     double head_start = head_start_ns(budget);
     budget->credit_ns += INCOME * budget->terms.share * elapsed_ns;
-    double surplus =
-        fmin(fmax(0, budget->credit_ns - head_start), HOT_BURST_NS - budget->hot.credit_ns);
-    budget->hot.credit_ns += surplus;
+    double surplus = hot_budget_save(&budget->hot, fmax(0, budget->credit_ns - head_start));
     budget->credit_ns =
         fmin(budget->credit_ns - surplus,
              fmax(head_start, budget->terms.share * (double)budget->terms.saving_ns));
@@ -213,7 +197,7 @@ static uint64_t paused_ns(const struct gct_target *shared, unsigned gate, uint64
     uint64_t ns = shared->gates[gate].paused_ns;
     for (size_t i = 0; i < GCT_OPEN_PAUSES; i++) {
         const struct gct_open_pause *pause = &shared->open_pauses[i];
-        if (pause->start && (pause->gate & ~1U) == gate &&
+        if (pause->start && gct_outer_gate(pause->gate) == gate &&
             gct_is_armed_since(shared, gate, pause->epoch))
             ns += gained(now, pause->start);
     }
@@ -304,19 +288,11 @@ static void measure_window(struct budget *budget, struct closing *closing)
     budget->window_cost_ns += (overhead_ns - budget->window_cost_ns) / 4;
 }
 
-/* The next window is chosen by a collection's number, so quiet times get no more of them. */
 static void close_hot_gate(struct budget *budget, uint64_t collections, uint64_t now)
 {
-    struct hot_budget *hot = &budget->hot;
     struct gct_target *shared = budget->shared;
-    double cost_ns = (double)(shared->gates[GCT_HOT_GATE].spent_ns - hot->spent_before),
-           rate = (double)collections / (double)(now - budget->began + 1),
-           repaid_after_ns = cost_ns / (INCOME * budget->terms.share);
-    hot->collection_ns = cost_ns / (double)MAX(gained(collections, hot->collections_before), 1);
-    hot->next_collection =
-        collections + (uint64_t)(rate * repaid_after_ns * (0.75 + erand48(budget->random)));
-    shared->calls.allowance_ns = 0;
-    shared->arming.broken |= GCT_HOT_BIT;
+    double income_ns = INCOME * budget->terms.share * (double)(now - budget->began + 1);
+    hot_budget_close(&budget->hot, shared, collections, income_ns, erand48(budget->random));
     note_shut(budget, GCT_HOT_BIT, now);
     if (budget->state == WINDOW_OPEN && !budget->window_gates)
         shared->arming.open_until = now;
@@ -326,11 +302,11 @@ struct closing budget_close(struct budget *budget, uint64_t collections, uint64_
 {
     struct gct_arming *arming = &budget->shared->arming;
     struct closing closing = {0};
-    if ((budget->probed & GCT_HOT_BIT) &&
-        (!(arming->armed & GCT_HOT_BIT) || budget->hot.credit_ns < -MOST_HOT_DEBT_NS)) {
+    if ((budget->probed & GCT_HOT_BIT) && hot_budget_is_spent(&budget->hot, budget->shared)) {
         close_hot_gate(budget, collections, now);
         closing.gates = GCT_HOT_BIT;
     }
+    closing.gates |= budget->probed & budget->idle & ~arming->windowed;
     uint32_t windowed = budget->probed & arming->windowed;
     arming->is_noticed = false;
     if (windowed && is_drained(budget, windowed, now)) {
@@ -376,7 +352,7 @@ static uint32_t gates_in_turn(const struct budget *budget)
 {
     uint32_t windowed = budget->shared->arming.windowed, cheap = 0;
     each_gate(gate, windowed)
-        if (DEAR_PER_CHEAP * rate_of_all(budget, windowed & 3U << (gate & ~1U)) <
+        if (DEAR_PER_CHEAP * rate_of_all(budget, windowed & gct_group_gates(gate)) <
             rate_of_all(budget, windowed))
             cheap |= 1U << gate;
     return cheap && (budget->due_gates & ~cheap) ? cheap : windowed & ~cheap;
@@ -405,21 +381,6 @@ static void plan_period(struct budget *budget, uint64_t now)
     budget->state = WINDOW_DUE;
 }
 
-static bool hot_gate_is_due(const struct budget *budget, uint64_t collections)
-{
-    const struct hot_budget *hot = &budget->hot;
-    if (!(budget->gates & ~budget->probed & GCT_HOT_BIT))
-        return false;
-    bool is_full = hot->credit_ns >= HOT_BURST_NS;
-    if (!counts_by_collection(budget))
-        return is_full;
-    /* A pause that is open is most likely a long one, which would use up the credit and not be
-     * counted whole. */
-    if (has_open_pause(budget->shared, GCT_ALL_GATES))
-        return false;
-    return is_full || (hot->credit_ns >= 0 && collections >= hot->next_collection);
-}
-
 uint32_t budget_due(struct budget *budget, uint64_t collections, uint64_t now)
 {
     struct gct_arming *arming = &budget->shared->arming;
@@ -438,30 +399,14 @@ uint32_t budget_due(struct budget *budget, uint64_t collections, uint64_t now)
         !budget->shared->calls.allowance_ns)
         return due | budget->due_gates;
     /* Calls can be filed by collection only while collections are seen. */
-    if (hot_gate_is_due(budget, collections))
-        due |=
-            GCT_HOT_BIT | (counts_by_collection(budget) && (arming->windowed & GCT_ESSENTIAL_GATES)
-                               ? arming->windowed
-                               : 0);
+    if ((budget->gates & ~budget->probed & GCT_HOT_BIT) &&
+        hot_budget_is_due(&budget->hot, budget->shared, collections,
+                          has_open_pause(budget->shared, GCT_ALL_GATES)))
+        due |= GCT_HOT_BIT | (hot_counts_by_collection(budget->shared) &&
+                                      (arming->windowed & GCT_ESSENTIAL_GATES)
+                                  ? arming->windowed
+                                  : 0);
     return due;
-}
-
-static void open_hot_gate(struct budget *budget, uint64_t collections, bool needs_window)
-{
-    struct hot_budget *hot = &budget->hot;
-    struct gct_target *shared = budget->shared;
-    hot->spent_before = shared->gates[GCT_HOT_GATE].spent_ns;
-    hot->collections_before = collections;
-    set_limit(budget, GCT_HOT_GATE);
-    /* No collection is under way that the first arming could have missed a part of. */
-    if (!(shared->arming.broken & GCT_HOT_BIT))
-        shared->calls.armed_epoch = shared->arming.epoch + 1;
-    double fitting = HOT_BURST_NS / hot->collection_ns;
-    if (!counts_by_collection(budget) || (fitting > MOST_HOT_COLLECTIONS && !needs_window))
-        return;
-    shared->calls.collections_left = (uint32_t)fmin(fmax(fitting, 2), MOST_HOT_COLLECTIONS);
-    shared->calls.allowance_ns = (uint64_t)HOT_COLLECTION_NS;
-    shared->gates[GCT_HOT_GATE].limit_ns = hot->spent_before + shared->calls.allowance_ns;
 }
 
 static void open_window(struct budget *budget, uint32_t gates, uint64_t now)
@@ -481,8 +426,10 @@ static void open_window(struct budget *budget, uint32_t gates, uint64_t now)
 void budget_open(struct budget *budget, uint32_t gates, uint64_t collections, uint64_t now)
 {
     struct gct_target *shared = budget->shared;
-    if (gates & GCT_HOT_BIT)
-        open_hot_gate(budget, collections, gates & shared->arming.windowed);
+    if (gates & GCT_HOT_BIT) {
+        set_limit(budget, GCT_HOT_GATE);
+        hot_budget_open(&budget->hot, shared, collections, gates & shared->arming.windowed);
+    }
     if (gates & shared->arming.windowed)
         open_window(budget, gates, now);
     each_gate(gate, gates) {
@@ -511,7 +458,7 @@ uint64_t budget_next(const struct budget *budget, uint64_t now)
                     : budget->state != WINDOW_OPEN ? budget->period_end
                     : budget->window_gates         ? arming->open_until + CLOSING_DELAY_NS
                                                    : UINT64_MAX;
-    if (counts_by_collection(budget) && (budget->gates & ~budget->probed & GCT_HOT_BIT))
+    if (hot_counts_by_collection(budget->shared) && (budget->gates & ~budget->probed & GCT_HOT_BIT))
         next = MIN(next > now ? next : UINT64_MAX, now + HOT_LOOK_NS);
     return next > now ? next : UINT64_MAX;
 }

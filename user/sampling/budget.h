@@ -16,6 +16,7 @@
 #include "base/units.h"
 #include "gctrace/maps.h"
 #include "model/snapshot.h"
+#include "sampling/hot_budget.h"
 
 #define each_gate(gate, gates)                        \
     for (unsigned gate = 0; gate < GCT_GATES; gate++) \
@@ -47,20 +48,13 @@ enum window_state {
     WINDOW_DONE,
 };
 
-/* The hot gate has its own credit and its own windows, since its probes distort the others. */
-struct hot_budget {
-    double credit_ns;
-    uint64_t next_collection;                  /* the one after which the next window may open */
-    uint64_t spent_before, collections_before; /* the latest window */
-    double collection_ns;                      /* what a collection cost in it */
-};
-
 struct budget {
     struct budget_terms terms;
     unsigned short random[3];
     struct gct_target *shared;
     uint32_t gates;  /* that have sites */
     uint32_t probed; /* that have probes now */
+    uint32_t idle;   /* set by the caller: nobody wants their hits, so they miss nothing */
     uint64_t began, settled_at;
     double credit_ns;
     struct gate_account accounts[GCT_GATES];

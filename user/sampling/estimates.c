@@ -223,7 +223,7 @@ void estimates_sample(struct estimates *estimates, uint32_t gates, struct window
     vec_each(each, &estimates->rows) {
         struct estimate *row = *each;
         bool is_hot = row->name.gate == GCT_HOT_GATE;
-        uint32_t own_gates = is_hot ? GCT_HOT_BIT : 3U << (row->name.gate & ~1U);
+        uint32_t own_gates = is_hot ? GCT_HOT_BIT : gct_group_gates(row->name.gate);
         if (!(gates & own_gates) || row->name.type == GCT_CELL_GAUGE ||
             row->name.type == GCT_CELL_COUNTER || row->name.type == GCT_CELL_CUT ||
             row->name.type == GCT_CELL_DISTORTED)

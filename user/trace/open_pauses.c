@@ -36,7 +36,7 @@ open_pause_vec open_pauses_of(struct arena *arena, const struct target *target, 
     for (size_t i = 0; i < GCT_OPEN_PAUSES; i++) {
         struct gct_open_pause pause;
         if (copy_pause(&pause, &shared->open_pauses[i]) && pause.start < end &&
-            gct_is_armed_since(shared, pause.gate & ~1U, pause.epoch))
+            gct_is_armed_since(shared, gct_outer_gate(pause.gate), pause.epoch))
             vec_push(arena, &pauses,
                      {.start_ns = gained(pause.start, target->began),
                       .elapsed_ns = end - pause.start,

@@ -20,6 +20,23 @@ static open_pause_vec open_pauses_now(struct arena *arena, const void *target)
     return open_pauses_of(arena, target, monotonic_ns());
 }
 
+static struct gate_times gate_times_now(const void *owner, unsigned gate)
+{
+    const struct target *target = owner;
+    const struct gct_gate *account = &target->shared->gates[gate];
+    uint64_t now = target->shared->exited_at ?: target->ended ?: monotonic_ns(),
+             shut_ns = budget_shut_ns(&target->budget, gate, now),
+             traced_ns = gained(now, target->began + target->suspended_ns);
+    return (struct gate_times){now, gained(traced_ns, shut_ns), shut_ns,
+                               gained(account->spent_ns, account->wasted_ns),
+                               target->budget.accounts[gate].shut_since};
+}
+
+static void rest_gates(void *target, uint32_t gates)
+{
+    ((struct target *)target)->budget.idle = gates;
+}
+
 void target_begin_modes(struct target *target, const struct process *process,
                         const struct modes *modes)
 {
@@ -30,7 +47,9 @@ void target_begin_modes(struct target *target, const struct process *process,
                                      .owner = target,
                                      .labels = labels_of,
                                      .path = path_of,
-                                     .open_pauses = open_pauses_now};
+                                     .open_pauses = open_pauses_now,
+.gate_times = gate_times_now,
+.rest_gates = rest_gates};
     struct mode_start start = {.target = &seen,
                                .process = process,
                                .is_guest = target->is_guest,

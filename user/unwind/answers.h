@@ -13,6 +13,7 @@ enum question {
     ASK_RULE,   /* struct frame_rule */
     ASK_NAME,   /* a string: the function's */
     ASK_FRAMES, /* frame_vec: inlined ones first, and always at least one */
+    ASK_TYPE,   /* a string: the type that the call allocates; empty if that is not known */
     QUESTIONS,
 };
 

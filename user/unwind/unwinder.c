@@ -1,13 +1,12 @@
 #include "unwind/unwinder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "proc/vdso.h"
 #include "unwind/files.h"
-#include "unwind/memo.h"
+#include "base/memo.h"
 
 #define PAGE_SHIFT 12
 #define ANONYMOUS "[anonymous code]"
@@ -102,7 +101,7 @@ struct unwinder *unwinder_new(const struct process *process, const string_vec *d
         return NULL;
     struct unwinder *unwinder = arena_new_owner(struct unwinder, .files = files);
     vec_push(&unwinder->arena, &unwinder->anonymous, {.function = ANONYMOUS});
-    unwinder->process = (struct process){process->pid, fcntl(process->pidfd, F_DUPFD_CLOEXEC, 0)};
+    unwinder->process = process_copy(process);
     if (unwinder->process.pidfd < 0)
         error_set(error, errno, "cannot keep hold of process %d", process->pid);
     else if (read_mappings(unwinder, error) == 0)
@@ -188,6 +187,12 @@ struct walk unwinder_walk(struct unwinder *unwinder, const struct captured *thre
 const char *unwinder_function(struct unwinder *unwinder, uint64_t address)
 {
     return answer_at(unwinder, ASK_NAME, address) ?: ANONYMOUS;
+}
+
+const char *unwinder_allocated_type(struct unwinder *unwinder, uint64_t address)
+{
+    const char *type = answer_at(unwinder, ASK_TYPE, address);
+    return type && *type ? type : NULL;
 }
 
 const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address)

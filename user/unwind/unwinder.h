@@ -29,6 +29,8 @@ struct walk unwinder_walk(struct unwinder *unwinder, const struct captured *thre
 const frame_vec *unwinder_resolve(struct unwinder *unwinder, uint64_t address);
 /* The name in the last of those frames, without the cost of reading lines. */
 const char *unwinder_function(struct unwinder *unwinder, uint64_t address);
+/* The type that the call at the address allocates, or NULL. */
+const char *unwinder_allocated_type(struct unwinder *unwinder, uint64_t address);
 /* Opens the file at the address now, in case the process is gone when the address is resolved. */
 void unwinder_note(struct unwinder *unwinder, uint64_t address);
 /* Asks about many addresses at once, which is quicker than one at a time. It sorts them. */

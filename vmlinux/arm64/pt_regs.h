@@ -4,3 +4,9 @@
 struct pt_regs {
     unsigned long regs[31], sp, pc, pstate;
 };
+
+struct __attribute__((preserve_access_index)) thread_struct {
+    struct __attribute__((preserve_access_index)) {
+        unsigned long tp_value;
+    } uw;
+};

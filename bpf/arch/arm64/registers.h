@@ -5,6 +5,8 @@
 #include "gctrace/arch/arm64.h"
 #include "vmlinux.h"
 
+#include <bpf/bpf_helpers.h>
+
 GCT_INLINE __u64 program_counter(const struct pt_regs *regs)
 {
     return regs->pc;
@@ -13,6 +15,20 @@ GCT_INLINE __u64 program_counter(const struct pt_regs *regs)
 GCT_INLINE __u64 user_stack_pointer(const struct pt_regs *regs)
 {
     return regs->sp;
+}
+
+GCT_INLINE __u64 frame_pointer(const struct pt_regs *regs)
+{
+    return regs->regs[GCT_FRAME_POINTER];
+}
+
+/* The address of the C library's table of the current thread's blocks of thread-local storage. */
+GCT_INLINE __u64 thread_local_blocks(void)
+{
+    __u64 table = 0;
+    const void *own = (const void *)bpf_get_current_task_btf()->thread.uw.tp_value;
+    bpf_probe_read_user(&table, sizeof(table), own);
+    return table;
 }
 
 /* At every hit: all that the shortcuts read. */

@@ -46,13 +46,14 @@ bool symbols_add(struct symbols *symbols, const struct elf_file *file, const cha
     return true;
 }
 
-static bool read_symbol(const struct symbol_table *table, size_t index, struct symbol *symbol)
+static bool read_symbol(const struct symbol_table *table, size_t index, bool is_thread_local,
+                        struct symbol *symbol)
 {
     const Elf64_Sym *entry = &table->entries[index];
     *symbol = (struct symbol){symbol_table_name(table, index), entry->st_value, entry->st_size,
                               ELF64_ST_TYPE(entry->st_info)};
     return symbol->name && entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS &&
-           symbol->type != STT_SECTION && symbol->type != STT_TLS;
+           symbol->type != STT_SECTION && (symbol->type == STT_TLS) == is_thread_local;
 }
 
 /*
@@ -83,7 +84,7 @@ bool symbol_vec_has(const symbol_vec *symbols, uint64_t address)
     return false;
 }
 
-static symbol_vec search(struct arena *arena, const struct symbols *symbols, const char *name)
+static symbol_vec search(struct arena *arena, const struct symbols *symbols, const char *name, bool is_thread_local)
 {
     symbol_vec found = {0};
     enum name_match best = NAME_STARTS_WITH;
@@ -94,7 +95,7 @@ static symbol_vec search(struct arena *arena, const struct symbols *symbols, con
             size_t offset = table->entries[i].st_name;
             struct symbol symbol;
             if (offset >= table->names.size || !(marks[offset / 8] >> offset % 8 & 1) ||
-                !read_symbol(table, i, &symbol) || strnlen(symbol.name, MAX_NAME) == MAX_NAME)
+                !read_symbol(table, i, is_thread_local, &symbol) || strnlen(symbol.name, MAX_NAME) == MAX_NAME)
                 continue;
             enum name_match match = name_match(symbol.name, name);
             if (match > best) {
@@ -117,11 +118,17 @@ symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char
     if (!known)
         known =
             vec_push(symbols->arena, &symbols->searches,
-                     {arena_strdup(symbols->arena, name), search(symbols->arena, symbols, name)});
+                     {arena_strdup(symbols->arena, name), search(symbols->arena, symbols, name, false)});
     symbol_vec found = {0};
     vec_each(symbol, &known->found)
         vec_push(arena, &found, *symbol);
     return found;
+}
+
+symbol_vec symbols_find_thread_local(struct arena *arena, const struct symbols *symbols,
+                                     const char *name)
+{
+    return search(arena, symbols, name, true);
 }
 
 static int by_address_then_size(const void *left, const void *right)
@@ -137,7 +144,7 @@ static void index_functions(struct symbols *symbols)
     vec_each(table, &symbols->tables) {
         for (size_t i = 0; i < table->count; i++) {
             struct symbol symbol;
-            if (read_symbol(table, i, &symbol) &&
+            if (read_symbol(table, i, false, &symbol) &&
                 (symbol.type == STT_FUNC || symbol.type == STT_NOTYPE))
                 vec_push(symbols->arena, &symbols->functions, symbol);
         }

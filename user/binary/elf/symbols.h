@@ -42,5 +42,8 @@ const char *symbol_table_name(const struct symbol_table *table, size_t index);
 
 /* The defined symbols that match best (see names.h), one for each address. */
 symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char *name);
+/* The same for variables that each thread has. Their addresses are offsets in the file's block. */
+symbol_vec symbols_find_thread_local(struct arena *arena, const struct symbols *symbols,
+                                     const char *name);
 /* The function around the address, or NULL. One without a size reaches to the next. */
 const struct symbol *symbols_function_at(struct symbols *symbols, uint64_t address);

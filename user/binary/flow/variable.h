@@ -17,6 +17,9 @@ enum variable_way {
     VARIABLE_ITSELF,
     VARIABLE_TESTED,      /* the variable, or a function that reads it last before it branches */
     VARIABLE_ONLY_READ,   /* the variable, or a function that reads no other variable */
+    VARIABLE_FIRST_READ,  /* a function that reads it before any other whole word */
+    VARIABLE_ONLY_STORED, /* a function that changes no other variable */
+    VARIABLE_READ_BEFORE, /* a function that reads it just before its VARIABLE_TESTED */
     VARIABLE_RETURNED,    /* a function that does nothing but return the variable */
     VARIABLE_INCREMENTED, /* a function that reads the variable, to which `in` adds 1 */
     VARIABLE_LAST_STORED, /* a function whose callees store it, and no variable beyond it */
@@ -24,6 +27,7 @@ enum variable_way {
     VARIABLE_FIELD,             /* its getter */
     VARIABLE_INCREMENTED_FIELD, /* a function that adds 1 to it, and to no other */
     VARIABLE_LAST_STORED_FIELD, /* a function whose callees store it, and no field beyond it */
+    VARIABLE_THREAD_LOCAL,      /* the variable, whose offset is in the file's block of those */
 };
 
 struct variable_locator {
@@ -32,6 +36,8 @@ struct variable_locator {
     const char *in;
     const char *name; /* if the symbol leads to another variable too */
 };
+
+typedef LIST(struct variable_locator) locator_list;
 
 /* A plan has one for each locator whose symbol the file has, even if no variable was found. */
 struct named_variable {

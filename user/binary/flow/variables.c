@@ -18,7 +18,7 @@ struct chain {
 
 struct reading {
     struct chain registers[GCT_GENERAL_REGS];
-    struct chain last_read;
+    struct chain last_read, read_before;
     const struct node *end;
 };
 
@@ -60,6 +60,7 @@ static struct reading read_straight(const struct code *code, int calls)
         struct chain read = copied(&insn->loaded, reading.registers);
         if (is_call ? !value.known : insn->flow != FLOW_NEXT)
             break;
+        reading.read_before = read.known ? reading.last_read : reading.read_before;
         reading.last_read = read.known ? read : reading.last_read;
         for (uint8_t reg = 0; reg < GCT_GENERAL_REGS; reg++)
             if (insn_writes(insn, reg))
@@ -181,6 +182,11 @@ static struct variable without_got(struct binary *binary, struct variable variab
 struct variable variable_tested_by(const struct code *code)
 {
     return without_got(code->binary, read_straight(code, MAX_CALL_DEPTH).last_read.loads);
+}
+
+struct variable variable_read_before_by(const struct code *code)
+{
+    return without_got(code->binary, read_straight(code, MAX_CALL_DEPTH).read_before.loads);
 }
 
 const struct variable *variable_find(const variable_vec *variables, const char *name)

@@ -10,6 +10,8 @@
 struct variable variable_returned_by(const struct code *code);
 /* The last variable that a function reads before its first branch. */
 struct variable variable_tested_by(const struct code *code);
+/* The variable that it reads before that one. */
+struct variable variable_read_before_by(const struct code *code);
 /* The offset of the one field that a function returns from an object, or 0. */
 int64_t variable_field_returned_by(const struct code *code);
 /* The offset of the one word in an object to which a function adds 1, or 0. */

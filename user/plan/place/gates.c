@@ -98,10 +98,10 @@ void gates_assign(struct draft *draft)
     }
     for (size_t i = 1; i <= draft->ops.len; i++) {
         struct gct_op *op = &draft->ops.at[i - 1].op;
-        op->gate = gct_gate(groups[leader_of(&grouping, i)], op->tier);
+        op->gate = op->gate ?: gct_gate(groups[leader_of(&grouping, i)], op->tier);
     }
     vec_each(result, &draft->plan->results)
-        result->gate = gct_gate(groups[leader_of(&grouping, grouping.first_of_rule[result->rule])],
+        result->gate = result->gate ?: gct_gate(groups[leader_of(&grouping, grouping.first_of_rule[result->rule])],
                                 result->tier);
     vec_each(region, &draft->plan->regions) {
         size_t op = grouping.first_of_rule[region->rule];

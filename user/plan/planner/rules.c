@@ -8,6 +8,7 @@
 #include "plan/planner/alternative.h"
 #include "plan/steps/steps.h"
 #include "profile/figures.h"
+#include "runtimes/runtime.h"
 
 struct scope {
     const char *path; /* of the enclosing phase, or NULL */
@@ -196,7 +197,9 @@ static void draft_rules(struct draft *draft, const rule_vec *rules, const struct
 static struct gct_op model_of(struct draft *draft, const struct rule *rule,
                               const struct scope *scope, bool tentative)
 {
+    uint8_t own_gate = rule->type == RULE_ROUTINE ? runtimes_routine_gate(rule->name) : 0;
     return (struct gct_op){
+        .gate = own_gate,
         .rule = rule->number,
         .within = scope->rule,
         .role = (uint8_t)rule->role,
@@ -204,7 +207,7 @@ static struct gct_op model_of(struct draft *draft, const struct rule *rule,
         .routine = (uint8_t)rule->mode,
         .figure = tier_of(rule, scope) ? GCT_NO_FIGURE : (uint8_t)figure_of_rule(rule),
         .other_label = labels_add(&draft->plan->labels, rule->otherwise),
-        .flags = GCT_HOLD | (rule->mode && rule->type != RULE_ORIGIN ? GCT_HOT : 0) |
+        .flags = GCT_HOLD | (rule->mode && rule->type != RULE_ORIGIN && !own_gate ? GCT_HOT : 0) |
                  (tentative ? GCT_TENTATIVE : 0) | (rule->collection ? GCT_COLLECTS : 0) |
                  (rule->outermost ? GCT_OUTERMOST : 0) | (rule->reentrant ? GCT_REENTRANT : 0) |
                  (rule->per_thread ? GCT_PER_THREAD : 0),
@@ -271,6 +274,7 @@ static int try_alternative(struct draft *draft, const struct rule *rule,
                                  .reason = attempt.caveat,
                                  .tier = attempt.model.tier,
                                  .rule = attempt.model.rule,
+                                 .gate = attempt.model.gate,
                                  .role = rule->role,
                                  .is_counter = rule->type == RULE_COUNTER,
                                  .lower_bound = misses_calls,

@@ -13,6 +13,12 @@ static void add_variable(struct draft *draft, const char *name,
         vec_push(&plan->arena, &plan->variables, {arena_strdup(&plan->arena, name), variable});
 }
 
+static void add_variables(struct draft *draft, locator_list locators)
+{
+    vec_each(locator, &locators)
+        add_variable(draft, locator->name ?: locator->symbol, locator);
+}
+
 static void add_own_count(struct draft *draft, const struct profile *profile)
 {
     struct plan *plan = draft->plan;
@@ -59,8 +65,10 @@ void runtime_data_draft(struct draft *draft, const struct profile *profile)
 {
     add_own_count(draft, profile);
     add_code_move(draft, &profile->moves_code);
-    vec_each(locator, &runtime_named(profile->name)->variables)
-        add_variable(draft, locator->name ?: locator->symbol, locator);
+    const struct runtime *own = runtime_named(profile->name);
+    add_variables(draft, own->variables);
+    if (draft->modes & READING_MODES)
+        add_variables(draft, own->layout_variables);
     vec_each(runtime, &runtimes)
         vec_each(routine, &(*runtime)->routines)
             add_for_routine(draft, routine);

@@ -61,3 +61,15 @@ struct human narrow_unmarked(struct figure figure, enum unit unit)
 {
     return figure.certainty == AT_LEAST ? plain(figure, unit) : narrow_figure(figure, unit);
 }
+
+struct human narrow_average(struct figure figure)
+{
+    double mean = figure.value;
+    if (mean <= 0 || mean >= 100)
+        return narrow_unmarked(figure, UNIT_COUNT);
+    struct human result = {"<0.01"};
+    if (mean >= 0.01)
+        snprintf(result.text, sizeof(result.text), "%s%.*f",
+                 figure.certainty == ESTIMATED ? "~" : "", mean < 10 ? 2 : 1, mean);
+    return result;
+}

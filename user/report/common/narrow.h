@@ -18,3 +18,5 @@ struct human narrow_figure(struct figure figure, enum unit unit);
 struct human narrow_unmarked(struct figure figure, enum unit unit);
 /* Half of the 95% interval of a figure that is estimated from a sample; otherwise empty. */
 struct human narrow_error(struct figure figure, enum unit unit);
+/* A mean count, with decimals if it is small. */
+struct human narrow_average(struct figure figure);

@@ -1,5 +1,6 @@
 #include "report/common/words.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -291,4 +292,12 @@ bool words_heap_covers(const struct process_stats *process, const char *name)
         if (text_equal(name, covered[i]))
             return true;
     return false;
+}
+
+const char *words_place(struct arena *arena, const char *file, uint32_t line)
+{
+    if (!file)
+        return NULL;
+    const char *name = text_printable(arena, text_basename(file));
+    return line ? arena_printf(arena, "%s:%" PRIu32, name, line) : name;
 }

@@ -57,3 +57,5 @@ missing_vec words_missing(struct arena *arena, const struct process_stats *proce
 
 /* Whether words_heap() already gives the figure of this counter or gauge. */
 bool words_heap_covers(const struct process_stats *process, const char *name);
+/* "file.c:12", or NULL if the file is not known. */
+const char *words_place(struct arena *arena, const char *file, uint32_t line);

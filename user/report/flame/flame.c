@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/allocations.h"
 #include "model/stacks.h"
 #include "report/common/tree.h"
 #include "report/common/words.h"
@@ -34,7 +35,7 @@ static void add_stack(struct flame *flame, frame_vec frames, uint64_t weight)
     if (flame->root)
         push_name(flame, &frames, flame->root);
     if (weight)
-        vec_push(flame->arena, &flame->stacks, {frames, weight});
+        vec_push(flame->arena, &flame->stacks, {frames, weight, NULL});
 }
 
 static void add_pauses(struct flame *flame, const struct process_stats *process)
@@ -69,10 +70,15 @@ static void add_allocations(struct flame *flame, const struct process_stats *pro
 {
     vec_each(site, &process->modes.allocations) {
         frame_vec frames = {0};
-        push_frame(flame, &frames,
-                   (struct source_frame){
-                       .function = site->function, .file = site->file, .line = site->line});
-        add_stack(flame, frames, site->allocated_bytes + site->grown_bytes);
+        vec_each(frame, &site->frames)
+            push_frame(flame, &frames, *frame);
+        if (!frames.len)
+            push_frame(flame, &frames,
+                       (struct source_frame){
+                           .function = site->function, .file = site->file, .line = site->line});
+        add_stack(flame, frames, allocation_bytes(site));
+        if (allocation_bytes(site) && site->type)
+            flame->stacks.at[flame->stacks.len - 1].type = text_printable(flame->arena, site->type);
     }
 }
 

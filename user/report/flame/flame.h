@@ -18,6 +18,7 @@ enum flame_measure {
 struct flame_stack {
     frame_vec frames; /* innermost first, printable, and each with a function; never empty */
     uint64_t weight;  /* bytes for allocations and otherwise nanoseconds; never 0 */
+    const char *type; /* of what was allocated, or NULL */
 };
 
 typedef VEC(struct flame_stack) flame_vec;

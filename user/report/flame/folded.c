@@ -31,9 +31,10 @@ void folded_write(FILE *out, const struct snapshot *snapshot, const struct style
     vec_each(stack, &stacks) {
         for (size_t i = stack->frames.len; i-- > 0;) {
             write_frame(out, &stack->frames.at[i]);
-            fputc(i ? ';' : ' ', out);
+            fputs(i || stack->type ? ";" : "", out);
         }
-        fprintf(out, "%" PRIu64 "\n", stack->weight);
+        write_name(out, stack->type ?: "");
+        fprintf(out, " %" PRIu64 "\n", stack->weight);
     }
     arena_release(&arena);
 }

@@ -134,6 +134,15 @@ static void add_sample(struct builder *builder, const struct flame_stack *stack)
     sample->value = arena_array(builder->arena, int64_t, FLAME_MEASURES);
     sample->value[builder->types.len - 1] = clamped(stack->weight);
     vec_push(builder->arena, &builder->samples, sample);
+    if (!stack->type)
+        return;
+    Pprof__Label *label = arena_new(builder->arena, Pprof__Label);
+    pprof__label__init(label);
+    label->key = string_index(builder, "type");
+    label->str = string_index(builder, stack->type);
+    sample->n_label = 1;
+    sample->label = arena_new(builder->arena, Pprof__Label *);
+    sample->label[0] = label;
 }
 
 static void add_measures(struct builder *builder, const struct snapshot *snapshot, bool verbose)

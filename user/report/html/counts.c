@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "model/allocations.h"
 #include "model/call_figures.h"
 #include "model/types.h"
+#include "report/common/memory_words.h"
 #include "report/common/narrow.h"
 #include "report/common/words.h"
 #include "report/html/sections.h"
@@ -61,22 +63,80 @@ static void end_hot_table(struct html *html, size_t rows, const char *covered)
         html_warning(html, "%s.", covered);
 }
 
+static const char *line_words(struct html *html, const char *file, uint32_t line)
+{
+    return file && line ? arena_printf(html->arena, "%s:%" PRIu32, file, line) : file ?: "-";
+}
+
+static void write_lines(struct html *html, const allocation_vec *lines)
+{
+    struct arena *arena = html->arena;
+    HTML_TABLE(html, "<Function", "<Line", "Count", "Requested", "Allocated", "Grown");
+    for (const struct allocation *site = lines->at; site < lines->at + MIN(lines->len, TOP_ROWS); site++)
+        html_put(html,
+                 "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>%s%s<td>%s<td>%s<td>%s\n",
+                 words_name(arena, site->function), line_words(html, site->file, site->line),
+                 site->is_estimated ? "~" : "", human_count(site->count).text,
+                 words_bytes(arena, site->requested_bytes, site->is_estimated),
+                 words_bytes(arena, site->allocated_bytes, site->is_estimated),
+                 words_bytes(arena, site->grown_bytes, site->is_estimated));
+}
+
+static void write_sampled_lines(struct html *html, const allocation_vec *lines)
+{
+    struct arena *arena = html->arena;
+    uint64_t total = allocations_total(lines);
+    HTML_TABLE(html, "<Function", "<Line", "<Most for", "<Type", "Bytes", "Share");
+    for (const struct allocation *site = lines->at; site < lines->at + MIN(lines->len, TOP_ROWS); site++) {
+        const struct source_frame *caller = allocation_caller(site);
+        html_put(html,
+                 "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td class='text wrap'>%s"
+                 "<td class='text wrap'>%s<td>%s<td>%s\n",
+                 words_name(arena, site->function), line_words(html, site->file, site->line),
+                 caller ? line_words(html, caller->file, caller->line) : "",
+                 words_type(arena, site->type), words_bytes(arena, site->allocated_bytes, true),
+                 narrow_share(site->allocated_bytes, total).text);
+    }
+}
+
 static void write_allocations(struct html *html, const struct process_stats *process)
 {
+    struct arena *arena = html->arena;
+    allocation_vec lines = allocations_by_line(arena, &process->modes.allocations);
+    const char *basis = words_allocation_basis(arena, process);
     html_put(html, "<h2>Allocations</h2>\n");
-    HTML_TABLE(html, "<Function", "<Line", "Count", "Requested", "Allocated", "Grown");
-    for (size_t i = 0; i < MIN(process->modes.allocations.len, TOP_ROWS); i++) {
-        const struct allocation *site = &process->modes.allocations.at[i];
-        const char *line = site->file ? site->file : "-";
-        if (site->file && site->line)
-            line = arena_printf(html->arena, "%s:%" PRIu32, site->file, site->line);
+    (allocations_are_sampled(process) ? write_sampled_lines : write_lines)(html, &lines);
+    end_hot_table(html, lines.len, words_partial_rows(arena, process));
+    if (basis)
+        html_note(html, "%s", basis);
+    type_vec types = types_by_bytes(arena, process, false);
+    if (!types.len)
+        return;
+    HTML_TABLE(html, "<Type", "Bytes", "Share");
+    for (size_t i = 0; i < MIN(types.len, TOP_ROWS); i++)
+        html_put(html, "<tr><td class='text wrap'>%s<td>%s<td>%s\n",
+                 words_type(arena, types.at[i].name),
+                 words_bytes(arena, types.at[i].allocated_bytes, true),
+                 narrow_share(types.at[i].allocated_bytes, allocations_total(&lines)).text);
+    end_hot_table(html, types.len, NULL);
+}
+
+static void write_heap(struct html *html, type_vec types)
+{
+    struct arena *arena = html->arena;
+    uint64_t total = types_live_bytes(&types);
+    bool is_by_line = types.at->function;
+    html_put(html, "<h2>%s</h2>\n", is_by_line ? "In use, by line" : "In the old generation");
+    HTML_TABLE(html, "<Type", is_by_line ? "<Line" : "<", "Objects", "Bytes", "Share", "Grew by");
+    for (const struct type_stats *type = types.at; type < types.at + MIN(types.len, TOP_ROWS); type++)
         html_put(html,
-                 "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>%s<td>%s<td>%s<td>%s\n",
-                 words_name(html->arena, site->function), line, human_count(site->count).text,
-                 human_bytes(site->requested_bytes).text, human_bytes(site->allocated_bytes).text,
-                 human_bytes(site->grown_bytes).text);
-    }
-    end_hot_table(html, process->modes.allocations.len, words_partial_rows(html->arena, process));
+                 "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>~%s<td>%s<td>%s<td>%s\n",
+                 words_type(arena, type->name),
+                 is_by_line ? line_words(html, type->file ?: type->function, type->line) : "",
+                 human_count(type->live).text, words_bytes(arena, type->live_bytes, true),
+                 narrow_share(type->live_bytes, total).text, words_growth(arena, type, total));
+    end_hot_table(html, types.len, NULL);
+    html_note(html, "%s", words_heap_basis(types.at));
 }
 
 static void write_ranking(struct html *html, const char *title, struct type_ranking ranking,
@@ -123,6 +183,9 @@ void html_counts(struct html *html, const struct process_stats *process)
     write_counters(html, process);
     if (process->modes.allocations.len)
         write_allocations(html, process);
-    if (process->modes.types.len)
+    type_vec live = types_by_bytes(html->arena, process, true);
+    if (live.len)
+        write_heap(html, live);
+    if (types_have_garbage(process) || types_have_fates(process))
         write_types(html, process);
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "report/common/memory_words.h"
 #include "report/common/narrow.h"
 #include "report/flame/flame.h"
 #include "report/html/sections.h"
@@ -15,16 +16,19 @@
 struct box {
     const char *name;
     size_t depth;
-    uint64_t before_ns, ns;
+    uint64_t before, weight;
 };
 
 typedef VEC(struct box) box_vec;
 
-/* NULL beyond the innermost frame. */
+typedef struct human weight_words(uint64_t weight);
+
+/* A type lies beyond the innermost frame, and then NULL. */
 static const char *name_at(const struct flame_stack *stack, size_t depth)
 {
-    return depth < stack->frames.len ? stack->frames.at[stack->frames.len - 1 - depth].function
-                                     : NULL;
+    if (depth >= stack->frames.len)
+        return depth == stack->frames.len ? stack->type : NULL;
+    return stack->frames.at[stack->frames.len - 1 - depth].function;
 }
 
 static size_t shared_depth(const struct flame_stack *a, const struct flame_stack *b)
@@ -42,33 +46,33 @@ static int by_names(const void *left, const void *right)
 }
 
 /* Sorted stacks that share their outer frames are neighbours, and widen the same boxes. */
-static box_vec boxes_of(struct arena *arena, const flame_vec *stacks, uint64_t *total_ns)
+static box_vec boxes_of(struct arena *arena, const flame_vec *stacks, uint64_t *total)
 {
     box_vec boxes = {0};
     VEC(size_t) open = {0};
     vec_each(stack, stacks) {
         open.len = stack == stacks->at ? 0 : shared_depth(stack - 1, stack);
-        while (open.len < stack->frames.len) {
-            vec_push(arena, &boxes, {name_at(stack, open.len), open.len, *total_ns, 0});
+        while (name_at(stack, open.len)) {
+            vec_push(arena, &boxes, {name_at(stack, open.len), open.len, *total, 0});
             vec_push(arena, &open, boxes.len - 1);
         }
         vec_each(index, &open)
-            boxes.at[*index].ns += stack->weight;
-        *total_ns += stack->weight;
+            boxes.at[*index].weight += stack->weight;
+        *total += stack->weight;
     }
     return boxes;
 }
 
-static void draw_box(struct html *html, const struct box *box, uint64_t total_ns)
+static void draw_box(struct html *html, const struct box *box, uint64_t total, weight_words *words)
 {
     static const char *const warm[] = {"c1", "c3", "c5"};
-    double x = html_scaled(box->before_ns, total_ns, WIDTH),
-           width = html_scaled(box->ns, total_ns, WIDTH);
+    double x = html_scaled(box->before, total, WIDTH),
+           width = html_scaled(box->weight, total, WIDTH);
     int y = (int)box->depth * ROW_HEIGHT;
     html_put(html,
              "<g><title>%s: %s (%s)</title>"
              "<rect class=%s x=%.1f y=%d width=%.1f height=%d rx=2 />",
-             box->name, human_duration(box->ns).text, narrow_share(box->ns, total_ns).text,
+             box->name, words(box->weight).text, narrow_share(box->weight, total).text,
              warm[strlen(box->name) % COUNT_OF(warm)], x, y, width - 1, ROW_HEIGHT - 1);
     size_t letters = (size_t)(width / LETTER_WIDTH);
     if (letters > 6)
@@ -77,25 +81,25 @@ static void draw_box(struct html *html, const struct box *box, uint64_t total_ns
     html_put(html, "</g>\n");
 }
 
-static void write_flame(struct html *html, flame_vec stacks, const char *title)
+static void write_flame(struct html *html, flame_vec stacks, const char *title, weight_words *words)
 {
     if (!stacks.len)
         return;
     vec_sort(&stacks, by_names);
-    uint64_t total_ns = 0;
-    box_vec boxes = boxes_of(html->arena, &stacks, &total_ns);
+    uint64_t total = 0;
+    box_vec boxes = boxes_of(html->arena, &stacks, &total);
     size_t rows = 0;
     vec_each(box, &boxes)
-        if (html_scaled(box->ns, total_ns, WIDTH) >= LEAST_WIDTH)
+        if (html_scaled(box->weight, total, WIDTH) >= LEAST_WIDTH)
             rows = MAX(rows, box->depth + 1);
     html_put(html, "<h2>%s</h2>\n<svg class='chart flame' viewBox='0 0 %d %d'>\n", title, WIDTH,
              (int)rows * ROW_HEIGHT);
     vec_each(box, &boxes)
-        if (html_scaled(box->ns, total_ns, WIDTH) >= LEAST_WIDTH)
-            draw_box(html, box, total_ns);
+        if (html_scaled(box->weight, total, WIDTH) >= LEAST_WIDTH)
+            draw_box(html, box, total, words);
     html_put(html, "</svg>\n");
     html_note(html, "Outermost first. The whole width is %s; frames under %g%% of it are left out.",
-              human_duration(total_ns).text, 100.0 * LEAST_WIDTH / WIDTH);
+              words(total).text, 100.0 * LEAST_WIDTH / WIDTH);
 }
 
 void html_flames(struct html *html, const struct process_stats *process)
@@ -103,7 +107,10 @@ void html_flames(struct html *html, const struct process_stats *process)
     struct process_stats only = *process;
     struct snapshot alone = {.processes = {.at = &only, .len = 1}};
     write_flame(html, flame_stacks(html->arena, &alone, FLAME_PAUSES, html->verbose),
-                "Stacks that triggered pauses");
+                "Stacks that triggered pauses", human_duration);
     write_flame(html, flame_stacks(html->arena, &alone, FLAME_SAMPLES, html->verbose),
-                "Sampled functions, by phase");
+                "Sampled functions, by phase", human_duration);
+    if (allocations_are_sampled(process))
+        write_flame(html, flame_stacks(html->arena, &alone, FLAME_ALLOCATIONS, html->verbose),
+                    "Stacks that allocated", human_bytes);
 }

@@ -65,3 +65,13 @@ void listing_write(struct page *page, const listing_vec *rows)
         page_end_line(page);
     }
 }
+
+void listing_add_rest(struct arena *arena, listing_vec *rows, size_t indent, size_t rest,
+                     const char *noun)
+{
+    if (rest)
+        vec_push(arena, rows,
+                 {arena_printf(arena, "... and %s more %s%s in the recording",
+                               human_count(rest).text, noun, rest == 1 ? "" : "s"),
+                  .indent = indent, .ink = INK_DIM});
+}

@@ -25,4 +25,5 @@ void table_phases(struct page *page, const struct process_stats *process, size_t
 void table_members(struct page *page, const struct service *service, size_t room);
 void table_footer(struct page *page, const struct process_stats *process);
 void table_modes(struct page *page, const struct process_stats *process);
+void table_memory(struct page *page, const struct process_stats *process);
 void table_histogram(struct page *page, const struct histogram *histogram);

@@ -1,64 +1,20 @@
-/* The parts of the table that say which code: counters, allocations, types, samples and stacks. */
+/* The parts of the table that say which code: counters, samples and stacks. */
 #include "report/text/table.h"
 
 #include <sys/param.h>
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "model/call_figures.h"
-#include "model/process_figures.h"
 #include "model/stacks.h"
-#include "model/types.h"
 #include "report/common/words.h"
 #include "report/text/listing.h"
 
-#define TOP_ROWS 15
 #define TOP_PHASES 10
 #define TOP_FUNCTIONS 5
 #define TOP_STACKS 5
 #define TOP_FRAMES 16
 #define TOP_SCRIPT_FRAMES 5
-#define TOP_RANKED 6
 #define INDENT 2
-
-/* Returns NULL if the file is not known. */
-static const char *place(struct arena *arena, const char *file, uint32_t line)
-{
-    if (!file)
-        return NULL;
-    const char *name = text_printable(arena, text_basename(file));
-    return line ? arena_printf(arena, "%s:%" PRIu32, name, line) : name;
-}
-
-static struct human average(struct figure figure)
-{
-    double mean = figure.value;
-    if (mean <= 0 || mean >= 100)
-        return narrow_unmarked(figure, UNIT_COUNT);
-    struct human result = {"<0.01"};
-    if (mean >= 0.01)
-        snprintf(result.text, sizeof(result.text), "%s%.*f",
-                 figure.certainty == ESTIMATED ? "~" : "", mean < 10 ? 2 : 1, mean);
-    return result;
-}
-
-static void warn_of_partial_rows(struct page *page, const struct process_stats *process)
-{
-    const char *warning = words_partial_rows(page->arena, process);
-    if (warning)
-        page_paragraph(page, INK_WARNING, 0, arena_printf(page->arena, "%s.", warning));
-}
-
-static void add_rest(struct arena *arena, listing_vec *rows, size_t indent, size_t rest,
-                     const char *noun)
-{
-    if (rest)
-        vec_push(arena, rows,
-                 {arena_printf(arena, "... and %s more %s%s in the recording",
-                               human_count(rest).text, noun, rest == 1 ? "" : "s"),
-                  .indent = indent, .ink = INK_DIM});
-}
 
 static const char *counter_note(struct arena *arena, const struct process_stats *process,
                                 const struct counter_stats *counter)
@@ -82,7 +38,7 @@ static struct listing_row kind_row(struct arena *arena, const struct process_sta
     struct listing_row row = {arena_printf(arena, "in %s", words_name(arena, kind->kind)),
                               .note = figure_doubt(figures.per_collection), .indent = INDENT,
                               .cells = {narrow_figure(figures.calls, UNIT_COUNT),
-                                        average(figures.per_collection),
+                                        narrow_average(figures.per_collection),
                                         narrow_error(figures.per_collection, UNIT_COUNT)}};
     if (figure_is_whole(figures.time_share))
         row.cells[3] = narrow_figure(figures.time_share, UNIT_SHARE);
@@ -105,7 +61,7 @@ static void write_counters(struct page *page, const struct process_stats *proces
                  {words_name(page->arena, counter->name),
                   .note = counter_note(page->arena, process, counter),
                   .cells = {narrow_unmarked(counter_calls(process, counter), UNIT_COUNT),
-                            average(mean), narrow_error(mean, UNIT_COUNT)}});
+                            narrow_average(mean), narrow_error(mean, UNIT_COUNT)}});
         for (size_t i = 0; counter_has_kinds_to_show(counter) && i < counter->kinds.len; i++)
             vec_push(page->arena, &rows, kind_row(page->arena, process, &counter->kinds.at[i]));
     }
@@ -115,89 +71,6 @@ static void write_counters(struct page *page, const struct process_stats *proces
                 rows.at->cells[column] = headings[column];
     if (rows.len > 1)
         listing_write(page, &rows);
-}
-
-static void write_allocations(struct page *page, const struct process_stats *process)
-{
-    struct arena *arena = page->arena;
-    listing_vec rows = {0};
-    vec_push(arena, &rows,
-             {"ALLOCATED BY", .ink = INK_DIM,
-              .cells = {{"COUNT"}, {"REQUESTED"}, {"ALLOCATED"}, {"GROWN"}}});
-    for (size_t i = 0; i < MIN(process->modes.allocations.len, TOP_ROWS); i++) {
-        const struct allocation *site = &process->modes.allocations.at[i];
-        vec_push(arena, &rows,
-                 {words_name(arena, site->function), place(arena, site->file, site->line),
-                  .cells = {narrow_count(site->count), human_bytes(site->requested_bytes),
-                            human_bytes(site->allocated_bytes), human_bytes(site->grown_bytes)}});
-    }
-    add_rest(arena, &rows, 0, gained(process->modes.allocations.len, TOP_ROWS), "line");
-    listing_write(page, &rows);
-    warn_of_partial_rows(page, process);
-}
-
-static struct human type_cell(uint64_t count, uint64_t collections)
-{
-    return collections ? average(figure_exact((double)count / (double)collections))
-                       : narrow_count(count);
-}
-
-/* Gives totals if `collections` is 0. */
-static void add_types(struct arena *arena, listing_vec *rows, const struct process_stats *process,
-                      uint64_t collections)
-{
-    const char *title = collections ? "TYPE, PER COLLECTION" : "TYPE";
-    vec_push(
-        arena, rows,
-        {title, .ink = INK_DIM,
-         .cells = {{"PROMOTED"}, {"THEIR SIZE"}, {"FREED YOUNG"}, {"FREED AGED"}, {"FREED OLD"}}});
-    for (size_t i = 0; i < MIN(process->modes.types.len, TOP_ROWS); i++) {
-        const struct type_stats *type = &process->modes.types.at[i];
-        vec_push(arena, rows,
-                 {words_name(arena, type->name),
-                  .cells = {type_cell(type->promoted, collections),
-                            human_bytes(type->promoted_bytes / MAX(collections, 1)),
-                            type_cell(type->freed_young, collections),
-                            type_cell(type->freed_aged, collections),
-                            type_cell(type->freed_old, collections)}});
-    }
-}
-
-static void write_ranking(struct page *page, const char *title, struct type_ranking ranking)
-{
-    size_t most = page->verbose ? TOP_ROWS : TOP_RANKED;
-    listing_vec rows = {0};
-    vec_push(page->arena, &rows, {title, .ink = INK_DIM, .cells = {{"OBJECTS"}, {"SHARE"}}});
-    for (size_t i = 0; i < MIN(ranking.rows.len, most); i++) {
-        const struct tally *type = &ranking.rows.at[i];
-        vec_push(page->arena, &rows,
-                 {words_name(page->arena, type->name),
-                  .cells = {narrow_count(type->count), narrow_share(type->count, ranking.total)}});
-    }
-    add_rest(page->arena, &rows, 0, gained(ranking.rows.len, most), "type");
-    if (ranking.total)
-        listing_write(page, &rows);
-}
-
-static void write_types(struct page *page, const struct process_stats *process)
-{
-    if (types_have_garbage(process)) {
-        write_ranking(page, "CYCLIC GARBAGE, BY TYPE", types_by_garbage(page->arena, process));
-        warn_of_partial_rows(page, process);
-        write_ranking(page, "LIVE TRACKED OBJECTS, BY TYPE", types_by_live(page->arena, process));
-        return;
-    }
-    struct figure collections = process_collection_count(process);
-    listing_vec rows = {0};
-    add_types(page->arena, &rows, process, 0);
-    add_rest(page->arena, &rows, 0, gained(process->modes.types.len, TOP_ROWS), "type");
-    if (figure_is_whole(collections) && collections.value > 0 &&
-        hot_coverage(process).of_time >= 1) {
-        vec_push(page->arena, &rows, {.name = ""});
-        add_types(page->arena, &rows, process, figure_number(collections));
-    }
-    listing_write(page, &rows);
-    warn_of_partial_rows(page, process);
 }
 
 struct sampled_phase {
@@ -268,9 +141,9 @@ static void write_samples(struct page *page, const struct process_stats *process
         vec_push(arena, &rows, sample_row(&phase->sum, total));
         for (size_t j = 0; j < MIN(phase->function_count, TOP_FUNCTIONS); j++)
             vec_push(arena, &rows, sample_row(&phase->functions[j], total));
-        add_rest(arena, &rows, INDENT, gained(phase->function_count, TOP_FUNCTIONS), "function");
+        listing_add_rest(arena, &rows, INDENT, gained(phase->function_count, TOP_FUNCTIONS), "function");
     }
-    add_rest(arena, &rows, 0, gained(phases.len, TOP_PHASES), "phase");
+    listing_add_rest(arena, &rows, 0, gained(phases.len, TOP_PHASES), "phase");
     listing_write(page, &rows);
 }
 
@@ -283,10 +156,10 @@ static void add_frames(struct page *page, listing_vec *rows, const frame_vec *fr
     for (size_t i = 0; i < MIN(frames->len, most); i++) {
         const struct source_frame *frame = &frames->at[i];
         vec_push(arena, rows,
-                 {words_name(arena, frame->function), place(arena, frame->file, frame->line),
+                 {words_name(arena, frame->function), words_place(arena, frame->file, frame->line),
                   .indent = INDENT});
     }
-    add_rest(arena, rows, INDENT, gained(frames->len, most), "frame");
+    listing_add_rest(arena, rows, INDENT, gained(frames->len, most), "frame");
 }
 
 static const char *stack_title(struct arena *arena, const struct stack_stats *stack, size_t rank)
@@ -317,7 +190,7 @@ static void write_stacks(struct page *page, const struct process_stats *process)
                             narrow_share(stack->weight, total_ns)}});
         add_frames(page, &rows, &stack->frames);
     }
-    add_rest(arena, &rows, 0, gained(stacks.len, TOP_STACKS), "stack");
+    listing_add_rest(arena, &rows, 0, gained(stacks.len, TOP_STACKS), "stack");
     listing_write(page, &rows);
 }
 
@@ -325,10 +198,7 @@ void table_modes(struct page *page, const struct process_stats *process)
 {
     if (process->counters.len)
         write_counters(page, process);
-    if (process->modes.allocations.len)
-        write_allocations(page, process);
-    if (process->modes.types.len)
-        write_types(page, process);
+    table_memory(page, process);
     if (process->modes.samples.len)
         write_samples(page, process);
     if (process->modes.stacks.len)

@@ -48,13 +48,20 @@ probes:
   - routine: allocate_boehm
     mode: alloc
     find:
-      - function: [GC_malloc_kind, GC_generic_malloc_ignore_off_page]
-        each: true
-        operands: [arg1]
+      - {function: GC_malloc_kind, operands: [arg1, 1]}
   - routine: allocate_boehm_uncollectable
     mode: alloc
     find:
-      - {function: GC_generic_malloc_uncollectable, operands: [arg1]}
+      - {function: GC_generic_malloc_uncollectable, operands: [arg1, 1]}
+  # Those two pass large objects on to this.
+  - routine: allocate_boehm_large
+    mode: alloc
+    find:
+      - {function: GC_generic_malloc, operands: [arg1, 1]}
+  - routine: allocate_boehm_large
+    mode: alloc
+    find:
+      - {function: GC_generic_malloc_ignore_off_page, operands: [arg1]}
   # The slow path passes here once it has chosen a size class.
   - routine: boehm_refilled
     mode: alloc

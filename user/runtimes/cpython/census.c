@@ -214,7 +214,7 @@ static void add_up(struct census *census, struct arena *arena, live_vec *types)
     set_release(&known);
     vec_each(counted, &all)
         vec_push(arena, types,
-                 {name_of(arena, census->process, (*counted)->type), (*counted)->count});
+                 {name_of(arena, census->process, (*counted)->type), .count = (*counted)->count});
 }
 
 static uint64_t word_of(const struct runtime_process *process, const char *name)

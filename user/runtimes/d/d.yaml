@@ -60,7 +60,7 @@ probes:
     if_found: {ref: in_order}
     find:
       - {function: Gcx.smallAlloc, operands: [arg2]}
-  - routine: allocate
+  - routine: allocate_large
     mode: alloc
     if_found: {ref: in_order}
     find:
@@ -70,7 +70,7 @@ probes:
     if_found: {ref: reversed}
     find:
       - {function: Gcx.smallAlloc, operands: [arg5]}
-  - routine: allocate
+  - routine: allocate_large
     mode: alloc
     if_found: {ref: reversed}
     find:

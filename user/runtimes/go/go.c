@@ -1,10 +1,12 @@
-/* How the code of Go's compiler differs from C's. */
+/* How the code of Go's compiler differs from C's, and what --alloc and --types know of Go. */
 #include <string.h>
 
 #include "base/text.h"
+#include "gctrace/runtimes/allocators.h"
 #include "runtimes/go/convention.h"
+#include "runtimes/go/samples.h"
 #include "runtimes/go/table.h"
-#include "runtimes/runtime.h"
+#include "runtimes/go/types.h"
 
 /* Go's symbol table, unlike its own table, adds ".abi0" to functions in assembly. */
 static bool is_called(const char *function, const char *name)
@@ -55,7 +57,8 @@ static const struct traits traits = {
     .never_returns = never_returns,
     .stack_edge = stack_edge,
     .language_of = language_of,
-    .read_line = gotable_line,
+    .read_frames = gotable_frames,
+    .allocated_type = go_allocated_type,
 };
 
 /*
@@ -72,4 +75,24 @@ static const struct traits *traits_of(const struct elf_file *file)
     return is_built ? &traits : NULL;
 }
 
-const struct runtime go_runtime = {.name = "go", .traits_of = traits_of};
+static const struct routine routines[] = {
+    {"sample_go_used_span", MODE_ALLOC, GCT_SAMPLE_GO_USED_SPAN, .gate = GCT_SMALL_GATE},
+    {"sample_go_new_span", MODE_ALLOC, GCT_SAMPLE_GO_NEW_SPAN, .gate = GCT_SMALL_GATE}};
+/* The standard packages that allocate for their callers. */
+static const char *const packages[] = {
+    "bufio.",    "bytes.", "compress/", "container/", "context.", "crypto/",  "database/", "encoding/",
+    "errors.",   "fmt.",   "html/",     "internal/",  "io.",      "io/",      "log.",      "log/",
+    "maps.",     "math/",  "net.",      "net/",       "os.",      "path/",    "reflect.",  "regexp.",
+    "regexp/",   "slices.", "sort.",    "strconv.",   "strings.", "sync.",    "syscall.",  "text/",
+    "time."};
+
+const struct runtime go_runtime = {.name = "go",
+                                   .traits_of = traits_of,
+                                   .routines = LIST_OF(routines),
+                                   .own_functions = LIST_OF(packages),
+                                   .language = "go",
+                                   .layout_variables = LIST_OF(go_sample_variables),
+                                   .is_sampled = true,
+                                   .learn = go_learn,
+                                   .read_allocated = go_read_allocated,
+                                   .read_own_samples = go_read_samples};

@@ -124,6 +124,28 @@ probes:
     find:
       - {function: runtime.gcPaceScavenger, value: arg1}
 
+  # These are armed only in a program that does not sample its own heap.
+  - routine: sample_go_used_span
+    mode: alloc
+    if_symbol: {ref: limiter}
+    find:
+      - {function: "runtime.(*mcache).refill", operands: [arg1, "arg2:u8"]}
+  # 1.18 does not note how full a span was when the processor got it.
+  - routine: sample_go_new_span
+    mode: alloc
+    if_symbol: "runtime.(*piController).next"
+    unless_symbol: {ref: limiter}
+    find:
+      - call: "runtime.(*mcentral).cacheSpan"
+        in: "runtime.(*mcache).refill"
+        at: exit
+        operands: [ret]
+  - routine: sample_large
+    mode: alloc
+    if_symbol: {ref: has_registers}
+    find:
+      - {function: "runtime.(*mcache).allocLarge", operands: [arg2, 8192]}
+
 findings:
   explicit_causes: [forced]
   size: {setting: GOGC}

@@ -11,6 +11,15 @@
 #define MODULE_MIN_PC 20
 #define MODULE_MAX_PC 21
 #define MODULE_TEXT 22
+/* Its types start at one of these, and their end and the data of functions follow. */
+#define MODULE_FIRST_TYPES 35
+#define MODULE_LAST_TYPES 37
+#define TYPES_TO_FUNCTION_DATA 3
+
+#define MAGIC_OF_1_18 0xfffffff0
+#define INLINED_TABLE 2 /* among a function's tables, and among its data */
+#define INLINED_DATA 3
+#define MOST_INLINED 100
 
 struct header {
     uint32_t magic;
@@ -27,6 +36,12 @@ struct go_table {
     uint64_t address;
     struct bytes bytes;
     struct header header;
+    uint64_t text, function_data; /* the second is 0 if it was not found */
+    struct range types;
+};
+
+struct function {
+    uint32_t text_offset, name, arguments, defer_return, frames, files, lines, tables, unit;
 };
 
 static struct entry entry_at(const struct go_table *table, uint64_t index)
@@ -43,7 +58,7 @@ static bool read_header(struct go_table *table, uint64_t address)
     table->bytes = elf_file_bytes(table->file, address);
     size_t size = table->bytes.size;
     return elf_file_read(table->file, address, header, sizeof(*header)) &&
-           (header->magic & ~1U) == 0xfffffff0 && header->names >= sizeof(*header) &&
+           (header->magic & ~1U) == MAGIC_OF_1_18 && header->names >= sizeof(*header) &&
            header->names < header->units && header->units <= header->entries &&
            header->entries < size && header->functions && header->functions <= MAX_FUNCTIONS &&
            header->functions < (size - header->entries) / sizeof(struct entry) &&
@@ -156,31 +171,116 @@ static bool value_at(const struct go_table *table, uint32_t offset, uint64_t pla
     return false;
 }
 
-bool gotable_line(const struct elf_file *file, uint64_t address, const char **source,
-                  uint32_t *line)
+/* Read-only data starts with the types, unless the file is position-independent. */
+static void find_module_parts(struct go_table *table)
 {
-    struct go_table table = {.file = file};
-    uint64_t text = find_header(&table) ? find_text(&table) : 0, low = 0;
-    const struct header *header = &table.header;
-    if (!text || address - text >= entry_at(&table, header->functions).text_offset)
-        return false;
-    for (uint64_t high = header->functions; high - low > 1;) {
-        uint64_t middle = (low + high) / 2;
-        *(entry_at(&table, middle).text_offset <= address - text ? &low : &high) = middle;
+    struct arena scratch = {0};
+    u64_vec modules = pointers_to(&scratch, table->file, table->address);
+    uint64_t types = table->header.magic == MAGIC_OF_1_18 ? MODULE_FIRST_TYPES : MODULE_LAST_TYPES;
+    vec_each(module, &modules) {
+        if (text_from_module(table, *module) != table->text)
+            continue;
+        uint64_t words = *module + types * sizeof(uint64_t);
+        table->types = (struct range){pointer_at(table->file, words),
+                                      pointer_at(table->file, words + sizeof(uint64_t))};
+        table->function_data =
+            pointer_at(table->file, words + TYPES_TO_FUNCTION_DATA * sizeof(uint64_t));
     }
-    struct {
-        uint32_t text_offset, name, arguments, defer_return, frames, files, lines, tables, unit;
-    } function;
-    uint32_t number, name;
-    if (!elf_file_read(file,
-                       table.address + header->entries + entry_at(&table, low).function_offset,
-                       &function, sizeof(function)) ||
-        !value_at(&table, function.lines, address - text - function.text_offset, line) ||
-        !value_at(&table, function.files, address - text - function.text_offset, &number) ||
-        !elf_file_read(
-            file, table.address + header->units + ((uint64_t)function.unit + number) * sizeof(name),
-            &name, sizeof(name)))
-        return false;
-    *source = elf_file_string(file, table.address + header->file_names + name);
-    return *source;
+    arena_release(&scratch);
+}
+
+/* Its text is 0 if the file has none. */
+static const struct go_table *table_of(struct binary *binary)
+{
+    struct go_table *table = binary->traits_data;
+    if (table)
+        return table;
+    table = binary->traits_data = arena_new(&binary->arena, struct go_table);
+    table->file = binary->file;
+    table->text = find_header(table) ? find_text(table) : 0;
+    if (table->text)
+        find_module_parts(table);
+    return table;
+}
+
+struct range gotable_types(struct binary *binary)
+{
+    return table_of(binary)->types;
+}
+
+/* The address of the record of the function around this offset in the code, or 0. */
+static uint64_t function_around(const struct go_table *table, uint64_t offset)
+{
+    uint64_t low = 0;
+    if (offset >= entry_at(table, table->header.functions).text_offset)
+        return 0;
+    for (uint64_t high = table->header.functions; high - low > 1;) {
+        uint64_t middle = (low + high) / 2;
+        *(entry_at(table, middle).text_offset <= offset ? &low : &high) = middle;
+    }
+    return table->address + table->header.entries + entry_at(table, low).function_offset;
+}
+
+/* UINT32_MAX if it cannot be read, which also stands for "none" in the tables. */
+static uint32_t number_at(const struct go_table *table, uint64_t address)
+{
+    uint32_t number;
+    return elf_file_read(table->file, address, &number, sizeof(number)) ? number : UINT32_MAX;
+}
+
+static struct source_frame line_at(const struct go_table *table, const struct function *function,
+                                   uint64_t place)
+{
+    const struct header *header = &table->header;
+    struct source_frame frame = {0};
+    uint32_t file;
+    if (!value_at(table, function->lines, place, &frame.line) ||
+        !value_at(table, function->files, place, &file))
+        return (struct source_frame){0};
+    uint64_t unit = table->address + header->units + (uint64_t)function->unit * sizeof(file);
+    frame.file = elf_file_string(table->file, table->address + header->file_names +
+                                                  number_at(table, unit + file * sizeof(file)));
+    return frame.file ? frame : (struct source_frame){0};
+}
+
+/* Names the function that is inlined at the place, and moves that to its call. NULL if none is. */
+static const char *leave_inlined(const struct go_table *table, uint64_t record,
+                                 const struct function *function, uint64_t *place)
+{
+    /* 1.20 added a line to each function, and took three fields from each inlined call. */
+    bool is_old = table->header.magic == MAGIC_OF_1_18;
+    uint64_t tables = record + sizeof(*function) + (is_old ? 4 : 8),
+             data = tables + (uint64_t)function->tables * sizeof(uint32_t);
+    uint32_t data_count = number_at(table, tables - sizeof(uint32_t)) >> 24, index,
+             calls = number_at(table, data + INLINED_DATA * sizeof(uint32_t));
+    if (!table->function_data || function->tables <= INLINED_TABLE || data_count <= INLINED_DATA ||
+        calls == UINT32_MAX ||
+        !value_at(table, number_at(table, tables + INLINED_TABLE * sizeof(uint32_t)), *place,
+                  &index) ||
+        index == UINT32_MAX)
+        return NULL;
+    uint64_t name_field = table->function_data + calls + (is_old ? index * 20ULL + 12 : index * 16ULL + 4);
+    uint64_t name = table->header.names + number_at(table, name_field);
+    *place = number_at(table, name_field + sizeof(uint32_t));
+    /* A name starts after the end of another. */
+    return name < table->header.units && !table->bytes.at[name - 1]
+               ? (const char *)table->bytes.at + name
+               : "[inlined]";
+}
+
+frame_vec gotable_frames(struct arena *arena, struct binary *binary, uint64_t address)
+{
+    const struct go_table *table = table_of(binary);
+    uint64_t record = table->text ? function_around(table, address - table->text) : 0;
+    struct function function;
+    frame_vec frames = {0};
+    if (!record || !elf_file_read(table->file, record, &function, sizeof(function)))
+        return frames;
+    uint64_t place = address - table->text - function.text_offset;
+    struct source_frame *frame;
+    do {
+        frame = vec_push(arena, &frames, line_at(table, &function, place));
+        frame->function = leave_inlined(table, record, &function, &place);
+    } while (frame->function && frames.len < MOST_INLINED);
+    return frames;
 }

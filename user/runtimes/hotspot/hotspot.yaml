@@ -285,6 +285,20 @@ probes:
     find:
       - {function: "VM_GC_Operation::doit_prologue", at: exit, when: "ret:u8 != 0"}
 
+  # The JVM calls these for its flight recorder, whether or not that is on.
+  - routine: sample_hotspot_refill
+    mode: alloc
+    find:
+      - function: ["AllocTracer::send_allocation_in_new_tlab",
+                   "AllocTracer::send_allocation_in_new_tlab_event"]
+        operands: [arg1, arg4, arg5]
+  - routine: sample_hotspot_outside
+    mode: alloc
+    find:
+      - function: ["AllocTracer::send_allocation_outside_tlab",
+                   "AllocTracer::send_allocation_outside_tlab_event"]
+        operands: [arg1, arg3, arg4]
+
   # A GCHeapSummary has a vtable pointer; the heap's start, and the ends of its committed and its
   # reserved part; and then the bytes in use. That is so in 17, 21 and 25.
   - gauge: heap_before_bytes

@@ -129,6 +129,33 @@ probes:
         at: exit
         value: ret
 
+  # These are called when a linear area is full. An origin of 2 is the collector.
+  - routine: sample_v8_young
+    mode: alloc
+    find:
+      - function: v8::internal::SemiSpaceNewSpaceAllocatorPolicy::EnsureAllocation
+        when: "arg4:u8 != 2"
+        operands: ["[arg1+8]", "arg2:u32"]
+      # Node 20.
+      - function: v8::internal::SemiSpaceNewSpace::EnsureAllocation
+        when: "arg4:u8 != 2"
+        operands: [arg1, "arg2:u32"]
+  - routine: sample_v8_old
+    mode: alloc
+    find:
+      - function: v8::internal::PagedSpaceAllocatorPolicy::EnsureAllocation
+        when: "arg4:u8 != 2"
+        operands: ["[arg1+8]", "arg2:u32"]
+      - function: v8::internal::PagedSpaceBase::RefillLabMain
+        when: "arg3:u8 != 2"
+        operands: [arg1, "arg2:u32"]
+  # The spaces' own functions can fail, and are then called again for the same object.
+  - routine: sample_large
+    mode: alloc
+    if_symbol: v8::internal::PagedSpaceBase::*
+    find:
+      - {function: v8::internal::MemoryAllocator::AllocateLargePage, operands: ["arg3:u32"]}
+
 findings:
   full_kinds: [major]
   explicit_causes: [testing]

@@ -86,15 +86,20 @@ frame_vec image_frames(struct image *image, struct arena *arena, uint64_t addres
     frame_vec frames = {0};
     if (source_of(image))
         frames = source_frames(image->source, arena, address);
+    const struct traits *traits = image->file ? image->binary.traits : &c_traits;
+    if (!frames.len && traits->read_frames)
+        frames = traits->read_frames(arena, &image->binary, address);
     if (!frames.len)
         vec_push(arena, &frames, {0});
-    struct source_frame *outer = &frames.at[frames.len - 1];
-    outer->function = image_function(image, arena, address);
-    const struct traits *traits = image->file ? image->binary.traits : &c_traits;
-    if (!outer->file && traits->read_line &&
-        !traits->read_line(image->file, address, &outer->file, &outer->line))
-        outer->line = 0;
+    frames.at[frames.len - 1].function = image_function(image, arena, address);
     vec_each(frame, &frames)
         frame->language = traits->language_of ? traits->language_of(frame->function) : NULL;
     return frames;
+}
+
+const char *image_allocated_type(struct image *image, struct arena *arena, uint64_t address)
+{
+    if (!image->file || !image->binary.traits->allocated_type)
+        return NULL;
+    return image->binary.traits->allocated_type(arena, &image->binary, address);
 }

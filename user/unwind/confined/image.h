@@ -19,3 +19,5 @@ struct frame_rule image_rule(struct image *image, uint64_t address);
 const char *image_function(struct image *image, struct arena *arena, uint64_t address);
 /* Inlined ones first, and always at least one. The strings last as long as image and arena. */
 frame_vec image_frames(struct image *image, struct arena *arena, uint64_t address);
+/* The type that the call around the address allocates, or NULL. */
+const char *image_allocated_type(struct image *image, struct arena *arena, uint64_t address);

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "unwind/answers.h"
 #include "unwind/confined/image.h"
-#include "unwind/memo.h"
+#include "base/memo.h"
 
 struct images {
     struct arena arena;
@@ -37,6 +37,8 @@ static void answer_one(struct image *image, enum question question, uint64_t add
         answer_put_rule(message, &rule);
     } else if (question == ASK_NAME) {
         answer_put_text(message, image_function(image, &scratch, address));
+    } else if (question == ASK_TYPE) {
+        answer_put_text(message, image_allocated_type(image, &scratch, address) ?: "");
     } else {
         frame_vec frames = image_frames(image, &scratch, address);
         answer_put_frames(message, &frames);

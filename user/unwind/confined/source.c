@@ -6,7 +6,7 @@
 #include "binary/dwarf/dies.h"
 #include "binary/elf/names.h"
 #include "unwind/answers.h"
-#include "unwind/memo.h"
+#include "base/memo.h"
 
 /* One stretch of a unit's or a function's code. */
 struct extent {

@@ -1,4 +1,4 @@
-#include "unwind/memo.h"
+#include "base/memo.h"
 
 struct memo_entry {
     uint64_t key;
