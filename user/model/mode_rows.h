@@ -10,7 +10,7 @@ struct allocation {
     uint64_t count, requested_bytes, allocated_bytes, grown_bytes;
     bool is_estimated;
     uint64_t samples; /* that an estimate rests on */
-    /* Where a runtime is sampled. The first frame is the line above. */
+    /* Where a runtime is sampled. The line above is the first frame that has a file. */
     const char *type;
     frame_vec frames;
 };

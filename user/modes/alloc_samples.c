@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "model/stacks.h"
 
 #define MOST_TYPES 64 /* at one site */
 
@@ -72,6 +72,13 @@ struct allocation allocation_of_stack(const struct stack_stats *stack, double co
 {
     static const struct source_frame runtime = {.function = "(runtime)"};
     const struct source_frame *first = stack->frames.len ? stack->frames.at : &runtime;
+    /* A built-in function has no source. */
+    for (size_t i = 1; !first->file && frame_is_script(first) && i < stack->frames.len &&
+                       !text_equal(first->function, UNKNOWN_FRAME);
+         i++)
+        first = stack->frames.at[i].file || text_equal(stack->frames.at[i].function, UNKNOWN_FRAME)
+                    ? &stack->frames.at[i]
+                    : first;
     return (struct allocation){.file = first->file,
                                .line = first->line,
                                .function = first->function,

@@ -14,13 +14,13 @@
 /* The figures as of the last complete cycle, and those that three later ones will add. */
 #define CYCLES 4
 
-/* The first of a name that is found counts. A stripped program has only the functions. */
+/* Of each name, the first with a symbol counts. A stripped program has only the functions. */
 const struct variable_locator go_sample_variables[GO_SAMPLE_VARIABLES] = {
     {.symbol = BUCKETS},
     {"runtime.mProf_FlushLocked", VARIABLE_FIRST_READ, .name = BUCKETS},
     {.symbol = RATE},
     {"runtime.nextSample", VARIABLE_FIRST_READ, .name = RATE},
-    {"runtime.profilealloc", VARIABLE_FIRST_READ, .name = RATE},
+    {"runtime.allocmcache", VARIABLE_FIRST_READ, .name = RATE},
     {TOTAL, .way = VARIABLE_ONLY_STORED},
     {.symbol = HAS_TOTAL},
 };

@@ -8,6 +8,8 @@ define:
   # What tells builds apart.
   has_symbols: "GCTracer::report_gc_start"
   is_8: "GCTraceTime::GCTraceTime"
+  # Java 8 before update 262, and 9.
+  passes_no_thread: "AllocTracer::send_allocation_outside_tlab_event(KlassHandle, unsigned long)"
   has_cms: "ParNewGeneration::collect"
 
 # A safepoint's two ends are calls that return at once, so a stack shows it by its operation.
@@ -288,12 +290,14 @@ probes:
   # The JVM calls these for its flight recorder, whether or not that is on.
   - routine: sample_hotspot_refill
     mode: alloc
+    unless_symbol: {ref: passes_no_thread}
     find:
       - function: ["AllocTracer::send_allocation_in_new_tlab",
                    "AllocTracer::send_allocation_in_new_tlab_event"]
         operands: [arg1, arg4, arg5]
   - routine: sample_hotspot_outside
     mode: alloc
+    unless_symbol: {ref: passes_no_thread}
     find:
       - function: ["AllocTracer::send_allocation_outside_tlab",
                    "AllocTracer::send_allocation_outside_tlab_event"]

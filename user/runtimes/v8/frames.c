@@ -34,7 +34,7 @@ static bool is_code_around(const struct v8 *v8, uint64_t code, uint64_t pc)
 /* Instructions follow a header that points to the rest. Returns that header's address, or 0. */
 static uint64_t stream_around(const struct v8 *v8, uint64_t pc)
 {
-    uint64_t at = pc & ~(uint64_t)(CODE_ALIGNMENT - 1), header[2];
+    uint64_t at = (pc & ~(uint64_t)(CODE_ALIGNMENT - 1)) - v8->is.stream_header, header[2];
     for (; pc - at < CODE_PAGE && remote_read(v8->remote, at, header, sizeof(header));
          at -= CODE_ALIGNMENT)
         if ((header[0] & header[1] & 1) && v8_type_in_map(v8, header[0]) == v8->is.stream_type)
@@ -56,14 +56,21 @@ static uint64_t way_back(const struct v8 *v8, uint64_t pc, uint64_t start)
 }
 
 /*
- * Node 20 has no position for an allocator's call, which lies after the rest of the function. The
- * code that it goes back to fills the object in.
+ * An allocator's call lies after the rest of its function, and only newer releases of the top
+ * compiler give it a position. The middle one has that of the allocation before the way back. In
+ * Node 20 it follows, where the object is filled in.
  */
-static uint64_t position_in(const struct v8 *v8, uint64_t table, uint64_t start,
+static uint64_t position_in(const struct v8 *v8, uint64_t table, uint64_t start, bool is_middle_tier,
                             const struct js_frame *frame)
 {
     uint64_t offset = frame->pc - 1 - start;
     struct v8_position position = v8_position_at(v8, table, offset, false);
+    if (is_middle_tier && !v8_position_at(v8, table, offset, true).packed) {
+        uint64_t back = way_back(v8, frame->pc, start);
+        return back ? v8_position_at(v8, table, back - 1 - start, false).packed
+               : offset - position.code_offset > LONGEST_WAY_BACK ? 0
+                                                                  : position.packed;
+    }
     uint64_t back = v8->is_of_node_20 && frame->is_innermost &&
                             offset - position.code_offset > LONGEST_CALL
                         ? way_back(v8, frame->pc, start)
@@ -122,11 +129,12 @@ static uint64_t compiled_position(struct arena *arena, struct v8 *v8, struct kno
     uint64_t code = reader_stamp(v8->reader, known, stream + STREAM_CODE),
              tables = v8->is_of_node_20 ? CODE_TABLES_OF_20 : v8->is.code_wrapper - 2 * V8_WORD,
              data = reader_stamp(v8->reader, known, v8_place(code, tables));
-    if ((v8_field(v8, code, v8->is.code_flags) & v8->is.kind_mask) <= v8->is.baseline_kind ||
+    uint64_t kind = v8_field(v8, code, v8->is.code_flags) & v8->is.kind_mask;
+    if (kind <= v8->is.baseline_kind ||
         !is_made_for(v8, data, frame->shared))
         return 0;
     uint64_t position = position_in(v8, v8_field(v8, code, tables + V8_WORD),
-                                    v8_field(v8, code, v8->is.code_start), frame);
+                                    v8_field(v8, code, v8->is.code_start), kind == v8->is.baseline_kind + 1, frame);
     return add_inlined(arena, v8, known, data, position, frame->shared);
 }
 
@@ -163,15 +171,26 @@ static const struct known_code *code_of(struct arena *arena, struct v8 *v8,
     return outermost.function && !v8->remote->failed ? reader_remember(v8->reader, &code) : NULL;
 }
 
-/* The interpreter's place is a small integer. Other code has something else there. */
+/* V8's own code, such as the interpreter, has no header and never moves. */
+static bool is_built_in(const struct v8 *v8, uint64_t pc)
+{
+    struct known_code code = {.key = {pc}};
+    if (reader_recall(v8->reader, code.key))
+        return true;
+    return !stream_around(v8, pc) && !v8->reader->is_gone && reader_remember(v8->reader, &code);
+}
+
+/* Code that took a loop over from the interpreter has left that one's place in the frame. */
 static struct js_frame frame_at(const struct v8 *v8, const struct captured *thread, uint64_t pc,
                                 struct gct_pin pin)
 {
     uint64_t offset = captured_word(thread, pin.frame_pointer + v8->is.frame_bytecode_offset),
              bytecode = captured_word(thread, pin.frame_pointer + v8->is.frame_bytecode);
-    bool is_interpreted =
-        (bytecode & 1) && !(uint32_t)offset && offset >> 32 >= v8->is.bytecode_data - 2 &&
-        v8_type(v8, bytecode) == v8->is.bytecode_type;
+    bool is_interpreted = (bytecode & 1) && !(uint32_t)offset &&
+                          offset >> 32 >= v8->is.bytecode_data - 2 &&
+                          !reader_recall(v8->reader, (uint64_t[CODE_KEYS]){pc, pin.value}) &&
+                          !reader_recall(v8->reader, (uint64_t[CODE_KEYS]){pc, pin.value, 1}) &&
+                          is_built_in(v8, pc);
     return (struct js_frame){pc, pin.value, is_interpreted ? bytecode : 0,
                              is_interpreted ? offset >> 32 : 0, false};
 }

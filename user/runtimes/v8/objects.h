@@ -44,6 +44,7 @@
     OPTIONAL(code_start, "class_Code__instruction_start__*")                      \
     OPTIONAL(code_size, "class_Code__instruction_size__*")                        \
     OPTIONAL(code_wrapper, "class_Code__wrapper__*")                              \
+    NEEDED(stream_header, "class_InstructionStream__instruction_start__*") \
     NEEDED(baseline_kind, "CodeKindBaseline")                                     \
     NEEDED(kind_mask, "CodeKindFieldMask")                                        \
     NEEDED(inlinings_index, "DeoptimizationDataInliningPositionsIndex")           \
@@ -64,6 +65,7 @@ struct v8 {
     struct remote *remote;
     struct v8_facts is;
     bool is_of_node_20; /* which publishes less */
+    unsigned position_flags; /* bits in each entry of a table of positions */
     struct memo scripts;
     size_t script_bytes; /* that their lines take */
 };

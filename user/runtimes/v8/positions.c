@@ -24,15 +24,15 @@ struct script {
     VEC(uint32_t) line_ends;
 };
 
-/* Groups of 7 bits, the lowest first. The lowest bit of all is the sign. */
-static int64_t take_change(const struct v8 *v8, uint64_t *at)
+/* Groups of 7 bits, the lowest first. */
+static uint64_t take_number(const struct v8 *v8, uint64_t *at)
 {
     uint64_t number = 0, byte = 0x80;
     for (unsigned shift = 0; shift < 64 && (byte & 0x80); shift += 7) {
         byte = remote_number(v8->remote, (*at)++, 1);
         number |= (byte & 0x7f) << shift;
     }
-    return (int64_t)(number & 1 ? ~(number >> 1) : number >> 1);
+    return number;
 }
 
 struct v8_position v8_position_at(const struct v8 *v8, uint64_t table, uint64_t offset,
@@ -44,10 +44,10 @@ struct v8_position v8_position_at(const struct v8 *v8, uint64_t table, uint64_t 
         return found;
     uint64_t end = at + MIN(v8_number(v8, table, v8->is.array_length), MOST_TABLE_BYTES);
     while (at < end && !v8->remote->failed) {
-        /* The sign of this says what sort of entry it is. */
-        int64_t step = take_change(v8, &at), move = take_change(v8, &at);
-        entry.code_offset += (uint64_t)(step < 0 ? ~step : step);
-        entry.packed += (uint64_t)move;
+        /* An entry is two changes. The lowest bits of the first are flags, and of the second its sign. */
+        uint64_t step = take_number(v8, &at), move = take_number(v8, &at);
+        entry.code_offset += step >> v8->position_flags;
+        entry.packed += move & 1 ? ~(move >> 1) : move >> 1;
         if (is_next && entry.code_offset + 1 > offset)
             return entry;
         if (entry.code_offset + 1 > offset + 1)

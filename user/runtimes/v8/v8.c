@@ -10,8 +10,13 @@
 #define START_OF_20 40
 #define SIZE_OF_20 56
 
+#define WITH_TWO_FLAGS                                                 \
+    "v8::internal::SourcePositionTableBuilder::AddPosition(unsigned long, " \
+    "v8::internal::SourcePosition, bool, bool)"
+
 #define V8_LOCATOR(member, name) {.symbol = "v8dbg_" name},
-static const struct variable_locator variables[] = {EACH_V8_FACT(V8_LOCATOR, V8_LOCATOR)};
+static const struct variable_locator variables[] = {{.symbol = WITH_TWO_FLAGS},
+EACH_V8_FACT(V8_LOCATOR, V8_LOCATOR)};
 
 static const struct routine routines[] = {
     {"sample_v8_young", MODE_ALLOC, GCT_SAMPLE_V8_YOUNG, .gate = GCT_SMALL_GATE},
@@ -47,6 +52,7 @@ static void *learn(struct runtime_reader *reader, struct error *error)
     }
     struct v8 *v8 = arena_new(&reader->arena, struct v8);
     *v8 = (struct v8){reader, &reader->remote, is, .is_of_node_20 = !is.code_wrapper};
+    v8->position_flags = variable_find(reader->process.variables, WITH_TWO_FLAGS) ? 2 : 1;
     v8->is.code_flags = is.code_flags ?: FLAGS_OF_20;
     v8->is.code_start = is.code_start ?: START_OF_20;
     v8->is.code_size = is.code_size ?: SIZE_OF_20;
