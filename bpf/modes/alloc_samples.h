@@ -4,7 +4,7 @@
 #include "modes/alloc_events.h"
 
 #define FADING_NS (1 << 25)
-/* How many samples to send in that time: 2,400 a second under a budget, and else 30,000. */
+/* How many samples a gate sends in that time: 2,400 a second under a budget, and else 30,000. */
 #define FEW_SAMPLES 80
 #define MANY_SAMPLES 1000
 
@@ -18,9 +18,11 @@ struct choice {
  * A sample of fewer bytes than the threshold is kept by chance, and then stands for that many. This
  * is fair because the threshold follows only earlier samples. Races merely blur it.
  */
-GCT_INLINE __u64 thin_out(struct gct_target *target, __u64 bytes, __u64 now)
+GCT_INLINE __u64 thin_out(struct gct_target *target, const struct choice *choice, __u64 now)
 {
-    struct gct_volume *recent = &target->recently_allocated;
+    struct gct_volume *recent =
+        &target->recent_samples[gct_index(choice->gate == GCT_SMALL_GATE, 2)];
+    __u64 bytes = choice->bytes;
     __u64 age_ns = now > recent->at ? now - recent->at : 0;
     __u64 faded = age_ns < FADING_NS ? recent->bytes - recent->bytes * age_ns / FADING_NS : 0;
     __u64 threshold =
@@ -33,7 +35,7 @@ GCT_INLINE __u64 thin_out(struct gct_target *target, __u64 bytes, __u64 now)
 GCT_INLINE bool send_sample(const struct choice *choice, const struct gct_thread *thread,
                             struct gct_target *target, const struct pt_regs *regs)
 {
-    __u64 bytes = choice->bytes ? thin_out(target, choice->bytes, thread->hit.time) : 0;
+    __u64 bytes = choice->bytes ? thin_out(target, choice, thread->hit.time) : 0;
     if (!bytes)
         return false;
     struct gct_alloc_sample *sample = bpf_ringbuf_reserve(&events, sizeof(*sample), 0);

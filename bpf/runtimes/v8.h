@@ -34,12 +34,16 @@ GCT_INLINE bool v8_read_area(struct v8_area *area, __u64 place)
            area->start / V8_PAGE == (area->limit - 1) / V8_PAGE;
 }
 
-/* V8 does not publish where an allocator points to its area: the one that is too full. */
+/*
+ * V8 does not publish where an allocator points to its area: the one that is too full. A C++ vector
+ * looks the same, but does not begin with a map's address, which has 1 added.
+ */
 static long v8_try_area(__u32 index, struct v8_search *search)
 {
     struct v8_area area;
     __u64 offset = (index + 1ULL) * sizeof(__u64);
-    if (!v8_read_area(&area, search->allocator + offset) || area.limit - area.top >= search->size)
+    if (!v8_read_area(&area, search->allocator + offset) || area.limit - area.top >= search->size ||
+        user_word(area.start) % sizeof(__u64) != 1)
         return 0;
     search->found = offset;
     return 1;

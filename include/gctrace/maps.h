@@ -170,7 +170,7 @@ struct gct_target {
     struct gct_calls calls;
     struct gct_watching watching;
     struct gct_layout layout;
-    struct gct_volume recently_allocated; /* fades with time; see bpf/modes/alloc_samples.h */
+    struct gct_volume recent_samples[2]; /* of large objects and small; it fades with time */
     struct gct_volume allocated;          /* by the runtime's own count, if a routine reads that */
 };
 

@@ -12,9 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         symbols_add_table(&symbols, table);
         symbol_vec found = symbols_find(&arena, &symbols, "runtime.gcStart");
         vec_each(symbol, &found) {
-            const char *source;
             symbols_function_at(&symbols, symbol->address);
-            gotable_line(file, symbol->address, &source, &(uint32_t){0});
+            go_allocated_type(&arena, &binary, symbol->address + symbol->size / 2);
+            gotable_frames(&arena, &binary, symbol->address + symbol->size / 2);
         }
     }
     elf_file_free(file);

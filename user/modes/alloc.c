@@ -18,6 +18,7 @@
 #define MANY_UNSAMPLED_BYTES 16e6
 #define LARGE_UNSAMPLED_SHARE 0.1
 #define HITS_FOR_A_SAMPLE 100
+#define LEAST_GAUGED_SHARE 0.98
 
 /* One target. */
 struct alloc {
@@ -33,7 +34,7 @@ struct alloc {
     bool was_off; /* the runtime's own sampling, so the probes have seen what that has not */
     /* The runtime's own count. */
     struct gct_volume counted;
-    uint64_t counted_before, count_due_at;
+    uint64_t counted_since, counted_before, count_due_at;
 };
 
 /* A runtime that is starting may yet turn its own sampling off, so only a sample proves it on. */
@@ -59,19 +60,40 @@ static void on_record(void *state, const void *record, size_t size)
     alloc_samples_take(&alloc->samples, sample);
 }
 
+static void take_count(struct alloc *alloc, uint64_t bytes, uint64_t at)
+{
+    if (!alloc->counted_since) {
+        alloc->counted_since = at;
+        alloc->counted_before = bytes - (uint64_t)alloc->estimate.taken;
+    }
+    alloc->counted = (struct gct_volume){bytes - alloc->counted_before, at};
+}
+
+/* The heap's growth between pauses is a count only if the budget has left their probes in. */
+static void read_gauges(struct alloc *alloc)
+{
+    const struct gct_heap heap = alloc->target->shared->heap;
+    if (heap.used_at)
+        take_count(alloc, heap.allocated, heap.used_at);
+    if (!heap.used_at || (double)heap.allocated_ns <
+                             LEAST_GAUGED_SHARE * (double)gained(heap.used_at, alloc->counted_since))
+        alloc->counted.at = 0;
+}
+
 static void read_count(struct alloc *alloc, uint64_t now)
 {
     struct runtime_reader *reader = alloc->reader;
     const struct runtime *runtime = reader->process.runtime;
+    const struct gct_target *shared = alloc->target->shared;
     uint64_t bytes;
-    if (alloc->target->shared->allocated.at)
-        alloc->counted = alloc->target->shared->allocated;
+    if (shared->allocated.at)
+        alloc->counted = shared->allocated;
+    if (reader->counts_by_gauges)
+        read_gauges(alloc);
     if (!runtime->read_allocated || !reader->layout || reader->is_gone ||
         now < alloc->count_due_at || !runtime->read_allocated(reader, &bytes))
         return;
-    if (!alloc->counted.at)
-        alloc->counted_before = bytes - (uint64_t)alloc->estimate.taken;
-    alloc->counted = (struct gct_volume){bytes - alloc->counted_before, reader->refreshed_at};
+    take_count(alloc, bytes, reader->refreshed_at);
     alloc->count_due_at = now + gained(monotonic_ns(), now) * WAIT_PER_COUNT;
 }
 

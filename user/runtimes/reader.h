@@ -26,6 +26,7 @@ struct runtime_reader {
     uint64_t refreshed_at, next_try, tries;
     /* Set by learn(). */
     struct gct_layout told;
+    bool counts_by_gauges; /* it has no count of bytes, but the heap's sizes give an exact one */
     const char *hidden_by; /* why some allocations may pass no probe; or NULL */
 
     bool is_gone; /* the program has ended, so what is remembered stays true */

@@ -18,6 +18,7 @@
 #define TOP_RANKED 6
 #define TYPE_WIDTH 28
 #define INDENT 2
+#define LEAST_SHARE 0.002
 
 static void warn_of_partial_rows(struct page *page, const struct process_stats *process)
 {
@@ -62,6 +63,11 @@ static struct listing_row line_row(struct arena *arena, const char *function, co
                                 .ink = INK_PLAIN};
 }
 
+static bool is_slight(const struct page *page, uint64_t bytes, uint64_t total)
+{
+    return !page->verbose && (double)bytes < LEAST_SHARE * (double)total;
+}
+
 static void write_lines(struct page *page, const struct process_stats *process)
 {
     struct arena *arena = page->arena;
@@ -88,6 +94,8 @@ static void write_sampled_lines(struct page *page, const struct process_stats *p
     allocation_vec lines = allocations_by_line(arena, &process->modes.allocations);
     size_t most = page->verbose ? 3 * TOP_SAMPLED : TOP_SAMPLED;
     uint64_t total = allocations_total(&process->modes.allocations);
+    while (most > 1 && (most > lines.len || is_slight(page, lines.at[most - 1].allocated_bytes, total)))
+        most--;
     listing_vec rows = {0};
     vec_push(arena, &rows, {"ALLOCATED BY", .ink = INK_DIM, .cells = {{"TYPE"}, {"BYTES"}, {"SHARE"}}});
     for (size_t i = 0; i < MIN(lines.len, most); i++) {
@@ -114,6 +122,8 @@ static void write_allocated_types(struct page *page, const struct process_stats 
     type_vec types = types_by_bytes(arena, process, false);
     size_t most = page->verbose ? TOP_ROWS : TOP_RANKED;
     uint64_t total = allocations_total(&process->modes.allocations);
+    while (most > 1 && (most > types.len || is_slight(page, types.at[most - 1].allocated_bytes, total)))
+        most--;
     listing_vec rows = {0};
     vec_push(arena, &rows, {"ALLOCATED, BY TYPE", .ink = INK_DIM, .cells = {{"BYTES"}, {"SHARE"}}});
     for (const struct type_stats *type = types.at; rows.len <= MIN(types.len, most); type++)
@@ -148,7 +158,7 @@ static void write_heap(struct page *page, type_vec types)
               .cells = {cell(is_by_line ? "TYPE" : "OBJECTS"), {"BYTES"}, {"SHARE"}, {"GREW BY"}}});
     vec_each(type, &types) {
         const char *growth = words_growth(arena, type, total);
-        if (shown >= (*growth ? 2 * most : most))
+        if (shown >= (*growth ? 2 * most : most) || (!*growth && is_slight(page, type->live_bytes, total)))
             continue;
         struct human *cells =
             vec_push(arena, &rows,

@@ -42,13 +42,13 @@ struct go_layout {
 void *go_learn(struct runtime_reader *reader, struct error *error)
 {
     (void)error;
+    reader->counts_by_gauges = !variable_find(reader->process.variables, HAS_TOTAL);
     return arena_new(&reader->arena, struct go_layout);
 }
 
 bool go_read_allocated(struct runtime_reader *reader, uint64_t *bytes)
 {
-    return variable_find(reader->process.variables, HAS_TOTAL) &&
-           runtime_read(&reader->process, TOTAL, bytes);
+    return !reader->counts_by_gauges && runtime_read(&reader->process, TOTAL, bytes);
 }
 
 /* The runtime may be between adding an object and adding its bytes. */

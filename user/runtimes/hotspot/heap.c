@@ -203,6 +203,8 @@ int hotspot_sample_heap(struct arena *arena, struct runtime_reader *reader, live
         stride *= 2;
     for (size_t i = 0; status == 0 && i < spaces.len; i++)
         count_space(&census, spaces.at[i], stride);
+    if (status == 0 && !spaces.len)
+        status = fail(error, "no object has survived a collection yet");
     if (status == 0 &&
         (*reader->give_up || census.unread_bytes > MOST_UNREAD_SHARE * census.total_bytes))
         status = fail(error, "too much of the heap changed while it was read, or made no sense");

@@ -16,7 +16,7 @@ static void add_space(struct arena *arena, space_vec *spaces, struct heap_space 
         vec_push(arena, spaces, space);
 }
 
-/* In Java 8, a region's type follows its number. 0 if no field has the numbers. */
+/* In Java 8, a region's type is the second field after its number. 0 if no field has the numbers. */
 static uint64_t find_region_type(const struct hotspot *jvm, uint64_t table, uint64_t count)
 {
     for (uint64_t offset = 0; offset < jvm->vm.region_size.value && !jvm->remote->failed;
@@ -29,7 +29,7 @@ static uint64_t find_region_type(const struct hotspot *jvm, uint64_t table, uint
             agreeing += region != 0;
         }
         if (i == count && agreeing > 2)
-            return offset + sizeof(uint32_t);
+            return offset + 2 * sizeof(uint32_t);
     }
     return 0;
 }

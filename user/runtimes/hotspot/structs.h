@@ -104,7 +104,7 @@ extern const struct variable_locator hotspot_table_variables[HOTSPOT_TABLE_VARIA
     FACT(parallel_young, "ParallelScavengeHeap::_young_gen")                                       \
     FACT(parallel_old_space, "PSOldGen::_object_space")                                            \
     FACT(parallel_survivors, "PSYoungGen::_from_space")                                            \
-    FACT(parallel_bottom, "MutableSpace::_bottom")                                                 \
+    FACT(parallel_bottom, "MutableSpace::_bottom ImmutableSpace::_bottom")                                                 \
     FACT(parallel_top, "MutableSpace::_top")                                                       \
     FACT(generations, "GenCollectedHeap::_gens")                                                   \
     FACT(serial_old, "SerialHeap::_old_gen GenCollectedHeap::_old_gen")                            \

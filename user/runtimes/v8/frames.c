@@ -1,9 +1,9 @@
 #include "runtimes/v8/frames.h"
 
+#include "runtimes/v8/pages.h"
 #include "runtimes/v8/positions.h"
 
 #define READS_FOR_A_STACK 2000000
-#define CODE_PAGE (1 << 18)
 #define CODE_ALIGNMENT 32
 #define MOST_INLINED 64
 
@@ -35,7 +35,7 @@ static bool is_code_around(const struct v8 *v8, uint64_t code, uint64_t pc)
 static uint64_t stream_around(const struct v8 *v8, uint64_t pc)
 {
     uint64_t at = (pc & ~(uint64_t)(CODE_ALIGNMENT - 1)) - v8->is.stream_header, header[2];
-    for (; pc - at < CODE_PAGE && remote_read(v8->remote, at, header, sizeof(header));
+    for (; pc - at < V8_PAGE && remote_read(v8->remote, at, header, sizeof(header));
          at -= CODE_ALIGNMENT)
         if ((header[0] & header[1] & 1) && v8_type_in_map(v8, header[0]) == v8->is.stream_type)
             return is_code_around(v8, header[1], pc) ? at : 0;
@@ -210,7 +210,7 @@ void v8_read_frames(struct arena *arena, struct runtime_reader *reader,
             struct js_frame frame = frame_at(v8, thread, pc, thread->pins[pins++]);
             frame.is_innermost = !frames->len;
             const struct known_code *code = code_of(arena, v8, &frame);
-            /* A native frame can look as if it had a function, until V8's own code is reached. */
+            /* Before the first of JavaScript's, a native frame can look as if it had a function. */
             if (!code && v8_type(v8, frame.shared) == V8_NO_TYPE && frames->len)
                 vec_push(arena, frames, {UNKNOWN_FRAME, .language = language});
             for (size_t i = 0; code && i < code->frames.len; i++)

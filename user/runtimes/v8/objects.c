@@ -10,7 +10,6 @@
 
 /* The bits of a string's type. */
 #define SHAPE_BITS 7
-#define ONE_BYTE 8
 #define UNCACHED 16
 enum string_shape {
     FLAT = 0,
@@ -82,7 +81,7 @@ bool v8_string_runs(struct arena *arena, const struct v8 *v8, uint64_t string, v
         uint64_t data = v8_place(part.string, is->string_data),
                  length = remote_number(v8->remote, v8_place(part.string, is->string_length),
                                         sizeof(uint32_t));
-        uint8_t width = type & ONE_BYTE ? 1 : 2;
+        uint8_t width = type & V8_ONE_BYTE ? 1 : 2;
         part.length = MIN(part.length, length);
         if (shape == FLAT || shape == EXTERNAL) {
             data = shape == FLAT ? data : remote_word(v8->remote, data + V8_WORD);
@@ -176,13 +175,9 @@ const char *v8_map_name(struct arena *arena, const struct v8 *v8, uint64_t map)
         return "(closure)";
     if (type >= is->proxy_type)
         return type == is->proxy_type ? "Proxy" : constructor_name(arena, v8, map);
-    if (type >= is->first_context_type && type <= is->last_context_type)
+    if (v8_is_context(is, type))
         return "(context)";
     if (type == is->number_type)
         return "(number)";
-    /* The tables of Map, Set and dictionaries are numbered between these two. */
-    if ((type >= is->array_type && type < is->bytes_type) || type == is->doubles_type ||
-        type == is->properties_type)
-        return "(array)";
-    return "(system)";
+    return v8_is_array(is, type) ? "(array)" : V8_OWN_OBJECTS;
 }

@@ -72,6 +72,20 @@ struct v8 {
 
 #define V8_WORD sizeof(uint64_t)
 #define V8_NO_TYPE UINT64_MAX
+#define V8_ONE_BYTE 8 /* in a string's type */
+#define V8_OWN_OBJECTS "(system)"
+
+/* The tables of Map, Set and dictionaries are numbered between the first two. */
+static inline bool v8_is_array(const struct v8_facts *is, uint64_t type)
+{
+    return (type >= is->array_type && type < is->bytes_type) || type == is->doubles_type ||
+           type == is->properties_type;
+}
+
+static inline bool v8_is_context(const struct v8_facts *is, uint64_t type)
+{
+    return type >= is->first_context_type && type <= is->last_context_type;
+}
 
 /* The address of a field. A pointer to an object has 1 added, or 3 if it is weak. */
 static inline uint64_t v8_place(uint64_t object, uint64_t offset)

@@ -56,6 +56,7 @@ static void *learn(struct runtime_reader *reader, struct error *error)
     v8->is.code_flags = is.code_flags ?: FLAGS_OF_20;
     v8->is.code_start = is.code_start ?: START_OF_20;
     v8->is.code_size = is.code_size ?: SIZE_OF_20;
+    reader->counts_by_gauges = true;
     reader->told.pinning =
         (struct gct_pinning){(int32_t)is.frame_function, (int32_t)is.function_shared - 1};
     return v8;
@@ -68,6 +69,16 @@ static const char *name_type(struct arena *arena, struct runtime_reader *reader,
     return reader->remote.failed ? NULL : name;
 }
 
+static int sample_heap(struct arena *arena, struct runtime_reader *reader, live_vec *types,
+                       struct error *error)
+{
+    struct arena scratch = {0};
+    mapping_vec data = mappings_read_data(&scratch, &reader->owner);
+    int status = v8_count_heap(arena, reader->layout, &data, types, error);
+    arena_release(&scratch);
+    return status;
+}
+
 const struct runtime v8_runtime = {.name = "v8",
                                    .routines = LIST_OF(routines),
                                    .own_folders = LIST_OF(folders),
@@ -77,4 +88,4 @@ const struct runtime v8_runtime = {.name = "v8",
                                    .learn = learn,
                                    .read_jit_frames = v8_read_frames,
                                    .name_type = name_type,
-                                   .sample_heap = v8_sample_heap};
+                                   .sample_heap = sample_heap};

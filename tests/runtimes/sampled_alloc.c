@@ -1,0 +1,128 @@
+/* --alloc where it samples, against what the program counted and its runtime's own total. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "runtimes/jvm_log.h"
+#include "runtimes/planted.h"
+
+SUITE(sampled_alloc);
+
+#define MOST_POINTS 3
+#define TOTAL_ERROR 0.05
+#define DEFAULT_BUDGET "5"
+#define SECONDS "4" /* for 10,000 samples, whose shares are right within half a point */
+
+#define SMALL_BUFFERS "2048", "1"
+#define LARGE_BUFFERS "262144", "1"
+#define MANY_THREADS "2048", "16"
+
+struct planted {
+    const char *source, *language;
+    const char *order, *type; /* the first line's function, and what it allocates */
+};
+
+static const struct planted java = {"Planted.java", "java", "Planted.order", "Planted$Order"},
+                            js = {"planted.js", "javascript", "order", "Order"},
+                            go = {"planted.go", "go", "main.order", "main.Order"};
+
+static void assert_share(const char *what, uint64_t part, uint64_t whole, double expected)
+{
+    double share = 100.0 * (double)part / (double)whole;
+
+    cr_assert(fabs(share - expected) <= MOST_POINTS, "%s has %.1f%% of the bytes, not %.1f%%", what,
+              share, expected);
+}
+
+static double planted_share(json_t *oracle, const char *name)
+{
+    return 100.0 * (double)number_at(oracle, name) / (double)number_at(oracle, "total");
+}
+
+/* The largest row is the first line's, which has been inlined into its caller. */
+static void assert_stack(json_t *rows, const struct planted *planted)
+{
+    json_t *row = json_array_get(rows, 0), *frames = value_at(row, "frames");
+
+    cr_assert(json_is_true(value_at(row, "estimated")));
+    cr_assert_str_eq(string_at(row, "function"), planted->order);
+    cr_assert_str_eq(string_at(row, "type"), planted->type);
+    cr_assert_str_eq(string_at(json_array_get(frames, 1), "language"), planted->language);
+    assert_count("the caller's line", number_at(json_array_get(frames, 1), "line"),
+                 marked_line(planted->source, "calls order"));
+}
+
+static void assert_planted(struct trace trace, const struct planted *planted)
+{
+    json_t *rows = value_at(trace.process, "allocations");
+    uint64_t total = rows_total(rows, "allocated_bytes");
+
+    assert_near("all bytes", total, number_at(trace.oracle, "total"), TOTAL_ERROR, 0);
+    for (words name = WORDS("order", "row", "buffer"); *name; name++) {
+        uint64_t line = marked_line(planted->source, format("planted %s", *name));
+
+        assert_share(*name, rows_at_line(rows, planted->source, line, "allocated_bytes"), total,
+                     planted_share(trace.oracle, *name));
+    }
+    assert_share(planted->type,
+                 number_at(named_row(trace.process, "types", planted->type), "allocated_bytes"),
+                 total, planted_share(trace.oracle, "order"));
+    assert_stack(rows, planted);
+}
+
+static void check(const struct planted *planted, words command)
+{
+    assert_planted(trace_within(DEFAULT_BUDGET, WORDS("--alloc"), command), planted);
+}
+
+/* A small young generation has small buffers, which give enough samples sooner. */
+#define JAVA_TEST(name, jdk, collector, ...)                                                     \
+    Test(sampled_alloc, name)                                                                    \
+    {                                                                                            \
+        words options = WORDS("-XX:+Use" collector "GC", "-Xmx256m", "-Xmn16m");                 \
+        check(&java, words_join(java_program(jdk, options, "Planted"), WORDS(SECONDS, __VA_ARGS__))); \
+    }
+
+JAVA_TEST(java_8_g1, cached("jdk8"), "G1", SMALL_BUFFERS)
+JAVA_TEST(java_11_parallel, cached("jdk11"), "Parallel", SMALL_BUFFERS)
+JAVA_TEST(java_17_g1_large_objects, JDK17, "G1", LARGE_BUFFERS)
+JAVA_TEST(java_17_shenandoah, JDK17, "Shenandoah", SMALL_BUFFERS)
+JAVA_TEST(java_21_serial, cached("jdk21"), "Serial", SMALL_BUFFERS)
+JAVA_TEST(java_25_g1_many_threads, JDK25, "G1", MANY_THREADS)
+JAVA_TEST(java_25_z, JDK25, "Z", SMALL_BUFFERS)
+
+#define NODE_TEST(name, node, ...)                                                               \
+    Test(sampled_alloc, name)                                                                    \
+    {                                                                                            \
+        check(&js, WORDS(node, "--expose-gc", MEMORY_FIXTURES "planted.js", SECONDS, __VA_ARGS__)); \
+    }
+
+NODE_TEST(node_20, NODE(20), SMALL_BUFFERS)
+NODE_TEST(node_20_large_objects, NODE(20), LARGE_BUFFERS)
+NODE_TEST(node_22, NODE(22), SMALL_BUFFERS)
+NODE_TEST(node_24_workers, NODE(24), "2048", "4")
+NODE_TEST(node_26, NODE(26), SMALL_BUFFERS)
+NODE_TEST(node_26_large_objects, NODE(26), LARGE_BUFFERS)
+
+#define PLAIN MEMORY_FIXTURES "planted.go"
+#define PROFILED PLAIN, MEMORY_FIXTURES "profiled.go"
+#define STRIP "-ldflags=-s -w"
+#define GO_TEST(name, compiler, build, ...)                                   \
+    Test(sampled_alloc, name)                                                 \
+    {                                                                         \
+        check(&go, WORDS(build_go_fixture(compiler, build), SECONDS, __VA_ARGS__)); \
+    }
+
+GO_TEST(go_118, cached("go118/bin/go"), WORDS(PLAIN), SMALL_BUFFERS)
+GO_TEST(go_119_large_objects, "go", WORDS(PLAIN), LARGE_BUFFERS)
+GO_TEST(go_126_stripped_many_threads, cached("go126/bin/go"), WORDS(STRIP, PLAIN), MANY_THREADS)
+GO_TEST(go_118_stripped_with_pprof, cached("go118/bin/go"), WORDS(STRIP, PROFILED), SMALL_BUFFERS)
+GO_TEST(go_126_with_pprof, cached("go126/bin/go"), WORDS(PROFILED), MANY_THREADS)
+
+Test(sampled_alloc, a_launched_jvm_is_named_although_it_has_gone)
+{
+    words options = WORDS("-XX:+UseG1GC", "-Xmx256m", "-Xmn16m");
+    words command = words_join(java_program(JDK17, options, "Planted"), WORDS(SECONDS, SMALL_BUFFERS));
+
+    assert_planted(trace_workload(BY_LAUNCH, WORDS("--alloc"), command), &java);
+}
