@@ -8,6 +8,7 @@
 
 #define V8_PAGE (1 << 18)
 #define V8_SEARCHED_WORDS 48
+#define V8_ENOUGH_VOTES 16
 
 struct v8_area {
     __u64 start, top, limit;
@@ -49,28 +50,43 @@ static long v8_try_area(__u32 index, struct v8_search *search)
     return 1;
 }
 
+/*
+ * While the right area is empty, the next allocator's can pass for it. So the offset, in the lower
+ * half of *found, is searched for until it leads by enough votes, in the upper half.
+ */
+GCT_INLINE __u64 v8_area_offset(const struct gct_thread *thread, __u64 *found)
+{
+    struct v8_search search = {thread->arguments[0], thread->arguments[1], 0};
+    __u64 offset = (__u32)*found, votes = *found >> 32;
+    if (votes < V8_ENOUGH_VOTES)
+        bpf_loop(V8_SEARCHED_WORDS, v8_try_area, &search, 0);
+    if (!search.found)
+        return offset;
+    offset = votes ? offset : search.found;
+    *found = (offset == search.found ? votes + 1 : votes - 1) << 32 | offset;
+    return offset;
+}
+
 /* The operands are the allocator and the object's size. */
 GCT_INLINE void v8_choose(struct choice *choice, struct v8_series *series,
                           const struct gct_thread *thread, const struct gct_target *target,
                           __u64 *found)
 {
-    struct v8_search search = {thread->arguments[0], thread->arguments[1], *found};
+    __u64 allocator = thread->arguments[0], size = thread->arguments[1],
+          offset = v8_area_offset(thread, found);
     struct v8_area area;
-    if (!search.found)
-        bpf_loop(V8_SEARCHED_WORDS, v8_try_area, &search, 0);
-    if (!search.found)
+    if (!offset)
         return;
-    *found = search.found;
-    bool is_used = v8_read_area(&area, search.allocator + search.found);
+    bool is_used = v8_read_area(&area, allocator + offset);
     __u64 epoch = target->gates[GCT_SMALL_GATE].armed_epoch;
-    if (is_used && series->allocator == search.allocator &&
+    if (is_used && series->allocator == allocator &&
         series->collections == target->collections && series->epoch == epoch)
         series->earlier_type = user_word(area.start);
-    __u64 bytes = (is_used ? area.top - area.start : 0) + search.size / 2,
+    __u64 bytes = (is_used ? area.top - area.start : 0) + size / 2,
           less = series->last_size / 2;
-    *series = (struct v8_series){search.size, 0, target->collections, epoch, series->earlier_type};
+    *series = (struct v8_series){size, 0, target->collections, epoch, series->earlier_type};
     choice->bytes = bytes > less ? bytes - less : 0;
-    choice->size = search.size;
+    choice->size = size;
     choice->earlier_type = series->earlier_type;
 }
 

@@ -2,40 +2,13 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
-#include "support/trace.h"
+#include "runtimes/planted.h"
 
 SUITE(alloc);
 
 #define LDC(...) WORDS("ldc2", "-O", "-g", "--frame-pointer=none", "--singleobj", __VA_ARGS__)
 #define GDC(linkage) WORDS("gdc", "-O2", "-g", "-fomit-frame-pointer", linkage)
 #define GCC WORDS("gcc", "-O2", "-g", "-fomit-frame-pointer", "-Wl,--no-as-needed", "-lgc")
-
-/* A line can have several rows, one for each function on it. */
-static uint64_t line_sum(json_t *process, const char *source, uint64_t line, const char *field)
-{
-    uint64_t sum = 0;
-    size_t i;
-    json_t *row;
-
-    json_array_foreach(value_at(process, "allocations"), i, row) {
-        const char *file = json_string_value(json_object_get(row, "file"));
-
-        if (file && text_ends(file, source) && number_at(row, "line") == line)
-            sum += number_at(row, field);
-    }
-    return sum;
-}
-
-static uint64_t total(json_t *rows, const char *field)
-{
-    uint64_t sum = 0;
-    size_t i;
-    json_t *row;
-
-    json_array_foreach(rows, i, row)
-        sum += number_at(row, field);
-    return sum;
-}
 
 static void assert_lines_agree(struct trace trace, const char *source)
 {
@@ -51,13 +24,13 @@ static void assert_lines_agree(struct trace trace, const char *source)
         json_object_foreach(expected, field, value) {
             if (!text_equal(field, "line"))
                 assert_count(format("%s of line %lu", field, line),
-                             line_sum(trace.process, source, line, field),
+                             rows_at_line(value_at(trace.process, "allocations"), source, line, field),
                              (uint64_t)json_integer_value(value));
         }
     }
     if (!trace.way.launch)
-        assert_count("all bytes", total(value_at(trace.process, "allocations"), "allocated_bytes"),
-                     total(lines, "allocated_bytes"));
+        assert_count("all bytes", rows_total(value_at(trace.process, "allocations"), "allocated_bytes"),
+                     rows_total(lines, "allocated_bytes"));
 }
 
 static void check_d(struct way way, words compiler)
@@ -125,26 +98,8 @@ Test(alloc, what_a_stopped_tracer_misses_is_counted_as_dropped)
     uint64_t dropped = number_at(process, "lost.events");
 
     cr_assert(dropped > 0, "the workload must overflow the ring buffer");
-    assert_count("recorded and dropped", total(value_at(process, "allocations"), "count") + dropped,
-                 total(value_at(oracle, "lines"), "count"));
-}
-
-Test(alloc, under_the_default_budget_no_line_gets_more_than_it_allocated)
-{
-    struct child *workload = workload_start(WORDS(compile_fixture("alloc_lines.c", GCC)));
-    struct child *tracer = tracer_attach(workload, WORDS("--alloc", "-f", "json"));
-    json_t *lines = value_at(workload_work(workload, 1), "lines"), *expected;
-    size_t i;
-
-    assert_status(child_finish(workload), 0);
-    json_t *process = only_process(tracer_recording(tracer));
-
-    json_array_foreach(lines, i, expected) {
-        assert_between(
-            "bytes",
-            line_sum(process, "alloc_lines.c", number_at(expected, "line"), "allocated_bytes"), 1,
-            number_at(expected, "allocated_bytes"));
-    }
+    assert_count("recorded and dropped", rows_total(value_at(process, "allocations"), "count") + dropped,
+                 rows_total(value_at(oracle, "lines"), "count"));
 }
 
 Test(alloc, a_runtime_without_allocation_sites_says_so)

@@ -151,3 +151,14 @@ Test(dotnet, samples_stand_for_the_time_that_its_pauses_had_a_cpu)
         sampled_ns += number_at(row, "estimated_ns");
     assert_near("samples", sampled_ns, number_at(process, "pause_time.on_cpu_ns"), 0.3, 0);
 }
+
+Test(dotnet, what_cannot_be_seen_is_left_to_its_own_tools)
+{
+    json_t *process =
+        trace_workload(BY_ATTACH, WORDS("--alloc", "--stacks", "--types"), churn("8", false, false)).process;
+    const char *pid = format("--process-id %lu", number_at(process, "pid"));
+
+    for (words option = WORDS("--alloc", "--stacks", "--types"); *option; option++)
+        assert_contains(string_at(named_row(process, "missing", *option), "reason"), pid);
+    assert_lacks(json_dumps(json_object_get(process, "findings"), 0) ?: "", "gctrace -p");
+}

@@ -1,6 +1,7 @@
 /* --alloc where it samples, against what the program counted and its runtime's own total. */
-#include <inttypes.h>
 #include <math.h>
+#include <signal.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "runtimes/jvm_log.h"
@@ -52,22 +53,29 @@ static void assert_stack(json_t *rows, const struct planted *planted)
                  marked_line(planted->source, "calls order"));
 }
 
-static void assert_planted(struct trace trace, const struct planted *planted)
+static uint64_t assert_lines(struct trace trace, const char *source)
 {
     json_t *rows = value_at(trace.process, "allocations");
     uint64_t total = rows_total(rows, "allocated_bytes");
 
     assert_near("all bytes", total, number_at(trace.oracle, "total"), TOTAL_ERROR, 0);
     for (words name = WORDS("order", "row", "buffer"); *name; name++) {
-        uint64_t line = marked_line(planted->source, format("planted %s", *name));
+        uint64_t line = marked_line(source, format("planted %s", *name));
 
-        assert_share(*name, rows_at_line(rows, planted->source, line, "allocated_bytes"), total,
+        assert_share(*name, rows_at_line(rows, source, line, "allocated_bytes"), total,
                      planted_share(trace.oracle, *name));
     }
+    return total;
+}
+
+static void assert_planted(struct trace trace, const struct planted *planted)
+{
+    uint64_t total = assert_lines(trace, planted->source);
+
     assert_share(planted->type,
                  number_at(named_row(trace.process, "types", planted->type), "allocated_bytes"),
                  total, planted_share(trace.oracle, "order"));
-    assert_stack(rows, planted);
+    assert_stack(value_at(trace.process, "allocations"), planted);
 }
 
 static void check(const struct planted *planted, words command)
@@ -125,4 +133,99 @@ Test(sampled_alloc, a_launched_jvm_is_named_although_it_has_gone)
     words command = words_join(java_program(JDK17, options, "Planted"), WORDS(SECONDS, SMALL_BUFFERS));
 
     assert_planted(trace_workload(BY_LAUNCH, WORDS("--alloc"), command), &java);
+}
+
+static void check_exact_allocator(const char *source, words compiler)
+{
+    words command = WORDS(build_fixture(
+        "program", words_join(compiler, WORDS("-O2", "-g", "-o", BUILT, format(MEMORY_FIXTURES "%s", source)))));
+
+    assert_lines(trace_within(DEFAULT_BUDGET, WORDS("--alloc"), command), source);
+}
+
+Test(sampled_alloc, d_ranks_its_lines_fairly_under_the_budget)
+{
+    check_exact_allocator("budget.d", WORDS("gdc"));
+}
+
+Test(sampled_alloc, boehm_ranks_its_lines_fairly_under_the_budget)
+{
+    check_exact_allocator("budget.c", WORDS("gcc", "-Wl,--no-as-needed", "-lgc"));
+}
+
+/* gctrace leaves out some events, so each of its samples needs one of the recorder's. */
+static void check_javac(const char *jdk)
+{
+    const char *classes = build_fixture(
+        "classes", WORDS(format("%s/bin/javac", JDK17), "-source", "11", "-target", "11", "-d", BUILT,
+                         MEMORY_FIXTURES "Compiling.java"));
+    struct child *jvm = workload_start(
+        WORDS(format("%s/bin/java", jdk), "-XX:+UseG1GC", "-Xmn16m", "-cp", classes, "Compiling",
+              scratch_path("own.jfr"), "-d", scratch_path("classes"), "tests/fixtures/HotspotChurn.java",
+              MEMORY_FIXTURES "Compiling.java", MEMORY_FIXTURES "Planted.java"));
+    struct child *tracer = tracer_attach(jvm, WORDS("--alloc", "--max-overhead", "none", "-f", "json"));
+
+    workload_work(jvm, 1);
+    child_signal(tracer, SIGINT);
+    json_t *rows = value_at(only_process(tracer_recording(tracer)), "allocations"), *row;
+    json_t *events = workload_work(jvm, 2);
+    json_int_t all = 0, agreed = 0;
+    size_t i;
+
+    json_array_foreach(rows, i, row) {
+        json_t *top = json_array_get(json_object_get(row, "frames"), 0);
+        const char *place = format("%s:%lld", json_string_value(json_object_get(top, "function")) ?: "",
+                                   json_integer_value(json_object_get(top, "line")));
+        json_int_t ours = json_integer_value(json_object_get(row, "samples")),
+                   theirs = json_integer_value(json_object_get(events, place));
+
+        all += ours;
+        agreed += MIN(ours, theirs);
+        json_object_set_new(events, place, json_integer(theirs - MIN(ours, theirs)));
+    }
+    cr_assert(all > 1000 && agreed * 1000 >= all * 995, "%lld of %lld agree", agreed, all);
+}
+
+Test(sampled_alloc, javac_17_has_the_flight_recorders_top_frames)
+{
+    check_javac(JDK17);
+}
+
+Test(sampled_alloc, javac_25_has_the_flight_recorders_top_frames)
+{
+    check_javac(JDK25);
+}
+
+/* V8's profiler puts an inlined function's bytes down to its caller. */
+static void check_profiler(const char *node)
+{
+    words command = WORDS(node, "--no-turbo-inlining", "--no-maglev", MEMORY_FIXTURES "profiling.js");
+    json_t *theirs = workload_work(workload_start(command), 1), *bytes, *row;
+    struct trace trace = trace_within(DEFAULT_BUDGET, WORDS("--alloc"), words_join(command, WORDS("plain")));
+    json_t *rows = value_at(trace.process, "allocations");
+    const char *function;
+    double their_total = 0;
+    size_t i;
+
+    json_object_foreach(theirs, function, bytes)
+        their_total += json_number_value(bytes);
+    assert_near("all bytes", rows_total(rows, "allocated_bytes"), (uint64_t)their_total, TOTAL_ERROR, 0);
+    json_object_foreach(theirs, function, bytes) {
+        uint64_t ours = 0;
+
+        json_array_foreach(rows, i, row)
+            ours += text_equal(string_at(row, "function"), function) ? number_at(row, "allocated_bytes") : 0;
+        assert_share(function, ours, rows_total(rows, "allocated_bytes"),
+                     100 * json_number_value(bytes) / their_total);
+    }
+}
+
+Test(sampled_alloc, node_20_agrees_with_v8s_profiler)
+{
+    check_profiler(NODE(20));
+}
+
+Test(sampled_alloc, node_26_agrees_with_v8s_profiler)
+{
+    check_profiler(NODE(26));
 }

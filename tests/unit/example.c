@@ -130,8 +130,8 @@ struct process_stats *example_add_modes(struct process_stats *process)
     histogram_observe(arena, &process->distorted.pauses, 700 * NS_PER_MS);
     histogram_observe(arena, &process->distorted.roots, 800 * NS_PER_MS);
     vec_push(arena, &process->modes.allocations,
-             {"src/app.d", 12, "work", 1000, 101000, 128000, 4096});
-    vec_push(arena, &process->modes.allocations, {NULL, 0, "app+0x42", 1, 1, 16, 0});
+             {"src/app.d", 12, "work", 1000, 101000, 128000, .grown_bytes = 4096});
+    vec_push(arena, &process->modes.allocations, {NULL, 0, "app+0x42", 1, 1, 16, .grown_bytes = 0});
     vec_push(arena, &process->modes.types, {"Int", 10, 400, 4000, 2, .freed_old = 0});
     vec_push(arena, &process->modes.samples, {"collect/sweep", "free_list", 50, 50 * NS_PER_MS});
     vec_push(arena, &process->modes.samples, {"collect/mark", "visit", 20, 20 * NS_PER_MS});
@@ -184,7 +184,14 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
     vec_push(arena, &process->heap.history, {number, number, number, number});
     process->modes.hot_coverage = number % 2 ? 1 : 0.1;
     vec_push(arena, &process->modes.allocations,
-             {text, (uint32_t)number, text, number, number, number, number});
+             {text, (uint32_t)number, text, number, number, number, .grown_bytes = number});
+    frame_vec sampled = {0};
+    vec_push(arena, &sampled, {text, text, (uint32_t)number, "java"});
+    vec_push(arena, &process->modes.allocations,
+             {text, (uint32_t)number, text, number, number, number, 0, true, number, text, sampled});
+    vec_push(arena, &process->modes.types,
+             {text, .has_live = true, .live = number, .allocated_bytes = number, .live_bytes = number,
+              .grown_bytes = number, .function = text, .file = text, .line = (uint32_t)number});
     vec_push(arena, &process->modes.types,
              {text, number, number, number, number, .freed_old = number});
     vec_push(arena, &process->modes.samples, {text, text, number, number});

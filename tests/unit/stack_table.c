@@ -7,19 +7,25 @@
 #define JIT_CODE 0x1000 /* no file is mapped there */
 
 static struct arena arena;
+static struct runtime_reader *reader;
 static struct stack_table *table;
 static const char *jit_function; /* in the process's memory, as a JIT's names are */
 
-static bool read_jit_frames(struct arena *scratch, const struct runtime_process *process,
+static void *learn(struct runtime_reader *own, struct error *error)
+{
+    (void)error;
+    return own;
+}
+
+static void read_jit_frames(struct arena *scratch, struct runtime_reader *own,
                             const struct captured *thread, struct frame_state from,
                             frame_vec *frames)
 {
     char *name = arena_array(scratch, char, 4);
 
     (void)thread;
-    cr_assert(memory_read(process->memory, (uintptr_t)jit_function, name, 3));
+    cr_assert(memory_read(own->process.memory, (uintptr_t)jit_function, name, 3));
     vec_push(scratch, frames, {name, "Main.toy", (uint32_t)(from.pc - JIT_CODE), "toy"});
-    return true;
 }
 
 static void open_table(const struct runtime *runtime)
@@ -29,8 +35,9 @@ static void open_table(const struct runtime *runtime)
     struct error error;
 
     cr_assert_eq(process_open(&process, getpid(), &error), 0);
-    table = stack_table_new(&process, (struct runtime_process){runtime, .memory = {-1}},
-                            &no_folders, &error);
+    reader = reader_new(&process, (struct runtime_process){runtime, .memory = {-1}});
+    reader_refresh(reader, 0);
+    table = stack_table_new(&process, reader, STACKS_OF_PAUSES, &no_folders, &error);
     cr_assert(table, "%s", error.what);
     process_close(&process);
 }
@@ -38,6 +45,7 @@ static void open_table(const struct runtime *runtime)
 static void release(void)
 {
     stack_table_free(table);
+    reader_free(reader);
     arena_release(&arena);
 }
 
@@ -71,7 +79,7 @@ Test(stack_table, stacks_are_one_only_if_their_frames_and_reasons_are_equal)
 
 Test(stack_table, a_jit_frame_keeps_the_name_that_its_code_had_when_the_stack_was_taken)
 {
-    static const struct runtime toy = {.read_jit_frames = read_jit_frames};
+    static const struct runtime toy = {.learn = learn, .read_jit_frames = read_jit_frames};
 
     open_table(&toy);
     jit_function = "old";

@@ -14,14 +14,6 @@
 #define RULE_ADDRESS(id, name) &name##_rule,
 static const struct finding_rule *const rules[FINDING_IDS] = {EACH_FINDING(RULE_ADDRESS)};
 
-static const char *with_pid(const struct facts *facts, const char *command)
-{
-    const char *at = command && facts->process->labels.pid ? strstr(command, "PID") : NULL;
-    return at ? arena_printf(facts->arena, "%.*s%d%s", (int)(at - command), command,
-                             facts->process->labels.pid, at + strlen("PID"))
-              : command;
-}
-
 static int most_important_first(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
@@ -44,7 +36,7 @@ static void apply_rules(const struct facts *facts, unsigned found, struct assess
         if (facts->process->heap.collected_objects)
             cite(facts, &finding, "objects_freed", (double)facts->process->heap.collected_objects);
         advice_choose(facts, &finding);
-        finding.next = with_pid(facts, finding.next);
+        finding.next = hints_with_pid(facts->arena, finding.next, facts->process->labels.pid);
         finding.is_severe = finding.cost_ns >= SEVERE_SHARE * facts->traced_ns ||
                             facts->all.longest_ns.value >= SEVERE_PAUSE_NS;
         vec_push(facts->arena, &assessment->findings, finding);
@@ -134,12 +126,9 @@ static struct assessment assess(struct snapshot *snapshot, const struct process_
                                 const struct catalog *catalog)
 {
     struct arena *arena = &snapshot->arena;
-    static const struct hints no_hints;
-    const struct hints *hints = &no_hints;
     if (!process->labels.runtime)
         return (struct assessment){0};
-    vec_each(profile, &catalog->profiles)
-        hints = text_equal((*profile)->name, process->labels.runtime) ? &(*profile)->hints : hints;
+    const struct hints *hints = catalog_hints(catalog, process->labels.runtime);
     struct facts facts = facts_of(snapshot, process, member, hints);
     const char *reason = doubt_of_any_verdict(&facts);
     if (reason)
@@ -155,9 +144,10 @@ static struct assessment assess(struct snapshot *snapshot, const struct process_
         [CONCLUSION_HEALTHY] = "The collector is not the problem",
         [CONCLUSION_UNEXPLAINED] = "The collector matters here, but no rule says why",
         [CONCLUSION_EXPLAINED] = "The collector needs attention"};
+    const char *options = hints_offer(hints, MODE_STACKS) ? " Try --stacks and --sample." : " Try --sample.";
     assessment.summary = arena_printf(
         arena, "%s: %s.%s", openings[assessment.conclusion], cost_words(&facts),
-        assessment.conclusion == CONCLUSION_UNEXPLAINED ? " Try --stacks and --sample." : "");
+        assessment.conclusion == CONCLUSION_UNEXPLAINED ? options : "");
     return assessment;
 }
 

@@ -42,7 +42,8 @@ static bool is_growing(const struct facts *facts, struct finding *finding)
         "still warming up, it leaks.",
         say_bytes(facts, first), say_bytes(facts, last),
         say_bytes(facts, cite(facts, finding, "bytes_per_second", trend.bytes_per_second)));
-    finding->next = "gctrace -p PID -d 10m -o heap.html";
+    finding->next = facts->process->modes.types.len ? NULL : facts->hints->next[MODE_TYPES];
+    finding->next = finding->next ?: "gctrace -p PID -d 10m -o heap.html";
     return true;
 }
 
@@ -78,6 +79,7 @@ static bool collects_too_often(const struct facts *facts, struct finding *findin
     if (share < COSTLY_SHARE)
         return false;
     finding->cost_ns = share * facts->traced_ns;
+    finding->next = facts->process->modes.allocations.len ? NULL : facts->hints->next[MODE_ALLOC];
     finding->crowded_bytes = (double)facts->process->heap.capacity_bytes;
     finding->factor = fmin(MOST_FACTOR, fmax(LEAST_FACTOR, ceil(share / AIMED_SHARE)));
     if (figure_is_whole(shown.roles[GCT_ROLE_PAUSE].share))

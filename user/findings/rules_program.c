@@ -5,9 +5,6 @@
 #include "model/phase_figures.h"
 #include "model/types.h"
 
-#define SEE_STACKS "gctrace -p PID --stacks"
-#define SEE_TYPES "gctrace -p PID --types"
-
 static bool is_large_source(const struct facts *facts, struct finding *finding, enum source source,
                             const char *what)
 {
@@ -34,7 +31,7 @@ static bool is_large_source(const struct facts *facts, struct finding *finding, 
 
 static bool asks_for_collections(const struct facts *facts, struct finding *finding)
 {
-    finding->next = facts->process->modes.stacks.len ? NULL : SEE_STACKS;
+    finding->next = facts->process->modes.stacks.len ? NULL : facts->hints->next[MODE_STACKS];
     return is_large_source(facts, finding, SOURCE_EXPLICIT, "ran because the program asked");
 }
 
@@ -66,7 +63,7 @@ static bool is_large_phase(const struct facts *facts, struct finding *finding,
 
 static bool has_slow_finalizers(const struct facts *facts, struct finding *finding)
 {
-    finding->next = facts->process->modes.types.len ? NULL : SEE_TYPES;
+    finding->next = facts->process->modes.types.len ? NULL : facts->hints->next[MODE_TYPES];
     return is_large_phase(facts, finding, &facts->hints->finalizer_phases, "Running finalizers");
 }
 
@@ -151,7 +148,7 @@ static bool makes_cyclic_garbage(const struct facts *facts, struct finding *find
                                                              : "They are",
                            commonest(facts, garbage))
             : "");
-    finding->next = garbage.total || !facts->hints->has_types ? NULL : SEE_TYPES;
+    finding->next = garbage.total ? NULL : facts->hints->next[MODE_TYPES];
     return facts->is_costly_at_work && rate >= MUCH_GARBAGE_PER_SECOND &&
            collected * WASTEFUL_NS_PER_OBJECT >=
                GARBAGE_PART * facts->all.roles[GCT_ROLE_PAUSE].ns.value * facts->working &&

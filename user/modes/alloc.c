@@ -31,17 +31,10 @@ struct alloc {
     struct stack_table *table;
     struct alloc_samples samples;
     struct own_samples own;
-    bool was_off; /* the runtime's own sampling, so the probes have seen what that has not */
     /* The runtime's own count. */
     struct gct_volume counted;
     uint64_t counted_since, counted_before, count_due_at;
 };
-
-/* A runtime that is starting may yet turn its own sampling off, so only a sample proves it on. */
-static bool samples_itself(const struct alloc *alloc)
-{
-    return alloc->own.is_on && alloc->own.all.len;
-}
 
 static int open_ring(const struct mode_run *run)
 {
@@ -54,7 +47,8 @@ static void on_record(void *state, const void *record, size_t size)
     const struct gct_alloc_sample *sample = record;
     if (size < sizeof(*sample) && alloc->lines)
         alloc_lines_take(alloc->lines, record);
-    if (size < sizeof(*sample) || !alloc->table || samples_itself(alloc))
+    if (size < sizeof(*sample) || !alloc->table ||
+ (alloc->own.since && sample->capture.time > alloc->own.since))
         return;
     reader_refresh_for(alloc->reader, sample->capture.time, alloc->target->shared);
     alloc_samples_take(&alloc->samples, sample);
@@ -103,14 +97,14 @@ static void catch_up(struct alloc *alloc, bool is_last)
     uint64_t now = monotonic_ns();
     reader_refresh_for(alloc->reader, now, target->shared);
     own_samples_read(&alloc->own, false);
-    alloc->was_off |= !alloc->own.is_on;
-    if (!samples_itself(alloc))
+    if (!alloc->own.since)
         read_count(alloc, now);
-    else
-        alloc->counted.at = 0;
     if (!*target->began)
         return;
-    target->rest_gates(target->owner, samples_itself(alloc) ? GCT_ALLOCATION_GATES : 0);
+    if (alloc->own.since) {
+        target->rest_gates(target->owner, GCT_ALLOCATION_GATES);
+        return;
+    }
     struct alloc_measures measures = {.has_own = alloc->counted.at,
                                       .own_bytes = (double)(int64_t)alloc->counted.bytes,
                                       .is_last = is_last};
@@ -193,7 +187,7 @@ static void add_unsampled(const struct alloc *alloc, struct arena *arena,
     const char *reason = alloc->reader->hidden_by;
     bool are_many = estimate->unsampled > MANY_UNSAMPLED_BYTES &&
                     estimate->unsampled > LARGE_UNSAMPLED_SHARE * (double)alloc->counted.bytes;
-    if (are_many && !samples_itself(alloc))
+    if (are_many && !alloc->own.since)
         vec_push(arena, &stats->modes.allocations,
                  {.function = NOT_SAMPLED,
                   .requested_bytes = (uint64_t)estimate->unsampled,
@@ -214,8 +208,7 @@ static void collect_samples(struct alloc *alloc, struct arena *arena, struct pro
         return;
     }
     stack_table_prepare(alloc->table);
-    if (alloc->was_off || !samples_itself(alloc))
-        alloc_samples_collect(&alloc->samples, arena, &stats->modes.allocations);
+    alloc_samples_collect(&alloc->samples, arena, &stats->modes.allocations);
     add_own_samples(alloc, arena, &stats->modes.allocations);
     add_unsampled(alloc, arena, stats);
     stack_table_report(alloc->table, "--alloc", arena, stats);

@@ -15,6 +15,7 @@ struct entry {
     struct mode_target target;
     void *state;
     const char *failure;
+    const char *other_tool;
 };
 
 struct open_mode {
@@ -108,6 +109,16 @@ void modes_close(struct modes *modes)
     arena_release(&modes->arena);
 }
 
+/* The runtime's own command for what the mode cannot see in it; or NULL. */
+static const char *other_tool(struct arena *arena, const struct mode_start *start, enum trace_mode id)
+{
+    const char *runtime = NULL;
+    vec_each(plan, &start->plans)
+        runtime = runtime ?: (*plan)->runtime;
+    const struct hints *hints = catalog_hints(start->run->host->planner->catalog, runtime);
+    return hints_offer(hints, id) ? NULL : hints_with_pid(arena, hints->next[id], start->process->pid);
+}
+
 static void begin(struct open_mode *open, struct mode_start start)
 {
     struct entry *entry = arena_new_owner(struct entry, .target = *start.target);
@@ -117,6 +128,7 @@ static void begin(struct open_mode *open, struct mode_start start)
     if (object_accept(open->id, open->mode, &start, &error) < 0 ||
         (open->mode->begin && !(entry->state = open->mode->begin(&start, &error))))
         entry->failure = error_text(&entry->arena, &error);
+    entry->other_tool = other_tool(&entry->arena, &start, open->id);
     vec_push(&open->arena, &open->entries, entry);
 }
 
@@ -152,10 +164,14 @@ void modes_collect(const struct modes *modes, uint32_t serial, struct arena *are
     vec_each(open, &modes->open) {
         drain(*open);
         const struct entry *entry = *find(*open, serial);
-        if (entry->failure)
-            process_add_gap(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]),
-                            entry->failure, 0);
-        else if ((*open)->mode->collect)
+        const char *lack =
+            entry->other_tool
+                ? arena_printf(arena, "gctrace cannot read this runtime's frames or objects: try `%s`",
+                               entry->other_tool)
+                : entry->failure;
+        if (lack)
+            process_add_gap(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]), lack, 0);
+        if (!entry->failure && (*open)->mode->collect)
             (*open)->mode->collect(entry->state, arena, stats);
     }
 }

@@ -28,12 +28,13 @@ void own_samples_read(struct own_samples *own, bool is_last)
         if (!followed) {
             followed = arena_new(&own->arena, struct followed_sample);
             followed->stack = stack_table_take_calls(own->table, &sample->calls);
-            followed->first = own->due_at ? (struct own_sample){0} : *sample;
+            followed->first = own->since ? (struct own_sample){0} : *sample;
             vec_push(&own->arena, &own->all,
                      memo_put(&own->arena, &own->by_id, sample->id, followed));
         }
         followed->latest = *sample;
     }
+    own->since = own->since ?: samples.len ? began : 0;
     own->due_at = is_last ? UINT64_MAX : began + (monotonic_ns() - began) * WAIT_PER_READING;
     arena_release(&scratch);
 }

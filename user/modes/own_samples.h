@@ -6,7 +6,7 @@
 /* One stack. */
 struct followed_sample {
     const struct stack_total *stack;
-    struct own_sample first, latest; /* the first is zeroed unless it is older than the trace */
+    struct own_sample first, latest; /* the first is zeroed unless it is older than `since` */
 };
 
 /* Set the first two, which must outlive it, and zero the rest. */
@@ -16,7 +16,8 @@ struct own_samples {
     struct arena arena;
     struct memo by_id;
     VEC(struct followed_sample *) all;
-    uint64_t due_at; /* 0 before the first reading */
+    uint64_t since; /* when samples were first found, which proves that it takes them; or 0 */
+    uint64_t due_at;
     bool is_on;
     struct error failure; /* why it is not */
 };

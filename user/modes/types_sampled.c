@@ -9,7 +9,7 @@
 struct in_use {
     struct source_frame frame;
     const char *type;
-    double count, bytes, first_bytes;
+    double count, bytes, first_bytes, allocated_bytes; /* the last is during the trace */
 };
 
 int sampled_begin(struct own_samples *own, const struct mode_start *start, struct error *error)
@@ -58,22 +58,25 @@ void sampled_collect(const struct own_samples *own, struct arena *arena,
         if (stack.frames.len)
             vec_push(arena, &stacks,
                      {*stack.frames.at, stack.reason, latest->live, latest->live_bytes,
-                      first->live_bytes});
+                      first->live_bytes, latest->allocated_bytes - first->allocated_bytes});
     }
     vec_sort(&stacks, by_line_and_type);
     struct in_use sum = {0};
     vec_each(stack, &stacks) {
         sum = (struct in_use){stack->frame, stack->type, sum.count + stack->count,
-                              sum.bytes + stack->bytes, sum.first_bytes + stack->first_bytes};
+                              sum.bytes + stack->bytes, sum.first_bytes + stack->first_bytes,
+ sum.allocated_bytes + stack->allocated_bytes};
         if (stack + 1 < stacks.at + stacks.len && by_line_and_type(stack, stack + 1) == 0)
             continue;
+        /* The first figures can be from a collection long before the trace. */
+        double grown = fmin(sum.bytes - sum.first_bytes, sum.allocated_bytes);
         if (sum.bytes >= 1)
             vec_push(arena, &stats->modes.types,
                      {.name = sum.type,
                       .has_live = true,
                       .live = (uint64_t)round(sum.count),
                       .live_bytes = (uint64_t)sum.bytes,
-                      .grown_bytes = (uint64_t)fmax(0, sum.bytes - sum.first_bytes),
+                      .grown_bytes = (uint64_t)fmax(0, grown),
                       .function = sum.frame.function,
                       .file = sum.frame.file,
                       .line = sum.frame.line});

@@ -84,3 +84,12 @@ const char *catalog_names(struct arena *arena, const struct catalog *catalog)
         vec_push(arena, &names, (*profile)->name);
     return text_join(arena, &names, ", ");
 }
+
+const struct hints *catalog_hints(const struct catalog *catalog, const char *runtime)
+{
+    static const struct hints none;
+    vec_each(profile, &catalog->profiles)
+        if (text_equal((*profile)->name, runtime))
+            return &(*profile)->hints;
+    return &none;
+}

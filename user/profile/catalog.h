@@ -16,3 +16,6 @@ void catalog_release(struct catalog *catalog);
 
 /* "cpython, d, ..." */
 const char *catalog_names(struct arena *arena, const struct catalog *catalog);
+
+/* Never NULL: a runtime without a profile has no hints. */
+const struct hints *catalog_hints(const struct catalog *catalog, const char *runtime);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/profile.h"
 #include "profile/yaml.h"
 
 #define MAX_SIZE (UINT64_C(1) << 40)
@@ -62,13 +63,40 @@ static void read_advice(struct reader *reader, const yaml_node_t *node, struct h
     add_settings(reader, hints, &advice.unless);
 }
 
-void hints_read(struct reader *reader, const yaml_node_t *node, struct hints *hints)
+static void read_next(struct reader *reader, const yaml_node_t *node, struct hints *hints)
 {
+    if (!node || !reader_mapping(reader, node, "\"next\"", "alloc stacks types"))
+        return;
+    for (enum trace_mode mode = MODE_ALWAYS + 1; mode < TRACE_MODES; mode++) {
+        const char *command = reader_text(reader, reader_get(reader, node, mode_names[mode]));
+        if (command)
+            hints->next[mode] = text_equal(command, "none") ? NULL : command;
+    }
+}
+
+bool hints_offer(const struct hints *hints, enum trace_mode mode)
+{
+    return hints->next[mode] && text_starts(hints->next[mode], "gctrace ");
+}
+
+const char *hints_with_pid(struct arena *arena, const char *command, int pid)
+{
+    const char *at = command && pid ? strstr(command, "PID") : NULL;
+    return at ? arena_printf(arena, "%.*s%d%s", (int)(at - command), command, pid, at + strlen("PID"))
+              : command;
+}
+
+void hints_read(struct reader *reader, const yaml_node_t *node, unsigned modes, struct hints *hints)
+{
+    for (enum trace_mode mode = MODE_ALWAYS + 1; mode < TRACE_MODES; mode++)
+        if (mode == MODE_STACKS || (modes >> mode & 1))
+            hints->next[mode] = arena_printf(reader->arena, "gctrace -p PID --%s", mode_names[mode]);
     if (!node ||
         !reader_mapping(reader, node, "\"findings\"",
                         "full_kinds young_kinds explicit_causes finalizer_phases stop_phases size "
-                        "advice"))
+                        "advice next"))
         return;
+    read_next(reader, reader_get(reader, node, "next"), hints);
     hints->full_kinds = reader_texts(reader, reader_get(reader, node, "full_kinds"));
     hints->young_kinds = reader_texts(reader, reader_get(reader, node, "young_kinds"));
     hints->explicit_causes = reader_texts(reader, reader_get(reader, node, "explicit_causes"));

@@ -1,6 +1,7 @@
 /* A profile's hints for the findings: what its kinds, causes and phases mean, and its advice. */
 #pragma once
 
+#include "gctrace/modes.h"
 #include "model/findings.h"
 
 /* One way to word a piece of advice. The first that applies is given. */
@@ -25,7 +26,8 @@ struct hints {
     string_vec young_kinds;     /* none if all other kinds are young */
     string_vec explicit_causes; /* with which the program asks for a collection */
     string_vec finalizer_phases, stop_phases;
-    bool has_types; /* the profile has rules for --types */
+    /* The command that shows what a mode is for: gctrace's, another tool's, or NULL for none. */
+    const char *next[TRACE_MODES];
     VEC(struct advice) advice[FINDING_IDS];
     struct size_setting size;
     string_vec settings; /* every setting named in `advice` and `size`, to read from a process */
@@ -34,5 +36,11 @@ struct hints {
 struct reader;
 struct yaml_node_s;
 
-/* The node may be NULL. */
-void hints_read(struct reader *reader, const struct yaml_node_s *node, struct hints *hints);
+/* The node may be NULL. `modes` has a bit for each mode that the profile has rules for. */
+void hints_read(struct reader *reader, const struct yaml_node_s *node, unsigned modes,
+                struct hints *hints);
+
+/* Whether the command for the mode is gctrace's own. */
+bool hints_offer(const struct hints *hints, enum trace_mode mode);
+/* Puts the pid, unless it is 0, in the place of "PID". The command may be NULL. */
+const char *hints_with_pid(struct arena *arena, const char *command, int pid);

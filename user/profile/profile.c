@@ -255,6 +255,15 @@ static void read_rules(struct reader *reader, const yaml_node_t *list, rule_vec 
         read_rule(reader, item, vec_push(reader->arena, rules, {0}), depth);
 }
 
+/* A bit for each mode that the rules are for. */
+static unsigned modes_of(const rule_vec *rules)
+{
+    unsigned modes = 0;
+    vec_each(rule, rules)
+        modes |= 1U << rule->mode | modes_of(&rule->inside);
+    return modes;
+}
+
 /* Rules get odd numbers, which leaves the even number after each phase for its steps. */
 static void number_rules(struct reader *reader, const yaml_node_t *root, struct profile *profile,
                          rule_vec *rules, unsigned *count)
@@ -263,7 +272,6 @@ static void number_rules(struct reader *reader, const yaml_node_t *root, struct 
         if (*count == PROFILE_MAX_RULES)
             reader_fail(reader, root, "a profile can have at most %d rules", PROFILE_MAX_RULES);
         rule->number = (uint16_t)(2 * (*count)++ + 1);
-        profile->hints.has_types |= rule->mode == MODE_TYPES;
         number_rules(reader, root, profile, &rule->inside, count);
     }
 }
@@ -348,7 +356,7 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         read_in_pause(&reader, reader_get(&reader, root, "in_pause"), profile);
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
-        hints_read(&reader, reader_get(&reader, root, "findings"), &profile->hints);
+        hints_read(&reader, reader_get(&reader, root, "findings"), modes_of(&profile->rules), &profile->hints);
         number_rules(&reader, root, profile, &profile->rules, &(unsigned){0});
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");

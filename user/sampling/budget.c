@@ -391,6 +391,7 @@ uint32_t budget_due(struct budget *budget, uint64_t collections, uint64_t now)
         if (budget->period_end && budget->credit_ns > 0)
             __atomic_and_fetch(&arming->windowed, ~affordable(budget, budget->gates & ~GCT_HOT_BIT),
                                __ATOMIC_SEQ_CST);
+        __atomic_and_fetch(&arming->windowed, ~budget->idle, __ATOMIC_SEQ_CST);
         if (arming->windowed)
             plan_period(budget, now);
     }

@@ -21,4 +21,5 @@ probes:
       - {phase: gc_oce, optional: true, find: [{function: S_gc_oce}]}
 
 findings:
+  next: {stacks: none}
   full_kinds: [gen4]

@@ -91,6 +91,10 @@ probes:
         when: "arg1:u32 == 0" # SUSPEND_OTHER
 
 findings:
+  next:
+    alloc: dotnet-trace collect --process-id PID --profile gc-verbose
+    stacks: dotnet-trace collect --process-id PID --profile gc-verbose
+    types: dotnet-gcdump report --process-id PID
   full_kinds: [gen2]
   explicit_causes: [explicit]
   # In bytes. The default is the size of the CPU's largest cache.

@@ -30,3 +30,6 @@ probes:
       - phase: sweep
         find:
           - {begin: {ref: sweeping}, end: {ref: finished}}
+
+findings:
+  next: {stacks: none}

@@ -32,4 +32,5 @@ probes:
         find: [{call: {ref: do_minor}, in: parent}]
 
 findings:
+  next: {stacks: none}
   full_kinds: [major]

@@ -147,6 +147,7 @@ probes:
       - {function: "runtime.(*mcache).allocLarge", operands: [arg2, 8192]}
 
 findings:
+  next: {types: gctrace -p PID --types}
   explicit_causes: [forced]
   size: {setting: GOGC}
   advice:

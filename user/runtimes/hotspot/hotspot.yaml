@@ -286,6 +286,15 @@ probes:
     if_symbol: {ref: has_symbols}
     find:
       - {function: "VM_GC_Operation::doit_prologue", at: exit, when: "ret:u8 != 0"}
+  # These collectors have a thread of their own that asks for the pauses.
+  - origin: explicit_request
+    if_symbol: ShenandoahHeap::collect
+    find:
+      - function: ShenandoahHeap::collect
+  - origin: explicit_request
+    if_symbol: ZCollectedHeap::collect
+    find:
+      - function: ZCollectedHeap::collect
 
   # The JVM calls these for its flight recorder, whether or not that is on.
   - routine: sample_hotspot_refill
@@ -330,6 +339,7 @@ probes:
       - function: "G1NewTracer::report_evacuation_failed"
 
 findings:
+  next: {types: gctrace -p PID --types}
   full_kinds: [full, concurrent, degenerated, major]
   young_kinds: [young, minor]
   explicit_causes: ["System.gc()"]

@@ -46,5 +46,6 @@ probes:
     find: [{call: jl_safepoint_end_gc, in: ijl_gc_collect, value: "@live_bytes"}]
 
 findings:
+  next: {stacks: none}
   full_kinds: [full]
   stop_phases: [time_to_stop]

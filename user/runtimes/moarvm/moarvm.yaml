@@ -73,3 +73,6 @@ probes:
         in: MVM_gc_collect_free_gen2_unmarked
         at: guard
         operands: [arg2]
+
+findings:
+  next: {stacks: none}

@@ -39,5 +39,6 @@ probes:
           - {ref: finish_gray_stack}
 
 findings:
+  next: {stacks: none}
   full_kinds: [major]
   stop_phases: [time_to_stop]

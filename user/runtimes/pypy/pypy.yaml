@@ -60,3 +60,6 @@ probes:
   - counter: jitframe_trace
     mode: count
     find: [{function: pypy_g_jitframe_trace__gc_callback__trace_drag_out}]
+
+findings:
+  next: {stacks: none}

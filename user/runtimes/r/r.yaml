@@ -19,4 +19,5 @@ probes:
             kind: {from: arg2, names: [level0, level1, level2]}
 
 findings:
+  next: {stacks: none}
   full_kinds: [level2]

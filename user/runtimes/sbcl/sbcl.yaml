@@ -45,5 +45,6 @@ probes:
     find: [{function: collect_garbage, value: "@dynamic_space_size"}]
 
 findings:
+  next: {stacks: none}
   full_kinds: [gen5, gen6]
   stop_phases: [time_to_stop]

@@ -6,7 +6,7 @@
 #define MOST_TABLE_BYTES (1 << 20)
 #define MOST_SOURCE (64 << 20)       /* characters of one script */
 #define MOST_SCRIPT_BYTES (64 << 20) /* for the lines of all */
-#define CHUNK 65536
+#define CHUNK 65536U
 
 /* The fields of a position, each of which has 1 added. */
 #define IS_EXTERNAL 1

@@ -157,6 +157,7 @@ probes:
       - {function: v8::internal::MemoryAllocator::AllocateLargePage, operands: ["arg3:u32"]}
 
 findings:
+  next: {types: gctrace -p PID --types}
   full_kinds: [major]
   explicit_causes: [testing]
   # A semi-space of 1 MiB makes a young generation of 3. The default is 16 MiB, and 64 in the newest.
