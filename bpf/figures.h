@@ -107,8 +107,8 @@ GCT_FUNCTION int end_figures(struct gct_thread *thread, __u64 start, __u64 durat
     if (!target->first_pause_at)
         target->first_pause_at = start;
     add_role_time(thread, target, GCT_ROLE_PAUSE, duration);
-    __sync_fetch_and_add(&target->gates[gct_index(gct_outer_gate(thread->gate), GCT_GATES)].paused_ns,
-                         duration);
+    __sync_fetch_and_add(
+        &target->gates[gct_index(gct_outer_gate(thread->gate), GCT_GATES)].paused_ns, duration);
     if (!is_distorted)
         add_figures(thread, target, duration);
     publish_figures(thread, start, duration);

@@ -1,6 +1,6 @@
 /*
- * The routines of --alloc: they send each allocation, or a sample of them, to userspace with the top
- * of the stack. A record is made from one hit, so disarming the sites can never mix two up.
+ * The routines of --alloc: they send each allocation, or a sample of them, to userspace with the
+ * top of the stack. A record is made from one hit, so disarming the sites can never mix two up.
  */
 #include "routines.h"
 #include "runtimes/allocators.h"

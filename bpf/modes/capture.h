@@ -38,8 +38,7 @@ static long pin_frame(__u32 index, struct pin_search *search)
 {
     struct gct_capture *capture = search->capture;
     __u64 frame = search->frame_pointer, slot = frame + (__u64)(__s64)search->pinning.slot;
-    __u64 object = copied_word(search, slot),
-          beside = copied_word(search, slot + sizeof(__u64));
+    __u64 object = copied_word(search, slot), beside = copied_word(search, slot + sizeof(__u64));
     if ((object & beside & 1) && object > LOWEST_OBJECT && beside > LOWEST_OBJECT)
         capture->pins[gct_index(capture->pin_count++, GCT_MAX_PINS)] =
             (struct gct_pin){frame, user_word(object + (__u64)(__s64)search->pinning.field)};
@@ -66,7 +65,7 @@ GCT_INLINE void capture_thread(struct gct_capture *capture, __u8 (*pages)[GCT_ST
     }
     if (!target || !target->layout.pinning.slot)
         return;
-    struct pin_search search = {capture, pages[0],           capture->end,
-                                lowest,  frame_pointer(regs), target->layout.pinning};
+    struct pin_search search = {
+        capture, pages[0], capture->end, lowest, frame_pointer(regs), target->layout.pinning};
     bpf_loop(MOST_FRAMES, pin_frame, &search, 0);
 }

@@ -21,6 +21,7 @@ struct draft {
         __u32 serial;
         bool waiting; /* for Boehm's collector to choose the size class */
         bool uncollectable;
+        __u64 large_request; /* that the probe for small objects has passed over */
         struct d_thread d;
         struct hotspot_thread hotspot;
         struct v8_series v8[2];
@@ -49,14 +50,26 @@ GCT_INLINE bool record_boehm(struct draft *draft, const struct gct_thread *threa
         return false;
     if (draft->state.waiting)
         send_once_sized(draft, thread);
-    __u64 own_sort = thread->arguments[1];
-    if (is_refill ||
-        (own_sort && boehm_is_large(thread, thread->arguments[0]) != (thread->gate == GCT_LARGE_GATE)))
+    __u64 size = thread->arguments[0], sort = thread->arguments[1];
+    if (is_refill)
         return true;
+    if (sort == BOEHM_OWN_SORT &&
+        boehm_is_large(thread, size) != (thread->gate == GCT_LARGE_GATE)) {
+        draft->state.large_request = size;
+        return true;
+    }
     if (draft->state.waiting)
         count_loss(thread, GCT_EVENTS_DROPPED);
     begin_event(&draft->event, thread, pc);
-    draft->event.requested = thread->arguments[0];
+    draft->event.requested = size;
+    if (sort == BOEHM_ROUNDED) {
+        if (size - draft->state.large_request <= BOEHM_GRANULE)
+            draft->event.requested = draft->state.large_request;
+        draft->event.taken = size;
+        draft->state.waiting = false;
+        send(&draft->event, thread);
+        return true;
+    }
     draft->state.uncollectable = uncollectable;
     send_once_sized(draft, thread);
     return true;

@@ -8,6 +8,10 @@
 #define BOEHM_LARGEST_SMALL 2048
 #define BOEHM_SEARCH_WORDS 16384
 
+/* What a routine's second operand says of its first. */
+#define BOEHM_OWN_SORT 1 /* it counts only if it is small, or large, as the routine is */
+#define BOEHM_ROUNDED 2  /* it is what the object takes */
+
 GCT_INLINE __u64 word_at(__u64 table, __u64 index)
 {
     return user_word(table + index * sizeof(__u64));

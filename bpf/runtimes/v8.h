@@ -1,6 +1,7 @@
 /*
- * Weighs the allocations that do not fit in a V8 space's linear area. Each stands for what that area
- * was used for. A large object leaves more of it unused, and half of its size makes up for that.
+ * Weighs the allocations that do not fit in a V8 space's linear area. Each stands for what that
+ * area was used for. A large object leaves more of it unused, and half of its size makes up for
+ * that.
  */
 #pragma once
 
@@ -79,11 +80,10 @@ GCT_INLINE void v8_choose(struct choice *choice, struct v8_series *series,
         return;
     bool is_used = v8_read_area(&area, allocator + offset);
     __u64 epoch = target->gates[GCT_SMALL_GATE].armed_epoch;
-    if (is_used && series->allocator == allocator &&
-        series->collections == target->collections && series->epoch == epoch)
+    if (is_used && series->allocator == allocator && series->collections == target->collections &&
+        series->epoch == epoch)
         series->earlier_type = user_word(area.start);
-    __u64 bytes = (is_used ? area.top - area.start : 0) + size / 2,
-          less = series->last_size / 2;
+    __u64 bytes = (is_used ? area.top - area.start : 0) + size / 2, less = series->last_size / 2;
     *series = (struct v8_series){size, 0, target->collections, epoch, series->earlier_type};
     choice->bytes = bytes > less ? bytes - less : 0;
     choice->size = size;

@@ -113,8 +113,9 @@ struct gct_causes {
 };
 
 /*
- * For a runtime whose frames point to objects that move. Where a frame's word at `slot` and the next
- * are both odd addresses, a copy of the stack also gets the word at `field` from the first of them.
+ * For a runtime whose frames point to objects that move. Where a frame's word at `slot` and the
+ * next are both odd addresses, a copy of the stack also gets the word at `field` from the first of
+ * them.
  */
 struct gct_pinning {
     __s32 slot; /* from the frame pointer; 0 for no pinning */
@@ -171,7 +172,7 @@ struct gct_target {
     struct gct_watching watching;
     struct gct_layout layout;
     struct gct_volume recent_samples[2]; /* of large objects and small; it fades with time */
-    struct gct_volume allocated;          /* by the runtime's own count, if a routine reads that */
+    struct gct_volume allocated;         /* by the runtime's own count, if a routine reads that */
 };
 
 static inline int gct_is_armed_since(const struct gct_target *target, __u64 gate, __u32 epoch)

@@ -2,7 +2,7 @@
 # FUZZ_SECONDS=600 runs each for that long instead, from a random seed. FUZZERS= picks some.
 .PHONY: test-fuzz fuzz-programs
 
-FUZZERS := usdt gotable planner proc profile recording answers inspection script
+FUZZERS := usdt gotable planner proc profile recording answers inspection script runtime_memory
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer

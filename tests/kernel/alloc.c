@@ -23,13 +23,15 @@ static void assert_lines_agree(struct trace trace, const char *source)
 
         json_object_foreach(expected, field, value) {
             if (!text_equal(field, "line"))
-                assert_count(format("%s of line %lu", field, line),
-                             rows_at_line(value_at(trace.process, "allocations"), source, line, field),
-                             (uint64_t)json_integer_value(value));
+                assert_count(
+                    format("%s of line %lu", field, line),
+                    rows_at_line(value_at(trace.process, "allocations"), source, line, field),
+                    (uint64_t)json_integer_value(value));
         }
     }
     if (!trace.way.launch)
-        assert_count("all bytes", rows_total(value_at(trace.process, "allocations"), "allocated_bytes"),
+        assert_count("all bytes",
+                     rows_total(value_at(trace.process, "allocations"), "allocated_bytes"),
                      rows_total(lines, "allocated_bytes"));
 }
 
@@ -98,7 +100,8 @@ Test(alloc, what_a_stopped_tracer_misses_is_counted_as_dropped)
     uint64_t dropped = number_at(process, "lost.events");
 
     cr_assert(dropped > 0, "the workload must overflow the ring buffer");
-    assert_count("recorded and dropped", rows_total(value_at(process, "allocations"), "count") + dropped,
+    assert_count("recorded and dropped",
+                 rows_total(value_at(process, "allocations"), "count") + dropped,
                  rows_total(value_at(oracle, "lines"), "count"));
 }
 

@@ -155,7 +155,8 @@ Test(dotnet, samples_stand_for_the_time_that_its_pauses_had_a_cpu)
 Test(dotnet, what_cannot_be_seen_is_left_to_its_own_tools)
 {
     json_t *process =
-        trace_workload(BY_ATTACH, WORDS("--alloc", "--stacks", "--types"), churn("8", false, false)).process;
+        trace_workload(BY_ATTACH, WORDS("--alloc", "--stacks", "--types"), churn("8", false, false))
+            .process;
     const char *pid = format("--process-id %lu", number_at(process, "pid"));
 
     for (words option = WORDS("--alloc", "--stacks", "--types"); *option; option++)

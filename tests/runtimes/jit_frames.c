@@ -12,7 +12,8 @@ static bool is_at(json_t *frame, const char *source, const char *comment)
     const char *file = json_string_value(json_object_get(frame, "file"));
 
     return file && text_ends(file, source) &&
-           (uint64_t)json_integer_value(json_object_get(frame, "line")) == marked_line(source, comment);
+           (uint64_t)json_integer_value(json_object_get(frame, "line")) ==
+               marked_line(source, comment);
 }
 
 /* The pauses whose stacks have the planted line of this function, just inside its call. */
@@ -35,14 +36,15 @@ static uint64_t pauses_in(json_t *process, const char *source, const char *funct
 
 static void check(const char *source, words command, bool collects_when_it_allocates)
 {
-    json_t *process = trace_within("none", WORDS("--stacks"), words_join(command, WORDS(ARGUMENTS))).process;
+    json_t *process =
+        trace_within("none", WORDS("--stacks"), words_join(command, WORDS(ARGUMENTS))).process;
     uint64_t all = number_at(process, "pauses.count");
 
     assert_between("pauses that the program asked for", pauses_in(process, source, "tidy"), 1, 12);
     /* That line has half of the bytes, and is inlined for most of the run. */
     if (collects_when_it_allocates)
-        assert_between("pauses in an inlined function", pauses_in(process, source, "order"), all / 5,
-                       all * 4 / 5);
+        assert_between("pauses in an inlined function", pauses_in(process, source, "order"),
+                       all / 5, all * 4 / 5);
 }
 
 #define JAVA_TEST(name, jdk, collector, collects_when_it_allocates)                               \
@@ -62,7 +64,8 @@ JAVA_TEST(java_25_z, JDK25, "Z", false)
 #define NODE_TEST(release)                                                                     \
     Test(jit_frames, node_##release)                                                           \
     {                                                                                          \
-        check("planted.js", WORDS(NODE(release), "--expose-gc", MEMORY_FIXTURES "planted.js"), true); \
+        check("planted.js", WORDS(NODE(release), "--expose-gc", MEMORY_FIXTURES "planted.js"), \
+              true);                                                                           \
     }
 
 NODE_TEST(20)
@@ -76,5 +79,6 @@ Test(jit_frames, node_16_is_refused_with_the_reason)
     json_t *process = trace_within("none", WORDS("--stacks", "--types"), command).process;
 
     for (words option = WORDS("--stacks", "--types"); *option; option++)
-        assert_contains(string_at(named_row(process, "missing", *option), "reason"), "Node 20 and later");
+        assert_contains(string_at(named_row(process, "missing", *option), "reason"),
+                        "Node 20 and later");
 }

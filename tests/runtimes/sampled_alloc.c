@@ -84,11 +84,12 @@ static void check(const struct planted *planted, words command)
 }
 
 /* A small young generation has small buffers, which give enough samples sooner. */
-#define JAVA_TEST(name, jdk, collector, ...)                                                     \
-    Test(sampled_alloc, name)                                                                    \
-    {                                                                                            \
-        words options = WORDS("-XX:+Use" collector "GC", "-Xmx256m", "-Xmn16m");                 \
-        check(&java, words_join(java_program(jdk, options, "Planted"), WORDS(SECONDS, __VA_ARGS__))); \
+#define JAVA_TEST(name, jdk, collector, ...)                                                   \
+    Test(sampled_alloc, name)                                                                  \
+    {                                                                                          \
+        words options = WORDS("-XX:+Use" collector "GC", "-Xmx256m", "-Xmn16m");               \
+        check(&java,                                                                           \
+              words_join(java_program(jdk, options, "Planted"), WORDS(SECONDS, __VA_ARGS__))); \
     }
 
 JAVA_TEST(java_8_g1, cached("jdk8"), "G1", SMALL_BUFFERS)
@@ -99,10 +100,11 @@ JAVA_TEST(java_21_serial, cached("jdk21"), "Serial", SMALL_BUFFERS)
 JAVA_TEST(java_25_g1_many_threads, JDK25, "G1", MANY_THREADS)
 JAVA_TEST(java_25_z, JDK25, "Z", SMALL_BUFFERS)
 
-#define NODE_TEST(name, node, ...)                                                               \
-    Test(sampled_alloc, name)                                                                    \
-    {                                                                                            \
-        check(&js, WORDS(node, "--expose-gc", MEMORY_FIXTURES "planted.js", SECONDS, __VA_ARGS__)); \
+#define NODE_TEST(name, node, ...)                                                             \
+    Test(sampled_alloc, name)                                                                  \
+    {                                                                                          \
+        check(&js,                                                                             \
+              WORDS(node, "--expose-gc", MEMORY_FIXTURES "planted.js", SECONDS, __VA_ARGS__)); \
     }
 
 NODE_TEST(node_20, NODE(20), SMALL_BUFFERS)
@@ -115,9 +117,9 @@ NODE_TEST(node_26_large_objects, NODE(26), LARGE_BUFFERS)
 #define PLAIN MEMORY_FIXTURES "planted.go"
 #define PROFILED PLAIN, MEMORY_FIXTURES "profiled.go"
 #define STRIP "-ldflags=-s -w"
-#define GO_TEST(name, compiler, build, ...)                                   \
-    Test(sampled_alloc, name)                                                 \
-    {                                                                         \
+#define GO_TEST(name, compiler, build, ...)                                         \
+    Test(sampled_alloc, name)                                                       \
+    {                                                                               \
         check(&go, WORDS(build_go_fixture(compiler, build), SECONDS, __VA_ARGS__)); \
     }
 
@@ -130,7 +132,8 @@ GO_TEST(go_126_with_pprof, cached("go126/bin/go"), WORDS(PROFILED), MANY_THREADS
 Test(sampled_alloc, a_launched_jvm_is_named_although_it_has_gone)
 {
     words options = WORDS("-XX:+UseG1GC", "-Xmx256m", "-Xmn16m");
-    words command = words_join(java_program(JDK17, options, "Planted"), WORDS(SECONDS, SMALL_BUFFERS));
+    words command =
+        words_join(java_program(JDK17, options, "Planted"), WORDS(SECONDS, SMALL_BUFFERS));
 
     assert_planted(trace_workload(BY_LAUNCH, WORDS("--alloc"), command), &java);
 }
@@ -138,7 +141,8 @@ Test(sampled_alloc, a_launched_jvm_is_named_although_it_has_gone)
 static void check_exact_allocator(const char *source, words compiler)
 {
     words command = WORDS(build_fixture(
-        "program", words_join(compiler, WORDS("-O2", "-g", "-o", BUILT, format(MEMORY_FIXTURES "%s", source)))));
+        "program", words_join(compiler, WORDS("-O2", "-g", "-o", BUILT,
+                                              format(MEMORY_FIXTURES "%s", source)))));
 
     assert_lines(trace_within(DEFAULT_BUDGET, WORDS("--alloc"), command), source);
 }
@@ -156,14 +160,15 @@ Test(sampled_alloc, boehm_ranks_its_lines_fairly_under_the_budget)
 /* gctrace leaves out some events, so each of its samples needs one of the recorder's. */
 static void check_javac(const char *jdk)
 {
-    const char *classes = build_fixture(
-        "classes", WORDS(format("%s/bin/javac", JDK17), "-source", "11", "-target", "11", "-d", BUILT,
-                         MEMORY_FIXTURES "Compiling.java"));
-    struct child *jvm = workload_start(
-        WORDS(format("%s/bin/java", jdk), "-XX:+UseG1GC", "-Xmn16m", "-cp", classes, "Compiling",
-              scratch_path("own.jfr"), "-d", scratch_path("classes"), "tests/fixtures/HotspotChurn.java",
-              MEMORY_FIXTURES "Compiling.java", MEMORY_FIXTURES "Planted.java"));
-    struct child *tracer = tracer_attach(jvm, WORDS("--alloc", "--max-overhead", "none", "-f", "json"));
+    const char *classes =
+        build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-source", "11", "-target",
+                                       "11", "-d", BUILT, MEMORY_FIXTURES "Compiling.java"));
+    struct child *jvm = workload_start(WORDS(
+        format("%s/bin/java", jdk), "-XX:+UseG1GC", "-Xmn16m", "-cp", classes, "Compiling",
+        scratch_path("own.jfr"), "-d", scratch_path("classes"), "tests/fixtures/HotspotChurn.java",
+        MEMORY_FIXTURES "Compiling.java", MEMORY_FIXTURES "Planted.java"));
+    struct child *tracer =
+        tracer_attach(jvm, WORDS("--alloc", "--max-overhead", "none", "-f", "json"));
 
     workload_work(jvm, 1);
     child_signal(tracer, SIGINT);
@@ -174,8 +179,9 @@ static void check_javac(const char *jdk)
 
     json_array_foreach(rows, i, row) {
         json_t *top = json_array_get(json_object_get(row, "frames"), 0);
-        const char *place = format("%s:%lld", json_string_value(json_object_get(top, "function")) ?: "",
-                                   json_integer_value(json_object_get(top, "line")));
+        const char *place =
+            format("%s:%lld", json_string_value(json_object_get(top, "function")) ?: "",
+                   json_integer_value(json_object_get(top, "line")));
         json_int_t ours = json_integer_value(json_object_get(row, "samples")),
                    theirs = json_integer_value(json_object_get(events, place));
 
@@ -199,9 +205,11 @@ Test(sampled_alloc, javac_25_has_the_flight_recorders_top_frames)
 /* V8's profiler puts an inlined function's bytes down to its caller. */
 static void check_profiler(const char *node)
 {
-    words command = WORDS(node, "--no-turbo-inlining", "--no-maglev", MEMORY_FIXTURES "profiling.js");
+    words command =
+        WORDS(node, "--no-turbo-inlining", "--no-maglev", MEMORY_FIXTURES "profiling.js");
     json_t *theirs = workload_work(workload_start(command), 1), *bytes, *row;
-    struct trace trace = trace_within(DEFAULT_BUDGET, WORDS("--alloc"), words_join(command, WORDS("plain")));
+    struct trace trace =
+        trace_within(DEFAULT_BUDGET, WORDS("--alloc"), words_join(command, WORDS("plain")));
     json_t *rows = value_at(trace.process, "allocations");
     const char *function;
     double their_total = 0;
@@ -209,12 +217,15 @@ static void check_profiler(const char *node)
 
     json_object_foreach(theirs, function, bytes)
         their_total += json_number_value(bytes);
-    assert_near("all bytes", rows_total(rows, "allocated_bytes"), (uint64_t)their_total, TOTAL_ERROR, 0);
+    assert_near("all bytes", rows_total(rows, "allocated_bytes"), (uint64_t)their_total,
+                TOTAL_ERROR, 0);
     json_object_foreach(theirs, function, bytes) {
         uint64_t ours = 0;
 
         json_array_foreach(rows, i, row)
-            ours += text_equal(string_at(row, "function"), function) ? number_at(row, "allocated_bytes") : 0;
+            ours += text_equal(string_at(row, "function"), function)
+                        ? number_at(row, "allocated_bytes")
+                        : 0;
         assert_share(function, ours, rows_total(rows, "allocated_bytes"),
                      100 * json_number_value(bytes) / their_total);
     }

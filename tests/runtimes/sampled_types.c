@@ -45,8 +45,8 @@ static void assert_growth(json_t *process, const char *prefix)
                 bytes_of(process, visit, "live_bytes"), 0.01, 0);
     assert_between("what stayed", bytes_of(process, format("%sCustomer", prefix), "grown_bytes"), 0,
                    bytes_of(process, visit, "grown_bytes") / 10);
-    assert_between("what was collected", bytes_of(process, format("%sDropped", prefix), "live_bytes"),
-                   0, SLIGHT_BYTES);
+    assert_between("what was collected",
+                   bytes_of(process, format("%sDropped", prefix), "live_bytes"), 0, SLIGHT_BYTES);
 }
 
 static void check_java(const char *jdk, words options)
@@ -55,7 +55,8 @@ static void check_java(const char *jdk, words options)
                                            {"long[]", "\\[J"},
                                            {"Kept$Customer", "Kept.Customer"},
                                            {"Kept$Visit", "Kept.Visit"}};
-    struct child *jvm = workload_start(java_program(jdk, words_join(options, WORDS("-Xmx1g")), "Kept"));
+    struct child *jvm =
+        workload_start(java_program(jdk, words_join(options, WORDS("-Xmx1g")), "Kept"));
     json_t *process = trace_growth(jvm);
     words histogram = words_from_lines(
         run_ok(WORDS(format("%s/bin/jcmd", jdk), format("%d", jvm->pid), "GC.class_histogram")));
@@ -127,11 +128,12 @@ static void check_go(const char *go, const char *link_flags)
     const char *profile = scratch_path("heap.pprof");
     const char *program = build_go_fixture(
         go, WORDS(link_flags, MEMORY_FIXTURES "planted.go", MEMORY_FIXTURES "profiled.go"));
-    struct trace trace = trace_within("5", WORDS("--types"),
-                                      WORDS("env", format("HEAP_PROFILE=%s", profile), program, "0", "2048", "1"));
+    struct trace trace =
+        trace_within("5", WORDS("--types"),
+                     WORDS("env", format("HEAP_PROFILE=%s", profile), program, "0", "2048", "1"));
     json_t *rows = value_at(trace.process, "types");
-    words top = words_from_lines(run_ok(
-        WORDS("go", "tool", "pprof", "-top", "-lines", "-unit=B", "-sample_index=inuse_space", profile)));
+    words top = words_from_lines(run_ok(WORDS("go", "tool", "pprof", "-top", "-lines", "-unit=B",
+                                              "-sample_index=inuse_space", profile)));
 
     for (words name = WORDS("row", "buffer"); *name; name++) {
         uint64_t line = marked_line("planted.go", format("planted %s", *name));
@@ -146,7 +148,9 @@ static void check_go(const char *go, const char *link_flags)
     }
     /* No collection had counted it when the trace began. */
     assert_count("the growth of what is older than the trace",
-                 rows_at_line(rows, "planted.go", marked_line("planted.go", "planted ballast"), "grown_bytes"), 0);
+                 rows_at_line(rows, "planted.go", marked_line("planted.go", "planted ballast"),
+                              "grown_bytes"),
+                 0);
 }
 
 Test(sampled_types, go_118_stripped_equals_pprof)
@@ -161,9 +165,11 @@ Test(sampled_types, go_126_equals_pprof)
 
 Test(sampled_types, go_without_pprof_says_what_to_import)
 {
-    words command = WORDS(build_go_fixture("go", WORDS(MEMORY_FIXTURES "planted.go")), "0", "2048", "1");
+    words command =
+        WORDS(build_go_fixture("go", WORDS(MEMORY_FIXTURES "planted.go")), "0", "2048", "1");
 
     assert_contains(string_at(named_row(trace_within("5", WORDS("--types"), command).process,
-                                        "missing", "--types"), "reason"),
+                                        "missing", "--types"),
+                              "reason"),
                     "runtime/pprof");
 }

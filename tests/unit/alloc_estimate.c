@@ -25,7 +25,8 @@ static void add(struct alloc_total *total, unsigned gate, double bytes)
     alloc_estimate_add(&estimate, total, gate, (struct alloc_amounts){1, bytes, bytes, 0});
 }
 
-/* A gap and then a window, in which the probes take `load` of the time and see `bytes` of a line. */
+/* A gap and then a window, in which the probes take `load` of the time and see `bytes` of a line.
+ */
 static void run_period(struct alloc_total *line, double bytes, double load, double true_bytes)
 {
     struct gate_times *small = &measures.gates[SMALL];

@@ -187,11 +187,13 @@ struct process_stats *example_uniform_process(const char *text, uint64_t number)
              {text, (uint32_t)number, text, number, number, number, .grown_bytes = number});
     frame_vec sampled = {0};
     vec_push(arena, &sampled, {text, text, (uint32_t)number, "java"});
-    vec_push(arena, &process->modes.allocations,
-             {text, (uint32_t)number, text, number, number, number, 0, true, number, text, sampled});
+    vec_push(
+        arena, &process->modes.allocations,
+        {text, (uint32_t)number, text, number, number, number, 0, true, number, text, sampled});
     vec_push(arena, &process->modes.types,
-             {text, .has_live = true, .live = number, .allocated_bytes = number, .live_bytes = number,
-              .grown_bytes = number, .function = text, .file = text, .line = (uint32_t)number});
+             {text, .has_live = true, .live = number, .allocated_bytes = number,
+              .live_bytes = number, .grown_bytes = number, .function = text, .file = text,
+              .line = (uint32_t)number});
     vec_push(arena, &process->modes.types,
              {text, number, number, number, number, .freed_old = number});
     vec_push(arena, &process->modes.samples, {text, text, number, number});

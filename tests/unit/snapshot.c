@@ -68,7 +68,8 @@ Test(snapshot, an_interval_holds_what_the_modes_gained_with_the_largest_first)
     process->distorted.collections += 2;
     histogram_observe(&example.arena, &process->distorted.pauses, 900);
     process->modes.allocations.at[0].grown_bytes += 8;
-    vec_push(&example.arena, &process->modes.allocations, {"src/app.d", 13, "work", 1, 20, 32, .grown_bytes = 0});
+    vec_push(&example.arena, &process->modes.allocations,
+             {"src/app.d", 13, "work", 1, 20, 32, .grown_bytes = 0});
     process->modes.types.at[0].freed_old += 6;
     process->modes.samples.at[2].count += 4;
     process->modes.stacks.at[1].count += 1;

@@ -144,10 +144,11 @@ static struct assessment assess(struct snapshot *snapshot, const struct process_
         [CONCLUSION_HEALTHY] = "The collector is not the problem",
         [CONCLUSION_UNEXPLAINED] = "The collector matters here, but no rule says why",
         [CONCLUSION_EXPLAINED] = "The collector needs attention"};
-    const char *options = hints_offer(hints, MODE_STACKS) ? " Try --stacks and --sample." : " Try --sample.";
-    assessment.summary = arena_printf(
-        arena, "%s: %s.%s", openings[assessment.conclusion], cost_words(&facts),
-        assessment.conclusion == CONCLUSION_UNEXPLAINED ? options : "");
+    const char *options =
+        hints_offer(hints, MODE_STACKS) ? " Try --stacks and --sample." : " Try --sample.";
+    assessment.summary =
+        arena_printf(arena, "%s: %s.%s", openings[assessment.conclusion], cost_words(&facts),
+                     assessment.conclusion == CONCLUSION_UNEXPLAINED ? options : "");
     return assessment;
 }
 

@@ -48,7 +48,7 @@ static void on_record(void *state, const void *record, size_t size)
     if (size < sizeof(*sample) && alloc->lines)
         alloc_lines_take(alloc->lines, record);
     if (size < sizeof(*sample) || !alloc->table ||
- (alloc->own.since && sample->capture.time > alloc->own.since))
+        (alloc->own.since && sample->capture.time > alloc->own.since))
         return;
     reader_refresh_for(alloc->reader, sample->capture.time, alloc->target->shared);
     alloc_samples_take(&alloc->samples, sample);
@@ -69,8 +69,9 @@ static void read_gauges(struct alloc *alloc)
     const struct gct_heap heap = alloc->target->shared->heap;
     if (heap.used_at)
         take_count(alloc, heap.allocated, heap.used_at);
-    if (!heap.used_at || (double)heap.allocated_ns <
-                             LEAST_GAUGED_SHARE * (double)gained(heap.used_at, alloc->counted_since))
+    if (!heap.used_at ||
+        (double)heap.allocated_ns <
+            LEAST_GAUGED_SHARE * (double)gained(heap.used_at, alloc->counted_since))
         alloc->counted.at = 0;
 }
 

@@ -1,8 +1,9 @@
 /*
  * Fills in what a process allocated while the budget kept the probes of --alloc out.
  *
- * Each gate's time without probes is shared among the sites as the windows before and after it were.
- * Its bytes come from the runtime's own count or, without one, from the rate in those windows.
+ * Each gate's time without probes is shared among the sites as the windows before and after it
+ * were. Its bytes come from the runtime's own count or, without one, from the rate in those
+ * windows.
  */
 #pragma once
 
@@ -36,9 +37,9 @@ struct alloc_estimate {
         struct alloc_pool earlier, latest;
         uint64_t filled_ns; /* of its time without probes */
     } streams[ALLOC_GATES];
-    double taken;     /* by all sites */
-    double unsampled; /* counted by the runtime, and not seen although the probes were in */
-    double own_rate;  /* of the bytes that were missed, in a nanosecond; 0 until it is known */
+    double taken;         /* by all sites */
+    double unsampled;     /* counted by the runtime, and not seen although the probes were in */
+    double own_rate;      /* of the bytes that were missed, in a nanosecond; 0 until it is known */
     uint64_t unfilled_ns; /* for which no estimate could be made */
 };
 

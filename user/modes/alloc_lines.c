@@ -162,8 +162,8 @@ void alloc_lines_take(struct alloc_lines *lines, const struct gct_alloc_event *e
                                               (double)event->taken, (double)event->grown});
 }
 
-struct alloc_lines *alloc_lines_new(const struct mode_start *start,
-                                    struct alloc_estimate *estimate, struct error *error)
+struct alloc_lines *alloc_lines_new(const struct mode_start *start, struct alloc_estimate *estimate,
+                                    struct error *error)
 {
     struct unwinder *unwinder =
         unwinder_new(start->process, &start->run->host->planner->debug_directories, error);
@@ -185,8 +185,8 @@ void alloc_lines_collect(const struct alloc_lines *lines, struct arena *arena,
         vec_push(arena, &stats->modes.allocations,
                  {arena_strdup(arena, line->frame->file), line->frame->line,
                   arena_strdup(arena, line->frame->function), (uint64_t)round(sum->count),
-                  (uint64_t)sum->requested, (uint64_t)sum->taken, (uint64_t)sum->grown, is_estimated,
-                  .samples = is_estimated ? line->total.records : 0});
+                  (uint64_t)sum->requested, (uint64_t)sum->taken, (uint64_t)sum->grown,
+                  is_estimated, .samples = is_estimated ? line->total.records : 0});
     }
     unwinder_report(lines->unwinder, "--alloc", arena, stats);
 }

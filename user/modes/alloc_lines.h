@@ -7,8 +7,8 @@
 struct alloc_lines;
 
 /* The estimate must outlive the result. */
-struct alloc_lines *alloc_lines_new(const struct mode_start *start,
-                                    struct alloc_estimate *estimate, struct error *error);
+struct alloc_lines *alloc_lines_new(const struct mode_start *start, struct alloc_estimate *estimate,
+                                    struct error *error);
 void alloc_lines_free(struct alloc_lines *lines);
 
 void alloc_lines_take(struct alloc_lines *lines, const struct gct_alloc_event *event);

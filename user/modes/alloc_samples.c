@@ -29,7 +29,8 @@ static void note_type(struct alloc_samples *samples, struct sampled_site *site, 
     vec_each(known, &site->parts)
         part = text_equal(known->type, type) ? known : part;
     if (!part && site->parts.len < MOST_TYPES)
-        part = vec_push(&samples->arena, &site->parts, {.type = arena_strdup(&samples->arena, type)});
+        part =
+            vec_push(&samples->arena, &site->parts, {.type = arena_strdup(&samples->arena, type)});
     if (part)
         part->sightings++;
 }
@@ -62,8 +63,9 @@ void alloc_samples_take(struct alloc_samples *samples, const struct gct_alloc_sa
     if (sample->series)
         memo_put(&samples->arena, &samples->latest, sample->series, site);
     double bytes = (double)sample->bytes;
-    alloc_estimate_add(samples->estimate, &site->total, sample->gate,
-                       (struct alloc_amounts){bytes / (double)MAX(sample->size, 1), bytes, bytes, 0});
+    alloc_estimate_add(
+        samples->estimate, &site->total, sample->gate,
+        (struct alloc_amounts){bytes / (double)MAX(sample->size, 1), bytes, bytes, 0});
     arena_release(&scratch);
 }
 
@@ -119,9 +121,9 @@ static void add_row(struct arena *arena, allocation_vec *rows, struct stack_stat
 {
     stack.reason = part->type ? arena_strdup(arena, part->type) : stack.reason;
     if (part->bytes >= 1)
-        vec_push(arena, rows,
-                 allocation_of_stack(&stack, part->count, part->bytes,
-                                     (uint64_t)round(part->samples)));
+        vec_push(
+            arena, rows,
+            allocation_of_stack(&stack, part->count, part->bytes, (uint64_t)round(part->samples)));
 }
 
 void alloc_samples_collect(struct alloc_samples *samples, struct arena *arena, allocation_vec *rows)

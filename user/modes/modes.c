@@ -110,13 +110,15 @@ void modes_close(struct modes *modes)
 }
 
 /* The runtime's own command for what the mode cannot see in it; or NULL. */
-static const char *other_tool(struct arena *arena, const struct mode_start *start, enum trace_mode id)
+static const char *other_tool(struct arena *arena, const struct mode_start *start,
+                              enum trace_mode id)
 {
     const char *runtime = NULL;
     vec_each(plan, &start->plans)
         runtime = runtime ?: (*plan)->runtime;
     const struct hints *hints = catalog_hints(start->run->host->planner->catalog, runtime);
-    return hints_offer(hints, id) ? NULL : hints_with_pid(arena, hints->next[id], start->process->pid);
+    return hints_offer(hints, id) ? NULL
+                                  : hints_with_pid(arena, hints->next[id], start->process->pid);
 }
 
 static void begin(struct open_mode *open, struct mode_start start)
@@ -166,11 +168,13 @@ void modes_collect(const struct modes *modes, uint32_t serial, struct arena *are
         const struct entry *entry = *find(*open, serial);
         const char *lack =
             entry->other_tool
-                ? arena_printf(arena, "gctrace cannot read this runtime's frames or objects: try `%s`",
+                ? arena_printf(arena,
+                               "gctrace cannot read this runtime's frames or objects: try `%s`",
                                entry->other_tool)
                 : entry->failure;
         if (lack)
-            process_add_gap(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]), lack, 0);
+            process_add_gap(arena, stats, arena_printf(arena, "--%s", mode_names[(*open)->id]),
+                            lack, 0);
         if (!entry->failure && (*open)->mode->collect)
             (*open)->mode->collect(entry->state, arena, stats);
     }

@@ -248,7 +248,8 @@ void live_collect(struct live_count *live, struct arena *arena, struct process_s
         error_set(&live->failure, 0, "the first count is still under way");
     if (!live->counted_at)
         process_add_gap(arena, stats, "--types",
-                        arena_printf(arena, "live objects are not counted: %s", error_text(arena, &live->failure)),
+                        arena_printf(arena, "live objects are not counted: %s",
+                                     error_text(arena, &live->failure)),
                         0);
     if (live->reader->process.runtime->sample_heap) {
         add_sampled(live, arena, stats);

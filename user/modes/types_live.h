@@ -5,14 +5,14 @@
 #include "runtimes/reader.h"
 
 struct live_count {
-    bool is_on;    /* its runtime can count */
-    uint64_t code; /* an address that can be read for as long as the program runs */
+    bool is_on;                    /* its runtime can count */
+    uint64_t code;                 /* an address that can be read for as long as the program runs */
     struct runtime_reader *reader; /* while a walk is under way, only that may use it */
     const struct mode_target *target;
     struct arena arena; /* of the types */
     live_vec types;
     struct arena first_arena;
-    live_vec first; /* of the first count, by name */
+    live_vec first;              /* of the first count, by name */
     uint64_t counted_at, due_at; /* counted_at is 0 until a walk has completed */
     uint64_t took_ns;            /* by the latest complete walk */
     struct error failure;

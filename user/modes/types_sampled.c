@@ -63,9 +63,12 @@ void sampled_collect(const struct own_samples *own, struct arena *arena,
     vec_sort(&stacks, by_line_and_type);
     struct in_use sum = {0};
     vec_each(stack, &stacks) {
-        sum = (struct in_use){stack->frame, stack->type, sum.count + stack->count,
-                              sum.bytes + stack->bytes, sum.first_bytes + stack->first_bytes,
- sum.allocated_bytes + stack->allocated_bytes};
+        sum = (struct in_use){stack->frame,
+                              stack->type,
+                              sum.count + stack->count,
+                              sum.bytes + stack->bytes,
+                              sum.first_bytes + stack->first_bytes,
+                              sum.allocated_bytes + stack->allocated_bytes};
         if (stack + 1 < stacks.at + stacks.len && by_line_and_type(stack, stack + 1) == 0)
             continue;
         /* The first figures can be from a collection long before the trace. */

@@ -82,7 +82,8 @@ bool hints_offer(const struct hints *hints, enum trace_mode mode)
 const char *hints_with_pid(struct arena *arena, const char *command, int pid)
 {
     const char *at = command && pid ? strstr(command, "PID") : NULL;
-    return at ? arena_printf(arena, "%.*s%d%s", (int)(at - command), command, pid, at + strlen("PID"))
+    return at ? arena_printf(arena, "%.*s%d%s", (int)(at - command), command, pid,
+                             at + strlen("PID"))
               : command;
 }
 
@@ -90,7 +91,8 @@ void hints_read(struct reader *reader, const yaml_node_t *node, unsigned modes, 
 {
     for (enum trace_mode mode = MODE_ALWAYS + 1; mode < TRACE_MODES; mode++)
         if (mode == MODE_STACKS || (modes >> mode & 1))
-            hints->next[mode] = arena_printf(reader->arena, "gctrace -p PID --%s", mode_names[mode]);
+            hints->next[mode] =
+                arena_printf(reader->arena, "gctrace -p PID --%s", mode_names[mode]);
     if (!node ||
         !reader_mapping(reader, node, "\"findings\"",
                         "full_kinds young_kinds explicit_causes finalizer_phases stop_phases size "

@@ -356,7 +356,8 @@ struct profile *profile_parse(const char *origin, const char *text, size_t size,
         read_in_pause(&reader, reader_get(&reader, root, "in_pause"), profile);
         read_code_move(&reader, reader_get(&reader, root, "moves_code"), &profile->moves_code);
         read_rules(&reader, reader_get(&reader, root, "probes"), &profile->rules, 0);
-        hints_read(&reader, reader_get(&reader, root, "findings"), modes_of(&profile->rules), &profile->hints);
+        hints_read(&reader, reader_get(&reader, root, "findings"), modes_of(&profile->rules),
+                   &profile->hints);
         number_rules(&reader, root, profile, &profile->rules, &(unsigned){0});
         if (!profile->name || !profile->detect.len || !profile->rules.len)
             reader_fail(&reader, root, "a profile needs \"name\", \"detect\" and \"probes\"");

@@ -117,8 +117,8 @@ const struct known_code *reader_remember(struct runtime_reader *reader,
     struct known_code *copy = arena_new(arena, struct known_code);
     *copy = *code;
     copy->checked_in = reader->remote.generation;
-    copy->frames = (frame_vec){arena_array(arena, struct source_frame, code->frames.len), 0,
-                               code->frames.len};
+    copy->frames =
+        (frame_vec){arena_array(arena, struct source_frame, code->frames.len), 0, code->frames.len};
     vec_each(frame, &code->frames)
         vec_push(arena, &copy->frames,
                  {arena_strdup(arena, frame->function), arena_strdup(arena, frame->file),

@@ -31,7 +31,7 @@ struct routine {
     unsigned number;      /* its place in the program's labels; see gctrace/routines.h */
     const char *variable; /* a symbol whose address it needs, or NULL */
     int (*check)(struct binary *binary, struct error *error); /* fails if it would misread that */
-    uint8_t gate; /* 0 for the hot one */
+    uint8_t gate;                                             /* 0 for the hot one */
 };
 
 enum frame_reading {

@@ -403,10 +403,10 @@ uint32_t budget_due(struct budget *budget, uint64_t collections, uint64_t now)
     if ((budget->gates & ~budget->probed & GCT_HOT_BIT) &&
         hot_budget_is_due(&budget->hot, budget->shared, collections,
                           has_open_pause(budget->shared, GCT_ALL_GATES)))
-        due |= GCT_HOT_BIT | (hot_counts_by_collection(budget->shared) &&
-                                      (arming->windowed & GCT_ESSENTIAL_GATES)
-                                  ? arming->windowed
-                                  : 0);
+        due |= GCT_HOT_BIT |
+               (hot_counts_by_collection(budget->shared) && (arming->windowed & GCT_ESSENTIAL_GATES)
+                    ? arming->windowed
+                    : 0);
     return due;
 }
 

@@ -175,8 +175,9 @@ struct stack_stats stack_table_row(const struct stack_table *table, struct arena
                                    const struct stack_total *total, bool with_script)
 {
     const struct stack *stack = (const struct stack *)total;
-    struct stack_stats row = {
-        .count = total->count, .weight = total->weight, .reason = arena_strdup(arena, stack->reason)};
+    struct stack_stats row = {.count = total->count,
+                              .weight = total->weight,
+                              .reason = arena_strdup(arena, stack->reason)};
     add_native_frames(arena, &row, table, stack);
     if (!stack->is_complete || (stack->is_cut && !stack->script.len))
         add_frame(arena, &row,

@@ -48,8 +48,8 @@ void target_begin_modes(struct target *target, const struct process *process,
                                      .labels = labels_of,
                                      .path = path_of,
                                      .open_pauses = open_pauses_now,
-.gate_times = gate_times_now,
-.rest_gates = rest_gates};
+                                     .gate_times = gate_times_now,
+                                     .rest_gates = rest_gates};
     struct mode_start start = {.target = &seen,
                                .process = process,
                                .is_guest = target->is_guest,

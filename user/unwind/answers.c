@@ -91,7 +91,8 @@ void *answer_without_file(enum question question, struct arena *arena, const cha
 {
     if (question == ASK_RULE)
         return arena_new(arena, struct frame_rule);
-    char *name = question == ASK_TYPE ? arena_strdup(arena, "") : name_by_place(arena, path, offset);
+    char *name =
+        question == ASK_TYPE ? arena_strdup(arena, "") : name_by_place(arena, path, offset);
     if (question != ASK_FRAMES)
         return name;
     frame_vec *frames = arena_new(arena, frame_vec);

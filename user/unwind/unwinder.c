@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/memo.h"
 #include "proc/vdso.h"
 #include "unwind/files.h"
-#include "base/memo.h"
 
 #define PAGE_SHIFT 12
 #define ANONYMOUS "[anonymous code]"

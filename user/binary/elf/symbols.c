@@ -84,7 +84,8 @@ bool symbol_vec_has(const symbol_vec *symbols, uint64_t address)
     return false;
 }
 
-static symbol_vec search(struct arena *arena, const struct symbols *symbols, const char *name, bool is_thread_local)
+static symbol_vec search(struct arena *arena, const struct symbols *symbols, const char *name,
+                         bool is_thread_local)
 {
     symbol_vec found = {0};
     enum name_match best = NAME_STARTS_WITH;
@@ -95,7 +96,8 @@ static symbol_vec search(struct arena *arena, const struct symbols *symbols, con
             size_t offset = table->entries[i].st_name;
             struct symbol symbol;
             if (offset >= table->names.size || !(marks[offset / 8] >> offset % 8 & 1) ||
-                !read_symbol(table, i, is_thread_local, &symbol) || strnlen(symbol.name, MAX_NAME) == MAX_NAME)
+                !read_symbol(table, i, is_thread_local, &symbol) ||
+                strnlen(symbol.name, MAX_NAME) == MAX_NAME)
                 continue;
             enum name_match match = name_match(symbol.name, name);
             if (match > best) {
@@ -116,9 +118,9 @@ symbol_vec symbols_find(struct arena *arena, struct symbols *symbols, const char
     vec_each(earlier, &symbols->searches)
         known = strcmp(earlier->name, name) == 0 ? earlier : known;
     if (!known)
-        known =
-            vec_push(symbols->arena, &symbols->searches,
-                     {arena_strdup(symbols->arena, name), search(symbols->arena, symbols, name, false)});
+        known = vec_push(
+            symbols->arena, &symbols->searches,
+            {arena_strdup(symbols->arena, name), search(symbols->arena, symbols, name, false)});
     symbol_vec found = {0};
     vec_each(symbol, &known->found)
         vec_push(arena, &found, *symbol);

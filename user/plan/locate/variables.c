@@ -28,9 +28,9 @@ static uint64_t address_in(const struct code *code, const struct node *node,
                            const struct gct_operand *operand)
 {
     uint64_t base = 0;
-    if (!operand->size || (operand->reg != GCT_REG_BIAS &&
-                           (operand->reg >= GCT_GENERAL_REGS ||
-                            !value_constant(code, node, operand->reg, &base))))
+    if (!operand->size ||
+        (operand->reg != GCT_REG_BIAS &&
+         (operand->reg >= GCT_GENERAL_REGS || !value_constant(code, node, operand->reg, &base))))
         return 0;
     return base + (uint64_t)operand->offset;
 }

@@ -101,8 +101,10 @@ void gates_assign(struct draft *draft)
         op->gate = op->gate ?: gct_gate(groups[leader_of(&grouping, i)], op->tier);
     }
     vec_each(result, &draft->plan->results)
-        result->gate = result->gate ?: gct_gate(groups[leader_of(&grouping, grouping.first_of_rule[result->rule])],
-                                result->tier);
+        result->gate =
+            result->gate
+                ?: gct_gate(groups[leader_of(&grouping, grouping.first_of_rule[result->rule])],
+                            result->tier);
     vec_each(region, &draft->plan->regions) {
         size_t op = grouping.first_of_rule[region->rule];
         region->gate = op ? draft->ops.at[op - 1].op.gate : GCT_HOT_GATE;

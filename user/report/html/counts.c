@@ -72,7 +72,8 @@ static void write_lines(struct html *html, const allocation_vec *lines)
 {
     struct arena *arena = html->arena;
     HTML_TABLE(html, "<Function", "<Line", "Count", "Requested", "Allocated", "Grown");
-    for (const struct allocation *site = lines->at; site < lines->at + MIN(lines->len, TOP_ROWS); site++)
+    for (const struct allocation *site = lines->at; site < lines->at + MIN(lines->len, TOP_ROWS);
+         site++)
         html_put(html,
                  "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>%s%s<td>%s<td>%s<td>%s\n",
                  words_name(arena, site->function), line_words(html, site->file, site->line),
@@ -87,7 +88,8 @@ static void write_sampled_lines(struct html *html, const allocation_vec *lines)
     struct arena *arena = html->arena;
     uint64_t total = allocations_total(lines);
     HTML_TABLE(html, "<Function", "<Line", "<Most for", "<Type", "Bytes", "Share");
-    for (const struct allocation *site = lines->at; site < lines->at + MIN(lines->len, TOP_ROWS); site++) {
+    for (const struct allocation *site = lines->at; site < lines->at + MIN(lines->len, TOP_ROWS);
+         site++) {
         const struct source_frame *caller = allocation_caller(site);
         html_put(html,
                  "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td class='text wrap'>%s"
@@ -128,7 +130,8 @@ static void write_heap(struct html *html, type_vec types)
     bool is_by_line = types.at->function;
     html_put(html, "<h2>%s</h2>\n", is_by_line ? "In use, by line" : "In the old generation");
     HTML_TABLE(html, "<Type", is_by_line ? "<Line" : "<", "Objects", "Bytes", "Share", "Grew by");
-    for (const struct type_stats *type = types.at; type < types.at + MIN(types.len, TOP_ROWS); type++)
+    for (const struct type_stats *type = types.at; type < types.at + MIN(types.len, TOP_ROWS);
+         type++)
         html_put(html,
                  "<tr><td class='text wrap'>%s<td class='text wrap'>%s<td>~%s<td>%s<td>%s<td>%s\n",
                  words_type(arena, type->name),

@@ -67,7 +67,7 @@ void listing_write(struct page *page, const listing_vec *rows)
 }
 
 void listing_add_rest(struct arena *arena, listing_vec *rows, size_t indent, size_t rest,
-                     const char *noun)
+                      const char *noun)
 {
     if (rest)
         vec_push(arena, rows,

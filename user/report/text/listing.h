@@ -19,6 +19,6 @@ typedef VEC(struct listing_row) listing_vec;
 
 /* Adds a row that says how many more there are, if any. */
 void listing_add_rest(struct arena *arena, listing_vec *rows, size_t indent, size_t rest,
- const char *noun);
+                      const char *noun);
 /* Starts with a blank line. */
 void listing_write(struct page *page, const listing_vec *rows);

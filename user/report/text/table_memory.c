@@ -94,10 +94,12 @@ static void write_sampled_lines(struct page *page, const struct process_stats *p
     allocation_vec lines = allocations_by_line(arena, &process->modes.allocations);
     size_t most = page->verbose ? 3 * TOP_SAMPLED : TOP_SAMPLED;
     uint64_t total = allocations_total(&process->modes.allocations);
-    while (most > 1 && (most > lines.len || is_slight(page, lines.at[most - 1].allocated_bytes, total)))
+    while (most > 1 &&
+           (most > lines.len || is_slight(page, lines.at[most - 1].allocated_bytes, total)))
         most--;
     listing_vec rows = {0};
-    vec_push(arena, &rows, {"ALLOCATED BY", .ink = INK_DIM, .cells = {{"TYPE"}, {"BYTES"}, {"SHARE"}}});
+    vec_push(arena, &rows,
+             {"ALLOCATED BY", .ink = INK_DIM, .cells = {{"TYPE"}, {"BYTES"}, {"SHARE"}}});
     for (size_t i = 0; i < MIN(lines.len, most); i++) {
         const struct allocation *site = &lines.at[i];
         const struct source_frame *caller = allocation_caller(site);
@@ -122,15 +124,16 @@ static void write_allocated_types(struct page *page, const struct process_stats 
     type_vec types = types_by_bytes(arena, process, false);
     size_t most = page->verbose ? TOP_ROWS : TOP_RANKED;
     uint64_t total = allocations_total(&process->modes.allocations);
-    while (most > 1 && (most > types.len || is_slight(page, types.at[most - 1].allocated_bytes, total)))
+    while (most > 1 &&
+           (most > types.len || is_slight(page, types.at[most - 1].allocated_bytes, total)))
         most--;
     listing_vec rows = {0};
     vec_push(arena, &rows, {"ALLOCATED, BY TYPE", .ink = INK_DIM, .cells = {{"BYTES"}, {"SHARE"}}});
     for (const struct type_stats *type = types.at; rows.len <= MIN(types.len, most); type++)
-        vec_push(arena, &rows,
-                 {words_type(arena, type->name),
-                  .cells = {bytes_cell(page, type->allocated_bytes, true),
-                            narrow_share(type->allocated_bytes, total)}});
+        vec_push(
+            arena, &rows,
+            {words_type(arena, type->name), .cells = {bytes_cell(page, type->allocated_bytes, true),
+                                                      narrow_share(type->allocated_bytes, total)}});
     listing_add_rest(arena, &rows, 0, gained(types.len, most), "type");
     if (types.len)
         listing_write(page, &rows);
@@ -158,13 +161,15 @@ static void write_heap(struct page *page, type_vec types)
               .cells = {cell(is_by_line ? "TYPE" : "OBJECTS"), {"BYTES"}, {"SHARE"}, {"GREW BY"}}});
     vec_each(type, &types) {
         const char *growth = words_growth(arena, type, total);
-        if (shown >= (*growth ? 2 * most : most) || (!*growth && is_slight(page, type->live_bytes, total)))
+        if (shown >= (*growth ? 2 * most : most) ||
+            (!*growth && is_slight(page, type->live_bytes, total)))
             continue;
         struct human *cells =
             vec_push(arena, &rows,
                      line_row(arena, type->function ?: type->name, type->file, type->line))
                 ->cells;
-        cells[0] = is_by_line ? type_name_cell(arena, type->name) : count_cell(type->live, true, arena);
+        cells[0] =
+            is_by_line ? type_name_cell(arena, type->name) : count_cell(type->live, true, arena);
         cells[1] = bytes_cell(page, type->live_bytes, true);
         cells[2] = narrow_share(type->live_bytes, total);
         cells[3] = cell(growth);

@@ -141,7 +141,8 @@ static void write_samples(struct page *page, const struct process_stats *process
         vec_push(arena, &rows, sample_row(&phase->sum, total));
         for (size_t j = 0; j < MIN(phase->function_count, TOP_FUNCTIONS); j++)
             vec_push(arena, &rows, sample_row(&phase->functions[j], total));
-        listing_add_rest(arena, &rows, INDENT, gained(phase->function_count, TOP_FUNCTIONS), "function");
+        listing_add_rest(arena, &rows, INDENT, gained(phase->function_count, TOP_FUNCTIONS),
+                         "function");
     }
     listing_add_rest(arena, &rows, 0, gained(phases.len, TOP_PHASES), "phase");
     listing_write(page, &rows);

@@ -53,10 +53,12 @@ probes:
     mode: alloc
     find:
       - {function: GC_generic_malloc_uncollectable, operands: [arg1, 1]}
-  # Those two pass large objects on to this.
+  # Those two pass large objects on to this. So they do each block of middling ones, but only a
+  # large one reaches the call of GC_alloc_large.
   - routine: allocate_boehm_large
     mode: alloc
     find:
+      - {call: "*", in: GC_generic_malloc, with: {arg3: 0}, operands: [arg1, 2]}
       - {function: GC_generic_malloc, operands: [arg1, 1]}
   - routine: allocate_boehm_large
     mode: alloc

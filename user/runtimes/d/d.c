@@ -24,4 +24,6 @@ static void *learn(struct runtime_reader *reader, struct error *error)
 const struct runtime d_runtime = {.name = "d",
                                   .routines = LIST_OF(routines),
                                   .own_functions = LIST_OF(functions),
-                                  .own_folders = LIST_OF(folders), .layout_variables = LIST_OF(variables), .learn = learn};
+                                  .own_folders = LIST_OF(folders),
+                                  .layout_variables = LIST_OF(variables),
+                                  .learn = learn};

@@ -80,11 +80,11 @@ static const struct routine routines[] = {
     {"sample_go_new_span", MODE_ALLOC, GCT_SAMPLE_GO_NEW_SPAN, .gate = GCT_SMALL_GATE}};
 /* The standard packages that allocate for their callers. */
 static const char *const packages[] = {
-    "bufio.",    "bytes.", "compress/", "container/", "context.", "crypto/",  "database/", "encoding/",
-    "errors.",   "fmt.",   "html/",     "internal/",  "io.",      "io/",      "log.",      "log/",
-    "maps.",     "math/",  "net.",      "net/",       "os.",      "path/",    "reflect.",  "regexp.",
-    "regexp/",   "slices.", "sort.",    "strconv.",   "strings.", "sync.",    "syscall.",  "text/",
-    "time."};
+    "bufio.",    "bytes.",   "compress/", "container/", "context.",  "crypto/", "database/",
+    "encoding/", "errors.",  "fmt.",      "html/",      "internal/", "io.",     "io/",
+    "log.",      "log/",     "maps.",     "math/",      "net.",      "net/",    "os.",
+    "path/",     "reflect.", "regexp.",   "regexp/",    "slices.",   "sort.",   "strconv.",
+    "strings.",  "sync.",    "syscall.",  "text/",      "time."};
 
 const struct runtime go_runtime = {.name = "go",
                                    .traits_of = traits_of,

@@ -105,8 +105,9 @@ int go_read_samples(struct arena *arena, struct runtime_reader *reader, own_samp
     }
     if (!is_valid || remote->failed || unsound > (samples->len + 1) / 2) {
         samples->len = 0;
-        return fail(error, "the program's heap profile is not laid out as those of Go 1.18 and "
-                           "later usually are, or has more than %d stacks",
+        return fail(error,
+                    "the program's heap profile is not laid out as those of Go 1.18 and "
+                    "later usually are, or has more than %d stacks",
                     MOST_BUCKETS);
     }
     layout->newest_known = newest;

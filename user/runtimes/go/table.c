@@ -259,7 +259,8 @@ static const char *leave_inlined(const struct go_table *table, uint64_t record,
                   &index) ||
         index == UINT32_MAX)
         return NULL;
-    uint64_t name_field = table->function_data + calls + (is_old ? index * 20ULL + 12 : index * 16ULL + 4);
+    uint64_t name_field =
+        table->function_data + calls + (is_old ? index * 20ULL + 12 : index * 16ULL + 4);
     uint64_t name = table->header.names + number_at(table, name_field);
     *place = number_at(table, name_field + sizeof(uint32_t));
     /* A name starts after the end of another. */

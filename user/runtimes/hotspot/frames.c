@@ -63,10 +63,11 @@ static struct compiled parts_of(const struct hotspot *jvm, uint64_t blob)
     uint64_t apart = vm_get(jvm, blob, vm->immutable_data), base = apart ?: blob;
     uint64_t scopes =
         vm_get(jvm, blob, vm->scopes_begin) ?: base + vm_get(jvm, blob, vm->scopes_offset);
-    uint64_t metadata = vm->mutable_data.size ? vm_get(jvm, blob, vm->mutable_data) +
-                                                    vm_get(jvm, blob, vm->relocation_size)
-                                              : blob + vm_get(jvm, blob, vm->metadata_offset) +
-                                                    (apart ? vm_get(jvm, blob, vm->data_offset) : 0);
+    uint64_t metadata =
+        vm->mutable_data.size
+            ? vm_get(jvm, blob, vm->mutable_data) + vm_get(jvm, blob, vm->relocation_size)
+            : blob + vm_get(jvm, blob, vm->metadata_offset) +
+                  (apart ? vm_get(jvm, blob, vm->data_offset) : 0);
     return (struct compiled){
         vm_get(jvm, blob, vm->code_begin) ?: blob + vm_get(jvm, blob, vm->code_offset),
         base + vm_get(jvm, blob, vm->places_offset),
@@ -80,7 +81,8 @@ static uint64_t scope_at(const struct hotspot *jvm, const struct compiled *parts
     uint64_t size = vm->place_size.value ?: 1;
     for (uint64_t low = 0, high = (parts->places_end - parts->places) / size; low < high;) {
         uint64_t middle = low + (high - low) / 2, place = parts->places + middle * size,
-                 there = parts->code + (uint64_t)remote_int(jvm->remote, place + vm->place_pc.value);
+                 there =
+                     parts->code + (uint64_t)remote_int(jvm->remote, place + vm->place_pc.value);
         if (there == pc)
             return vm_get(jvm, place, vm->place_scope);
         *(there < pc ? &low : &high) = middle + (there < pc);
@@ -181,7 +183,8 @@ static const struct known_code *interpreted(const struct java_walk *walk, uint64
 
 static const struct known_code *leave_interpreted(struct java_walk *walk)
 {
-    const struct known_code *code = interpreted(walk, below(walk, walk->fp, walk->jvm->slots.method));
+    const struct known_code *code =
+        interpreted(walk, below(walk, walk->fp, walk->jvm->slots.method));
     walk->sp = below(walk, walk->fp, walk->jvm->slots.sender) ?: walk->fp + 2 * WORD;
     walk->pc = below(walk, walk->fp + WORD, 0);
     walk->fp = below(walk, walk->fp, 0);
@@ -192,7 +195,8 @@ static const struct known_code *leave_interpreted(struct java_walk *walk)
 static void leave_call(struct java_walk *walk)
 {
     const struct vm_facts *vm = &walk->jvm->vm;
-    uint64_t wrapper = below(walk, walk->fp, walk->jvm->slots.wrapper), anchor = wrapper + vm->call_anchor.value,
+    uint64_t wrapper = below(walk, walk->fp, walk->jvm->slots.wrapper),
+             anchor = wrapper + vm->call_anchor.value,
              end = walk->thread->regs[arch->stack_pointer] + walk->thread->stack_size;
     walk->pc = 0;
     if (wrapper <= walk->fp || anchor + 3 * WORD > end)
@@ -207,7 +211,11 @@ void hotspot_read_frames(struct arena *arena, struct runtime_reader *reader,
 {
     struct hotspot *jvm = reader->layout;
     const struct vm_facts *vm = &jvm->vm;
-    struct java_walk walk = {arena,   jvm, thread, from.pc, from.regs[arch->stack_pointer],
+    struct java_walk walk = {arena,
+                             jvm,
+                             thread,
+                             from.pc,
+                             from.regs[arch->stack_pointer],
                              from.regs[arch->frame_pointer]};
     remote_allow(jvm->remote, READS_FOR_A_STACK);
     if (!jvm->call_stub || !jvm->interpreter.end) {

@@ -22,7 +22,8 @@
 #define LOCK_BITS 3
 #define UNLOCKED 1
 
-struct class {
+struct class
+{
     const char *name; /* NULL if the word is no class */
     int32_t layout;
     bool is_mirror, is_filler;
@@ -51,7 +52,8 @@ static struct class *class_of(struct census *census, uint64_t word)
     struct class *class = memo_get(&census->by_word, word);
     if (class || census->classes.len >= MOST_CLASSES)
         return class;
-    uint64_t address = census->is_narrow ? census->class_base + (word << census->class_shift) : word;
+    uint64_t address =
+        census->is_narrow ? census->class_base + (word << census->class_shift) : word;
     class = arena_new(&census->arena, struct class);
     class->layout = (int32_t)vm_get(jvm, address, jvm->vm.class_layout);
     class->name = class->layout ? hotspot_class_name(&census->arena, jvm, address) : NULL;
@@ -71,7 +73,7 @@ static struct object object_with(struct census *census, uint64_t address, const 
     struct class *class = word ? class_of(census, word) : NULL;
     if (!class || !class->name)
         return (struct object){0};
-    uint32_t layout = (uint32_t)class->layout,
+    uint32_t layout = (uint32_t) class->layout,
              length = (uint32_t)(census->is_compact  ? header[1]
                                  : census->is_narrow ? header[1] >> 32
                                                      : header[2]);
@@ -93,7 +95,7 @@ static struct object object_at(struct census *census, uint64_t address)
 /* Whether objects lie side by side from the address until past `point`, and a few more. */
 static bool leads_past(struct census *census, uint64_t address, uint64_t point, uint64_t end)
 {
-    for (int beyond = 0; beyond < CHAIN && address < end; beyond += address > point) {
+    for (int beyond = 0; beyond < CHAIN && address<end; beyond += address> point) {
         uint64_t size = object_at(census, address).size;
         if (!size)
             return false;
@@ -117,14 +119,16 @@ static uint64_t find_start(struct census *census, uint64_t known, uint64_t point
         known += size;
     }
     uint64_t words[STRETCH / WORD];
-    for (uint64_t high = point + WORD; high > known && census->searched_bytes < MOST_SEARCHED_BYTES;) {
+    for (uint64_t high = point + WORD;
+         high > known && census->searched_bytes < MOST_SEARCHED_BYTES;) {
         uint64_t size = MIN(high - known, high > point ? sizeof(words) / 16 : sizeof(words)),
                  low = high - size;
         census->searched_bytes += size;
         if (!memory_read(census->jvm->remote->memory, low, words, size))
             break;
         for (size_t i = size / WORD; i--;)
-            if ((words[i] & LOCK_BITS) == UNLOCKED && census->searched_bytes < MOST_SEARCHED_BYTES) {
+            if ((words[i] & LOCK_BITS) == UNLOCKED &&
+                census->searched_bytes < MOST_SEARCHED_BYTES) {
                 if (leads_past(census, low + i * WORD, point, end))
                     return low + i * WORD;
                 census->searched_bytes += census->jvm->remote->reads_left ? 0 : MOST_SEARCHED_BYTES;
@@ -146,7 +150,8 @@ static void add(struct object object, double bytes)
  */
 static uint64_t count_stretch(struct census *census, uint64_t at, struct range stride)
 {
-    uint64_t words[STRETCH / WORD + 2] = {0}, end = MIN(stride.end, stride.start + STRETCH), last = at;
+    uint64_t words[STRETCH / WORD + 2] = {0}, end = MIN(stride.end, stride.start + STRETCH),
+                                    last = at;
     double scale = (double)(stride.end - stride.start) / (double)(end - stride.start);
     memory_read_some(census->jvm->remote->memory, stride.start, words, sizeof(words));
     while (at && at < end) {
@@ -174,7 +179,8 @@ static void count_space(struct census *census, struct heap_space space, uint64_t
          !space.is_one_object && point < range.end && !*census->jvm->reader->give_up;
          point += MIN(stride, range.end - point)) {
         uint64_t start = find_start(census, known, point, range.end);
-        known = count_stretch(census, start, (struct range){point, point + MIN(stride, range.end - point)})
+        known = count_stretch(census, start,
+                              (struct range){point, point + MIN(stride, range.end - point)})
                     ?: known;
     }
 }

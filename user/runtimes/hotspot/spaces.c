@@ -16,7 +16,8 @@ static void add_space(struct arena *arena, space_vec *spaces, struct heap_space 
         vec_push(arena, spaces, space);
 }
 
-/* In Java 8, a region's type is the second field after its number. 0 if no field has the numbers. */
+/* In Java 8, a region's type is the second field after its number. 0 if no field has the numbers.
+ */
 static uint64_t find_region_type(const struct hotspot *jvm, uint64_t table, uint64_t count)
 {
     for (uint64_t offset = 0; offset < jvm->vm.region_size.value && !jvm->remote->failed;
@@ -45,8 +46,10 @@ static bool add_regions(struct arena *arena, const struct hotspot *jvm, space_ve
              count = vm_get(jvm, manager + vm->region_table.value, vm->region_count);
     if (!table || count > MOST_REGIONS || !vm->region_bottom.size || !vm->region_top.size)
         return false;
-    uint64_t type = vm->region_type.size ? vm->region_type.value : find_region_type(jvm, table, count),
-             old = vm->old_mask.value ?: OLD_OF_8, survivor = vm->survivor_tag.value ?: SURVIVOR_OF_8,
+    uint64_t type =
+                 vm->region_type.size ? vm->region_type.value : find_region_type(jvm, table, count),
+             old = vm->old_mask.value ?: OLD_OF_8,
+             survivor = vm->survivor_tag.value ?: SURVIVOR_OF_8,
              humongous = vm->humongous_tag.value ?: HUMONGOUS_OF_8;
     for (uint64_t i = 0; type && i < count; i++) {
         uint64_t region = remote_word(jvm->remote, table + i * WORD),

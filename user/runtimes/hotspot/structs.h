@@ -81,10 +81,12 @@ extern const struct variable_locator hotspot_table_variables[HOTSPOT_TABLE_VARIA
     FACT(symbol_length, "Symbol::_length")                                                         \
     FACT(symbol_text, "Symbol::_body Symbol::_body[0]")                                            \
     FACT(mirror_words, "java_lang_Class::_oop_size_offset")                                        \
-    FACT(class_base, "CompressedKlassPointers::_base CompressedKlassPointers::_narrow_klass._base " \
-                     "Universe::_narrow_klass._base")                                              \
-    FACT(class_shift, "CompressedKlassPointers::_shift "                                           \
-                      "CompressedKlassPointers::_narrow_klass._shift Universe::_narrow_klass._shift") \
+    FACT(class_base,                                                                               \
+         "CompressedKlassPointers::_base CompressedKlassPointers::_narrow_klass._base "            \
+         "Universe::_narrow_klass._base")                                                          \
+    FACT(class_shift,                                                                              \
+         "CompressedKlassPointers::_shift "                                                        \
+         "CompressedKlassPointers::_narrow_klass._shift Universe::_narrow_klass._shift")           \
     FACT(mark_class_shift, "markWord::klass_shift")                                                \
     /* Heaps. */                                                                                   \
     FACT(heap, "Universe::_collectedHeap")                                                         \
@@ -104,12 +106,13 @@ extern const struct variable_locator hotspot_table_variables[HOTSPOT_TABLE_VARIA
     FACT(parallel_young, "ParallelScavengeHeap::_young_gen")                                       \
     FACT(parallel_old_space, "PSOldGen::_object_space")                                            \
     FACT(parallel_survivors, "PSYoungGen::_from_space")                                            \
-    FACT(parallel_bottom, "MutableSpace::_bottom ImmutableSpace::_bottom")                                                 \
+    FACT(parallel_bottom, "MutableSpace::_bottom ImmutableSpace::_bottom")                         \
     FACT(parallel_top, "MutableSpace::_top")                                                       \
     FACT(generations, "GenCollectedHeap::_gens")                                                   \
     FACT(serial_old, "SerialHeap::_old_gen GenCollectedHeap::_old_gen")                            \
     FACT(serial_young, "SerialHeap::_young_gen GenCollectedHeap::_young_gen")                      \
-    FACT(serial_old_space, "TenuredGeneration::_the_space OneContigSpaceCardGeneration::_the_space") \
+    FACT(serial_old_space,                                                                         \
+         "TenuredGeneration::_the_space OneContigSpaceCardGeneration::_the_space")                 \
     FACT(serial_survivors, "DefNewGeneration::_from_space")                                        \
     FACT(serial_bottom, "ContiguousSpace::_bottom Space::_bottom")                                 \
     FACT(serial_top, "ContiguousSpace::_top")
@@ -136,7 +139,7 @@ struct hotspot {
     struct range interpreter; /* these two are empty until it has made them */
     uint64_t call_stub;
     struct memo counts; /* each thread's allocated bytes at the last look */
-    uint64_t allocated;  /* by all, also those that have exited */
+    uint64_t allocated; /* by all, also those that have exited */
 };
 
 /* False if the tables cannot be read. */

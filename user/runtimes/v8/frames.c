@@ -60,8 +60,8 @@ static uint64_t way_back(const struct v8 *v8, uint64_t pc, uint64_t start)
  * compiler give it a position. The middle one has that of the allocation before the way back. In
  * Node 20 it follows, where the object is filled in.
  */
-static uint64_t position_in(const struct v8 *v8, uint64_t table, uint64_t start, bool is_middle_tier,
-                            const struct js_frame *frame)
+static uint64_t position_in(const struct v8 *v8, uint64_t table, uint64_t start,
+                            bool is_middle_tier, const struct js_frame *frame)
 {
     uint64_t offset = frame->pc - 1 - start;
     struct v8_position position = v8_position_at(v8, table, offset, false);
@@ -71,10 +71,10 @@ static uint64_t position_in(const struct v8 *v8, uint64_t table, uint64_t start,
                : offset - position.code_offset > LONGEST_WAY_BACK ? 0
                                                                   : position.packed;
     }
-    uint64_t back = v8->is_of_node_20 && frame->is_innermost &&
-                            offset - position.code_offset > LONGEST_CALL
-                        ? way_back(v8, frame->pc, start)
-                        : 0;
+    uint64_t back =
+        v8->is_of_node_20 && frame->is_innermost && offset - position.code_offset > LONGEST_CALL
+            ? way_back(v8, frame->pc, start)
+            : 0;
     return back ? v8_position_at(v8, table, back - start, true).packed : position.packed;
 }
 
@@ -86,8 +86,9 @@ static uint64_t element(const struct v8 *v8, uint64_t array, uint64_t index)
 }
 
 /*
- * Appends the functions that are inlined at the position, and returns the position in the outermost.
- * An inlined call is its own position, and the number of its function: negative for the outermost.
+ * Appends the functions that are inlined at the position, and returns the position in the
+ * outermost. An inlined call is its own position, and the number of its function: negative for the
+ * outermost.
  */
 static uint64_t add_inlined(struct arena *arena, struct v8 *v8, struct known_code *known,
                             uint64_t data, uint64_t position, uint64_t outermost)
@@ -130,11 +131,11 @@ static uint64_t compiled_position(struct arena *arena, struct v8 *v8, struct kno
              tables = v8->is_of_node_20 ? CODE_TABLES_OF_20 : v8->is.code_wrapper - 2 * V8_WORD,
              data = reader_stamp(v8->reader, known, v8_place(code, tables));
     uint64_t kind = v8_field(v8, code, v8->is.code_flags) & v8->is.kind_mask;
-    if (kind <= v8->is.baseline_kind ||
-        !is_made_for(v8, data, frame->shared))
+    if (kind <= v8->is.baseline_kind || !is_made_for(v8, data, frame->shared))
         return 0;
-    uint64_t position = position_in(v8, v8_field(v8, code, tables + V8_WORD),
-                                    v8_field(v8, code, v8->is.code_start), kind == v8->is.baseline_kind + 1, frame);
+    uint64_t position =
+        position_in(v8, v8_field(v8, code, tables + V8_WORD), v8_field(v8, code, v8->is.code_start),
+                    kind == v8->is.baseline_kind + 1, frame);
     return add_inlined(arena, v8, known, data, position, frame->shared);
 }
 
@@ -143,10 +144,12 @@ static uint64_t interpreted_position(const struct v8 *v8, struct known_code *kno
 {
     if (v8_type(v8, frame->bytecode) != v8->is.bytecode_type)
         return 0;
-    uint64_t table = reader_stamp(
-        v8->reader, known,
-        v8_place(frame->bytecode, v8->is_of_node_20 ? BYTECODE_POSITIONS_OF_20 : BYTECODE_POSITIONS));
-    return v8_position_at(v8, table, frame->bytecode_offset + 1 - v8->is.bytecode_data, false).packed;
+    uint64_t table =
+        reader_stamp(v8->reader, known,
+                     v8_place(frame->bytecode,
+                              v8->is_of_node_20 ? BYTECODE_POSITIONS_OF_20 : BYTECODE_POSITIONS));
+    return v8_position_at(v8, table, frame->bytecode_offset + 1 - v8->is.bytecode_data, false)
+        .packed;
 }
 
 /* NULL if the function has moved. */
@@ -186,11 +189,10 @@ static struct js_frame frame_at(const struct v8 *v8, const struct captured *thre
 {
     uint64_t offset = captured_word(thread, pin.frame_pointer + v8->is.frame_bytecode_offset),
              bytecode = captured_word(thread, pin.frame_pointer + v8->is.frame_bytecode);
-    bool is_interpreted = (bytecode & 1) && !(uint32_t)offset &&
-                          offset >> 32 >= v8->is.bytecode_data - 2 &&
-                          !reader_recall(v8->reader, (uint64_t[CODE_KEYS]){pc, pin.value}) &&
-                          !reader_recall(v8->reader, (uint64_t[CODE_KEYS]){pc, pin.value, 1}) &&
-                          is_built_in(v8, pc);
+    bool is_interpreted =
+        (bytecode & 1) && !(uint32_t)offset && offset >> 32 >= v8->is.bytecode_data - 2 &&
+        !reader_recall(v8->reader, (uint64_t[CODE_KEYS]){pc, pin.value}) &&
+        !reader_recall(v8->reader, (uint64_t[CODE_KEYS]){pc, pin.value, 1}) && is_built_in(v8, pc);
     return (struct js_frame){pc, pin.value, is_interpreted ? bytecode : 0,
                              is_interpreted ? offset >> 32 : 0, false};
 }
@@ -218,8 +220,8 @@ void v8_read_frames(struct arena *arena, struct runtime_reader *reader,
         }
         pc = captured_word(thread, pointer + V8_WORD);
     }
-    bool is_cut = pointer > inner ||
-                  inner - thread->regs[arch->stack_pointer] >= thread->stack_size;
+    bool is_cut =
+        pointer > inner || inner - thread->regs[arch->stack_pointer] >= thread->stack_size;
     if (is_cut && frames->len)
         vec_push(arena, frames, {TRUNCATED_FRAME, .language = language});
 }

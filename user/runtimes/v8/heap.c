@@ -138,8 +138,8 @@ static void count_pages(struct census *census, const v8_page_vec *pages)
     }
 }
 
-int v8_count_heap(struct arena *arena, const struct v8 *v8, const mapping_vec *data, live_vec *types,
-                  struct error *error)
+int v8_count_heap(struct arena *arena, const struct v8 *v8, const mapping_vec *data,
+                  live_vec *types, struct error *error)
 {
     struct census census = {.v8 = v8};
     census.words = arena_array(&census.arena, uint64_t, V8_PAGE / V8_WORD + 1);

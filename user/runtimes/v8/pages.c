@@ -59,7 +59,8 @@ v8_page_vec v8_old_pages(struct arena *arena, const struct v8 *v8, const mapping
             uint64_t header[2] = {0}, words[FIRST_WORDS];
             memory_read(memory, at, header, sizeof(header));
             struct described page = {.address = v8->is_of_node_20 ? at : header[1]};
-            bool is_page = page.address && memory_read(memory, page.address, words, sizeof(words)) &&
+            bool is_page = page.address &&
+                           memory_read(memory, page.address, words, sizeof(words)) &&
                            describes(words, at, mapping->end - at, &page);
             size = is_page ? page.size : V8_PAGE;
             if (is_page && !(header[v8->is_of_node_20] & YOUNG_FLAGS))

@@ -44,7 +44,8 @@ struct v8_position v8_position_at(const struct v8 *v8, uint64_t table, uint64_t 
         return found;
     uint64_t end = at + MIN(v8_number(v8, table, v8->is.array_length), MOST_TABLE_BYTES);
     while (at < end && !v8->remote->failed) {
-        /* An entry is two changes. The lowest bits of the first are flags, and of the second its sign. */
+        /* An entry is two changes. The lowest bits of the first are flags, and of the second its
+         * sign. */
         uint64_t step = take_number(v8, &at), move = take_number(v8, &at);
         entry.code_offset += step >> v8->position_flags;
         entry.packed += move & 1 ? ~(move >> 1) : move >> 1;

@@ -10,13 +10,13 @@
 #define START_OF_20 40
 #define SIZE_OF_20 56
 
-#define WITH_TWO_FLAGS                                                 \
+#define WITH_TWO_FLAGS                                                      \
     "v8::internal::SourcePositionTableBuilder::AddPosition(unsigned long, " \
     "v8::internal::SourcePosition, bool, bool)"
 
 #define V8_LOCATOR(member, name) {.symbol = "v8dbg_" name},
 static const struct variable_locator variables[] = {{.symbol = WITH_TWO_FLAGS},
-EACH_V8_FACT(V8_LOCATOR, V8_LOCATOR)};
+                                                    EACH_V8_FACT(V8_LOCATOR, V8_LOCATOR)};
 
 static const struct routine routines[] = {
     {"sample_v8_young", MODE_ALLOC, GCT_SAMPLE_V8_YOUNG, .gate = GCT_SMALL_GATE},

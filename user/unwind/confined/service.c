@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/memo.h"
 #include "base/units.h"
 #include "unwind/answers.h"
 #include "unwind/confined/image.h"
-#include "base/memo.h"
 
 struct images {
     struct arena arena;

@@ -3,10 +3,10 @@
 #include <dwarf.h>
 #include <fcntl.h>
 
+#include "base/memo.h"
 #include "binary/dwarf/dies.h"
 #include "binary/elf/names.h"
 #include "unwind/answers.h"
-#include "base/memo.h"
 
 /* One stretch of a unit's or a function's code. */
 struct extent {
