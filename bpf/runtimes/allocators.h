@@ -108,6 +108,9 @@ GCT_INLINE void record_sample(struct draft_state *state, const struct gct_thread
     } else if (is_old || is_routine(thread, GCT_SAMPLE_V8_YOUNG)) {
         v8_choose(&choice, series, thread, target, found);
         choice.series = (__u64)thread->batch.thread << 1 | is_old;
+    } else if (is_routine(thread, GCT_V8_START_MOVED)) {
+        v8_note_moved_start(&state->v8[0], thread, target, *found);
+        v8_note_moved_start(&state->v8[1], thread, target, *found);
     } else if (is_routine(thread, GCT_SAMPLE_GO_USED_SPAN)) {
         go_choose_by_used_span(&choice, thread, found);
     } else if (is_routine(thread, GCT_SAMPLE_GO_NEW_SPAN)) {
@@ -116,7 +119,7 @@ GCT_INLINE void record_sample(struct draft_state *state, const struct gct_thread
         choice.bytes = choice.size = round_up_to(thread->arguments[0], thread->arguments[1]);
     }
     if (send_sample(&choice, thread, target, regs) && choice.series)
-        v8_note_sent(series, thread);
+        v8_note_sent(series);
 }
 
 GCT_INLINE void record(struct draft *draft, const struct gct_thread *thread,

@@ -10,6 +10,7 @@
 #define V8_PAGE (1 << 18)
 #define V8_SEARCHED_WORDS 48
 #define V8_ENOUGH_VOTES 16
+#define V8_SURVIVORS_BUFFER 32768
 
 struct v8_area {
     __u64 start, top, limit;
@@ -17,9 +18,11 @@ struct v8_area {
 
 /* A thread's allocations in one generation. */
 struct v8_series {
-    __u64 last_size;
-    /* The last sample is the first object in the next area, while all of these stay the same. */
-    __u64 allocator, collections, epoch;
+    __u64 allocator, last_size;
+    __u64 used; /* of the area, before its start was moved up */
+    /* The last sample is the first object in the next area, while these two stay the same. */
+    __u64 collections, epoch;
+    bool awaits_type;
     __u64 earlier_type;
 };
 
@@ -68,6 +71,37 @@ GCT_INLINE __u64 v8_area_offset(const struct gct_thread *thread, __u64 *found)
     return offset;
 }
 
+/* Node 20's collector takes its buffers as the program would, and on any thread. */
+GCT_INLINE bool v8_is_for_survivors(const struct gct_target *target, __u64 size)
+{
+    if (size != V8_SURVIVORS_BUFFER)
+        return false;
+    __u64 may_be_paused = target->arming.windowed & GCT_ESSENTIAL_GATES;
+    for (__u32 i = 0; i < GCT_OPEN_PAUSES; i++)
+        may_be_paused |= target->open_pauses[i].start;
+    return may_be_paused;
+}
+
+GCT_INLINE void v8_leave_area(struct v8_series *series, const struct gct_target *target, __u64 place)
+{
+    struct v8_area area;
+    if (!v8_read_area(&area, place))
+        return;
+    if (series->awaits_type && series->collections == target->collections &&
+        series->epoch == target->gates[GCT_SMALL_GATE].armed_epoch)
+        series->earlier_type = user_word(area.start);
+    series->awaits_type = false;
+    series->used += area.top - area.start;
+}
+
+/* Node 20 moves the start of each area to its top when it begins to compile a function. */
+GCT_INLINE void v8_note_moved_start(struct v8_series *series, const struct gct_thread *thread,
+                                    const struct gct_target *target, __u64 found)
+{
+    if (series->allocator == thread->arguments[0])
+        v8_leave_area(series, target, series->allocator + (__u32)found);
+}
+
 /* The operands are the allocator and the object's size. */
 GCT_INLINE void v8_choose(struct choice *choice, struct v8_series *series,
                           const struct gct_thread *thread, const struct gct_target *target,
@@ -75,23 +109,20 @@ GCT_INLINE void v8_choose(struct choice *choice, struct v8_series *series,
 {
     __u64 allocator = thread->arguments[0], size = thread->arguments[1],
           offset = v8_area_offset(thread, found);
-    struct v8_area area;
-    if (!offset)
+    if (!offset || v8_is_for_survivors(target, size))
         return;
-    bool is_used = v8_read_area(&area, allocator + offset);
-    __u64 epoch = target->gates[GCT_SMALL_GATE].armed_epoch;
-    if (is_used && series->allocator == allocator && series->collections == target->collections &&
-        series->epoch == epoch)
-        series->earlier_type = user_word(area.start);
-    __u64 bytes = (is_used ? area.top - area.start : 0) + size / 2, less = series->last_size / 2;
-    *series = (struct v8_series){size, 0, target->collections, epoch, series->earlier_type};
+    series->awaits_type &= series->allocator == allocator;
+    v8_leave_area(series, target, allocator + offset);
+    __u64 bytes = series->used + size / 2, less = series->last_size / 2;
+    *series = (struct v8_series){allocator, size, 0, target->collections,
+                                 target->gates[GCT_SMALL_GATE].armed_epoch, false, series->earlier_type};
     choice->bytes = bytes > less ? bytes - less : 0;
     choice->size = size;
     choice->earlier_type = series->earlier_type;
 }
 
-GCT_INLINE void v8_note_sent(struct v8_series *series, const struct gct_thread *thread)
+GCT_INLINE void v8_note_sent(struct v8_series *series)
 {
-    series->allocator = thread->arguments[0];
+    series->awaits_type = true;
     series->earlier_type = 0;
 }

@@ -8,15 +8,20 @@
 #include <unistd.h>
 
 #include "fuzz/input.h"
-#include "runtimes/hotspot/structs.h"
+#include "runtimes/hotspot/names.h"
 #include "runtimes/v8/heap.h"
 #include "runtimes/v8/pages.h"
+#include "runtimes/v8/positions.h"
 
 #define WORDS 2048
 #define START V8_PAGE
 #define STACK_WORDS 128
 #define PINS 8
 #define FIRST_OBJECT 256
+/* Sound maps for V8, whose types are multiples of 8. The first is the map of maps. */
+#define MAPS (START / 2)
+#define TYPES 4
+#define OPTION (START / 4)
 
 static uint64_t words[WORDS];
 static int memory;
@@ -37,9 +42,9 @@ static uint64_t word_from(uint8_t sort, uint8_t number)
     case 5:
         return (uint64_t)number << 32;
     case 6:
-        return (uint64_t)number << (sort >> 2);
+        return sort & 8 ? -(uint64_t)number : (uint64_t)number << (sort >> 2);
     default:
-        return -(uint64_t)number;
+        return MAPS + number % TYPES * 2 * sizeof(uint64_t) + 1;
     }
 }
 
@@ -100,7 +105,22 @@ static void read_hotspot(struct arena *arena)
     jvm.slots = hotspot_slots(jvm.release);
     reader->layout = &jvm;
     read_frames(arena, reader);
+    for (size_t i = 0; i < STACK_WORDS; i++) {
+        remote_allow(jvm.remote, WORDS);
+        hotspot_method_frame(arena, &jvm, words[i], (uint32_t)i);
+        hotspot_take_number(&jvm, &(uint64_t){words[i]});
+    }
     reader->process.runtime->read_allocated(reader, &(uint64_t){0});
+    reader->process.runtime->sample_heap(arena, reader, &(live_vec){0}, &(struct error){0});
+    /* A table with one option, whose name is also its value. */
+    const char *collector = words[1] & 8 ? "UseG1GC" : "UseParallelGC";
+    const uint64_t flag[] = {OPTION, 1, OPTION + 3 * sizeof(uint64_t)};
+    require(pwrite(memory, flag, sizeof(flag), OPTION) > 0 &&
+            pwrite(memory, collector, strlen(collector) + 1, (off_t)flag[2]) > 0);
+    jvm.vm.flags = (struct vm_fact){OPTION, 8, true};
+    jvm.vm.flag_count = (struct vm_fact){OPTION + 8, 8, true};
+    jvm.vm.flag_name = jvm.vm.flag_value = (struct vm_fact){16, 8, false};
+    remote_forget(jvm.remote);
     reader->process.runtime->sample_heap(arena, reader, &(live_vec){0}, &(struct error){0});
     reader_free(reader);
 }
@@ -108,10 +128,28 @@ static void read_hotspot(struct arena *arena)
 /* The memory is then described as two pages of one space. */
 static void read_v8(struct arena *arena)
 {
-    const uint64_t tagged_size = sizeof(uint64_t);
+    const uint64_t tagged_size = sizeof(uint64_t), map_type = 16;
     require(pwrite(memory, &tagged_size, sizeof(tagged_size), START + sizeof(uint64_t)) > 0);
+    for (uint64_t i = 0; i < TYPES; i++) {
+        const uint64_t map[] = {MAPS + 1, (map_type + i * 8) % (TYPES * 8)};
+        require(pwrite(memory, map, sizeof(map), (off_t)(MAPS + i * sizeof(map))) > 0);
+    }
     struct runtime_reader *reader = open_reader(arena, "v8");
+    struct v8 *v8 = reader->layout;
     read_frames(arena, reader);
+    /* With so few types and offsets, a word is often what it is taken for. */
+    uint64_t facts[sizeof(v8->is) / sizeof(uint64_t)];
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        facts[i] = (words[i] >> 3) % TYPES * 8;
+    memcpy(&v8->is, facts, sizeof(facts));
+    v8->is.map_instance_type = sizeof(uint64_t);
+    v8->is.map_type = map_type;
+    v8->is_of_node_20 = words[0] & 1;
+    read_frames(arena, reader);
+    for (size_t i = 0; i < STACK_WORDS; i++) {
+        remote_allow(v8->remote, WORDS);
+        v8_frame_at(arena, v8, words[i], v8_position_at(v8, words[i + 1], i, i % 2).packed);
+    }
     for (uint64_t page = START; page < 3 * START; page += V8_PAGE) {
         const uint64_t header[32] = {0,
                                      page + 2 * sizeof(uint64_t),

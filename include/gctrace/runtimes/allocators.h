@@ -19,6 +19,7 @@ enum gct_alloc_routine {
     GCT_SAMPLE_GO_NEW_SPAN,
     GCT_SAMPLE_V8_YOUNG,
     GCT_SAMPLE_V8_OLD,
+    GCT_V8_START_MOVED,
     GCT_ALLOC_ROUTINES,
 };
 

@@ -22,7 +22,7 @@ const struct source_frame *allocation_caller(const struct allocation *row)
 {
     vec_each(frame, &row->frames)
         if (frame->file && frame_is_script(frame) && !runtimes_own(frame))
-            return frame == row->frames.at ? NULL : frame;
+            return frame->line == row->line && text_equal(frame->file, row->file) ? NULL : frame;
     return NULL;
 }
 

@@ -20,7 +20,8 @@ static const struct variable_locator variables[] = {{.symbol = WITH_TWO_FLAGS},
 
 static const struct routine routines[] = {
     {"sample_v8_young", MODE_ALLOC, GCT_SAMPLE_V8_YOUNG, .gate = GCT_SMALL_GATE},
-    {"sample_v8_old", MODE_ALLOC, GCT_SAMPLE_V8_OLD, .gate = GCT_SMALL_GATE}};
+    {"sample_v8_old", MODE_ALLOC, GCT_SAMPLE_V8_OLD, .gate = GCT_SMALL_GATE},
+{"v8_start_moved", MODE_ALLOC, GCT_V8_START_MOVED, .gate = GCT_SMALL_GATE}};
 static const char *const folders[] = {"node:"};
 
 /* Sets *lacking, if that is not NULL, to the name of a fact that is not published. */
@@ -58,7 +59,7 @@ static void *learn(struct runtime_reader *reader, struct error *error)
     v8->is.code_size = is.code_size ?: SIZE_OF_20;
     reader->counts_by_gauges = true;
     reader->told.pinning =
-        (struct gct_pinning){(int32_t)is.frame_function, (int32_t)is.function_shared - 1};
+        (struct gct_pinning){(int32_t)is.frame_function, (int32_t)(is.function_shared - 1)};
     return v8;
 }
 

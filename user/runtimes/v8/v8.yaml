@@ -149,6 +149,14 @@ probes:
       - function: v8::internal::PagedSpaceBase::RefillLabMain
         when: "arg3:u8 != 2"
         operands: [arg1, "arg2:u32"]
+  - routine: v8_start_moved
+    mode: alloc
+    if_symbol: v8::internal::PagedSpaceBase::RefillLabMain
+    find:
+      - call: v8::internal::SpaceWithLinearArea::MarkLabStartInitialized
+        in: v8::internal::Heap::PublishPendingAllocations
+        each: true
+        operands: [arg1]
   # The spaces' own functions can fail, and are then called again for the same object.
   - routine: sample_large
     mode: alloc
