@@ -82,7 +82,8 @@ GCT_INLINE bool v8_is_for_survivors(const struct gct_target *target, __u64 size)
     return may_be_paused;
 }
 
-GCT_INLINE void v8_leave_area(struct v8_series *series, const struct gct_target *target, __u64 place)
+GCT_INLINE void v8_leave_area(struct v8_series *series, const struct gct_target *target,
+                              __u64 place)
 {
     struct v8_area area;
     if (!v8_read_area(&area, place))
@@ -114,8 +115,13 @@ GCT_INLINE void v8_choose(struct choice *choice, struct v8_series *series,
     series->awaits_type &= series->allocator == allocator;
     v8_leave_area(series, target, allocator + offset);
     __u64 bytes = series->used + size / 2, less = series->last_size / 2;
-    *series = (struct v8_series){allocator, size, 0, target->collections,
-                                 target->gates[GCT_SMALL_GATE].armed_epoch, false, series->earlier_type};
+    *series = (struct v8_series){allocator,
+                                 size,
+                                 0,
+                                 target->collections,
+                                 target->gates[GCT_SMALL_GATE].armed_epoch,
+                                 false,
+                                 series->earlier_type};
     choice->bytes = bytes > less ? bytes - less : 0;
     choice->size = size;
     choice->earlier_type = series->earlier_type;

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import allocation
 import budget
 import estimates
 import fleet
@@ -30,6 +31,7 @@ WHOLE_PARTS: dict[str, Callable[[Path], Iterator[Result]]] = {
     "planning": planning.measure,
     "budget": budget.measure,
     "modes": modes.measure,
+    "allocation": allocation.measure,
     "fleet": fleet.measure,
 }
 

@@ -44,7 +44,7 @@ static uint64_t word_from(uint8_t sort, uint8_t number)
     case 6:
         return sort & 8 ? -(uint64_t)number : (uint64_t)number << (sort >> 2);
     default:
-        return MAPS + number % TYPES * 2 * sizeof(uint64_t) + 1;
+        return MAPS + 2 * sizeof(uint64_t) * (number % TYPES) + 1;
     }
 }
 
@@ -131,7 +131,7 @@ static void read_v8(struct arena *arena)
     const uint64_t tagged_size = sizeof(uint64_t), map_type = 16;
     require(pwrite(memory, &tagged_size, sizeof(tagged_size), START + sizeof(uint64_t)) > 0);
     for (uint64_t i = 0; i < TYPES; i++) {
-        const uint64_t map[] = {MAPS + 1, (map_type + i * 8) % (TYPES * 8)};
+        const uint64_t map[] = {MAPS + 1, (map_type / 8 + i) % TYPES * 8};
         require(pwrite(memory, map, sizeof(map), (off_t)(MAPS + i * sizeof(map))) > 0);
     }
     struct runtime_reader *reader = open_reader(arena, "v8");

@@ -61,11 +61,11 @@ JAVA_TEST(java_17_shenandoah, JDK17, "Shenandoah", false)
 JAVA_TEST(java_25_g1, JDK25, "G1", true)
 JAVA_TEST(java_25_z, JDK25, "Z", false)
 
-#define NODE_TEST(release)                                                                     \
-    Test(jit_frames, node_##release)                                                           \
-    {                                                                                          \
-        check("planted.js", WORDS(NODE(release), "--expose-gc", MEMORY_FIXTURES "planted.js"), \
-              true);                                                                           \
+#define NODE_TEST(release)                                                                    \
+    Test(jit_frames, node_##release)                                                          \
+    {                                                                                         \
+        check("planted.js",                                                                   \
+              WORDS(NODE(release), "--expose-gc", "tests/fixtures/memory/planted.js"), true); \
     }
 
 NODE_TEST(20)
@@ -75,7 +75,7 @@ NODE_TEST(26)
 
 Test(jit_frames, node_16_is_refused_with_the_reason)
 {
-    words command = WORDS(NODE(16), "--expose-gc", MEMORY_FIXTURES "planted.js", ARGUMENTS);
+    words command = WORDS(NODE(16), "--expose-gc", "tests/fixtures/memory/planted.js", ARGUMENTS);
     json_t *process = trace_within("none", WORDS("--stacks", "--types"), command).process;
 
     for (words option = WORDS("--stacks", "--types"); *option; option++)

@@ -7,7 +7,7 @@ words java_program(const char *jdk, words options, const char *class)
 {
     const char *classes =
         build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "--release", "8", "-d", BUILT,
-                                       format(MEMORY_FIXTURES "%s.java", class)));
+                                       format("tests/fixtures/memory/%s.java", class)));
 
     return words_join(words_join(WORDS(format("%s/bin/java", jdk)), options),
                       WORDS("-cp", classes, class));
@@ -15,7 +15,7 @@ words java_program(const char *jdk, words options, const char *class)
 
 uint64_t marked_line(const char *source, const char *comment)
 {
-    words lines = words_from_lines(read_text(format(MEMORY_FIXTURES "%s", source)));
+    words lines = words_from_lines(read_text(format("tests/fixtures/memory/%s", source)));
     uint64_t index = 0;
 
     while (lines[index] && !text_ends(lines[index], format("// %s", comment)))

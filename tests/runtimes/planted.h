@@ -3,7 +3,6 @@
 
 #include "support/trace.h"
 
-#define MEMORY_FIXTURES "tests/fixtures/memory/"
 #define NODE(release) cached("node" #release "/bin/node")
 
 /* The options are the JVM's, and may be NULL. */

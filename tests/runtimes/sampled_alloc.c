@@ -100,11 +100,11 @@ JAVA_TEST(java_21_serial, cached("jdk21"), "Serial", SMALL_BUFFERS)
 JAVA_TEST(java_25_g1_many_threads, JDK25, "G1", MANY_THREADS)
 JAVA_TEST(java_25_z, JDK25, "Z", SMALL_BUFFERS)
 
-#define NODE_TEST(name, node, ...)                                                             \
-    Test(sampled_alloc, name)                                                                  \
-    {                                                                                          \
-        check(&js,                                                                             \
-              WORDS(node, "--expose-gc", MEMORY_FIXTURES "planted.js", SECONDS, __VA_ARGS__)); \
+#define NODE_TEST(name, node, ...)                                                         \
+    Test(sampled_alloc, name)                                                              \
+    {                                                                                      \
+        check(&js, WORDS(node, "--expose-gc", "tests/fixtures/memory/planted.js", SECONDS, \
+                         __VA_ARGS__));                                                    \
     }
 
 NODE_TEST(node_20, NODE(20), SMALL_BUFFERS)
@@ -114,8 +114,8 @@ NODE_TEST(node_24_workers, NODE(24), "2048", "4")
 NODE_TEST(node_26, NODE(26), SMALL_BUFFERS)
 NODE_TEST(node_26_large_objects, NODE(26), LARGE_BUFFERS)
 
-#define PLAIN MEMORY_FIXTURES "planted.go"
-#define PROFILED PLAIN, MEMORY_FIXTURES "profiled.go"
+#define PLAIN "tests/fixtures/memory/planted.go"
+#define PROFILED PLAIN, "tests/fixtures/memory/profiled.go"
 #define STRIP "-ldflags=-s -w"
 #define GO_TEST(name, compiler, build, ...)                                         \
     Test(sampled_alloc, name)                                                       \
@@ -142,7 +142,7 @@ static void check_exact_allocator(const char *source, words compiler)
 {
     words command = WORDS(build_fixture(
         "program", words_join(compiler, WORDS("-O2", "-g", "-o", BUILT,
-                                              format(MEMORY_FIXTURES "%s", source)))));
+                                              format("tests/fixtures/memory/%s", source)))));
 
     assert_lines(trace_within(DEFAULT_BUDGET, WORDS("--alloc"), command), source);
 }
@@ -162,11 +162,11 @@ static void check_javac(const char *jdk)
 {
     const char *classes =
         build_fixture("classes", WORDS(format("%s/bin/javac", JDK17), "-source", "11", "-target",
-                                       "11", "-d", BUILT, MEMORY_FIXTURES "Compiling.java"));
+                                       "11", "-d", BUILT, "tests/fixtures/memory/Compiling.java"));
     struct child *jvm = workload_start(WORDS(
         format("%s/bin/java", jdk), "-XX:+UseG1GC", "-Xmn16m", "-cp", classes, "Compiling",
         scratch_path("own.jfr"), "-d", scratch_path("classes"), "tests/fixtures/HotspotChurn.java",
-        MEMORY_FIXTURES "Compiling.java", MEMORY_FIXTURES "Planted.java"));
+        "tests/fixtures/memory/Compiling.java", "tests/fixtures/memory/Planted.java"));
     struct child *tracer =
         tracer_attach(jvm, WORDS("--alloc", "--max-overhead", "none", "-f", "json"));
 
@@ -206,7 +206,7 @@ Test(sampled_alloc, javac_25_has_the_flight_recorders_top_frames)
 static void check_profiler(const char *node)
 {
     words command =
-        WORDS(node, "--no-turbo-inlining", "--no-maglev", MEMORY_FIXTURES "profiling.js");
+        WORDS(node, "--no-turbo-inlining", "--no-maglev", "tests/fixtures/memory/profiling.js");
     json_t *theirs = workload_work(workload_start(command), 1), *bytes, *row;
     struct trace trace =
         trace_within(DEFAULT_BUDGET, WORDS("--alloc"), words_join(command, WORDS("plain")));

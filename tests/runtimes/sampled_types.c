@@ -102,8 +102,8 @@ Test(sampled_types, zgc_is_refused_with_the_jvms_own_command)
 
 static void check_node(const char *program)
 {
-    struct child *node = workload_start(
-        WORDS(program, "--expose-gc", MEMORY_FIXTURES "kept.js", scratch_path("own.heapsnapshot")));
+    struct child *node = workload_start(WORDS(
+        program, "--expose-gc", "tests/fixtures/memory/kept.js", scratch_path("own.heapsnapshot")));
     json_t *process = trace_growth(node), *histogram = workload_work(node, 2);
 
     for (words type = WORDS("Customer", "Visit", "(array)", "(string)"); *type; type++)
@@ -126,8 +126,8 @@ NODE_TEST(26)
 static void check_go(const char *go, const char *link_flags)
 {
     const char *profile = scratch_path("heap.pprof");
-    const char *program = build_go_fixture(
-        go, WORDS(link_flags, MEMORY_FIXTURES "planted.go", MEMORY_FIXTURES "profiled.go"));
+    const char *program = build_go_fixture(go, WORDS(link_flags, "tests/fixtures/memory/planted.go",
+                                                     "tests/fixtures/memory/profiled.go"));
     struct trace trace =
         trace_within("5", WORDS("--types"),
                      WORDS("env", format("HEAP_PROFILE=%s", profile), program, "0", "2048", "1"));
@@ -166,7 +166,7 @@ Test(sampled_types, go_126_equals_pprof)
 Test(sampled_types, go_without_pprof_says_what_to_import)
 {
     words command =
-        WORDS(build_go_fixture("go", WORDS(MEMORY_FIXTURES "planted.go")), "0", "2048", "1");
+        WORDS(build_go_fixture("go", WORDS("tests/fixtures/memory/planted.go")), "0", "2048", "1");
 
     assert_contains(string_at(named_row(trace_within("5", WORDS("--types"), command).process,
                                         "missing", "--types"),

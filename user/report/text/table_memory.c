@@ -61,8 +61,8 @@ static struct human type_name_cell(struct arena *arena, const char *type)
 /* Without the folders of a Go package, or the start of a Java one, if the name is long. */
 static const char *short_name(const char *name)
 {
-    for (const char *slash; strlen(name) > NAME_WIDTH &&
-                            (slash = memchr(name, '/', strcspn(name, "([$")));)
+    for (const char *slash;
+         strlen(name) > NAME_WIDTH && (slash = memchr(name, '/', strcspn(name, "([$")));)
         name = slash + 1;
     for (const char *dot; strlen(name) > NAME_WIDTH && islower((unsigned char)*name) &&
                           (dot = strchr(name, '.')) && strchr(dot + 1, '.');)
@@ -118,13 +118,16 @@ static void write_sampled_lines(struct page *page, const struct process_stats *p
         const struct allocation *site = &lines.at[i];
         const struct source_frame *caller = allocation_caller(site);
         struct human *cells =
-            vec_push(arena, &rows, line_row(arena, short_name(site->function), site->file, site->line))->cells;
+            vec_push(arena, &rows,
+                     line_row(arena, short_name(site->function), site->file, site->line))
+                ->cells;
         cells[0] = type_name_cell(arena, site->type);
         cells[1] = bytes_cell(page, site->allocated_bytes, true);
         cells[2] = narrow_share(site->allocated_bytes, total);
         if (caller)
             vec_push(arena, &rows,
-                     line_row(arena, arena_printf(arena, "most for %s", short_name(caller->function)),
+                     line_row(arena,
+                              arena_printf(arena, "most for %s", short_name(caller->function)),
                               caller->file, caller->line))
                 ->indent = INDENT;
     }
@@ -180,7 +183,8 @@ static void write_heap(struct page *page, type_vec types)
             continue;
         struct human *cells =
             vec_push(arena, &rows,
-                     line_row(arena, type->function ? short_name(type->function) : type->name, type->file, type->line))
+                     line_row(arena, type->function ? short_name(type->function) : type->name,
+                              type->file, type->line))
                 ->cells;
         cells[0] =
             is_by_line ? type_name_cell(arena, type->name) : count_cell(type->live, true, arena);

@@ -166,7 +166,7 @@ static bool read_allocated(struct runtime_reader *reader, uint64_t *bytes)
     is_whole = is_whole && again.len == threads.len &&
                memcmp(again.at, threads.at, threads.len * sizeof(uint64_t)) == 0;
     /* A thread that has exited keeps its part of the sum, and another may have its address. */
-    for (size_t i = 0; is_whole && i < threads.len; i++) {
+    for (size_t i = 0; is_whole && i < counts.len; i++) {
         uint64_t *last = memo_get(&jvm->counts, threads.at[i])
                              ?: memo_put(&reader->arena, &jvm->counts, threads.at[i],
                                          arena_new(&reader->arena, uint64_t));

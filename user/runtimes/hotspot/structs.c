@@ -32,7 +32,7 @@ const struct variable_locator hotspot_table_variables[HOTSPOT_TABLE_VARIABLES] =
     {.symbol = LONGS "EntryArrayStride"},
 };
 
-#define VM_NAMES(member, names) names,
+#define VM_NAMES(member, names) (names),
 static const char *const fact_names[] = {EACH_VM_FACT(VM_NAMES)};
 
 struct reading {

@@ -21,7 +21,7 @@ static const struct variable_locator variables[] = {{.symbol = WITH_TWO_FLAGS},
 static const struct routine routines[] = {
     {"sample_v8_young", MODE_ALLOC, GCT_SAMPLE_V8_YOUNG, .gate = GCT_SMALL_GATE},
     {"sample_v8_old", MODE_ALLOC, GCT_SAMPLE_V8_OLD, .gate = GCT_SMALL_GATE},
-{"v8_start_moved", MODE_ALLOC, GCT_V8_START_MOVED, .gate = GCT_SMALL_GATE}};
+    {"v8_start_moved", MODE_ALLOC, GCT_V8_START_MOVED, .gate = GCT_SMALL_GATE}};
 static const char *const folders[] = {"node:"};
 
 /* Sets *lacking, if that is not NULL, to the name of a fact that is not published. */
@@ -86,6 +86,7 @@ const struct runtime v8_runtime = {.name = "v8",
                                    .language = "javascript",
                                    .layout_variables = LIST_OF(variables),
                                    .is_sampled = true,
+                                   .only_on = "x86-64",
                                    .learn = learn,
                                    .read_jit_frames = v8_read_frames,
                                    .name_type = name_type,
