@@ -120,6 +120,7 @@ Test(sampler, a_program_in_step_with_the_tick_has_the_right_time_in_pauses)
         /* A span that loses its CPU in a window makes both the estimate and its error large. */
         cr_assert_leq(fabs(ours - truth), fmax(0.15 * truth, 2 * error), "%s: %g for %g", path,
                       ours, truth);
+        cr_assert(ours > truth / 3 && ours < 3 * truth, "%s: %g for %g", path, ours, truth);
     }
 }
 

@@ -146,3 +146,17 @@ Test(budget, probes_come_back_for_good_when_the_program_calms_down)
     cr_assert_eq(shared.arming.windowed, 0);
     cr_assert_eq(budget.probed, budget.gates);
 }
+
+Test(budget, a_gate_that_nobody_wants_any_more_gets_no_windows)
+{
+    rates[FREQUENT] = 0.05;
+    start(SHARE);
+    run_for(5);
+    budget.idle = 1U << FREQUENT | 1U << INNER;
+    run_for(5);
+    uint64_t before = open_ns[FREQUENT];
+
+    run_for(10);
+    cr_assert_eq(open_ns[FREQUENT], before);
+    cr_assert_eq(budget.probed, 1U << RARE);
+}
