@@ -122,18 +122,21 @@ Test(stacks, counts_the_stacks_that_it_had_no_room_for)
                  number_at(trace.oracle, "pauses"));
 }
 
-Test(stacks, stacks_beyond_the_limit_share_one_row)
+Test(stacks, stacks_beyond_the_limit_are_cut_short_and_keep_their_pauses)
 {
     struct trace trace = trace_workload(BY_ATTACH, OPTIONS, WORDS(PROGRAM, "varied"));
     uint64_t distinct = number_at(trace.oracle, "pauses") - number_at(trace.process, "lost.stacks");
-    size_t rank = 0;
+    size_t rows = json_array_size(value_at(trace.process, "stacks"));
+    uint64_t all = 0, cut = 0;
 
-    assert_count("rows", json_array_size(value_at(trace.process, "stacks")), 8192 + 1);
-    /* Rows are in order of time, and one pause that was preempted can outlast all the others. */
-    while (!text_equal(functions_of(stack_at(trace.process, rank)), "[other stacks];"))
-        rank++;
-    assert_count("other stacks", number_at(stack_at(trace.process, rank), "count"),
-                 distinct - 8192);
+    for (size_t rank = 0; rank < rows; rank++) {
+        json_t *stack = stack_at(trace.process, rank);
+
+        all += number_at(stack, "count");
+        cut += text_ends(functions_of(stack), "[truncated];") ? number_at(stack, "count") : 0;
+    }
+    assert_count("pauses", all, distinct);
+    cr_assert(rows < distinct && cut > distinct - rows, "%zu rows, %lu cut", rows, cut);
 }
 
 /* Opening the FIFO would block for ever. */

@@ -61,6 +61,5 @@ Test(cpython_types, without_the_gil_it_is_refused)
 {
     const char *python = cached("py314t/bin/python3");
 
-    assert_contains(run(GCTRACE("--types", "--", python, "-c", "pass")).err,
-                    "CPython with the GIL");
+    assert_contains(run(GCTRACE("--types", "--", python, "-c", "pass")).err, "the GIL whose");
 }

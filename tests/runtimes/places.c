@@ -179,5 +179,5 @@ Test(places, hotspot_names_the_thread_that_asked)
     assert_count("System.gc()", number_at(by_thread, "main"), 1);
     assert_count("the others", number_at(by_thread, "churning"),
                  number_at(trace.process, "pauses.count") - 1);
-    assert_contains(run_ok(GCTRACE("report", trace.file)), "of thread Thread-");
+    assert_contains(run_ok(GCTRACE("report", "-v", trace.file)), "of thread Thread-");
 }

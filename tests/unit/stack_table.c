@@ -90,8 +90,22 @@ Test(stack_table, a_jit_frame_keeps_the_name_that_its_code_had_when_the_stack_wa
     stack_vec rows = stack_table_rows(table, &arena, true);
 
     cr_assert_eq(rows.len, 2);
-    cr_assert_eq(rows.at[0].frames.len, 2);
-    cr_expect_str_eq(rows.at[0].frames.at[1].function, "old");
-    cr_expect_eq(rows.at[0].frames.at[1].line, 41);
-    cr_expect_str_eq(rows.at[1].frames.at[1].function, "new");
+    cr_assert_eq(rows.at[0].frames.len, 1);
+    cr_expect_str_eq(rows.at[0].frames.at->function, "old");
+    cr_expect_eq(rows.at[0].frames.at->line, 41);
+    cr_expect_str_eq(rows.at[1].frames.at->function, "new");
+}
+
+Test(stack_table, beyond_its_last_limit_stacks_share_one_row)
+{
+    open_table(runtime_named(NULL));
+    for (uint64_t i = 0; i < 100005; i++)
+        take(1, arena_printf(&arena, "%lu", i), 1);
+
+    stack_vec rows = stack_table_rows(table, &arena, true);
+    const struct stack_stats *last = &rows.at[rows.len - 1];
+
+    cr_assert_eq(rows.len, 100001);
+    cr_expect_str_eq(last->frames.at->function, "[other stacks]");
+    cr_expect_eq(last->count, 5);
 }

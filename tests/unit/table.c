@@ -218,7 +218,7 @@ Test(table, rows_that_are_left_out_are_counted)
     struct process_stats *process = example_process(1);
     for (int i = 0; i < 40; i++) {
         vec_push(&example.arena, &process->modes.allocations, {.function = "f"});
-        vec_push(&example.arena, &process->modes.types, {.name = "T"});
+        vec_push(&example.arena, &process->modes.types, {.name = "T", .promoted = 1});
         vec_push(&example.arena, &process->modes.samples, {.path = "mark", .function = "f"});
         vec_push(&example.arena, &process->modes.stacks, {.count = 1});
     }

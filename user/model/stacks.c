@@ -56,7 +56,10 @@ stack_vec stacks_by_script(struct arena *arena, const stack_vec *stacks)
         vec_each(frame, &stack->frames)
             if (frame_is_script(frame))
                 vec_push(arena, &script, *frame);
-        vec_push(arena, &grouped, *stack)->frames = script.len ? script : stack->frames;
+        /* The program's own frames say more than its thread's name. */
+        vec_push(arena, &grouped,
+                 script.len ? (struct stack_stats){script, stack->count, stack->weight, NULL}
+                            : *stack);
         any |= script.len > 0;
     }
     if (any)

@@ -128,10 +128,6 @@ static void collect(void *state, struct arena *arena, struct process_stats *stat
         process_add_gap(arena, stats, "--stacks",
                         arena_printf(arena, "only native frames are shown: %s", failure), 0);
     stats->modes.stacks = stack_table_rows(stacks->table, arena, !failure);
-    /* Where the program's own frames are known, they say more than its thread's name. */
-    vec_each(row, &stats->modes.stacks)
-        vec_each(frame, &row->frames)
-            row->reason = frame_is_script(frame) ? NULL : row->reason;
     /* Different addresses can have the same names and lines. */
     stacks_merge(&stats->modes.stacks);
     stack_table_report(stacks->table, "--stacks", arena, stats);
