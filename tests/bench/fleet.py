@@ -15,7 +15,7 @@ from pathlib import Path
 from agent import cpu_seconds, running, serving
 from measure import FIXTURES, GCTRACE, Command, Result, at_most, peak_bytes, run, status_bytes
 
-SCRAPE_EVERY = 15
+SCRAPE_EVERY, SETTLING_SECONDS = 15, 25
 PROTOBUF = (
     "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
 )
@@ -38,7 +38,8 @@ def cost_with(targets: int, mark: str) -> tuple[float, float]:
             stack.enter_context(running(["/usr/bin/python3", "-S", "-c", IDLER, mark]))
         agent = stack.enter_context(serving("--match", f"{mark}$"))
         agent.await_targets(targets)
-        time.sleep(6)
+        # A crowd's processes get their probes one by one, once they are seen to collect.
+        time.sleep(SETTLING_SECONDS)
         before, start = cpu_seconds(agent.pid), time.monotonic()
         for accept in ("text/plain", PROTOBUF) * 2:
             agent.scrape(accept, "gzip")  # as Prometheus asks
