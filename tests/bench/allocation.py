@@ -13,6 +13,7 @@ from turns import Attach, Json, Pace, added_ns, recorded, take_turns
 
 OURS = "`--alloc`"
 PACE = Pace(periods=12, rounds=100, round_seconds=0.02)
+PERIOD_NS = PACE.rounds * PACE.round_seconds * 1e9
 BUDGET = 0.05
 
 
@@ -31,7 +32,7 @@ def compare(runtime: str, command: Command, limit: float, peer: str = "") -> Ite
     if not all(period[OURS].report["allocations"] for period in periods):
         raise RuntimeError(f"--alloc saw nothing in {runtime}")
     for name in tracers:
-        shares = [added_ns(each, name) / (PACE.rounds * PACE.round_seconds * 1e9) for each in periods]
+        shares = [added_ns(period, name) / PERIOD_NS for period in periods]
         share = Interval.of(shares, cycle=len(tracers) + 1)
         yield Result(
             f"{name}: share of a core that {runtime} loses at 1 GB/s",
@@ -44,7 +45,8 @@ def compare(runtime: str, command: Command, limit: float, peer: str = "") -> Ite
 def measure(folder: Path) -> Iterator[Result]:
     jdk = CACHE / "jdk25/bin"
     run([jdk / "javac", "-d", folder, WORKLOADS / "Allocating.java"])
-    java: Command = [jdk / "java", "-XX:+UseG1GC", "-Xms512m", "-Xmx512m", "-cp", folder, "Allocating"]
+    options = ["-XX:+UseG1GC", "-Xms512m", "-Xmx512m"]
+    java: Command = [jdk / "java", *options, "-cp", folder, "Allocating"]
     yield from compare("HotSpot", java, 0.02, "JFR's allocation events")
     node = [CACHE / "node24/bin/node", WORKLOADS / "allocating.js"]
     yield from compare("Node", node, BUDGET, "V8's sampling profiler")
