@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "base/units.h"
 
 #define MOST_KNOWN_CODE 100000
@@ -33,18 +32,13 @@ void reader_free(struct runtime_reader *reader)
 
 static void learn(struct runtime_reader *reader)
 {
-    const struct runtime *runtime = reader->process.runtime;
     uint64_t now = reader->refreshed_at;
     if (now < reader->next_try)
         return;
     reader->next_try = now + (NS_PER_MS << MIN(reader->tries, MOST_DOUBLINGS));
     reader->tries++;
     remote_allow(&reader->remote, READS_TO_LEARN);
-    if (runtime->only_on && !text_equal(runtime->only_on, arch->name))
-        error_set(&reader->failure, 0, "gctrace can read this runtime's memory only on %s",
-                  runtime->only_on);
-    else
-        reader->layout = runtime->learn(reader, &reader->failure);
+    reader->layout = reader->process.runtime->learn(reader, &reader->failure);
 }
 
 bool reader_refresh(struct runtime_reader *reader, uint64_t time)

@@ -114,8 +114,7 @@ struct runtime {
 
     /* The rest go through a reader (reader.h), and are called only once learn() has succeeded. */
     locator_list layout_variables;
-    bool is_sampled;     /* its routines for --alloc send samples, not each allocation */
-    const char *only_on; /* the name of the one architecture whose layouts it knows, or NULL */
+    bool is_sampled; /* its routines for --alloc send samples, not each allocation */
     /* Returns the reader's layout, or NULL after an error. It is tried again: a runtime starts. */
     void *(*learn)(struct runtime_reader *reader, struct error *error);
     /*

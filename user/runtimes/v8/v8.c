@@ -1,5 +1,6 @@
 /* What --alloc, --stacks and --types know of V8. bpf/runtimes/v8.h weighs its samples. */
 #include "gctrace/runtimes/allocators.h"
+#include "runtimes/v8/architecture.h"
 #include "runtimes/v8/frames.h"
 #include "runtimes/v8/heap.h"
 
@@ -36,6 +37,8 @@ static uint64_t fact(const struct runtime_reader *reader, const char *name, cons
 static void *learn(struct runtime_reader *reader, struct error *error)
 {
     const char *lacking = NULL;
+    if (v8_check_architecture(error) < 0)
+        return NULL;
 #define V8_NEEDED(member, name) is.member = fact(reader, "v8dbg_" name, &lacking);
 #define V8_OPTIONAL(member, name) is.member = fact(reader, "v8dbg_" name, NULL);
     struct v8_facts is;
@@ -86,7 +89,6 @@ const struct runtime v8_runtime = {.name = "v8",
                                    .language = "javascript",
                                    .layout_variables = LIST_OF(variables),
                                    .is_sampled = true,
-                                   .only_on = "x86-64",
                                    .learn = learn,
                                    .read_jit_frames = v8_read_frames,
                                    .name_type = name_type,
